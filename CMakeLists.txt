@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(perf-java VERSION 0.1.0 LANGUAGES CXX)
+
+option(PERF_JAVA_TESTS "Build the tests and the benchmarks" OFF)
+option(PERF_JAVA_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/out")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/out")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+# g++ 12 warns falsely inside std::string (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_link_options(-Wl,--gc-sections)
+include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/FlameGraph-bridge")
+
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost REQUIRED COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+include(cmake/folder_library.cmake)
+if(PERF_JAVA_FUZZ)
+  add_compile_options(-g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+foreach(folder
+    os jit agent hotspot attach
+    FlameGraph-bridge/profile FlameGraph-bridge/perf_data FlameGraph-bridge/symbols FlameGraph-bridge/unwind
+    FlameGraph-bridge/read FlameGraph-bridge/viewer FlameGraph-bridge/write
+    cli bin)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(PERF_JAVA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()
+if(PERF_JAVA_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()

@@ -1,0 +1,6 @@
+get_property(libraries GLOBAL PROPERTY folder_libraries)
+file(GLOB commands CONFIGURE_DEPENDS *.cpp)
+add_executable(perf-java ${commands})
+target_link_libraries(perf-java PRIVATE ${libraries})
+target_compile_definitions(perf-java PRIVATE PERF_JAVA_VERSION="${PROJECT_VERSION}")
+install(TARGETS perf-java DESTINATION bin)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+
+namespace perf_java {
+
+/// CLOCK_MONOTONIC: the clock of recordings, journals and deadlines.
+inline std::chrono::nanoseconds monotonic_now() {
+    return std::chrono::steady_clock::now().time_since_epoch();
+}
+
+inline double in_seconds(std::chrono::nanoseconds time) {
+    return std::chrono::duration<double>{time}.count();
+}
+
+inline std::chrono::nanoseconds from_seconds(double seconds) {
+    return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{seconds});
+}
+
+}  // namespace perf_java

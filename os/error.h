@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace perf_java {
+
+/// The one error type: a cause and a fix, one line each. Thrown where the cause is known.
+class Error : public std::runtime_error {
+public:
+    explicit Error(const std::string& cause, std::string fix = {})
+        : std::runtime_error{cause}, fix_{std::move(fix)} {}
+
+    const std::string& fix() const { return fix_; }
+
+private:
+    std::string fix_;
+};
+
+/// An error in the command line, which exits with 2.
+class UsageError : public Error {
+public:
+    using Error::Error;
+};
+
+/// "WHAT: text of errno". Without `fix`, the usual one for that errno is given.
+Error errno_error(std::string_view what, std::string fix = {});
+
+/// Runs a program's body, prints what it throws, and returns the exit status.
+int report_errors(const std::function<int()>& body);
+
+}  // namespace perf_java

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perf_java {
+
+/// One line of /proc/PID/maps.
+struct Mapping {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint64_t file_offset = 0;
+    uint64_t inode = 0;
+    bool executable = false;
+    bool deleted = false;
+    /// Without " (deleted)". Empty for anonymous memory.
+    std::string path;
+};
+
+std::vector<Mapping> parse_mappings(std::string_view maps);
+/// Throws if the process is gone or may not be read.
+std::vector<Mapping> read_mappings(pid_t pid);
+
+}  // namespace perf_java

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "os/fd.h"
+
+namespace perf_java {
+
+/// A buffered output that appears whole or not at all.
+///
+/// The bytes go to a hidden file beside `path`, which `commit` renames. A link at `path` is replaced, never
+/// followed. "-" is stdout, and a path under /dev is written in place.
+class OutputFile {
+public:
+    /// Throws at once if `path` cannot be written, so open outputs before long work.
+    explicit OutputFile(std::string path, mode_t mode = 0666);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    const std::string& path() const { return path_; }
+
+    void write(std::string_view bytes) {
+        buffer_ += bytes;
+        if (buffer_.size() >= buffer_size) {
+            flush();
+        }
+    }
+
+    void commit();
+
+private:
+    static constexpr size_t buffer_size = 1 << 18;
+
+    void flush();
+
+    std::string path_;
+    std::string temporary_path_;
+    bool is_unnamed_ = false;
+    Fd fd_;
+    std::string buffer_;
+};
+
+void write_file(const std::string& path, std::string_view bytes);
+
+}  // namespace perf_java
