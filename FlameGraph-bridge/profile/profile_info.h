@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace perf_java {
+
+/// One kind of number that every sample has.
+struct Metric {
+    /// As pprof has them: "samples", "cpu", "alloc_space", "inuse_objects", "delay", "page-faults".
+    std::string name;
+    /// The plural that follows a number: "samples", "nanoseconds", "bytes", "objects", "events".
+    std::string unit;
+    /// Values are in units of 10^-decimals, for folded text with fractional counts.
+    int decimals = 0;
+
+    bool operator==(const Metric&) const = default;
+};
+
+/// A span to mark on a timeline, such as a GC pause.
+struct Marker {
+    std::chrono::nanoseconds start{};
+    std::chrono::nanoseconds length{};
+    std::string label;
+
+    bool operator==(const Marker&) const = default;
+};
+
+/// Where a profile came from, and what is wrong with it. Empty and zero mean unknown.
+struct ProfileInfo {
+    std::string event;
+    std::string jvm;
+    std::string command;
+    std::string host;
+    double frequency_hz = 0;
+    /// When the recording began, on the samples' clock and since 1970.
+    std::chrono::nanoseconds start{};
+    std::chrono::nanoseconds start_since_epoch{};
+    std::chrono::nanoseconds duration{};
+
+    uint64_t lost_samples = 0;
+    /// Samples whose stack does not reach its thread's root.
+    uint64_t cut_stacks = 0;
+    uint64_t unnamed_frames = 0;
+    /// One line each. Readers add them, and the command prints them.
+    std::vector<std::string> warnings;
+    std::vector<Marker> markers;
+
+    bool operator==(const ProfileInfo&) const = default;
+};
+
+}  // namespace perf_java
