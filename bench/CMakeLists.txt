@@ -1,0 +1,5 @@
+get_property(libraries GLOBAL PROPERTY folder_libraries)
+file(GLOB benchmarks CONFIGURE_DEPENDS *.cpp)
+add_executable(perf-java-bench EXCLUDE_FROM_ALL ${benchmarks})
+set_target_properties(perf-java-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(perf-java-bench PRIVATE test_support ${libraries})

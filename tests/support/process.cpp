@@ -1,0 +1,78 @@
+#include "tests/support/process.h"
+
+#include <fmt/core.h>
+#include <glob.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "os/clock.h"
+#include "os/error.h"
+#include "os/text.h"
+#include "tests/support/places.h"
+
+namespace perf_java::test {
+
+Words operator+(Words left, const Words& right) {
+    left.insert(left.end(), right.begin(), right.end());
+    return left;
+}
+
+bool eventually(const std::function<bool()>& condition, std::chrono::seconds timeout) {
+    const auto deadline = monotonic_now() + timeout;
+    while (!condition()) {
+        if (monotonic_now() > deadline) {
+            return false;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds{10});
+    }
+    return true;
+}
+
+Finished run_perf_java(const Words& arguments, std::string_view input, const ChildOptions& options) {
+    return run_program(Words{built("perf-java")} + arguments, input, options);
+}
+
+Background::Background(const Words& command, ChildOptions options)
+    : child_{command, connected(std::move(options))} {}
+
+ChildOptions Background::connected(ChildOptions options) const {
+    options.fds.insert(options.fds.begin(),
+                       {{0, input_.read_end.get()}, {1, output_.get()}, {2, output_.get()}});
+    return options;
+}
+
+void Background::wait_for_output(std::string_view text) {
+    eventually([&] { return !is_alive() || contains(output(), text); });
+    if (!contains(output(), text)) {
+        throw Error{fmt::format("Process {} never printed '{}'. It printed:\n{}", pid(), text, output())};
+    }
+}
+
+Words java_command(const Jdk& jdk, const Words& arguments) {
+    return Words{jdk.tool("java"), "-cp", workload_classes()} + arguments;
+}
+
+Workload::Workload(const Jdk& jdk, const Words& arguments, const Words& wrapper)
+    : Background{wrapper + java_command(jdk, arguments)} {
+    wait_for_output("ready");
+}
+
+Workload::~Workload() {
+    child().signal(SIGKILL);
+    child().wait();
+    glob_t found{};
+    glob(fmt::format("/tmp/{{perf-{0}.*,.java_pid{0},hsperfdata_*/{0}}}", pid()).c_str(), GLOB_BRACE, nullptr,
+         &found);
+    for (const char* path : std::span{found.gl_pathv, found.gl_pathc}) {
+        unlink(path);
+    }
+    globfree(&found);
+}
+
+Words as_user(int uid, int gid) {
+    return {"setpriv", fmt::format("--reuid={}", uid), fmt::format("--regid={}", gid), "--clear-groups",
+            "--pdeathsig=KILL"};
+}
+
+}  // namespace perf_java::test
