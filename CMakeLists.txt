@@ -26,6 +26,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
+include(cmake/embed_text.cmake)
 include(cmake/folder_library.cmake)
 if(PERF_JAVA_FUZZ)
   add_compile_options(-g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)

@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(Java REQUIRED COMPONENTS Development)
 include(GoogleTest)
+include(../cmake/browser_test.cmake)
 
 # Compiling is most of a test run's time, and the product's libraries are optimised already.
 add_compile_options(-O0)
