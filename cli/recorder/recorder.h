@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/recorder/record_options.h"
+#include "profile/profile.h"
+
+namespace perf_java {
+
+struct Jvm;
+
+/// A running recording. Use it on the thread that started it, since perf dies with that thread.
+class Recorder {
+public:
+    virtual ~Recorder() = default;
+
+    /// Takes in what has arrived, waiting a tenth of a second at most. False once the target has ended.
+    virtual bool pump() = 0;
+    /// The samples since the start or the last `take`. They lag the target by a fraction of a second.
+    virtual const Profile& profile() = 0;
+    /// Gives those samples away and goes on with none, so that no sample is lost or given twice.
+    virtual Profile take() = 0;
+    /// Ends the recording, and gives the samples since the last `take`.
+    virtual Profile finish() = 0;
+};
+
+/// Returns once samples are being taken. Prints notes on what limits them, and throws if there can be none.
+std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options);
+
+}  // namespace perf_java

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace perf_java {
+
+/// From now on Ctrl-C, SIGTERM and SIGHUP ask for a stop and do not end the program.
+void catch_stop_requests();
+
+/// The signal that asked for a stop, or 0.
+int stop_request();
+
+}  // namespace perf_java
