@@ -32,13 +32,6 @@ std::vector<std::string> changed_environment(const std::vector<std::string>& cha
     return variables;
 }
 
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-    std::vector<char*> pointers(strings.size() + 1);
-    std::ranges::transform(strings, pointers.begin(),
-                           [](const std::string& text) { return const_cast<char*>(text.c_str()); });
-    return pointers;
-}
-
 /// Runs between vfork and exec, so it allocates nothing. `spare` has room for one number per descriptor.
 bool prepare_child(const ChildOptions& options, pid_t parent, std::span<int> spare) {
     sigset_t none;
@@ -64,6 +57,17 @@ bool prepare_child(const ChildOptions& options, pid_t parent, std::span<int> spa
 }
 
 }  // namespace
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+    std::vector<char*> pointers(strings.size() + 1);
+    std::ranges::transform(strings, pointers.begin(),
+                           [](const std::string& text) { return const_cast<char*>(text.c_str()); });
+    return pointers;
+}
+
+int shell_status(int wait_status) {
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
 
 Child::Child(const std::vector<std::string>& command, const ChildOptions& options)
     : death_signal_{options.death_signal} {
@@ -108,7 +112,7 @@ std::optional<int> Child::reap(int flags) {
     if (!status_) {
         const pid_t reaped = TEMP_FAILURE_RETRY(waitpid(pid_, &status, flags));
         if (reaped != 0) {
-            status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+            status_ = shell_status(status);
         }
     }
     return status_;

@@ -63,6 +63,11 @@ Finished run_program(const std::vector<std::string>& command, std::string_view i
 Fd memory_file(std::string_view content = {});
 std::string memory_file_content(const Fd& file);
 
+/// The null-terminated array that exec takes. It points into `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+/// What waitpid reports, as a shell gives it.
+int shell_status(int wait_status);
+
 /// The folder of this program's executable.
 std::string own_folder();
 
