@@ -1,0 +1,128 @@
+#include "profile/totals.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+namespace perf_java {
+namespace {
+
+/// Adds up the stacks by `method_of(stack)`, which is nothing for a stack that counts for no method.
+template <typename MethodOf>
+std::vector<MethodTotal> sum_by_method(const Profile& profile, size_t metric, MethodOf method_of) {
+    const std::span<const StackNode> stacks = profile.stacks();
+    const std::vector<uint64_t> self = self_weights(profile, metric);
+    const std::vector<uint64_t> total = total_weights(profile, self);
+    std::vector<StackId> first_child(stacks.size());
+    std::vector<StackId> next_sibling(stacks.size());
+    for (StackId stack = 1; stack < stacks.size(); ++stack) {
+        if (total[stack] > 0) {
+            next_sibling[stack] = std::exchange(first_child[stacks[stack].parent], stack);
+        }
+    }
+
+    std::vector<MethodTotal> methods(profile.texts().size());
+    std::vector<uint64_t> frame_weights(profile.frames().size());
+    // How often each method is on the path from the root. Only its outermost call adds to its total.
+    std::vector<uint32_t> calls_open(methods.size());
+    for (StackId stack = first_child[empty_stack]; stack != empty_stack;) {
+        if (const std::optional<FrameId> frame = method_of(stack)) {
+            const TextId name = profile.frames()[*frame].name;
+            methods[name].self += self[stack];
+            if (calls_open[name]++ == 0) {
+                methods[name].total += total[stack];
+                frame_weights[*frame] += total[stack];
+            }
+        }
+        StackId next = first_child[stack];
+        for (; next == empty_stack && stack != empty_stack; stack = stacks[stack].parent) {
+            if (const std::optional<FrameId> frame = method_of(stack)) {
+                --calls_open[profile.frames()[*frame].name];
+            }
+            next = next_sibling[stack];
+        }
+        stack = next;
+    }
+
+    std::vector<uint64_t> heaviest(methods.size());
+    for (FrameId id = 0; id < frame_weights.size(); ++id) {
+        const Frame& frame = profile.frames()[id];
+        if (frame_weights[id] > heaviest[frame.name]) {
+            heaviest[frame.name] = frame_weights[id];
+            methods[frame.name].name = frame.name;
+            methods[frame.name].kind = frame.kind;
+        }
+    }
+    std::erase_if(methods, [](const MethodTotal& method) { return method.total == 0; });
+    return methods;
+}
+
+}  // namespace
+
+std::vector<uint64_t> self_weights(const Profile& profile, size_t metric) {
+    std::vector<uint64_t> self(profile.stacks().size());
+    for (size_t sample = 0; sample < profile.samples().size(); ++sample) {
+        self[profile.samples()[sample].stack] += profile.values(sample)[metric];
+    }
+    return self;
+}
+
+std::vector<uint64_t> total_weights(const Profile& profile, std::vector<uint64_t> self) {
+    for (size_t stack = self.size() - 1; stack > 0; --stack) {
+        self[profile.stacks()[stack].parent] += self[stack];
+    }
+    return self;
+}
+
+std::vector<MethodTotal> method_totals(const Profile& profile, size_t metric) {
+    std::vector<MethodTotal> methods = sum_by_method(
+        profile, metric, [&](StackId stack) { return std::optional{profile.stacks()[stack].frame}; });
+    std::ranges::sort(methods, [&](const MethodTotal& a, const MethodTotal& b) {
+        return std::tuple{b.self, b.total, profile.text(a.name)} <
+               std::tuple{a.self, a.total, profile.text(b.name)};
+    });
+    return methods;
+}
+
+std::vector<MethodTotal> caller_totals(const Profile& profile, TextId method, size_t metric) {
+    std::vector<MethodTotal> callers = sum_by_method(profile, metric, [&](StackId stack) {
+        const StackNode& node = profile.stacks()[stack];
+        const bool is_call = node.parent != empty_stack && profile.frames()[node.frame].name == method;
+        return is_call ? std::optional{profile.stacks()[node.parent].frame} : std::nullopt;
+    });
+    std::ranges::sort(callers, [&](const MethodTotal& a, const MethodTotal& b) {
+        return std::pair{b.total, profile.text(a.name)} < std::pair{a.total, profile.text(b.name)};
+    });
+    return callers;
+}
+
+std::vector<ThreadTotal> thread_totals(const Profile& profile, size_t metric) {
+    std::map<std::pair<ThreadId, TextId>, uint64_t> leaves;
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        const Sample& sample = profile.samples()[index];
+        const TextId leaf = sample.stack == empty_stack
+                                ? empty_text
+                                : profile.frames()[profile.stacks()[sample.stack].frame].name;
+        leaves[{sample.thread, leaf}] += profile.values(index)[metric];
+    }
+    std::vector<ThreadTotal> threads;
+    uint64_t hottest = 0;
+    for (const auto& [key, weight] : leaves) {
+        if (threads.empty() || threads.back().thread != key.first) {
+            threads.push_back({key.first});
+            hottest = 0;
+        }
+        threads.back().total += weight;
+        if (weight > hottest) {
+            hottest = weight;
+            threads.back().hottest = key.second;
+        }
+    }
+    std::erase_if(threads, [](const ThreadTotal& thread) { return thread.total == 0; });
+    std::ranges::stable_sort(threads, std::greater{}, &ThreadTotal::total);
+    return threads;
+}
+
+}  // namespace perf_java

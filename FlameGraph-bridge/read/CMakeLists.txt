@@ -1,0 +1,1 @@
+folder_library(read LINK profile ZLIB::ZLIB)

@@ -1,0 +1,51 @@
+#include "read/events.h"
+
+#include <fmt/core.h>
+
+#include "os/error.h"
+#include "os/text.h"
+
+namespace perf_java {
+
+std::vector<Metric> perf_event_metrics(std::string_view event) {
+    const bool is_clock = is_wanted_event("cpu-clock", event) || is_wanted_event("task-clock", event);
+    const std::string name = event.empty() ? "period" : canonical_event(event);
+    return {{"samples", "samples"}, is_clock ? Metric{"cpu", "nanoseconds"} : Metric{name, "events"}};
+}
+
+std::string canonical_event(std::string_view event) {
+    for (const std::string_view pmu : {"cpu_core/", "cpu_atom/", "cpu_lowpower/"}) {
+        const size_t close = event.rfind('/');
+        if (event.starts_with(pmu) && close >= pmu.size()) {
+            const std::string_view modifiers = event.substr(close + 1);
+            return fmt::format("{}{}{}", event.substr(pmu.size(), close - pmu.size()),
+                               modifiers.empty() || modifiers.starts_with(':') ? "" : ":", modifiers);
+        }
+    }
+    return std::string{event};
+}
+
+bool is_wanted_event(std::string_view wanted, std::string_view event) {
+    const std::string name = canonical_event(event);
+    const std::string start = canonical_event(wanted);
+    if (!name.starts_with(start)) {
+        return false;
+    }
+    const std::string_view rest = std::string_view{name}.substr(start.size());
+    return rest.empty() || rest.starts_with('/') ||
+           (rest.starts_with(':') && rest.find_first_not_of(":ukhpPGHSDIWeb") == std::string_view::npos);
+}
+
+std::string dropped_events_notice(std::string_view kept, const std::vector<std::string>& dropped) {
+    return fmt::format(
+        "Kept the first event, {}, and dropped {}. Choose with -e (for stackcollapse, --event-filter).", kept,
+        join(dropped, ", "));
+}
+
+void throw_no_such_event(std::string_view input, std::string_view wanted,
+                         const std::vector<std::string>& events) {
+    throw Error{fmt::format("There are no samples of the event '{}' in {}", wanted, input),
+                fmt::format("Choose one that it has: {}.", join(events, ", "))};
+}
+
+}  // namespace perf_java

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/profile_info.h"
+
+/// What the readers of perf.data and of its text must agree on about perf's events.
+namespace perf_java {
+
+/// The metrics of every perf recording: the samples, then the sum of their periods in the event's unit.
+std::vector<Metric> perf_event_metrics(std::string_view event);
+
+/// One name for `cpu_core/E/` and `cpu_atom/E/`, which a hybrid CPU counts apart: `E`.
+std::string canonical_event(std::string_view event);
+
+/// Whether the user's `wanted` means `event`. Modifiers such as `:u` may be left out.
+bool is_wanted_event(std::string_view wanted, std::string_view event);
+
+/// The warning for a recording with several events, when the user chose none.
+std::string dropped_events_notice(std::string_view kept, const std::vector<std::string>& dropped);
+
+[[noreturn]] void throw_no_such_event(std::string_view input, std::string_view wanted,
+                                      const std::vector<std::string>& events);
+
+}  // namespace perf_java

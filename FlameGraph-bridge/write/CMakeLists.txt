@@ -1,0 +1,1 @@
+folder_library(write LINK profile ZLIB::ZLIB)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/flags.h"
+#include "profile/filter.h"
+#include "write/write_profile.h"
+
+namespace perf_java {
+
+/// The flags that say which samples to write, where and how. Every command that writes a Profile has them.
+///
+///     OutputFlags outputs{flags};
+///     flags.parse(arguments);
+///     outputs.prepare("profile.html");
+///     outputs.write(record(outputs.detail()));
+class OutputFlags {
+public:
+    explicit OutputFlags(Flags& flags);
+    OutputFlags(const OutputFlags&) = delete;
+    OutputFlags& operator=(const OutputFlags&) = delete;
+
+    /// Checks the flags and that every output can be written. Without -o the output is `default_path`,
+    /// or stdout if --view or --format was given.
+    void prepare(const std::string& default_path = "-");
+
+    const std::vector<Output>& outputs() const { return outputs_; }
+    const Filter& filter() const { return filter_; }
+    const WriteOptions& write_options() const { return options_; }
+    /// How much of each sample the outputs and the filter need.
+    Detail detail() const;
+
+    /// Prints the profile's warnings, filters it, and writes every output but those in Format::perf_data.
+    void write(const Profile& profile) const;
+
+private:
+    std::vector<std::string> paths_;
+    std::string format_;
+    std::string view_;
+    std::optional<std::string> from_;
+    std::optional<std::string> to_;
+    std::vector<Output> outputs_;
+    Filter filter_;
+    WriteOptions options_;
+};
+
+}  // namespace perf_java
