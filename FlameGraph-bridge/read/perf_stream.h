@@ -1,0 +1,71 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "profile/profile.h"
+#include "read/java_source.h"
+
+namespace perf_java {
+
+struct PerfStreamOptions {
+    /// For messages.
+    std::string input_name = "perf's output";
+    /// The event to report, or empty for the first. "offcpu" and "wall" weigh a recording of context switches.
+    std::string event;
+    Detail detail = Detail::totals;
+    /// Spells Java frames as a map with these options would. Unset gives `com.shop.Cart.total`.
+    std::optional<std::string> map_options;
+    /// Asked once in each `drain` for every sampled process that has no source yet. Without one, a process's
+    /// names come from its journal or its map.
+    JavaSourceFinder find_java_source;
+    /// Where to write a perf.data with whole call chains as the samples arrive. Empty for nowhere.
+    std::string data_path;
+    /// Keeps a profile for each process, for `take_by_process`.
+    bool split_by_process = false;
+    /// Set by a recorder: records then wait for `drain`. Otherwise they are handled as soon as their order is
+    /// certain.
+    bool is_live = false;
+};
+
+/// Turns the bytes of `perf record`, in the pipe or the file layout, into a Profile.
+///
+/// A profile's info has the event, rate, host, times, counts and warnings for its own span of the recording.
+/// Damage ends the reading with a warning. Input that is no perf.data at all throws.
+class PerfStream {
+public:
+    /// Throws at once if `data_path` cannot be written.
+    explicit PerfStream(PerfStreamOptions options);
+    ~PerfStream();
+
+    /// Says when perf began to sample. Waits that were open by then count from here.
+    void begin(std::chrono::nanoseconds time);
+    /// Takes the next bytes, cut anywhere.
+    void feed(std::string_view bytes);
+    /// Handles the records up to `time`, in time order. One that arrives later still counts.
+    void drain(std::chrono::nanoseconds time);
+    /// Handles all that is left, and completes the file at `data_path`. Waits still open end at `time`.
+    void finish(std::optional<std::chrono::nanoseconds> time = std::nullopt);
+
+    /// The samples handled since the start or the last `take`.
+    const Profile& profile();
+    /// Gives them away, and goes on with an empty profile.
+    Profile take();
+    /// The same with `split_by_process`. Only processes with samples are there.
+    std::map<pid_t, Profile> take_by_process();
+
+    /// How many samples have been handled since the start, for a progress line.
+    uint64_t sample_count() const;
+
+private:
+    struct Pipeline;
+    std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace perf_java
