@@ -37,7 +37,7 @@ foreach(folder
     os jit agent hotspot attach
     FlameGraph-bridge/profile FlameGraph-bridge/perf_data FlameGraph-bridge/symbols FlameGraph-bridge/unwind
     FlameGraph-bridge/read FlameGraph-bridge/viewer FlameGraph-bridge/write
-    cli bin)
+    cli/recorder cli bin)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

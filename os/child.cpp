@@ -17,21 +17,6 @@
 namespace perf_java {
 namespace {
 
-std::vector<std::string> changed_environment(const std::vector<std::string>& changes) {
-    std::vector<std::string> variables;
-    for (char** variable = environ; *variable != nullptr; ++variable) {
-        variables.emplace_back(*variable);
-    }
-    for (const std::string& change : changes) {
-        const std::string prefix = change.substr(0, change.find('=')) + '=';
-        std::erase_if(variables, [&](const std::string& variable) { return variable.starts_with(prefix); });
-        if (change.starts_with(prefix)) {
-            variables.push_back(change);
-        }
-    }
-    return variables;
-}
-
 /// Runs between vfork and exec, so it allocates nothing. `spare` has room for one number per descriptor.
 bool prepare_child(const ChildOptions& options, pid_t parent, std::span<int> spare) {
     sigset_t none;
@@ -57,6 +42,21 @@ bool prepare_child(const ChildOptions& options, pid_t parent, std::span<int> spa
 }
 
 }  // namespace
+
+std::vector<std::string> changed_environment(const std::vector<std::string>& changes) {
+    std::vector<std::string> variables;
+    for (char** variable = environ; *variable != nullptr; ++variable) {
+        variables.emplace_back(*variable);
+    }
+    for (const std::string& change : changes) {
+        const std::string prefix = change.substr(0, change.find('=')) + '=';
+        std::erase_if(variables, [&](const std::string& variable) { return variable.starts_with(prefix); });
+        if (change.starts_with(prefix)) {
+            variables.push_back(change);
+        }
+    }
+    return variables;
+}
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
     std::vector<char*> pointers(strings.size() + 1);

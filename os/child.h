@@ -63,6 +63,8 @@ Finished run_program(const std::vector<std::string>& command, std::string_view i
 Fd memory_file(std::string_view content = {});
 std::string memory_file_content(const Fd& file);
 
+/// This program's variables, changed as ChildOptions::environment says.
+std::vector<std::string> changed_environment(const std::vector<std::string>& changes);
 /// The null-terminated array that exec takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 /// What waitpid reports, as a shell gives it.

@@ -7,13 +7,21 @@ namespace perf_java {
 namespace {
 
 std::atomic<int> requesting_signal = 0;
+std::atomic<unsigned> direct_requests = 0;
 
 }  // namespace
 
 void catch_stop_requests() {
+    struct sigaction action{};
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    action.sa_sigaction = [](int caught, siginfo_t* info, void*) {
+        requesting_signal = caught;
+        direct_requests += info->si_code == SI_KERNEL ? 0 : 1;
+    };
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-        const auto earlier = std::signal(number, [](int caught) { requesting_signal = caught; });
-        if (number == SIGHUP && earlier == SIG_IGN) {  // as nohup leaves it
+        struct sigaction earlier{};
+        sigaction(number, &action, &earlier);
+        if (number == SIGHUP && earlier.sa_handler == SIG_IGN) {  // as nohup leaves it
             std::signal(number, SIG_IGN);
         }
     }
@@ -21,6 +29,10 @@ void catch_stop_requests() {
 
 int stop_request() {
     return requesting_signal;
+}
+
+unsigned direct_stop_requests() {
+    return direct_requests;
 }
 
 }  // namespace perf_java

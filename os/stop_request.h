@@ -8,4 +8,7 @@ void catch_stop_requests();
 /// The signal that asked for a stop, or 0.
 int stop_request();
 
+/// How many requests another process has sent. Those of a terminal, which go to the whole job, do not count.
+unsigned direct_stop_requests();
+
 }  // namespace perf_java

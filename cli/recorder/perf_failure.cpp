@@ -1,0 +1,82 @@
+#include "cli/recorder/perf_failure.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/recorder/perf_process.h"
+#include "os/fd.h"
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+/// perf's complaint on one line, without the usage that follows it.
+std::string perf_complaint(std::string_view messages) {
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(messages.substr(0, messages.find("Usage:")), "\n")) {
+        if (!trim(line).empty() && trim(line) != "Error:" && lines.size() < 3) {
+            lines.emplace_back(trim(line));
+        }
+    }
+    return join(lines, " ");
+}
+
+Error kernel_refusal(const std::string& event) {
+    const std::string level{trim(try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown"))};
+    const std::string cause =
+        fmt::format("The kernel refused to let perf record {} (perf_event_paranoid is {})", event, level);
+    if (geteuid() == 0) {
+        return Error{
+            cause, "In a container, add CAP_PERFMON or CAP_SYS_ADMIN, and let seccomp pass perf_event_open."};
+    }
+    return Error{
+        cause,
+        parse_integer<int>(level).value_or(0) > 2
+            ? "Run this with sudo, or first run: sudo sysctl kernel.perf_event_paranoid=2"
+            : "Run this with sudo. Without it, you may record only your own JVMs, outside the kernel."};
+}
+
+}  // namespace
+
+bool is_buffer_refusal(std::string_view messages) {
+    return contains(messages, "Permission error mapping pages") ||
+           contains(messages, "failed to mmap with 12");
+}
+
+bool is_thread_race(std::string_view messages) {
+    return contains(messages, "No such process") || contains(messages, "Couldn't create thread/CPU maps");
+}
+
+Error explain_perf_failure(std::string_view messages, int status, const std::string& event) {
+    const std::string see_list = "`perf list` shows the events that it has.";
+    if (is_buffer_refusal(messages)) {
+        return Error{"The kernel refused the memory for perf's buffers",
+                     "End your other recordings, raise `ulimit -l`, or run this with sudo."};
+    }
+    if (contains(messages, "unknown option `control")) {
+        return Error{fmt::format("{} is too old", perf_program()),
+                     "Install perf 5.12 or later, or set PERF to one."};
+    }
+    if (contains(messages, "No permissions to read") || contains(messages, "can't access trace events")) {
+        return Error{fmt::format("The tracepoint {} needs the right to read /sys/kernel/tracing", event),
+                     "Run this with sudo, on a host where tracefs is mounted."};
+    }
+    if (contains(messages, "event syntax error") || contains(messages, "invalid or unsupported event")) {
+        return Error{fmt::format("This machine's perf knows no event '{}'", event), see_list};
+    }
+    if (contains(messages, "event is not supported") || contains(messages, "doesn't support sampling") ||
+        contains(messages, "No such device")) {
+        return Error{fmt::format("This machine cannot sample the event '{}'", event),
+                     "Virtual machines often have no hardware counters. " + see_list};
+    }
+    if (contains(messages, "perf_event_paranoid") || contains(messages, "No permission to enable") ||
+        contains(messages, "Operation not permitted") || contains(messages, "Permission denied")) {
+        return kernel_refusal(event);
+    }
+    const std::string complaint = perf_complaint(messages);
+    return Error{
+        fmt::format("perf record ended with status {}{}{}", status, complaint.empty() ? "" : ": ", complaint),
+        "Check the flags that you gave it, and run `perf-java doctor`."};
+}
+
+}  // namespace perf_java

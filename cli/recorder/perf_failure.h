@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "os/error.h"
+
+namespace perf_java {
+
+/// The cause and the fix for a `perf record` of `event` that ended with `status` after printing `messages`.
+Error explain_perf_failure(std::string_view messages, int status, const std::string& event);
+
+/// Whether the kernel refused to lock as much memory as the buffers need.
+bool is_buffer_refusal(std::string_view messages);
+
+/// Whether a thread ended while perf was opening its events, so that another try may work.
+bool is_thread_race(std::string_view messages);
+
+}  // namespace perf_java

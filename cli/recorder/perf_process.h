@@ -1,0 +1,79 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "os/child.h"
+
+namespace perf_java {
+
+/// The program that `PERF` names, or "perf".
+std::string perf_program();
+
+/// A running `perf record` that writes to a pipe, and dies with the thread that started it.
+///
+/// perf empties the kernel's buffers only when they are half full, which for an idle target is never. So a
+/// thread here pings it on its control channel, and it empties them between any two answers. The same thread
+/// keeps the pipe drained while the owner is busy.
+class PerfProcess {
+public:
+    /// `arguments` follow `perf record`. Throws if there is no perf.
+    explicit PerfProcess(const std::vector<std::string>& arguments);
+    ~PerfProcess();
+
+    /// Waits until perf samples, and gives that time. Nothing if perf ended first.
+    std::optional<std::chrono::nanoseconds> wait_for_start();
+
+    struct Progress {
+        /// Every record up to this time has been given.
+        std::chrono::nanoseconds complete_until{};
+        bool has_ended = false;
+    };
+
+    /// Waits up to `timeout` for news, and hands what has arrived to `consume`.
+    Progress read(std::chrono::nanoseconds timeout, const std::function<void(std::string_view)>& consume);
+
+    /// Asks perf to end. `read` then gives the rest.
+    void stop();
+
+    /// Waits for perf's end. Its exit status, which is 0 after `stop`.
+    int status();
+    /// What perf printed.
+    std::string messages() const { return memory_file_content(messages_); }
+
+private:
+    struct Chunk {
+        std::unique_ptr<char[]> bytes;
+        size_t size = 0;
+    };
+
+    void keep_drained();
+    /// False at the end of perf's output.
+    bool take_from_pipe();
+
+    Pipe output_ = make_pipe();
+    Pipe commands_ = make_pipe();
+    Pipe answers_ = make_pipe();
+    Fd messages_ = memory_file();
+    std::optional<Child> child_;
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<Chunk> full_;
+    std::vector<Chunk> spare_;
+    Chunk filling_;
+    Progress progress_;
+    std::optional<std::chrono::nanoseconds> start_;
+    bool has_news_ = false;
+    bool is_abandoned_ = false;
+    std::thread reader_;
+};
+
+}  // namespace perf_java
