@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "os/fd.h"
+
+namespace perf_java {
+
+/// A JVM that is starting. It waits, 5 s at most, for a request on `connection`, and otherwise runs on
+/// untouched. It does so at once if the connection is closed. libjvm is mapped but not yet initialised.
+struct StartingJvm {
+    pid_t pid = 0;
+    Fd connection;
+};
+
+/// The socket on which the JVMs of a command report as they start. It is removed with this object.
+class AgentListener {
+public:
+    /// `agent` is the path of libperfmap.so.
+    explicit AgentListener(std::string agent);
+    AgentListener(const AgentListener&) = delete;
+    AgentListener& operator=(const AgentListener&) = delete;
+    ~AgentListener();
+
+    /// "JAVA_TOOL_OPTIONS=...", for `ChildOptions::environment`. It keeps what the variable holds now.
+    /// The agent takes the right to see exceptions by itself, if the request asks for them.
+    std::string environment_entry() const;
+
+    /// The next JVM, if one comes within `timeout`. Another user's process is turned away, unless it descends
+    /// from this one.
+    std::optional<StartingJvm> accept(std::chrono::nanoseconds timeout = {});
+    /// For poll.
+    int fd() const { return socket_.get(); }
+
+private:
+    std::string agent_;
+    std::string path_;
+    Fd socket_;
+};
+
+}  // namespace perf_java

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "jit/code_timeline.h"
+#include "os/fd.h"
+
+namespace perf_java {
+
+struct GcPause {
+    std::chrono::nanoseconds start{};
+    std::chrono::nanoseconds length{};
+
+    bool operator==(const GcPause&) const = default;
+};
+
+struct AgentSessionOptions {
+    /// Without it the timeline stays empty, and only thread names and GC pauses come.
+    bool code = true;
+    /// An exiting JVM waits, 3 s at most, until `close`. So its memory can still be read.
+    bool hold_at_exit = false;
+};
+
+/// What a recorder learns from the agent while perf samples: code, thread names and GC pauses.
+/// The agent goes idle when the session ends, however it ends.
+class AgentSession {
+public:
+    /// Sends the request, which lets a JVM that waits at start-up run on. Does not wait for the answer.
+    explicit AgentSession(Fd connection, const AgentSessionOptions& options = {});
+    ~AgentSession();
+
+    /// Waits until the timeline has all the code that is there. Throws the agent's error, or after `timeout`.
+    /// Returns early if the JVM ends.
+    void wait_until_ready(std::chrono::nanoseconds timeout);
+
+    /// Takes in what has arrived, and never waits. False once the JVM is exiting or gone, or the session is
+    /// closed. Throws only if the agent refused the request.
+    bool pump();
+    /// Waits, `timeout` at most, until the session is complete up to the time of the call. That takes about a
+    /// quarter of a second. Call it after perf has stopped and before the last samples are named.
+    void catch_up(std::chrono::nanoseconds timeout = std::chrono::seconds{5});
+    /// Idles the agent, and lets a JVM that is held at its exit go. All that was learnt stays.
+    void close();
+    /// For poll. -1 once closed.
+    int fd() const;
+
+    /// Samples up to this time can be named. It lags the clock by about 0.3 s, and is the largest time once
+    /// `pump` has given false. It stands still while the JVM is stopped.
+    std::chrono::nanoseconds complete_until() const;
+
+    /// Its address never changes. Call `forget_before` on it in a long recording.
+    CodeTimeline& timeline();
+    /// The Java thread's full name, or empty. `tid` is the id that the JVM sees, which in a container is the
+    /// last number of NSpid in /proc/PID/task/TID/status. An ended thread's name is kept for a minute.
+    std::string thread_name(pid_t tid) const;
+    /// The pauses since the last call.
+    std::vector<GcPause> take_gc_pauses();
+    /// One line each on what is missing, since the last call.
+    std::vector<std::string> take_warnings();
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+}  // namespace perf_java
