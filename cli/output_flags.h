@@ -10,6 +10,32 @@
 
 namespace perf_java {
 
+/// The flags that say which samples to keep, and how to tidy their names.
+class FilterFlags {
+public:
+    explicit FilterFlags(Flags& flags);
+    FilterFlags(const FilterFlags&) = delete;
+    FilterFlags& operator=(const FilterFlags&) = delete;
+
+    /// Checks the flags, once they are parsed.
+    void prepare();
+    const Filter& filter() const { return filter_; }
+
+private:
+    std::optional<std::string> from_;
+    std::optional<std::string> to_;
+    Filter filter_;
+};
+
+/// Adds -o and --format.
+void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format);
+
+/// The outputs that those flags name. Throws unless each can be written.
+std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const std::string& format);
+
+/// Throws if writing an output would replace an input.
+void check_inputs_are_kept(const std::vector<std::string>& inputs, const std::vector<Output>& outputs);
+
 /// The flags that say which samples to write, where and how. Every command that writes a Profile has them.
 ///
 ///     OutputFlags outputs{flags};
@@ -27,7 +53,7 @@ public:
     void prepare(const std::string& default_path = "-");
 
     const std::vector<Output>& outputs() const { return outputs_; }
-    const Filter& filter() const { return filter_; }
+    const Filter& filter() const { return filter_flags_.filter(); }
     const WriteOptions& write_options() const { return options_; }
     /// How much of each sample the outputs and the filter need.
     Detail detail() const;
@@ -39,10 +65,8 @@ private:
     std::vector<std::string> paths_;
     std::string format_;
     std::string view_;
-    std::optional<std::string> from_;
-    std::optional<std::string> to_;
     std::vector<Output> outputs_;
-    Filter filter_;
+    FilterFlags filter_flags_;
     WriteOptions options_;
 };
 

@@ -1,1 +1,1 @@
-folder_library(profile LINK os)
+folder_library(profile LINK os re2)

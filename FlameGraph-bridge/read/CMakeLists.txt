@@ -1,1 +1,1 @@
-folder_library(read LINK profile ZLIB::ZLIB)
+folder_library(read LINK profile ZLIB::ZLIB dw elf)

@@ -9,6 +9,8 @@
 
 namespace perf_java {
 
+class NativeInlines;
+
 enum class Spelling : uint8_t {
     /// `com.shop.Cart.total`, with the kind, module and source line as data.
     readable,
@@ -61,10 +63,9 @@ public:
     FrameId java_frame(std::string_view name, FrameKind kind, std::string_view file = {}, uint32_t line = 0);
 
 private:
-    class NativeInlines;
-
     void append_readable(const FrameText& text, FrameKind kind, std::vector<FrameId>& frames);
     void append_script(const FrameText& text, FrameKind kind, std::vector<FrameId>& frames);
+    bool append_native_inlines(const FrameText& text, std::vector<FrameId>& frames);
     bool expands_inlines(const FrameText& text) const;
 
     Profile& profile_;

@@ -1,0 +1,207 @@
+#include "profile/filter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "os/error.h"
+#include "os/text.h"
+#include "profile/copier.h"
+#include "profile/names.h"
+#include "profile/pattern.h"
+
+namespace perf_java {
+namespace {
+
+using std::chrono::nanoseconds;
+
+std::vector<Pattern> compile_all(const std::vector<std::string>& expressions, std::string_view flag) {
+    std::vector<Pattern> patterns;
+    patterns.reserve(expressions.size());
+    for (const std::string& expression : expressions) {
+        patterns.emplace_back(expression, flag);
+    }
+    return patterns;
+}
+
+/// For each stack, whether one of its frames matches.
+std::vector<bool> matching_stacks(const Profile& profile, const std::vector<Pattern>& patterns) {
+    std::vector<bool> frames(profile.frames().size());
+    for (FrameId id = 0; id < frames.size(); ++id) {
+        // Users copy names from the output, where they are tidy.
+        const std::string tidy = tidy_java_name(profile.name(id));
+        frames[id] = std::ranges::any_of(patterns, [&](const Pattern& pattern) {
+            return pattern.matches(tidy) || (tidy != profile.name(id) && pattern.matches(profile.name(id)));
+        });
+    }
+    std::vector<bool> stacks(profile.stacks().size());
+    for (StackId id = 1; id < stacks.size(); ++id) {
+        stacks[id] = frames[profile.stacks()[id].frame] || stacks[profile.stacks()[id].parent];
+    }
+    return stacks;
+}
+
+std::vector<bool> matching_threads(const Profile& profile, const std::vector<std::string>& expressions) {
+    std::vector<bool> threads(profile.threads().size());
+    for (const std::string& expression : expressions) {
+        const std::optional<uint32_t> tid = parse_integer<uint32_t>(expression);
+        const Pattern pattern{expression, "--thread"};
+        for (ThreadId id = 1; id < threads.size(); ++id) {
+            const Thread& thread = profile.threads()[id];
+            const std::string_view name = profile.text(thread.name);
+            if (tid ? std::cmp_equal(*tid, thread.tid) || name == expression : pattern.matches(name)) {
+                threads[id] = true;
+            }
+        }
+    }
+    return threads;
+}
+
+std::string threads_hint(const Profile& profile) {
+    return profile.threads().size() > 1
+               ? "`--view threads` lists the threads."
+               : "This input has no threads. If its stacks start with their names, use --include.";
+}
+
+std::string as_typed(std::string_view flag, const std::vector<std::string>& expressions) {
+    return fmt::format("{} '{}'", flag, join(expressions, fmt::format("' {} '", flag)));
+}
+
+/// The indexes of the samples that the filter keeps.
+std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter) {
+    std::vector<size_t> kept(profile.samples().size());
+    std::iota(kept.begin(), kept.end(), 0);
+    const auto narrow = [&](const auto& keeps, const std::string& flags, const std::string& fix) {
+        const bool is_narrowed = kept.size() < profile.samples().size();
+        std::erase_if(kept, [&](size_t index) { return !keeps(profile.samples()[index]); });
+        if (kept.empty()) {
+            throw Error{
+                fmt::format("{} leaves no samples{}", flags, is_narrowed ? " after the other filters" : ""),
+                fix};
+        }
+    };
+    if (filter.from || filter.to) {
+        if (profile.detail() != Detail::times) {
+            throw Error{
+                "--from and --to need the time of each sample, and this input has no times",
+                "Use a perf.data, a .pb.gz of perf-java's, or `perf script` text with the time field."};
+        }
+        narrow(
+            [&](const Sample& sample) {
+                const nanoseconds time = sample.time - profile.info.start;
+                return (!filter.from || time >= *filter.from) && (!filter.to || time < *filter.to);
+            },
+            "The range of --from and --to",
+            fmt::format("Times count from the start of the recording, which lasts {:.3f} s.",
+                        std::chrono::duration<double>{profile.info.duration}.count()));
+    }
+    if (!filter.threads.empty()) {
+        const std::vector<bool> matches = matching_threads(profile, filter.threads);
+        narrow([&](const Sample& sample) { return matches[sample.thread]; },
+               as_typed("--thread", filter.threads), threads_hint(profile));
+    }
+    if (!filter.include.empty()) {
+        const std::vector<bool> matches = matching_stacks(profile, compile_all(filter.include, "--include"));
+        narrow([&](const Sample& sample) { return matches[sample.stack]; },
+               as_typed("--include", filter.include),
+               "`--view hot --limit 0` lists the names. In an expression, write \\$ for a $.");
+    }
+    if (!filter.exclude.empty()) {
+        const std::vector<bool> matches = matching_stacks(profile, compile_all(filter.exclude, "--exclude"));
+        narrow([&](const Sample& sample) { return !matches[sample.stack]; },
+               as_typed("--exclude", filter.exclude),
+               "It drops each stack that has a matching frame. Narrow the expression.");
+    }
+    return kept;
+}
+
+size_t metric_index(const Profile& profile, const std::string& name) {
+    std::vector<std::string> names;
+    for (const Metric& metric : profile.metrics()) {
+        if (name.empty() || metric.name == name) {
+            return names.size();
+        }
+        names.push_back(metric.name);
+    }
+    throw Error{fmt::format("This profile has no metric '{}'", name),
+                fmt::format("Give --metric one of {}.", join(names, ", "))};
+}
+
+std::string tidy_frame_name(std::string_view name, FrameKind kind) {
+    return is_java(kind) || kind == FrameKind::label ? tidy_java_name(name) : std::string{name};
+}
+
+bool has_untidy_names(const Profile& profile) {
+    return std::ranges::any_of(profile.frames(), [&](const Frame& frame) {
+        return tidy_frame_name(profile.text(frame.name), frame.kind) != profile.text(frame.name);
+    });
+}
+
+/// The info of the part of the recording that the range keeps.
+ProfileInfo narrowed_info(ProfileInfo info, const Filter& filter) {
+    if (!filter.from && !filter.to) {
+        return info;
+    }
+    const nanoseconds from = filter.from.value_or(nanoseconds{});
+    const nanoseconds to = std::min(filter.to.value_or(info.duration), info.duration);
+    info.start += from;
+    info.start_since_epoch += info.start_since_epoch.count() == 0 ? nanoseconds{} : from;
+    info.duration = std::max(to - from, nanoseconds{});
+    std::erase_if(info.markers, [&](const Marker& marker) {
+        return marker.start + marker.length < info.start || marker.start > info.start + info.duration;
+    });
+    return info;
+}
+
+}  // namespace
+
+void check_filter(const Filter& filter) {
+    compile_all(filter.include, "--include");
+    compile_all(filter.exclude, "--exclude");
+    compile_all(filter.threads, "--thread");
+    if (filter.to && *filter.to <= filter.from.value_or(nanoseconds{})) {
+        throw UsageError{"--to is not later than --from", "Both count from the start of the recording."};
+    }
+}
+
+std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
+    const size_t first_metric = metric_index(profile, filter.metric);
+    const std::vector<size_t> kept = kept_samples(profile, filter);
+    const bool tidies = !filter.raw_names && has_untidy_names(profile);
+    if (kept.size() == profile.samples().size() && first_metric == 0 && !tidies && !filter.group_threads) {
+        return std::nullopt;
+    }
+    const auto move_to_front = [&](auto& items) {
+        std::rotate(items.begin(), items.begin() + first_metric, items.begin() + first_metric + 1);
+    };
+    std::vector<Metric> metrics = profile.metrics();
+    move_to_front(metrics);
+    Profile result{metrics, profile.detail()};
+    result.info = narrowed_info(profile.info, filter);
+
+    Copier copier{profile, result, tidies ? Copier::Rename{tidy_frame_name} : nullptr};
+    std::vector<std::optional<ThreadId>> groups(profile.threads().size());
+    const auto group_of = [&](ThreadId id) {
+        if (!groups[id]) {
+            const Thread& thread = profile.threads()[id];
+            const std::string name = thread_group_name(profile.text(thread.name));
+            groups[id] = name == profile.text(thread.name)
+                             ? copier.thread(id)
+                             : result.intern(Thread{-1, -1, result.intern(name)});
+        }
+        return *groups[id];
+    };
+    std::vector<uint64_t> values;
+    for (const size_t index : kept) {
+        const Sample& sample = profile.samples()[index];
+        values.assign(profile.values(index).begin(), profile.values(index).end());
+        move_to_front(values);
+        const ThreadId thread = filter.group_threads ? group_of(sample.thread) : copier.thread(sample.thread);
+        result.add({copier.stack(sample.stack), thread, sample.time}, values);
+    }
+    return result;
+}
+
+}  // namespace perf_java

@@ -1,0 +1,157 @@
+#include "read/symbol_text.h"
+
+#include <algorithm>
+
+#include "os/text.h"
+#include "profile/names.h"
+
+namespace perf_java {
+namespace {
+
+constexpr size_t no_position = std::string_view::npos;
+
+std::string dotted_method(std::string_view holder, std::string_view method) {
+    std::string name{holder};
+    std::ranges::replace(name, '/', '.');
+    // Java itself spells a hidden class `Cart$$Lambda/0x7f00`, and a map has it either way round.
+    if (const size_t dot = name.rfind('.');
+        dot != no_position && name[dot + 1] >= '0' && name[dot + 1] <= '9') {
+        name[dot] = '/';
+    }
+    return name.append(".").append(method);
+}
+
+bool is_runtime_stub(std::string_view name) {
+    return name.starts_with("StubRoutines") || name.starts_with("SharedRuntime") ||
+           name.starts_with("OptoRuntime") || name.starts_with("I2C/C2I") ||
+           name.find_first_of(".:") == no_position;
+}
+
+/// Where the first name in a chain joined by `;` ends. `;` also ends a class, in
+/// `LCart;::total(LItem;)LSum;`.
+size_t semicolon_delimiter(std::string_view chain) {
+    const size_t colons = chain.find("::");
+    for (size_t at = colons; at < chain.size(); ++at) {
+        if (chain[at] == ';') {
+            return at;
+        }
+        if (chain[at] == '(') {
+            const size_t close = chain.find(')', at);
+            const size_t type = close == no_position ? close : chain.find_first_not_of('[', close + 1);
+            at = type != no_position && chain[type] == 'L' ? chain.find(';', type) : close;
+            if (at == no_position) {
+                break;
+            }
+        }
+    }
+    return no_position;
+}
+
+JitFrame parse_jit_name(std::string_view name, FrameKind kind) {
+    const std::optional<FrameKind> marked = take_kind_suffix(name);
+    JitFrame frame{.kind = marked.value_or(kind)};
+    if (name == "Interpreter" || (!marked && is_runtime_stub(name))) {
+        return {std::string{name}, name == "Interpreter" ? FrameKind::interpreted : FrameKind::stub};
+    }
+    std::string_view bare = name.substr(0, name.find('('));
+    if (const size_t open = name.rfind('('); open != no_position && name.ends_with(')')) {
+        const auto [file, line] = split_source(name.substr(open + 1, name.size() - open - 2));
+        if (line > 0) {
+            frame.file = file;
+            frame.line = line;
+        }
+    }
+    const size_t space = bare.find(' ');
+    if (const size_t colons = bare.find("::"); colons != no_position && colons < space) {
+        std::string_view holder = bare.substr(0, colons);
+        if (holder.starts_with('L') && holder.ends_with(';')) {
+            holder = holder.substr(1, holder.size() - 2);
+        }
+        frame.name = dotted_method(holder, bare.substr(colons + 2));
+    } else if (contains(bare, ":") || !contains(bare, ".")) {
+        // Another runtime's map, such as Node's.
+        return {std::string{name}, frame.kind};
+    } else {
+        // The JDK's own map starts with the return type.
+        const bool has_type = space != no_position && bare.size() < name.size() && frame.line == 0;
+        frame.name = bare.substr(has_type ? space + 1 : 0);
+    }
+    return frame;
+}
+
+}  // namespace
+
+std::vector<JitFrame> parse_jit_symbol(std::string_view symbol) {
+    const size_t in = symbol.rfind(" in ");
+    if (in != no_position && !contains(symbol, "->") && contains(symbol.substr(0, in), "::") &&
+        contains(symbol.substr(in), "::")) {
+        JitFrame leaf = parse_jit_name(symbol.substr(0, in), FrameKind::inlined);
+        leaf.kind = FrameKind::inlined;
+        return {parse_jit_name(symbol.substr(in + 4), FrameKind::compiled), leaf};
+    }
+    const bool has_arrows = contains(symbol, "->");
+    std::vector<JitFrame> frames;
+    while (!symbol.empty()) {
+        const size_t end =
+            std::min(has_arrows ? symbol.find("->") : semicolon_delimiter(symbol), symbol.size());
+        frames.push_back(
+            parse_jit_name(symbol.substr(0, end), frames.empty() ? FrameKind::compiled : FrameKind::inlined));
+        symbol.remove_prefix(std::min(end + (has_arrows ? 2 : 1), symbol.size()));
+    }
+    return frames;
+}
+
+std::optional<std::string> readable_folded_name(std::string_view name, bool is_known_java) {
+    if (const size_t colons = name.find(":::"); colons != no_position) {
+        std::string_view holder = name.substr(0, colons);
+        // The script takes the L off only where there is a slash, and then only on some threads.
+        if (holder.size() > 1 && holder[0] == 'L' && (!contains(holder, "/") || holder[1] >= 'a')) {
+            const bool is_own_letter = !contains(holder, ".") && !contains(holder, "/") && holder[1] >= 'a';
+            holder.remove_prefix(is_own_letter ? 0 : 1);
+        }
+        return dotted_method(holder, name.substr(colons + 3));
+    }
+    const size_t dot = name.rfind('.');
+    const bool is_path_like = name.starts_with('/') || name.find_first_of(" :[`") != no_position;
+    if (is_known_java && dot != no_position && contains(name.substr(0, dot), "/") && !is_path_like) {
+        return dotted_method(name.substr(0, dot), name.substr(dot + 1));
+    }
+    return std::nullopt;
+}
+
+size_t arguments_start(std::string_view symbol) {
+    if (const size_t receiver = symbol.find(".(");
+        receiver != no_position && contains(symbol.substr(receiver), ").")) {
+        return no_position;
+    }
+    size_t first_nested = no_position;
+    int depth = 0;
+    for (size_t at = 0; at < symbol.size(); ++at) {
+        const char c = symbol[at];
+        if (c == '(' && !symbol.substr(at).starts_with("(anonymous namespace)")) {
+            if (depth == 0) {
+                return at;
+            }
+            first_nested = std::min(first_nested, at);
+        } else if ((c == '<' || c == '>' || c == '-') && symbol.substr(0, at).ends_with("operator")) {
+            at += symbol.substr(at).starts_with("<=>")
+                      ? 2
+                      : at + 1 < symbol.size() && (symbol[at + 1] == c || symbol[at + 1] == '>');
+        } else if (c == '<' || c == '{') {
+            ++depth;
+        } else if ((c == '}' || (c == '>' && !symbol.substr(0, at).ends_with('-'))) && depth > 0) {
+            --depth;
+        }
+    }
+    // Brackets that never close, as in a regular expression, were no brackets.
+    return depth > 0 ? first_nested : no_position;
+}
+
+std::pair<std::string_view, uint32_t> split_source(std::string_view source) {
+    const size_t colon = source.rfind(':');
+    const std::optional<uint32_t> line =
+        colon == no_position ? std::nullopt : parse_integer<uint32_t>(source.substr(colon + 1));
+    return {line ? source.substr(0, colon) : source, line.value_or(0)};
+}
+
+}  // namespace perf_java

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/frame.h"
+
+/// Takes apart the symbols that perf maps and demanglers write.
+namespace perf_java {
+
+/// One method or stub in a perf map's name.
+struct JitFrame {
+    /// `com.shop.Cart.total`, or a stub's name as it stands.
+    std::string name;
+    FrameKind kind = FrameKind::compiled;
+    std::string_view file;
+    uint32_t line = 0;
+
+    bool operator==(const JitFrame&) const = default;
+};
+
+/// The frames in a map's name, outermost first. It knows every format of perf-map-agent's and the JDK's own.
+std::vector<JitFrame> parse_jit_symbol(std::string_view symbol);
+
+/// `com.shop.Cart.total` for `Lcom/shop/Cart:::total` or `com/shop/Cart.total`, as folded text has them.
+/// Nothing if the name is in neither form.
+std::optional<std::string> readable_folded_name(std::string_view name, bool is_known_java);
+
+/// Where a demangled name's argument list starts, or npos. Parentheses inside `<>` or `{}`, those of
+/// `(anonymous namespace)` and those of a Go method, `http.(*Client).Do`, start none.
+size_t arguments_start(std::string_view symbol);
+
+/// Splits "file.c:12". The line is 0 if there is none.
+std::pair<std::string_view, uint32_t> split_source(std::string_view source);
+
+}  // namespace perf_java

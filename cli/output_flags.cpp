@@ -1,0 +1,148 @@
+#include "cli/output_flags.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "os/error.h"
+#include "os/output_file.h"
+#include "os/status.h"
+#include "os/text.h"
+#include "profile/pattern.h"
+
+namespace perf_java {
+namespace {
+
+std::optional<std::chrono::nanoseconds> parse_offset(const std::optional<std::string>& text,
+                                                     const char* flag) {
+    if (!text) {
+        return std::nullopt;
+    }
+    constexpr std::pair<std::string_view, double> units[] = {
+        {"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+    const std::string_view typed = trim(*text);
+    double number = -1;
+    const char* end = std::from_chars(typed.data(), typed.data() + typed.size(), number).ptr;
+    for (const auto& [unit, length] : units) {
+        if (trim(typed.substr(end - typed.data())) == unit && number >= 0 && number * length < 1e18) {
+            return std::chrono::nanoseconds{std::llround(number * length)};
+        }
+    }
+    throw UsageError{fmt::format("{} cannot take '{}': it needs a time", flag, *text),
+                     "Give the time since the start of the recording, such as 2.5, 500ms or 3m."};
+}
+
+bool is_same_file(const std::string& first, const std::string& second) {
+    struct stat a{};
+    struct stat b{};
+    return stat(first.c_str(), &a) == 0 && lstat(second.c_str(), &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+}  // namespace
+
+FilterFlags::FilterFlags(Flags& flags) {
+    flags.add("include", "REGEX", filter_.include, "Keep the stacks that have a matching frame.")
+        .add("exclude", "REGEX", filter_.exclude, "Drop the stacks that have a matching frame.")
+        .add("thread", "REGEX|TID", filter_.threads, "Keep these threads.")
+        .add("from", "TIME", from_, "Drop what is earlier, counted from the start: 2.5, 500ms, 3m.")
+        .add("to", "TIME", to_, "Drop what is this late or later.")
+        .add("metric", "NAME", filter_.metric, "Weigh by this, such as cpu or alloc_objects.")
+        .add("raw-names", filter_.raw_names, "Keep the counters and addresses in lambdas' names.")
+        .add("group-threads", filter_.group_threads, "Merge threads that differ in their last number.");
+}
+
+void FilterFlags::prepare() {
+    filter_.from = parse_offset(from_, "--from");
+    filter_.to = parse_offset(to_, "--to");
+    check_filter(filter_);
+}
+
+void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format) {
+    flags.add("output,o", "FILE", paths, "Write here; - is stdout. The ending gives the format. Repeatable.")
+        .add("format", "NAME", format, "The format, whatever the ending.");
+}
+
+std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const std::string& format) {
+    std::vector<Output> outputs;
+    for (const std::string& path : paths) {
+        outputs.push_back(output_for(path, format));
+        // Never committed, so it leaves nothing. A pipe under /dev must not be opened twice.
+        if (!path.starts_with("/dev/")) {
+            const OutputFile trial{path};
+        }
+    }
+    return outputs;
+}
+
+void check_inputs_are_kept(const std::vector<std::string>& inputs, const std::vector<Output>& outputs) {
+    for (const Output& output : outputs) {
+        if (std::ranges::any_of(inputs,
+                                [&](const std::string& input) { return is_same_file(input, output.path); })) {
+            throw UsageError{fmt::format("{} is both an input and an output", output.path),
+                             "Give -o another name, so that the input is kept."};
+        }
+    }
+}
+
+OutputFlags::OutputFlags(Flags& flags) : filter_flags_{(add_output_flags(flags, paths_, format_), flags)} {
+    flags.add("threads", options_.threads, "Put each thread's name at the root of its stacks.")
+        .add("annotate", options_.annotate, "Mark the kinds: _[j], _[i], _[0] (interpreted), _[k].")
+        .add("title", "TEXT", options_.title, "The title of a picture or page.")
+        .add("view", "NAME", view_, "For text: summary, hot, tree, callers, threads, lines or sites.")
+        .add("method", "REGEX", options_.view.method, "The methods for callers and lines.")
+        .add("limit", "ROWS", options_.view.limit, "The most rows in a table; 0 for all.")
+        .add("min-percent", "N", options_.view.min_percent, "Trees leave out what is smaller (0.5).");
+}
+
+void OutputFlags::prepare(const std::string& default_path) {
+    filter_flags_.prepare();
+    if (!options_.view.method.empty()) {
+        const Pattern trial{options_.view.method, "--method"};
+        view_ = view_.empty() ? "callers" : view_;
+    }
+    if (!view_.empty()) {
+        options_.view.view = parse_view(view_);
+    }
+    if (options_.view.limit.value_or(0) < 0 || options_.view.min_percent < 0 ||
+        options_.view.min_percent > 100) {
+        throw UsageError{"--limit or --min-percent is out of range",
+                         "Neither may be negative, and a share is at most 100."};
+    }
+    if (paths_.empty()) {
+        paths_ = {view_.empty() && format_.empty() ? default_path : "-"};
+    }
+    outputs_ = checked_outputs(paths_, format_);
+    // A view that was asked for must show up somewhere.
+    if (!view_.empty() && std::ranges::count(outputs_, Format::text, &Output::format) == 0) {
+        if (std::ranges::count(paths_, "-") > 0) {
+            throw UsageError{"--view is for text, and stdout has another format",
+                             "Add -o FILE.txt, or drop --view."};
+        }
+        outputs_.emplace_back();
+    }
+}
+
+Detail OutputFlags::detail() const {
+    Detail detail = filter().detail();
+    for (const Output& output : outputs_) {
+        detail = std::max(detail, output.detail());
+    }
+    return detail;
+}
+
+void OutputFlags::write(const Profile& profile) const {
+    for (const std::string& warning : profile.info.warnings) {
+        print_warning(warning);
+    }
+    const std::optional<Profile> narrowed = filtered(profile, filter());
+    for (const Output& output : outputs_) {
+        if (output.format != Format::perf_data) {
+            write_profile(narrowed ? *narrowed : profile, output, options_);
+        }
+    }
+}
+
+}  // namespace perf_java
