@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "profile/profile.h"
+
+/// What pprof's reader and writer agree on: the field numbers of profile.proto, and how we keep what it has
+/// no field for. All of that is in standard fields, so it survives `go tool pprof -proto`. See docs/pprof.md.
+namespace perf_java::pprof {
+
+struct ProfileField {
+    enum : uint32_t {
+        sample_type = 1,
+        sample,
+        mapping,
+        location,
+        function,
+        string_table,
+        time_nanos = 9,
+        duration_nanos,
+        period_type,
+        period,
+        comment,
+        default_sample_type,
+    };
+};
+struct ValueTypeField {
+    enum : uint32_t { type = 1, unit };
+};
+struct SampleField {
+    enum : uint32_t { location_id = 1, value, label };
+};
+struct LabelField {
+    enum : uint32_t { key = 1, str, num, num_unit };
+};
+struct MappingField {
+    enum : uint32_t { id = 1, filename = 5, has_functions = 7, has_filenames, has_lines, has_inline_frames };
+};
+struct LocationField {
+    enum : uint32_t { id = 1, mapping_id, address, line };
+};
+struct LineField {
+    enum : uint32_t { function_id = 1, line };
+};
+struct FunctionField {
+    enum : uint32_t { id = 1, name, system_name, filename };
+};
+
+/// The reader refuses more than this, and the writer gives up the samples' times before it writes more.
+constexpr uint64_t max_unpacked_bytes = uint64_t{1} << 30;
+constexpr uint64_t max_samples = 16'000'000;
+constexpr uint64_t max_stacks = 16'000'000;
+
+/// A function's system name is its name and this.
+std::string_view kind_suffix(FrameKind kind);
+/// Native if it has no such suffix.
+FrameKind kind_of_system_name(std::string_view system_name);
+
+/// What the comments of our own files say.
+struct Notes {
+    /// 0 in another program's file.
+    int version = 0;
+    Detail detail = Detail::totals;
+    uint64_t sample_count = 0;
+    std::vector<Metric> metrics;
+    ProfileInfo info;
+};
+
+constexpr int format_version = 1;
+
+/// Each starts with "#", which keeps it out of pprof's reports.
+std::vector<std::string> notes_as_comments(const Notes& notes);
+/// Passes over comments that it does not know, so that later releases can add some.
+void read_comment(std::string_view comment, Notes& notes);
+
+}  // namespace perf_java::pprof

@@ -1,0 +1,301 @@
+#include "write/pprof.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <protozero/pbf_writer.hpp>
+#include <unordered_map>
+
+#include "os/error.h"
+#include "os/status.h"
+#include "os/text.h"
+#include "profile/pprof_format.h"
+#include "write/gzip_writer.h"
+
+namespace perf_java {
+namespace pprof {
+namespace {
+
+using Message = protozero::pbf_writer;
+
+std::string unit_of(const Metric& metric) {
+    if (metric.decimals != 0) {
+        return fmt::format("1e-{} {}", metric.decimals, metric.unit);
+    }
+    const bool is_count = metric.unit == "samples" || metric.unit == "objects" || metric.unit == "events";
+    return is_count ? "count" : metric.unit;
+}
+
+/// Writes every table before the first sample, so that our reader need not hold the samples back.
+class Writer {
+public:
+    Writer(const Profile& profile, const ByteSink& sink) : profile_{profile}, gzip_{4, sink} {}
+
+    void write() {
+        string_id("");
+        add_locations();
+        Notes notes{format_version, profile_.detail(), profile_.samples().size(), profile_.metrics(),
+                    profile_.info};
+        Profile sums{profile_.metrics()};
+        const bool must_sum = profile_.detail() != Detail::totals && !samples_fit();
+        if (must_sum) {
+            for (size_t index = 0; index < profile_.samples().size(); ++index) {
+                sums.add(profile_.samples()[index], profile_.values(index));
+            }
+            notes.detail = Detail::totals;
+            notes.sample_count = sums.samples().size();
+            notes.info.warnings.emplace_back(
+                "The pprof file has every sample but not their times: there are too many for one file. "
+                "Record "
+                "with --every to keep them.");
+            print_warning(notes.info.warnings.back());
+        }
+        add_header(notes);
+        add_samples(must_sum ? sums : profile_);
+        gzip_.finish();
+    }
+
+private:
+    /// A stack's last location holds its last real frame and the frames inlined into that.
+    struct StackEnd {
+        uint32_t location = 0;
+        StackId callers = empty_stack;
+    };
+
+    uint64_t string_id(std::string_view bytes) {
+        const auto [entry, is_new] = strings_.try_emplace(printable(bytes), strings_.size());
+        if (is_new) {
+            Message{string_table_}.add_string(ProfileField::string_table, entry->first);
+        }
+        return entry->second;
+    }
+
+    /// Adds a message of numbers, leaving out the zeros as protobuf does.
+    static void add_numbers(Message&& parent, uint32_t field,
+                            std::initializer_list<std::pair<uint32_t, uint64_t>> numbers) {
+        Message message{parent, field};
+        for (const auto& [number_field, number] : numbers) {
+            // protozero drops an empty message, so the first number is always written.
+            if (number != 0 || number_field == numbers.begin()->first) {
+                message.add_uint64(number_field, number);
+            }
+        }
+    }
+
+    uint64_t mapping_id(TextId module) {
+        const auto [entry, is_new] = mappings_.try_emplace(module, mappings_.size() + 1);
+        if (is_new) {
+            add_numbers(Message{tables_}, ProfileField::mapping,
+                        {{MappingField::id, entry->second},
+                         {MappingField::filename, string_id(profile_.text(module))},
+                         {MappingField::has_functions, 1},
+                         {MappingField::has_filenames, 1},
+                         {MappingField::has_lines, 1},
+                         {MappingField::has_inline_frames, 1}});
+        }
+        return entry->second;
+    }
+
+    uint64_t function_id(const Frame& frame) {
+        const auto [entry, is_new] =
+            functions_.try_emplace({frame.name, frame.kind, frame.file}, functions_.size() + 1);
+        if (is_new) {
+            const std::string name{profile_.text(frame.name)};
+            add_numbers(Message{tables_}, ProfileField::function,
+                        {{FunctionField::id, entry->second},
+                         {FunctionField::name, string_id(name)},
+                         {FunctionField::system_name, string_id(name + std::string{kind_suffix(frame.kind)})},
+                         {FunctionField::filename, string_id(profile_.text(frame.file))}});
+        }
+        return entry->second;
+    }
+
+    /// Finds each stack's last location, as an id in the tree `chains_`.
+    void find_stack_ends() {
+        constexpr size_t max_lines = 256;
+        const std::span<const StackNode> stacks = profile_.stacks();
+        std::vector<uint16_t> line_counts(stacks.size());
+        ends_.resize(stacks.size());
+        for (StackId stack = 1; stack < stacks.size(); ++stack) {
+            const auto [parent, frame_id] = stacks[stack];
+            const Frame& frame = profile_.frames()[frame_id];
+            const bool joins = frame.kind == FrameKind::inlined && parent != empty_stack &&
+                               frame.module == profile_.frames()[stacks[parent].frame].module &&
+                               line_counts[parent] < max_lines;
+            line_counts[stack] = joins ? line_counts[parent] + 1 : 1;
+            ends_[stack] =
+                joins ? StackEnd{chains_.push(ends_[parent].location, frame_id), ends_[parent].callers}
+                      : StackEnd{chains_.push(empty_stack, frame_id), parent};
+        }
+    }
+
+    void add_locations() {
+        find_stack_ends();
+        // pprof takes the first mapping for the program.
+        mapping_id(empty_text);
+        std::vector<bool> is_used(ends_.size());
+        for (const Sample& sample : profile_.samples()) {
+            is_used[sample.stack] = true;
+        }
+        location_ids_.resize(chains_.stacks().size());
+        uint32_t count = 0;
+        for (StackId stack = ends_.size() - 1; stack > 0; --stack) {
+            if (is_used[stack]) {
+                is_used[ends_[stack].callers] = true;
+                if (uint32_t& id = location_ids_[ends_[stack].location]; id == 0) {
+                    id = ++count;
+                    add_location(id, ends_[stack].location);
+                }
+            }
+        }
+    }
+
+    void add_location(uint32_t id, StackId chain) {
+        const std::span<const StackNode> links = chains_.stacks();
+        std::string bytes;
+        Message{bytes}.add_uint64(LocationField::id, id);
+        Message{bytes}.add_uint64(LocationField::mapping_id,
+                                  mapping_id(profile_.frames()[links[chain].frame].module));
+        for (; chain != empty_stack; chain = links[chain].parent) {
+            const Frame& frame = profile_.frames()[links[chain].frame];
+            add_numbers(Message{bytes}, LocationField::line,
+                        {{LineField::function_id, function_id(frame)}, {LineField::line, frame.line}});
+        }
+        Message{tables_}.add_message(ProfileField::location, bytes);
+    }
+
+    bool samples_fit() const {
+        std::vector<uint64_t> stack_bytes(ends_.size());
+        for (StackId stack = 1; stack < ends_.size(); ++stack) {
+            stack_bytes[stack] = stack_bytes[ends_[stack].callers] +
+                                 protozero::length_of_varint(location_ids_[ends_[stack].location]);
+        }
+        const uint64_t most_other_bytes = 64 + 10 * profile_.metrics().size();
+        uint64_t bytes = tables_.size() + string_table_.size();
+        for (const Sample& sample : profile_.samples()) {
+            bytes += stack_bytes[sample.stack] + most_other_bytes;
+        }
+        return bytes < max_unpacked_bytes && profile_.samples().size() <= max_samples;
+    }
+
+    void add_value_type(uint32_t field, std::string_view type, std::string_view unit) {
+        add_numbers(Message{tables_}, field,
+                    {{ValueTypeField::type, string_id(type)}, {ValueTypeField::unit, string_id(unit)}});
+    }
+
+    /// Uses the pairs that Go does, from which servers tell the kind of profile.
+    void add_period() {
+        const Metric& metric = profile_.metrics().back();
+        const double rate = profile_.info.frequency_hz;
+        if (metric.name.starts_with("alloc_") || metric.name.starts_with("inuse_")) {
+            add_value_type(ProfileField::period_type, "space", "bytes");
+        } else if (metric.name == "delay" || metric.name == "contentions") {
+            add_value_type(ProfileField::period_type, "contentions", "count");
+        } else {
+            add_value_type(ProfileField::period_type, metric.name, unit_of(metric));
+        }
+        if (metric.unit == "nanoseconds" && rate > 1e-6) {
+            Message{tables_}.add_int64(ProfileField::period, std::llround(1e9 / rate));
+        }
+    }
+
+    void add_header(const Notes& notes) {
+        for (size_t index = 0; index < notes.metrics.size(); ++index) {
+            const Metric& metric = notes.metrics[index];
+            if (profile_.total(index) > INT64_MAX) {
+                throw Error{fmt::format("The profile's {} add up to more than pprof's 2^63", metric.unit),
+                            "Scale the counts down, or write another format."};
+            }
+            add_value_type(ProfileField::sample_type, metric.name, unit_of(metric));
+        }
+        add_period();
+        Message message{tables_};
+        message.add_uint64(ProfileField::default_sample_type, string_id(notes.metrics.front().name));
+        message.add_int64(ProfileField::time_nanos, notes.info.start_since_epoch.count());
+        message.add_int64(ProfileField::duration_nanos, notes.info.duration.count());
+        for (const std::string& comment : notes_as_comments(notes)) {
+            message.add_uint64(ProfileField::comment, string_id(comment));
+        }
+    }
+
+    std::string thread_labels(const Thread& thread) {
+        std::string labels;
+        if (thread.name != empty_text) {
+            add_numbers(Message{labels}, SampleField::label,
+                        {{LabelField::key, string_id("thread")},
+                         {LabelField::str, string_id(profile_.text(thread.name))}});
+        }
+        for (const auto& [key, id] : {std::pair{"pid", thread.pid}, std::pair{"tid", thread.tid}}) {
+            if (id != -1) {
+                add_numbers(Message{labels}, SampleField::label,
+                            {{LabelField::key, string_id(key)}, {LabelField::num, int64_t{id}}});
+            }
+        }
+        return labels;
+    }
+
+    void add_samples(const Profile& samples) {
+        std::vector<std::string> labels;
+        for (const Thread& thread : profile_.threads()) {
+            labels.push_back(thread_labels(thread));
+        }
+        const uint64_t time_key = string_id("time");
+        const uint64_t time_unit = string_id("nanoseconds");
+        gzip_.write(string_table_);
+        gzip_.write(tables_);
+
+        std::string bytes;
+        std::string field;
+        std::vector<uint32_t> locations;
+        for (size_t index = 0; index < samples.samples().size(); ++index) {
+            const Sample& sample = samples.samples()[index];
+            locations.clear();
+            for (StackId stack = sample.stack; stack != empty_stack; stack = ends_[stack].callers) {
+                locations.push_back(location_ids_[ends_[stack].location]);
+            }
+            const std::span<const uint64_t> values = samples.values(index);
+            bytes.clear();
+            Message{bytes}.add_packed_uint32(SampleField::location_id, locations.begin(), locations.end());
+            Message{bytes}.add_packed_uint64(SampleField::value, values.begin(), values.end());
+            bytes += labels[sample.thread];
+            if (samples.detail() == Detail::times) {
+                add_numbers(Message{bytes}, SampleField::label,
+                            {{LabelField::key, time_key},
+                             {LabelField::num_unit, time_unit},
+                             {LabelField::num, (sample.time - profile_.info.start).count()}});
+            }
+            field.clear();
+            Message{field}.add_message(ProfileField::sample, bytes);
+            gzip_.write(field);
+        }
+    }
+
+    const Profile& profile_;
+    GzipWriter gzip_;
+    std::string string_table_;
+    std::string tables_;
+    std::unordered_map<std::string, uint64_t> strings_;
+    std::map<TextId, uint64_t> mappings_;
+    std::map<std::tuple<TextId, FrameKind, TextId>, uint64_t> functions_;
+    /// Only its tree is used: each stack in it is one location's frames.
+    Profile chains_;
+    std::vector<StackEnd> ends_;
+    std::vector<uint32_t> location_ids_;
+};
+
+}  // namespace
+}  // namespace pprof
+
+void write_pprof(const Profile& profile, OutputFile& output) {
+    pprof::Writer{profile, [&](std::string_view bytes) { output.write(bytes); }}.write();
+}
+
+std::string pprof_bytes(const Profile& profile) {
+    std::string packed;
+    pprof::Writer{profile, [&](std::string_view bytes) { packed += bytes; }}.write();
+    return packed;
+}
+
+}  // namespace perf_java

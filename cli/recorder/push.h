@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace perf_java {
+
+struct Jvm;
+
+struct PushOptions {
+    /// The server, such as "http://pyroscope:4040". "/ingest" is added unless it is there.
+    std::string url;
+    /// "KEY=VALUE" each. They replace the automatic `service_name`, `host` and `container`.
+    std::vector<std::string> labels;
+    /// A curl config file, for credentials, headers and certificates.
+    std::string curl_config;
+
+    /// The most that waits for the server. Past it, the oldest profiles go.
+    size_t spool_bytes = size_t{64} << 20;
+    /// The wait after a failure, which doubles up to a minute.
+    std::chrono::nanoseconds first_retry = std::chrono::seconds{1};
+};
+
+/// Sends profiles to Grafana Pyroscope's /ingest through curl, from a thread of its own.
+///
+/// It warns on stderr when the server fails and of every profile that it drops.
+class Pusher {
+public:
+    /// Throws at once for a bad URL or label, or if there is no curl.
+    explicit Pusher(const PushOptions& options);
+    /// Calls `finish` if nobody has.
+    ~Pusher();
+
+    /// Never waits for the server. The profile's info should have `start_since_epoch` and `duration`.
+    void push(const Profile& profile, const Jvm& jvm);
+
+    /// Goes on sending for up to `timeout`, then drops the rest. True if every profile was delivered.
+    bool finish(std::chrono::nanoseconds timeout = std::chrono::seconds{10});
+
+private:
+    class Sender;
+    std::unique_ptr<Sender> sender_;
+};
+
+}  // namespace perf_java
