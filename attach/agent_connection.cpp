@@ -1,0 +1,98 @@
+#include "attach/agent_connection.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "os/clock.h"
+#include "os/error.h"
+
+namespace perf_java {
+namespace {
+
+constexpr size_t largest_agent_record = size_t{1} << 30;
+/// A busy agent must not keep its client from other work.
+constexpr int most_reads_at_once = 256;
+
+}  // namespace
+
+AgentConnection::AgentConnection(Fd socket, Handler handler)
+    : socket_{std::move(socket)}, handler_{std::move(handler)} {}
+
+void AgentConnection::send(const AgentRequest& request) {
+    const std::string bytes = encode_request(request);
+    ++unanswered_;
+    // If the agent has hung up, reading finds that out, and its reason too.
+    if (TEMP_FAILURE_RETRY(::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL)) < 0 &&
+        is_open() && errno != EPIPE && errno != ECONNRESET) {
+        throw errno_error("Cannot write to the agent");
+    }
+}
+
+void AgentConnection::receive(std::chrono::nanoseconds timeout) {
+    if (!is_open() || !wait_readable(socket_.get(), timeout)) {
+        return;
+    }
+    std::array<char, 65536> buffer;
+    for (int reads = 0; reads < most_reads_at_once; ++reads) {
+        const ssize_t size =
+            TEMP_FAILURE_RETRY(recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT));
+        if (size <= 0) {
+            has_ended_ = size == 0 || errno != EAGAIN;
+            break;
+        }
+        input_.append(buffer.data(), size);
+    }
+    std::string bytes = std::exchange(input_, {});
+    std::string_view rest = bytes;
+    while (const auto record = take_record(rest)) {
+        handle(*record);
+    }
+    input_ = std::move(bytes.erase(0, bytes.size() - rest.size()));
+    if (input_.size() > largest_agent_record) {
+        close();
+        throw Error{"The agent sent a message of over 1 GiB", "Leave out the unfold options."};
+    }
+}
+
+void AgentConnection::handle(Record record) {
+    FieldReader& fields = record.fields;
+    if (record.type == RecordType::error) {
+        close();
+        fields.number();
+        const std::string cause{fields.text()};
+        throw Error{cause, std::string{fields.text()}};
+    }
+    if (record.type == RecordType::done) {
+        --unanswered_;
+        answer_.resize(std::min<size_t>(fields.count(), 16));
+        for (std::string& text : answer_) {
+            text = fields.text();
+        }
+        return;
+    }
+    has_ended_ = has_ended_ || record.type == RecordType::jvm_exit;
+    if (handler_) {
+        handler_(record);
+    }
+}
+
+std::optional<std::vector<std::string>> AgentConnection::await_answer(std::chrono::nanoseconds timeout) {
+    const auto deadline = monotonic_now() + timeout;
+    while (unanswered_ > 0) {
+        if (!is_open()) {
+            return std::nullopt;
+        }
+        if (monotonic_now() >= deadline) {
+            throw Error{fmt::format("The agent did not answer within {:.3g} s", in_seconds(timeout)),
+                        "The JVM may be stopped, held by a debugger or in a long pause. Try again."};
+        }
+        receive(deadline - monotonic_now());
+    }
+    return std::move(answer_);
+}
+
+}  // namespace perf_java

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jit/protocol.h"
+#include "os/fd.h"
+
+namespace perf_java {
+
+/// The client's end of a connection to the agent. Sessions, requests and event recordings are built on it.
+class AgentConnection {
+public:
+    /// Gets every record that is no answer. The record's bytes are good during the call only.
+    using Handler = std::function<void(Record)>;
+
+    explicit AgentConnection(Fd socket, Handler handler = {});
+
+    void send(const AgentRequest& request);
+    /// Handles what has arrived, after waiting `timeout` at most for the first of it. Throws the agent's
+    /// error.
+    void receive(std::chrono::nanoseconds timeout = {});
+    /// Receives until every request has its answer, and gives the last. Gives nothing if the JVM ends first,
+    /// and throws after `timeout`.
+    std::optional<std::vector<std::string>> await_answer(std::chrono::nanoseconds timeout);
+
+    /// False once the JVM has said that it is exiting, or either end has closed the connection.
+    bool is_open() const { return socket_ && !has_ended_; }
+    void close() { socket_.close(); }
+    int fd() const { return socket_.get(); }
+
+private:
+    void handle(Record record);
+
+    Fd socket_;
+    Handler handler_;
+    std::string input_;
+    std::vector<std::string> answer_;
+    int unanswered_ = 0;
+    bool has_ended_ = false;
+};
+
+}  // namespace perf_java
