@@ -41,6 +41,8 @@ struct Jvm {
     JvmFlags flags;
     /// Whether any version of our agent is mapped.
     bool agent_is_loaded = false;
+    /// The file of HotSpot's counters, as the JVM sees it, or empty.
+    std::string counters_path;
     /// "OpenJ9" or "32-bit" for a JVM that we cannot serve. Only `all_jvms` gives those.
     std::string unsupported_kind;
 };
@@ -52,11 +54,17 @@ Jvm find_jvm(std::string_view text, std::chrono::nanoseconds timeout = default_a
 /// Nothing unless `pid` is, at this moment, a JVM that the caller may look into. Never waits or throws.
 std::optional<Jvm> describe_jvm(pid_t pid);
 
+/// Throws for a JVM with an `unsupported_kind`.
+void refuse_unsupported(const Jvm& jvm);
+
 /// Every process that has libjvm mapped and that the caller may look into, by pid.
 std::vector<Jvm> all_jvms();
 
 /// False once the JVM has exited, even if it is a zombie or its pid is in use again.
 bool is_running(const Jvm& jvm);
+
+/// Whether the JVM has come far enough in its start to be attached to.
+bool has_started(const Jvm& jvm);
 
 /// The user's name in /etc/passwd, or else the number.
 std::string user_name(uid_t uid);

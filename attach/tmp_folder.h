@@ -2,15 +2,19 @@
 
 #include <sys/stat.h>
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "attach/jvm.h"
+#include "os/error.h"
 #include "os/fd.h"
 
 namespace perf_java {
 
-/// A /tmp that others control: a JVM's, or the host's. No link in it is followed, and no FIFO or device opened.
+/// A /tmp that others control: a JVM's, or the host's. No link in it is followed, and no FIFO or device
+/// opened.
 class TmpFolder {
 public:
     /// The JVM's own. It stays usable after the JVM and its container are gone. Throws if it is out of reach.
@@ -28,14 +32,50 @@ public:
     std::optional<Fd> open_regular(const std::string& name, uid_t owner) const;
     /// Describes `name` itself, not a link's target.
     std::optional<struct stat> status_of(const std::string& name) const;
-    void remove(const std::string& name) const;
+    /// False, with errno set, if something is still there.
+    bool remove(const std::string& name) const;
+
+    /// False, with errno set, on failure.
+    bool rename(const std::string& from, const std::string& to) const;
+
+    struct WriteOptions {
+        bool keeps_existing = false;
+        /// Lets the JVM replace the file later.
+        bool is_for_jvm_user = false;
+    };
+    /// Makes a file that anyone may read, whole or not at all. It is the caller's where the folder allows
+    /// that, and else the JVM's user's. Throws, and leaves what was there.
+    void write(const std::string& name, std::string_view bytes, WriteOptions options) const;
+
+    /// What errno means for a user who wanted to write `name`.
+    Error write_failure(const std::string& name) const;
+
+    bool is_full() const;
+    /// Whether it is mounted with a flag of statvfs, such as ST_RDONLY.
+    bool has_mount_flag(unsigned long flag) const;
 
 private:
+    /// Runs a system call, and again as the JVM's user if the folder takes nothing from the caller.
+    bool as_accepted_user(const std::function<bool()>& call) const;
+
+    std::optional<Jvm> jvm_;
     std::string path_;
     Fd folder_;
 };
 
 /// Opens a regular file for reading, by a path as the JVM sees it. Links cannot lead out of the JVM's root.
 std::optional<Fd> open_in_jvm_root(const Jvm& jvm, const std::string& path);
+
+/// A path of /proc/PID/maps as the JVM sees it. They differ in a chroot.
+std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path);
+
+/// Up to `limit` bytes of a regular file, and no more than its size says.
+std::string read_at_most(const Fd& file, size_t limit);
+
+/// "/proc/self/fd/N", which reaches an open file whatever has become of its name.
+std::string path_of_fd(int fd);
+
+/// Eight random hex digits, for a file name that nobody can have taken beforehand.
+std::string random_name();
 
 }  // namespace perf_java

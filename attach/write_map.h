@@ -16,6 +16,7 @@ std::string_view name_of(MapSource source);
 
 struct MapRequest {
     /// perf-map-agent's options, such as "unfoldall,dottedclass". Unknown words are ignored.
+    /// With `follow` or `jitdump` the agent goes on keeping the map fresh, until `unfollow`.
     std::string options;
     MapSource via = MapSource::automatic;
     std::chrono::nanoseconds timeout = default_attach_timeout;

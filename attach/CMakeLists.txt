@@ -1,0 +1,1 @@
+folder_library(attach LINK jit os EXCLUDE launcher.cpp)

@@ -1,0 +1,171 @@
+#include "attach/attach.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "attach/attach_reply.h"
+#include "attach/attach_socket.h"
+#include "attach/callback_socket.h"
+#include "attach/deliver_agent.h"
+#include "attach/jvm_release.h"
+#include "attach/library_holder.h"
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+/// The start of what a JVM said, on one line.
+std::string excerpt_of(std::string_view text) {
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(text.substr(0, 300), "\n")) {
+        lines.emplace_back(line);
+    }
+    return join(lines, " ");
+}
+
+/// The way to one JVM's listener, which takes one request on each connection.
+struct Attachment {
+    const Jvm& jvm;
+    Deadline deadline;
+    TmpFolder tmp{jvm};
+    /// Made at once, so that nothing is put into /tmp for a JVM that cannot be attached to.
+    Fd unused_connection = connect_to_listener(jvm, tmp, deadline);
+};
+
+/// Protocol 1: the version, a command and three arguments, each ended by a zero byte. The JVM replies and
+/// closes.
+AttachReply ask_listener(Attachment& attachment, const std::array<std::string, 4>& words) {
+    auto& [jvm, deadline, tmp, unused_connection] = attachment;
+    constexpr size_t longest_reply = 16 << 20;
+    std::string request{"1\0", 2};
+    for (const std::string& word : words) {
+        request += word + '\0';
+    }
+    const Fd socket =
+        unused_connection ? std::move(unused_connection) : connect_to_listener(jvm, tmp, deadline);
+    send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL);
+
+    std::string bytes;
+    std::array<char, 16384> buffer;
+    for (ssize_t size = 1; size > 0 && bytes.size() <= longest_reply;) {
+        if (deadline.has_passed() || !wait_readable(socket.get(), deadline.left())) {
+            throw no_answer(jvm, deadline);
+        }
+        size = read(socket.get(), buffer.data(), buffer.size());
+        bytes.append(buffer.data(), std::max<ssize_t>(size, 0));
+    }
+    std::optional<AttachReply> reply = parse_attach_reply(bytes);
+    if (reply && bytes.size() <= longest_reply) {
+        return std::move(*reply);
+    }
+    if (!is_running(jvm)) {
+        throw no_answer(jvm, deadline);
+    }
+    throw Error{fmt::format("JVM {} gave {}", jvm.pid,
+                            bytes.empty() ? "an empty reply"
+                            : bytes.size() > longest_reply
+                                ? "an endless reply"
+                                : fmt::format("a garbled reply: '{}'", excerpt_of(bytes.substr(0, 40)))),
+                "Use --via memory."};
+}
+
+Error agents_are_refused(const Jvm& jvm) {
+    return Error{fmt::format("JVM {} refuses agents (-XX:-EnableDynamicAgentLoading)", jvm.pid),
+                 "Use --via memory, or start it with -XX:+EnableDynamicAgentLoading."};
+}
+
+Error load_failure(const Jvm& jvm, const AttachReply& reply) {
+    if (contains(reply.text, "EnableDynamicAgentLoading")) {
+        return agents_are_refused(jvm);
+    }
+    const std::optional<int> code = agent_return_code(reply);
+    const std::string cause = !code ? excerpt_of(reply.text.empty() ? "it did not say why" : reply.text)
+                              : *code == 2 ? "it is not ready for agents"
+                              : *code == 3 ? "the agent could not reach our socket in its /tmp"
+                              : *code == 4 ? "JVMTI refused the agent"
+                                           : fmt::format("the agent returned {}", *code);
+    return Error{fmt::format("JVM {} did not load the agent: {}", jvm.pid, cause), "Use --via memory."};
+}
+
+AttachReply load_library(Attachment& attachment, const std::string& path, const std::string& options) {
+    constexpr int jvm_is_not_live = 2;
+    while (true) {
+        AttachReply reply = ask_listener(attachment, {"load", path, "true", options});
+        if (agent_return_code(reply) != jvm_is_not_live || !attachment.deadline.pause()) {
+            return reply;
+        }
+    }
+}
+
+/// Tries the copy that is loaded, a copy in /tmp and a copy in memory, until the JVM can open one.
+AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, const std::string& options) {
+    const Jvm& jvm = attachment.jvm;
+    AttachReply reply;
+    const auto settles_it = [&](const std::optional<std::string>& path) {
+        reply = path ? load_library(attachment, *path, options) : reply;
+        return agent_return_code(reply) || contains(reply.text, "EnableDynamicAgentLoading");
+    };
+    if (settles_it(find_loaded_copy(jvm, library)) || settles_it(copy_to_tmp(jvm, attachment.tmp, library))) {
+        return reply;
+    }
+    try {
+        settles_it(LibraryHolder{jvm, library, attachment.deadline}.path());
+    } catch (const Error&) {
+        if (reply.text.empty()) {
+            throw;
+        }
+    }
+    return reply;
+}
+
+}  // namespace
+
+Fd connect_agent(const Jvm& jvm, std::chrono::nanoseconds timeout) {
+    if (jvm.flags.dynamic_agent_loading == false) {
+        throw agents_are_refused(jvm);
+    }
+    const AgentLibrary library;
+    Attachment attachment{jvm, Deadline{timeout}};
+    const CallbackSocket callback{jvm, attachment.tmp};
+    const AttachReply reply = load_agent(attachment, library, callback.option());
+    if (agent_return_code(reply) != 0) {
+        throw load_failure(jvm, reply);
+    }
+    return callback.accept(attachment.deadline);
+}
+
+std::string run_jcmd(const Jvm& jvm, const std::string& command, std::chrono::nanoseconds timeout) {
+    Attachment attachment{jvm, Deadline{timeout}};
+    AttachReply reply = ask_listener(attachment, {"jcmd", command, "", ""});
+    if (reply.status != 0) {
+        throw Error{fmt::format("JVM {} did not run {}: {}", jvm.pid, command, excerpt_of(reply.text))};
+    }
+    return std::move(reply.text);
+}
+
+std::optional<Error> attach_obstacle(const Jvm& jvm) {
+    try {
+        refuse_unsupported(jvm);
+        return listener_obstacle(jvm, TmpFolder{jvm});
+    } catch (const Error& error) {
+        return error;
+    }
+}
+
+std::optional<Error> agent_obstacle(const Jvm& jvm) {
+    return jvm.flags.dynamic_agent_loading == false ? agents_are_refused(jvm) : attach_obstacle(jvm);
+}
+
+bool prefers_agent(const Jvm& jvm) {
+    const auto [version, update] = parse_jvm_release(jvm.release);
+    // 8u442 and 11.0.26 came out in January 2025.
+    const bool is_harmless =
+        (version >= 17 && version < 21) || (version == 11 && update >= 26) || (version == 8 && update >= 442);
+    return (is_harmless || jvm.agent_is_loaded || jvm.flags.dynamic_agent_loading == true) &&
+           !agent_obstacle(jvm);
+}
+
+}  // namespace perf_java

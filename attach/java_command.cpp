@@ -1,0 +1,128 @@
+#include "attach/java_command.h"
+
+#include <algorithm>
+
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+using Strings = std::vector<std::string>;
+using OptionsFileReader = std::function<std::string(const std::string&)>;
+
+/// Splits at white space outside quotes. In a file, `#` starts a comment.
+Strings option_words(std::string_view text, bool has_comments) {
+    Strings words;
+    bool is_in_word = false;
+    char quote = 0;
+    for (size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        if (quote == 0 && (contains(" \t\r\n\f", {&c, 1}) || (c == '#' && has_comments))) {
+            i = c == '#' ? std::min(text.find('\n', i), text.size()) : i;
+            is_in_word = false;
+            continue;
+        }
+        if (!is_in_word) {
+            words.emplace_back();
+            is_in_word = true;
+        }
+        if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+            quote = quote == 0 ? c : '\0';
+        } else {
+            words.back() += c;
+        }
+    }
+    return words;
+}
+
+Strings variable_words(const Strings& environment, const std::string& name) {
+    const auto found = std::ranges::find_if(
+        environment, [&](const std::string& variable) { return variable.starts_with(name + "="); });
+    return found == environment.end() ? Strings{} : option_words(found->substr(name.size() + 1), false);
+}
+
+void append_words(Strings& words, const Strings& more) {
+    words.insert(words.end(), more.begin(), more.end());
+}
+
+bool takes_a_value(std::string_view option) {
+    static const auto names = split(
+        "-cp -classpath --class-path -p --module-path --upgrade-module-path --add-modules --limit-modules "
+        "--add-exports --add-opens --add-reads --patch-module --enable-native-access --source",
+        " ");
+    return std::ranges::find(names, option) != names.end();
+}
+
+/// The options of the `java` launcher end at the main class, and so does its reading of @FILE.
+void take_launcher_words(const Strings& words, const OptionsFileReader& read, JavaCommand& command) {
+    bool is_value = false;
+    for (const std::string& given : words) {
+        for (const std::string& word :
+             given.starts_with('@') ? option_words(read(given.substr(1)), true) : Strings{given}) {
+            if (!is_value && (!word.starts_with('-') || word.starts_with("--module="))) {
+                command.main_class = word.substr(word.starts_with('-') ? word.find('=') + 1 : 0);
+                return;
+            }
+            if (!is_value) {
+                command.options.push_back(word);
+            }
+            is_value = !is_value && takes_a_value(word);
+        }
+    }
+}
+
+/// A -XX:Flags file has lines such as "+PreserveFramePointer", and any other source overrides it.
+Strings with_options_files(const Strings& options, const OptionsFileReader& read) {
+    Strings from_flags_file;
+    Strings others;
+    for (const std::string& option : options) {
+        const std::string value = option.substr(option.find('=') + 1);
+        if (option.starts_with("-XX:VMOptionsFile=")) {
+            append_words(others, option_words(read(value), false));
+        } else if (option.starts_with("-XX:Flags=")) {
+            for (const std::string& flag : option_words(read(value), true)) {
+                from_flags_file.push_back("-XX:" + flag);
+            }
+        } else {
+            others.push_back(option);
+        }
+    }
+    append_words(from_flags_file, others);
+    return from_flags_file;
+}
+
+}  // namespace
+
+JavaCommand parse_java_command(const Strings& arguments, const Strings& environment,
+                               const OptionsFileReader& read_options_file) {
+    // The command line is the target's to choose, so it gets to name only a few files.
+    int files_left = 16;
+    const auto read = [&](const std::string& path) {
+        return files_left-- > 0 ? read_options_file(path) : "";
+    };
+
+    JavaCommand command{variable_words(environment, "JAVA_TOOL_OPTIONS")};
+    Strings words = variable_words(environment, "JDK_JAVA_OPTIONS");
+    words.insert(words.end(), arguments.begin() + (arguments.empty() ? 0 : 1), arguments.end());
+    if (!arguments.empty() && ("/" + arguments[0]).ends_with("/java")) {
+        take_launcher_words(words, read, command);
+    } else {
+        // Other launchers have rules of their own. javac and its like take -J-Xrs, and jsvc takes -Xrs.
+        for (const std::string& word : words) {
+            command.options.push_back(word.substr(word.starts_with("-J-") ? 2 : 0));
+        }
+    }
+    append_words(command.options, variable_words(environment, "_JAVA_OPTIONS"));
+    command.options = with_options_files(command.options, read);
+    return command;
+}
+
+bool names_main_class(std::string_view name, std::string_view main_class) {
+    const std::string_view file = main_class.substr(main_class.rfind('/') + 1);
+    const bool is_file = file.ends_with(".jar") || file.ends_with(".war") || file.ends_with(".java");
+    const std::string_view bare =
+        is_file ? file.substr(0, file.rfind('.')) : file.substr(file.rfind('.') + 1);
+    return !name.empty() && (name == main_class || name == file || name == bare);
+}
+
+}  // namespace perf_java

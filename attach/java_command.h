@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perf_java {
+
+/// A JVM's command line, taken apart as the `java` launcher and HotSpot do.
+struct JavaCommand {
+    /// What the JVM got, from all sources, with what counts most last. The program's arguments are not here.
+    std::vector<std::string> options;
+    /// The class, module or jar. Empty if the launcher is not `java`.
+    std::string main_class;
+};
+
+/// `read_options_file` gives the text of a file that `@FILE`, -XX:VMOptionsFile or -XX:Flags names.
+JavaCommand parse_java_command(const std::vector<std::string>& arguments,
+                               const std::vector<std::string>& environment,
+                               const std::function<std::string(const std::string&)>& read_options_file);
+
+/// Whether a user who types `name` means `main_class`: the whole of it, a class without its package or
+/// module, or a jar without its folder and perhaps its ending.
+bool names_main_class(std::string_view name, std::string_view main_class);
+
+}  // namespace perf_java

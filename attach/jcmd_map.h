@@ -1,0 +1,19 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "attach/jvm.h"
+#include "jit/map_options.h"
+
+namespace perf_java {
+
+/// Respells what Compiler.perfmap writes, such as "0x7f00 0x28 long com.ex.F.root(long)", as our maps do.
+/// Lines that make no sense are left out. It has no inlined methods or source positions to give.
+std::string convert_jcmd_map(std::string_view jcmd_map, const MapOptions& options);
+
+/// Runs Compiler.perfmap and converts its file. The JVM's /tmp is left as it was.
+std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, std::chrono::nanoseconds timeout);
+
+}  // namespace perf_java

@@ -1,0 +1,209 @@
+#include "attach/library_holder.h"
+
+#include <fmt/core.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <linux/securebits.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <csignal>
+#include <vector>
+
+#include "attach/process_status.h"
+#include "os/error.h"
+
+namespace perf_java {
+namespace {
+
+/// Unusual, so that the path leads nowhere once another process has the holder's pid.
+constexpr int held_fd = 917;
+
+/// All that the forked processes need, since the child of a program with threads may not allocate.
+struct HolderPlan {
+    uid_t uid;
+    gid_t gid;
+    /// Each is invalid where the JVM shares ours.
+    Fd user_namespace, pid_namespace, root;
+    Fd program;
+    Fd line;
+    std::string_view library;
+    /// Ends in room for the holder's pid.
+    std::string memory_name;
+    std::vector<sock_filter> filter;
+};
+
+Fd open_if_own(const Jvm& jvm, const std::string& name) {
+    const std::string path = proc_path(jvm.pid, name);
+    return is_same_file(path, "/proc/self/" + name) ? Fd{} : open_file(path);
+}
+
+/// Invalid on failure. Linux 6.3 and later may need to be told that the file is to be run.
+Fd sealed_memory_file(const char* name, std::string_view bytes) {
+    constexpr unsigned mfd_exec = 0x10;
+    Fd file{memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING | mfd_exec)};
+    if (!file) {
+        file = Fd{memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING)};
+    }
+    if (write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
+        fcntl(file.get(), F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) != 0) {
+        file.close();
+    }
+    return file;
+}
+
+/// Allows what a static program needs to start, and to wait on a descriptor.
+std::vector<sock_filter> holder_filter() {
+    std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+    for (const uint32_t call : {
+#ifdef SYS_arch_prctl
+             SYS_arch_prctl,
+#endif
+             SYS_execveat, SYS_brk, SYS_mmap, SYS_mprotect, SYS_uname, SYS_futex, SYS_getpid, SYS_read,
+             SYS_write, SYS_exit_group}) {
+        filter.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1));
+        filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+    }
+    filter.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS));
+    return filter;
+}
+
+void close_other_descriptors(int first_kept, int second_kept) {
+    rlimit open_files{};
+    getrlimit(RLIMIT_NOFILE, &open_files);
+    for (int fd = 0; fd < static_cast<int>(std::min<rlim_t>(open_files.rlim_cur, 1 << 20)); ++fd) {
+        if (fd != first_kept && fd != second_kept) {
+            close(fd);
+        }
+    }
+}
+
+/// The namespace of pids may belong to the JVM's namespace of users or to an outer one, hence the two tries.
+bool join_the_jvm(const HolderPlan& plan) {
+    const auto joins = [](const Fd& space) { return !space || setns(space.get(), 0) == 0; };
+    prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP);
+    setgroups(0, nullptr);
+    const bool has_pids = joins(plan.pid_namespace);
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    std::array<__user_cap_data_struct, 2> none{};
+    return setresgid(plan.gid, plan.gid, plan.gid) == 0 && setresuid(plan.uid, plan.uid, plan.uid) == 0 &&
+           joins(plan.user_namespace) && (has_pids || joins(plan.pid_namespace)) &&
+           (plan.root ? fchdir(plan.root.get()) == 0 && chroot(".") == 0 : chdir("/") == 0) &&
+           prctl(PR_SET_DUMPABLE, 0) == 0 && syscall(SYS_capset, &header, none.data()) == 0 &&
+           prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+}
+
+/// Returns only on failure. The new program is open to the JVM's user, which the forked copy of ours is not.
+void become_the_holder(HolderPlan& plan) {
+    char* const name = plan.memory_name.data();
+    std::to_chars(name + plan.memory_name.find('\0'), name + plan.memory_name.size(), getpid());
+    const Fd library = sealed_memory_file(name, plan.library);
+    const sock_fprog filter{static_cast<unsigned short>(plan.filter.size()), plan.filter.data()};
+    std::array<const char*, 2> arguments{holder_program_name, nullptr};
+    if (library && dup2(library.get(), held_fd) >= 0 && dup2(plan.line.get(), STDIN_FILENO) >= 0 &&
+        setsid() >= 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0) {
+        syscall(SYS_execveat, plan.program.get(), "", arguments.data(), &arguments[1], AT_EMPTY_PATH);
+    }
+}
+
+/// Only a child gets the new pids, so this process stays outside and waits for it. A failure is told as
+/// -errno.
+[[noreturn]] void start_holder(HolderPlan& plan) {
+    if (prctl(PR_SET_DUMPABLE, 0) == 0 && join_the_jvm(plan)) {
+        close_other_descriptors(plan.program.get(), plan.line.get());
+        const pid_t holder = fork();
+        if (holder > 0) {
+            // A traced holder cannot be trusted to end by itself.
+            pollfd hang_up{plan.line.get(), POLLRDHUP, 0};
+            TEMP_FAILURE_RETRY(poll(&hang_up, 1, -1));
+            kill(holder, SIGKILL);
+            waitpid(holder, nullptr, 0);
+            _exit(0);
+        }
+        if (holder == 0) {
+            become_the_holder(plan);
+        }
+    }
+    const pid_t failure = -errno;
+    _exit(write(plan.line.get(), &failure, sizeof failure) > 0 ? 1 : 2);
+}
+
+}  // namespace
+
+LibraryHolder::LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline) {
+    const std::string cause =
+        fmt::format("JVM {} cannot load the agent from its /tmp, nor from memory", jvm.pid);
+    const std::string fix = "Use --via memory, or give it a /tmp that has room and is not mounted noexec.";
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw errno_error(cause, fix);
+    }
+    line_ = Fd{ends[0]};
+    Fd holders_end{ends[1]};
+    HolderPlan plan{jvm.uid,
+                    jvm.gid,
+                    open_if_own(jvm, "ns/user"),
+                    open_if_own(jvm, "ns/pid"),
+                    open_if_own(jvm, "root"),
+                    sealed_memory_file(holder_program_name, read_file(installed_file("perf-java-map"))),
+                    std::move(holders_end),
+                    library.bytes,
+                    library.name + "@" + std::string(12, '\0'),
+                    holder_filter()};
+    parent_ = fork();
+    if (parent_ == 0) {
+        start_holder(plan);
+    }
+    if (parent_ < 0) {
+        throw errno_error(cause, fix);
+    }
+    plan.line.close();
+    pid_t answer = -ETIMEDOUT;
+    if (wait_readable(line_.get(), deadline.left()) &&
+        read(line_.get(), &answer, sizeof answer) != sizeof answer) {
+        answer = -ENOEXEC;
+    }
+    if (answer <= 0) {
+        end();
+        errno = -answer;
+        throw errno_error(cause, fix);
+    }
+    path_ = held_library_path(fmt::format("@{}", answer));
+}
+
+LibraryHolder::~LibraryHolder() {
+    end();
+}
+
+void LibraryHolder::end() {
+    shutdown(line_.get(), SHUT_RDWR);
+    // The JVM's user could stop that process too.
+    const Deadline patience{std::chrono::seconds{2}};
+    while (waitpid(parent_, nullptr, WNOHANG) == 0) {
+        if (!patience.pause()) {
+            kill(parent_, SIGKILL);
+        }
+    }
+}
+
+std::string held_library_path(std::string_view mapped_name) {
+    return fmt::format("/proc/{}/fd/{}", mapped_name.substr(mapped_name.rfind('@') + 1), held_fd);
+}
+
+int hold_library() {
+    pid_t pid = getpid();
+    return write(STDIN_FILENO, &pid, sizeof pid) > 0 && read(STDIN_FILENO, &pid, 1) == 0 ? 0 : 1;
+}
+
+}  // namespace perf_java

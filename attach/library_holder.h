@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+
+#include "attach/deadline.h"
+#include "attach/deliver_agent.h"
+#include "attach/jvm.h"
+#include "os/fd.h"
+
+namespace perf_java {
+
+/// A process that holds the agent in memory, for a JVM whose /tmp cannot. The JVM loads /proc/HOLDER/fd/N.
+///
+/// For that the holder needs the JVM's ids, pids and user namespace, which also lets the JVM's user trace it.
+/// So it has nothing to give: the JVM's root, no capabilities, no descriptors or memory of ours, a sealed
+/// copy of perf-java-map as its program, and hardly any system calls. It ends with this object, or with us.
+class LibraryHolder {
+public:
+    LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline);
+    LibraryHolder(const LibraryHolder&) = delete;
+    LibraryHolder& operator=(const LibraryHolder&) = delete;
+    ~LibraryHolder();
+
+    /// As the JVM sees it.
+    const std::string& path() const { return path_; }
+
+private:
+    void end();
+
+    Fd line_;
+    pid_t parent_ = -1;
+    std::string path_;
+};
+
+/// The path that a holder gave out, from the name of its library in /proc/PID/maps. glibc finds a loaded
+/// library by that path even when the holder is gone.
+std::string held_library_path(std::string_view mapped_name);
+
+/// perf-java-map does `hold_library` when it is started under this name.
+constexpr const char* holder_program_name = "perf-java-holder";
+int hold_library();
+
+}  // namespace perf_java

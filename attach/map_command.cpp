@@ -1,0 +1,156 @@
+#include "attach/map_command.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <mutex>
+#include <thread>
+
+#include "attach/write_map.h"
+#include "jit/map_options.h"
+#include "os/clock.h"
+#include "os/error.h"
+#include "os/status.h"
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+MapSource parse_map_source(const std::string& name) {
+    for (const MapSource source :
+         {MapSource::automatic, MapSource::agent, MapSource::memory, MapSource::jcmd}) {
+        if (name == name_of(source)) {
+            return source;
+        }
+    }
+    throw UsageError{fmt::format("--via cannot take '{}'", name), "Give auto, agent, memory or jcmd."};
+}
+
+void check_map_options(const MapRequest& request) {
+    const AgentOptions options = parse_agent_options(request.options);
+    for (const std::string& word : options.unknown) {
+        print_warning(
+            fmt::format("'{}' is no map option, and is ignored. The options are {}.", word, known_options));
+    }
+    if (options.asks_for_debug_dump) {
+        print_note("debug_dump_unfold_entries does nothing. unfoldall shows the same chains.");
+    }
+    if (options.follow && options.unfollow) {
+        throw UsageError{"follow and unfollow rule each other out", "Give one of them."};
+    }
+    if (options.follow && request.via != MapSource::automatic && request.via != MapSource::agent) {
+        throw UsageError{"Only the agent can follow a JVM", "Leave out --via."};
+    }
+}
+
+std::string map_summary(const WrittenMap& map) {
+    return fmt::format("{} ({} lines, via {})", map.path, with_commas(map.lines), name_of(map.via));
+}
+
+int map_one(const std::string& target, MapRequest request) {
+    const Jvm jvm = find_jvm(target, request.timeout);
+    const WrittenMap map = write_map(jvm, request);
+    for (const std::string& note : map.notes) {
+        print_note(note);
+    }
+    print_status("Wrote " + map_summary(map));
+    return 0;
+}
+
+/// Each JVM has a thread, so one that hangs holds up no other, and its line appears as soon as it is done.
+int map_all(const MapRequest& request) {
+    rlimit open_files{};
+    getrlimit(RLIMIT_NOFILE, &open_files);
+    open_files.rlim_cur = open_files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &open_files);
+
+    const std::vector<Jvm> jvms = all_jvms();
+    if (jvms.empty()) {
+        print_note(geteuid() == 0 ? "No JVM is running."
+                                  : "You have no JVM running. Root sees those of all users.");
+    }
+    std::mutex printing;
+    int status = 0;
+    const auto map_and_report = [&](const Jvm& jvm) {
+        WrittenMap map;
+        std::string failure;
+        try {
+            map = write_map(find_jvm(std::to_string(jvm.pid), request.timeout), request);
+        } catch (const Error& error) {
+            failure = fmt::format("failed: {}. {}", error.what(), error.fix());
+        } catch (const std::exception& error) {
+            failure = fmt::format("failed: {}", error.what());
+        }
+        const std::scoped_lock lock{printing};
+        status = failure.empty() ? status : 1;
+        fmt::print("{} {}: {}\n", jvm.pid, printable(jvm.main_class),
+                   printable(failure.empty() ? map_summary(map) : trim(failure)));
+        std::fflush(stdout);
+        for (const std::string& note : map.notes) {
+            print_note(fmt::format("{}: {}", jvm.pid, note));
+        }
+    };
+    std::vector<std::jthread> threads;
+    threads.reserve(jvms.size());
+    for (const Jvm& jvm : jvms) {
+        threads.emplace_back(map_and_report, std::cref(jvm));
+    }
+    threads.clear();
+    return status;
+}
+
+}  // namespace
+
+int run_map_command(std::string_view program, Arguments arguments) {
+    bool all = false;
+    bool follow = false;
+    bool unfollow = false;
+    std::vector<std::string> options;
+    std::string via = "auto";
+    double timeout = in_seconds(default_attach_timeout);
+    const std::string usage = fmt::format("{} PID|NAME|--all [flags]", program);
+    const std::string options_help = fmt::format("Map options, between commas: {}.", known_options);
+    const auto targets =
+        Flags{usage + "\n\nWrites /tmp/perf-PID.map, from which perf names a JVM's compiled code."}
+            .add("all", all, "Map every JVM that you may, in parallel.")
+            .add("options", "LIST", options, options_help.c_str())
+            .add("via", "SOURCE", via, "auto (the default), agent, memory or jcmd.")
+            .add("follow", follow, "Have the agent keep the map fresh, and a journal of the code.")
+            .add("unfollow", unfollow, "End that.")
+            .add("timeout", "SECONDS", timeout, "How long a JVM may take to answer (default 10).")
+            .parse(arguments);
+    if (!targets) {
+        return 0;
+    }
+    // As with create-java-perf-map.sh, the options may also follow the pid.
+    if (all ? !targets->empty() : targets->empty() || targets->size() > 2) {
+        throw UsageError{targets->empty() ? "No pid was given" : "Name one JVM, or give --all",
+                         "Usage: " + usage};
+    }
+    if (targets->size() == 2) {
+        if (parse_integer<pid_t>(targets->back())) {
+            throw UsageError{"Name one JVM, or give --all", "Usage: " + usage};
+        }
+        options.push_back(targets->back());
+    }
+    if (timeout <= 0 || timeout > 86400) {
+        throw UsageError{fmt::format("--timeout cannot take {:g}", timeout),
+                         "Give seconds above 0, up to a day."};
+    }
+    if (follow) {
+        options.emplace_back("follow");
+    }
+    if (unfollow) {
+        options.emplace_back("unfollow");
+    }
+    const MapRequest request{join(options, ","), parse_map_source(via), from_seconds(timeout)};
+    check_map_options(request);
+    // With `ulimit -f`, a write that is too long must fail and not kill us.
+    std::signal(SIGXFSZ, SIG_IGN);
+    return all ? map_all(request) : map_one(targets->front(), request);
+}
+
+}  // namespace perf_java

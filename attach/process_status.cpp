@@ -1,0 +1,108 @@
+#include "attach/process_status.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <ctime>
+
+#include "attach/folder_entries.h"
+#include "os/fd.h"
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+std::vector<std::string_view> status_field(std::string_view status, std::string_view name) {
+    const size_t start = status.find(fmt::format("\n{}:", name));
+    if (start == std::string_view::npos) {
+        return {};
+    }
+    status.remove_prefix(start + name.size() + 2);
+    return split(status.substr(0, status.find('\n')), " \t");
+}
+
+uint64_t number_at(const std::vector<std::string_view>& words, size_t index, int base = 10) {
+    return index < words.size() ? parse_integer<uint64_t>(words[index], base).value_or(0) : 0;
+}
+
+bool has_sigquit(const std::vector<std::string_view>& mask) {
+    return (number_at(mask, 0, 16) >> (SIGQUIT - 1) & 1) != 0;
+}
+
+}  // namespace
+
+std::chrono::nanoseconds ProcessStatus::age() const {
+    using namespace std::chrono;
+    timespec now{};
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return seconds{now.tv_sec} + nanoseconds{now.tv_nsec} -
+           milliseconds{static_cast<int64_t>(start_ticks) * 1000 / sysconf(_SC_CLK_TCK)};
+}
+
+std::string proc_path(pid_t pid, std::string_view name) {
+    return fmt::format("/proc/{}/{}", pid, name);
+}
+
+std::optional<ProcessStatus> read_process_status(pid_t pid) {
+    const std::string status = try_read_file(proc_path(pid, "status")).value_or("");
+    const std::string stat = try_read_file(proc_path(pid, "stat")).value_or("");
+    const size_t name_start = stat.find('(') + 1;
+    const size_t name_end = stat.rfind(')');
+    if (status.empty() || name_end == std::string::npos) {
+        return std::nullopt;
+    }
+    const auto after_name = split(std::string_view{stat}.substr(name_end + 1), " ");
+    const auto pids = status_field(status, "NSpid");
+
+    ProcessStatus process;
+    process.name = stat.substr(name_start, name_end - name_start);
+    process.pid = number_at(status_field(status, "Tgid"), 0);
+    process.pid_depth = pids.empty() ? 0 : pids.size() - 1;
+    process.nspid = pids.empty() ? process.pid : number_at(pids, process.pid_depth);
+    process.uid = number_at(status_field(status, "Uid"), 1);
+    process.gid = number_at(status_field(status, "Gid"), 1);
+    process.threads = number_at(status_field(status, "Threads"), 0);
+    process.start_ticks = number_at(after_name, 19);
+    process.has_exited = contains("ZX", after_name.at(0));
+    process.is_stopped = contains("Tt", after_name.at(0));
+    process.catches_sigquit = has_sigquit(status_field(status, "SigCgt"));
+    process.sigquit_is_pending = has_sigquit(status_field(status, "ShdPnd"));
+    return process;
+}
+
+std::vector<std::string> read_proc_strings(pid_t pid, std::string_view name) {
+    const std::string bytes = try_read_file(proc_path(pid, name)).value_or("");
+    std::vector<std::string> strings;
+    for (size_t start = 0; start < bytes.size(); start += strings.back().size() + 1) {
+        strings.emplace_back(bytes.c_str() + start);
+    }
+    return strings;
+}
+
+bool has_thread_named(pid_t pid, std::string_view name) {
+    const std::string comm = fmt::format("{}\n", name.substr(0, 15));
+    return std::ranges::any_of(folder_entries(proc_path(pid, "task")), [&](const std::string& tid) {
+        return try_read_file(proc_path(pid, "task/" + tid + "/comm")) == comm;
+    });
+}
+
+bool is_same_file(const std::string& left, const std::string& right) {
+    struct stat first{};
+    struct stat second{};
+    return stat(left.c_str(), &first) == 0 && stat(right.c_str(), &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+std::string run_as_root_hint() {
+    std::vector<std::string> words = read_proc_strings(getpid(), "cmdline");
+    words.resize(std::max<size_t>(words.size(), 1));
+    // sudo has a PATH of its own.
+    words[0] = link_target("/proc/self/exe");
+    std::ranges::transform(words, words.begin(), shell_word);
+    return "Run it as root: sudo " + join(words, " ");
+}
+
+}  // namespace perf_java

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perf_java {
+
+/// What /proc/PID/status and /proc/PID/stat say. Any user may read those.
+struct ProcessStatus {
+    std::string name;
+    /// The process. It differs from the id that was asked for if that is a thread's.
+    pid_t pid = 0;
+    pid_t nspid = 0;
+    /// How many pid namespaces lie between the caller and the process.
+    size_t pid_depth = 0;
+    uid_t uid = 0;
+    gid_t gid = 0;
+    int threads = 0;
+    uint64_t start_ticks = 0;
+    bool has_exited = false;
+    /// By SIGSTOP or by a debugger.
+    bool is_stopped = false;
+    bool catches_sigquit = false;
+    bool sigquit_is_pending = false;
+
+    std::chrono::nanoseconds age() const;
+};
+
+/// "/proc/PID/NAME"
+std::string proc_path(pid_t pid, std::string_view name);
+
+std::optional<ProcessStatus> read_process_status(pid_t pid);
+
+/// The strings of /proc/PID/cmdline or /proc/PID/environ. None if the file is closed to the caller.
+std::vector<std::string> read_proc_strings(pid_t pid, std::string_view name);
+
+/// Whether a thread has this name, of which the kernel keeps 15 bytes.
+bool has_thread_named(pid_t pid, std::string_view name);
+
+/// Whether both paths lead to one file. False if either is out of reach.
+bool is_same_file(const std::string& left, const std::string& right);
+
+/// "Run it as root: sudo ...", with this program's own command line.
+std::string run_as_root_hint();
+
+}  // namespace perf_java

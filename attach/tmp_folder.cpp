@@ -1,0 +1,232 @@
+#include "attach/tmp_folder.h"
+
+#include <fmt/core.h>
+#include <sys/random.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <vector>
+
+#include "attach/folder_entries.h"
+#include "attach/identity.h"
+#include "attach/process_status.h"
+#include "os/error.h"
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+struct stat status_of_fd(int fd) {
+    struct stat status{};
+    fstat(fd, &status);
+    return status;
+}
+
+/// Gives an O_PATH descriptor, which opens no FIFO or device. The kernel would resolve an absolute link from
+/// our root, and RESOLVE_IN_ROOT needs Linux 5.6, so this walks the path itself.
+Fd resolve_in_root(const std::string& root, const std::string& path) {
+    constexpr size_t deepest = 128;
+    int links_left = 40;
+    std::vector<Fd> trail;
+    trail.emplace_back(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    for (std::string rest = path; trail.back() && !rest.empty();) {
+        const std::string name = rest.substr(0, rest.find('/'));
+        rest.erase(0, name.size() + 1);
+        if (name == ".." && trail.size() > 1) {
+            trail.pop_back();
+        }
+        if (name.empty() || name == "." || name == "..") {
+            continue;
+        }
+        Fd next{openat(trail.back().get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
+        if (links_left == 0 || trail.size() == deepest) {
+            errno = ELOOP;
+            return {};
+        }
+        if (next && S_ISLNK(status_of_fd(next.get()).st_mode)) {
+            --links_left;
+            rest = link_target("", next.get()) + "/" + rest;
+            trail.resize(rest.starts_with('/') ? 1 : trail.size());
+        } else {
+            trail.push_back(std::move(next));
+        }
+    }
+    return std::move(trail.back());
+}
+
+std::optional<Fd> reopen_regular(const Fd& place) {
+    if (!place || !S_ISREG(status_of_fd(place.get()).st_mode)) {
+        return std::nullopt;
+    }
+    // Without O_NONBLOCK, the owner of a lease could make us wait.
+    Fd file{open(path_of_fd(place.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    return file ? std::optional{std::move(file)} : std::nullopt;
+}
+
+/// The JVM's root, or ours if that is closed to us and the JVM has the very same mounts. Else empty.
+std::string reachable_root(const Jvm& jvm) {
+    if (!jvm.root.empty()) {
+        return jvm.root;
+    }
+    return try_read_file(proc_path(jvm.pid, "mountinfo")) == try_read_file("/proc/self/mountinfo") ? "/" : "";
+}
+
+}  // namespace
+
+TmpFolder::TmpFolder(const Jvm& jvm) : jvm_{jvm} {
+    const std::string root = reachable_root(jvm);
+    folder_ = resolve_in_root(root, "/tmp");
+    if (!folder_ && !is_running(jvm)) {
+        throw Error{fmt::format("JVM {} has exited", jvm.pid)};
+    }
+    if (root.empty()) {
+        throw Error{fmt::format("JVM {} has a /tmp of its own, and the kernel keeps it from you", jvm.pid),
+                    geteuid() == 0 ? "Run it with CAP_SYS_PTRACE." : run_as_root_hint()};
+    }
+    if (!folder_ || !S_ISDIR(status_of_fd(fd()).st_mode)) {
+        throw Error{fmt::format("JVM {} has no /tmp, which attaching needs", jvm.pid),
+                    "Use --via memory, or give it one."};
+    }
+    path_ = is_same_file(path_of_fd(fd()), "/tmp") ? "/tmp" : root + "/tmp";
+}
+
+TmpFolder::TmpFolder() : path_{"/tmp"}, folder_{open_file(path_, O_PATH | O_DIRECTORY)} {}
+
+bool TmpFolder::is_same_as(const TmpFolder& other) const {
+    return is_same_file(path_of_fd(fd()), path_of_fd(other.fd()));
+}
+
+std::optional<Fd> TmpFolder::open_regular(const std::string& name, uid_t owner) const {
+    const Fd place{openat(fd(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
+    const struct stat status = status_of_fd(place.get());
+    if (status.st_nlink != 1 || (status.st_uid != owner && status.st_uid != 0)) {
+        return std::nullopt;
+    }
+    return reopen_regular(place);
+}
+
+std::optional<struct stat> TmpFolder::status_of(const std::string& name) const {
+    struct stat status{};
+    return fstatat(fd(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 ? std::optional{status}
+                                                                          : std::nullopt;
+}
+
+bool TmpFolder::remove(const std::string& name) const {
+    return as_accepted_user([&] {
+        return unlinkat(fd(), name.c_str(), 0) == 0 || errno == ENOENT ||
+               (errno == EISDIR && unlinkat(fd(), name.c_str(), AT_REMOVEDIR) == 0);
+    });
+}
+
+bool TmpFolder::rename(const std::string& from, const std::string& to) const {
+    return as_accepted_user([&] { return renameat(fd(), from.c_str(), fd(), to.c_str()) == 0; });
+}
+
+Error TmpFolder::write_failure(const std::string& name) const {
+    const int error_number = errno;
+    const std::optional<struct stat> existing = status_of(name);
+    if (error_number == EPERM && existing && geteuid() != 0) {
+        return Error{
+            fmt::format("Cannot replace {}, which belongs to {}", path_of(name), user_name(existing->st_uid)),
+            run_as_root_hint()};
+    }
+    errno = error_number;
+    return errno_error(fmt::format("Cannot write {}", path_of(name)),
+                       errno == EISDIR ? "Remove that folder." : "");
+}
+
+bool TmpFolder::is_full() const {
+    struct statvfs mount{};
+    return fstatvfs(fd(), &mount) == 0 && mount.f_blocks > 0 && mount.f_bfree == 0;
+}
+
+bool TmpFolder::as_accepted_user(const std::function<bool()>& call) const {
+    bool succeeded = call();
+    if (!succeeded && jvm_ && (errno == EOVERFLOW || errno == EACCES)) {
+        as_jvm_user(*jvm_, [&] { succeeded = call(); });
+    }
+    return succeeded;
+}
+
+void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOptions options) const {
+    const std::string part = ".perf-java-" + random_name() + ".part";
+    Fd file;
+    bool is_unnamed = false;
+    // An unnamed file leaves nothing behind after kill -9, but not every file system has them.
+    if (!as_accepted_user([&] {
+            file = Fd{openat(fd(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)};
+            is_unnamed = static_cast<bool>(file);
+            if (!is_unnamed) {
+                file = Fd{openat(fd(), part.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600)};
+            }
+            return file && fchmod(file.get(), 0644) == 0;
+        })) {
+        throw write_failure(name);
+    }
+    const auto link_as = [&](const std::string& target) {
+        const std::string source = is_unnamed ? path_of_fd(file.get()) : part;
+        return as_accepted_user([&] {
+            return linkat(fd(), source.c_str(), fd(), target.c_str(), is_unnamed ? AT_SYMLINK_FOLLOW : 0) ==
+                   0;
+        });
+    };
+    try {
+        write_all(file.get(), bytes, path_of(name));
+        if (options.is_for_jvm_user && fchown(file.get(), jvm_->uid, -1) != 0) {
+            throw write_failure(name);
+        }
+        if (options.keeps_existing ? !link_as(name) && errno != EEXIST
+                                   : (is_unnamed && !link_as(part)) || !rename(part, name)) {
+            throw write_failure(name);
+        }
+    } catch (const Error&) {
+        remove(part);
+        throw;
+    }
+    remove(part);
+}
+
+bool TmpFolder::has_mount_flag(unsigned long flag) const {
+    struct statvfs mount{};
+    return fstatvfs(fd(), &mount) == 0 && (mount.f_flag & flag) != 0;
+}
+
+std::optional<Fd> open_in_jvm_root(const Jvm& jvm, const std::string& path) {
+    return reopen_regular(resolve_in_root(reachable_root(jvm), path));
+}
+
+std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path) {
+    const std::string root = link_target(jvm.root);
+    return mapped_path.starts_with(root + "/") ? mapped_path.substr(root.size()) : mapped_path;
+}
+
+std::string read_at_most(const Fd& file, size_t limit) {
+    std::string bytes(std::min<size_t>(limit, status_of_fd(file.get()).st_size), '\0');
+    size_t size = 0;
+    while (size < bytes.size()) {
+        const ssize_t more = pread(file.get(), bytes.data() + size, bytes.size() - size, size);
+        if (more <= 0) {
+            break;
+        }
+        size += more;
+    }
+    bytes.resize(size);
+    return bytes;
+}
+
+std::string path_of_fd(int fd) {
+    return fmt::format("/proc/self/fd/{}", fd);
+}
+
+std::string random_name() {
+    uint32_t number = 0;
+    if (getrandom(&number, sizeof number, 0) < 0) {
+        throw errno_error("Cannot get a random number");
+    }
+    return fmt::format("{:08x}", number);
+}
+
+}  // namespace perf_java
