@@ -52,6 +52,7 @@ struct FunctionField {
 /// The reader refuses more than this, and the writer gives up the samples' times before it writes more.
 constexpr uint64_t max_unpacked_bytes = uint64_t{1} << 30;
 constexpr uint64_t max_samples = 16'000'000;
+constexpr uint64_t max_frames_in_samples = 1'000'000'000;
 constexpr uint64_t max_stacks = 16'000'000;
 
 /// A function's system name is its name and this.

@@ -23,7 +23,6 @@ constexpr uint64_t max_field_bytes = uint64_t{16} << 20;
 constexpr uint64_t max_held_bytes = uint64_t{512} << 20;
 /// What an entry of a table takes beside its own bytes.
 constexpr uint64_t bytes_per_entry = 64;
-constexpr uint64_t max_frames_in_samples = uint64_t{1} << 32;
 
 [[noreturn]] void throw_too_large(const std::string& name, const std::string& what) {
     throw Error{fmt::format("{} is too large a pprof file: it has {}", name, what),

@@ -168,16 +168,21 @@ private:
 
     bool samples_fit() const {
         std::vector<uint64_t> stack_bytes(ends_.size());
+        std::vector<uint32_t> depths(ends_.size());
         for (StackId stack = 1; stack < ends_.size(); ++stack) {
+            depths[stack] = depths[profile_.stacks()[stack].parent] + 1;
             stack_bytes[stack] = stack_bytes[ends_[stack].callers] +
                                  protozero::length_of_varint(location_ids_[ends_[stack].location]);
         }
         const uint64_t most_other_bytes = 64 + 10 * profile_.metrics().size();
         uint64_t bytes = tables_.size() + string_table_.size();
+        uint64_t frames = 0;
         for (const Sample& sample : profile_.samples()) {
+            frames += depths[sample.stack];
             bytes += stack_bytes[sample.stack] + most_other_bytes;
         }
-        return bytes < max_unpacked_bytes && profile_.samples().size() <= max_samples;
+        return bytes < max_unpacked_bytes && frames <= max_frames_in_samples &&
+               profile_.samples().size() <= max_samples;
     }
 
     void add_value_type(uint32_t field, std::string_view type, std::string_view unit) {
