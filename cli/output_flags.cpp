@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "os/clock.h"
 #include "os/error.h"
 #include "os/output_file.h"
 #include "os/status.h"
@@ -20,15 +20,8 @@ std::optional<std::chrono::nanoseconds> parse_offset(const std::optional<std::st
     if (!text) {
         return std::nullopt;
     }
-    constexpr std::pair<std::string_view, double> units[] = {
-        {"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
-    const std::string_view typed = trim(*text);
-    double number = -1;
-    const char* end = std::from_chars(typed.data(), typed.data() + typed.size(), number).ptr;
-    for (const auto& [unit, length] : units) {
-        if (trim(typed.substr(end - typed.data())) == unit && number >= 0 && number * length < 1e18) {
-            return std::chrono::nanoseconds{std::llround(number * length)};
-        }
+    if (const auto time = parse_time(*text)) {
+        return time;
     }
     throw UsageError{fmt::format("{} cannot take '{}': it needs a time", flag, *text),
                      "Give the time since the start of the recording, such as 2.5, 500ms or 3m."};
