@@ -1,0 +1,1 @@
+folder_library(hotspot LINK jit os)

@@ -1,0 +1,208 @@
+#include "hotspot/blob_reader.h"
+
+#include <algorithm>
+
+#include "os/text.h"
+
+namespace perf_java::hotspot {
+namespace {
+
+/// Far above what HotSpot makes, and small enough to allocate when a torn header asks for it.
+constexpr uint64_t largest_blob = 32 << 20;
+constexpr size_t most_parts = 4096;
+
+BlobKind kind_of(std::string_view name) {
+    if (name == "nmethod") {
+        return BlobKind::method;
+    }
+    if (name == "native nmethod") {
+        return BlobKind::native_method;
+    }
+    if (name == "Interpreter") {
+        return BlobKind::interpreter;
+    }
+    if (name == "vtable chunks" || name == "InlineCacheBuffer") {
+        return BlobKind::dispatch;
+    }
+    if (contains(name, "adapters")) {
+        return BlobKind::adapter;
+    }
+    if (name.starts_with("StubRoutines")) {
+        return BlobKind::stub_group;
+    }
+    const bool is_scratch = contains(name, "temporary CodeBuffer") || contains(name, "scratch") ||
+                            name.starts_with("Compile::") || name.empty();
+    return is_scratch ? BlobKind::buffer : BlobKind::stub;
+}
+
+std::string bytes_between(const Memory& memory, uint64_t begin, uint64_t end) {
+    return end - begin <= largest_blob ? memory.bytes(begin, end - begin).value_or("") : "";
+}
+
+}  // namespace
+
+const BlobPart* CodeBlob::part_at(uint64_t address) const {
+    const auto after = std::ranges::upper_bound(parts, address, {}, &BlobPart::begin);
+    return after != parts.begin() && address < std::prev(after)->end ? &*std::prev(after) : nullptr;
+}
+
+const BlobReader::Named& BlobReader::named(uint64_t name_address) {
+    if (const auto found = names_.find(name_address); found != names_.end()) {
+        return found->second;
+    }
+    if (names_.size() > 10'000) {  // Only torn headers make so many.
+        names_.clear();
+    }
+    const std::string name = memory_.text(name_address);
+    return names_[name_address] = {clean_name(name), kind_of(name)};
+}
+
+std::string_view BlobReader::blob_part(std::string_view bytes) const {
+    return bytes.substr(std::min<size_t>(bytes.size(), vm_.layout.heap.block_header_size));
+}
+
+BlockHeader BlobReader::parse(uint64_t block, std::string_view bytes) {
+    const BlobLayout& fields = vm_.layout.blob;
+    const uint64_t start = block + vm_.layout.heap.block_header_size;
+    const std::string_view blob = blob_part(bytes);
+    const uint64_t size = fields.size.in(blob);
+    const uint64_t begin = fields.code_begin.in(blob, start) - start;
+    const uint64_t end = fields.code_end.in(blob, start) - start;
+    if (vm_.layout.heap.block_is_used.in(bytes) == 0 || size > largest_blob || begin >= end || end > size) {
+        return {};
+    }
+    const uint64_t name = fields.name.in(blob);
+    const BlobKind kind = named(name).kind;
+    if (kind == BlobKind::buffer) {
+        return {};
+    }
+    const bool is_java = kind == BlobKind::method || kind == BlobKind::native_method;
+    return {name, start + begin, uint32_t(end - begin), is_java ? uint32_t(fields.compile_id.in(blob)) : 0,
+            kind};
+}
+
+bool BlobReader::is_entrant(std::string_view bytes) const {
+    // -1 is "not installed yet", and 0 "in use". Every later state is positive.
+    return int8_t(vm_.layout.blob.state.in(blob_part(bytes))) <= 0;
+}
+
+uint64_t BlobReader::method_address(std::string_view bytes) const {
+    return vm_.layout.blob.method.in(blob_part(bytes));
+}
+
+std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& header,
+                                           const MethodFinder& find_method) {
+    std::string bytes(header_size(), '\0');
+    const auto holds_that_code = [&] {
+        return memory_.read_some(block, bytes) != 0 && parse(block, bytes) == header;
+    };
+    if (!holds_that_code()) {
+        return nullptr;
+    }
+    const BlobLayout& fields = vm_.layout.blob;
+    const std::string_view object = blob_part(bytes);
+    const uint64_t start = block + vm_.layout.heap.block_header_size;
+    const uint64_t frame_words = fields.frame_words.in(object);
+    const uint64_t frame_complete = fields.frame_complete.in(object);
+
+    auto blob = std::make_shared<CodeBlob>();
+    blob->kind = header.kind;
+    blob->code_begin = header.code_begin;
+    blob->code = memory_.bytes(header.code_begin, header.code_size).value_or("");
+    blob->frame_bytes = frame_words < (1 << 20) ? 8 * frame_words : 0;
+    blob->frame_complete = frame_complete < header.code_size ? frame_complete : 0;
+    if (blob->is_java()) {
+        blob->method = find_method(method_address(bytes));
+    } else {
+        blob->name = name_of(header);
+        blob->parts = header.kind == BlobKind::interpreter ? read_codelets(header) : read_stubs(header);
+    }
+    if (header.kind == BlobKind::method) {
+        blob->deopt_handler = fields.deopt_handler.in(object, start);
+        blob->method_handle_deopt_handler = fields.method_handle_deopt_handler.in(object, start);
+        blob->original_pc_offset = fields.original_pc_offset.in(object);
+        read_scopes(block, bytes, find_method, *blob);
+    }
+    return !blob->code.empty() && holds_that_code() ? blob : nullptr;
+}
+
+void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const MethodFinder& find_method,
+                             CodeBlob& blob) const {
+    const BlobLayout& fields = vm_.layout.blob;
+    const std::string_view object = blob_part(bytes);
+    const uint64_t start = block + vm_.layout.heap.block_header_size;
+    const auto between = [&](const BlobPlace& begin, const BlobPlace& end) {
+        return bytes_between(memory_, begin.in(object, start), end.in(object, start));
+    };
+
+    const std::string table = between(fields.records_begin, fields.records_end);
+    std::vector<ScopeRecord> records;
+    for (size_t at = 0; at < table.size(); at += fields.record_size) {
+        const std::string_view record = std::string_view{table}.substr(at);
+        records.push_back({uint32_t(fields.record_pc.in(record)), uint32_t(fields.record_scope.in(record))});
+    }
+    blob.scopes =
+        decode_scopes(records, between(fields.scopes_begin, fields.scopes_end), vm_.layout.numbers_skip_zero);
+
+    // The metadata has classes too, so only the entries that scopes name are taken for methods.
+    std::vector<bool> is_method;
+    for (const Scope& scope : blob.scopes.scopes) {
+        is_method.resize(std::max<size_t>(is_method.size(), scope.method + 1));
+        is_method[scope.method] = true;
+    }
+    const std::string metadata =
+        memory_.bytes(fields.metadata.in(object, start), 8 * is_method.size()).value_or("");
+    blob.scope_methods.assign(is_method.size(), nullptr);
+    for (size_t index = 0; index < is_method.size(); index++) {
+        if (is_method[index]) {
+            blob.scope_methods[index] = find_method(load<uint64_t>(metadata, 8 * index));
+        }
+    }
+}
+
+std::vector<BlobPart> BlobReader::read_codelets(const BlockHeader& header) const {
+    const CachedMemory memory{memory_};
+    const BlobLayout& fields = vm_.layout.blob;
+    const uint64_t queue = fields.interpreter.at(memory);
+    uint64_t codelet = fields.codelets_begin.at(memory, queue);
+    const uint64_t end = codelet + fields.codelets_size.at(memory, queue);
+    std::vector<BlobPart> parts;
+    while (codelet < end && header.contains(codelet) && parts.size() < most_parts) {
+        const uint64_t size = fields.codelet_size.at(memory, codelet);
+        if (size == 0 || size > header.code_size) {
+            break;
+        }
+        parts.push_back(
+            {codelet, codelet + size, memory.text(fields.codelet_description.at(memory, codelet))});
+        codelet += size;
+    }
+    return parts;
+}
+
+std::vector<BlobPart> BlobReader::read_stubs(const BlockHeader& header) const {
+    std::vector<BlobPart> parts;
+    if (header.kind != BlobKind::stub_group && memory_.text(header.name) != "MethodHandles adapters") {
+        return parts;
+    }
+    // The tables do not describe StubCodeDesc. It holds the next, its group, its name, in JDK 8 an index, and
+    // then its bounds. A wrong guess gives bounds outside the blob, and so no names.
+    const size_t bounds = vm_.layout.heap.single_heap ? 32 : 24;
+    uint64_t next = memory_.word(vm_.stub_list);
+    for (size_t count = 0; next != 0 && count < most_parts; count++) {
+        const std::string stub = memory_.bytes(next, bounds + 16).value_or("");
+        const auto begin = load<uint64_t>(stub, bounds);
+        const auto end = load<uint64_t>(stub, bounds + 8);
+        if (begin < end && header.contains(begin) && header.contains(end - 1)) {
+            std::string name = clean_name(memory_.text(load<uint64_t>(stub, 16)));
+            parts.push_back({begin, end, name.empty() ? "stub" : std::move(name)});
+        }
+        next = load<uint64_t>(stub, 0);
+    }
+    std::ranges::sort(parts, {}, &BlobPart::begin);
+    for (size_t i = 1; i < parts.size(); i++) {
+        parts[i - 1].end = std::min(parts[i - 1].end, parts[i].begin);
+    }
+    return parts;
+}
+
+}  // namespace perf_java::hotspot

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "hotspot/code_blob.h"
+#include "hotspot/vm.h"
+
+namespace perf_java::hotspot {
+
+/// What the header of one block of a code heap says. Equal headers mean the same code.
+struct BlockHeader {
+    /// The rest is 0 for a free block, and for one whose blob is not built yet.
+    uint64_t name = 0;
+    uint64_t code_begin = 0;
+    uint32_t code_size = 0;
+    uint32_t compile_id = 0;
+    BlobKind kind = BlobKind::buffer;
+
+    bool has_code() const { return code_size != 0; }
+    bool contains(uint64_t address) const { return address - code_begin < code_size; }
+    bool operator==(const BlockHeader&) const = default;
+};
+
+/// Reads the blocks of a JVM's code heaps.
+class BlobReader {
+public:
+    using MethodFinder = std::function<JavaMethodRef(uint64_t address)>;
+
+    BlobReader(const Memory& memory, const Vm& vm) : memory_{memory}, vm_{vm} {}
+
+    /// How many bytes of a block the functions below take.
+    size_t header_size() const { return vm_.layout.heap.block_header_size + vm_.layout.blob.nmethod_size; }
+
+    /// `bytes` are the first of the block at `block`.
+    BlockHeader parse(uint64_t block, std::string_view bytes);
+    /// Whether new calls may still enter this compiled method.
+    bool is_entrant(std::string_view bytes) const;
+    uint64_t method_address(std::string_view bytes) const;
+    /// A Java method's has no use.
+    const std::string& name_of(const BlockHeader& header) { return named(header.name).name; }
+
+    /// Null unless the block held the code of `header` both before and after it was read.
+    std::shared_ptr<CodeBlob> copy(uint64_t block, const BlockHeader& header,
+                                   const MethodFinder& find_method);
+    /// Fills in `scopes` and `scope_methods`.
+    void read_scopes(uint64_t block, std::string_view bytes, const MethodFinder& find_method,
+                     CodeBlob& blob) const;
+    /// The named stubs within a group of them, by address.
+    std::vector<BlobPart> read_stubs(const BlockHeader& header) const;
+
+private:
+    struct Named {
+        std::string name;
+        BlobKind kind;
+    };
+
+    const Named& named(uint64_t name_address);
+    std::string_view blob_part(std::string_view bytes) const;
+    std::vector<BlobPart> read_codelets(const BlockHeader& header) const;
+
+    const Memory& memory_;
+    const Vm& vm_;
+    std::unordered_map<uint64_t, Named> names_;
+};
+
+}  // namespace perf_java::hotspot

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "hotspot/blob_reader.h"
+#include "hotspot/code_heap.h"
+#include "hotspot/code_source.h"
+#include "hotspot/method_history.h"
+
+namespace perf_java::hotspot {
+
+/// Which blob lay at which address at which time, from looking at the code cache again and again.
+///
+/// Samples arrive a moment after they were taken, and by then their code may be freed and its address in use
+/// again. Copying a whole code cache would cost hundreds of megabytes, and checking every header on each poll
+/// a tenth of a core. So a poll reads the segment maps, the blocks that changed lately, and a slice of the
+/// rest in turn. New code is copied at once, since most code that dies dies young. Older code is copied when
+/// a sample first lands in it, and any header is read again when a sample is newer than the last look at it.
+class CodeHistory final : public CodeSource {
+public:
+    using Clock = std::function<std::chrono::nanoseconds()>;
+
+    CodeHistory(const Memory& memory, const Vm& vm, Clock clock);
+
+    /// As LiveJvm::poll.
+    std::chrono::nanoseconds poll();
+
+    const FrameFacts& facts() const override { return facts_; }
+    FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) override;
+    FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) override;
+
+private:
+    using Time = std::chrono::nanoseconds;
+
+    /// One occupant of a block, or its being free.
+    struct Version {
+        BlockHeader header;
+        /// It came between `born` and `seen.from`, and went between `seen.until` and `died`.
+        Time born{};
+        TimeSpan seen;
+        Time died = Time::max();
+        /// When it was last new, or had a sample.
+        Time active = Time::min();
+        std::shared_ptr<const CodeBlob> copy;
+        bool is_entrant = true;
+        /// Whether `copy` was made after the code had run. An earlier one may be of a half-built blob.
+        bool is_settled = false;
+    };
+    using Blocks = std::map<uint64_t, Version>;
+
+    void scan();
+    void compare_segment_map(const CodeHeap& heap, std::vector<uint64_t>& changed);
+    void add_slice(size_t count, std::vector<uint64_t>& blocks);
+    void check(std::span<const uint64_t> blocks);
+    void retire(Version& version, Time time);
+    void copy(uint64_t block, Version& version);
+    void forget_before(Time time);
+    Blocks::iterator block_around(uint64_t address);
+
+    const Memory& memory_;
+    const Vm& vm_;
+    Clock clock_;
+    BlobReader reader_;
+    MethodHistory methods_;
+    FrameFacts facts_;
+
+    std::vector<CodeHeap> heaps_;
+    /// By the heap's start.
+    std::map<uint64_t, std::string> segment_maps_;
+    Blocks blocks_;
+    /// Freed code, by its start. Each is at most `longest_dead_` long.
+    std::multimap<uint64_t, Version> dead_;
+    uint64_t longest_dead_ = 0;
+    /// The blocks that changed last.
+    std::deque<uint64_t> watched_;
+    uint64_t next_in_turn_ = 0;
+    std::string buffer_;
+
+    Time scanned_ = Time::min();
+    Time due_{};
+    Time hurry_until_{};
+    Time forgotten_{};
+};
+
+}  // namespace perf_java::hotspot

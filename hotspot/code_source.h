@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+
+#include "hotspot/code_blob.h"
+
+namespace perf_java::hotspot {
+
+/// The times, both included, for which an answer holds.
+struct TimeSpan {
+    std::chrono::nanoseconds from = std::chrono::nanoseconds::max();
+    std::chrono::nanoseconds until = std::chrono::nanoseconds::min();
+
+    bool contains(std::chrono::nanoseconds time) const { return from <= time && time <= until; }
+};
+
+struct FoundBlob {
+    /// Null if no code is known there.
+    std::shared_ptr<const CodeBlob> blob;
+    /// Set if `blob` took this one's place at about that time, and either may have been running.
+    std::shared_ptr<const CodeBlob> rival;
+    TimeSpan span;
+    /// Whether it was there when the reading began.
+    bool is_original = false;
+};
+
+struct FoundMethod {
+    /// Null if the address held no method, or if it is not known which.
+    JavaMethodRef method;
+    TimeSpan span;
+};
+
+/// What a walk needs to know beyond single blobs.
+struct FrameFacts {
+    /// Where Java code that native code has called returns to.
+    uint64_t call_stub_return = 0;
+    /// The slot of an interpreted frame that has the bytecode pointer, in words below the frame pointer.
+    int bytecode_slot = 8;
+    /// Where a JavaCallWrapper keeps the sp of the thread's earlier Java frames. 0 if it is not known.
+    uint64_t earlier_sp_offset = 0;
+};
+
+/// A JVM's code and methods by time: all that the unwinder knows of the JVM.
+class CodeSource {
+public:
+    virtual ~CodeSource() = default;
+
+    virtual const FrameFacts& facts() const = 0;
+    virtual FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) = 0;
+    /// `address` is a Method*.
+    virtual FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) = 0;
+};
+
+}  // namespace perf_java::hotspot

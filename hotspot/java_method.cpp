@@ -1,0 +1,114 @@
+#include "hotspot/java_method.h"
+
+#include <algorithm>
+#include <array>
+
+#include "hotspot/number_stream.h"
+
+namespace perf_java::hotspot {
+namespace {
+
+/// A method has under 65,536 bytecodes, and an entry takes eleven bytes at most.
+constexpr uint64_t largest_line_table = 11 << 16;
+
+/// The JVM keeps a hidden class as `Name+0x7f01`, and JVMTI spells it `Name.0x7f01`.
+std::string class_signature_of(std::string name) {
+    if (const size_t plus = name.rfind("+0x"); plus != std::string::npos) {
+        name[plus] = '.';
+    }
+    return clean_name("L" + name + ";");
+}
+
+}  // namespace
+
+uint32_t JavaMethod::line_at(int32_t bytecode_index) const {
+    const LineStart* best = nullptr;
+    for (const LineStart& start : lines) {
+        if (start.bytecode_index <= uint32_t(std::max(bytecode_index, 0)) &&
+            (best == nullptr || start.bytecode_index > best->bytecode_index)) {
+            best = &start;
+        }
+    }
+    return best != nullptr ? best->line : 0;
+}
+
+std::vector<LineStart> decode_lines(std::string_view bytes, bool numbers_skip_zero) {
+    std::vector<LineStart> lines;
+    NumberStream stream{bytes, 0, numbers_skip_zero};
+    LineStart start;
+    while (const uint8_t step = stream.byte()) {
+        const bool is_long = step == 0xff;
+        start.bytecode_index += is_long ? stream.signed_number() : step >> 3;
+        start.line += is_long ? stream.signed_number() : step & 7;
+        if (stream.is_good()) {
+            lines.push_back(start);
+        }
+    }
+    return lines;
+}
+
+std::string read_symbol(const Memory& memory, const MethodLayout& layout, uint64_t address) {
+    std::array<char, 128> buffer;
+    const std::string_view start{buffer.data(), memory.read_some(address, buffer)};
+    const uint64_t length = uint16_t(layout.symbol_length.in(start));
+    const uint64_t body = layout.symbol_body.offset;
+    if (body <= start.size() && length <= start.size() - body) {
+        return std::string{start.substr(body, length)};
+    }
+    return memory.bytes(address + body, length).value_or("");
+}
+
+std::string MethodReader::pool_symbol(uint64_t index) const {
+    if (index == 0 || index >= pool_length_) {
+        return {};
+    }
+    return read_symbol(memory_, layout_.method, memory_.word(pool_ + layout_.method.pool_size + 8 * index));
+}
+
+bool MethodReader::read_class(uint64_t pool) {
+    const MethodLayout& fields = layout_.method;
+    if (pool != pool_) {
+        pool_ = pool;
+        const std::string header = memory_.bytes(pool, fields.pool_size).value_or("");
+        const uint64_t holder = fields.pool_holder.in(header);
+        pool_length_ = fields.pool_length.in(header);
+        const std::string name = read_symbol(memory_, fields, fields.class_name.at(memory_, holder));
+        class_signature_ = name.empty() ? "" : class_signature_of(name);
+        if (wants_details_) {
+            source_file_ = clean_name(pool_symbol(fields.pool_source_file
+                                                      ? fields.pool_source_file.in(header)
+                                                      : fields.class_source_file.at(memory_, holder)));
+        }
+    }
+    return !class_signature_.empty();
+}
+
+bool MethodReader::read(uint64_t address, JavaMethod& method) {
+    const MethodLayout& fields = layout_.method;
+    const uint64_t constant_part = address % 8 == 0 ? fields.const_method.at(memory_, address) : 0;
+    header_.resize(fields.const_method_size);
+    if (!memory_.read(constant_part, header_) || !read_class(fields.pool.in(header_))) {
+        return false;
+    }
+    method.names.class_signature = class_signature_;
+    method.names.name = clean_name(pool_symbol(fields.name_index.in(header_)));
+    if (method.names.name.empty() || !wants_details_) {
+        return !method.names.name.empty();
+    }
+
+    method.names.signature = clean_name(pool_symbol(fields.signature_index.in(header_)));
+    method.names.source_file = source_file_;
+    method.bytecodes = constant_part + fields.const_method_size;
+    method.bytecode_count = uint16_t(fields.code_size.in(header_));
+    method.lines.clear();
+    if ((fields.flags.in(header_)&fields.has_lines_flag) != 0) {
+        const uint64_t table = method.bytecodes + method.bytecode_count;
+        const uint64_t size = constant_part + 8 * fields.size_in_words.in(header_)-table;
+        method.lines = decode_lines(memory_.bytes(table, std::min(size, largest_line_table)).value_or(""),
+                                    layout_.numbers_skip_zero);
+    }
+    method.names.first_line = method.lines.empty() ? 0 : method.lines.front().line;
+    return method.names.signature.starts_with('(');
+}
+
+}  // namespace perf_java::hotspot

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hotspot/layout.h"
+#include "hotspot/memory.h"
+#include "jit/method.h"
+
+namespace perf_java::hotspot {
+
+struct LineStart {
+    uint32_t bytecode_index = 0;
+    uint32_t line = 0;
+
+    bool operator==(const LineStart&) const = default;
+};
+
+/// A copy of what profiles need from one Method*.
+struct JavaMethod {
+    Method names;
+    /// Where its bytecodes lie. A native method has none.
+    uint64_t bytecodes = 0;
+    uint32_t bytecode_count = 0;
+    std::vector<LineStart> lines;
+
+    /// 0 if it is not known. A negative index stands for the method's entry.
+    uint32_t line_at(int32_t bytecode_index) const;
+
+    bool operator==(const JavaMethod&) const = default;
+};
+
+using JavaMethodRef = std::shared_ptr<const JavaMethod>;
+
+/// Decodes the table that follows a method's bytecodes.
+std::vector<LineStart> decode_lines(std::string_view bytes, bool numbers_skip_zero);
+
+/// The bytes of the Symbol at `address`. Empty if it cannot be read.
+std::string read_symbol(const Memory& memory, const MethodLayout& layout, uint64_t address);
+
+/// Reads methods. Neighbours often share a class, so it keeps the last one's names: use one for a short
+/// while.
+class MethodReader {
+public:
+    /// Without `wants_details`, only the class and the name are read.
+    MethodReader(const Memory& memory, const Layout& layout, bool wants_details = true)
+        : memory_{memory}, layout_{layout}, wants_details_{wants_details} {}
+
+    /// False unless all that `address` leads to looks like a method.
+    bool read(uint64_t address, JavaMethod& method);
+
+private:
+    bool read_class(uint64_t pool);
+    std::string pool_symbol(uint64_t index) const;
+
+    const Memory& memory_;
+    const Layout& layout_;
+    bool wants_details_;
+    std::string header_;
+    uint64_t pool_ = 0;
+    uint64_t pool_length_ = 0;
+    std::string class_signature_;
+    std::string source_file_;
+};
+
+}  // namespace perf_java::hotspot

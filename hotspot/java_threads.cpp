@@ -1,0 +1,99 @@
+#include "hotspot/java_threads.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "os/fd.h"
+#include "os/text.h"
+
+namespace perf_java::hotspot {
+namespace {
+
+constexpr uint64_t most_threads = 100'000;
+
+/// The last number of the NSpid line.
+std::optional<uint64_t> innermost_id(pid_t pid, pid_t tid) {
+    const std::string status = try_read_file(fmt::format("/proc/{}/task/{}/status", pid, tid)).value_or("");
+    for (const std::string_view line : split(status, "\n")) {
+        if (line.starts_with("NSpid:")) {
+            return parse_integer<uint64_t>(split(line, "\t ").back());
+        }
+    }
+    return status.empty() ? std::nullopt : std::optional<uint64_t>{tid};
+}
+
+}  // namespace
+
+uint64_t JavaThreads::id_of(uint64_t thread) const {
+    const ThreadLayout& fields = vm_.layout.thread;
+    return uint32_t(fields.thread_id.at(memory_, fields.os_thread.at(memory_, thread)));
+}
+
+void JavaThreads::read_list() {
+    const ThreadLayout& fields = vm_.layout.thread;
+    threads_.clear();
+    if (fields.list) {
+        const uint64_t list = fields.list.at(memory_);
+        const uint64_t count = std::min(fields.list_length.at(memory_, list), most_threads);
+        const std::string array =
+            memory_.bytes(fields.list_threads.at(memory_, list), 8 * count).value_or("");
+        for (size_t at = 0; at < array.size(); at += 8) {
+            threads_.emplace(id_of(load<uint64_t>(array, at)), load<uint64_t>(array, at));
+        }
+        return;
+    }
+    uint64_t thread = fields.first.at(memory_);
+    for (uint64_t count = 0; thread != 0 && count < most_threads; count++) {
+        threads_.emplace(id_of(thread), thread);
+        thread = fields.next.at(memory_, thread);
+    }
+}
+
+uint64_t JavaThreads::find(pid_t tid) {
+    const std::optional<uint64_t> id = innermost_id(pid_, tid);
+    if (!id) {
+        return 0;
+    }
+    if (const auto known = threads_.find(*id); known != threads_.end() && id_of(known->second) == *id) {
+        return known->second;
+    }
+    read_list();
+    const auto found = threads_.find(*id);
+    return found != threads_.end() ? found->second : 0;
+}
+
+std::string JavaThreads::name(pid_t tid) {
+    const uint64_t thread = find(tid);
+    if (thread != 0 && !objects_) {
+        objects_ = JavaObjects::open(memory_, vm_);
+    }
+    if (thread == 0 || !objects_) {
+        return {};
+    }
+    const ThreadLayout& fields = vm_.layout.thread;
+    const auto read_name = [&] {
+        const uint64_t reference = fields.object.at(memory_, thread);
+        return objects_->thread_name(memory_, fields.object_is_handle ? memory_.word(reference) : reference);
+    };
+    // A collector may move the objects under the reader, so only a name that comes twice counts.
+    const std::string name = read_name();
+    return name == read_name() ? name : "";
+}
+
+std::optional<LastJavaFrame> JavaThreads::last_java_frame(pid_t tid) {
+    const ThreadLayout& fields = vm_.layout.thread;
+    const uint64_t thread = find(tid);
+    const uint64_t anchor = thread + fields.anchor.offset;
+    LastJavaFrame frame{fields.anchor_pc.at(memory_, anchor), fields.anchor_sp.at(memory_, anchor),
+                        fields.anchor_fp.at(memory_, anchor)};
+    if (thread == 0 || !fields.anchor || frame.sp == 0) {
+        return std::nullopt;
+    }
+    if (frame.pc == 0) {  // HotSpot leaves it to be taken from the call's return address.
+        frame.pc = memory_.word(frame.sp - 8);
+    }
+    return frame;
+}
+
+}  // namespace perf_java::hotspot

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "hotspot/java_objects.h"
+#include "hotspot/live_jvm.h"
+#include "hotspot/vm.h"
+
+namespace perf_java::hotspot {
+
+/// Finds the JVM's record of a thread, by the thread's id in the caller's pid namespace.
+class JavaThreads {
+public:
+    JavaThreads(pid_t pid, const Memory& memory, const Vm& vm) : pid_{pid}, memory_{memory}, vm_{vm} {}
+
+    std::string name(pid_t tid);
+    std::optional<LastJavaFrame> last_java_frame(pid_t tid);
+
+private:
+    /// The JavaThread*, or 0.
+    uint64_t find(pid_t tid);
+    uint64_t id_of(uint64_t thread) const;
+    void read_list();
+
+    pid_t pid_;
+    const Memory& memory_;
+    const Vm& vm_;
+    /// By the id that the JVM sees.
+    std::unordered_map<uint64_t, uint64_t> threads_;
+    std::optional<JavaObjects> objects_;
+};
+
+}  // namespace perf_java::hotspot

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "hotspot/vm_structs.h"
+
+/// All that differs between JDKs. It is chosen by which fields exist, since JDK 8's HotSpot calls itself 25.
+namespace perf_java::hotspot {
+
+/// An address that a blob's header gives: a pointer, or else the blob's own address, plus up to two offsets.
+struct BlobPlace {
+    Field pointer;
+    Field offset;
+    Field second_offset;
+
+    uint64_t in(std::string_view header, uint64_t blob) const {
+        return (pointer ? pointer.in(header) : blob) + offset.in(header) + second_offset.in(header);
+    }
+};
+
+struct HeapLayout {
+    /// One CodeHeap*, or else a GrowableArray of them.
+    Field single_heap, heap_list, list_length, list_data;
+    Field memory, segment_map, log2_segment_size, space_low, space_high;
+    Field block_is_used;
+    uint64_t block_header_size = 0;
+};
+
+struct BlobLayout {
+    Field name, size, frame_words, frame_complete;
+    BlobPlace code_begin, code_end;
+
+    uint64_t nmethod_size = 0;
+    Field method, compile_id, state, original_pc_offset;
+    BlobPlace deopt_handler, method_handle_deopt_handler;
+    BlobPlace records_begin, records_end, scopes_begin, scopes_end, metadata;
+    uint64_t record_size = 0;
+    Field record_pc, record_scope;
+
+    Field interpreter, codelets_begin, codelets_size, codelet_size, codelet_description;
+    Field call_stub_return;
+};
+
+struct MethodLayout {
+    Field const_method;
+    uint64_t const_method_size = 0;
+    Field pool, size_in_words, flags, code_size, name_index, signature_index;
+    uint32_t has_lines_flag = 0;
+    uint64_t pool_size = 0;
+    Field pool_holder, pool_length, class_name;
+    /// The index of the source file's name is in the pool, or else in the class.
+    Field pool_source_file, class_source_file;
+    Field symbol_length, symbol_body;
+};
+
+/// Only extras need the fields from here on, so a JVM may lack them.
+struct FlagLayout {
+    Field flags, count, name, address;
+    uint64_t size = 0;
+};
+
+struct CounterLayout {
+    Field start, first_entry, entry_count, entry_length, name_offset, data_offset;
+};
+
+struct ThreadLayout {
+    /// A linked list, or else an array.
+    Field first, next, list, list_length, list_threads;
+    Field os_thread, thread_id, object, anchor, anchor_sp, anchor_pc, anchor_fp;
+    /// `object` points to the reference, and is not the reference itself.
+    bool object_is_handle = false;
+    Field call_wrapper_anchor;
+};
+
+struct ObjectLayout {
+    Field thread_class, string_class, class_pool;
+    /// An array of 16-bit tuples, or else a stream of numbers.
+    Field field_tuples, field_count, field_stream, array_length, array_data;
+    Field narrow_base, narrow_shift;
+    /// Generational ZGC, which shifts references.
+    Field z_globals, z_load_shift;
+};
+
+struct Layout {
+    HeapLayout heap;
+    BlobLayout blob;
+    MethodLayout method;
+    FlagLayout flag;
+    CounterLayout counter;
+    ThreadLayout thread;
+    ObjectLayout object;
+    /// Whether compressed numbers avoid the zero byte, as they do from JDK 20.
+    bool numbers_skip_zero = false;
+    /// The slot of an interpreted frame that has the bytecode pointer, in words below the frame pointer.
+    int bytecode_slot = 8;
+
+    /// Throws, naming the field, if `structs` lacks one that walking and naming need.
+    static Layout from(const VmStructs& structs, const Memory& memory);
+};
+
+}  // namespace perf_java::hotspot

@@ -1,0 +1,102 @@
+#include "hotspot/memory.h"
+
+#include <fmt/core.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "os/error.h"
+
+namespace perf_java::hotspot {
+namespace {
+
+constexpr size_t cached_page_size = 4096;
+constexpr int cached_page_bits = 10;
+
+}  // namespace
+
+void Memory::gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const {
+    buffer.assign(addresses.size() * size, '\0');
+    for (size_t i = 0; i < addresses.size(); i++) {
+        read_some(addresses[i], {buffer.data() + i * size, size});
+    }
+}
+
+std::optional<std::string> Memory::bytes(uint64_t address, size_t size) const {
+    std::string result(size, '\0');
+    return read(address, result) ? std::optional{std::move(result)} : std::nullopt;
+}
+
+std::string Memory::text(uint64_t address) const {
+    std::array<char, 255> buffer;
+    return {buffer.data(), strnlen(buffer.data(), read_some(address, buffer))};
+}
+
+size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const {
+    if (has_exited_ || address == 0 || buffer.empty()) {
+        return 0;
+    }
+    const iovec local{buffer.data(), buffer.size()};
+    const iovec remote{reinterpret_cast<void*>(address), buffer.size()};
+    const ssize_t count = process_vm_readv(pid_, &local, 1, &remote, 1, 0);
+    has_exited_ = count < 0 && errno == ESRCH;
+    return std::max<ssize_t>(count, 0);
+}
+
+void ProcessMemory::gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const {
+    buffer.assign(addresses.size() * size, '\0');
+    std::array<iovec, IOV_MAX> remote;
+    for (size_t done = 0; done < addresses.size() && !has_exited_;) {
+        const size_t batch = std::min(remote.size(), addresses.size() - done);
+        for (size_t i = 0; i < batch; i++) {
+            remote[i] = {reinterpret_cast<void*>(addresses[done + i]), size};
+        }
+        const iovec local{buffer.data() + done * size, batch * size};
+        const ssize_t count = process_vm_readv(pid_, &local, 1, remote.data(), batch, 0);
+        has_exited_ = count < 0 && errno == ESRCH;
+        // The kernel stops at the first piece that it cannot read, so go on after that one.
+        done += std::min(batch, std::max<ssize_t>(count, 0) / size + 1);
+    }
+}
+
+void ProcessMemory::require_access(uint64_t address) const {
+    char byte = 0;
+    if (read(address, {&byte, 1})) {
+        return;
+    }
+    if (has_exited_) {
+        throw Error{fmt::format("JVM {} has exited", pid_)};
+    }
+    throw errno_error(fmt::format("cannot read the memory of JVM {}", pid_),
+                      "That takes the right to trace it: run as root, or with CAP_SYS_PTRACE in a container. "
+                      "Its own user has the right only while kernel.yama.ptrace_scope is 0.");
+}
+
+CachedMemory::CachedMemory(const Memory& source) : source_{source}, pages_(size_t{1} << cached_page_bits) {}
+
+size_t CachedMemory::read_some(uint64_t address, std::span<char> buffer) const {
+    if (buffer.size() > 2 * cached_page_size) {
+        return source_.read_some(address, buffer);
+    }
+    size_t done = 0;
+    while (done < buffer.size()) {
+        const uint64_t offset = (address + done) % cached_page_size;
+        const uint64_t start = address + done - offset;
+        Page& page = pages_[start * 0x9e3779b97f4a7c15 >> (64 - cached_page_bits)];
+        if (page.address != start) {
+            page.address = start;
+            page.bytes.resize(cached_page_size);
+            page.bytes.resize(source_.read_some(start, page.bytes));
+        }
+        if (offset >= page.bytes.size()) {
+            break;
+        }
+        done += page.bytes.copy(buffer.data() + done, buffer.size() - done, offset);
+    }
+    return done;
+}
+
+}  // namespace perf_java::hotspot
