@@ -7,8 +7,10 @@
 #include <array>
 #include <cerrno>
 
+#include "attach/attach.h"
 #include "os/clock.h"
 #include "os/error.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -64,7 +66,11 @@ void AgentConnection::handle(Record record) {
         close();
         fields.number();
         const std::string cause{fields.text()};
-        throw Error{cause, std::string{fields.text()}};
+        std::string fix{fields.text()};
+        if (const size_t mark = fix.find(agent_path_mark); mark != std::string::npos) {
+            fix.replace(mark, agent_path_mark.size(), shell_word(agent_path()));
+        }
+        throw Error{cause, fix};
     }
     if (record.type == RecordType::done) {
         --unanswered_;

@@ -9,6 +9,7 @@
 
 #include <cstdlib>
 
+#include "attach/deliver_agent.h"
 #include "os/error.h"
 #include "os/text.h"
 
@@ -36,14 +37,35 @@ std::string tool_option_word(std::string_view option) {
     return word + '"';
 }
 
-}  // namespace
+bool is_open_to_all(std::string path) {
+    for (mode_t needed = S_IROTH; !path.empty(); needed = S_IXOTH) {
+        struct stat status{};
+        if (!path.starts_with('/') || stat(path.c_str(), &status) != 0 || (status.st_mode & needed) == 0) {
+            return false;
+        }
+        path.resize(path.rfind('/'));
+    }
+    return true;
+}
 
-AgentListener::AgentListener(std::string agent)
-    : agent_{std::move(agent)}, socket_{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)} {
-    if (contains(agent_, "=")) {
-        throw Error{fmt::format("A JVM cannot load {} at start-up, because its path has a '='", agent_),
+std::string path_for_any_jvm(const std::string& agent) {
+    // The JVM ends the path at the first '='.
+    if (is_open_to_all(agent) && !contains(agent, "=")) {
+        return agent;
+    }
+    const auto copy = copy_to_tmp({.uid = geteuid()}, TmpFolder{}, AgentLibrary{});
+    if (!copy && contains(agent, "=")) {
+        throw Error{fmt::format("A JVM cannot load {} at start-up, because its path has a '='", agent),
                     "Move perf-java to another folder."};
     }
+    return copy.value_or(agent);
+}
+
+}  // namespace
+
+AgentListener::AgentListener(const std::string& agent)
+    : agent_{path_for_any_jvm(agent)},
+      socket_{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)} {
     uint64_t random = 0;
     if (!socket_ || getrandom(&random, sizeof random, 0) < 0) {
         throw errno_error("Cannot make a socket for the agent");
@@ -64,11 +86,13 @@ AgentListener::~AgentListener() {
     unlink(path_.c_str());
 }
 
+std::string AgentListener::tool_option() const {
+    return tool_option_word(fmt::format("-agentpath:{}=connect={}", agent_, path_));
+}
+
 std::string AgentListener::environment_entry() const {
     const char* before = std::getenv("JAVA_TOOL_OPTIONS");
-    return fmt::format("JAVA_TOOL_OPTIONS={}{}{}", before != nullptr ? before : "",
-                       before != nullptr ? " " : "",
-                       tool_option_word(fmt::format("-agentpath:{}=connect={}", agent_, path_)));
+    return "JAVA_TOOL_OPTIONS=" + (before != nullptr ? std::string{before} + ' ' : "") + tool_option();
 }
 
 std::optional<StartingJvm> AgentListener::accept(std::chrono::nanoseconds timeout) {

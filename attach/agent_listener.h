@@ -20,14 +20,17 @@ struct StartingJvm {
 /// The socket on which the JVMs of a command report as they start. It is removed with this object.
 class AgentListener {
 public:
-    /// `agent` is the path of libperfmap.so.
-    explicit AgentListener(std::string agent);
+    /// `agent` is the path of libperfmap.so. A JVM that cannot open its agent does not start, so unless every
+    /// user can read that file, the JVMs are given a copy in /tmp.
+    explicit AgentListener(const std::string& agent);
     AgentListener(const AgentListener&) = delete;
     AgentListener& operator=(const AgentListener&) = delete;
     ~AgentListener();
 
+    /// What to add to JAVA_TOOL_OPTIONS. The agent takes the right to see exceptions by itself, if the
+    /// request asks for them.
+    std::string tool_option() const;
     /// "JAVA_TOOL_OPTIONS=...", for `ChildOptions::environment`. It keeps what the variable holds now.
-    /// The agent takes the right to see exceptions by itself, if the request asks for them.
     std::string environment_entry() const;
 
     /// The next JVM, if one comes within `timeout`. Another user's process is turned away, unless it descends

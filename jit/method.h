@@ -19,7 +19,7 @@ struct Method {
     /// 0 if it is not known.
     uint32_t first_line = 0;
 
-    bool operator==(const Method&) const = default;
+    auto operator<=>(const Method&) const = default;
 };
 
 /// A method lives for as long as some code refers to it.

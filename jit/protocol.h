@@ -43,6 +43,9 @@ enum class AgentStatus : uint8_t {
     timed_out = 7,
 };
 
+/// Stands in an error's fix for the place where the agent is installed, which only the client knows.
+constexpr std::string_view agent_path_mark = "/PATH/TO/libperfmap.so";
+
 enum class Verb : uint8_t {
     /// Send the map's text.
     map,

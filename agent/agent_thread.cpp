@@ -1,0 +1,165 @@
+#include "agent/agent_thread.h"
+
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <mutex>
+
+#include "agent/service.h"
+
+namespace perf_java::agent {
+namespace {
+
+/// What other threads share with the agent's.
+struct Doorway {
+    std::mutex mutex;
+    std::vector<Descriptor> arrivals;
+    /// An eventfd, open while the thread runs.
+    Descriptor bell;
+};
+
+Doorway& doorway = immortal<Doorway>();
+
+void JNICALL run_agent_thread(jvmtiEnv* /*env*/, JNIEnv* jni, void* /*argument*/) {
+    Service service{jni};
+    for (;;) {
+        int bell = -1;
+        {
+            const std::lock_guard lock{doorway.mutex};
+            eventfd_t rings = 0;
+            if (!doorway.arrivals.empty()) {
+                eventfd_read(doorway.bell.get(), &rings);
+            }
+            for (Descriptor& connection : std::exchange(doorway.arrivals, {})) {
+                service.add_client(std::move(connection));
+            }
+            if (service.is_idle()) {
+                doorway.bell = {};
+                return;
+            }
+            bell = doorway.bell.get();
+        }
+        service.step(bell);
+    }
+}
+
+/// In the system's group, where an application that counts its own threads does not see it.
+jthread new_thread_object(JNIEnv* jni) {
+    jint group_count = 0;
+    JvmtiArray<jthreadGroup> groups;
+    if (jvmti->GetTopThreadGroups(&group_count, groups.target()) != JVMTI_ERROR_NONE || group_count == 0) {
+        return nullptr;
+    }
+    jclass type = jni->FindClass("java/lang/Thread");
+    jmethodID constructor =
+        type != nullptr ? jni->GetMethodID(type, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")
+                        : nullptr;
+    jstring name = constructor != nullptr ? jni->NewStringUTF("perf-java agent") : nullptr;
+    return name != nullptr ? jni->NewObject(type, constructor, groups.get()[0], name) : nullptr;
+}
+
+Outcome start_agent_thread(JNIEnv* jni) {
+    jvmtiError error = JVMTI_ERROR_OUT_OF_MEMORY;
+    if (jni->PushLocalFrame(16) == JNI_OK) {
+        jthread thread = new_thread_object(jni);
+        if (jni->ExceptionCheck() == JNI_FALSE && thread != nullptr) {
+            error = jvmti->RunAgentThread(thread, run_agent_thread, nullptr, JVMTI_THREAD_NORM_PRIORITY);
+        }
+        jni->PopLocalFrame(nullptr);
+    }
+    jni->ExceptionClear();
+    if (error == JVMTI_ERROR_NONE) {
+        return std::nullopt;
+    }
+    Failure failure = refusal("to start the agent's thread", error);
+    failure.fix = "It may be out of memory or of threads. `perf-java map --via memory` needs neither.";
+    return failure;
+}
+
+Failure descriptor_failure() {
+    return {AgentStatus::refused,
+            std::string{"The JVM cannot open another descriptor: "} + std::strerror(errno),
+            "`perf-java map --via memory` needs none."};
+}
+
+Outcome turn_away_arrivals(const Failure& failure) {
+    const std::string record = error_record(failure);
+    const std::lock_guard lock{doorway.mutex};
+    for (const Descriptor& connection : std::exchange(doorway.arrivals, {})) {
+        send(connection.get(), record.data(), record.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+    doorway.bell = {};
+    return failure;
+}
+
+Outcome await_own_answer(int socket, Time deadline) {
+    std::string input;
+    char buffer[4096];
+    while (wait_for_input(socket, deadline)) {
+        const ssize_t size = TEMP_FAILURE_RETRY(read(socket, buffer, sizeof buffer));
+        if (size <= 0) {
+            break;
+        }
+        input.append(buffer, size);
+        std::string_view rest = input;
+        while (std::optional<Record> record = take_record(rest)) {
+            FieldReader& fields = record->fields;
+            if (record->type == RecordType::done) {
+                return std::nullopt;
+            }
+            if (record->type == RecordType::error) {
+                return Failure{static_cast<AgentStatus>(fields.number()), std::string{fields.text()},
+                               std::string{fields.text()}};
+            }
+        }
+    }
+    return Failure{AgentStatus::timed_out, "The agent's thread did not answer", "Try again."};
+}
+
+}  // namespace
+
+Outcome hand_over(JNIEnv* jni, Descriptor connection) {
+    Outcome failure;
+    {
+        const std::lock_guard lock{doorway.mutex};
+        doorway.arrivals.push_back(std::move(connection));
+        if (doorway.bell) {
+            eventfd_write(doorway.bell.get(), 1);
+            return std::nullopt;
+        }
+        doorway.bell = Descriptor{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+        if (!doorway.bell) {
+            failure = descriptor_failure();
+        }
+    }
+    if (failure || (failure = start_agent_thread(jni))) {
+        return turn_away_arrivals(*failure);
+    }
+    return std::nullopt;
+}
+
+Outcome ask_agent_thread(JNIEnv* jni, const AgentRequest& request, Time timeout) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0) {
+        return descriptor_failure();
+    }
+    const Descriptor own_end{ends[0]};
+    Descriptor other_end{ends[1]};
+    if (!write_whole(own_end.get(), encode_request(request))) {
+        return Failure{AgentStatus::bad_option, "The options are too long", "Give each option once."};
+    }
+    if (Outcome failure = hand_over(jni, std::move(other_end))) {
+        return failure;
+    }
+    return await_own_answer(own_end.get(), now() + timeout);
+}
+
+bool agent_thread_runs() {
+    const std::lock_guard lock{doorway.mutex};
+    return static_cast<bool>(doorway.bell);
+}
+
+}  // namespace perf_java::agent

@@ -1,0 +1,141 @@
+#include <atomic>
+#include <mutex>
+
+#include "agent/stack_samples.h"
+
+namespace perf_java::agent {
+namespace {
+
+constexpr size_t most_watched_objects = 1'000'000;
+/// Looking for freed objects takes no more than this share of the time.
+constexpr int sweep_cost_divisor = 500;
+
+struct WatchedObject {
+    jweak object;
+    uint64_t sample_id;
+};
+
+class AllocationEvents final : public EventSource {
+public:
+    AllocationEvents()
+        : EventSource{"heap sampling",
+                      {.can_generate_sampled_object_alloc_events = 1},
+                      {JVMTI_EVENT_SAMPLED_OBJECT_ALLOC}} {}
+
+    void install(jvmtiEventCallbacks& callbacks) override { callbacks.SampledObjectAlloc = on_allocation; }
+
+    void adjust(const Demand& demand) override {
+        if (jvmti->SetHeapSamplingInterval(static_cast<jint>(demand.interval)) == JVMTI_ERROR_NONE) {
+            interval_ = demand.interval;
+        }
+        const std::lock_guard lock{mutex_};
+        is_watching_ = demand.live;
+    }
+
+    void refresh(JNIEnv* jni) override {
+        if (const Time start = now(); start >= next_sweep_) {
+            sweep(jni);
+            next_sweep_ =
+                start + std::min<Time>((now() - start) * sweep_cost_divisor, std::chrono::seconds{10});
+        }
+    }
+
+    void collect(JNIEnv* jni) override {
+        const Time start = now();
+        if (jvmti->ForceGarbageCollection() == JVMTI_ERROR_NONE) {
+            sweep(jni);
+            mailbox.post_always(Fields{}.time(start).as(RecordType::collected));
+        }
+    }
+
+private:
+    static void JNICALL on_allocation(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread, jobject object,
+                                      jclass type, jlong size) {
+        static_cast<AllocationEvents&>(allocation_events()).sample(jni, thread, object, type, size);
+    }
+
+    void sample(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size) {
+        const bool is_watching = is_watching_;
+        jweak reference =
+            is_watching && watched_count_ < most_watched_objects ? jni->NewWeakGlobalRef(object) : nullptr;
+        if (is_watching && reference == nullptr) {
+            jni->ExceptionClear();
+            mailbox.count_dropped();
+            return;
+        }
+        const uint64_t id = is_watching ? new_sample_id() : 0;
+        const bool is_posted = post_stack_sample(
+            mailbox, jni, thread,
+            {.id = id, .class_signature = signature_of_class(type), .size = size, .interval = interval_});
+        if (reference != nullptr && !(is_posted && watch({reference, id}))) {
+            jni->DeleteWeakGlobalRef(reference);
+        }
+    }
+
+    bool watch(const WatchedObject& watched) {
+        const std::lock_guard lock{mutex_};
+        if (is_watching_) {
+            newly_watched_.push_back(watched);
+            ++watched_count_;
+        }
+        return is_watching_;
+    }
+
+    /// Once nobody watches, it lets go of every object.
+    void sweep(JNIEnv* jni) {
+        {
+            const std::lock_guard lock{mutex_};
+            watched_.insert(watched_.end(), newly_watched_.begin(), newly_watched_.end());
+            newly_watched_.clear();
+        }
+        watched_count_ -= std::erase_if(watched_, [&](const WatchedObject& watched) {
+            if (is_watching_ && jni->IsSameObject(watched.object, nullptr) == JNI_FALSE) {
+                return false;
+            }
+            jni->DeleteWeakGlobalRef(watched.object);
+            post_release(mailbox, watched.sample_id);
+            return true;
+        });
+    }
+
+    void clean_up(JNIEnv* jni) override {
+        adjust({});
+        sweep(jni);
+        watched_ = std::vector<WatchedObject>{};
+    }
+
+    Failure explain_missing_capability(jvmtiError error) const override {
+        jint version = 0;
+        jvmti->GetVersionNumber(&version);
+        if ((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR < 11) {
+            return {AgentStatus::refused, "This JVM cannot sample allocations, which takes JDK 11 or later",
+                    "Run the program on a newer JDK."};
+        }
+        if (error == JVMTI_ERROR_NOT_AVAILABLE) {
+            return {AgentStatus::refused,
+                    "Another profiler in this JVM holds heap sampling, and only one can",
+                    "Stop its allocation profiling. Some keep it until the JVM is restarted."};
+        }
+        return EventSource::explain_missing_capability(error);
+    }
+
+    std::atomic<uint32_t> interval_{default_allocation_interval};
+    /// Changed under the lock, so that no object is added after the last sweep.
+    std::atomic<bool> is_watching_{false};
+    std::atomic<size_t> watched_count_{0};
+    std::mutex mutex_;
+    std::vector<WatchedObject> newly_watched_;
+    /// These two belong to the agent's thread.
+    std::vector<WatchedObject> watched_;
+    Time next_sweep_{};
+};
+
+AllocationEvents& allocation_source = immortal<AllocationEvents>();
+
+}  // namespace
+
+EventSource& allocation_events() {
+    return allocation_source;
+}
+
+}  // namespace perf_java::agent

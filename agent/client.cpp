@@ -1,0 +1,133 @@
+#include "agent/client.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace perf_java::agent {
+namespace {
+
+constexpr size_t largest_request = 1 << 16;
+constexpr size_t backlog_that_drops = 16 << 20;
+constexpr size_t backlog_that_disconnects = 128 << 20;
+
+/// Whether later records, or those sent before, would be misread without it.
+bool is_essential(RecordType type) {
+    return type == RecordType::stack_method || type == RecordType::forget_stack_methods ||
+           type == RecordType::release || type == RecordType::collected;
+}
+
+std::string compilation_record(const CodeEvent& event) {
+    const Method& method = *event.code.methods[0];
+    Fields fields;
+    fields.time(event.time).number(event.code.start).number(event.code.size);
+    fields.text(method.class_signature).text(method.name).text(method.signature);
+    return fields.number(event.code.methods.size() - 1).as(RecordType::compilation);
+}
+
+}  // namespace
+
+std::string error_record(const Failure& failure) {
+    return Fields{}
+        .number(static_cast<uint64_t>(failure.status))
+        .text(failure.cause)
+        .text(failure.fix)
+        .as(RecordType::error);
+}
+
+std::optional<AgentRequest> Client::next_request() {
+    char buffer[4096];
+    const ssize_t size = TEMP_FAILURE_RETRY(recv(fd(), buffer, sizeof buffer, MSG_DONTWAIT));
+    if (size == 0 || (size < 0 && errno != EAGAIN) || input_.size() > largest_request) {
+        socket_ = {};
+        return std::nullopt;
+    }
+    input_.append(buffer, std::max<ssize_t>(size, 0));
+    std::string_view rest = input_;
+    const std::optional<Record> record = take_record(rest);
+    if (!record) {
+        return std::nullopt;
+    }
+    std::optional<AgentRequest> request = decode_request(*record);
+    input_.erase(0, input_.size() - rest.size());
+    if (!request) {
+        refuse({AgentStatus::bad_option, "The agent in this JVM does not understand the request",
+                "Use the perf-java that came with that libperfmap.so."});
+    }
+    return request;
+}
+
+void Client::answer(std::span<const std::string> texts) {
+    Fields fields;
+    fields.number(texts.size());
+    for (const std::string& text : texts) {
+        fields.text(text);
+    }
+    fields.append_as(RecordType::done, output_);
+}
+
+uint64_t Client::send_essentials(std::string_view records) {
+    uint64_t dropped = 0;
+    std::string_view before = records;
+    while (const std::optional<Record> record = take_record(records)) {
+        if (is_essential(record->type)) {
+            send(before.substr(0, before.size() - records.size()));
+        } else {
+            ++dropped;
+        }
+        before = records;
+    }
+    return dropped;
+}
+
+void Client::deliver(Topic topic, const Mail& mail) {
+    if (backlog() > backlog_that_disconnects) {
+        socket_ = {};
+        return;
+    }
+    uint64_t dropped = mail.dropped;
+    if (backlog() > backlog_that_drops) {
+        dropped += send_essentials(mail.records);
+    } else {
+        send(mail.records);
+    }
+    for (const CodeEvent& event : mail.code) {
+        if (topic == Topic::code) {
+            send_code(event);
+        } else if (!event.code.is_stub()) {
+            send(compilation_record(event));
+        }
+    }
+    if (dropped != 0) {
+        Fields{}.number(static_cast<uint64_t>(topic)).number(dropped).append_as(RecordType::dropped, output_);
+    }
+}
+
+void Client::send_code(const CodeEvent& event) {
+    if (event.is_load) {
+        encoder_.load(event.time, event.code, output_);
+    } else {
+        CodeEncoder::unload(event.time, event.code.start, output_);
+    }
+}
+
+void Client::flush() {
+    while (has_output()) {
+        const ssize_t size =
+            TEMP_FAILURE_RETRY(::send(fd(), output_.data() + sent_, backlog(), MSG_DONTWAIT | MSG_NOSIGNAL));
+        if (size < 0) {
+            if (errno != EAGAIN) {
+                socket_ = {};
+            }
+            break;
+        }
+        sent_ += size;
+    }
+    if (sent_ > backlog()) {
+        std::string{output_, sent_}.swap(output_);
+        sent_ = 0;
+    }
+}
+
+}  // namespace perf_java::agent

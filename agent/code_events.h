@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "agent/event_source.h"
+
+namespace perf_java::agent {
+
+/// What to find out about code. Each part costs time.
+struct CodeDetail {
+    bool inlines = true;
+    /// Files and lines.
+    bool sources = true;
+    bool bytes = false;
+};
+
+/// Gives `take` all the code that the JVM has now: the stubs, each before those inside it, then the compiled
+/// methods. `code_events` must be on. Only the agent's thread may call it.
+Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take);
+
+/// Whether the loads that reach the mailbox carry their instructions.
+void copy_code_bytes(bool wanted);
+
+}  // namespace perf_java::agent

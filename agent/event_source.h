@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "agent/java.h"
+#include "agent/mailbox.h"
+
+namespace perf_java::agent {
+
+/// What the subscribers of a topic want, taken together.
+struct Demand {
+    uint32_t interval = default_allocation_interval;
+    bool live = false;
+};
+
+/// One kind of JVMTI event. It holds its capability only while it is on.
+///
+/// The agent's thread calls these functions. The callbacks run on the JVM's threads, even a little after
+/// `turn_off`, and hand their findings to a mailbox.
+class EventSource {
+public:
+    /// `what` completes "The JVM refused".
+    EventSource(std::string_view what, const jvmtiCapabilities& capabilities, std::vector<jvmtiEvent> events)
+        : what_{what}, capabilities_{capabilities}, events_{std::move(events)} {}
+    virtual ~EventSource() = default;
+
+    virtual void install(jvmtiEventCallbacks& callbacks) = 0;
+
+    /// Both do nothing if it is so already.
+    Outcome turn_on();
+    void turn_off(JNIEnv* jni);
+    bool is_on() const { return is_on_; }
+
+    /// Called when the subscribers have changed.
+    virtual void adjust(const Demand& /*demand*/) {}
+    /// Called before the mailbox is emptied for a new subscriber.
+    virtual void welcome(JNIEnv* /*jni*/) {}
+    /// Called about once a second, and before the answer to `sync`.
+    virtual void refresh(JNIEnv* /*jni*/) {}
+    /// Called for `collect`.
+    virtual void collect(JNIEnv* /*jni*/) {}
+
+    Mailbox mailbox;
+
+protected:
+    virtual Failure explain_missing_capability(jvmtiError error) const { return refusal(what_, error); }
+    virtual void clean_up(JNIEnv* /*jni*/) {}
+
+private:
+    void release();
+
+    std::string_view what_;
+    jvmtiCapabilities capabilities_;
+    std::vector<jvmtiEvent> events_;
+    bool is_on_ = false;
+};
+
+/// Each is in the file of its name. The code's source serves two topics.
+EventSource& code_events();
+EventSource& thread_events();
+EventSource& gc_events();
+EventSource& class_events();
+EventSource& allocation_events();
+EventSource& lock_events();
+EventSource& exception_events();
+
+EventSource& source_of(Topic topic);
+
+/// HotSpot grants exception events later only if some agent asked for them at start-up. Call it there.
+void reserve_exception_events();
+
+}  // namespace perf_java::agent

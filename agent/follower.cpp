@@ -1,0 +1,152 @@
+#include "agent/follower.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "agent/code_events.h"
+#include "agent/files.h"
+
+namespace {
+
+std::atomic<bool> this_copy_follows{false};
+
+}  // namespace
+
+/// Every version of the agent exports this, so that two in one JVM never write the same files.
+extern "C" JNIEXPORT bool perf_java_is_following() {
+    return this_copy_follows;
+}
+
+namespace perf_java::agent {
+namespace {
+
+using std::chrono::seconds;
+
+/// Rewriting the map takes no more than this share of the time.
+constexpr int map_cost_divisor = 500;
+
+bool claim_following() {
+    this_copy_follows = true;
+    std::set<void*> followers;
+    for (void* function : find_exports("perf_java_is_following")) {
+        if (reinterpret_cast<bool (*)()>(function)()) {
+            followers.insert(function);
+        }
+    }
+    return followers.size() <= 1;
+}
+
+}  // namespace
+
+Follower::~Follower() {
+    this_copy_follows = false;
+}
+
+Outcome Follower::follow(const AgentOptions& options) {
+    if (!has_started_) {
+        if (!claim_following()) {
+            return Failure{AgentStatus::other_follows,
+                           "Another version of the agent already follows this JVM",
+                           "Use its files, or run `perf-java map --unfollow` of that version."};
+        }
+        if (Outcome failure = read_all_code()) {
+            return failure;
+        }
+    }
+    const AgentOptions before = std::exchange(options_, options);
+    const bool has_moved = !has_started_ || options.folder != before.folder;
+    Outcome failure = write_map();
+    if (!failure && options.jitdump && (has_moved || !jitdump_.is_open())) {
+        failure = jitdump_.begin(options.folder, options.map);
+    }
+    if (!failure && (has_moved || !journal_.is_open())) {
+        failure = journal_.begin(options.folder, timeline_, complete_at_, !has_moved);
+    }
+    if (failure) {
+        options_ = before;
+    }
+    has_started_ = has_started_ || !failure;
+    return failure;
+}
+
+Outcome Follower::read_all_code() {
+    timeline_ = {};
+    complete_at_ = now();
+    map_is_stale_ = true;
+    return replay_code({}, [&](CodeEvent& event) { remember(event); });
+}
+
+void Follower::remember(CodeEvent& event) {
+    if (!event.is_load) {
+        timeline_.unload(event.time, event.code.start);
+        return;
+    }
+    for (MethodRef& method : event.code.methods) {
+        method = *methods_.insert(method).first;
+    }
+    timeline_.load(event.time, std::move(event.code));
+}
+
+void Follower::forget_unused() {
+    timeline_.forget_before(Time::max());
+    if (methods_.size() > methods_after_sweep_ * 5 / 4) {
+        std::erase_if(methods_, [](const MethodRef& method) { return method.use_count() == 1; });
+        methods_after_sweep_ = methods_.size();
+    }
+}
+
+void Follower::take(Mail mail, Time time) {
+    for (CodeEvent& event : mail.code) {
+        journal_.add(event);
+        jitdump_.add(event);
+        remember(event);
+        map_is_stale_ = true;
+    }
+    if (mail.dropped == 0) {
+        complete_at_ = time;
+    }
+    journal_.flush(complete_at_);
+    if (mail.dropped != 0) {
+        journal_.end(JournalEnd::overflowed);
+        read_all_code();
+    }
+    forget_unused();
+    maintain_journal(time);
+    if (map_is_stale_ && time >= next_map_) {
+        write_map();
+    }
+}
+
+void Follower::maintain_journal(Time time) {
+    if ((journal_.is_open() && !journal_.is_full(options_.journal_bytes)) || time < next_journal_try_) {
+        return;
+    }
+    if (journal_.begin(options_.folder, timeline_, complete_at_, true)) {
+        journal_.end(JournalEnd::write_failed);
+        journal_retry_delay_ = std::clamp<Time>(journal_retry_delay_ * 2, seconds{1}, seconds{60});
+    } else {
+        journal_retry_delay_ = {};
+    }
+    next_journal_try_ = now() + journal_retry_delay_;
+}
+
+Outcome Follower::write_map() {
+    const Time start = now();
+    Outcome failure = write_map_file(options_.folder, map_text(options_.map));
+    map_is_stale_ = failure.has_value();
+    next_map_ = now() + std::clamp<Time>((now() - start) * map_cost_divisor, seconds{1}, seconds{60});
+    return failure;
+}
+
+void Follower::finish(JournalEnd reason) {
+    write_map();
+    jitdump_.end();
+    journal_.end(reason);
+}
+
+std::vector<std::string> Follower::paths() const {
+    return {map_path_in(options_.folder), journal_path_in(options_.folder),
+            jitdump_.is_open() ? jitdump_.path() : std::string{}};
+}
+
+}  // namespace perf_java::agent

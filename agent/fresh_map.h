@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "agent/system.h"
+#include "jit/map_options.h"
+
+namespace perf_java::agent {
+
+/// Makes the text of a map from a replay, asking the JVM only for what `options` show and keeping nothing but
+/// the text. `code_events` must be on.
+Outcome make_fresh_map(const MapOptions& options, std::string& text);
+
+}  // namespace perf_java::agent

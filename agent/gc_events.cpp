@@ -1,0 +1,46 @@
+// The callbacks run inside the pause, where JNI and nearly all of JVMTI are forbidden. They call neither.
+
+#include <atomic>
+
+#include "agent/event_source.h"
+
+namespace perf_java::agent {
+namespace {
+
+std::atomic<Time::rep> pause_start{0};
+
+void JNICALL on_pause_start(jvmtiEnv* /*env*/) {
+    pause_start = now().count();
+}
+
+void JNICALL on_pause_end(jvmtiEnv* /*env*/) {
+    if (const Time start{pause_start.exchange(0)}; start != Time{}) {
+        gc_events().mailbox.post(Fields{}.time(start).time(now() - start).as(RecordType::gc_pause));
+    }
+}
+
+class GcEvents final : public EventSource {
+public:
+    GcEvents()
+        : EventSource{"events of garbage collection",
+                      {.can_generate_garbage_collection_events = 1},
+                      {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START}} {}
+
+    void install(jvmtiEventCallbacks& callbacks) override {
+        callbacks.GarbageCollectionStart = on_pause_start;
+        callbacks.GarbageCollectionFinish = on_pause_end;
+    }
+
+private:
+    void clean_up(JNIEnv* /*jni*/) override { pause_start = 0; }
+};
+
+GcEvents& gc_source = immortal<GcEvents>();
+
+}  // namespace
+
+EventSource& gc_events() {
+    return gc_source;
+}
+
+}  // namespace perf_java::agent

@@ -1,0 +1,269 @@
+#include "agent/service.h"
+
+#include <poll.h>
+
+#include <algorithm>
+
+#include "agent/code_events.h"
+#include "agent/files.h"
+#include "agent/fresh_map.h"
+
+namespace perf_java::agent {
+namespace {
+
+constexpr std::chrono::milliseconds tick_period{50};
+constexpr std::chrono::seconds refresh_period{1};
+constexpr std::chrono::seconds longest_exit_hold{3};
+
+/// The topic of compilations shares the code's source and mailbox.
+constexpr Topic source_topics[] = {Topic::code,        Topic::threads, Topic::gc,        Topic::classes,
+                                   Topic::allocations, Topic::locks,   Topic::exceptions};
+
+bool is_subscriber(const Client& client) {
+    return client.subscription.topics.bits != 0;
+}
+
+}  // namespace
+
+void Service::step(int wake_fd) {
+    wait(wake_fd);
+    bool has_changed = false;
+    for (Client& client : clients_) {
+        while (const std::optional<AgentRequest> request = client.next_request()) {
+            serve(client, *request);
+            client.flush();
+            has_changed = true;
+        }
+    }
+    if (now() >= next_refresh_) {
+        refresh_sources();
+    }
+    if (now() >= next_tick_) {
+        distribute();
+    }
+    continue_exit();
+    for (Client& client : clients_) {
+        client.flush();
+    }
+    const auto is_gone = [&](const Client& client) { return !client.is_open() && &client != exit_waiter_; };
+    if (clients_.remove_if(is_gone) > 0 || has_changed) {
+        match_demand();
+    }
+}
+
+void Service::wait(int wake_fd) {
+    std::vector<pollfd> wanted{{wake_fd, POLLIN, 0}};
+    for (const Client& client : clients_) {
+        wanted.push_back({client.fd(), static_cast<short>(POLLIN | (client.has_output() ? POLLOUT : 0)), 0});
+    }
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(next_tick_ - now());
+    poll(wanted.data(), wanted.size(), std::max<int>(left.count(), 0));
+}
+
+void Service::serve(Client& client, const AgentRequest& request) {
+    Outcome failure;
+    switch (request.verb) {
+        case Verb::map:
+        case Verb::write_map:
+            failure = serve_map(client, request);
+            break;
+        case Verb::follow:
+            failure = serve_follow(client, parse_agent_options(request.options));
+            break;
+        case Verb::unfollow: {
+            distribute();
+            const std::string was_following = follower_ ? "1" : "0";
+            if (follower_) {
+                std::exchange(follower_, nullptr)->finish(JournalEnd::unfollowed);
+            }
+            match_demand();
+            client.answer({&was_following, 1});
+            break;
+        }
+        case Verb::subscribe:
+            failure = serve_subscribe(client, request);
+            break;
+        case Verb::collect:
+            if (client.subscription.live && allocation_events().is_on()) {
+                allocation_events().collect(jni_);
+            }
+            [[fallthrough]];
+        case Verb::sync:
+            refresh_sources();
+            distribute();
+            client.answer();
+            break;
+        case Verb::jvm_exit:
+            begin_exit(client);
+            break;
+    }
+    if (failure) {
+        client.refuse(*failure);
+    }
+}
+
+Outcome Service::serve_map(Client& client, const AgentRequest& request) {
+    const AgentOptions options = parse_agent_options(request.options);
+    std::string text;
+    if (follower_) {
+        distribute();
+        text = follower_->map_text(options.map);
+    } else if (Outcome failure = code_events().turn_on();
+               failure || (failure = make_fresh_map(options.map, text))) {
+        return failure;
+    }
+    if (request.verb == Verb::map) {
+        client.answer({&text, 1});
+        return std::nullopt;
+    }
+    Outcome failure = write_map_file(options.folder, text);
+    if (!failure) {
+        client.answer();
+    }
+    return failure;
+}
+
+Outcome Service::serve_follow(Client& client, const AgentOptions& options) {
+    if (Outcome failure = code_events().turn_on()) {
+        return failure;
+    }
+    distribute();
+    if (!follower_) {
+        follower_ = std::make_unique<Follower>();
+    }
+    Outcome failure = follower_->follow(options);
+    if (!failure) {
+        client.answer(follower_->paths());
+    } else if (!follower_->has_started()) {
+        follower_.reset();
+    }
+    return failure;
+}
+
+Outcome Service::serve_subscribe(Client& client, const AgentRequest& request) {
+    // What is in the mailboxes now happened before this client came.
+    distribute(request.topics);
+    client.subscription = request;
+    for (const Topic topic : all_topics) {
+        if (!request.topics.has(topic)) {
+            continue;
+        }
+        EventSource& source = source_of(topic);
+        if (Outcome failure = source.turn_on()) {
+            client.subscription = {};
+            return failure;
+        }
+        source.adjust(demand_for(source).value_or(Demand{}));
+        source.welcome(jni_);
+    }
+    if (request.topics.has(Topic::code)) {
+        if (Outcome failure = replay_code({}, [&](const CodeEvent& event) { client.send_code(event); })) {
+            return failure;
+        }
+    }
+    distribute();
+    client.answer();
+    return std::nullopt;
+}
+
+void Service::distribute(Topics with_newcomer) {
+    const Time time = now();
+    next_tick_ = time + tick_period;
+    for (const Topic source_topic : source_topics) {
+        EventSource& source = source_of(source_topic);
+        if (!source.is_on()) {
+            continue;
+        }
+        Mail mail = source.mailbox.take(with_newcomer.has(source_topic));
+        for (Client& client : clients_) {
+            for (const Topic topic : all_topics) {
+                if (client.subscription.topics.has(topic) && &source_of(topic) == &source) {
+                    client.deliver(topic, mail);
+                }
+            }
+            if (source_topic == Topic::code && mail.dropped != 0 &&
+                client.subscription.topics.has(Topic::code)) {
+                replay_code({}, [&](const CodeEvent& event) { client.send_code(event); });
+            }
+        }
+        if (source_topic == Topic::code && follower_) {
+            follower_->take(std::move(mail), time);
+        }
+    }
+    for (Client& client : clients_) {
+        if (is_subscriber(client)) {
+            client.send(Fields{}.time(time).as(RecordType::tick));
+        }
+    }
+}
+
+void Service::refresh_sources() {
+    next_refresh_ = now() + refresh_period;
+    for (const Topic topic : source_topics) {
+        if (source_of(topic).is_on()) {
+            source_of(topic).refresh(jni_);
+        }
+    }
+}
+
+std::optional<Demand> Service::demand_for(const EventSource& source) const {
+    std::optional<Demand> demand;
+    if (&source == &code_events() && follower_) {
+        demand.emplace();
+    }
+    for (const Client& client : clients_) {
+        const AgentRequest& wish = client.subscription;
+        if (std::ranges::any_of(all_topics, [&](Topic topic) {
+                return wish.topics.has(topic) && &source_of(topic) == &source;
+            })) {
+            demand = demand ? Demand{std::min(demand->interval, wish.interval), demand->live || wish.live}
+                            : Demand{wish.interval, wish.live};
+        }
+    }
+    return demand;
+}
+
+void Service::match_demand() {
+    for (const Topic topic : source_topics) {
+        EventSource& source = source_of(topic);
+        if (const std::optional<Demand> demand = demand_for(source)) {
+            source.adjust(*demand);
+        } else {
+            source.turn_off(jni_);
+        }
+    }
+}
+
+void Service::begin_exit(Client& waiter) {
+    distribute();
+    if (follower_) {
+        std::exchange(follower_, nullptr)->finish(JournalEnd::jvm_exited);
+    }
+    if (demand_for(allocation_events()).value_or(Demand{}).live) {
+        // A collector that has been stopped for the exit may never answer, so first send what there is.
+        std::ranges::for_each(clients_, &Client::flush);
+        allocation_events().collect(jni_);
+        distribute();
+    }
+    for (Client& client : clients_) {
+        client.send(Fields{}.time(now()).as(RecordType::jvm_exit));
+        client.subscription.topics = {};
+    }
+    exit_waiter_ = &waiter;
+    exit_deadline_ = now() + longest_exit_hold;
+}
+
+void Service::continue_exit() {
+    const auto holds_exit = [](const Client& client) {
+        return client.is_open() && (client.has_output() || client.subscription.hold_at_exit);
+    };
+    if (exit_waiter_ == nullptr) {
+        return;
+    }
+    std::ranges::for_each(clients_, &Client::flush);
+    if (now() >= exit_deadline_ || std::ranges::none_of(clients_, holds_exit)) {
+        std::exchange(exit_waiter_, nullptr)->answer();
+    }
+}
+
+}  // namespace perf_java::agent

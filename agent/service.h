@@ -1,0 +1,51 @@
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "agent/client.h"
+#include "agent/event_source.h"
+#include "agent/follower.h"
+
+namespace perf_java::agent {
+
+/// All that the agent does for its clients. Only the agent's thread touches it, so it has no locks.
+///
+/// Events are on exactly while a client or the follower needs them, so a closed connection needs no goodbye.
+class Service {
+public:
+    explicit Service(JNIEnv* jni) : jni_{jni} {}
+
+    void add_client(Descriptor socket) { clients_.emplace_back(std::move(socket)); }
+    /// Waits until there is work or `wake_fd` is readable, and does the work.
+    void step(int wake_fd);
+    /// True with no client and nothing to follow. Every event is off then.
+    bool is_idle() const { return clients_.empty() && !follower_; }
+
+private:
+    void wait(int wake_fd);
+    void serve(Client& client, const AgentRequest& request);
+    Outcome serve_map(Client& client, const AgentRequest& request);
+    Outcome serve_follow(Client& client, const AgentOptions& options);
+    Outcome serve_subscribe(Client& client, const AgentRequest& request);
+    void begin_exit(Client& waiter);
+    void continue_exit();
+
+    /// Empties the mailboxes into the clients and the follower.
+    void distribute(Topics with_newcomer = {});
+    void refresh_sources();
+    /// Turns off the events that nobody wants, and adjusts the others.
+    void match_demand();
+    std::optional<Demand> demand_for(const EventSource& source) const;
+
+    JNIEnv* jni_;
+    std::list<Client> clients_;
+    std::unique_ptr<Follower> follower_;
+    Time next_tick_{};
+    Time next_refresh_{};
+    /// The thread that runs the JVM's exit waits for its answer on this connection.
+    Client* exit_waiter_ = nullptr;
+    Time exit_deadline_{};
+};
+
+}  // namespace perf_java::agent

@@ -1,0 +1,78 @@
+#include "agent/stack_samples.h"
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+
+namespace perf_java::agent {
+namespace {
+
+constexpr jint deepest_stack = 2048;
+
+std::atomic<uint64_t> last_sample_id{0};
+
+void read_own_stack(StackSample& sample) {
+    // On the heap, since the thread may be about to overflow its stack.
+    std::allocator<jvmtiFrameInfo> allocator;
+    jvmtiFrameInfo* frames = allocator.allocate(deepest_stack + 1);
+    jint count = 0;
+    if (jvmti->GetStackTrace(nullptr, 0, deepest_stack + 1, frames, &count) != JVMTI_ERROR_NONE) {
+        count = 0;
+        sample.is_cut = true;
+    } else if (count > deepest_stack) {
+        count = deepest_stack;
+        sample.is_cut = true;
+    }
+    sample.calls.reserve(count);
+    for (const jvmtiFrameInfo& frame : std::span{frames, static_cast<size_t>(count)}) {
+        sample.calls.push_back({reinterpret_cast<uint64_t>(frame.method),
+                                static_cast<uint32_t>(std::max<jlocation>(frame.location, 0))});
+    }
+    allocator.deallocate(frames, deepest_stack + 1);
+}
+
+MethodRecord method_record(JNIEnv* jni, uint64_t id) {
+    const Method method = describe_method(jni, reinterpret_cast<jmethodID>(id), true);
+    const LineTable lines{reinterpret_cast<jmethodID>(id)};
+    Fields fields;
+    fields.number(id).text(method.class_signature).text(method.name).text(method.signature);
+    fields.text(method.source_file).number(lines.entries().size());
+    for (const jvmtiLineNumberEntry& entry : lines.entries()) {
+        fields.number(entry.start_location).number(entry.line_number);
+    }
+    return {id, fields.as(RecordType::stack_method)};
+}
+
+}  // namespace
+
+bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample) {
+    sample.tid = current_tid();
+    sample.thread_name = name_of_thread(jni, thread);
+    read_own_stack(sample);
+    std::vector<MethodRecord> methods;
+    std::vector<uint64_t> missing;
+    for (;;) {
+        sample.time = now();
+        if (mailbox.post_sample(sample, encode_sample(sample), methods, missing)) {
+            return true;
+        }
+        if (missing.empty()) {
+            return false;
+        }
+        std::ranges::sort(missing);
+        missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
+        for (const uint64_t id : missing) {
+            methods.push_back(method_record(jni, id));
+        }
+    }
+}
+
+uint64_t new_sample_id() {
+    return ++last_sample_id;
+}
+
+void post_release(Mailbox& mailbox, uint64_t sample_id) {
+    mailbox.post_always(Fields{}.time(now()).number(sample_id).as(RecordType::release));
+}
+
+}  // namespace perf_java::agent

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "agent/event_source.h"
+
+namespace perf_java::agent {
+
+/// Adds the calling thread, its Java stack and the time to `sample`, and posts it, after the description of
+/// each method that the subscribers do not know yet. False if it was dropped. Call it inside a callback.
+bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample);
+
+/// Never 0, and never the same twice.
+uint64_t new_sample_id();
+void post_release(Mailbox& mailbox, uint64_t sample_id);
+
+}  // namespace perf_java::agent

@@ -1,0 +1,104 @@
+#include "agent/system.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <ctime>
+
+// glibc 2.34 gave these a new version when it moved them into libc. Every JVM has loaded the old ones.
+#if defined(__GLIBC__) && defined(__x86_64__)
+#define OLDEST_GLIBC "GLIBC_2.2.5"
+#elif defined(__GLIBC__) && defined(__aarch64__)
+#define OLDEST_GLIBC "GLIBC_2.17"
+#endif
+#ifdef OLDEST_GLIBC
+__asm__(".symver dlopen, dlopen@" OLDEST_GLIBC);
+__asm__(".symver dlsym, dlsym@" OLDEST_GLIBC);
+__asm__(".symver dlclose, dlclose@" OLDEST_GLIBC);
+#endif
+
+namespace perf_java::agent {
+
+Time now() {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return std::chrono::seconds{time.tv_sec} + Time{time.tv_nsec};
+}
+
+uint32_t current_tid() {
+    return syscall(SYS_gettid);
+}
+
+Descriptor::~Descriptor() {
+    if (fd_ >= 0) {
+        close(fd_);
+    }
+}
+
+Descriptor connect_to(const std::string& socket_path) {
+    sockaddr_un address{.sun_family = AF_UNIX};
+    socket_path.copy(address.sun_path, sizeof address.sun_path - 1);
+    Descriptor connection{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+    if (!connection || socket_path.size() >= sizeof address.sun_path ||
+        connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+        return {};
+    }
+    return connection;
+}
+
+bool wait_for_input(int fd, Time deadline) {
+    pollfd wanted{fd, POLLIN, 0};
+    const auto milliseconds_left = [&] {
+        return std::max<int64_t>((deadline - now()).count() / 1'000'000, 0);
+    };
+    return TEMP_FAILURE_RETRY(poll(&wanted, 1, milliseconds_left())) > 0;
+}
+
+bool write_whole(int fd, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t size = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+        if (size < 0) {
+            return false;
+        }
+        bytes.remove_prefix(size);
+    }
+    return true;
+}
+
+std::string read_small_file(const char* path) {
+    const Descriptor file{open(path, O_RDONLY | O_CLOEXEC)};
+    std::string bytes(4096, '\0');
+    bytes.resize(std::max<ssize_t>(read(file.get(), bytes.data(), bytes.size()), 0));
+    return bytes;
+}
+
+std::vector<void*> find_exports(const char* symbol) {
+    std::vector<std::string> libraries;
+    dl_iterate_phdr(
+        [](dl_phdr_info* library, size_t /*size*/, void* names) {
+            if (library->dlpi_name != nullptr && *library->dlpi_name != '\0') {
+                static_cast<std::vector<std::string>*>(names)->emplace_back(library->dlpi_name);
+            }
+            return 0;
+        },
+        &libraries);
+    std::vector<void*> addresses;
+    for (const std::string& library : libraries) {
+        if (void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
+            if (void* address = dlsym(handle, symbol)) {
+                addresses.push_back(address);
+            }
+            dlclose(handle);
+        }
+    }
+    return addresses;
+}
+
+}  // namespace perf_java::agent

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "jit/protocol.h"
+
+/// What the agent needs of Linux. It cannot use os/, which throws.
+namespace perf_java::agent {
+
+using Time = std::chrono::nanoseconds;
+
+struct Failure {
+    AgentStatus status = AgentStatus::refused;
+    std::string cause;
+    std::string fix;
+};
+
+/// Nothing means success.
+using Outcome = std::optional<Failure>;
+
+/// An object that is never destroyed, because the JVM's threads go on while `exit` runs destructors.
+template <typename Object, typename... Arguments>
+Object& immortal(Arguments... arguments) {
+    return *new Object{arguments...};
+}
+
+/// CLOCK_MONOTONIC
+Time now();
+uint32_t current_tid();
+
+class Descriptor {
+public:
+    Descriptor() = default;
+    explicit Descriptor(int fd) : fd_{fd} {}
+    Descriptor(Descriptor&& other) noexcept : fd_{std::exchange(other.fd_, -1)} {}
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(fd_, other.fd_);
+        return *this;
+    }
+    ~Descriptor();
+
+    int get() const { return fd_; }
+    explicit operator bool() const { return fd_ >= 0; }
+
+private:
+    int fd_ = -1;
+};
+
+/// Never waits. The result is empty if nobody listens there.
+Descriptor connect_to(const std::string& socket_path);
+bool wait_for_input(int fd, Time deadline);
+
+/// False, with errno set, unless every byte was written.
+bool write_whole(int fd, std::string_view bytes);
+/// The first 4 KB, or nothing.
+std::string read_small_file(const char* path);
+
+/// The symbol's address in each loaded library that has it, in the order of loading.
+std::vector<void*> find_exports(const char* symbol);
+
+}  // namespace perf_java::agent
