@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,11 +20,9 @@ struct Registers {
     uint64_t pc = 0;
     uint64_t sp = 0;
     uint64_t fp = 0;
-    /// While the interpreter builds or removes a frame: the Method*, the caller's sp and the return address.
-    /// On x86-64 they are rbx, r13 and rax.
-    uint64_t method = 0;
-    uint64_t sender_sp = 0;
-    uint64_t link = 0;
+    /// The others, by the numbers that machine code gives them. Code that is building or removing a frame
+    /// keeps parts of it here.
+    std::array<uint64_t, 32> general{};
 };
 
 /// From PERF_SAMPLE_REGS_USER: one value for each bit of the event's `sample_regs_user`.

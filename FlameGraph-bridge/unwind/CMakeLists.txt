@@ -1,0 +1,1 @@
+folder_library(unwind LINK hotspot dw elf)

@@ -1,0 +1,231 @@
+#include "unwind/native_code.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <span>
+
+#include "hotspot/loaded_elf.h"
+#include "os/clock.h"
+#include "os/fd.h"
+#include "os/mappings.h"
+
+namespace perf_java::unwind {
+namespace {
+
+using namespace std::chrono_literals;
+using Expression = std::span<const Dwarf_Op>;
+
+#if defined(__aarch64__)
+constexpr int dwarf_fp = 29;
+#else
+constexpr int dwarf_fp = 6;
+#endif
+constexpr uint64_t largest_frame_tables = 64 << 20;
+
+/// A small ELF file with nothing but the library's .eh_frame_hdr and .eh_frame. Empty if it has none.
+std::string frame_tables_image(const hotspot::Memory& memory, const hotspot::LoadedElf& elf) {
+    const Elf64_Phdr* index = elf.segment(PT_GNU_EH_FRAME);
+    if (index == nullptr) {
+        return {};
+    }
+    const auto holder = std::ranges::find_if(elf.segments, [&](const Elf64_Phdr& segment) {
+        return segment.p_type == PT_LOAD && index->p_vaddr - segment.p_vaddr < segment.p_filesz;
+    });
+    // The index gives the place of the tables in its second word, from there. They may come before it.
+    const uint64_t tables = index->p_vaddr + 4 + memory.value<int32_t>(elf.bias + index->p_vaddr + 4);
+    const uint64_t begin = std::min(tables, index->p_vaddr);
+    if (holder == elf.segments.end() || begin < holder->p_vaddr) {
+        return {};
+    }
+
+    struct {
+        Elf64_Ehdr file;
+        Elf64_Phdr index;
+    } headers{elf.header, *index};
+    headers.file.e_phoff = sizeof headers.file;
+    headers.file.e_phnum = 1;
+    headers.file.e_shoff = headers.file.e_shnum = headers.file.e_shstrndx = 0;
+    headers.index.p_offset = sizeof headers + index->p_vaddr - begin;
+    std::string image(
+        sizeof headers + std::min(holder->p_vaddr + holder->p_filesz - begin, largest_frame_tables), '\0');
+    std::memcpy(image.data(), &headers, sizeof headers);
+    return memory.read(elf.bias + begin, std::span{image}.subspan(sizeof headers)) ? image : "";
+}
+
+bool is_register_plus_offset(const Dwarf_Op& op) {
+    return op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31;
+}
+
+bool take_caller_sp(Expression ops, uint64_t address, NativeRule& rule) {
+    if (ops.size() == 1 && ops[0].atom == DW_OP_bregx) {
+        rule.base_register = ops[0].number;
+        rule.offset = int32_t(ops[0].number2);
+        return true;
+    }
+    if (ops.empty() || !is_register_plus_offset(ops[0])) {
+        return false;
+    }
+    rule.base_register = ops[0].atom - DW_OP_breg0;
+    rule.offset = int32_t(ops[0].number);
+    // An entry of the PLT has pushed one word from some byte of its sixteen on.
+    if (ops.size() == 9 && ops[2].atom == DW_OP_lit15 && ops[5].atom == DW_OP_ge) {
+        rule.offset += int(address & 15) >= ops[4].atom - DW_OP_lit0 ? 8 : 0;
+        return true;
+    }
+    // A function that aligns its stack keeps the old sp in its frame.
+    rule.is_indirect = ops.size() > 1 && ops[1].atom == DW_OP_deref;
+    const bool adds = ops.size() == 3 && ops[2].atom == DW_OP_plus_uconst;
+    rule.offset_after = adds ? int32_t(ops[2].number) : 0;
+    return ops.size() == 1 || (rule.is_indirect && (ops.size() == 2 || adds));
+}
+
+/// Where a register is saved, if that is at a fixed distance from the caller's sp.
+std::optional<int32_t> offset_from_caller_sp(Expression ops) {
+    if (ops.size() == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst) {
+        return int32_t(ops[1].number);
+    }
+    return std::nullopt;
+}
+
+NativeRule rule_of(Dwarf_Frame* frame, uint64_t address) {
+    bool is_signal = false;
+    const int return_register = dwarf_frame_info(frame, nullptr, nullptr, &is_signal);
+    if (is_signal) {
+        return {NativeRule::Kind::signal};
+    }
+    std::array<Dwarf_Op, 3> space{};
+    Dwarf_Op* ops = nullptr;
+    size_t count = 0;
+    if (dwarf_frame_register(frame, return_register, space.data(), &ops, &count) != 0) {
+        return {};
+    }
+    if (count == 0 && ops == space.data()) {  // libdw's way to say "undefined"
+        return {NativeRule::Kind::root};
+    }
+    const std::optional<int32_t> return_offset = offset_from_caller_sp({ops, count});
+    NativeRule rule{.kind = NativeRule::Kind::ordinary, .return_offset = return_offset.value_or(0)};
+    if (!return_offset || dwarf_frame_cfa(frame, &ops, &count) != 0 ||
+        !take_caller_sp({ops, count}, address, rule) ||
+        dwarf_frame_register(frame, dwarf_fp, space.data(), &ops, &count) != 0) {
+        return {};
+    }
+    if (const std::optional<int32_t> offset = offset_from_caller_sp({ops, count})) {
+        rule.saved_fp = NativeRule::SavedFp::by_caller_sp;
+        rule.fp_offset = *offset;
+    } else if (count > 0 && ops[count - 1].atom == DW_OP_breg0 + dwarf_fp) {
+        rule.saved_fp = NativeRule::SavedFp::by_fp;
+        rule.fp_offset = int32_t(ops[count - 1].number);
+    }
+    return rule;
+}
+
+}  // namespace
+
+class ProcessLibraries::Library {
+public:
+    Library(Mapping code, uint64_t base) : code_{std::move(code)}, base_{base} {}
+
+    const Mapping& code() const { return code_; }
+
+    void load(const hotspot::Memory& memory) {
+        if (std::exchange(is_loaded_, true)) {
+            return;
+        }
+        if (const std::optional<hotspot::LoadedElf> elf = hotspot::LoadedElf::read(memory, base_)) {
+            bias_ = elf->bias;
+            image_ = frame_tables_image(memory, *elf);
+        }
+        if (!image_.empty()) {
+            elf_.reset(elf_memory(image_.data(), image_.size()));
+            tables_.reset(dwarf_getcfi_elf(elf_.get()));
+        }
+    }
+
+    NativeRule rule_at(uint64_t address) const {
+        Dwarf_Frame* frame = nullptr;
+        if (!tables_ || dwarf_cfi_addrframe(tables_.get(), address - bias_, &frame) != 0) {
+            return {};
+        }
+        const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner{frame, std::free};
+        return rule_of(frame, address);
+    }
+
+private:
+    Mapping code_;
+    uint64_t base_;
+    bool is_loaded_ = false;
+    uint64_t bias_ = 0;
+    std::string image_;
+    std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+    std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> tables_{nullptr, dwarf_cfi_end};
+};
+
+ProcessLibraries::ProcessLibraries(pid_t pid, const hotspot::Memory& memory) : pid_{pid}, memory_{memory} {
+    elf_version(EV_CURRENT);
+    read_mappings_again();
+    // Every stack passes through these, and the process may be gone by the time of the first.
+    for (const auto& [end, library] : libraries_) {
+        for (const char* name :
+             {"/libjvm.so", "/libjli.so", "/libc.so", "/libc-", "/libpthread", "/bin/java"}) {
+            if (library->code().path.find(name) != std::string::npos) {
+                library->load(memory_);
+            }
+        }
+    }
+}
+
+ProcessLibraries::~ProcessLibraries() = default;
+
+void ProcessLibraries::read_mappings_again() {
+    const std::chrono::nanoseconds start = monotonic_now();
+    const std::vector<Mapping> mappings =
+        parse_mappings(try_read_file(fmt::format("/proc/{}/maps", pid_)).value_or(""));
+    std::map<uint64_t, std::unique_ptr<Library>> libraries;
+    const Mapping* first_part = nullptr;
+    for (const Mapping& mapping : mappings) {
+        if (mapping.file_offset == 0 && !mapping.path.empty()) {
+            first_part = &mapping;
+        }
+        if (!mapping.executable || !(mapping.path.starts_with('/') || mapping.path == "[vdso]")) {
+            continue;
+        }
+        std::unique_ptr<Library>& known = libraries_[mapping.end];
+        const bool is_known =
+            known && known->code().start == mapping.start && known->code().inode == mapping.inode;
+        const uint64_t base =
+            first_part != nullptr && first_part->path == mapping.path ? first_part->start : 0;
+        libraries[mapping.end] = is_known ? std::move(known) : std::make_unique<Library>(mapping, base);
+    }
+    if (!libraries.empty()) {
+        libraries_ = std::move(libraries);
+    }
+    // A guess at a return address can ask for this at any time, and the list may run to many thousand lines.
+    mappings_read_ = monotonic_now();
+    pause_ = std::max<std::chrono::nanoseconds>(20ms, 100 * (mappings_read_ - start));
+}
+
+ProcessLibraries::Library* ProcessLibraries::library_at(uint64_t address) const {
+    const auto found = libraries_.upper_bound(address);
+    return found != libraries_.end() && found->second->code().start <= address ? found->second.get()
+                                                                               : nullptr;
+}
+
+std::optional<NativeRule> ProcessLibraries::rule_at(uint64_t address) {
+    Library* library = library_at(address);
+    if (monotonic_now() - mappings_read_ > (library == nullptr ? pause_ : pause_ + 10s)) {
+        read_mappings_again();
+        library = library_at(address);
+    }
+    if (library == nullptr) {
+        return std::nullopt;
+    }
+    library->load(memory_);
+    return library->rule_at(address);
+}
+
+}  // namespace perf_java::unwind

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "hotspot/memory.h"
+
+namespace perf_java::unwind {
+
+/// How to get from a native frame to its caller: one row of its library's call frame information.
+struct NativeRule {
+    enum class Kind : uint8_t {
+        /// The library has no row for this address, or one that cannot be followed.
+        unknown,
+        ordinary,
+        /// The thread's first function.
+        root,
+        /// The return from a signal handler. The interrupted registers lie at sp.
+        signal,
+    };
+    enum class SavedFp : uint8_t { unchanged, by_caller_sp, by_fp };
+
+    Kind kind = Kind::unknown;
+    /// The caller's sp is this register, by its DWARF number, plus `offset`. If `is_indirect`, it is the word
+    /// there plus `offset_after`.
+    uint8_t base_register = 0;
+    bool is_indirect = false;
+    SavedFp saved_fp = SavedFp::unchanged;
+    int32_t offset = 0;
+    int32_t offset_after = 0;
+    /// From the caller's sp.
+    int32_t return_offset = -8;
+    int32_t fp_offset = 0;
+};
+
+/// The code of a process that lies outside the JVM's code cache.
+class NativeCode {
+public:
+    virtual ~NativeCode() = default;
+
+    /// Nothing unless a library's code lies at `address`.
+    virtual std::optional<NativeRule> rule_at(uint64_t address) = 0;
+};
+
+/// Takes .eh_frame from the process's memory, a library at a time, when a stack first passes through it.
+class ProcessLibraries final : public NativeCode {
+public:
+    ProcessLibraries(pid_t pid, const hotspot::Memory& memory);
+    ~ProcessLibraries() override;
+
+    std::optional<NativeRule> rule_at(uint64_t address) override;
+
+private:
+    class Library;
+
+    void read_mappings_again();
+    Library* library_at(uint64_t address) const;
+
+    pid_t pid_;
+    const hotspot::Memory& memory_;
+    /// By the end of an executable mapping.
+    std::map<uint64_t, std::unique_ptr<Library>> libraries_;
+    std::chrono::nanoseconds mappings_read_{};
+    std::chrono::nanoseconds pause_{};
+};
+
+}  // namespace perf_java::unwind

@@ -1,0 +1,233 @@
+// The rules of FrameRules for the code that HotSpot generates.
+
+#include "os/text.h"
+#include "unwind/x86_frames.h"
+
+namespace perf_java::x86 {
+namespace {
+
+using hotspot::BlobKind;
+
+/// Compiled code soon comes to a call or a return. A digest's rounds are unrolled into thousands of
+/// instructions.
+constexpr int steps_in_method = 600;
+constexpr int steps_in_stub = 10'000;
+constexpr int steps_out_of_interpreter = 8;
+/// How far the interpreter's caller may have its sp above the return address: 255 arguments of two words.
+constexpr uint64_t longest_arguments = 4096;
+
+/// push rax (the return address); push rbp; mov rbp, rsp
+constexpr std::string_view interpreter_prologue = "\x50\x55\x48\x8b\xec";
+
+}  // namespace
+
+Step FrameRules::from_compiled(const Cursor& frame, Cursor& caller) {
+    const uint64_t size = frame.site->frame_bytes;
+    if (size == 0) {  // The intrinsics that link method handles only jump on.
+        return follow(frame, above(frame.sp, frame.fp), caller);
+    }
+    const Cursor whole = by_size(frame.sp, size);
+    if (!frame.is_leaf && (frame.site->has_record || frame.site->kind == BlobKind::native_method)) {
+        const Step result = follow(frame, whole, caller);
+        if (result != Step::lost || (frame.site->has_record && !frame.has_called_out)) {
+            return result;
+        }
+    }
+
+    const Exits& exits = run_ahead(frame, steps_in_method);
+    Cursor worked_out;
+    if (exits.at_return) {
+        worked_out = returning(*exits.at_return);
+    } else if (const std::optional<Machine>& call = exits.at_recorded_call) {
+        const uint64_t top = call->sp() + size;
+        worked_out = {run_.word(*call, top - 8), top, run_.word(*call, top - 16)};
+    } else if (exits.after_tail_jump) {
+        worked_out = returning(*exits.after_tail_jump);
+    }
+    if (guess(frame, worked_out, caller) || guess(frame, whole, caller) ||
+        (frame.is_leaf && guess(frame, above(frame.sp, frame.fp), caller)) ||
+        (frame.site->kind == BlobKind::native_method && guess(frame, by_fp(frame.fp), caller))) {
+        return Step::found;
+    }
+    return stack_.ends_before(whole.sp - 8) ? Step::out_of_bytes : Step::lost;
+}
+
+InterpreterPhase FrameRules::phase_of(const Cursor& frame) {
+    if (frame.site->is_return_entry && !frame.is_leaf) {
+        return InterpreterPhase::in_frame;
+    }
+    const hotspot::CodeBlob& blob = *frame.site->blob;
+    const hotspot::BlobPart* codelet = blob.part_at(frame.pc);
+    if (codelet != nullptr && contains(codelet->name, "method entry point") &&
+        blob.contains(codelet->begin)) {
+        // The entries of Math.sin and the like never build a frame.
+        const size_t prologue = std::string_view{blob.code}
+                                    .substr(codelet->begin - blob.code_begin, codelet->end - codelet->begin)
+                                    .find(interpreter_prologue);
+        const uint64_t offset = frame.pc - codelet->begin;
+        if (offset <= prologue) {
+            return InterpreterPhase::before_frame;
+        }
+        if (offset <= prologue + 2) {
+            return offset == prologue + 1 ? InterpreterPhase::pushing_return : InterpreterPhase::saving_fp;
+        }
+    }
+    if (!frame.is_leaf) {
+        return InterpreterPhase::in_frame;
+    }
+    // After its `leave`, a method pops the return address, restores the caller's sp and jumps.
+    const std::optional<Machine>& jump = run_ahead(frame, steps_out_of_interpreter).after_indirect_jump;
+    const unwind::Site* target = jump && !jump->has_left_frame ? sites_.at(jump->pc, false) : nullptr;
+    const bool returns =
+        target != nullptr && (target->is_return_entry || target->has_record || target->is_deopt_handler ||
+                              target->kind == BlobKind::stub_group);
+    return returns ? InterpreterPhase::after_frame : InterpreterPhase::in_frame;
+}
+
+Step FrameRules::from_interpreter(const Cursor& frame, Cursor& caller) {
+    // Until the frame has it, the caller's sp is in r13. It differs from the one at the call by the
+    // arguments.
+    const uint64_t sender_sp = registers_[r13];
+    switch (phase_of(frame)) {
+        case InterpreterPhase::in_frame: {
+            if (frame.fp < frame.sp || !stack_.has_word(frame.fp + 8)) {
+                return frame.fp >= frame.sp && stack_.ends_before(frame.fp + 8) ? Step::out_of_bytes
+                                                                                : Step::lost;
+            }
+            const uint64_t slot = frame.fp - sender_sp_slot;
+            const uint64_t sp = slot < frame.sp ? sender_sp : stack_.word(slot);
+            return sp > frame.fp
+                       ? follow(frame, {stack_.word(frame.fp + 8), sp, stack_.word(frame.fp)}, caller)
+                       : Step::lost;
+        }
+        case InterpreterPhase::pushing_return:
+            return follow(frame, {stack_.word(frame.sp), sender_sp, frame.fp}, caller);
+        case InterpreterPhase::saving_fp:
+            return follow(frame, {stack_.word(frame.sp + 8), sender_sp, frame.fp}, caller);
+        case InterpreterPhase::after_frame: {
+            const std::optional<Machine>& jump =
+                run_ahead(frame, steps_out_of_interpreter).after_indirect_jump;
+            return jump ? follow(frame, {jump->pc, jump->sp(), jump->fp()}, caller) : Step::lost;
+        }
+        case InterpreterPhase::before_frame:
+            break;
+    }
+    // The return address is in rax while the locals are pushed. An entry that has called a stub has it
+    // further up.
+    const auto try_return = [&](uint64_t pc, uint64_t slot) {
+        const bool has_sender_sp = sender_sp - frame.sp < longest_arguments + (8 << 16);
+        return guess(frame, {pc, has_sender_sp ? sender_sp : slot + 8, frame.fp}, caller);
+    };
+    if (try_return(stack_.word(frame.sp), frame.sp) ||
+        (frame.is_leaf && try_return(registers_[rax], frame.sp))) {
+        return Step::found;
+    }
+    for (uint64_t slot = frame.sp + 8; slot <= frame.sp + 48; slot += 8) {
+        if (try_return(stack_.word(slot), slot)) {
+            return Step::found;
+        }
+    }
+    return Step::lost;
+}
+
+/// An adapter moves the return address about, and ends with it at sp. On the way to the interpreter, it
+/// leaves the caller's sp in r13.
+Step FrameRules::from_adapter(const Cursor& frame, Cursor& caller) {
+    const Exits& exits = run_ahead(frame, steps_in_method);
+    std::array<Cursor, 4> candidates{};
+    if (const std::optional<Machine>& jump = exits.after_indirect_jump) {
+        candidates[0] = candidates[1] = returning(*jump);
+        candidates[0].sp =
+            jump->registers[r13] - candidates[1].sp < longest_arguments ? jump->registers[r13] : 0;
+        // Interpreted callers are found by rbp alone, and the arguments may have been moved below their sp.
+        candidates[1].sp = std::max(candidates[1].sp, frame.sp + (frame.is_leaf ? 0 : 8));
+    }
+    candidates[2] = above(frame.sp, frame.fp);
+    candidates[3] = {frame.is_leaf ? registers_[rax] : 0, frame.sp, frame.fp};
+    for (const Cursor& candidate : candidates) {
+        if (guess(frame, candidate, caller)) {
+            return Step::found;
+        }
+    }
+    // It has saved all registers to have the call site patched, and the return address is just above them.
+    constexpr uint64_t longest_register_area = 4096;
+    for (uint64_t slot = frame.sp; !frame.is_leaf && slot < frame.sp + longest_register_area; slot += 8) {
+        const bool is_saved_sp = stack_.word(slot) > slot && stack_.word(slot) - slot <= 256;
+        if (is_saved_sp && guess(frame, above(stack_.word(slot), frame.fp), caller)) {
+            return Step::found;
+        }
+    }
+    return Step::lost;
+}
+
+Step FrameRules::from_stub(const Cursor& frame, Cursor& caller) {
+    if (frame.pc == sites_.facts().call_stub_return) {
+        return follow(frame, by_fp(frame.fp), caller);
+    }
+    const hotspot::CodeBlob& blob = *frame.site->blob;
+    const Cursor whole = blob.frame_bytes >= 16 ? by_size(frame.sp, blob.frame_bytes) : Cursor{};
+    if (!frame.is_leaf && guess(frame, whole, caller)) {
+        return Step::found;
+    }
+
+    const Exits& exits = run_ahead(frame, steps_in_stub);
+    std::array<Cursor, 6> candidates{};
+    if (exits.at_return) {
+        candidates[0] = returning(*exits.at_return);
+    }
+    if (exits.after_tail_jump) {
+        candidates[1] = returning(*exits.after_tail_jump);
+    }
+    if (const std::optional<Machine>& jump = exits.after_indirect_jump) {
+        candidates[2] = returning(*jump);
+        // On the way to an exception handler, the return address has been popped into rdx.
+        candidates[3] = {jump->registers[rdx], jump->sp(), jump->fp()};
+    }
+    candidates[4] = frame.is_leaf ? above(frame.sp, frame.fp) : Cursor{};
+    candidates[5] = frame.is_leaf ? whole : Cursor{};
+    for (const Cursor& candidate : candidates) {
+        if (candidate.pc != 0 && guess(frame, candidate, caller)) {
+            return Step::found;
+        }
+    }
+
+    // Look for the call that leads into this blob. Up to rbp is far enough if the stub has set it.
+    constexpr uint64_t longest_frame = 4096;
+    for (uint64_t slot = frame.sp; slot < frame.sp + longest_frame && effort_left_ > 0; slot += 8) {
+        if (slot == frame.fp + 8 && guess(frame, by_fp(frame.fp), caller)) {
+            return Step::found;
+        }
+        Cursor candidate = above(slot, frame.fp);
+        candidate.site = sites_.at(candidate.pc, false);
+        if (candidate.site != nullptr && !candidate.site->is_native() &&
+            blob.contains(call_target(code_before(candidate), candidate.pc)) &&
+            guess(frame, candidate, caller)) {
+            return Step::found;
+        }
+    }
+    return Step::lost;
+}
+
+/// The frame below has the rbp of Continuation.enterSpecial, whose caller is on the carrier's stack.
+Step FrameRules::from_barrier(const Cursor& frame, Cursor& caller) {
+    constexpr uint64_t longest_entry = 512;
+    if (guess(frame, by_fp(frame.fp), caller)) {
+        return Step::found;
+    }
+    for (uint64_t fp = frame.sp; fp < frame.sp + longest_entry; fp += 8) {
+        if (guess(frame, by_fp(fp), caller)) {
+            return Step::found;
+        }
+    }
+    return Step::lost;
+}
+
+bool FrameRules::is_first_entry(const Cursor& frame) const {
+    constexpr uint64_t call_wrapper_slot = 48;
+    const uint64_t offset = sites_.facts().earlier_sp_offset;
+    const uint64_t earlier_sp = stack_.word(frame.fp - call_wrapper_slot) + offset;
+    return offset != 0 && earlier_sp > frame.fp && stack_.has_word(earlier_sp) &&
+           stack_.word(earlier_sp) == 0;
+}
+
+}  // namespace perf_java::x86
