@@ -43,7 +43,7 @@ void AgentConnection::receive(std::chrono::nanoseconds timeout) {
         const ssize_t size =
             TEMP_FAILURE_RETRY(recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT));
         if (size <= 0) {
-            has_ended_ = size == 0 || errno != EAGAIN;
+            has_hung_up_ = size == 0 || errno != EAGAIN;
             break;
         }
         input_.append(buffer.data(), size);
@@ -80,7 +80,7 @@ void AgentConnection::handle(Record record) {
         }
         return;
     }
-    has_ended_ = has_ended_ || record.type == RecordType::jvm_exit;
+    has_exited_ = has_exited_ || record.type == RecordType::jvm_exit;
     if (handler_) {
         handler_(record);
     }

@@ -28,7 +28,9 @@ public:
     std::optional<std::vector<std::string>> await_answer(std::chrono::nanoseconds timeout);
 
     /// False once the JVM has said that it is exiting, or either end has closed the connection.
-    bool is_open() const { return socket_ && !has_ended_; }
+    bool is_open() const { return socket_ && !has_exited_ && !has_hung_up_; }
+    /// Whether the agent's end was closed with no word of an exit, as when the JVM is killed.
+    bool was_cut() const { return has_hung_up_ && !has_exited_; }
     void close() { socket_.close(); }
     int fd() const { return socket_.get(); }
 
@@ -40,7 +42,8 @@ private:
     std::string input_;
     std::vector<std::string> answer_;
     int unanswered_ = 0;
-    bool has_ended_ = false;
+    bool has_exited_ = false;
+    bool has_hung_up_ = false;
 };
 
 }  // namespace perf_java

@@ -1,0 +1,104 @@
+#include "cli/recorder/agent_events.h"
+
+#include "attach/agent_connection.h"
+#include "cli/recorder/agent_profile.h"
+#include "os/clock.h"
+#include "os/error.h"
+
+namespace perf_java {
+namespace {
+
+constexpr std::chrono::seconds agent_answer_timeout{30};
+/// A full collection of a large heap is slow.
+constexpr std::chrono::minutes collection_timeout{5};
+
+std::optional<Topic> topic_of_event(std::string_view event) {
+    if (event == "alloc") {
+        return Topic::allocations;
+    }
+    if (event == "lock") {
+        return Topic::locks;
+    }
+    return event == "exception" ? std::optional{Topic::exceptions} : std::nullopt;
+}
+
+class AgentEventRecorder final : public Recorder {
+public:
+    AgentEventRecorder(Fd socket, pid_t pid, Topic topic, const RecordOptions& options)
+        : is_live_{options.live},
+          profile_{topic, pid, options, monotonic_now()},
+          connection_{std::move(socket), [this](Record record) { profile_.handle(record); }} {
+        connection_.send(
+            {.verb = Verb::subscribe,
+             .topics = {topic, Topic::gc},
+             .interval = static_cast<uint32_t>(options.interval_bytes.value_or(default_allocation_interval)),
+             .live = is_live_});
+        connection_.await_answer(agent_answer_timeout);
+    }
+
+    bool pump() override {
+        connection_.receive(std::chrono::milliseconds{100});
+        if (!connection_.is_open()) {
+            connection_.close();
+        }
+        return connection_.is_open();
+    }
+
+    const Profile& profile() override { return profile_.so_far(); }
+
+    Profile take() override {
+        std::optional<std::string> problem;
+        try {
+            if (connection_.is_open()) {
+                connection_.send({.verb = is_live_ ? Verb::collect : Verb::sync});
+                connection_.await_answer(is_live_ ? collection_timeout : agent_answer_timeout);
+            }
+        } catch (const Error& error) {
+            problem = std::string{error.what()} + ", so the last events are missing";
+        }
+        if (connection_.was_cut()) {
+            problem =
+                "The JVM was killed, or the agent gave up on a recorder that did not read, so the profile "
+                "ends early";
+        }
+        Profile profile = profile_.take();
+        if (problem) {
+            profile.info.warnings.push_back(*problem);
+        }
+        return profile;
+    }
+
+    Profile finish() override {
+        Profile profile = take();
+        connection_.close();
+        return profile;
+    }
+
+private:
+    bool is_live_;
+    AgentProfile profile_;
+    AgentConnection connection_;
+};
+
+}  // namespace
+
+bool is_agent_event(std::string_view event) {
+    return topic_of_event(event).has_value();
+}
+
+std::unique_ptr<Recorder> record_agent_events(Fd connection, pid_t pid, const RecordOptions& options) {
+    const std::optional<Topic> topic = topic_of_event(options.event);
+    if (!topic) {
+        throw UsageError{"The agent has no event '" + options.event + "'",
+                         "It has alloc, lock and exception."};
+    }
+    if (topic != Topic::allocations && (options.live || options.interval_bytes)) {
+        throw UsageError{"--live and --interval are for allocations", "Add -e alloc, or leave them out."};
+    }
+    if (options.interval_bytes.value_or(0) > INT32_MAX) {
+        throw UsageError{"The JVM takes no interval of 2 GiB or more", "Give a smaller --interval."};
+    }
+    return std::make_unique<AgentEventRecorder>(std::move(connection), pid, *topic, options);
+}
+
+}  // namespace perf_java

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <map>
+
+#include "cli/recorder/agent_stacks.h"
+#include "cli/recorder/record_options.h"
+
+namespace perf_java {
+
+/// Weighs the agent's records of allocations, waits or throws, and makes profiles of them.
+///
+/// A wait or a watched object stays open from its sample to its release. When a profile is taken, an open
+/// wait counts up to then and goes on in the next, and an open object that a collection has passed over is
+/// live.
+class AgentProfile {
+public:
+    /// `topic` is that of `options.event`.
+    AgentProfile(Topic topic, pid_t pid, const RecordOptions& options, std::chrono::nanoseconds start);
+
+    void handle(Record record);
+
+    /// Up to the agent's last tick. Objects count as live unless they are known to be freed.
+    const Profile& so_far();
+    Profile take();
+
+private:
+    struct OpenSample {
+        Sample sample;
+        uint64_t bytes = 0;
+        uint64_t objects = 0;
+        /// A wait that an earlier profile has counted as a contention.
+        bool is_continued = false;
+    };
+
+    Profile empty_profile() const;
+    void add_sample(const StackSample& sample);
+    void add_allocation(const StackSample& allocation, const Sample& sample);
+    void add_wait(const OpenSample& wait, std::chrono::nanoseconds end);
+    void release(FieldReader fields);
+    /// Replaces the profile's live values with those of the open objects that were allocated before `time`.
+    void count_live_objects(std::chrono::nanoseconds time);
+    void complete_info();
+
+    Topic topic_;
+    pid_t pid_;
+    RecordOptions options_;
+    AgentStacks stacks_;
+    Profile profile_;
+    std::map<uint64_t, OpenSample> open_;
+    std::chrono::nanoseconds start_;
+    std::chrono::nanoseconds last_tick_;
+    std::optional<std::chrono::nanoseconds> collected_at_;
+    /// The fraction of an object that rounding has left over so far.
+    double object_remainder_ = 0.5;
+};
+
+}  // namespace perf_java

@@ -1,0 +1,134 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <list>
+
+#include "attach/agent_listener.h"
+#include "attach/attach.h"
+#include "cli/command.h"
+#include "cli/recorder/event_log.h"
+#include "cli/recorder/held_command.h"
+#include "os/clock.h"
+#include "os/status.h"
+#include "os/stop_request.h"
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+constexpr const char* trace_usage =
+    "perf-java trace PID [flags]\n"
+    "       perf-java trace [flags] -- COMMAND...\n\n"
+    "Logs a JVM's events as they happen, until Ctrl-C or its end. With a command, it logs every JVM that "
+    "the\n"
+    "command starts, and exits with the command's status.";
+
+struct Trace {
+    LogOptions options;
+    std::optional<std::chrono::nanoseconds> duration;
+    Fd file;
+    std::list<EventLog> logs;
+
+    void print(const std::string& lines) const {
+        write_all(file ? file.get() : STDOUT_FILENO, lines, "the log");
+    }
+
+    bool time_is_up() const { return duration && monotonic_now() >= options.origin + *duration; }
+
+    /// Waits a tenth of a second at most, also for `other_fd`.
+    void print_new_lines(int other_fd = -1) {
+        std::vector<pollfd> wanted{{other_fd, POLLIN, 0}};
+        for (EventLog& log : logs) {
+            print(log.take_lines());
+            wanted.push_back({log.fd(), POLLIN, 0});
+        }
+        if (logs.remove_if([](const EventLog& log) { return !log.is_open(); }) == 0) {
+            poll(wanted.data(), wanted.size(), 100);
+        }
+    }
+
+    void finish() {
+        for (EventLog& log : logs) {
+            print(log.finish());
+        }
+        logs.clear();
+    }
+};
+
+int trace_jvm(Trace& trace, const Jvm& jvm) {
+    Fd connection = connect_agent(jvm);
+    catch_stop_requests();
+    trace.options.origin = monotonic_now();
+    trace.logs.emplace_back(std::move(connection), jvm.pid, false, trace.options);
+    while (!trace.logs.empty() && stop_request() == 0 && !trace.time_is_up()) {
+        trace.print_new_lines();
+    }
+    trace.finish();
+    return 0;
+}
+
+int trace_command(Trace& trace, const std::vector<std::string>& words) {
+    std::optional<AgentListener> listener{agent_path()};
+    HeldCommand command{words, listener->tool_option()};
+    catch_stop_requests();
+    trace.options.origin = monotonic_now();
+    command.release();
+    bool saw_jvm = false;
+    while (!command.has_ended() && !trace.time_is_up()) {
+        command.pass_on_stop_request();
+        while (std::optional<StartingJvm> jvm = listener->accept()) {
+            trace.logs.emplace_back(std::move(jvm->connection), jvm->pid, true, trace.options);
+            saw_jvm = true;
+        }
+        trace.print_new_lines(listener->fd());
+    }
+    listener.reset();
+    trace.finish();
+    if (!saw_jvm) {
+        print_warning("The command started no JVM that reads JAVA_TOOL_OPTIONS, so there is no log");
+    }
+    return command.wait();
+}
+
+int run_trace(Arguments arguments) {
+    const auto dashes = std::ranges::find(arguments, "--");
+    const std::vector<std::string> command{dashes == arguments.end() ? dashes : dashes + 1, arguments.end()};
+    Trace trace;
+    std::vector<std::string> events;
+    std::optional<double> seconds;
+    std::string output = "-";
+    const auto targets = Flags{trace_usage}
+                             .add("events,e", "LIST", events,
+                                  "which of jvm, thread, gc, class and compile to log (default: all)")
+                             .add("json", trace.options.json, "write JSON Lines")
+                             .add("duration,d", "SECONDS", seconds, "stop logging after this time")
+                             .add("output,o", "FILE", output, "append the log to this file, not to stdout")
+                             .parse({arguments.begin(), dashes});
+    if (!targets) {
+        return 0;
+    }
+    if (targets->size() + (command.empty() ? 0 : 1) != 1) {
+        throw UsageError{"trace takes one JVM, or a command after --", "`perf-java list` shows the JVMs."};
+    }
+    if (!events.empty()) {
+        choose_log_events(join(events, ","), trace.options);
+    }
+    if (seconds && !(*seconds > 0 && *seconds < 1e9)) {
+        throw UsageError{"-d takes a number of seconds above 0", "Leave it out to log until Ctrl-C."};
+    }
+    if (seconds) {
+        trace.duration = from_seconds(*seconds);
+    }
+    const std::optional<Jvm> jvm = command.empty() ? std::optional{find_jvm(targets->front())} : std::nullopt;
+    if (output != "-") {
+        trace.file = open_file(output, O_WRONLY | O_CREAT | O_APPEND);
+    }
+    return jvm ? trace_jvm(trace, *jvm) : trace_command(trace, command);
+}
+
+const Command trace_subcommand{"trace", "Log a JVM's threads, GC pauses, class loads and compilations",
+                               run_trace};
+
+}  // namespace
+}  // namespace perf_java
