@@ -28,6 +28,7 @@ find_package(ZLIB REQUIRED)
 
 include(cmake/embed_text.cmake)
 include(cmake/folder_library.cmake)
+include(cmake/version.cmake)
 if(PERF_JAVA_FUZZ)
   add_compile_options(-g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
@@ -37,7 +38,7 @@ foreach(folder
     os jit agent hotspot attach
     FlameGraph-bridge/profile FlameGraph-bridge/perf_data FlameGraph-bridge/symbols FlameGraph-bridge/unwind
     FlameGraph-bridge/read FlameGraph-bridge/viewer FlameGraph-bridge/write
-    cli/recorder cli bin)
+    cli/recorder cli bin packaging)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

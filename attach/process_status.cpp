@@ -66,6 +66,7 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.gid = number_at(status_field(status, "Gid"), 1);
     process.threads = number_at(status_field(status, "Threads"), 0);
     process.start_ticks = number_at(after_name, 19);
+    process.capabilities = number_at(status_field(status, "CapEff"), 0, 16);
     process.has_exited = contains("ZX", after_name.at(0));
     process.is_stopped = contains("Tt", after_name.at(0));
     process.catches_sigquit = has_sigquit(status_field(status, "SigCgt"));

@@ -23,6 +23,8 @@ struct ProcessStatus {
     gid_t gid = 0;
     int threads = 0;
     uint64_t start_ticks = 0;
+    /// The effective ones, a bit for each.
+    uint64_t capabilities = 0;
     bool has_exited = false;
     /// By SIGSTOP or by a debugger.
     bool is_stopped = false;

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "os/error.h"
+#include "os/version.h"
 
 namespace perf_java {
 namespace {
@@ -25,7 +26,7 @@ int run_command(Arguments arguments) {
         return 0;
     }
     if (name == "--version") {
-        fmt::print("perf-java {}\n", PERF_JAVA_VERSION);
+        fmt::print("{}\n", version_line);
         return 0;
     }
     const auto found = Command::all().find(name);

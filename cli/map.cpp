@@ -1,0 +1,11 @@
+#include "attach/map_command.h"
+#include "cli/command.h"
+
+namespace perf_java {
+namespace {
+
+const Command map_command{"map", "Write a JVM's perf map, so that perf names its code.",
+                          [](Arguments arguments) { return run_map_command("perf-java map", arguments); }};
+
+}  // namespace
+}  // namespace perf_java

@@ -1,0 +1,36 @@
+# Man pages, bash completion, and the .deb and .tar.gz that `./dev package` makes.
+set(scripts create-java-perf-map.sh create-links-in dtrace-java-flames dtrace-java-record-stack jmaps
+  perf-java-record-stack perf-java-report-stack perf-java-top)
+
+find_program(SCDOC scdoc)
+if(SCDOC)
+  add_custom_command(
+    OUTPUT man1/perf-java.1
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/write-man-pages" "$<TARGET_FILE:perf-java>" man1 ${scripts}
+    DEPENDS perf-java write-man-pages perf-java.1.scd perf-java-flames.1.scd
+    VERBATIM)
+  add_custom_target(man_pages ALL DEPENDS man1/perf-java.1)
+  install(DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/man1" DESTINATION share/man)
+endif()
+
+foreach(command perf-java perf-java-map perf-java-flames perf-java-record-stack perf-java-report-stack perf-java-top
+    create-java-perf-map.sh)
+  install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${command})
+endforeach()
+install(FILES ../LICENSE DESTINATION share/doc/perf-java RENAME copyright)
+install(FILES ../README.md DESTINATION share/doc/perf-java OPTIONAL)
+install(DIRECTORY ../docs DESTINATION share/doc/perf-java OPTIONAL)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_FILE_NAME "perf-java-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_CONTACT "The perf-java project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Java profiler on Linux perf")
+set(CPACK_PACKAGE_DESCRIPTION "Names and walks the Java code of a running JVM for perf, and draws flame graphs.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/add_libraries.cmake")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "linux-perf | linux-tools-common")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS curl)
+include(CPack)

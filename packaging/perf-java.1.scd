@@ -1,0 +1,62 @@
+perf-java(1)
+
+# NAME
+
+perf-java, perf-java-map - profile Java with Linux perf
+
+# SYNOPSIS
+
+*perf-java* _COMMAND_ [_flags_]
+
+*perf-java-map* _PID_|_NAME_|*--all* [_flags_]
+
+*perf-java* *--version*
+
+# DESCRIPTION
+
+*perf-java* names and walks the Java code of a running HotSpot JVM, JDK 8 to 25,
+with no restart and no JVM flags. It records with *perf*(1), and writes flame
+graphs, text, pprof and other formats.
+
+Wherever a command takes a _PID_, a main class or jar that matches one JVM works
+too. Root reaches every JVM, in containers too, and any other user their own.
+
+*perf-java-map* is *perf-java map* alone, as a static program.
+
+# COMMANDS
+
+@COMMANDS@
+# EXAMPLES
+
+Record for 30 seconds, and write a flame graph:
+
+	perf-java record 1234 -d 30 -o profile.html
+
+Let plain perf name Java code:
+
+	perf-java map 1234 && perf top -p 1234
+
+Find out why something does not work:
+
+	perf-java doctor 1234
+
+# ENVIRONMENT
+
+*PERF*
+	The perf program to run. By default it is found on *PATH*.
+
+# FILES
+
+_/tmp/perf-PID.map_
+	The names of a JVM's compiled code, which perf reads.
+
+_/tmp/.perf-java-agent-\*.so_
+	The copy of the agent that JVMs load. It may be deleted at any time.
+
+# EXIT STATUS
+
+0 on success, 1 on failure, and 2 on wrong usage.
+
+# SEE ALSO
+
+*perf-java-flames*(1), *perf*(1), and the manual in _share/doc/perf-java/docs_.
