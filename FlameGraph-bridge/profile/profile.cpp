@@ -111,6 +111,13 @@ void Profile::clear_samples() {
     indexes_->samples.clear();
 }
 
+void Profile::start_over(std::vector<Metric> metrics, Detail detail) {
+    metrics_ = std::move(metrics);
+    detail_ = detail;
+    totals_.resize(metrics_.size());
+    clear_samples();
+}
+
 std::vector<FrameId> Profile::frames_of(StackId stack) const {
     std::vector<FrameId> frames;
     for (; stack != empty_stack; stack = stacks_[stack].parent) {

@@ -70,6 +70,8 @@ public:
     void add(const Sample& sample, uint64_t weight) { add(sample, std::span{&weight, 1}); }
     /// Forgets the samples. Every id stays valid.
     void clear_samples();
+    /// The same, for a reader that learns its metrics after it has begun to intern.
+    void start_over(std::vector<Metric> metrics, Detail detail);
 
     /// Views stay valid for as long as the profile lives.
     std::string_view text(TextId id) const { return texts_[id]; }

@@ -1,12 +1,21 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "profile/profile.h"
 #include "read/frame_namer.h"
 
 namespace perf_java {
+
+/// How many counts end a line of folded text. `worker 7 100` can be read either way.
+enum class FoldedCounts : uint8_t {
+    one,
+    /// One, with a warning if the content says two.
+    one_expected,
+    /// What the content says.
+    either,
+    two,
+};
 
 struct ReadOptions {
     /// The most that is wanted. Input without times gives less.
@@ -18,8 +27,7 @@ struct ReadOptions {
     bool source_lines = false;
     /// A perf map that names the bare addresses in DTrace text.
     std::string map_path;
-    /// Whether folded text has two counts a line. By default it is told from the content.
-    std::optional<bool> differential = false;
+    FoldedCounts counts = FoldedCounts::one_expected;
 };
 
 }  // namespace perf_java

@@ -1,9 +1,175 @@
 #include "write/views.h"
 
-namespace perf_java {
+#include <fmt/core.h>
 
-View parse_view(std::string_view) {
-    return View::summary;
+#include <algorithm>
+
+#include "os/error.h"
+#include "profile/activity.h"
+#include "profile/names.h"
+#include "profile/pattern.h"
+#include "profile/totals.h"
+#include "profile/units.h"
+#include "write/text_table.h"
+#include "write/view_parts.h"
+
+namespace perf_java {
+namespace {
+
+/// In the order of `View`.
+constexpr std::string_view view_names[] = {"summary", "hot", "tree", "callers", "threads", "lines", "sites"};
+
+std::string hot_view(const Profile& profile, const ViewOptions& options, int usual_rows, bool annotate) {
+    std::vector<MethodTotal> methods = method_totals(profile);
+    if (!options.method.empty()) {
+        const std::vector<bool> matches = matching_methods(profile, options.method);
+        std::erase_if(methods, [&](const MethodTotal& method) { return !matches[method.name]; });
+    }
+    if (options.view == View::summary) {
+        std::erase_if(methods, [](const MethodTotal& method) { return method.self == 0; });
+    }
+    const Metric& metric = profile.metrics()[0];
+    const size_t shown = rows_to_show(methods.size(), options.limit, usual_rows);
+    TextTable table{{"self", amount_heading(metric), "total", amount_heading(metric), "method"}};
+    for (const MethodTotal& method : std::span{methods}.first(shown)) {
+        table.add({share_text(method.self, profile.total()), short_amount(method.self, metric),
+                   share_text(method.total, profile.total()), short_amount(method.total, metric),
+                   fmt::format("{}{}", profile.text(method.name), annotate ? kind_suffix(method.kind) : "")});
+    }
+    return table.text(options.view == View::summary ? 0 : methods.size() - shown);
+}
+
+std::string threads_view(const Profile& profile, const ViewOptions& options, int usual_rows) {
+    if (profile.threads().size() == 1) {
+        throw Error{"This input has no threads",
+                    "If its stacks start with their names, --view tree shows them."};
+    }
+    const std::vector<ThreadTotal> threads = thread_totals(profile);
+    const Metric& metric = profile.metrics()[0];
+    const size_t shown = rows_to_show(threads.size(), options.limit, usual_rows);
+    TextTable table{{"share", amount_heading(metric), "tid", "<thread", "hottest method"}};
+    for (const ThreadTotal& thread : std::span{threads}.first(shown)) {
+        const int32_t tid = profile.threads()[thread.thread].tid;
+        table.add({share_text(thread.total, profile.total()), short_amount(thread.total, metric),
+                   tid < 0 ? "-" : std::to_string(tid), thread_label(profile, thread.thread),
+                   std::string{profile.text(thread.hottest)}});
+    }
+    return table.text(options.view == View::summary ? 0 : threads.size() - shown);
+}
+
+std::string activity_table(const Profile& profile) {
+    const Metric& metric = profile.metrics()[0];
+    TextTable table{{"share", amount_heading(metric), "<where", ""}};
+    for (const ActivityTotal& activity : activity_totals(profile)) {
+        const auto bar_length = static_cast<size_t>(percent_of(activity.total, profile.total()) * 0.4 + 0.01);
+        table.add({share_text(activity.total, profile.total()), short_amount(activity.total, metric),
+                   std::string{activity.name}, std::string(bar_length, '#')});
+    }
+    return table.text();
+}
+
+std::string summary_heading(const Profile& profile) {
+    const ProfileInfo& info = profile.info;
+    std::vector<std::string> amounts;
+    for (size_t index = 0; index < profile.metrics().size(); ++index) {
+        const Metric& metric = profile.metrics()[index];
+        amounts.push_back(amount_with_unit(profile.total(index), metric) +
+                          (metric.name == metric.unit ? "" : " " + metric.name));
+    }
+    const std::pair<const char*, std::string> facts[] = {
+        {"Command", info.command},
+        {"JVM", info.jvm},
+        {"Host", info.host},
+        {"Event", info.event + (info.frequency_hz > 0 ? fmt::format(" at {:g} Hz", info.frequency_hz) : "")},
+        {"Duration",
+         info.duration.count() > 0 ? short_amount(info.duration.count(), {"", "nanoseconds"}) : ""},
+        {"Total", join(amounts, ", ")},
+    };
+    std::string text;
+    for (const auto& [name, value] : facts) {
+        text += value.empty() ? "" : fmt::format("{:<10}{}\n", name, printable(trim(value)));
+    }
+    return text;
+}
+
+std::string data_warnings(const Profile& profile) {
+    const ProfileInfo& info = profile.info;
+    std::vector<std::string> lines = info.warnings;
+    if (info.lost_samples + info.cut_stacks + info.unnamed_frames > 0) {
+        lines.push_back(fmt::format(
+            "In the whole input, lost samples: {}; cut stacks: {}; frames without a name: {}.",
+            with_commas(info.lost_samples), with_commas(info.cut_stacks), with_commas(info.unnamed_frames)));
+    }
+    constexpr uint64_t enough_samples = 100;
+    if (profile.metrics()[0] == Metric{"samples", "samples"} && profile.total() < enough_samples) {
+        lines.emplace_back("With so few samples, the shares are rough.");
+    }
+    std::string text;
+    for (const std::string& line : lines) {
+        text += fmt::format("- {}\n", printable(line));
+    }
+    return text.empty() ? "" : "\nWarnings\n" + text;
+}
+
+std::string summary_view(const Profile& profile, const ViewOptions& options, bool annotate) {
+    std::string text = summary_heading(profile);
+    text += "\n" + activity_table(profile);
+    text += "\nTop methods\n" + hot_view(profile, options, 10, annotate);
+    if (profile.threads().size() > 1) {
+        text += "\nTop threads\n" + threads_view(profile, options, 5);
+    }
+    return text + data_warnings(profile);
+}
+
+}  // namespace
+
+View parse_view(std::string_view name) {
+    const auto* found = std::ranges::find(view_names, name);
+    if (found == std::end(view_names)) {
+        throw UsageError{
+            fmt::format("There is no view '{}'", name),
+            fmt::format("Use one of {}.", join({std::begin(view_names), std::end(view_names)}, ", "))};
+    }
+    return static_cast<View>(found - std::begin(view_names));
+}
+
+std::vector<bool> matching_methods(const Profile& profile, const std::string& expression) {
+    const Pattern pattern{expression, "--method"};
+    const std::vector<MethodTotal> methods = method_totals(profile);
+    // A name that was copied from a table means that method alone, whatever signs it holds.
+    const bool is_name = std::ranges::any_of(
+        methods, [&](const MethodTotal& method) { return profile.text(method.name) == expression; });
+    std::vector<bool> matches(profile.texts().size());
+    for (const MethodTotal& method : methods) {
+        matches[method.name] =
+            is_name ? profile.text(method.name) == expression : pattern.matches(profile.text(method.name));
+    }
+    if (std::ranges::count(matches, true) == 0) {
+        throw Error{fmt::format("--method '{}' matches no method", expression),
+                    "`--view hot --limit 0` lists the names."};
+    }
+    return matches;
+}
+
+std::string text_view(const Profile& profile, const ViewOptions& options, bool threads, bool annotate) {
+    switch (options.view) {
+        case View::hot:
+            return hot_view(profile, options, 30, annotate);
+        case View::tree:
+            return tree_view(
+                profile, options,
+                {.thread_root = threads ? named_thread_roots(profile) : nullptr, .annotate = annotate});
+        case View::callers:
+            return callers_view(profile, options, annotate);
+        case View::threads:
+            return threads_view(profile, options, 50);
+        case View::lines:
+            return lines_view(profile, options);
+        case View::sites:
+            return sites_view(profile, options);
+        default:
+            return summary_view(profile, options, annotate);
+    }
 }
 
 }  // namespace perf_java

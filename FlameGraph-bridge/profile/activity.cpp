@@ -1,0 +1,104 @@
+#include "profile/activity.h"
+
+#include <algorithm>
+
+namespace perf_java {
+namespace {
+
+enum class Activity : uint8_t { java, gc, jit, native, kernel, unknown };
+
+/// perf cuts a thread's name to 15 bytes, and folded text has `_` for its spaces.
+constexpr std::string_view gc_threads[] = {"GC Thread#",  "GC task thread",  "G1 ",        "Gang worker#",
+                                           "ZWorker",     "ZDriver",         "ZDirector",  "ZUncommitter",
+                                           "ZUnmapper",   "ZStat",           "XWorker",    "XDriver",
+                                           "Shenandoah ", "CMS Main Thread", "CMS Thread#"};
+constexpr std::string_view jit_threads[] = {"C1 CompilerThre", "C2 CompilerThre", "JVMCI CompilerT",
+                                            "JVMCI-native Co"};
+constexpr std::string_view gc_functions[] = {"ConcurrentGCThread::run",
+                                             "GCTaskThread::run",
+                                             "VM_G1Collect",
+                                             "VM_G1Pause",
+                                             "VM_G1TryInitiate",
+                                             "VM_G1IncCollectionPause",
+                                             "VM_GenCollect",
+                                             "VM_SerialCollect",
+                                             "VM_SerialGCCollect",
+                                             "VM_ParallelGC",
+                                             "VM_ParallelCollect",
+                                             "VM_CollectForMetadataAllocation",
+                                             "VM_CGC_Operation",
+                                             "VM_ZOperation",
+                                             "VM_Shenandoah"};
+constexpr std::string_view jit_functions[] = {"CompileBroker::compiler_thread_loop",
+                                              "CompileBroker::invoke_compiler_on_method",
+                                              "C2Compiler::compile_method", "Compiler::compile_method"};
+
+bool starts_with_any(std::string_view name, std::span<const std::string_view> starts) {
+    return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+Activity thread_activity(std::string_view thread_name) {
+    std::string name{thread_name.substr(0, 20)};
+    std::ranges::replace(name, '_', ' ');
+    return starts_with_any(name, gc_threads)    ? Activity::gc
+           : starts_with_any(name, jit_threads) ? Activity::jit
+                                                : Activity::unknown;
+}
+
+Activity frame_activity(std::string_view name, FrameKind kind) {
+    if (is_java(kind) || kind == FrameKind::stub) {
+        return Activity::java;
+    }
+    // DTrace puts the library first.
+    name.remove_prefix(name.find('`') + 1);
+    if (starts_with_any(name, gc_functions) || starts_with_any(name, jit_functions)) {
+        return starts_with_any(name, gc_functions) ? Activity::gc : Activity::jit;
+    }
+    return kind == FrameKind::kernel   ? Activity::kernel
+           : kind == FrameKind::native ? Activity::native
+                                       : thread_activity(name);
+}
+
+}  // namespace
+
+std::vector<ActivityTotal> activity_totals(const Profile& profile) {
+    // Annotated folded text marks all but native code. A profile with threads has a class as a plain leaf.
+    const auto has_kind = [&](FrameKind kind) {
+        return std::ranges::count(profile.frames(), kind, &Frame::kind) > 0;
+    };
+    const bool unmarked_is_native = profile.threads().size() == 1 && !has_kind(FrameKind::native) &&
+                                    profile.metrics()[0].unit == "samples" &&
+                                    (has_kind(FrameKind::kernel) || has_kind(FrameKind::compiled));
+    std::vector<Activity> frames;
+    for (const Frame& frame : profile.frames()) {
+        const Activity activity = frame_activity(profile.text(frame.name), frame.kind);
+        frames.push_back(activity == Activity::unknown && unmarked_is_native ? Activity::native : activity);
+    }
+    std::vector<Activity> stacks(profile.stacks().size(), Activity::unknown);
+    for (StackId id = 1; id < stacks.size(); ++id) {
+        const StackNode& node = profile.stacks()[id];
+        const Activity caller = stacks[node.parent];
+        const bool is_settled = caller == Activity::gc || caller == Activity::jit;
+        const bool is_unnamed = profile.name(node.frame) == "[unknown]";
+        stacks[id] = is_settled || (frames[node.frame] == Activity::unknown && !is_unnamed)
+                         ? caller
+                         : frames[node.frame];
+    }
+    std::vector<Activity> threads;
+    for (const Thread& thread : profile.threads()) {
+        threads.push_back(thread_activity(profile.text(thread.name)));
+    }
+    std::vector<ActivityTotal> totals{{"Java"}, {"GC"}, {"JIT"}, {"native"}, {"kernel"}, {"unknown"}};
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        const Sample& sample = profile.samples()[index];
+        const Activity activity =
+            threads[sample.thread] != Activity::unknown ? threads[sample.thread] : stacks[sample.stack];
+        totals[static_cast<size_t>(activity)].total += profile.weight(index);
+    }
+    if (totals.back().total == 0) {
+        totals.pop_back();
+    }
+    return totals;
+}
+
+}  // namespace perf_java

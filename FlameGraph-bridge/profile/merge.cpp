@@ -1,0 +1,174 @@
+#include "profile/merge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "os/error.h"
+#include "profile/totals.h"
+
+namespace perf_java {
+namespace {
+
+using std::chrono::nanoseconds;
+
+std::optional<size_t> find_metric(const Profile& profile, const Metric& wanted) {
+    for (size_t index = 0; index < profile.metrics().size(); ++index) {
+        if (profile.metrics()[index].name == wanted.name && profile.metrics()[index].unit == wanted.unit) {
+            return index;
+        }
+    }
+    return std::nullopt;
+}
+
+/// The first part's metrics that all the others have. The first metrics match by their unit alone.
+std::vector<Metric> shared_metrics(const std::vector<NamedProfile>& parts) {
+    std::vector<Metric> shared;
+    for (Metric metric : parts.front().profile.metrics()) {
+        const bool is_shared = std::ranges::all_of(parts, [&](const NamedProfile& part) {
+            const std::optional<size_t> index = shared.empty() ? 0 : find_metric(part.profile, metric);
+            metric.decimals = std::max(metric.decimals, index ? part.profile.metrics()[*index].decimals : 0);
+            return index.has_value();
+        });
+        if (is_shared) {
+            shared.push_back(metric);
+        }
+    }
+    return shared;
+}
+
+/// Adds a later part's info, and gives what to add to its times.
+nanoseconds merge_info(ProfileInfo& sum, const ProfileInfo& part) {
+    const nanoseconds end = sum.start + sum.duration;
+    const bool overlaps = sum.host == part.host && part.start < end && sum.start < part.start + part.duration;
+    const nanoseconds shift = overlaps ? nanoseconds{} : end - part.start;
+    if (overlaps && part.start < sum.start) {
+        sum.start = part.start;
+        sum.start_since_epoch = part.start_since_epoch;
+    }
+    sum.duration = std::max(end, part.start + shift + part.duration) - sum.start;
+    for (const auto text :
+         {&ProfileInfo::event, &ProfileInfo::jvm, &ProfileInfo::command, &ProfileInfo::host}) {
+        if (sum.*text != part.*text) {
+            (sum.*text).clear();
+        }
+    }
+    if (sum.frequency_hz != part.frequency_hz) {
+        if (sum.frequency_hz > 0 && part.frequency_hz > 0) {
+            sum.warnings.emplace_back(
+                "The inputs were sampled at different rates, so their samples do not weigh the same. "
+                "--metric cpu weighs by time.");
+        }
+        sum.frequency_hz = 0;
+    }
+    sum.lost_samples += part.lost_samples;
+    sum.cut_stacks += part.cut_stacks;
+    sum.unnamed_frames += part.unnamed_frames;
+    for (const std::string& warning : part.warnings) {
+        if (std::ranges::count(sum.warnings, warning) == 0) {
+            sum.warnings.push_back(warning);
+        }
+    }
+    for (const Marker& marker : part.markers) {
+        sum.markers.push_back({marker.start + shift, marker.length, marker.label});
+    }
+    return shift;
+}
+
+/// "cpu-clock:u" and "cpu-clock" are one event. The clocks and cycles all sample time on a CPU.
+std::string_view sampled_thing(std::string_view event) {
+    const size_t colon = event.rfind(':');
+    if (colon != std::string_view::npos &&
+        event.find_first_not_of(":ukhpPGH", colon) == std::string_view::npos) {
+        event = event.substr(0, colon);
+    }
+    return event == "cpu-clock" || event == "task-clock" || event == "cycles" || event == "cpu-cycles"
+               ? "cpu"
+               : event;
+}
+
+}  // namespace
+
+void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb) {
+    const std::string& first_event = first.profile.info.event;
+    const std::string& second_event = second.profile.info.event;
+    const bool events_differ = !first_event.empty() && !second_event.empty() &&
+                               sampled_thing(first_event) != sampled_thing(second_event);
+    if (events_differ || first.profile.metrics()[0].unit != second.profile.metrics()[0].unit) {
+        const auto describe = [](const NamedProfile& part) {
+            const std::string& event = part.profile.info.event;
+            return fmt::format("{} counts {}{}", part.name, part.profile.metrics()[0].unit,
+                               event.empty() ? "" : " of " + event);
+        };
+        throw Error{
+            fmt::format("Cannot {} different units: {}, and {}", verb, describe(first), describe(second)),
+            "Give inputs of one event, or report each alone."};
+    }
+}
+
+Profile merged(std::vector<NamedProfile> parts) {
+    if (parts.size() == 1) {
+        return std::move(parts.front().profile);
+    }
+    Detail detail = Detail::times;
+    const NamedProfile* with_event = &parts.front();
+    for (const NamedProfile& part : parts) {
+        check_same_unit(*with_event, part, "merge");
+        with_event = with_event->profile.info.event.empty() ? &part : with_event;
+        detail = std::min(detail, part.profile.detail());
+    }
+    const std::vector<Metric> metrics = shared_metrics(parts);
+    Profile sum{metrics, detail};
+    sum.info = parts.front().profile.info;
+    std::vector<uint64_t> values(metrics.size());
+    for (const NamedProfile& named : parts) {
+        const Profile& part = named.profile;
+        const nanoseconds shift = &named == &parts.front() ? nanoseconds{} : merge_info(sum.info, part.info);
+        std::vector<size_t> columns{0};
+        for (size_t metric = 1; metric < metrics.size(); ++metric) {
+            columns.push_back(*find_metric(part, metrics[metric]));
+        }
+        Copier copier{part, sum};
+        for (size_t index = 0; index < part.samples().size(); ++index) {
+            for (size_t metric = 0; metric < metrics.size(); ++metric) {
+                values[metric] =
+                    with_decimals(part.values(index)[columns[metric]],
+                                  part.metrics()[columns[metric]].decimals, metrics[metric].decimals);
+            }
+            const Sample& sample = part.samples()[index];
+            sum.add({copier.stack(sample.stack), copier.thread(sample.thread), sample.time + shift}, values);
+        }
+    }
+    return sum;
+}
+
+Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals,
+                 const Copier::Rename& rename) {
+    int decimals = std::max(before.metrics()[0].decimals, after.metrics()[0].decimals);
+    constexpr uint64_t has_room = uint64_t{1} << 40;
+    decimals += normalize && after.total() < has_room && decimals == 0 ? extra_decimals : 0;
+    const auto widened = [&](const Profile& profile, uint64_t value) {
+        return with_decimals(value, profile.metrics()[0].decimals, decimals);
+    };
+    const std::string& unit = after.metrics()[0].unit;
+    Profile both{{{"after", unit, decimals}, {"before", unit, decimals}}};
+    for (const size_t metric : {0, 1}) {
+        const Profile& profile = metric == 0 ? after : before;
+        Copier copier{profile, both, rename};
+        const std::vector<uint64_t> weights = self_weights(profile);
+        for (StackId stack = 0; stack < weights.size(); ++stack) {
+            if (weights[stack] > 0) {
+                uint64_t values[2] = {};
+                values[metric] =
+                    metric == 1 && normalize
+                        ? static_cast<uint64_t>(__uint128_t{weights[stack]} * both.total(0) / before.total())
+                        : widened(profile, weights[stack]);
+                both.add({copier.stack(stack)}, values);
+            }
+        }
+    }
+    return both;
+}
+
+}  // namespace perf_java

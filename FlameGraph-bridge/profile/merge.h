@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "profile/copier.h"
+#include "profile/profile.h"
+
+namespace perf_java {
+
+/// A profile, and what to call it in a message.
+struct NamedProfile {
+    std::string name;
+    Profile profile;
+};
+
+/// Throws unless the two first metrics count the same thing. `verb` is what was to be done with them.
+void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb);
+
+/// All the samples in one profile, with the metrics that every part has. Recordings that overlap on one clock
+/// stay side by side in time, and the others follow each other. Throws if the units differ.
+Profile merged(std::vector<NamedProfile> parts);
+
+/// Both in one tree, without threads or times. The metrics are "after" and "before", in that order.
+/// With `normalize`, the earlier counts are scaled to the later total, keeping `extra_decimals` more digits
+/// if they fit.
+Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals = 0,
+                 const Copier::Rename& rename = {});
+
+}  // namespace perf_java

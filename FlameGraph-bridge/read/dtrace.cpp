@@ -1,0 +1,142 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "os/error.h"
+#include "os/text.h"
+#include "read/line_reader.h"
+#include "read/symbol_text.h"
+#include "read/text_formats.h"
+
+namespace perf_java {
+namespace {
+
+/// Names the addresses of JIT code, which DTrace prints bare.
+class AddressNames {
+public:
+    void read(const std::string& path, ProfileInfo& info) {
+        Input input{path};
+        LineReader lines{input};
+        while (const std::optional<std::string_view> line = lines.next()) {
+            const std::vector<std::string_view> words = split(*line, " \t");
+            const auto start = words.size() < 3 ? std::nullopt : parse_hex(words[0]);
+            const auto size = words.size() < 3 ? std::nullopt : parse_hex(words[1]);
+            if (start && size) {
+                ranges_[*start] = {*size, std::string{line->substr(words[2].data() - line->data())}};
+            } else if (!line->empty()) {
+                lines.reject();
+            }
+        }
+        if (ranges_.empty()) {
+            throw Error{fmt::format("{} is no perf map", path), "Its lines must be START SIZE NAME, in hex."};
+        }
+        lines.add_warnings(info);
+    }
+
+    /// The name of the address that `text` spells, or else `text`.
+    std::string_view name(std::string_view text) const {
+        const std::optional<uint64_t> address = text.starts_with("0x") ? parse_hex(text) : std::nullopt;
+        auto range = address ? ranges_.upper_bound(*address) : ranges_.begin();
+        if (range == ranges_.begin()) {
+            return text;
+        }
+        --range;
+        return *address - range->first < range->second.first ? range->second.second : text;
+    }
+
+private:
+    static std::optional<uint64_t> parse_hex(std::string_view text) {
+        return parse_integer<uint64_t>(text.substr(text.starts_with("0x") ? 2 : 0), 16);
+    }
+
+    std::map<uint64_t, std::pair<uint64_t, std::string>> ranges_;
+};
+
+/// The frames of one row: "libjvm.so`Thread::call_run()+0x1f", an address, or a map's name.
+std::vector<FrameId> dtrace_frames(std::string_view row, const AddressNames& map, const Naming& naming,
+                                   Profile& profile, FrameNamer& namer) {
+    const std::string_view name = map.name(row);
+    std::string_view symbol = name.substr(0, name.rfind("+0x"));
+    const size_t tick = symbol.find('`');
+    std::vector<FrameId> frames;
+    if (name != row || (tick == std::string_view::npos && contains(symbol, "::"))) {
+        namer.append_frames({.symbol = symbol, .module = "[JIT]"}, frames);
+        return frames;
+    }
+    if (contains(symbol, "::")) {
+        symbol = symbol.substr(0, arguments_start(symbol));
+    }
+    const std::string_view module = symbol.substr(0, tick == std::string_view::npos ? 0 : tick);
+    const bool is_kernel = module == "unix" || module == "genunix" || module == "kernel" ||
+                           module == "mach_kernel" || module.starts_with("kernel.") ||
+                           module_kind(module) == FrameKind::kernel;
+    const FrameKind kind = is_kernel        ? FrameKind::kernel
+                           : module.empty() ? FrameKind::label
+                                            : FrameKind::native;
+    const std::string spelled =
+        fmt::format("{}{}", symbol.empty() ? "-" : symbol, is_kernel && naming.mark_kernel ? "_[k]" : "");
+    profile.info.unnamed_frames += symbol.starts_with("0x") ? 1 : 0;
+    return {profile.intern(
+        Frame{.name = profile.intern(spelled), .kind = kind, .module = profile.intern(module)})};
+}
+
+}  // namespace
+
+Profile read_dtrace(Input& input, const ReadOptions& options) {
+    Profile profile{{{"samples", "samples"}}, std::min(options.detail, Detail::order)};
+    FrameNamer namer{profile, options.naming};
+    AddressNames map;
+    if (!options.map_path.empty()) {
+        map.read(options.map_path, profile.info);
+    }
+    std::unordered_map<std::string, std::vector<FrameId>> frames_of_row;
+    // Leaf first.
+    std::vector<const std::vector<FrameId>*> rows;
+    bool follows_column_names = false;
+
+    LineReader lines{input};
+    while (const std::optional<std::string_view> line = lines.next()) {
+        const std::string_view row = trim(*line);
+        if (row.empty() || row == "^C" || row.starts_with("# ")) {
+            continue;
+        }
+        const bool is_probe_line =
+            std::exchange(follows_column_names, row.starts_with("CPU ") && row.ends_with("FUNCTION:NAME"));
+        if (is_probe_line || follows_column_names || row.starts_with("dtrace: description ")) {
+            continue;
+        }
+        if (const std::optional<uint64_t> count = parse_integer<uint64_t>(row)) {
+            StackId stack = empty_stack;
+            for (; !rows.empty(); rows.pop_back()) {
+                for (const FrameId frame : *rows.back()) {
+                    stack = profile.push(stack, frame);
+                }
+            }
+            profile.add({stack}, *count);
+        } else if (row.size() == line->size() && !contains(row, "`") && !contains(row, "::") &&
+                   !row.starts_with("0x")) {
+            // DTrace indents its frames, and not its messages.
+            lines.reject();
+        } else {
+            const auto [known, is_new] = frames_of_row.try_emplace(std::string{row});
+            if (is_new) {
+                known->second = dtrace_frames(row, map, options.naming, profile, namer);
+            }
+            rows.push_back(&known->second);
+            lines.check_depth(rows.size());
+        }
+    }
+    if (profile.total() == 0) {
+        lines.throw_no_samples("DTrace stacks");
+    }
+    if (!rows.empty()) {
+        profile.info.warnings.push_back(
+            fmt::format("{} ends inside a stack, which is left out.", input.name()));
+    }
+    lines.add_warnings(profile.info);
+    return profile;
+}
+
+}  // namespace perf_java

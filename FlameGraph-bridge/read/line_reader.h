@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "profile/profile_info.h"
+#include "read/input.h"
+
+namespace perf_java {
+
+constexpr size_t max_line_length = size_t{16} << 20;
+constexpr size_t max_text_stack_depth = 100'000;
+
+/// The lines of a text as people save it: with CRLF, a byte order mark, trailing spaces or no final newline.
+class LineReader {
+public:
+    explicit LineReader(Input& input) : input_{input} {}
+
+    /// The next line, without the white space at its end. It lasts until the next call.
+    /// Throws if it is longer than `max_line_length`.
+    std::optional<std::string_view> next();
+
+    /// The last line as it was, with its end.
+    std::string_view raw_line() const { return raw_line_; }
+
+    /// Passes over the next line if it is `raw`, which is faster than finding its end. It may miss one.
+    bool skip_if_next(std::string_view raw) {
+        if (!rest_.starts_with(raw)) {
+            return false;
+        }
+        rest_.remove_prefix(raw.size());
+        ++number_;
+        return true;
+    }
+
+    /// Counts the last line as one that could not be read.
+    void reject();
+    /// Throws if a stack that reaches the last line has too many frames.
+    void check_depth(size_t depth) const {
+        if (depth > max_text_stack_depth) {
+            throw_too_deep();
+        }
+    }
+
+    /// Adds a warning for the rejected lines, and one for a gzip stream that was cut.
+    void add_warnings(ProfileInfo& info) const;
+    /// Says that the text, which is in `format`, held nothing to count.
+    [[noreturn]] void throw_no_samples(std::string_view format) const;
+
+private:
+    size_t read_to_line_end();
+    [[noreturn]] void throw_too_deep() const;
+
+    Input& input_;
+    /// What `input_` last showed, and the part of it that is still to come.
+    size_t shown_ = 0;
+    std::string_view rest_;
+    std::string_view raw_line_;
+    uint64_t number_ = 0;
+    uint64_t rejected_ = 0;
+    std::string first_rejected_;
+};
+
+/// `line` without a byte order mark before it and white space after it.
+std::string_view clean_line(std::string_view line);
+
+}  // namespace perf_java

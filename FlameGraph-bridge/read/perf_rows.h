@@ -1,0 +1,67 @@
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "read/frame_namer.h"
+
+namespace perf_java {
+
+/// The distinct rows of `perf script` text, and their frames.
+///
+/// A recording has millions of rows but few distinct ones, and most functions have one usual caller. So each
+/// row is parsed once, and remembers the row that came after it, which one comparison can confirm.
+class PerfRows {
+public:
+    using RowId = uint32_t;
+
+    PerfRows(Profile& profile, const Naming& naming) : profile_{profile}, namer_{profile, naming} {}
+
+    /// The row that is this line, as it stands in the input. Nothing if the line is no row.
+    std::optional<RowId> find_or_add(std::string_view raw_line);
+    /// The same row with the source position that `-F +srcline` prints under it.
+    RowId with_source(RowId row, std::string_view source);
+
+    std::string_view raw_line(RowId row) const { return rows_[row].raw_line; }
+    RowId likely_caller(RowId row) const { return rows_[row].likely_caller; }
+    void set_likely_caller(RowId row, RowId caller) { rows_[row].likely_caller = caller; }
+    bool has_module(RowId row) const { return rows_[row].has_module; }
+    bool is_unnamed(RowId row) const { return rows_[row].is_unnamed; }
+
+    /// The stack of these rows, which are leaf first.
+    StackId stack_of(std::span<const RowId> rows);
+
+private:
+    struct FrameSpan {
+        uint32_t first = 0;
+        uint32_t count = 0;
+    };
+    struct Row {
+        std::string_view raw_line;
+        FrameSpan frames;
+        RowId likely_caller = 0;
+        bool has_module = false;
+        bool is_unnamed = false;
+    };
+
+    RowId add(std::string_view key, size_t line_length, FrameText text);
+
+    Profile& profile_;
+    FrameNamer namer_;
+    std::deque<std::string> keys_;
+    tsl::robin_map<std::string_view, RowId, std::hash<std::string_view>, std::equal_to<>,
+                   std::allocator<std::pair<std::string_view, RowId>>, true>
+        ids_;
+    tsl::robin_map<std::string, FrameSpan> frames_by_symbol_;
+    std::vector<Row> rows_;
+    std::vector<FrameId> frames_;
+    /// The last stack, root first: each row, and the stack that ends with it.
+    std::vector<std::pair<RowId, StackId>> last_stack_;
+};
+
+}  // namespace perf_java

@@ -1,0 +1,278 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "os/text.h"
+#include "read/events.h"
+#include "read/line_reader.h"
+#include "read/perf_lines.h"
+#include "read/perf_rows.h"
+#include "read/text_formats.h"
+
+namespace perf_java {
+namespace {
+
+using std::chrono::nanoseconds;
+
+class PerfScriptReader {
+public:
+    PerfScriptReader(Input& input, const ReadOptions& options)
+        : input_{input}, options_{options}, lines_{input}, rows_{profile_, options.naming} {}
+
+    Profile read() {
+        while (const std::optional<std::string_view> line = lines_.next()) {
+            read_line(*line);
+        }
+        end_sample();
+        return finish();
+    }
+
+private:
+    /// The sample whose rows are being read.
+    struct OpenSample {
+        bool has_heading = false;
+        bool is_kept = true;
+        ThreadId thread = 0;
+        nanoseconds time{};
+        uint64_t period = 1;
+    };
+
+    void read_line(std::string_view line) {
+        const bool follows_blank = std::exchange(follows_blank_, line.empty());
+        if (line.empty()) {
+            // Only samples without headings need a blank line between them.
+            if (sample_ && !sample_->has_heading) {
+                end_sample();
+            }
+            return;
+        }
+        if (line.starts_with('\t')) {
+            if (!read_row()) {
+                lines_.reject();
+            }
+            return;
+        }
+        if (is_perf_comment(line)) {
+            read_comment(line);
+            return;
+        }
+        const PerfHeading heading = parse_perf_heading(line);
+        if (is_heading(heading, line, follows_blank)) {
+            start_sample(heading);
+        } else if (is_source_row(line)) {
+            read_source_row(trim(line));
+        } else if (!(line.starts_with(' ') || line.ends_with(')')) || !read_row()) {
+            lines_.reject();
+        }
+    }
+
+    /// Tabs turn into spaces, or go, when text is pasted. So the content must tell a heading from a row.
+    bool is_heading(const PerfHeading& heading, std::string_view line, bool follows_blank) const {
+        if (heading.time || (heading.is_certain && (heading.tid >= 0 || (follows_blank && !has_times_)))) {
+            return true;
+        }
+        if (has_times_ || has_certain_headings_ != heading.is_certain) {
+            return heading.is_certain && !has_times_ && heading_count_ == 0;
+        }
+        const std::optional<FrameText> row = parse_perf_row(line);
+        const bool is_row = row && (!row->module.empty() || line.starts_with(' '));
+        return !row_in_heading(heading).empty() ? !heading.thread_name.empty() || heading.tid >= 0
+                                                : follows_blank && (!is_row || heading.thread_name.empty());
+    }
+
+    bool is_source_row(std::string_view line) const {
+        return (!stack_.empty() || heading_row_) && line.starts_with("  ") && line[2] != ' ' &&
+               !(line.ends_with(')') && parse_perf_row(line));
+    }
+
+    void read_source_row(std::string_view source) {
+        if (options_.naming.spelling == Spelling::script && !options_.source_lines) {
+            return;
+        }
+        source = source.substr(0, source.rfind(" (inlined)"));
+        // Without debug information it is "libc.so.6[9a3b0]" or "[kernel.kallsyms][ffffffff81000130]".
+        source = trim(source.substr(0, source.ends_with(']') ? source.find('[') : source.size()));
+        PerfRows::RowId& row = stack_.empty() ? *heading_row_ : stack_.back();
+        row = rows_.with_source(row, source);
+    }
+
+    bool read_row() {
+        const std::optional<PerfRows::RowId> row = rows_.find_or_add(lines_.raw_line());
+        if (!row) {
+            return false;
+        }
+        const bool is_ended = lines_.raw_line().ends_with('\n');
+        if (!is_ended && has_modules_ && !rows_.has_module(*row)) {
+            profile_.info.warnings.push_back(
+                fmt::format("{} ends inside a stack, which is left out.", input_.name()));
+            sample_.reset();
+            return true;
+        }
+        has_modules_ = rows_.has_module(*row);
+        if (!sample_) {
+            sample_.emplace();
+        }
+        if (!stack_.empty() && is_ended) {
+            rows_.set_likely_caller(stack_.back(), *row);
+        }
+        for (PerfRows::RowId next = *row;;) {
+            stack_.push_back(next);
+            lines_.check_depth(stack_.size());
+            next = rows_.likely_caller(next);
+            if (!is_ended || !lines_.skip_if_next(rows_.raw_line(next))) {
+                return true;
+            }
+        }
+    }
+
+    void read_comment(std::string_view line) {
+        constexpr std::string_view host = "# hostname : ";
+        constexpr std::string_view rate = "sample_freq } = ";
+        if (line.starts_with(host)) {
+            profile_.info.host = line.substr(host.size());
+        } else if (contains(line, rate) && contains(line, " freq = 1") && profile_.info.frequency_hz == 0) {
+            const std::string_view number = line.substr(line.find(rate) + rate.size());
+            profile_.info.frequency_hz =
+                parse_integer<uint32_t>(number.substr(0, number.find(','))).value_or(0);
+        }
+    }
+
+    void start_sample(const PerfHeading& heading) {
+        end_sample();
+        ++heading_count_;
+        has_certain_headings_ = heading.is_certain;
+        has_times_ = heading.time.has_value();
+        sample_ = {.has_heading = true, .is_kept = keeps_event(heading)};
+        if (!sample_->is_kept) {
+            return;
+        }
+        if (!has_metrics_) {
+            choose_metrics(heading.period.has_value());
+        }
+        sample_->thread =
+            profile_.intern(Thread{heading.pid, heading.tid, profile_.intern(heading.thread_name)});
+        sample_->period = std::max<uint64_t>(heading.period.value_or(1), 1);
+        if (heading.time) {
+            sample_->time = *heading.time;
+            first_time_ = std::min(first_time_, *heading.time);
+            last_time_ = std::max(last_time_, *heading.time);
+        }
+        if (const std::string_view row = row_in_heading(heading); !row.empty()) {
+            heading_row_ = rows_.find_or_add(std::string{row} + "\n");
+        }
+    }
+
+    bool keeps_event(const PerfHeading& heading) {
+        if (heading.event.starts_with("PERF_RECORD_")) {
+            if (const std::vector<std::string_view> words = split(heading.rest, " ");
+                heading.event == "PERF_RECORD_LOST" && !words.empty()) {
+                profile_.info.lost_samples += parse_integer<uint32_t>(words.back()).value_or(0);
+            }
+            return false;
+        }
+        if (heading.event.empty()) {
+            return true;
+        }
+        if (heading.event != last_event_) {
+            last_event_ = heading.event;
+            const std::string event = canonical_event(heading.event);
+            std::string& kept = profile_.info.event;
+            if (kept.empty() && (options_.event.empty() || is_wanted_event(options_.event, event))) {
+                kept = event;
+            }
+            keeps_last_event_ = event == kept;
+            constexpr size_t most_named = 50;
+            if (!keeps_last_event_ && dropped_.size() < most_named &&
+                std::ranges::count(dropped_, event) == 0) {
+                dropped_.push_back(event);
+            }
+        }
+        return keeps_last_event_;
+    }
+
+    void choose_metrics(bool has_periods) {
+        std::vector<Metric> metrics = perf_event_metrics(profile_.info.event);
+        metrics.resize(has_periods ? 2 : 1);
+        const Detail most = has_times_ ? Detail::times : Detail::order;
+        profile_.start_over(std::move(metrics), std::min(options_.detail, most));
+        has_metrics_ = true;
+    }
+
+    void end_sample() {
+        if (stack_.empty() && heading_row_) {
+            stack_.push_back(*heading_row_);
+        }
+        if (sample_ && sample_->is_kept && (has_certain_headings_ || !stack_.empty())) {
+            if (!has_metrics_) {
+                choose_metrics(false);
+            }
+            const uint64_t values[] = {1, sample_->period};
+            profile_.add({rows_.stack_of(stack_), sample_->thread, sample_->time}, values);
+            profile_.info.unnamed_frames +=
+                std::ranges::count_if(stack_, [&](auto row) { return rows_.is_unnamed(row); });
+        }
+        sample_.reset();
+        heading_row_.reset();
+        stack_.clear();
+    }
+
+    Profile finish() {
+        ProfileInfo& info = profile_.info;
+        if (profile_.total() == 0 && !dropped_.empty() && info.event.empty()) {
+            throw_no_such_event(input_.name(), options_.event, dropped_);
+        }
+        if (profile_.total() == 0) {
+            lines_.throw_no_samples("`perf script` text");
+        }
+        if (!dropped_.empty() && options_.event.empty()) {
+            info.warnings.push_back(dropped_events_notice(info.event, dropped_));
+        }
+        if (info.event.empty() && !options_.event.empty()) {
+            info.warnings.push_back(
+                fmt::format("{} does not name its events, so all are kept.", input_.name()));
+        }
+        if (info.lost_samples > 0) {
+            info.warnings.push_back(fmt::format("perf lost {} samples.", with_commas(info.lost_samples)));
+        }
+        if (first_time_ <= last_time_) {
+            info.start = first_time_;
+            info.duration = last_time_ - first_time_;
+        }
+        lines_.add_warnings(info);
+        return std::move(profile_);
+    }
+
+    const Input& input_;
+    const ReadOptions& options_;
+    LineReader lines_;
+    Profile profile_;
+    PerfRows rows_;
+
+    std::optional<OpenSample> sample_;
+    /// Leaf first.
+    std::vector<PerfRows::RowId> stack_;
+    /// Stands in for the stack if no rows follow.
+    std::optional<PerfRows::RowId> heading_row_;
+
+    // What the lines so far had, since one recording has one list of fields.
+    uint64_t heading_count_ = 0;
+    bool follows_blank_ = true;
+    bool has_certain_headings_ = false;
+    bool has_times_ = false;
+    bool has_modules_ = false;
+    bool has_metrics_ = false;
+
+    std::string last_event_;
+    bool keeps_last_event_ = true;
+    std::vector<std::string> dropped_;
+    nanoseconds first_time_ = nanoseconds::max();
+    nanoseconds last_time_{};
+};
+
+}  // namespace
+
+Profile read_perf_script(Input& input, const ReadOptions& options) {
+    return PerfScriptReader{input, options}.read();
+}
+
+}  // namespace perf_java

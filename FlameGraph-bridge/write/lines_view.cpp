@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "os/error.h"
+#include "profile/totals.h"
+#include "profile/units.h"
+#include "write/text_table.h"
+#include "write/view_parts.h"
+
+namespace perf_java {
+
+std::string lines_view(const Profile& profile, const ViewOptions& options) {
+    if (std::ranges::all_of(profile.frames(), [](const Frame& frame) { return frame.line == 0; })) {
+        throw Error{"This input has no source lines",
+                    "Keep a recording as .pb.gz to keep its lines. `perf script` text needs a map with "
+                    "sourcepos, or -F +srcline."};
+    }
+    const std::vector<bool> matches = options.method.empty() ? std::vector<bool>(profile.texts().size(), true)
+                                                             : matching_methods(profile, options.method);
+    // With each line as a method of its own, the methods' sums are the lines'.
+    Profile by_line{{profile.metrics()[0]}};
+    std::vector<FrameId> line_frames;
+    std::vector<const Frame*> originals;
+    for (const Frame& frame : profile.frames()) {
+        line_frames.push_back(by_line.intern_frame(
+            fmt::format("{} {} {}", frame.name, frame.file, frame.line), FrameKind::label));
+        originals.resize(by_line.texts().size(), &frame);
+    }
+    const std::vector<uint64_t> self = self_weights(profile);
+    std::vector<StackId> stacks(self.size());
+    for (StackId id = 1; id < stacks.size(); ++id) {
+        stacks[id] =
+            by_line.push(stacks[profile.stacks()[id].parent], line_frames[profile.stacks()[id].frame]);
+        if (self[id] > 0) {
+            by_line.add({stacks[id]}, self[id]);
+        }
+    }
+    std::vector<MethodTotal> lines = method_totals(by_line);
+    std::erase_if(lines, [&](const MethodTotal& line) { return !matches[originals[line.name]->name]; });
+    std::ranges::sort(lines, {}, [&](const MethodTotal& line) {
+        const Frame& frame = *originals[line.name];
+        return std::tuple{~line.self, ~line.total, profile.text(frame.name), frame.line,
+                          profile.text(frame.file)};
+    });
+
+    const Metric& metric = profile.metrics()[0];
+    const size_t shown = rows_to_show(lines.size(), options.limit, 30);
+    TextTable table{{"self", amount_heading(metric), "total", amount_heading(metric), "<line", "method"}};
+    for (const MethodTotal& line : std::span{lines}.first(shown)) {
+        const Frame& frame = *originals[line.name];
+        table.add({share_text(line.self, profile.total()), short_amount(line.self, metric),
+                   share_text(line.total, profile.total()), short_amount(line.total, metric),
+                   frame.line == 0 ? "-" : fmt::format("{}:{}", profile.text(frame.file), frame.line),
+                   std::string{profile.text(frame.name)}});
+    }
+    return table.text(lines.size() - shown);
+}
+
+}  // namespace perf_java

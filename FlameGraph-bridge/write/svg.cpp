@@ -1,0 +1,287 @@
+#include "write/svg.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "profile/names.h"
+#include "profile/units.h"
+#include "write/svg_page.h"
+
+namespace perf_java {
+namespace {
+
+/// A frame that is wide enough to draw. `start` and `width` are weights.
+struct SvgBox {
+    CallTree::NodeId node = CallTree::root;
+    uint32_t depth = 0;
+    double start = 0;
+    double width = 0;
+    /// Above the `--` that joins a blocked stack to its waker's.
+    bool is_waker = false;
+};
+
+/// Appends `scaled` / 10^decimals. Most of a graph's bytes are such numbers, and this is faster than fmt's.
+void append_fixed(std::string& out, uint64_t scaled, size_t decimals) {
+    char digits[24] = "00";
+    const char* end = std::to_chars(digits + 2, std::end(digits), scaled).ptr;
+    const char* start = std::min<const char*>(digits + 2, end - decimals - 1);
+    out.append(start, end - decimals - start)
+        .append(decimals > 0 ? "." : "")
+        .append(end - decimals, decimals);
+}
+
+void append_rounded(std::string& out, double number, size_t decimals) {
+    constexpr double scales[] = {1, 10, 100};
+    append_fixed(out, static_cast<uint64_t>(std::nearbyint(std::max(number, 0.0) * scales[decimals])),
+                 decimals);
+}
+
+/// As much of a name as `letters` hold. The package goes first. svg_script.js does the same after a zoom.
+std::string fitted_name(std::string_view name, size_t letters) {
+    const auto starts_letter = [](char c) { return (c & 0xc0) != 0x80; };
+    const auto fits = [&] {
+        return static_cast<size_t>(std::ranges::count_if(name, starts_letter)) <= letters;
+    };
+    if (const size_t end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_./");
+        !fits() && end != std::string_view::npos && end > 1 && name[end] >= 'A' && name[end] <= 'Z' &&
+        (name[end - 1] == '.' || name[end - 1] == '/')) {
+        name.remove_prefix(end);
+    }
+    if (fits()) {
+        return std::string{name};
+    }
+    size_t end = 0;
+    for (size_t count = 0; !starts_letter(name[end]) || count++ < letters - 2;) {
+        ++end;
+    }
+    return std::string{name.substr(0, end)} + "..";
+}
+
+class SvgWriter {
+public:
+    SvgWriter(const Profile& profile, const SvgOptions& options)
+        : options_{options},
+          metric_{profile.metrics()[options.tree.metric]},
+          xml_{options.encoding},
+          tree_{profile, with_spelling(options.tree)},
+          looks_(tree_.labels().size()),
+          full_weight_{std::max({width_of(CallTree::root), static_cast<double>(options.total), 1.0})},
+          pixels_per_weight_{(options.width - 2 * SvgPage::margin) / full_weight_},
+          unit_{" " + xml_(options.count_name.value_or(metric_.unit))} {}
+
+    void write(OutputFile& output) {
+        const std::vector<SvgBox> boxes = lay_out();
+        const SvgPage page{options_, xml_, std::ranges::max(boxes, {}, &SvgBox::depth).depth + size_t{1}};
+        output.write(page.opening(full_weight_, has_omitted_frames_));
+        std::string element;
+        for (const SvgBox& box : boxes) {
+            element.clear();
+            append_box(element, box, page.row_top(box.depth));
+            output.write(element);
+        }
+        output.write(page.closing(hues_));
+    }
+
+private:
+    /// What the frames with one label share.
+    struct Look {
+        std::string_view name;
+        std::string escaped_name;
+        FrameKind kind = FrameKind::label;
+        std::string colour;
+        const FrameAttributes* extras = nullptr;
+    };
+
+    TreeOptions with_spelling(TreeOptions tree) const {
+        tree.spell = [this](std::string_view name) { return xml_.decoded(name); };
+        return tree;
+    }
+
+    bool draws_both() const {
+        return options_.tree.has_baseline && options_.comparison == SvgComparison::by_total;
+    }
+
+    double width_of(CallTree::NodeId node) const {
+        return static_cast<double>(tree_.weights(node).total) +
+               (draws_both() ? static_cast<double>(tree_.baseline(node).total) : 0);
+    }
+
+    double change_of(CallTree::NodeId node) const {
+        const auto part = draws_both() ? &CallTree::Weights::total : &CallTree::Weights::self;
+        return static_cast<double>(tree_.weights(node).*part) -
+               static_cast<double>(tree_.baseline(node).*part);
+    }
+
+    /// In preorder, which the script relies on. A frame's own weight lies to the left of its callees.
+    std::vector<SvgBox> lay_out() {
+        const double least =
+            std::max(options_.min_pixels / pixels_per_weight_, options_.min_percent / 100 * full_weight_);
+        std::vector<SvgBox> boxes;
+        std::vector<SvgBox> pending{{.width = width_of(CallTree::root)}};
+        std::vector<CallTree::NodeId> children;
+        while (!pending.empty()) {
+            const SvgBox box = boxes.emplace_back(pending.back());
+            pending.pop_back();
+            largest_change_ = std::max(largest_change_, box.depth == 0 ? 0 : std::abs(change_of(box.node)));
+            const bool is_waker = box.is_waker || (box.depth > 0 && tree_.label(box.node) == "--");
+            tree_.take_children(box.node, children);
+            double end = box.start + box.width;
+            for (; !children.empty(); children.pop_back()) {
+                const CallTree::NodeId child = children.back();
+                const double width = width_of(child);
+                end -= width;
+                const double start = options_.tree.keep_order ? static_cast<double>(tree_.start(child)) : end;
+                if (width > 0 && width >= least) {
+                    pending.push_back({child, box.depth + 1, start, width, is_waker});
+                }
+                has_omitted_frames_ |= width > 0 && width < least;
+            }
+        }
+        return boxes;
+    }
+
+    const Look& look_of(const SvgBox& box) {
+        const bool is_root = box.node == CallTree::root;
+        Look& look = is_root ? root_look_ : looks_[tree_.label_id(box.node)];
+        const bool is_waker = box.is_waker && options_.palette == Palette::chain;
+        const FrameKind kind = is_root    ? FrameKind::label
+                               : is_waker ? FrameKind::waker
+                                          : tree_.kind(box.node);
+        if (!look.colour.empty() && look.kind == kind) {
+            return look;
+        }
+        const std::string_view label = is_root ? std::string_view{"all"} : tree_.label(box.node);
+        std::string_view bare = label;
+        take_kind_suffix(bare);
+        const std::string_view name = options_.shows_suffixes ? label : bare;
+        const Palette hue = is_root && options_.palette == Palette::java
+                                ? Palette::grey
+                                : hue_of(options_.palette, bare, kind);
+        hues_.insert(hue);
+        look = {name, xml_.escaped(name), kind,
+                shade_of(hue, options_.random_shades ? random_() : shade_choice(bare))};
+        if (options_.kept_colours != nullptr && !is_root) {
+            look.colour = options_.kept_colours->try_emplace(std::string{label}, look.colour).first->second;
+        }
+        for (const std::string_view key : {bare, label}) {
+            const auto extras = options_.attributes_by_name.find(std::string{key});
+            look.extras = extras == options_.attributes_by_name.end() ? look.extras : &extras->second;
+        }
+        return look;
+    }
+
+    std::string comparison_colour(CallTree::NodeId node) const {
+        if (draws_both() && (tree_.weights(node).total == 0 || tree_.baseline(node).total == 0)) {
+            return shade_of(tree_.weights(node).total == 0 ? Palette::aqua : Palette::orange, 200);
+        }
+        const double change = largest_change_ == 0 || (draws_both() && node == CallTree::root)
+                                  ? 0
+                                  : change_of(node) / largest_change_;
+        return change_colour(options_.negate ? -change : change);
+    }
+
+    std::string amount(uint64_t weight) const {
+        if (options_.factor != 1) {
+            const long double scaled =
+                static_cast<long double>(weight) * options_.factor / std::pow(10.0L, metric_.decimals);
+            return (scaled < 1e17L ? exact_amount(static_cast<uint64_t>(std::roundl(scaled * 100)), 2, true)
+                                   : fmt::format("{:.6g}", scaled)) +
+                   unit_;
+        }
+        return options_.count_name ? exact_amount(weight, metric_.decimals, true) + unit_
+                                   : xml_.escaped(amount_with_unit(weight, metric_));
+    }
+
+    /// "1,234 samples, 5.67%", and for a comparison what changed.
+    void append_numbers(std::string& out, const SvgBox& box) const {
+        const uint64_t weight = tree_.weights(box.node).total;
+        if (draws_both()) {
+            const uint64_t before = tree_.baseline(box.node).total;
+            const uint64_t whole_before = tree_.baseline(CallTree::root).total;
+            out += fmt::format(
+                "before {}, {:.2f}%; after {}, {:.2f}%; {:+.2f}%", amount(before),
+                percent_of(before, whole_before), amount(weight),
+                percent_of(weight, tree_.weights(CallTree::root).total),
+                100 * change_of(box.node) / static_cast<double>(std::max<uint64_t>(whole_before, 1)));
+            return;
+        }
+        out.append(amount(weight)).append(", ");
+        append_rounded(out, 100 * box.width / full_weight_,
+                       box.depth == 0 && box.width == full_weight_ ? 0 : 2);
+        out += '%';
+        if (options_.tree.has_baseline && box.depth > 0) {
+            const double change = 100 * change_of(box.node) / full_weight_;
+            out += fmt::format("; {}{:.2f}%", change > 0 ? "+" : "", change);
+        }
+    }
+
+    void append_box(std::string& out, const SvgBox& box, double top) {
+        const Look& look = look_of(box);
+        const bool is_link = look.extras != nullptr && look.extras->attributes.contains("xlink:href");
+        out += is_link ? "<a" : "<g";
+        if (look.extras != nullptr) {
+            for (const auto& [name, value] : look.extras->attributes) {
+                out += fmt::format(" {}=\"{}\"", name, xml_(value));
+            }
+        }
+        // The script takes the name from before the tooltip's last " (", unless it is told here.
+        if (look.extras != nullptr || contains(unit_, " (")) {
+            out.append(" data-name=\"").append(look.escaped_name).append("\"");
+        }
+        out += " data-at=\"";
+        append_rounded(out, std::min(box.start, 1.8e19), 0);
+        out += ' ';
+        append_rounded(out, std::min(box.width, 1.8e19), 0);
+        out += "\"><title>";
+        if (look.extras != nullptr && look.extras->title) {
+            out += xml_(*look.extras->title);
+        } else {
+            append_numbers(out.append(look.escaped_name).append(" ("), box);
+            out += ')';
+        }
+        const double left = SvgPage::margin + box.start * pixels_per_weight_;
+        const double width = box.width * pixels_per_weight_;
+        append_rounded(out.append("</title><rect x=\""), left, 1);
+        append_rounded(out.append("\" y=\""), top, 1);
+        append_rounded(out.append("\" width=\""), width, width < 0.1 ? 2 : 1);
+        append_rounded(out.append("\" height=\""), options_.row_height - (options_.row_height > 2 ? 1 : 0),
+                       1);
+        out.append("\" fill=\"")
+            .append(options_.tree.has_baseline ? comparison_colour(box.node) : look.colour);
+        out += "\" rx=\"2\"/>";
+        if (const double letters = (width - 3) / (options_.font_size * options_.font_width); letters >= 3) {
+            append_rounded(out.append("<text x=\""), left + 3, 1);
+            append_rounded(out.append("\" y=\""),
+                           top + (options_.row_height - 1) / 2 + 0.35 * options_.font_size, 1);
+            out.append("\">")
+                .append(xml_.escaped(fitted_name(look.name, static_cast<size_t>(letters))))
+                .append("</text>");
+        }
+        out += is_link ? "</a>\n" : "</g>\n";
+    }
+
+    const SvgOptions& options_;
+    const Metric& metric_;
+    XmlText xml_;
+    CallTree tree_;
+    std::vector<Look> looks_;
+    Look root_look_;
+    double full_weight_;
+    double pixels_per_weight_;
+    std::string unit_;
+    double largest_change_ = 0;
+    bool has_omitted_frames_ = false;
+    std::set<Palette> hues_;
+    std::minstd_rand random_{std::random_device{}()};
+};
+
+}  // namespace
+
+void write_svg(const Profile& profile, const SvgOptions& options, OutputFile& output) {
+    SvgWriter{profile, options}.write(output);
+}
+
+}  // namespace perf_java

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "os/output_file.h"
+#include "write/call_tree.h"
+#include "write/palette.h"
+
+namespace perf_java {
+
+/// What to add to the frames of one function. All of it is plain text.
+struct FrameAttributes {
+    /// Replaces the tooltip.
+    std::optional<std::string> title;
+    /// Attributes of the frame's element, which is a link if there is an `xlink:href`.
+    std::map<std::string, std::string> attributes;
+};
+
+/// How a profile with a baseline is drawn.
+enum class SvgComparison : uint8_t {
+    /// As flamegraph.pl: the later profile's widths, coloured by the change in each frame's own weight.
+    by_self,
+    /// Both profiles' widths together, so that what vanished shows, coloured by the change in the total.
+    by_total,
+};
+
+struct SvgOptions {
+    TreeOptions tree;
+    SvgComparison comparison = SvgComparison::by_self;
+    /// Shows the kind suffixes. Otherwise they only choose colours.
+    bool shows_suffixes = false;
+
+    std::string title = "Flame Graph";
+    std::string subtitle;
+    std::string notes;
+    /// By default, the metric's unit.
+    std::optional<std::string> count_name;
+    std::string name_type = "Function:";
+    std::string encoding = "UTF-8";
+
+    int width = 1200;
+    double row_height = 16;
+    /// Frames narrower than either of these are left out.
+    double min_pixels = 0.1;
+    double min_percent = 0;
+    std::string font = "Verdana";
+    double font_size = 12;
+    /// A character's mean width, as a share of the font's size.
+    double font_width = 0.59;
+
+    Palette palette = Palette::hot;
+    std::string background;
+    bool random_shades = false;
+    /// Colours by name that win over the palette. The writer adds those that it chooses.
+    std::map<std::string, std::string>* kept_colours = nullptr;
+
+    /// The root at the top.
+    bool inverted = false;
+    /// Swaps the colours of a comparison.
+    bool negate = false;
+    /// The weight of the full width, if that is more than the profile's.
+    uint64_t total = 0;
+    /// Scales the counts that are shown.
+    double factor = 1;
+    std::map<std::string, FrameAttributes> attributes_by_name;
+};
+
+/// A flame graph with zoom and search, that needs no other file and reads well without its script.
+void write_svg(const Profile& profile, const SvgOptions& options, OutputFile& output);
+
+}  // namespace perf_java

@@ -1,0 +1,103 @@
+#include "write/svg_page.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "generated/svg_script.h"
+
+namespace perf_java {
+
+SvgPage::SvgPage(const SvgOptions& options, const XmlText& xml, size_t rows)
+    : options_{options},
+      xml_{xml},
+      frames_top_{std::ceil(options.font_size * (options.subtitle.empty() ? 3.5 : 5))},
+      frames_bottom_{frames_top_ + options.row_height * static_cast<double>(rows)},
+      height_{std::ceil(frames_bottom_ + options.font_size * 4)} {}
+
+double SvgPage::row_top(size_t depth) const {
+    const double offset = options_.row_height * static_cast<double>(depth);
+    return options_.inverted ? frames_top_ + offset : frames_bottom_ - options_.row_height - offset;
+}
+
+std::string SvgPage::opening(double full_weight, bool has_omitted_frames) const {
+    const Background background = background_for(options_.background, options_.palette);
+    const double size = options_.font_size;
+    const int right = options_.width - margin;
+    std::string page = fmt::format(
+        R"(<?xml version="1.0" encoding="{0}" standalone="no"?>
+<svg version="1.1" width="{1}" height="{2}" viewBox="0 0 {1} {2}" font-family="{3}, sans-serif" font-size="{4}" )"
+        R"(xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink">
+<desc>{5}</desc>
+<linearGradient id="background" x2="0" y2="1"><stop stop-color="{6}"/><stop offset="1" stop-color="{7}"/></linearGradient>
+<style>
+.control {{ cursor: pointer; fill: #245a9c }}
+.control:hover, .on {{ font-weight: bold }}
+#frames > * {{ cursor: pointer }}
+#frames > :hover rect {{ stroke: #000; stroke-width: 0.6 }}
+#frames .match rect {{ fill: rgb(230,60,230) }}
+.caller {{ opacity: 0.5 }}
+.hide {{ display: none }}
+</style>
+<rect width="{1}" height="{2}" fill="url(#background){8}/>
+)",
+        options_.encoding, options_.width, height_, xml_(options_.font), size, xml_(options_.notes),
+        background.top, background.bottom, '"');
+    const auto add_text = [&](std::string_view attributes, double x, double y, std::string_view text) {
+        page += fmt::format("<text {} x=\"{:g}\" y=\"{:.1f}\">{}</text>\n", attributes, x, y, xml_(text));
+    };
+    add_text(fmt::format(R"(id="title" text-anchor="middle" font-size="{}")", size + 5), options_.width / 2.0,
+             2 * size, options_.title);
+    if (!options_.subtitle.empty()) {
+        add_text(R"(id="subtitle" text-anchor="middle" fill="#555")", options_.width / 2.0, 3.7 * size,
+                 options_.subtitle);
+    }
+    add_text(R"(id="unzoom" class="control hide")", margin, 2 * size, "Reset zoom");
+    add_text(R"(id="search" class="control hide" text-anchor="end")", right - 3 * size, 2 * size, "Search");
+    add_text(R"(id="ignorecase" class="control hide" text-anchor="end")", right, 2 * size, "ic");
+    add_text(R"(id="details")", margin, frames_bottom_ + 1.5 * size, "");
+    add_text(R"(id="matched" text-anchor="end")", right, frames_bottom_ + 3.1 * size, "");
+    return page + fmt::format(R"(<g id="frames" data-left="{}" data-width="{}" data-weight="{}" )"
+                              R"(data-letter="{}" data-name-type="{}" data-omits="{}">)"
+                              "\n",
+                              margin, right - margin, full_weight, size * options_.font_width,
+                              xml_(options_.name_type), has_omitted_frames);
+}
+
+std::string SvgPage::legend(const std::set<Palette>& hues) const {
+    std::vector<std::pair<std::string, std::string_view>> keys;
+    if (options_.tree.has_baseline) {
+        const double growth = options_.negate ? -1 : 1;
+        keys = {{change_colour(0.7 * growth), "grew"}, {change_colour(-0.7 * growth), "shrank"}};
+        if (options_.comparison == SvgComparison::by_total) {
+            keys.emplace_back(shade_of(Palette::orange, 200), "new");
+            keys.emplace_back(shade_of(Palette::aqua, 200), "vanished");
+        }
+    } else if (options_.palette == Palette::java && options_.kept_colours == nullptr) {
+        for (const Palette hue : {Palette::green, Palette::aqua, Palette::pale_green, Palette::purple,
+                                  Palette::yellow, Palette::red, Palette::orange}) {
+            if (hues.contains(hue)) {
+                keys.emplace_back(shade_of(hue, 125), java_hue_meaning(hue));
+            }
+        }
+    }
+    const double size = options_.font_size;
+    const double baseline = frames_bottom_ + 3.1 * size;
+    std::string legend;
+    double x = margin;
+    for (const auto& [colour, meaning] : keys) {
+        legend += fmt::format(
+            R"(<circle cx="{:.1f}" cy="{:.1f}" r="{:.1f}" fill="{}"/><text x="{:.1f}" y="{:.1f}">{}</text>)",
+            x + 0.45 * size, baseline - 0.35 * size, 0.45 * size, colour, x + 1.2 * size, baseline, meaning);
+        x += size * (2.6 + options_.font_width * static_cast<double>(meaning.size()));
+    }
+    return legend;
+}
+
+std::string SvgPage::closing(const std::set<Palette>& hues) const {
+    return fmt::format(
+        "</g>\n<g id=\"legend\" fill=\"#555\">{}</g>\n<script><![CDATA[{}]]></script>\n</svg>\n",
+        legend(hues), embedded::svg_script);
+}
+
+}  // namespace perf_java

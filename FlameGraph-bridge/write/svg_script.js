@@ -1,0 +1,186 @@
+// Zoom and search for the SVG flame graph. The frames are in preorder, each with its start and width as weights.
+
+/**
+ * @typedef {object} Box
+ * @property {Element} element
+ * @property {Element} rect
+ * @property {string} name
+ * @property {number} start
+ * @property {number} width
+ * @property {number} top
+ * @property {number} end The index after its last callee.
+ */
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @param {Element} element @param {string} name */
+const numberOf = (element, name) => Number(element.getAttribute(name));
+
+const container = byId('frames');
+const fullWeight = numberOf(container, 'data-weight');
+const boxes = readBoxes();
+const indexes = new Map(boxes.map((box, index) => [box.element, index]));
+const state = { zoom: 0, search: '', ignoresCase: false };
+
+function readBoxes() {
+    /** @type {Box[]} */
+    const all = [...container.children].map((element) => {
+        const tooltip = element.children[0].textContent ?? '';
+        const name = element.getAttribute('data-name') ?? tooltip.slice(0, tooltip.lastIndexOf(' ('));
+        const [start, width] = (element.getAttribute('data-at') ?? '').split(' ').map(Number);
+        const rect = element.children[1];
+        return { element, rect, name, start, width, top: numberOf(rect, 'y'), end: 0 };
+    });
+    /** @param {number} index */
+    const height = (index) => Math.abs(all[index].top - all[0].top);
+    for (let index = all.length - 1; index >= 0; index--) {
+        let end = index + 1;
+        while (end < all.length && height(end) > height(index)) {
+            end = all[end].end;
+        }
+        all[index].end = end;
+    }
+    return all;
+}
+
+/** As much of a name as fits. The package goes first. @param {string} name @param {number} room */
+function fitted(name, room) {
+    const letters = [...([...name].length > room ? name.replace(/^[a-z0-9_./]+[./](?=[A-Z])/, '') : name)];
+    return letters.length > room ? letters.slice(0, room - 2).join('') + '..' : letters.join('');
+}
+
+/** @param {Box} box @param {number} offset @param {number} width In pixels. */
+function place(box, offset, width) {
+    const left = numberOf(container, 'data-left') + offset;
+    box.rect.setAttribute('x', left.toFixed(2));
+    box.rect.setAttribute('width', width.toFixed(2));
+    const room = Math.floor((width - 3) / numberOf(container, 'data-letter'));
+    box.element.children[2]?.remove();
+    if (room >= 3) {
+        const text = document.createElementNS('http://www.w3.org/2000/svg', 'text');
+        const middle = box.top + numberOf(box.rect, 'height') / 2;
+        text.setAttribute('x', (left + 3).toFixed(2));
+        text.setAttribute('y', (middle + 0.35 * numberOf(document.documentElement, 'font-size')).toFixed(1));
+        text.textContent = fitted(box.name, room);
+        box.element.append(text);
+    }
+}
+
+/** @param {number} chosen */
+function zoom(chosen) {
+    state.zoom = chosen;
+    const focus = boxes[chosen];
+    const pixels = numberOf(container, 'data-width');
+    const scale = pixels / (chosen === 0 ? fullWeight : focus.width);
+    boxes.forEach((box, index) => {
+        const isCaller = index < chosen && box.end > chosen;
+        const isInside = index >= chosen && index < focus.end;
+        box.element.classList.toggle('caller', isCaller);
+        box.element.classList.toggle('hide', !isCaller && !isInside);
+        if (isCaller) {
+            place(box, 0, pixels);
+        } else if (isInside) {
+            place(box, (box.start - focus.start) * scale, box.width * scale);
+        }
+    });
+    byId('unzoom').classList.toggle('hide', chosen === 0);
+    keepInAddress();
+}
+
+/** A frame inside another match adds nothing to the share. @param {RegExp | null} pattern */
+function markMatches(pattern) {
+    let weight = 0;
+    let countedUpTo = 0;
+    boxes.forEach((box, index) => {
+        const matches = index > 0 && pattern !== null && pattern.test(box.name);
+        box.element.classList.toggle('match', matches);
+        if (matches && index >= countedUpTo) {
+            weight += box.width;
+            countedUpTo = box.end;
+        }
+    });
+    return (100 * weight) / fullWeight;
+}
+
+/** @param {string} expression */
+function search(expression) {
+    state.search = expression;
+    let result;
+    try {
+        const share = markMatches(expression ? new RegExp(expression, state.ignoresCase ? 'i' : '') : null);
+        const caveat = container.getAttribute('data-omits') === 'true' ? ' (of the frames drawn)' : '';
+        result = expression ? `Matched: ${share.toFixed(1)}%${caveat}` : '';
+    } catch (error) {
+        markMatches(null);
+        result = /** @type {Error} */ (error).message;
+    }
+    byId('matched').textContent = result;
+    byId('search').textContent = expression ? 'Reset search' : 'Search';
+    byId('ignorecase').classList.toggle('on', state.ignoresCase);
+    keepInAddress();
+}
+
+function askForSearch() {
+    search(prompt('Search for a regular expression', state.search) ?? state.search);
+}
+
+function toggleCase() {
+    state.ignoresCase = !state.ignoresCase;
+    search(state.search);
+}
+
+function keepInAddress() {
+    const values = { z: state.zoom || '', s: state.search, i: state.ignoresCase ? 1 : '' };
+    const query = Object.entries(values)
+        .filter(([, value]) => value !== '')
+        .map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
+    try {
+        history.replaceState(null, '', location.pathname + (query.length ? '?' + query.join('&') : ''));
+    } catch {
+        // A sandboxed frame has no address of its own.
+    }
+}
+
+/** @param {Event} event */
+function boxOf(event) {
+    return indexes.get(/** @type {Element} */ (/** @type {Element} */ (event.target).parentElement));
+}
+
+container.addEventListener('click', (event) => {
+    const index = boxOf(event);
+    if (index !== undefined && boxes[index].element.localName !== 'a') {
+        zoom(index);
+    }
+});
+container.addEventListener('mouseover', (event) => {
+    const tooltip = boxes[boxOf(event) ?? 0].element.children[0].textContent;
+    byId('details').textContent = `${container.getAttribute('data-name-type')} ${tooltip}`;
+});
+container.addEventListener('mouseout', () => (byId('details').textContent = ''));
+byId('unzoom').addEventListener('click', () => zoom(0));
+byId('search').addEventListener('click', () => (state.search ? search('') : askForSearch()));
+byId('ignorecase').addEventListener('click', toggleCase);
+window.addEventListener('keydown', (event) => {
+    const hasControl = event.ctrlKey || event.metaKey;
+    if (event.key === 'F3' || event.key === '/' || (hasControl && event.key === 'f')) {
+        event.preventDefault();
+        askForSearch();
+    } else if (hasControl && event.key === 'i') {
+        event.preventDefault();
+        toggleCase();
+    } else if (event.key === 'Escape') {
+        search('');
+        zoom(0);
+    }
+});
+
+const address = new URLSearchParams(location.search);
+byId('search').classList.remove('hide');
+byId('ignorecase').classList.remove('hide');
+state.ignoresCase = address.has('i');
+if (address.has('s')) {
+    search(address.get('s') ?? '');
+}
+if (Number(address.get('z')) > 0 && Number(address.get('z')) in boxes) {
+    zoom(Number(address.get('z')));
+}

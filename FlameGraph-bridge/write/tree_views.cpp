@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "profile/copier.h"
+#include "profile/totals.h"
+#include "profile/units.h"
+#include "write/text_table.h"
+#include "write/view_parts.h"
+
+namespace perf_java {
+namespace {
+
+/// A node that is still to be printed.
+struct TreeRow {
+    CallTree::NodeId node;
+    /// The lines of its callers' siblings, and what it adds for itself and for the rows under it.
+    size_t indent_length;
+    const char* own_mark;
+    const char* mark_below;
+};
+
+/// Heaviest first. Only a fork indents, so that a deep stack stays on the screen.
+std::string tree_table(CallTree& tree, const Profile& whole, const ViewOptions& options,
+                       const char* self_heading) {
+    const Metric& metric = whole.metrics()[0];
+    const double least = options.min_percent / 100 * static_cast<double>(tree.weights(CallTree::root).total);
+    TextTable table{{"total", amount_heading(metric), self_heading, "method"}};
+    std::vector<TreeRow> pending;
+    std::vector<CallTree::NodeId> children;
+    std::string indent;
+    const auto add_children = [&](CallTree::NodeId parent) {
+        tree.take_children(parent, children);
+        std::erase_if(children, [&](auto child) {
+            return tree.weights(child).total == 0 || static_cast<double>(tree.weights(child).total) < least;
+        });
+        std::ranges::stable_sort(children, std::greater{},
+                                 [&](auto child) { return tree.weights(child).total; });
+        for (size_t index = children.size(); index-- > 0;) {
+            const bool is_fork = children.size() > 1;
+            pending.push_back({children[index], indent.size(), is_fork ? "+- " : "",
+                               !is_fork                       ? ""
+                               : index + 1 == children.size() ? "   "
+                                                              : "|  "});
+        }
+    };
+    const size_t most = rows_to_show(SIZE_MAX, options.limit, 200);
+    size_t rows = 0;
+    for (add_children(CallTree::root); !pending.empty(); ++rows) {
+        const TreeRow row = pending.back();
+        pending.pop_back();
+        indent.resize(row.indent_length);
+        if (const CallTree::Weights& weights = tree.weights(row.node); rows < most) {
+            table.add({share_text(weights.total, whole.total()), short_amount(weights.total, metric),
+                       weights.self == 0 ? "" : share_text(weights.self, whole.total()),
+                       indent + row.own_mark + tree.label(row.node)});
+        }
+        indent += row.mark_below;
+        add_children(row.node);
+    }
+    return table.text(rows - std::min(rows, most));
+}
+
+/// The stacks that hold `method`, each cut at its innermost call of it.
+Profile stacks_up_to(const Profile& profile, const std::vector<uint64_t>& self, TextId method) {
+    std::vector<StackId> innermost(profile.stacks().size());
+    std::vector<uint64_t> weights(innermost.size());
+    for (StackId id = 1; id < innermost.size(); ++id) {
+        const StackNode& node = profile.stacks()[id];
+        innermost[id] = profile.frames()[node.frame].name == method ? id : innermost[node.parent];
+        weights[innermost[id]] += self[id];
+    }
+    Profile cut{{profile.metrics()[0]}};
+    Copier copier{profile, cut};
+    for (StackId id = 1; id < weights.size(); ++id) {
+        if (weights[id] > 0) {
+            cut.add({copier.stack(id)}, weights[id]);
+        }
+    }
+    return cut;
+}
+
+}  // namespace
+
+std::string tree_view(const Profile& profile, const ViewOptions& options, const TreeOptions& tree_options) {
+    CallTree tree{profile, tree_options};
+    return tree_table(tree, profile, options, "self");
+}
+
+std::string callers_view(const Profile& profile, const ViewOptions& options, bool annotate) {
+    std::vector<MethodTotal> methods = method_totals(profile);
+    if (options.method.empty()) {
+        methods.resize(std::min<size_t>(methods.size(), 1));
+    } else {
+        const std::vector<bool> matches = matching_methods(profile, options.method);
+        std::erase_if(methods, [&](const MethodTotal& method) { return !matches[method.name]; });
+        std::ranges::stable_sort(methods, std::greater{}, &MethodTotal::total);
+    }
+    constexpr size_t most_methods = 10;
+    const size_t shown = options.limit == 0 ? methods.size() : std::min(methods.size(), most_methods);
+    const std::vector<uint64_t> self = self_weights(profile);
+    std::vector<std::string> parts;
+    for (const MethodTotal& method : std::span{methods}.first(shown)) {
+        CallTree tree{stacks_up_to(profile, self, method.name), {.annotate = annotate, .reverse = true}};
+        parts.push_back(
+            fmt::format("Callers of {} (self {}, total {})\n{}", printable(profile.text(method.name)),
+                        share_text(method.self, profile.total()), share_text(method.total, profile.total()),
+                        tree_table(tree, profile, options, "as root")));
+    }
+    if (shown < methods.size()) {
+        parts.push_back(
+            fmt::format("({} more methods match; --limit 0 shows all)\n", methods.size() - shown));
+    }
+    return join(parts, "\n");
+}
+
+}  // namespace perf_java

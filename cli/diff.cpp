@@ -1,0 +1,68 @@
+#include "cli/command.h"
+#include "cli/output_flags.h"
+#include "cli/script_flags.h"
+#include "os/error.h"
+#include "write/write_diff.h"
+
+namespace perf_java {
+namespace {
+
+NamedProfile read_side(const std::string& path, const ReadOptions& options, const Filter& filter) {
+    Profile profile = read_and_warn({path}, options);
+    try {
+        std::optional<Profile> narrowed = filtered(profile, filter);
+        return {path, std::move(narrowed ? *narrowed : profile)};
+    } catch (const Error& error) {
+        throw Error{path + ": " + error.what(), error.fix()};
+    }
+}
+
+int diff(Arguments arguments) {
+    Flags flags{
+        "perf-java diff [flags] BEFORE AFTER\n\n"
+        "Compares two profiles in any format that `report` reads. Writes .txt, .svg, .html or .folded;\n"
+        "by default, tables on stdout."};
+    std::vector<std::string> output_paths;
+    std::string format;
+    DiffOptions options;
+    ReadOptions read_options;
+    bool is_absolute = false;
+    add_output_flags(flags, output_paths, format);
+    flags.add("no-normalize", is_absolute, "Compare amounts, not shares of each profile's total.")
+        .add("title", "TEXT", options.title, "The title.")
+        .add("limit", "ROWS", options.limit, "The most rows in a table; 0 for all.")
+        .add("event,e", "EVENT", read_options.event, "Compare this event of the recordings, not the first.");
+    FilterFlags filter_flags{flags};
+    const std::optional<std::vector<std::string>> paths = flags.parse(arguments);
+    if (!paths) {
+        return 0;
+    }
+    if (paths->size() != 2 || options.limit.value_or(0) < 0) {
+        throw UsageError{paths->size() != 2 ? "diff needs two files" : "--limit is negative",
+                         "Usage: perf-java diff [flags] BEFORE AFTER"};
+    }
+    options.normalize = !is_absolute;
+    filter_flags.prepare();
+    const std::vector<Output> outputs =
+        checked_outputs(output_paths.empty() ? std::vector<std::string>{"-"} : output_paths, format);
+    for (const Output& output : outputs) {
+        check_diff_output(output);
+    }
+    check_inputs_are_kept(*paths, outputs);
+
+    const Filter& filter = filter_flags.filter();
+    read_options.detail = filter.detail();
+    read_options.naming.raw_names = filter.raw_names;
+    const NamedProfile before = read_side(paths->front(), read_options, filter);
+    const NamedProfile after = read_side(paths->back(), read_options, filter);
+    check_same_unit(before, after, "compare");
+    for (const Output& output : outputs) {
+        write_diff(before, after, output, options);
+    }
+    return 0;
+}
+
+const Command diff_command{"diff", "Compare two profiles", diff};
+
+}  // namespace
+}  // namespace perf_java

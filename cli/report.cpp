@@ -1,0 +1,40 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/output_flags.h"
+#include "os/error.h"
+#include "read/read_profiles.h"
+
+namespace perf_java {
+namespace {
+
+int report(Arguments arguments) {
+    Flags flags{
+        "perf-java report [flags] FILE...\n\n"
+        "Reads perf.data, pprof, `perf script` text, DTrace stacks or folded stacks, gzipped or not, and\n"
+        "merges them. Writes .html, .svg, .txt, .folded, .pb.gz or .speedscope.json; by default, a summary\n"
+        "on stdout."};
+    OutputFlags outputs{flags};
+    ReadOptions options;
+    flags.add("event,e", "EVENT", options.event, "Report this event of a recording, not the first.")
+        .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
+    const std::optional<std::vector<std::string>> paths = flags.parse(arguments);
+    if (!paths) {
+        return 0;
+    }
+    outputs.prepare();
+    if (std::ranges::count(outputs.outputs(), Format::perf_data, &Output::format) > 0) {
+        throw UsageError{"Only `perf-java record` can write a perf.data",
+                         "To keep a profile, write a .pb.gz."};
+    }
+    check_inputs_are_kept(*paths, outputs.outputs());
+    options.detail = outputs.detail();
+    options.naming.raw_names = outputs.filter().raw_names;
+    outputs.write(read_profiles(*paths, options));
+    return 0;
+}
+
+const Command report_command{"report", "Turn recordings into tables, pictures and exports", report};
+
+}  // namespace
+}  // namespace perf_java

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/script_flags.h"
+#include "write/folded.h"
+
+namespace perf_java {
+namespace {
+
+/// `name`, `name-PID` or `name-PID/TID`, with `?` for an id that the input lacks.
+std::string collapsed_root(const Profile& profile, ThreadId id, bool with_pid, bool with_tid) {
+    const Thread& thread = profile.threads()[id];
+    std::string root{profile.text(thread.name)};
+    std::ranges::replace(root, ' ', '_');
+    const auto spell = [](int32_t number) { return number < 0 ? "?" : std::to_string(number); };
+    if (id != 0 && (with_pid || with_tid)) {
+        root += fmt::format("-{}{}", spell(thread.pid), with_tid ? "/" + spell(thread.tid) : "");
+    }
+    return root;
+}
+
+int stackcollapse(Arguments arguments) {
+    ReadOptions options{.naming = {.spelling = Spelling::script}};
+    bool with_pid = false;
+    bool with_tid = false;
+    bool marks_all = false;
+    bool counts_samples = false;
+    Flags flags{
+        "perf-java stackcollapse [flags] [FILE]...\n\n"
+        "Folds `perf script` text, a perf.data or DTrace stacks into one line for each stack, as\n"
+        "stackcollapse-perf.pl and stackcollapse.pl do. Reads stdin if there is no file."};
+    flags.add("pid", with_pid, "Put the pid after the thread's name.")
+        .add("tid", with_tid, "Put the pid and the tid after it.")
+        .add("kernel", options.naming.mark_kernel, "Mark kernel frames with _[k].")
+        .add("jit", options.naming.mark_jit, "Mark JIT frames with _[j].")
+        .add("all", marks_all, "Both of those.")
+        .add("addrs", options.naming.addresses, "Show the addresses that have no name.")
+        .add("inline", options.naming.native_inlines, "Expand inlined native calls, from debug information.")
+        .add("context", options.naming.inline_context, "With --inline, add the source file and line.")
+        .add("srcline", options.source_lines, "Add the rows of `perf script -F +srcline` to the names.")
+        .add("event-filter", "EVENT", options.event, "Keep this event, not the first.")
+        .add("samples", counts_samples, "Count samples, not their periods.")
+        .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
+    const std::optional<std::vector<std::string>> paths = parse_script_flags(flags, arguments);
+    if (!paths) {
+        return 0;
+    }
+    options.naming.mark_kernel |= marks_all;
+    options.naming.mark_jit |= marks_all;
+
+    const Profile profile = read_and_warn(*paths, options);
+    const bool has_periods = profile.metrics().size() == 2 && profile.metrics()[0].unit == "samples";
+    OutputFile output{"-"};
+    write_folded(
+        profile,
+        {.metric = has_periods && !counts_samples ? 1U : 0U,
+         .thread_root = [&](ThreadId id) { return collapsed_root(profile, id, with_pid, with_tid); }},
+        output);
+    output.commit();
+    return 0;
+}
+
+const Command stackcollapse_command{"stackcollapse", "Fold stacks, as stackcollapse-perf.pl does",
+                                    stackcollapse};
+
+}  // namespace
+}  // namespace perf_java
