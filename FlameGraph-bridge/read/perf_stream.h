@@ -9,23 +9,28 @@
 #include <string>
 #include <string_view>
 
+#include "os/error.h"
 #include "profile/profile.h"
+#include "read/frame_namer.h"
 #include "read/java_source.h"
 
 namespace perf_java {
 
 struct PerfStreamOptions {
-    /// For messages.
+    /// For messages. If it is a path, a recording's own file of symbols is looked for beside it.
     std::string input_name = "perf's output";
-    /// The event to report, or empty for the first. "offcpu" and "wall" weigh a recording of context switches.
+    /// The event to report, or empty for the first. "offcpu" and "wall" weigh a recording of context
+    /// switches.
     std::string event;
     Detail detail = Detail::totals;
+    Naming naming;
     /// Spells Java frames as a map with these options would. Unset gives `com.shop.Cart.total`.
     std::optional<std::string> map_options;
     /// Asked once in each `drain` for every sampled process that has no source yet. Without one, a process's
     /// names come from its journal or its map.
     JavaSourceFinder find_java_source;
     /// Where to write a perf.data with whole call chains as the samples arrive. Empty for nowhere.
+    /// Its names go to PATH.symbols. Neither file appears if there are no samples.
     std::string data_path;
     /// Keeps a profile for each process, for `take_by_process`.
     bool split_by_process = false;
@@ -48,10 +53,15 @@ public:
     void begin(std::chrono::nanoseconds time);
     /// Takes the next bytes, cut anywhere.
     void feed(std::string_view bytes);
+    /// Takes a whole regular file, whatever its offset, in place of `feed`.
+    void feed_file(int fd);
     /// Handles the records up to `time`, in time order. One that arrives later still counts.
     void drain(std::chrono::nanoseconds time);
     /// Handles all that is left, and completes the file at `data_path`. Waits still open end at `time`.
     void finish(std::optional<std::chrono::nanoseconds> time = std::nullopt);
+
+    /// Why the file at `data_path` was given up, as on a full disk. The profile goes on without it.
+    const std::optional<Error>& data_failure() const;
 
     /// The samples handled since the start or the last `take`.
     const Profile& profile();

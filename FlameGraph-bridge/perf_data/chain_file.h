@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+
+#include "os/output_file.h"
+#include "perf_data/records.h"
+
+namespace perf_java {
+
+/// Writes a perf.data, in the pipe layout, whose samples have call chains in place of snapshots.
+///
+/// It and its file of symbols appear with `commit`, or not at all. Only their owner may read them, as with
+/// perf's own files, since they show where the kernel lies.
+class ChainFile {
+public:
+    /// A record has 16 bits for its size.
+    static constexpr size_t longest_chain = 8000;
+
+    /// Throws at once if a file cannot be written.
+    ChainFile(const std::string& path, const std::string& symbols_path);
+
+    /// Writes what the recording says of itself. With `merged_event`, the recording's events become one of
+    /// that name, and samples must be those of the first event.
+    void start(const RecordingHeader& header, const std::string& merged_event = {});
+    bool has_started() const { return first_event_ != nullptr; }
+
+    /// For a record of the kernel's that is no sample.
+    void copy(const Record& record);
+    /// Points the addresses from `start` on at the file of symbols, in one process.
+    void map_symbols(pid_t pid, uint64_t time, uint64_t start, uint64_t size);
+    void write(const SampleRecord& sample);
+    /// Lets a reader sort and drop what it holds.
+    void end_round();
+
+    /// What the file of symbols must have, so that it cannot be taken for that of another recording.
+    const std::string& build_id() const { return build_id_; }
+    void commit(std::string_view symbols);
+
+private:
+    void write_record(uint32_t type, uint16_t misc, std::string_view body);
+    void write_event(const PerfEvent& event, const std::vector<uint64_t>& ids);
+    void write_event_name(const PerfEvent& event, std::string_view name);
+    void write_features(const RecordingHeader& header);
+    void write_mapping(pid_t pid, uint64_t time, uint64_t start, uint64_t size);
+
+    OutputFile data_;
+    OutputFile symbols_;
+    std::string recorded_symbols_path_;
+    std::string build_id_;
+    const PerfEvent* first_event_ = nullptr;
+    bool is_round_empty_ = true;
+    std::string body_;
+};
+
+}  // namespace perf_java

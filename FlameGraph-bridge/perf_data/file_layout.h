@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "perf_data/recording_header.h"
+
+namespace perf_java {
+
+enum class PerfDataLayout : uint8_t { file, pipe };
+
+/// Tells the layout from the first 16 bytes, or from all there are. Throws, naming the cause, for anything
+/// that is no perf.data that we can read.
+PerfDataLayout perf_data_layout(std::string_view head, const std::string& name);
+
+/// Where a file's records lie.
+struct DataSection {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    /// perf did not get to complete the file, or its end is missing.
+    bool is_cut = false;
+};
+
+/// Reads all but the records of a regular file in either layout. Throws if its events are missing.
+DataSection read_file_sections(int fd, const std::string& name, RecordingHeader& header);
+
+/// Reads into `buffer` until it is full or the file ends.
+std::string_view read_file_part(int fd, uint64_t offset, std::span<char> buffer, const std::string& name);
+
+}  // namespace perf_java

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <chrono>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "perf_data/format.h"
+
+namespace perf_java {
+
+struct PerfEvent {
+    /// The position in the recording's list.
+    size_t index = 0;
+    perf_event_attr attr{};
+    std::vector<uint64_t> ids;
+    std::string name;
+
+    bool has(uint64_t sample_field) const { return (attr.sample_type & sample_field) != 0; }
+    bool is_software(uint64_t config) const {
+        return attr.type == PERF_TYPE_SOFTWARE && attr.config == config;
+    }
+    bool is_on_monotonic_clock() const { return attr.use_clockid && attr.clockid == CLOCK_MONOTONIC; }
+};
+
+/// What a recording says about itself. The file layout has it in sections, and the pipe layout in records.
+class RecordingHeader {
+public:
+    /// Takes in a record of perf's own that describes the recording, and passes over any other.
+    void read(const Record& record);
+    void add_event(std::string_view attr, std::string_view ids);
+    void add_feature(uint64_t id, std::string_view bytes);
+
+    /// References stay valid.
+    const std::deque<PerfEvent>& events() const { return events_; }
+    const PerfEvent* event_with_id(uint64_t id) const;
+    /// The event that a record of the kernel belongs to, or null.
+    const PerfEvent* event_of(const Record& record) const;
+    /// 0 for a record that has no time.
+    uint64_t time_of(const Record& record) const;
+
+    std::string host;
+    std::string os_release;
+    std::string arch;
+    std::string command;
+    /// What to add to a record's time to get the time since 1970.
+    std::optional<std::chrono::nanoseconds> epoch_offset;
+    /// By path. Containers can give one path several.
+    std::map<std::string, std::vector<std::string>, std::less<>> build_ids;
+    /// The bytes of each feature section.
+    std::map<uint64_t, std::string> features;
+
+private:
+    void add_build_id(const Record& record);
+    void name_events(std::string_view descriptions);
+
+    std::deque<PerfEvent> events_;
+    tsl::robin_map<uint64_t, size_t> event_by_id_;
+};
+
+}  // namespace perf_java

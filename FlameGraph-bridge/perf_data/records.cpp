@@ -1,0 +1,207 @@
+#include "perf_data/records.h"
+
+#include <sys/mman.h>
+
+#include <bit>
+
+namespace perf_java {
+namespace {
+
+/// Newer than the oldest linux/perf_event.h that we build with.
+constexpr uint64_t read_format_lost = 1 << 4;
+constexpr uint64_t branch_sample_counters = 1 << 19;
+constexpr uint16_t lost_to_a_filter = 1 << 15;
+
+template <typename Parsed>
+std::optional<Parsed> if_good(const FieldReader& reader, const Parsed& parsed) {
+    return reader.is_good() ? std::optional{parsed} : std::nullopt;
+}
+
+std::span<const uint64_t> as_words(std::string_view bytes) {
+    return {reinterpret_cast<const uint64_t*>(bytes.data()), bytes.size() / 8};
+}
+
+/// The bytes that `reader` has passed since it stood at `start`.
+std::string_view passed_since(std::string_view start, const FieldReader& reader) {
+    return start.substr(0, start.size() - reader.rest().size());
+}
+
+uint64_t time_words(uint64_t format) {
+    return std::popcount(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
+uint64_t words_per_counter(uint64_t format) {
+    return 1 + std::popcount(format & (PERF_FORMAT_ID | read_format_lost));
+}
+
+void skip_counters(FieldReader& reader, uint64_t format) {
+    const uint64_t count = (format & PERF_FORMAT_GROUP) != 0 ? reader.u64() : 1;
+    reader.array(time_words(format), 8);
+    reader.array(count, 8 * words_per_counter(format));
+}
+
+void skip_raw_data_and_branches(FieldReader& reader, const PerfEvent& event) {
+    if (event.has(PERF_SAMPLE_RAW)) {
+        reader.bytes((uint64_t{reader.u32()} + 4 + 7) / 8 * 8 - 4);
+    }
+    if (event.has(PERF_SAMPLE_BRANCH_STACK)) {
+        const uint64_t count = reader.u64();
+        reader.bytes((event.attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) != 0 ? 8 : 0);
+        reader.array(count, (event.attr.branch_sample_type & branch_sample_counters) != 0 ? 32 : 24);
+    }
+}
+
+void read_snapshot(FieldReader& reader, SampleRecord& sample) {
+    if (sample.event->has(PERF_SAMPLE_REGS_USER)) {
+        if (const uint64_t abi = reader.u64(); abi != PERF_SAMPLE_REGS_ABI_NONE) {
+            const auto registers =
+                as_words(reader.array(std::popcount(sample.event->attr.sample_regs_user), 8));
+            sample.registers = abi == PERF_SAMPLE_REGS_ABI_64 ? registers : registers.first(0);
+        }
+    }
+    if (sample.event->has(PERF_SAMPLE_STACK_USER)) {
+        if (const std::string_view room = reader.bytes(reader.u64()); !room.empty()) {
+            sample.stack = room.substr(0, reader.u64());
+        }
+    }
+}
+
+}  // namespace
+
+std::optional<uint64_t> SampleRecord::user_register(unsigned number) const {
+    const uint64_t bit = uint64_t{1} << number;
+    if (registers.empty() || (event->attr.sample_regs_user & bit) == 0) {
+        return std::nullopt;
+    }
+    return registers[std::popcount(event->attr.sample_regs_user & (bit - 1))];
+}
+
+std::optional<SampleRecord> parse_sample(const Record& record, const PerfEvent& event) {
+    SampleRecord sample{.event = &event, .misc = record.misc};
+    sample.period = event.attr.freq ? 1 : event.attr.sample_period;
+    FieldReader reader{record.body};
+    const auto read_if = [&]<typename Field>(uint64_t flag, Field& field) {
+        if (event.has(flag)) {
+            field = reader.read<Field>();
+        }
+    };
+    read_if(PERF_SAMPLE_IDENTIFIER, sample.id);
+    read_if(PERF_SAMPLE_IP, sample.ip);
+    read_if(PERF_SAMPLE_TID, sample.pid);
+    read_if(PERF_SAMPLE_TID, sample.tid);
+    read_if(PERF_SAMPLE_TIME, sample.time);
+    read_if(PERF_SAMPLE_ADDR, sample.address);
+    read_if(PERF_SAMPLE_ID, sample.id);
+    read_if(PERF_SAMPLE_STREAM_ID, sample.stream_id);
+    read_if(PERF_SAMPLE_CPU, sample.cpu);
+    read_if(PERF_SAMPLE_PERIOD, sample.period);
+    if (event.has(PERF_SAMPLE_READ)) {
+        const std::string_view start = reader.rest();
+        skip_counters(reader, event.attr.read_format);
+        sample.counters = passed_since(start, reader);
+    }
+    if (event.has(PERF_SAMPLE_CALLCHAIN)) {
+        sample.chain = as_words(reader.array(reader.u64(), 8));
+    }
+    const std::string_view after_chain = reader.rest();
+    skip_raw_data_and_branches(reader, event);
+    sample.after_chain = passed_since(after_chain, reader);
+    read_snapshot(reader, sample);
+    sample.after_stack = reader.rest();
+    return sample.time > INT64_MAX ? std::nullopt : if_good(reader, sample);
+}
+
+void append_sample_body(std::string& bytes, const SampleRecord& sample) {
+    const auto append_if = [&](uint64_t flag, const auto& field) {
+        if (sample.event->has(flag)) {
+            append_field(bytes, field);
+        }
+    };
+    append_if(PERF_SAMPLE_IDENTIFIER, sample.id);
+    append_if(PERF_SAMPLE_IP, sample.ip);
+    append_if(PERF_SAMPLE_TID, sample.pid);
+    append_if(PERF_SAMPLE_TID, sample.tid);
+    append_if(PERF_SAMPLE_TIME, sample.time);
+    append_if(PERF_SAMPLE_ADDR, sample.address);
+    append_if(PERF_SAMPLE_ID, sample.id);
+    append_if(PERF_SAMPLE_STREAM_ID, sample.stream_id);
+    append_if(PERF_SAMPLE_CPU, sample.cpu);
+    append_if(PERF_SAMPLE_PERIOD, sample.period);
+    bytes += sample.counters;
+    append_field(bytes, uint64_t{sample.chain.size()});
+    bytes.append(reinterpret_cast<const char*>(sample.chain.data()), sample.chain.size_bytes());
+    bytes += sample.after_chain;
+    bytes += sample.after_stack;
+}
+
+std::vector<CounterValue> counter_values(const SampleRecord& sample) {
+    const uint64_t format = sample.event->attr.read_format;
+    const std::span<const uint64_t> words = as_words(sample.counters);
+    if (words.empty() || (format & PERF_FORMAT_ID) == 0) {
+        return {};
+    }
+    if ((format & PERF_FORMAT_GROUP) == 0) {
+        return {{words[1 + time_words(format)], words[0]}};
+    }
+    std::vector<CounterValue> values;
+    for (size_t at = 1 + time_words(format); at < words.size(); at += words_per_counter(format)) {
+        values.push_back({words[at + 1], words[at]});
+    }
+    return values;
+}
+
+std::optional<MappingRecord> parse_mapping(const Record& record) {
+    FieldReader reader{record.body};
+    MappingRecord mapping{.pid = reader.read<pid_t>()};
+    reader.u32();
+    mapping.start = reader.u64();
+    mapping.size = reader.u64();
+    mapping.file_offset = reader.u64();
+    mapping.is_executable = (record.misc & PERF_RECORD_MISC_MMAP_DATA) == 0;
+    mapping.is_kernel = (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    if (record.type == PERF_RECORD_MMAP2) {
+        FieldReader identity{reader.bytes(24)};
+        if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+            const uint8_t size = identity.u32() & 0xff;
+            mapping.build_id = identity.rest().substr(0, size);
+        } else {
+            identity.u64();
+            mapping.inode = identity.u64();
+        }
+        mapping.is_executable = (reader.u32() & PROT_EXEC) != 0;
+        reader.u32();
+    }
+    mapping.path = FieldReader::before_zero(reader.rest());
+    return if_good(reader, mapping);
+}
+
+std::optional<NameRecord> parse_name(const Record& record) {
+    FieldReader reader{record.body};
+    const NameRecord name{reader.read<pid_t>(), reader.read<pid_t>(), FieldReader::before_zero(reader.rest()),
+                          (record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0};
+    return if_good(reader, name);
+}
+
+std::optional<TaskRecord> parse_task(const Record& record) {
+    FieldReader reader{record.body};
+    const TaskRecord task{reader.read<pid_t>(), reader.read<pid_t>(), reader.read<pid_t>(),
+                          reader.read<pid_t>()};
+    return if_good(reader, task);
+}
+
+std::optional<SwitchRecord> parse_switch(const Record& record, const PerfEvent& event) {
+    FieldReader reader{record.body};
+    reader.bytes(record.type == PERF_RECORD_SWITCH_CPU_WIDE ? 8 : 0);
+    const SwitchRecord change{reader.read<pid_t>(), reader.read<pid_t>(),
+                              (record.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0,
+                              (record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0};
+    return event.attr.sample_id_all && event.has(PERF_SAMPLE_TID) ? if_good(reader, change) : std::nullopt;
+}
+
+uint64_t parse_lost(const Record& record) {
+    FieldReader reader{record.body};
+    reader.bytes(record.type == PERF_RECORD_LOST ? 8 : 0);
+    return (record.misc & lost_to_a_filter) != 0 ? 0 : reader.u64();
+}
+
+}  // namespace perf_java

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "perf_data/recording_header.h"
+
+/// The kernel's records, taken apart. A parser gives nothing for a record that is too short for its fields.
+/// Views point into the record, which must lie at a multiple of 8 bytes.
+namespace perf_java {
+
+struct SampleRecord {
+    const PerfEvent* event = nullptr;
+    uint16_t misc = 0;
+    uint64_t id = 0;
+    uint64_t ip = 0;
+    pid_t pid = -1;
+    pid_t tid = -1;
+    uint64_t time = 0;
+    uint64_t address = 0;
+    uint64_t stream_id = 0;
+    uint64_t cpu = 0;
+    uint64_t period = 1;
+    /// PERF_SAMPLE_READ, for `counter_values`.
+    std::string_view counters;
+    /// Leaf first, with PERF_CONTEXT_* marks.
+    std::span<const uint64_t> chain;
+    /// A tracepoint's data and the branch stack, as they were.
+    std::string_view after_chain;
+    /// Those of `sample_regs_user`. Empty unless the thread was a 64-bit user thread.
+    std::span<const uint64_t> registers;
+    /// The part of the snapshot that the kernel filled, from the stack pointer up.
+    std::string_view stack;
+    /// The fields after the snapshot, as they were.
+    std::string_view after_stack;
+
+    bool is_in_kernel() const { return (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL; }
+    /// By its number in asm/perf_regs.h.
+    std::optional<uint64_t> user_register(unsigned number) const;
+};
+
+std::optional<SampleRecord> parse_sample(const Record& record, const PerfEvent& event);
+/// The record's body, without registers and snapshot, and always with a call chain.
+void append_sample_body(std::string& bytes, const SampleRecord& sample);
+
+struct CounterValue {
+    uint64_t id = 0;
+    uint64_t value = 0;
+};
+
+/// The running counts that a sample of `perf record -e '{a,b}:S'` carries.
+std::vector<CounterValue> counter_values(const SampleRecord& sample);
+
+struct MappingRecord {
+    pid_t pid = -1;
+    uint64_t start = 0;
+    uint64_t size = 0;
+    uint64_t file_offset = 0;
+    /// 0 or empty when the record does not have it.
+    uint64_t inode = 0;
+    std::string_view build_id;
+    bool is_executable = false;
+    bool is_kernel = false;
+    std::string_view path;
+};
+
+/// MMAP and MMAP2.
+std::optional<MappingRecord> parse_mapping(const Record& record);
+
+struct NameRecord {
+    pid_t pid = -1;
+    pid_t tid = -1;
+    std::string_view name;
+    bool is_exec = false;
+};
+
+/// COMM.
+std::optional<NameRecord> parse_name(const Record& record);
+
+struct TaskRecord {
+    pid_t pid = -1;
+    pid_t parent_pid = -1;
+    pid_t tid = -1;
+    pid_t parent_tid = -1;
+};
+
+/// FORK and EXIT.
+std::optional<TaskRecord> parse_task(const Record& record);
+
+struct SwitchRecord {
+    pid_t pid = -1;
+    pid_t tid = -1;
+    bool is_out = false;
+    /// The thread could have run on.
+    bool is_preempted = false;
+};
+
+/// SWITCH and SWITCH_CPU_WIDE.
+std::optional<SwitchRecord> parse_switch(const Record& record, const PerfEvent& event);
+
+/// The count of LOST or LOST_SAMPLES.
+uint64_t parse_lost(const Record& record);
+
+}  // namespace perf_java

@@ -1,0 +1,154 @@
+#include "read/perf_profile_builder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "perf_data/chain_file.h"
+#include "unwind/jvm_unwinder.h"
+
+namespace perf_java {
+
+PerfProfileBuilder::PerfProfileBuilder(Profile empty_profile, Modules& modules, const PlaceOptions& options,
+                                       bool marks_frame_pointers)
+    : profile{std::move(empty_profile)},
+      modules_{modules},
+      options_{options},
+      marks_frame_pointers_{marks_frame_pointers},
+      places_{profile, modules, options} {}
+
+void PerfProfileBuilder::turn_to(RecordedThread& thread) {
+    if (std::exchange(thread.namer, places_.number()) != places_.number()) {
+        thread.last_stack.clear();
+        thread.id_is_good_until = 0;
+    }
+}
+
+void PerfProfileBuilder::add_user_steps(const RecordedProcess& process,
+                                        const std::vector<UnwoundFrame>& frames) {
+    for (size_t end = frames.size(); end > 0;) {
+        size_t first = end - 1;
+        const UnwoundFrame& outer = frames[first];
+        if (outer.id == native_frame) {
+            steps_.push_back({places_.at_user_address(outer.address), outer.address});
+        } else {
+            // A map has one name for a whole inline chain.
+            while (options_.map_options && first > 0 && frames[first - 1].id != native_frame &&
+                   process.source->unwinder->frame(frames[first - 1].id).kind == FrameKind::inlined) {
+                --first;
+            }
+            steps_.push_back(
+                {places_.of_jvm_frames(std::span{frames}.subspan(first, end - first)), outer.address});
+        }
+        end = first;
+    }
+}
+
+/// Every thread begins in a file's code.
+bool PerfProfileBuilder::ends_in_generated_code() const {
+    const auto outermost = std::ranges::find_if(steps_, [&](const Step& step) {
+        return places_[step.place].is_generated || places_[step.place].is_in_a_file;
+    });
+    return outermost == steps_.end() || places_[outermost->place].is_generated;
+}
+
+StackId PerfProfileBuilder::push_steps(RecordedThread& thread) {
+    auto& last = thread.last_stack;
+    const size_t shared =
+        std::ranges::mismatch(steps_, last, {}, &Step::place, &std::pair<PlaceId, StackId>::first).in1 -
+        steps_.begin();
+    StackId stack = shared == 0 ? empty_stack : last[shared - 1].second;
+    last.resize(steps_.size());
+    for (size_t depth = shared; depth < steps_.size(); ++depth) {
+        for (const FrameId frame : places_.frames(places_[steps_[depth].place])) {
+            stack = profile.push(stack, frame);
+        }
+        last[depth] = {steps_[depth].place, stack};
+    }
+    return stack;
+}
+
+void PerfProfileBuilder::write_chain(size_t user_steps, std::vector<uint64_t>& chain) {
+    chain.clear();
+    for (size_t depth = steps_.size(); depth-- > 0;) {
+        if (depth + 1 == user_steps || chain.empty()) {
+            chain.push_back(depth < user_steps ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL);
+        }
+        const auto saved = places_.saved_addresses(places_[steps_[depth].place]);
+        if (saved.empty()) {
+            chain.push_back(steps_[depth].address);
+        }
+        chain.insert(chain.end(), saved.rbegin(), saved.rend());
+    }
+    if (chain.size() > ChainFile::longest_chain) {
+        chain.resize(ChainFile::longest_chain);
+        const PlaceId root = places_.of_label(truncated_frame_name);
+        chain.back() = places_.saved_addresses(places_[root]).front();
+    }
+}
+
+void PerfProfileBuilder::name(RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
+                              const WalkedStack& walked, bool is_counted, NamedStack& named) {
+    turn_to(thread);
+    places_.turn_to(*thread.process, time, is_monotonic_clock);
+    steps_.clear();
+    add_user_steps(*thread.process, walked.user);
+    const bool is_cut = walked.end != StackEnd::root ||
+                        (walked.follows_frame_pointers && marks_frame_pointers_ && ends_in_generated_code());
+    if (walked.end == StackEnd::cut || (is_cut && marks_frame_pointers_)) {
+        steps_.insert(steps_.begin(), {places_.of_label(truncated_frame_name), 0});
+    }
+    const size_t user_steps = steps_.size();
+    for (auto address = walked.kernel.rbegin(); address != walked.kernel.rend(); ++address) {
+        steps_.push_back({places_.at_kernel_address(*address), *address});
+    }
+    named.id = push_steps(thread);
+    if (is_counted) {
+        profile.info.cut_stacks +=
+            is_cut || (!steps_.empty() && places_[steps_.front().place].is_truncation) ? 1 : 0;
+        profile.info.unnamed_frames +=
+            std::ranges::count_if(steps_, [&](const Step& step) { return places_[step.place].is_unnamed; });
+    }
+    if (options_.saves_to != nullptr) {
+        write_chain(user_steps, named.chain);
+    }
+}
+
+NamedStack PerfProfileBuilder::label(std::string_view text) {
+    steps_.assign(1, {places_.of_label(text), 0});
+    NamedStack named{profile.push(empty_stack, places_.frames(places_[steps_[0].place]).front())};
+    if (options_.saves_to != nullptr) {
+        write_chain(1, named.chain);
+    }
+    return named;
+}
+
+ThreadId PerfProfileBuilder::thread_id(RecordedThread& thread, uint64_t time) {
+    constexpr uint64_t time_between_questions = 1'000'000'000;
+    turn_to(thread);
+    if (time < thread.id_is_good_until) {
+        return thread.id;
+    }
+    const JavaSource* source = thread.process->source.get();
+    std::string name = source != nullptr && source->thread_name ? source->thread_name(thread.tid) : "";
+    if (const SavedNames* saved = modules_.saved_names();
+        saved != nullptr && saved->thread_names.contains(thread.tid)) {
+        name = saved->thread_names.at(thread.tid);
+    }
+    // A JVM forgets a thread that has ended, and its last samples come later.
+    if (name.empty() && thread.full_name.empty()) {
+        name = !thread.name.empty() ? thread.name : fmt::format(":{}", thread.tid);
+    } else {
+        name = thread.full_name = name.empty() ? thread.full_name : name;
+    }
+    if (options_.saves_to != nullptr && name != thread.name) {
+        options_.saves_to->thread_names[thread.tid] = name;
+    } else if (options_.saves_to != nullptr) {
+        options_.saves_to->thread_names.erase(thread.tid);
+    }
+    thread.id = profile.intern(Thread{thread.process->pid, thread.tid, profile.intern(name)});
+    thread.id_is_good_until = time + time_between_questions;
+    return thread.id;
+}
+
+}  // namespace perf_java

@@ -1,0 +1,246 @@
+#include "read/perf_session.h"
+
+#include <algorithm>
+#include <array>
+
+#include "os/clock.h"
+
+namespace perf_java {
+
+PerfSession::PerfSession(const RecordingHeader& header, const PerfStreamOptions& options)
+    : header_{header},
+      options_{options},
+      modules_{header, options.input_name},
+      output_{options.data_path},
+      place_options_{options.naming, {}, output_.names()} {
+    if (options.map_options) {
+        place_options_.map_options = parse_map_options(*options.map_options);
+    }
+}
+
+void PerfSession::begin(uint64_t time) {
+    span_.start = time;
+    if (waits_) {
+        waits_->begin(time);
+    }
+}
+
+/// The header is whole by the time of the first record.
+void PerfSession::start() {
+    choice_.emplace(header_, options_.event, options_.input_name);
+    builders_.clear();
+    if (choice_->weighs_waits()) {
+        waits_.emplace(choice_->is_wall(), std::bind_front(&PerfSession::add_wait, this));
+        waits_->begin(span_.start);
+    }
+    output_.start(header_, waits_ ? choice_->name() : "");
+}
+
+void PerfSession::handle(const Record& record, uint64_t time) {
+    if (header_.events().empty()) {
+        ++span_.bad_records;
+        return;
+    }
+    if (!choice_) {
+        start();
+    }
+    if (span_.start == 0 && time != 0) {
+        begin(time);
+    }
+    latest_time_ = std::max(latest_time_, time);
+    if (record.type != PERF_RECORD_SAMPLE) {
+        span_.bad_records += handle_side_record(record, time) ? 0 : 1;
+        return;
+    }
+    const PerfEvent* event = header_.event_of(record);
+    if (const auto sample = event != nullptr ? parse_sample(record, *event) : std::nullopt) {
+        handle_sample(*sample);
+    } else {
+        ++span_.bad_records;
+    }
+}
+
+bool PerfSession::handle_side_record(const Record& record, uint64_t time) {
+    const auto apply = [&](const auto& parsed, const auto& step) {
+        if (parsed) {
+            step(*parsed);
+            output_.copy(record);
+        }
+        return parsed.has_value();
+    };
+    switch (record.type) {
+        case PERF_RECORD_MMAP:
+        case PERF_RECORD_MMAP2:
+            return apply(parse_mapping(record),
+                         [&](const MappingRecord& mapping) { processes_.map(mapping); });
+        case PERF_RECORD_COMM:
+            return apply(parse_name(record), [&](const NameRecord& name) {
+                processes_.rename(name, time);
+                if (waits_ && time == 0 && name.name != "perf-exec") {
+                    waits_->add_old_thread(name.pid, name.tid);
+                }
+            });
+        case PERF_RECORD_FORK:
+            return apply(parse_task(record), [&](const TaskRecord& task) {
+                processes_.fork(task, time, (record.misc & PERF_RECORD_MISC_FORK_EXEC) == 0);
+            });
+        case PERF_RECORD_EXIT:
+            return apply(parse_task(record), [&](const TaskRecord& task) {
+                if (waits_) {
+                    waits_->note_exit(task.tid, time);
+                }
+                processes_.exit(task, time);
+            });
+        case PERF_RECORD_LOST:
+        case PERF_RECORD_LOST_SAMPLES:
+            return apply(std::optional{parse_lost(record)}, [&](uint64_t count) {
+                (record.type == PERF_RECORD_LOST ? span_.lost : span_.lost_by_summary) += count;
+            });
+        case PERF_RECORD_SWITCH:
+        case PERF_RECORD_SWITCH_CPU_WIDE:
+            if (const PerfEvent* event = header_.event_of(record); waits_ && event != nullptr) {
+                const auto change = parse_switch(record, *event);
+                if (change && change->tid > 0) {
+                    waits_->note_switch(*change, time);
+                }
+                return change.has_value();
+            }
+            [[fallthrough]];
+        default:
+            output_.copy(record);
+            return true;
+    }
+}
+
+JvmUnwinder* PerfSession::find_unwinder(RecordedProcess& process) {
+    if (!process.source && options_.find_java_source &&
+        std::exchange(process.asked_in_drain, drain_count_) != drain_count_) {
+        process.source = options_.find_java_source(process.pid);
+        if (process.source) {
+            process.known = {};
+        }
+    }
+    return process.source ? process.source->unwinder : nullptr;
+}
+
+PerfProfileBuilder& PerfSession::builder_of(pid_t pid) {
+    const pid_t key = options_.split_by_process ? pid : 0;
+    if (const auto found = builders_.find(key); found != builders_.end()) {
+        return found->second;
+    }
+    Profile empty{choice_ ? choice_->metrics() : EventChoice{{}, options_.event, ""}.metrics(),
+                  options_.detail};
+    return builders_.try_emplace(key, std::move(empty), modules_, place_options_, options_.is_live)
+        .first->second;
+}
+
+void PerfSession::handle_sample(const SampleRecord& sample) {
+    const std::optional<uint64_t> period = choice_->period_of(sample);
+    if (!period && (!output_.is_open() || waits_)) {
+        return;
+    }
+    RecordedThread& thread = processes_.thread(sample.pid, sample.tid);
+    walk_sample(sample, find_unwinder(*thread.process), walked_);
+    if (!walked_.kernel.empty()) {
+        modules_.prepare_kernel();
+    }
+    builder_of(sample.pid)
+        .name(thread, sample.time, sample.event->is_on_monotonic_clock(), walked_, period.has_value(),
+              named_);
+    if (period) {
+        ++sample_count_;
+        span_.chains_at_depth_limit += walked_.end == StackEnd::depth_limit ? 1 : 0;
+        span_.snapshots_without_jvm += walked_.end == StackEnd::cut && walked_.follows_frame_pointers ? 1 : 0;
+    }
+    if (!waits_) {
+        if (period) {
+            add_sample(thread, named_, sample.time, *period);
+        }
+        output_.write(*thread.process, sample, named_.chain);
+    } else if (EventChoice::is_context_switch(*sample.event)) {
+        waits_->note_switch_sample(sample.pid, sample.tid, named_);
+    } else {
+        waits_->note_running(sample.pid, sample.tid, named_);
+        add_wait(sample.pid, sample.tid, &named_, sample.time, *period);
+    }
+}
+
+void PerfSession::add_sample(RecordedThread& thread, const NamedStack& stack, uint64_t time,
+                             uint64_t period) {
+    PerfProfileBuilder& builder = builder_of(thread.process->pid);
+    const std::vector<Metric>& metrics = builder.profile.metrics();
+    std::array<uint64_t, 2> values{};
+    for (size_t index = 0; index < metrics.size(); ++index) {
+        values.at(index) = metrics[index].unit == std::string_view{"samples"} ? 1 : period;
+    }
+    builder.profile.add({stack.id, builder.thread_id(thread, time), std::chrono::nanoseconds{time}}, values);
+}
+
+void PerfSession::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length) {
+    NamedStack unknown;
+    if (stack == nullptr) {
+        unknown = builder_of(pid).label("[no stack sampled]");
+        stack = &unknown;
+        span_.time_without_stack += length;
+    }
+    RecordedThread& thread = processes_.thread(pid, tid);
+    add_sample(thread, *stack, time, length);
+    // Readers expect the order of time, so in the file a wait has the time at which it was credited.
+    const PerfEvent& event = header_.events().front();
+    output_.write(*thread.process,
+                  {.event = &event,
+                   .id = event.ids.empty() ? 0 : event.ids.front(),
+                   .pid = pid,
+                   .tid = tid,
+                   .time = latest_time_,
+                   .period = length},
+                  stack->chain);
+}
+
+std::optional<NamedStack> PerfSession::look_at(pid_t pid, pid_t tid, uint64_t& time) {
+    RecordedThread& thread = processes_.thread(pid, tid);
+    JvmUnwinder* unwinder = find_unwinder(*thread.process);
+    time = monotonic_now().count();
+    if (unwinder == nullptr || !walk_blocked_thread(tid, *unwinder, walked_)) {
+        return std::nullopt;
+    }
+    ++sample_count_;
+    builder_of(pid).name(thread, time, true, walked_, true, named_);
+    // The name must be asked for while the thread lives.
+    builder_of(pid).thread_id(thread, latest_time_);
+    return named_;
+}
+
+void PerfSession::reach(uint64_t time) {
+    constexpr uint64_t time_between_file_checks = 1'000'000'000;
+    ++drain_count_;
+    output_.end_round();
+    if (!options_.is_live) {
+        return;
+    }
+    latest_time_ = std::max(latest_time_, time);
+    if (waits_) {
+        waits_->look_at_threads(time, monotonic_now().count(), std::bind_front(&PerfSession::look_at, this));
+    }
+    if (time >= next_file_check_) {
+        next_file_check_ = time + time_between_file_checks;
+        for (auto& [pid, process] : processes_.processes()) {
+            if (process.jit_files->forget_if_changed()) {
+                process.known.by_address.clear();
+            }
+        }
+    }
+}
+
+void PerfSession::finish(std::optional<uint64_t> time) {
+    latest_time_ = std::max(latest_time_, time.value_or(0));
+    if (waits_) {
+        waits_->settle(latest_time_, true);
+    }
+    output_.commit();
+    if (choice_ && !options_.is_live) {
+        choice_->check_has_samples();
+    }
+}
+
+}  // namespace perf_java

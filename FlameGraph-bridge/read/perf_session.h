@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "read/perf_data_output.h"
+#include "read/perf_event_choice.h"
+#include "read/perf_profile_builder.h"
+#include "read/perf_stream.h"
+#include "read/perf_waits.h"
+
+namespace perf_java {
+
+/// Turns a recording's records, which come in the order of their times, into profiles.
+class PerfSession {
+public:
+    /// Both must outlive the session. The header may still be empty.
+    PerfSession(const RecordingHeader& header, const PerfStreamOptions& options);
+
+    void begin(uint64_t time);
+    void handle(const Record& record, uint64_t time);
+    /// Says that the records up to `time` have been handled.
+    void reach(uint64_t time);
+    void finish(std::optional<uint64_t> time);
+    void warn(std::string line) { warnings_.push_back(std::move(line)); }
+
+    const Profile& profile();
+    /// By pid with `split_by_process`. Otherwise there is one, under 0.
+    std::map<pid_t, Profile> take();
+    uint64_t sample_count() const { return sample_count_; }
+    const std::optional<Error>& data_failure() const { return output_.failure(); }
+
+private:
+    /// Counts that go into the info of the profiles that are taken next.
+    struct Span {
+        uint64_t start = 0;
+        uint64_t lost = 0;
+        /// perf may say the same again at the end.
+        uint64_t lost_by_summary = 0;
+        uint64_t bad_records = 0;
+        uint64_t chains_at_depth_limit = 0;
+        uint64_t snapshots_without_jvm = 0;
+        uint64_t time_without_stack = 0;
+    };
+
+    void start();
+    bool handle_side_record(const Record& record, uint64_t time);
+    void handle_sample(const SampleRecord& sample);
+    void add_sample(RecordedThread& thread, const NamedStack& stack, uint64_t time, uint64_t period);
+    void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);
+    std::optional<NamedStack> look_at(pid_t pid, pid_t tid, uint64_t& time);
+    JvmUnwinder* find_unwinder(RecordedProcess& process);
+    PerfProfileBuilder& builder_of(pid_t pid);
+    void describe(Profile& profile) const;
+    std::vector<std::string> span_warnings(const Profile& profile) const;
+
+    const RecordingHeader& header_;
+    const PerfStreamOptions& options_;
+    Modules modules_;
+    RecordedProcesses processes_{modules_};
+    DataOutput output_;
+    PlaceOptions place_options_;
+    std::optional<EventChoice> choice_;
+    std::optional<WaitLedger> waits_;
+    std::map<pid_t, PerfProfileBuilder> builders_;
+    WalkedStack walked_;
+    NamedStack named_;
+    Span span_;
+    std::vector<std::string> warnings_;
+    uint64_t latest_time_ = 0;
+    uint64_t drain_count_ = 0;
+    uint64_t next_file_check_ = 0;
+    uint64_t next_settling_ = 0;
+    uint64_t sample_count_ = 0;
+};
+
+}  // namespace perf_java

@@ -1,0 +1,106 @@
+// The half of PerfSession that hands profiles out, and says what is wrong with them.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "os/clock.h"
+#include "os/text.h"
+#include "profile/copier.h"
+#include "read/perf_session.h"
+
+namespace perf_java {
+
+std::vector<std::string> PerfSession::span_warnings(const Profile& profile) const {
+    std::vector<std::string> lines;
+    if (span_.bad_records > 0) {
+        lines.push_back(fmt::format("Skipped {} damaged records in {}", with_commas(span_.bad_records),
+                                    options_.input_name));
+    }
+    if (span_.chains_at_depth_limit > 0) {
+        lines.push_back(fmt::format(
+            "{} stacks lack their outer frames, since the kernel follows only so many frame pointers. Raise "
+            "kernel.perf_event_max_stack, or use perf-java record --stacks full.",
+            with_commas(span_.chains_at_depth_limit)));
+    }
+    if (span_.snapshots_without_jvm > 0 && !options_.is_live) {
+        lines.emplace_back(
+            "The stack snapshots were walked by frame pointers only, since more takes the running JVM. Use "
+            "perf-java record, or give the output of `perf script`.");
+    }
+    if (span_.time_without_stack > profile.total() / 50 && !options_.split_by_process) {
+        lines.push_back(fmt::format("{:.2f} s of waiting have no stack, and are shown as [no stack sampled]",
+                                    static_cast<double>(span_.time_without_stack) / 1e9));
+    }
+    if (waits_ && span_.lost > 0) {
+        lines.emplace_back("perf lost records, so some waits are missing or have the wrong length");
+    }
+    if (output_.failure()) {
+        lines.push_back(fmt::format("{} was not written: {}", options_.data_path, output_.failure()->what()));
+    }
+    return lines;
+}
+
+void PerfSession::describe(Profile& profile) const {
+    ProfileInfo& info = profile.info;
+    info.event = choice_ ? choice_->name() : options_.event;
+    info.frequency_hz = choice_ ? choice_->frequency_hz() : 0;
+    info.host = header_.host;
+    info.command = options_.is_live ? "" : header_.command;
+    info.start = std::chrono::nanoseconds{span_.start};
+    info.duration = std::chrono::nanoseconds{std::max(latest_time_, span_.start) - span_.start};
+    if (options_.is_live) {
+        info.start_since_epoch =
+            std::chrono::system_clock::now().time_since_epoch() - monotonic_now() + info.start;
+    } else if (header_.epoch_offset) {
+        info.start_since_epoch = std::chrono::nanoseconds{span_.start + header_.epoch_offset->count()};
+    }
+    info.lost_samples = std::max(span_.lost, span_.lost_by_summary);
+    info.warnings = warnings_;
+    if (const auto notice = choice_ ? choice_->notice() : std::nullopt) {
+        info.warnings.push_back(*notice);
+    }
+    for (const auto& lines : {span_warnings(profile), modules_.warnings(), processes_.warnings()}) {
+        info.warnings.insert(info.warnings.end(), lines.begin(), lines.end());
+    }
+}
+
+const Profile& PerfSession::profile() {
+    // Each settling adds a sample for every blocked thread, which only totals can absorb.
+    if (waits_ && (options_.detail == Detail::totals || latest_time_ >= next_settling_)) {
+        next_settling_ = latest_time_ + 1'000'000'000;
+        waits_->settle(latest_time_, false);
+    }
+    Profile& profile = builder_of(0).profile;
+    describe(profile);
+    return profile;
+}
+
+std::map<pid_t, Profile> PerfSession::take() {
+    if (waits_) {
+        waits_->settle(latest_time_, false);
+    }
+    if (!options_.split_by_process) {
+        builder_of(0);
+    }
+    std::map<pid_t, Profile> taken;
+    for (auto& [key, builder] : builders_) {
+        describe(builder.profile);
+        taken.emplace(key, std::move(builder.profile));
+    }
+    builders_.clear();
+    span_ = {.start = span_.start == 0 ? 0 : std::max(latest_time_, span_.start)};
+    if (waits_) {
+        std::map<pid_t, Copier> copiers;
+        waits_->for_each_stack([&](pid_t pid, NamedStack& stack) {
+            const pid_t key = options_.split_by_process ? pid : 0;
+            stack.id = copiers.try_emplace(key, taken.at(key), builder_of(pid).profile)
+                           .first->second.stack(stack.id);
+        });
+    }
+    if (options_.split_by_process) {
+        std::erase_if(taken, [](const auto& entry) { return entry.second.samples().empty(); });
+    }
+    return taken;
+}
+
+}  // namespace perf_java

@@ -1,0 +1,178 @@
+#include "read/perf_waits.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace perf_java {
+namespace {
+
+constexpr uint64_t time_between_looks = 40'000'000;
+/// With the line above, 2,500 looks a second at most.
+constexpr size_t most_looks_at_once = 100;
+/// How long time stays owed in the hope of a stack.
+constexpr uint64_t patience_for_a_stack = 3'000'000'000;
+/// A look takes a moment, and cannot be placed in a wait that is shorter than a millisecond.
+constexpr size_t first_class_to_look_at = 5;
+
+size_t class_of_wait(uint64_t length) {
+    return std::min<size_t>(std::bit_width(length >> 12) + 1, 22) / 2;
+}
+
+}  // namespace
+
+WaitLedger::Account& WaitLedger::account(pid_t pid, pid_t tid) {
+    Account& account = accounts_[tid];
+    account.pid = pid;
+    account.tid = tid;
+    return account;
+}
+
+void WaitLedger::add_old_thread(pid_t pid, pid_t tid) {
+    if (!accounts_.contains(tid)) {
+        account(pid, tid).wait = Wait{.is_older_than_recording = true};
+    }
+}
+
+void WaitLedger::note_switch_sample(pid_t pid, pid_t tid, const NamedStack& stack) {
+    account(pid, tid).switching = stack;
+}
+
+void WaitLedger::note_running(pid_t pid, pid_t tid, const NamedStack& stack) {
+    Account& running = account(pid, tid);
+    running.wait.reset();
+    learn(running, running.preempted, stack);
+}
+
+void WaitLedger::note_switch(const SwitchRecord& change, uint64_t time) {
+    Account& switched = account(change.pid, change.tid);
+    if (!change.is_out && switched.wait) {
+        credit_wait(switched, time);
+    }
+    // After lost records, a wait with no end is dropped here.
+    switched.wait.reset();
+    if (change.is_out && (is_wall_ || !change.is_preempted)) {
+        switched.wait = Wait{time, time, change.is_preempted, false, std::move(switched.switching)};
+    }
+    switched.switching.reset();
+}
+
+void WaitLedger::note_exit(pid_t tid, uint64_t time) {
+    if (auto exited = accounts_.extract(tid)) {
+        exited.mapped().wait.reset();
+        settle(exited.mapped(), time, true);
+    }
+}
+
+void WaitLedger::pay(Account& account, WaitClass& kind, const NamedStack* stack) {
+    if (kind.owed > 0) {
+        credit_(account.pid, account.tid, stack, kind.owed_since, std::exchange(kind.owed, 0));
+    }
+}
+
+void WaitLedger::learn(Account& account, WaitClass& kind, NamedStack stack) {
+    pay(account, kind, kind.stack ? &*kind.stack : &stack);
+    kind.stack = std::move(stack);
+}
+
+/// Credits the open wait up to `time`. It stays open.
+void WaitLedger::credit_wait(Account& account, uint64_t time) {
+    Wait& wait = *account.wait;
+    const uint64_t from = std::max(wait.credited_until, begin_);
+    if (time <= from) {
+        return;
+    }
+    wait.credited_until = time;
+    WaitClass& kind =
+        wait.is_preempted ? account.preempted : account.blocked[class_of_wait(time - wait.start)];
+    if (account.looked && account.looked_at <= time) {
+        if (!wait.stack && !wait.is_preempted && account.looked_at >= wait.start &&
+            class_of_wait(time - wait.start) >= first_class_to_look_at) {
+            wait.stack = std::move(account.looked);
+        }
+        account.looked.reset();
+    }
+    if (wait.stack) {
+        learn(account, kind, *wait.stack);
+    }
+    kind.owed_since = kind.owed == 0 ? from : kind.owed_since;
+    kind.owed += time - from;
+    if (wait.stack) {
+        pay(account, kind, &*wait.stack);
+    }
+}
+
+void WaitLedger::look_at_threads(uint64_t time, uint64_t now, const Look& look) {
+    if (now < next_look_time_) {
+        return;
+    }
+    next_look_time_ = now + time_between_looks;
+    auto next = accounts_.upper_bound(last_looked_at_);
+    for (size_t left = accounts_.size(), looks = 0; left > 0 && looks < most_looks_at_once; --left, ++next) {
+        next = next == accounts_.end() ? accounts_.begin() : next;
+        Account& account = next->second;
+        const bool is_waiting = account.wait && !account.wait->stack && !account.wait->is_preempted;
+        const bool awaits_records =
+            account.looked &&
+            (account.looked_at > time || (is_waiting && account.looked_at >= account.wait->start));
+        const bool owes_time =
+            std::any_of(account.blocked.begin() + first_class_to_look_at, account.blocked.end(),
+                        [](const WaitClass& kind) { return kind.owed > 0; });
+        if ((is_waiting || owes_time) && !awaits_records) {
+            account.looked = look(account.pid, account.tid, account.looked_at);
+            last_looked_at_ = account.tid;
+            ++looks;
+        }
+    }
+}
+
+void WaitLedger::settle(Account& account, uint64_t time, bool is_final) {
+    if (const std::optional<Wait>& wait = account.wait;
+        wait && (is_wall_ || !wait->is_older_than_recording)) {
+        const bool has_stack = wait->stack || (account.looked && account.looked_at <= time);
+        if (has_stack || is_final || time > std::max(wait->credited_until, begin_) + patience_for_a_stack) {
+            credit_wait(account, time);
+        }
+    }
+    const auto settle_class = [&](WaitClass& kind, const NamedStack* stand_in) {
+        if (kind.stack || is_final || time > kind.owed_since + patience_for_a_stack) {
+            pay(account, kind, kind.stack ? &*kind.stack : stand_in);
+        }
+    };
+    settle_class(account.preempted, nullptr);
+    for (size_t index = 0; index < account.blocked.size(); ++index) {
+        const NamedStack* neighbour = nullptr;
+        for (const size_t other : {index - 1, index + 1}) {
+            if (other < account.blocked.size() && account.blocked[other].stack) {
+                neighbour = &*account.blocked[other].stack;
+            }
+        }
+        settle_class(account.blocked[index], neighbour);
+    }
+}
+
+void WaitLedger::settle(uint64_t time, bool is_final) {
+    for (auto& [tid, account] : accounts_) {
+        settle(account, time, is_final);
+    }
+}
+
+void WaitLedger::for_each_stack(const std::function<void(pid_t, NamedStack&)>& visit) {
+    for (auto& [tid, account] : accounts_) {
+        const auto visit_any = [&, pid = account.pid](std::optional<NamedStack>& stack) {
+            if (stack) {
+                visit(pid, *stack);
+            }
+        };
+        visit_any(account.switching);
+        visit_any(account.looked);
+        visit_any(account.preempted.stack);
+        for (WaitClass& kind : account.blocked) {
+            visit_any(kind.stack);
+        }
+        if (account.wait) {
+            visit_any(account.wait->stack);
+        }
+    }
+}
+
+}  // namespace perf_java

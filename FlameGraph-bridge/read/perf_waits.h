@@ -1,0 +1,90 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "perf_data/records.h"
+#include "read/perf_profile_builder.h"
+
+namespace perf_java {
+
+/// Finds a stack for all the time that threads spend off the CPU.
+///
+/// Switch records give every wait's length exactly, but only some waits have a stack: a sample of the switch,
+/// or a look at the thread while it is blocked. Sampling by count misses the one long sleep among a million
+/// short waits, and looking by the clock misses the short ones. So a thread's waits are classed by length, in
+/// steps of four, and one without a stack takes the last stack seen in its class.
+class WaitLedger {
+public:
+    /// `stack` is null for time whose stack was never seen.
+    using Credit =
+        std::function<void(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length)>;
+    /// Gives the stack of a blocked thread at this moment, or nothing. Sets `time` to that moment.
+    using Look = std::function<std::optional<NamedStack>(pid_t pid, pid_t tid, uint64_t& time)>;
+
+    /// `is_wall` adds the time that threads wait for a CPU, and threads that never wake.
+    WaitLedger(bool is_wall, Credit credit) : is_wall_{is_wall}, credit_{std::move(credit)} {}
+
+    /// Nothing counts before this time.
+    void begin(uint64_t time) { begin_ = time; }
+    /// A thread that was there before the recording. It is blocked until a record shows otherwise.
+    void add_old_thread(pid_t pid, pid_t tid);
+    void note_switch_sample(pid_t pid, pid_t tid, const NamedStack& stack);
+    void note_running(pid_t pid, pid_t tid, const NamedStack& stack);
+    void note_switch(const SwitchRecord& change, uint64_t time);
+    void note_exit(pid_t tid, uint64_t time);
+
+    /// Looks at some of the threads that lack a stack. Records are in up to `time`, and `now` is later.
+    void look_at_threads(uint64_t time, uint64_t now, const Look& look);
+    /// Credits what is owed up to `time`. Unless `is_final`, time whose stack may yet be seen stays owed.
+    void settle(uint64_t time, bool is_final);
+    void for_each_stack(const std::function<void(pid_t pid, NamedStack& stack)>& visit);
+
+private:
+    struct WaitClass {
+        std::optional<NamedStack> stack;
+        uint64_t owed = 0;
+        uint64_t owed_since = 0;
+    };
+
+    struct Wait {
+        uint64_t start = 0;
+        uint64_t credited_until = 0;
+        bool is_preempted = false;
+        bool is_older_than_recording = false;
+        std::optional<NamedStack> stack;
+    };
+
+    struct Account {
+        pid_t pid = -1;
+        pid_t tid = -1;
+        std::optional<Wait> wait;
+        /// The sample of a switch comes just before its record.
+        std::optional<NamedStack> switching;
+        /// It belongs to the wait that covers `looked_at`, which the records have yet to show.
+        std::optional<NamedStack> looked;
+        uint64_t looked_at = 0;
+        /// From under 4 microseconds to over 4 seconds.
+        std::array<WaitClass, 12> blocked;
+        WaitClass preempted;
+    };
+
+    Account& account(pid_t pid, pid_t tid);
+    void credit_wait(Account& account, uint64_t time);
+    void learn(Account& account, WaitClass& kind, NamedStack stack);
+    void pay(Account& account, WaitClass& kind, const NamedStack* stack);
+    void settle(Account& account, uint64_t time, bool is_final);
+
+    bool is_wall_;
+    Credit credit_;
+    uint64_t begin_ = 0;
+    std::map<pid_t, Account> accounts_;
+    pid_t last_looked_at_ = 0;
+    uint64_t next_look_time_ = 0;
+};
+
+}  // namespace perf_java

@@ -1,0 +1,1 @@
+folder_library(symbols LINK perf_data jit profile elf Threads::Threads)

@@ -1,0 +1,232 @@
+#include "symbols/elf_file.h"
+
+#include <gelf.h>
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "perf_data/bytes.h"
+
+namespace perf_java {
+namespace {
+
+/// A sparse file can claim any size. Chromium's names take a quarter of this.
+constexpr uint64_t largest_section = 1 << 30;
+
+struct ElfSection {
+    Elf_Scn* handle = nullptr;
+    GElf_Shdr header{};
+    std::string_view name;
+
+    Elf_Data* data() const {
+        return header.sh_size <= largest_section ? elf_getdata(handle, nullptr) : nullptr;
+    }
+    std::string_view bytes() const {
+        const Elf_Data* loaded = data();
+        return loaded == nullptr || loaded->d_buf == nullptr
+                   ? std::string_view{}
+                   : std::string_view{static_cast<const char*>(loaded->d_buf), loaded->d_size};
+    }
+};
+
+/// By their index.
+std::vector<ElfSection> sections_of(Elf* elf) {
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    std::vector<ElfSection> sections(1);
+    for (Elf_Scn* handle = elf_nextscn(elf, nullptr); handle != nullptr; handle = elf_nextscn(elf, handle)) {
+        ElfSection& section = sections.emplace_back(ElfSection{handle});
+        gelf_getshdr(handle, &section.header);
+        const char* name = elf_strptr(elf, names, section.header.sh_name);
+        section.name = name == nullptr ? "" : name;
+    }
+    return sections;
+}
+
+const ElfSection* section_named(const std::vector<ElfSection>& sections, std::string_view name) {
+    const auto found = std::ranges::find(sections, name, &ElfSection::name);
+    return found == sections.end() ? nullptr : &*found;
+}
+
+std::string_view name_at(std::string_view strings, size_t offset) {
+    return FieldReader::before_zero(strings.substr(std::min(offset, strings.size())));
+}
+
+class SymbolCollector {
+public:
+    explicit SymbolCollector(Elf* loaded_file) {
+        GElf_Phdr segment{};
+        for (int index = 0; gelf_getphdr(loaded_file, index, &segment) != nullptr; ++index) {
+            if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) {
+                code_segments_.push_back(segment);
+            }
+        }
+    }
+
+    /// Adds the file's first table of this type.
+    void add_table(const std::vector<ElfSection>& sections, uint32_t type) {
+        const auto table =
+            std::ranges::find(sections, type, [](const auto& one) { return one.header.sh_type; });
+        if (table == sections.end() || table->header.sh_link >= sections.size()) {
+            return;
+        }
+        const std::string_view strings = texts_.emplace_front(sections[table->header.sh_link].bytes());
+        Elf_Data* data = table->data();
+        GElf_Sym entry{};
+        for (int index = 1; gelf_getsym(data, index, &entry) != nullptr; ++index) {
+            const int kind = GELF_ST_TYPE(entry.st_info);
+            const bool is_label = kind == STT_NOTYPE && GELF_ST_VISIBILITY(entry.st_other) != STV_HIDDEN;
+            if ((kind == STT_FUNC || kind == STT_GNU_IFUNC || kind == STT_OBJECT || is_label) &&
+                entry.st_shndx != SHN_UNDEF && entry.st_shndx < sections.size()) {
+                const GElf_Shdr& home = sections[entry.st_shndx].header;
+                add(entry, name_at(strings, entry.st_name), home.sh_addr + home.sh_size);
+            }
+        }
+    }
+
+    /// The stubs follow the order of their relocations, and end with the section.
+    void add_linkage_stubs(const std::vector<ElfSection>& sections) {
+        constexpr uint64_t stub_size = 16;
+        const ElfSection* relocations = section_named(sections, ".rela.plt");
+        const ElfSection* second_table = section_named(sections, ".plt.sec");
+        const ElfSection* stubs = second_table != nullptr ? second_table : section_named(sections, ".plt");
+        if (relocations == nullptr || stubs == nullptr || relocations->header.sh_link >= sections.size() ||
+            sections[relocations->header.sh_link].header.sh_link >= sections.size()) {
+            return;
+        }
+        const ElfSection& imports = sections[relocations->header.sh_link];
+        const std::string_view strings = sections[imports.header.sh_link].bytes();
+        std::vector<GElf_Rela> slots;
+        for (GElf_Rela slot{};
+             gelf_getrela(relocations->data(), static_cast<int>(slots.size()), &slot) != nullptr;) {
+            slots.push_back(slot);
+        }
+        if (slots.size() * stub_size > stubs->header.sh_size) {
+            return;
+        }
+        std::ranges::sort(slots, {}, &GElf_Rela::r_offset);
+        uint64_t address = stubs->header.sh_addr + stubs->header.sh_size - slots.size() * stub_size;
+        for (const GElf_Rela& slot : slots) {
+            GElf_Sym import{};
+            gelf_getsym(imports.data(), GELF_R_SYM(slot.r_info), &import);
+            const std::string_view name = name_at(strings, import.st_name).substr(0, 4096);
+            add({.st_value = address, .st_size = stub_size}, texts_.emplace_front(name).append("@plt"), 0);
+            address += stub_size;
+        }
+    }
+
+    SymbolTable finish() {
+        std::ranges::stable_sort(found_, {}, [](const Found& one) { return one.symbol.start; });
+        std::vector<Symbol> symbols;
+        symbols.reserve(found_.size());
+        for (auto first = found_.begin(); first != found_.end();) {
+            const auto next = std::find_if(first, found_.end(), [&](const Found& other) {
+                return other.symbol.start != first->symbol.start;
+            });
+            const Found& best = *std::max_element(first, next, is_worse);
+            symbols.push_back(best.symbol);
+            if (!best.has_size && next != found_.end()) {
+                symbols.back().end = std::min(best.symbol.end, next->symbol.start);
+            }
+            first = next;
+        }
+        return {std::move(symbols), std::move(texts_)};
+    }
+
+private:
+    struct Found {
+        Symbol symbol;
+        bool has_size;
+        uint8_t binding;
+    };
+
+    static bool is_worse(const Found& left, const Found& right) {
+        const auto rank = [](const Found& one) {
+            const std::string name = native_name(one.symbol.name);
+            return std::tuple{one.has_size, one.binding != STB_WEAK, one.binding == STB_GLOBAL,
+                              ~name.find_first_not_of('_'), name.size()};
+        };
+        return rank(left) < rank(right);
+    }
+
+    void add(const GElf_Sym& entry, std::string_view name, uint64_t section_end) {
+        // Arm's "$x" and "$d" mark where code and data begin.
+        if (name.empty() || name.starts_with('$')) {
+            return;
+        }
+        for (const GElf_Phdr& segment : code_segments_) {
+            if (entry.st_value - segment.p_vaddr < segment.p_memsz) {
+                const uint64_t shift = segment.p_offset - segment.p_vaddr;
+                const uint64_t end = entry.st_size != 0 ? entry.st_value + entry.st_size : section_end;
+                found_.push_back({{entry.st_value + shift, end + shift, name},
+                                  entry.st_size != 0,
+                                  static_cast<uint8_t>(GELF_ST_BIND(entry.st_info))});
+                return;
+            }
+        }
+    }
+
+    std::vector<GElf_Phdr> code_segments_;
+    std::vector<Found> found_;
+    SymbolTexts texts_;
+};
+
+}  // namespace
+
+ElfFile::ElfFile(Fd file, Elf* elf) : file_{std::move(file)}, elf_{elf, elf_end} {}
+
+std::optional<ElfFile> ElfFile::open(Fd file) {
+    [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
+    Elf* elf = file ? elf_begin(file.get(), ELF_C_READ, nullptr) : nullptr;
+    ElfFile opened{std::move(file), elf};
+    return elf_kind(elf) == ELF_K_ELF ? std::optional{std::move(opened)} : std::nullopt;
+}
+
+std::string ElfFile::build_id() const {
+    for (const ElfSection& section : sections_of(elf_.get())) {
+        if (section.header.sh_type == SHT_NOTE) {
+            if (std::string id = build_id_in_notes(section.bytes()); !id.empty()) {
+                return id;
+            }
+        }
+    }
+    return {};
+}
+
+std::string ElfFile::debug_link() const {
+    return std::string{FieldReader::before_zero(section(".gnu_debuglink"))};
+}
+
+bool ElfFile::has_full_symbols() const {
+    return !section(".symtab").empty();
+}
+
+std::string_view ElfFile::section(std::string_view name) const {
+    const std::vector<ElfSection> sections = sections_of(elf_.get());
+    const ElfSection* found = section_named(sections, name);
+    return found == nullptr ? std::string_view{} : found->bytes();
+}
+
+SymbolTable ElfFile::symbols(const ElfFile* debug_file) const {
+    SymbolCollector collector{elf_.get()};
+    const std::vector<ElfSection> sections = sections_of(elf_.get());
+    collector.add_table(debug_file != nullptr ? sections_of(debug_file->elf_.get()) : sections, SHT_SYMTAB);
+    collector.add_table(sections, SHT_DYNSYM);
+    collector.add_linkage_stubs(sections);
+    return collector.finish();
+}
+
+std::string build_id_in_notes(std::string_view notes) {
+    for (FieldReader reader{notes}; reader.is_good() && !reader.rest().empty();) {
+        const auto note = reader.read<Elf64_Nhdr>();
+        const std::string_view owner = reader.bytes((note.n_namesz + uint64_t{3}) / 4 * 4);
+        const std::string_view content = reader.bytes((note.n_descsz + uint64_t{3}) / 4 * 4);
+        if (note.n_type == NT_GNU_BUILD_ID && FieldReader::before_zero(owner) == "GNU") {
+            return std::string{content.substr(0, note.n_descsz)};
+        }
+    }
+    return {};
+}
+
+}  // namespace perf_java

@@ -1,0 +1,175 @@
+#include "symbols/jit_files.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "os/text.h"
+#include "perf_data/file_layout.h"
+#include "symbols/module_files.h"
+
+namespace perf_java {
+namespace {
+
+/// The process's owner decides their size. A million methods with `unfoldall` take less.
+constexpr off_t largest_jit_file = off_t{2} << 30;
+
+std::string jit_map_name(pid_t pid) {
+    return fmt::format("perf-{}.map", pid);
+}
+
+std::optional<std::string> read_in_tmp(const std::string& root, const std::string& name) {
+    const Fd file = open_regular_file(root, "/tmp/" + name, O_NOFOLLOW);
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0 || status.st_size > largest_jit_file) {
+        return std::nullopt;
+    }
+    std::string bytes(status.st_size, '\0');
+    bytes.resize(read_file_part(file.get(), 0, bytes, name).size());
+    return bytes;
+}
+
+/// The process's id in its own namespace, while it lives.
+std::optional<pid_t> innermost_pid(pid_t pid) {
+    const std::string status = try_read_file(fmt::format("/proc/{}/status", pid)).value_or("");
+    for (const std::string_view line : split(status, "\n")) {
+        if (line.starts_with("NSpid:")) {
+            return parse_integer<pid_t>(split(line, " \t").back());
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<uint64_t> live_start_ticks(pid_t pid) {
+    const std::string stat = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
+    const auto after_name = split(std::string_view{stat}.substr(stat.rfind(')') + 1), " ");
+    return after_name.size() > 19 ? parse_integer<uint64_t>(after_name[19]) : std::nullopt;
+}
+
+}  // namespace
+
+JitFiles::JitFiles(pid_t pid, std::chrono::nanoseconds start)
+    : pid_{pid}, start_{start}, map_path_{"/tmp/" + jit_map_name(pid)} {}
+
+std::vector<JitFiles::Place> JitFiles::places() const {
+    std::vector<Place> places;
+    if (const std::optional<pid_t> inner = innermost_pid(pid_)) {
+        places.push_back({fmt::format("/proc/{}/root", pid_), *inner});
+    }
+    places.push_back({"", pid_});
+    return places;
+}
+
+std::string JitFiles::state_of_files() const {
+    std::string state;
+    for (const Place& place : places()) {
+        for (const std::string& name : {jit_map_name(place.pid), journal_name(place.pid)}) {
+            struct stat status{};
+            if (fstat(open_regular_file(place.root, "/tmp/" + name, O_NOFOLLOW).get(), &status) == 0) {
+                state +=
+                    fmt::format("{} {} {};", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+            }
+        }
+    }
+    return state;
+}
+
+bool JitFiles::forget_if_changed() {
+    if (!journal_ && !map_) {
+        return false;
+    }
+    // What was read from a container that has gone is better than nothing.
+    if (const std::string state = state_of_files(); state == state_when_read_ || !innermost_pid(pid_)) {
+        return false;
+    }
+    *this = JitFiles{pid_, start_};
+    return true;
+}
+
+const SymbolTable& JitFiles::map() {
+    if (!map_) {
+        state_when_read_ = state_when_read_.empty() ? state_of_files() : state_when_read_;
+        map_.emplace();
+        for (const Place& place : places()) {
+            if (std::optional<std::string> text = read_in_tmp(place.root, jit_map_name(place.pid))) {
+                map_ = parse_jit_map(std::move(*text));
+                break;
+            }
+        }
+    }
+    return *map_;
+}
+
+void JitFiles::read_journal() {
+    state_when_read_ = state_of_files();
+    journal_.emplace();
+    for (const Place& place : places()) {
+        for (const std::string& name : {older_journal_name(place.pid), journal_name(place.pid)}) {
+            if (const std::optional<std::string> bytes = read_in_tmp(place.root, name)) {
+                const JournalStatus status = journal_->read(*bytes);
+                is_journal_damaged_ |= status == JournalStatus::damaged;
+                if (status == JournalStatus::newer_version) {
+                    journal_problem_ = "a later release of perf-java wrote its journal";
+                }
+            }
+        }
+        if (!journal_->files.empty()) {
+            return;
+        }
+    }
+}
+
+/// A JVM that was killed leaves a journal without an end, which must not name the next owner of its pid.
+bool JitFiles::is_of_this_process(const JournalHeader& file, std::chrono::nanoseconds time) const {
+    const std::optional<uint64_t> ticks = live_start_ticks(pid_);
+    const bool was_there =
+        ticks && *ticks / sysconf(_SC_CLK_TCK) <= static_cast<uint64_t>(time.count()) / 1'000'000'000;
+    const std::string boot = try_read_file("/proc/sys/kernel/random/boot_id").value_or("");
+    return file.begin >= start_ &&
+           (!was_there || (*ticks == file.start_ticks && trim(boot) == trim(file.boot_id)));
+}
+
+const CodeTimeline* JitFiles::timeline_at(std::chrono::nanoseconds time, bool is_monotonic_clock) {
+    if (!journal_) {
+        read_journal();
+    }
+    if (is_monotonic_clock && !journal_->files.empty() && !std::exchange(has_checked_owner_, true) &&
+        !is_of_this_process(journal_->files.back(), time)) {
+        journal_.emplace();
+    }
+    if (journal_->files.empty()) {
+        return nullptr;
+    }
+    if (is_monotonic_clock && journal_->covers(time)) {
+        return &journal_->timeline;
+    }
+    if (journal_problem_.empty()) {
+        journal_problem_ = is_monotonic_clock
+                               ? "its journal does not cover the whole recording"
+                               : "the recording is on another clock than its journal. Record with "
+                                 "-k CLOCK_MONOTONIC";
+    }
+    return nullptr;
+}
+
+std::vector<std::string> JitFiles::warnings() const {
+    std::vector<std::string> lines;
+    if (is_journal_damaged_) {
+        lines.push_back(
+            fmt::format("The journal of process {} is damaged, so later names are missing or stale", pid_));
+    }
+    if (map_ && map_->symbols().empty()) {
+        lines.push_back(
+            fmt::format("Process {0} ran generated code that has no names, since there is no {1}. For a JVM, "
+                        "run: perf-java map {0}",
+                        pid_, map_path_));
+    } else if (map_ && !journal_problem_.empty()) {
+        lines.push_back(fmt::format("Names in process {} come from its map and may be stale, since {}", pid_,
+                                    journal_problem_));
+    }
+    return lines;
+}
+
+}  // namespace perf_java

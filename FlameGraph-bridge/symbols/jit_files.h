@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "jit/journal.h"
+#include "symbols/symbol_table.h"
+
+namespace perf_java {
+
+/// The journal and the map that a process has left in /tmp. Each is read when it is first needed.
+///
+/// While a process in a container lives, its own /tmp comes before the host's.
+class JitFiles {
+public:
+    /// `start` is when the process began, or 0 if the recording does not say.
+    JitFiles(pid_t pid, std::chrono::nanoseconds start);
+
+    /// Null unless a journal of this very process covers `time`.
+    const CodeTimeline* timeline_at(std::chrono::nanoseconds time, bool is_monotonic_clock);
+    /// The same question, which reads no file.
+    bool is_known_to_cover(std::chrono::nanoseconds time) const { return journal_ && journal_->covers(time); }
+    const SymbolTable& map();
+    /// The path that perf prints as the module.
+    const std::string& map_path() const { return map_path_; }
+
+    /// Forgets the files if one has been written since it was read, and says whether it did.
+    bool forget_if_changed();
+
+    /// What is wrong with the names that were given.
+    std::vector<std::string> warnings() const;
+
+private:
+    struct Place {
+        std::string root;
+        pid_t pid;
+    };
+
+    std::vector<Place> places() const;
+    std::string state_of_files() const;
+    void read_journal();
+    bool is_of_this_process(const JournalHeader& file, std::chrono::nanoseconds time) const;
+
+    pid_t pid_;
+    std::chrono::nanoseconds start_;
+    std::string map_path_;
+    std::string state_when_read_;
+    std::optional<SymbolTable> map_;
+    std::optional<Journal> journal_;
+    bool has_checked_owner_ = false;
+    /// Why samples got their names from the map although there is a journal.
+    std::string journal_problem_;
+    bool is_journal_damaged_ = false;
+};
+
+}  // namespace perf_java

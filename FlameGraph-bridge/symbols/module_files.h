@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/fd.h"
+#include "symbols/elf_file.h"
+
+/// Finds the files that a recording speaks of. Their paths and the processes that own them are not trusted.
+namespace perf_java {
+
+/// What a recording knows of a file that a process had mapped.
+struct MappedFile {
+    /// With " (deleted)" where the kernel added it.
+    std::string path;
+    /// 0 if it is not known.
+    uint64_t inode = 0;
+    /// Any of these is right. Empty if none is known.
+    std::vector<std::string> build_ids;
+    /// The last place where it was mapped.
+    pid_t pid = 0;
+    uint64_t start = 0;
+    uint64_t end = 0;
+};
+
+struct FoundSymbols {
+    SymbolTable symbols;
+    /// Why there are none, as the end of a sentence that starts with the path. Empty if all is well.
+    std::string problem;
+};
+
+/// Looks in the process, if it lives, then on this host, then in perf's build-id cache. The file must have
+/// the recorded build id or, without one, the recorded inode. Adds the symbols of a separate debug file.
+FoundSymbols load_file_symbols(const MappedFile& file);
+/// `is_this_kernel` says that the recording was made on the running release.
+FoundSymbols load_vdso_symbols(const std::vector<std::string>& build_ids, bool is_this_kernel);
+
+/// Where the recorded kernel had one of its symbols, which tells how far it was moved at boot.
+struct KernelAnchor {
+    std::string symbol;
+    uint64_t address = 0;
+};
+
+FoundSymbols load_kernel_symbols(const std::vector<std::string>& build_ids, bool is_this_kernel,
+                                 const KernelAnchor& anchor);
+
+/// Opens a regular file for reading, and never a device or a FIFO. With a `root`, such as "/proc/42/root",
+/// links cannot lead out of it. `flags` may be O_NOFOLLOW. The result is closed on any failure.
+Fd open_regular_file(const std::string& root, const std::string& path, int flags = 0);
+
+/// Where perf's build-id cache has its copy, such as "elf", of the file with this id.
+std::string build_id_cache_path(std::string_view build_id, std::string_view copy);
+
+}  // namespace perf_java

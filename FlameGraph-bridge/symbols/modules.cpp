@@ -1,0 +1,133 @@
+#include "symbols/modules.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+namespace perf_java {
+namespace {
+
+constexpr size_t most_module_warnings = 8;
+
+bool is_memory_without_file(std::string_view path) {
+    for (const char* start :
+         {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "[anon", "[heap]", "[stack"}) {
+        if (path.starts_with(start)) {
+            return true;
+        }
+    }
+    return path.empty();
+}
+
+SymbolTable table_of(const std::map<uint64_t, SavedNames::NativeSymbol>& saved) {
+    std::vector<Symbol> symbols;
+    symbols.reserve(saved.size());
+    for (const auto& [start, symbol] : saved) {
+        symbols.push_back({start, symbol.end, symbol.name});
+    }
+    return {std::move(symbols), {}};
+}
+
+}  // namespace
+
+Modules::Modules(const RecordingHeader& header, std::string recording_path)
+    : header_{header}, recording_path_{std::move(recording_path)} {}
+
+Module& Modules::add(const MappingRecord& mapping) {
+    if (mapping.is_kernel) {
+        if (mapping.path.starts_with(kernel_.file.path)) {
+            anchor_ = {std::string{mapping.path.substr(kernel_.file.path.size())}, mapping.file_offset};
+            kernel_.file.build_ids.assign(mapping.build_id.empty() ? 0 : 1, std::string{mapping.build_id});
+        }
+        return kernel_;
+    }
+    if (mapping.start == SavedNames::first_address) {
+        if (made_up_.file.path.empty()) {
+            made_up_.file.path = mapping.path;
+            load_saved_names(mapping);
+        }
+        return made_up_;
+    }
+    if (is_memory_without_file(mapping.path)) {
+        return generated_;
+    }
+    Module& module = files_[{std::string{mapping.path}, mapping.inode, std::string{mapping.build_id}}];
+    // A 32-bit process has a vdso of another kind, at a low address.
+    module.kind =
+        mapping.path == "[vdso]" && mapping.start > UINT32_MAX ? ModuleKind::vdso : ModuleKind::file;
+    module.file = {std::string{mapping.path},   mapping.inode, {}, mapping.pid, mapping.start,
+                   mapping.start + mapping.size};
+    module.file.build_ids.assign(mapping.build_id.empty() ? 0 : 1, std::string{mapping.build_id});
+    return module;
+}
+
+void Modules::load_saved_names(const MappingRecord& mapping) {
+    const std::string recorded{mapping.path};
+    const std::string name = recorded.substr(recorded.rfind('/') + 1);
+    const std::string folder = recording_path_.substr(0, recording_path_.rfind('/') + 1);
+    for (const std::string& path : {recording_path_ + std::string{SavedNames::file_suffix}, folder + name,
+                                    recorded, build_id_cache_path(mapping.build_id, "elf")}) {
+        const auto file = ElfFile::open(open_regular_file("", path));
+        if (file && file->build_id() == mapping.build_id && (saved_ = SavedNames::decode(*file, path))) {
+            return;
+        }
+    }
+    warnings_.push_back(
+        fmt::format("Java frames have no names, since {} is missing, damaged or from another recording. Keep "
+                    "the two files together.",
+                    folder + name));
+}
+
+std::vector<std::string> Modules::recorded_build_ids(const Module& module) const {
+    const auto listed = header_.build_ids.find(module.file.path);
+    return module.file.build_ids.empty() && listed != header_.build_ids.end() ? listed->second
+                                                                              : module.file.build_ids;
+}
+
+bool Modules::is_this_kernel() const {
+    utsname running{};
+    return header_.os_release.empty() || (uname(&running) == 0 && header_.os_release == running.release);
+}
+
+void Modules::prepare_kernel() {
+    if (!kernel_.symbols && !kernel_symbols_.valid() && !saved_) {
+        kernel_symbols_ = std::async(std::launch::async, load_kernel_symbols, recorded_build_ids(kernel_),
+                                     is_this_kernel(), anchor_);
+    }
+}
+
+FoundSymbols Modules::load(Module& module) {
+    if (saved_) {
+        return {table_of(saved_->modules[{module.file.path, module.file.inode}])};
+    }
+    if (module.kind == ModuleKind::kernel) {
+        prepare_kernel();
+        return kernel_symbols_.get();
+    }
+    if (module.kind == ModuleKind::vdso) {
+        return load_vdso_symbols(recorded_build_ids(module), is_this_kernel());
+    }
+    if (!module.file.path.starts_with('/')) {
+        return {};
+    }
+    MappedFile file = module.file;
+    file.build_ids = recorded_build_ids(module);
+    return load_file_symbols(file);
+}
+
+const SymbolTable& Modules::symbols_of(Module& module) {
+    if (!module.symbols) {
+        FoundSymbols found = load(module);
+        module.symbols = std::move(found.symbols);
+        if (!found.problem.empty() && warnings_.size() < most_module_warnings) {
+            warnings_.push_back(
+                fmt::format("{} {}, so its frames have no names", module.file.path, found.problem));
+        } else if (!found.problem.empty() && warnings_.size() == most_module_warnings) {
+            warnings_.emplace_back("More files than these are missing or have changed since the recording");
+        }
+    }
+    return *module.symbols;
+}
+
+}  // namespace perf_java

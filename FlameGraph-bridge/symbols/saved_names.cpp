@@ -1,0 +1,222 @@
+#include "symbols/saved_names.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "os/error.h"
+#include "perf_data/bytes.h"
+
+namespace perf_java {
+namespace {
+
+constexpr uint32_t saved_names_version = 1;
+constexpr std::string_view saved_names_section = ".perf-java";
+constexpr uint64_t addresses_per_symbol = 1024;
+constexpr uint8_t from_map_flag = 1;
+constexpr uint8_t unnamed_flag = 2;
+
+/// perf takes a symbol at offset 0 for a missing one.
+uint64_t offset_of_symbol(size_t index) {
+    return (index + 1) * addresses_per_symbol;
+}
+
+/// A shared library whose one segment has no bytes in the file.
+class SymbolsOnlyElf {
+public:
+    static constexpr uint16_t text_index = 1;
+
+    explicit SymbolsOnlyElf(uint64_t text_end) : text_end_{text_end} {
+        add(".text", {.sh_type = SHT_NOBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR}, "");
+        sections_.back().sh_offset = 0;
+        sections_.back().sh_size = text_end;
+    }
+
+    /// Gives the section's index.
+    uint32_t add(std::string_view name, Elf64_Shdr section, std::string_view content) {
+        section.sh_name = section_names_.size();
+        section_names_.append(name).push_back('\0');
+        section.sh_offset = bytes_.size();
+        section.sh_size = content.size();
+        section.sh_addralign = section.sh_type == SHT_NOTE ? 4 : 8;
+        append_zero_padding(bytes_.append(content));
+        sections_.push_back(section);
+        return sections_.size() - 1;
+    }
+
+    std::string finish() {
+        constexpr std::string_view own_name = ".shstrtab";
+        const uint32_t names =
+            add(own_name, {.sh_type = SHT_STRTAB}, section_names_ + std::string{own_name} + '\0');
+        const Elf64_Ehdr head{
+            .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+                        std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT},
+            .e_type = ET_DYN,
+            .e_version = EV_CURRENT,
+            .e_phoff = sizeof(Elf64_Ehdr),
+            .e_shoff = bytes_.size(),
+            .e_ehsize = sizeof(Elf64_Ehdr),
+            .e_phentsize = sizeof(Elf64_Phdr),
+            .e_phnum = 1,
+            .e_shentsize = sizeof(Elf64_Shdr),
+            .e_shnum = static_cast<uint16_t>(sections_.size()),
+            .e_shstrndx = static_cast<uint16_t>(names)};
+        std::string start;
+        append_field(start, head);
+        append_field(
+            start, Elf64_Phdr{.p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_memsz = text_end_, .p_align = 8});
+        for (const Elf64_Shdr& section : sections_) {
+            append_field(bytes_, section);
+        }
+        return bytes_.replace(0, start.size(), start);
+    }
+
+private:
+    uint64_t text_end_;
+    std::string bytes_ = std::string(sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr), '\0');
+    std::vector<Elf64_Shdr> sections_{Elf64_Shdr{}};
+    std::string section_names_{'\0'};
+};
+
+/// Calls `read_item` as often as the next field says.
+template <typename ReadItem>
+void read_counted(FieldReader& reader, const ReadItem& read_item) {
+    for (uint32_t left = reader.u32(); left > 0 && reader.is_good(); --left) {
+        read_item();
+    }
+}
+
+void append_count(std::string& bytes, size_t count) {
+    append_field(bytes, static_cast<uint32_t>(count));
+}
+
+}  // namespace
+
+uint64_t SavedNames::address_of(const CodeName& name) {
+    size_t& index = symbol_by_name_.try_emplace(name.name, symbols_.size()).first->second;
+    if (index == symbols_.size()) {
+        symbols_.emplace_back();
+    }
+    size_t entry = std::ranges::find(symbols_[index], name) - symbols_[index].begin();
+    if (entry == addresses_per_symbol) {
+        index = symbols_.size();
+        entry = 0;
+        symbols_.emplace_back();
+    }
+    if (entry == symbols_[index].size()) {
+        symbols_[index].push_back(name);
+    }
+    return first_address + offset_of_symbol(index) + entry;
+}
+
+const CodeName* SavedNames::find(uint64_t address) const {
+    const uint64_t index = (address - first_address) / addresses_per_symbol - 1;
+    const uint64_t entry = address % addresses_per_symbol;
+    return index < symbols_.size() && entry < symbols_[index].size() ? &symbols_[index][entry] : nullptr;
+}
+
+std::string SavedNames::encode_section() const {
+    std::string bytes;
+    append_field(bytes, saved_names_version);
+    append_count(bytes, symbols_.size());
+    for (const std::vector<CodeName>& entries : symbols_) {
+        append_text_field(bytes, entries.front().name);
+        append_count(bytes, entries.size());
+        for (const CodeName& entry : entries) {
+            append_field(bytes, entry.kind);
+            bytes += static_cast<char>((entry.is_from_map ? from_map_flag : 0) |
+                                       (entry.is_unnamed ? unnamed_flag : 0));
+            append_text_field(bytes, entry.file);
+            append_field(bytes, entry.line);
+        }
+    }
+    append_count(bytes, modules.size());
+    for (const auto& [key, symbols] : modules) {
+        append_text_field(bytes, key.first);
+        append_field(bytes, key.second);
+        append_count(bytes, symbols.size());
+        for (const auto& [start, symbol] : symbols) {
+            append_field(bytes, start);
+            append_field(bytes, symbol.end);
+            append_text_field(bytes, symbol.name);
+        }
+    }
+    append_count(bytes, thread_names.size());
+    for (const auto& [tid, name] : thread_names) {
+        append_field(bytes, tid);
+        append_text_field(bytes, name);
+    }
+    return bytes;
+}
+
+std::string SavedNames::encode(std::string_view build_id) const {
+    std::string table(sizeof(Elf64_Sym), '\0');
+    std::string strings{'\0'};
+    for (size_t index = 0; index < symbols_.size(); ++index) {
+        append_field(table, Elf64_Sym{.st_name = static_cast<uint32_t>(strings.size()),
+                                      .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
+                                      .st_shndx = SymbolsOnlyElf::text_index,
+                                      .st_value = offset_of_symbol(index),
+                                      .st_size = addresses_per_symbol});
+        strings.append(symbols_[index].front().name).push_back('\0');
+    }
+    std::string note;
+    append_field(note, Elf64_Nhdr{4, static_cast<uint32_t>(build_id.size()), NT_GNU_BUILD_ID});
+    note.append("GNU", 4).append(build_id);
+
+    SymbolsOnlyElf elf{offset_of_symbol(symbols_.size())};
+    elf.add(".note.gnu.build-id", {.sh_type = SHT_NOTE}, note);
+    const uint32_t link = elf.add(".strtab", {.sh_type = SHT_STRTAB}, strings);
+    elf.add(".symtab",
+            {.sh_type = SHT_SYMTAB, .sh_link = link, .sh_info = 1, .sh_entsize = sizeof(Elf64_Sym)}, table);
+    elf.add(saved_names_section, {.sh_type = SHT_PROGBITS}, encode_section());
+    return elf.finish();
+}
+
+std::optional<SavedNames> SavedNames::decode(const ElfFile& file, const std::string& path) {
+    return decode(file.section(saved_names_section), path);
+}
+
+std::optional<SavedNames> SavedNames::decode(std::string_view section, const std::string& path) {
+    FieldReader reader{section};
+    if (const uint32_t version = reader.u32(); version > saved_names_version) {
+        throw Error{fmt::format("{} has version {} of its format, and this release reads up to {}", path,
+                                version, saved_names_version),
+                    "Use the release of perf-java that wrote it, or give the output of `perf script`."};
+    }
+    SavedNames names;
+    read_counted(reader, [&] {
+        const std::string name{reader.text()};
+        std::vector<CodeName>& entries = names.symbols_.emplace_back();
+        read_counted(reader, [&] {
+            const auto kind = std::min(reader.read<FrameKind>(), FrameKind::waker);
+            const auto flags = reader.read<uint8_t>();
+            CodeName entry{{},
+                           kind,
+                           (flags & from_map_flag) != 0,
+                           (flags & unnamed_flag) != 0,
+                           std::string{reader.text()},
+                           reader.u32()};
+            if (entries.size() < addresses_per_symbol) {
+                entries.emplace_back(std::move(entry)).name = name;
+            }
+        });
+    });
+    read_counted(reader, [&] {
+        const std::string module{reader.text()};
+        auto& symbols = names.modules[{module, reader.u64()}];
+        read_counted(reader, [&] {
+            const uint64_t start = reader.u64();
+            symbols[start] = {reader.u64(), std::string{reader.text()}};
+        });
+    });
+    read_counted(reader, [&] {
+        const auto tid = reader.read<pid_t>();
+        names.thread_names[tid] = reader.text();
+    });
+    return reader.is_good() ? std::optional{std::move(names)} : std::nullopt;
+}
+
+}  // namespace perf_java
