@@ -21,8 +21,9 @@ need_pid() {
 
 # need_number VARIABLE VALUE PATTERN: PATTERN is an extended regular expression.
 need_number() {
-    printf '%s\n' "$2" | grep -Eqx "$3" && [ -n "$(printf %s "$2" | tr -d 0.)" ] ||
+    if ! printf '%s\n' "$2" | grep -Eqx "$3" || [ -z "$(printf %s "$2" | tr -d 0.)" ]; then
         fail "$1 is '$2', which is not a number above 0" "Set it to one, or unset it." 2
+    fi
 }
 
 need_perf() {

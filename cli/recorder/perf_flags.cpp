@@ -44,7 +44,7 @@ UserPerfFlags parse_perf_flags(const std::vector<std::string>& words) {
         } else if (name == "-c" || name == "--count") {
             flags.sets_rate = true;
         } else if (name == "-e" || name == "--event") {
-            flags.sets_event = true;
+            flags.event = value;
         } else if (name == "-m" || name == "--mmap-pages") {
             flags.sets_buffer = true;
         } else if (name == "--call-graph") {

@@ -12,7 +12,8 @@ struct UserPerfFlags {
     std::optional<int> frequency_hz;
     /// -F or -c
     bool sets_rate = false;
-    bool sets_event = false;
+    /// The last -e.
+    std::optional<std::string> event;
     bool sets_buffer = false;
     /// The value of --call-graph, such as "dwarf,16384". A bare -g decides nothing.
     std::optional<std::string> call_graph;

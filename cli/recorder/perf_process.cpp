@@ -26,23 +26,26 @@ std::string perf_program() {
     return program != nullptr && *program != '\0' ? program : "perf";
 }
 
+void need_perf() {
+    if (run_program({"/bin/sh", "-c", R"sh(test -x "$(command -v "$0")")sh", perf_program()}).status != 0) {
+        throw Error{"Cannot run " + perf_program(),
+                    "Install perf (Debian: apt install linux-perf), or set PERF to its path."};
+    }
+}
+
 PerfProcess::PerfProcess(const std::vector<std::string>& arguments) {
     std::vector<std::string> command{perf_program(), "record", "--control", "fd:3,4", "-o", "-"};
     command.insert(command.end(), arguments.begin(), arguments.end());
     fcntl(output_.read_end.get(), F_SETPIPE_SZ, perf_chunk_bytes);
     fcntl(output_.read_end.get(), F_SETFL, O_NONBLOCK);
     const Fd nothing = open_file("/dev/null");
-    try {
-        child_.emplace(command, ChildOptions{.fds = {{0, nothing.get()},
-                                                     {1, output_.write_end.get()},
-                                                     {2, messages_.get()},
-                                                     {3, commands_.read_end.get()},
-                                                     {4, answers_.write_end.get()}},
-                                             .environment = {"LC_ALL=C"},
-                                             .own_process_group = true});
-    } catch (const Error& error) {
-        throw Error{error.what(), "Install perf (Debian: apt install linux-perf), or set PERF to its path."};
-    }
+    child_.emplace(command, ChildOptions{.fds = {{0, nothing.get()},
+                                                 {1, output_.write_end.get()},
+                                                 {2, messages_.get()},
+                                                 {3, commands_.read_end.get()},
+                                                 {4, answers_.write_end.get()}},
+                                         .environment = {"LC_ALL=C"},
+                                         .own_process_group = true});
     // The ends of the control pipes stay open here, so that a ping to a dead perf raises no SIGPIPE.
     output_.write_end.close();
     reader_ = std::thread{[this] { keep_drained(); }};

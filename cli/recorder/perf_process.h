@@ -16,6 +16,8 @@ namespace perf_java {
 
 /// The program that `PERF` names, or "perf".
 std::string perf_program();
+/// Throws if that cannot be run, so that no JVM is touched in vain.
+void need_perf();
 
 /// A running `perf record` that writes to a pipe, and dies with the thread that started it.
 ///
@@ -24,7 +26,7 @@ std::string perf_program();
 /// keeps the pipe drained while the owner is busy.
 class PerfProcess {
 public:
-    /// `arguments` follow `perf record`. Throws if there is no perf.
+    /// `arguments` follow `perf record`.
     explicit PerfProcess(const std::vector<std::string>& arguments);
     ~PerfProcess();
 

@@ -32,6 +32,8 @@ struct RecordOptions {
 
     /// Spells Java frames as a map with these options would. Unset gives `com.shop.Cart.total`.
     std::optional<std::string> map_options;
+    /// Lambdas and hidden classes keep their counters and addresses.
+    bool raw_names = false;
     /// Where to keep a perf.data that stock perf reads. Empty for nowhere.
     std::string data_path;
     /// The user's own flags for `perf record`.

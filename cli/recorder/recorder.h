@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "cli/recorder/record_options.h"
+#include "os/error.h"
 #include "profile/profile.h"
 
 namespace perf_java {
@@ -22,9 +24,14 @@ public:
     virtual Profile take() = 0;
     /// Ends the recording, and gives the samples since the last `take`.
     virtual Profile finish() = 0;
+    /// Why the file at `data_path` was given up, as on a full disk.
+    virtual std::optional<Error> data_failure() const { return std::nullopt; }
 };
 
 /// Returns once samples are being taken. Prints notes on what limits them, and throws if there can be none.
 std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options);
+
+/// Adds to a profile's info what a recorder does not know: the JVM, its main class and the host.
+void describe_target(ProfileInfo& info, const Jvm& jvm);
 
 }  // namespace perf_java

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "cli/output_flags.h"
+#include "cli/record_outputs.h"
+#include "cli/recorder/background.h"
+#include "os/status.h"
+#include "os/text.h"
+#include "read/pprof.h"
+
+// `dump` and `stop`, which differ only in whether the recording goes on.
+namespace perf_java {
+namespace {
+
+int collect_recording(Arguments arguments, const std::string& request, const std::string& description) {
+    Flags flags{
+        fmt::format("perf-java {} PID [-o FILE]... [flags]\n\n{}\nThe default output is profile-PID.html.",
+                    request, description)};
+    OutputFlags outputs{flags};
+    const auto names = flags.parse(arguments);
+    if (!names) {
+        return 0;
+    }
+    const auto background = BackgroundRecording::of(only_jvm_name(*names));
+    outputs.prepare(fmt::format("profile-{}.html", background.pid()));
+    std::vector<std::string> paths;
+    for (const Output& output : outputs.outputs()) {
+        if (output.format == Format::perf_data) {
+            throw UsageError{"A background recording keeps no perf.data",
+                             "Write .pb.gz, or use `perf-java record -o FILE.data`."};
+        }
+        paths.push_back(output.path == "-" ? "the standard output" : output.path);
+    }
+    background.ask(request);
+    if (!background.has_saved_profile()) {
+        background.throw_absent();
+    }
+    Input input{background.profile_path()};
+    const Profile profile = read_pprof(input, outputs.detail());
+    try {
+        outputs.write(profile);
+    } catch (const Error& error) {
+        throw Error{error.what(), fmt::format("{} The recording is kept: run `perf-java {} {}` again.",
+                                              error.fix(), request, background.pid())};
+    }
+    if (request == "stop") {
+        background.remove_files();
+    }
+    print_status(fmt::format("Wrote {}: {}", join(paths, " and "), describe_counts(profile)));
+    return 0;
+}
+
+const Command dump_entry{"dump", "Write a background recording so far", [](Arguments arguments) {
+                             return collect_recording(
+                                 arguments, "dump",
+                                 "Writes all that `start` has recorded so far, and lets it go on.");
+                         }};
+
+const Command stop_entry{
+    "stop", "End a background recording and write it", [](Arguments arguments) {
+        return collect_recording(
+            arguments, "stop",
+            "Ends the recording that `start` began, and writes it. The JVM may have exited.");
+    }};
+
+}  // namespace
+}  // namespace perf_java

@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/record_flags.h"
+#include "cli/record_outputs.h"
+#include "cli/recorder/agent_events.h"
+#include "cli/recorder/command_recording.h"
+#include "cli/recorder/every_jvm.h"
+#include "cli/recorder/perf_process.h"
+#include "os/status.h"
+#include "os/stop_request.h"
+#include "profile/units.h"
+
+namespace perf_java {
+namespace {
+
+struct RecordJob {
+    RecordOptions options;
+    std::optional<std::chrono::nanoseconds> duration;
+    RecordOutputs& outputs;
+
+    Schedule schedule_from_now() const { return {duration, outputs.every()}; }
+
+    void run(Recorder& recorder, const Jvm& jvm, const Schedule& schedule,
+             const std::function<void()>& between_steps = {}) const {
+        const auto deliver = [&](Profile profile, int64_t period) {
+            outputs.deliver(
+                {std::move(profile), jvm.pid, period, schedule.date_of(period), recorder.data_failure()},
+                jvm);
+        };
+        run_recording(recorder, schedule, deliver, between_steps);
+    }
+};
+
+int record_one_jvm(const RecordJob& job, const std::string& name) {
+    const Jvm jvm = find_jvm(name);
+    catch_stop_requests();
+    const auto recorder = start_recording(jvm, job.outputs.fitted(job.options, jvm, job.schedule_from_now()));
+    const Schedule schedule = job.schedule_from_now();
+    std::chrono::nanoseconds next_progress{};
+    job.run(*recorder, jvm, schedule, [&] {
+        if (schedule.elapsed() >= next_progress) {
+            const Profile& profile = recorder->profile();
+            show_progress(fmt::format("{}, {}. Ctrl-C ends it.", describe_elapsed(schedule),
+                                      amount_with_unit(profile.total(), profile.metrics().front())));
+            next_progress += std::chrono::milliseconds{500};
+        }
+    });
+    if (!is_running(jvm)) {
+        print_note(fmt::format("JVM {} has exited", jvm.pid));
+    }
+    return job.outputs.finish(schedule) ? 0 : 1;
+}
+
+int record_all_jvms(const RecordJob& job) {
+    if (!is_agent_event(job.options.event)) {
+        need_perf();
+    }
+    catch_stop_requests();
+    const Schedule schedule = job.schedule_from_now();
+    const EveryJvmResult result = record_every_jvm(schedule, [&](const Jvm& jvm) {
+        job.run(*start_recording(jvm, job.outputs.fitted(job.options, jvm, schedule)), jvm, schedule);
+    });
+    if (result.recorded == 0 && !schedule.every) {
+        throw Error{"No JVM was recorded",
+                    "`perf-java list` shows the JVMs. Only root may record other users'."};
+    }
+    // On a host that had no JVM, a service that is stopped has not failed.
+    return (result.recorded == 0 || job.outputs.finish(schedule)) && result.failed == 0 ? 0 : 1;
+}
+
+int record_command(const RecordJob& job, const std::vector<std::string>& command) {
+    CommandRecording recording{command, job.options.use_agent.value_or(true)};
+    catch_stop_requests();
+    recording.start(job.outputs.fitted(job.options, recording.subject(), job.schedule_from_now()));
+    const Schedule schedule = job.schedule_from_now();
+    // Whatever becomes of the recording, the command runs to its end, and its failure comes before ours.
+    const int own_status = report_errors([&] {
+        job.run(recording.recorder(), recording.subject(), schedule);
+        return job.outputs.finish(schedule) ? 0 : 1;
+    });
+    const int status = recording.wait();
+    return status != 0 ? status : own_status;
+}
+
+int record(Arguments arguments) {
+    Flags flags{
+        "perf-java record PID|--all [flags]\n"
+        "       perf-java record [flags] -- COMMAND...\n\n"
+        "Records a JVM, every JVM, or a command and the JVMs that it starts, until -d, Ctrl-C or their "
+        "exit.\n"
+        "A main class or a jar can stand for PID. The output is profile-PID.html unless -o says otherwise;\n"
+        "it can be .html, .svg, .txt, .folded, .pb.gz, .speedscope.json or .data."};
+    bool all = false;
+    flags.add("all", all, "Record every JVM that you may, also those that start later.");
+    RecordFlags record_flags{flags};
+    RecordOutputs outputs{flags};
+    const auto dashes = std::ranges::find(arguments, "--");
+    const auto names = flags.parse({arguments.begin(), dashes});
+    if (!names) {
+        return 0;
+    }
+    const std::vector<std::string> command{dashes == arguments.end() ? dashes : dashes + 1, arguments.end()};
+    if (names->size() + (all ? 1 : 0) + (command.empty() ? 0 : 1) != 1) {
+        throw UsageError{"Say what to record: one PID, --all, or a command after --",
+                         "`perf-java list` shows the JVMs."};
+    }
+    const RecordJob job{record_flags.options(), record_flags.duration(), outputs};
+    outputs.prepare(names->empty() ? "profile" : "profile-%p", all);
+    if (all) {
+        return record_all_jvms(job);
+    }
+    return command.empty() ? record_one_jvm(job, names->front()) : record_command(job, command);
+}
+
+const Command record_entry{"record", "Record a JVM, every JVM or a command, and write the profile", record};
+
+}  // namespace
+}  // namespace perf_java

@@ -1,0 +1,113 @@
+#include "cli/record_flags.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "cli/recorder/agent_events.h"
+#include "cli/recorder/perf_flags.h"
+#include "os/clock.h"
+#include "os/error.h"
+#include "os/text.h"
+#include "unwind/registers.h"
+
+namespace perf_java {
+namespace {
+
+StackMode parse_stack_mode(const std::optional<std::string>& flag) {
+    const char* variable = std::getenv("PERF_JAVA_STACKS");
+    const std::string text = flag.value_or(variable != nullptr && *variable != '\0' ? variable : "auto");
+    if (text != "auto" && text != "full" && text != "fp") {
+        throw UsageError{fmt::format("{} is '{}'", flag ? "--stacks" : "PERF_JAVA_STACKS", text),
+                         "Use auto, full or fp."};
+    }
+    if (text == "full" && !can_unwind_snapshots) {
+        throw UsageError{"Full stacks need an x86-64 processor", "Use auto or fp."};
+    }
+    return text == "auto"   ? StackMode::automatic
+           : text == "full" ? StackMode::full
+                            : StackMode::frame_pointers;
+}
+
+uint64_t parse_interval(const std::string& text) {
+    constexpr std::pair<std::string_view, int> shifts[] = {{"", 0},     {"b", 0},  {"k", 10},  {"kb", 10},
+                                                           {"kib", 10}, {"m", 20}, {"mb", 20}, {"mib", 20}};
+    const std::string_view typed = trim(text);
+    const std::string_view digits = typed.substr(0, typed.find_first_not_of("0123456789"));
+    const std::string unit{trim(typed.substr(digits.size()))};
+    const uint64_t number = parse_integer<uint32_t>(digits).value_or(0);
+    for (const auto& [name, shift] : shifts) {
+        if (strcasecmp(unit.c_str(), std::string{name}.c_str()) == 0 && number > 0 &&
+            number << shift <= 1 << 30) {
+            return number << shift;
+        }
+    }
+    throw UsageError{fmt::format("--interval cannot take '{}'", text),
+                     "Give a size from 1 byte to 1024m, such as 4096, 64k or 2m."};
+}
+
+}  // namespace
+
+std::optional<std::chrono::nanoseconds> parse_period(const std::optional<std::string>& text,
+                                                     const char* flag) {
+    const auto time = text ? parse_time(*text) : std::nullopt;
+    if (text && time.value_or(std::chrono::nanoseconds{}).count() == 0) {
+        throw UsageError{fmt::format("{} cannot take '{}': it needs a time above 0", flag, *text),
+                         "Give seconds, or a time such as 500ms, 5m or 1h."};
+    }
+    return time;
+}
+
+RecordFlags::RecordFlags(Flags& flags) {
+    flags.add("duration,d", "SECONDS", duration_, "How long to record. Also 500ms, 5m, 1h.")
+        .add("frequency,F", "HZ", options_.frequency_hz, "Samples a second for each running thread (99).")
+        .add("event,e", "EVENT", options_.event,
+             "cpu (the default), wall, offcpu, alloc, lock, exception, or any event of `perf list`.")
+        .add("stacks", "auto|full|fp", stacks_,
+             "full walks stack snapshots, and fp frame pointers. auto is full where the JVM can be read.")
+        .add("agent", agent_, "Load the agent, even where that has a price.")
+        .add("no-agent", no_agent_, "Signal nothing and load nothing.")
+        .add("interval", "BYTES", interval_, "For alloc: the mean distance between samples (512k).")
+        .add("live", options_.live,
+             "For alloc: keep only the objects that survive. This forces one full collection, and so one "
+             "pause, "
+             "at the end.")
+        .add("map-options", "LIST", options_.map_options,
+             "Spell Java frames as a map with these options does.")
+        .add("perf-flag", "WORD", options_.perf_arguments, "Pass one word to `perf record`. Repeatable.");
+}
+
+std::optional<std::chrono::nanoseconds> RecordFlags::duration() const {
+    return parse_period(duration_, "-d");
+}
+
+RecordOptions RecordFlags::options() const {
+    RecordOptions options = options_;
+    if (options.frequency_hz < 1 || options.frequency_hz > 100'000) {
+        throw UsageError{fmt::format("-F cannot take {}", options.frequency_hz),
+                         "Give a rate from 1 to 100000."};
+    }
+    if (options.event.empty() || options.event.starts_with('-')) {
+        throw UsageError{"-e names no event", "See --help."};
+    }
+    if (agent_ && no_agent_) {
+        throw UsageError{"--agent and --no-agent contradict each other", "Give one of them."};
+    }
+    if (no_agent_ && is_agent_event(options.event)) {
+        throw UsageError{fmt::format("Only the agent can record {}", options.event), "Leave out --no-agent."};
+    }
+    if ((options.live || interval_) && options.event != "alloc") {
+        throw UsageError{"--live and --interval are for allocations", "Add -e alloc."};
+    }
+    options.use_agent = agent_ || no_agent_ ? std::optional{agent_} : std::nullopt;
+    options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;
+    options.stacks = parse_stack_mode(stacks_);
+    const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
+    if (user.call_graph) {
+        options.stacks =
+            user.call_graph->starts_with("dwarf") ? StackMode::automatic : StackMode::frame_pointers;
+    }
+    return options;
+}
+
+}  // namespace perf_java

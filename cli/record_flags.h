@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "cli/recorder/record_options.h"
+#include "os/flags.h"
+
+namespace perf_java {
+
+/// The flags that say what to record and for how long, which `record` and `start` share.
+class RecordFlags {
+public:
+    explicit RecordFlags(Flags& flags);
+    RecordFlags(const RecordFlags&) = delete;
+    RecordFlags& operator=(const RecordFlags&) = delete;
+
+    /// Each checks its flags, once they are parsed, and throws UsageError.
+    RecordOptions options() const;
+    std::optional<std::chrono::nanoseconds> duration() const;
+
+private:
+    RecordOptions options_;
+    std::optional<std::string> duration_;
+    std::optional<std::string> stacks_;
+    std::optional<std::string> interval_;
+    bool agent_ = false;
+    bool no_agent_ = false;
+};
+
+/// A time above 0, such as "30", "1.5s" or "5m". Throws UsageError, naming `flag`.
+std::optional<std::chrono::nanoseconds> parse_period(const std::optional<std::string>& text,
+                                                     const char* flag);
+
+}  // namespace perf_java

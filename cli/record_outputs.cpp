@@ -1,0 +1,217 @@
+#include "cli/record_outputs.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/record_flags.h"
+#include "cli/recorder/agent_events.h"
+#include "cli/recorder/combine.h"
+#include "cli/recorder/output_pattern.h"
+#include "os/output_file.h"
+#include "os/status.h"
+#include "os/text.h"
+#include "profile/units.h"
+#include "write/pprof.h"
+
+namespace perf_java {
+namespace {
+
+bool is_stream(const Output& output) {
+    return output.path == "-" || (output.path.starts_with("/dev/") && !output.path.starts_with("/dev/shm/"));
+}
+
+/// Adds to `failure` where the samples that it would have cost now are.
+Error after_keeping(const Profile& profile, pid_t pid, const Error& failure) {
+    const std::string path = expand_pattern("/tmp/perf-java-%p-%t.pb.gz", pid, std::time(nullptr));
+    try {
+        OutputFile file{path, 0600};
+        write_pprof(profile, file);
+        file.commit();
+    } catch (const Error&) {
+        return failure;
+    }
+    return Error{failure.what(),
+                 fmt::format("{} The recording is kept: `perf-java report {} -o FILE` writes it.",
+                             failure.fix(), path)};
+}
+
+}  // namespace
+
+std::string describe_counts(const Profile& profile) {
+    const ProfileInfo& info = profile.info;
+    return fmt::format("{}, {} lost, {} cut stacks, {} unnamed frames",
+                       amount_with_unit(profile.total(), profile.metrics().front()),
+                       with_commas(info.lost_samples), with_commas(info.cut_stacks),
+                       with_commas(info.unnamed_frames));
+}
+
+Error no_samples_error(const Profile& profile, const std::string& subject) {
+    const std::string& event = profile.info.event;
+    const bool is_cpu = event.empty() || event.starts_with("cpu");
+    return Error{fmt::format("The recording of {} has no samples", subject),
+                 is_cpu ? "It was idle, or ended at once. Record for longer or under load, or use -e wall."
+                        : fmt::format("No {} event was seen. Record for longer, or under load.", event)};
+}
+
+RecordOutputs::RecordOutputs(Flags& flags) : flags_{flags} {
+    flags
+        .add("every", "SECONDS", every_text_,
+             "Write a profile this often. In -o, %t is its time and %p the pid.")
+        .add("keep", "N", keep_, "With --every: remove this run's files once N newer periods have some.")
+        .add("push", "URL", push_.url, "Send each profile to this Grafana Pyroscope server.")
+        .add("label", "KEY=VALUE", push_.labels, "A label for --push. Repeatable.")
+        .add("push-config", "FILE", push_.curl_config,
+             "A curl config file, with the credentials for --push.");
+}
+
+void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms) {
+    has_many_jvms_ = has_many_jvms;
+    every_ = parse_period(every_text_, "--every");
+    if (every_ && *every_ < std::chrono::seconds{1}) {
+        throw UsageError{"--every must be a second or more", "Files are named by the second."};
+    }
+    if (keep_ && (!every_ || *keep_ < 1)) {
+        throw UsageError{"--keep needs --every, and a number above 0", "See --help."};
+    }
+    if (push_.url.empty() && (!push_.labels.empty() || !push_.curl_config.empty())) {
+        throw UsageError{"--label and --push-config are for --push", "Add --push URL."};
+    }
+    flags_.prepare(!push_.url.empty() ? "/dev/null" : every_ ? "profile-%p-%t.html" : default_stem + ".html");
+    std::ranges::copy_if(flags_.outputs(), std::back_inserter(outputs_), [&](const Output& output) {
+        return push_.url.empty() || output.path != "/dev/null";
+    });
+    check_patterns();
+    if (keep_) {
+        retention_.emplace(*keep_);
+    }
+    if (!push_.url.empty()) {
+        pusher_.emplace(push_);
+    }
+}
+
+void RecordOutputs::check_patterns() const {
+    if (std::ranges::count(outputs_, Format::perf_data, &Output::format) > 1) {
+        throw UsageError{"Only one output can be a perf.data", "Copy it afterwards."};
+    }
+    for (const Output& output : outputs_) {
+        const bool is_data = output.format == Format::perf_data;
+        if (is_data && (every_ || is_stream(output))) {
+            throw UsageError{"A perf.data is one file for the whole recording, with its symbols beside it",
+                             "Give it a file's name and leave out --every, or write .pb.gz."};
+        }
+        if (every_ && !is_stream(output) && !pattern_has_time(output.path)) {
+            throw UsageError{fmt::format("Each period would replace {}", output.path),
+                             "Put %t in the name, as in -o 'DIR/%p-%t.pb.gz'."};
+        }
+        if (has_many_jvms_ && (every_ || is_data) && !is_stream(output) && !pattern_has_pid(output.path)) {
+            throw UsageError{fmt::format("Each JVM would replace {}", output.path),
+                             "Put %p in the name, as in -o 'DIR/%p-%t.pb.gz'."};
+        }
+    }
+}
+
+RecordOptions RecordOutputs::fitted(RecordOptions options, const Jvm& jvm, const Schedule& schedule) const {
+    options.detail = flags_.detail();
+    options.raw_names = flags_.filter().raw_names;
+    const auto data = std::ranges::find(outputs_, Format::perf_data, &Output::format);
+    if (data != outputs_.end()) {
+        if (is_agent_event(options.event)) {
+            throw UsageError{fmt::format("perf does not record {}, so there is no perf.data", options.event),
+                             "Keep the profile with -o FILE.pb.gz."};
+        }
+        options.data_path = expand_pattern(data->path, jvm.pid, schedule.date_of(0));
+    }
+    return options;
+}
+
+bool RecordOutputs::is_shared(const Output& output) const {
+    return has_many_jvms_ && !every_ && !pattern_has_pid(output.path);
+}
+
+void RecordOutputs::write(const Delivery& delivery, bool shared) {
+    const Profile& profile = delivery.profile;
+    const std::optional<Profile> narrowed = filtered(profile, flags_.filter());
+    std::vector<std::string> paths;
+    for (Output output : outputs_) {
+        if (is_shared(output) != shared || (output.format == Format::perf_data && delivery.data_failure)) {
+            continue;
+        }
+        output.path = expand_pattern(output.path, delivery.pid, delivery.date);
+        if (output.format != Format::perf_data) {
+            write_profile(narrowed ? *narrowed : profile, output, flags_.write_options());
+        }
+        paths.push_back(output.path == "-" ? "the standard output" : output.path);
+        if (retention_ && !is_stream(output)) {
+            for (const std::string& old : retention_->add(delivery.period, output.path)) {
+                unlink(old.c_str());
+            }
+        }
+    }
+    if (!paths.empty()) {
+        print_status(fmt::format("Wrote {}: {}", join(paths, " and "), describe_counts(profile)));
+    }
+    if (delivery.data_failure) {
+        throw Error{*delivery.data_failure};
+    }
+}
+
+void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
+    Profile& profile = delivery.profile;
+    describe_target(profile.info, jvm);
+    const std::lock_guard lock{mutex_};
+    if (warnings_printed_.size() > 1000) {
+        warnings_printed_.clear();
+    }
+    for (const std::string& warning : profile.info.warnings) {
+        if (warnings_printed_.insert(warning).second) {
+            print_warning(warning);
+        }
+    }
+    if (profile.total() == 0) {
+        if (!every_ && !has_many_jvms_) {
+            throw no_samples_error(profile, fmt::format("process {}", jvm.pid));
+        }
+        if (!every_) {
+            print_note(fmt::format("JVM {} has no samples", jvm.pid));
+        }
+        return;
+    }
+    has_samples_ = true;
+    if (std::ranges::any_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
+        combine(shared_, profile);
+    }
+    try {
+        if (pusher_) {
+            const std::optional<Profile> narrowed = filtered(profile, flags_.filter());
+            pusher_->push(narrowed ? *narrowed : profile, jvm);
+        }
+        if (!std::ranges::all_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
+            write(delivery, false);
+        }
+    } catch (const Error& error) {
+        has_failed_ = true;
+        if (!every_) {
+            throw after_keeping(profile, jvm.pid, error);
+        }
+        print_error(fmt::format("A period of JVM {} is dropped: {}", jvm.pid, error.what()), error.fix());
+    }
+}
+
+bool RecordOutputs::finish(const Schedule& schedule) {
+    if (!has_samples_) {
+        throw no_samples_error(Profile{}, has_many_jvms_ ? "the JVMs" : "the JVM");
+    }
+    if (shared_) {
+        const Delivery all{.profile = std::move(*shared_), .date = schedule.date_of(0)};
+        try {
+            write(all, true);
+        } catch (const Error& error) {
+            throw after_keeping(all.profile, getpid(), error);
+        }
+    }
+    return (!pusher_ || pusher_->finish()) && !has_failed_;
+}
+
+}  // namespace perf_java

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "attach/jvm.h"
+#include "cli/output_flags.h"
+#include "cli/recorder/push.h"
+#include "cli/recorder/record_loop.h"
+#include "cli/recorder/retention.h"
+#include "os/error.h"
+
+namespace perf_java {
+
+/// One period of one JVM's recording.
+struct Delivery {
+    Profile profile;
+    pid_t pid = 0;
+    int64_t period = 0;
+    std::time_t date = 0;
+    std::optional<Error> data_failure;
+};
+
+/// Where `record` sends its profiles: files named by pattern, and a server. Several threads may deliver at
+/// once.
+class RecordOutputs {
+public:
+    explicit RecordOutputs(Flags& flags);
+
+    /// Checks the flags and that every output can be written. `default_stem` names the page that is written
+    /// when nothing else was asked for.
+    void prepare(const std::string& default_stem, bool has_many_jvms);
+
+    std::optional<std::chrono::nanoseconds> every() const { return every_; }
+    /// Adds what the outputs need of the recorder.
+    RecordOptions fitted(RecordOptions options, const Jvm& jvm, const Schedule& schedule) const;
+
+    /// With `--every` a failure is printed and counted. Otherwise it is thrown, once the samples are kept
+    /// somewhere else; so is a lack of samples, if this is the only JVM.
+    void deliver(Delivery delivery, const Jvm& jvm);
+    /// Writes the outputs that all JVMs share, and waits a little for the server. False if anything was lost.
+    bool finish(const Schedule& schedule);
+
+private:
+    bool is_shared(const Output& output) const;
+    void write(const Delivery& delivery, bool shared);
+    void check_patterns() const;
+
+    OutputFlags flags_;
+    std::optional<std::string> every_text_;
+    std::optional<int> keep_;
+    PushOptions push_;
+
+    std::vector<Output> outputs_;
+    std::optional<std::chrono::nanoseconds> every_;
+    bool has_many_jvms_ = false;
+    std::optional<Pusher> pusher_;
+
+    std::mutex mutex_;
+    std::optional<Retention> retention_;
+    std::optional<Profile> shared_;
+    std::set<std::string> warnings_printed_;
+    bool has_samples_ = false;
+    bool has_failed_ = false;
+};
+
+/// Such as "1,485 samples, 0 lost, 3 cut stacks, 0 unnamed frames".
+std::string describe_counts(const Profile& profile);
+
+/// Why a recording of `subject`, such as "JVM 42", has no samples, and what to do.
+Error no_samples_error(const Profile& profile, const std::string& subject);
+
+}  // namespace perf_java

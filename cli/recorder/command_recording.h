@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "attach/agent_listener.h"
+#include "attach/jvm.h"
+#include "cli/recorder/held_command.h"
+#include "cli/recorder/recorder.h"
+
+namespace perf_java {
+
+/// Runs a command, and records it and every process that it starts, from their first instructions.
+///
+/// With the agent, each JVM loads it through JAVA_TOOL_OPTIONS. Loaded that early it costs
+/// no warning, sees every compilation with exact inlining, and holds the JVM's exit until its samples are
+/// named.
+class CommandRecording {
+public:
+    CommandRecording(const std::vector<std::string>& command, bool uses_agent);
+    ~CommandRecording();
+
+    /// Lets the command run. Throws, and runs nothing, if the recording cannot start.
+    void start(const RecordOptions& options);
+
+    Recorder& recorder() { return *recorder_; }
+    /// The command's pid and words, with the release of the first JVM that it has started.
+    const Jvm& subject() const { return subject_; }
+
+    /// Ends what is left of the recording, and gives the command's exit status once it has ended too.
+    int wait();
+
+private:
+    std::unique_ptr<Recorder> record_with_perf(const RecordOptions& options);
+    std::unique_ptr<Recorder> record_with_agents(const RecordOptions& options);
+    std::optional<Jvm> meet_jvm(pid_t pid);
+
+    std::unique_ptr<AgentListener> listener_;
+    HeldCommand command_;
+    Jvm subject_;
+    std::unique_ptr<Recorder> recorder_;
+};
+
+}  // namespace perf_java

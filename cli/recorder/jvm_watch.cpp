@@ -1,0 +1,139 @@
+#include "cli/recorder/jvm_watch.h"
+
+#include <fmt/core.h>
+
+#include "os/clock.h"
+#include "os/error.h"
+#include "os/text.h"
+
+namespace perf_java {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The id by which a thread knows itself, or nothing if it has ended.
+std::optional<pid_t> innermost_tid(const Jvm& jvm, pid_t tid) {
+    if (jvm.nspid == jvm.pid) {
+        return tid;
+    }
+    const std::string status =
+        try_read_file(fmt::format("/proc/{}/task/{}/status", jvm.pid, tid)).value_or("");
+    for (const std::string_view line : split(status, "\n")) {
+        if (line.starts_with("NSpid:")) {
+            return parse_integer<pid_t>(split(line, " \t").back());
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)} {
+    source_.thread_name = [this](pid_t tid) { return thread_name(tid); };
+}
+
+void JvmWatch::read_memory() {
+    memory_.emplace(jvm_.pid, jvm_.root);
+    source_.unwinder = &unwinder_.emplace(*memory_);
+    unwinder_->use_timeline(source_.timeline);
+    // Unlike the command line, these show what option files and defaults have set.
+    jvm_.flags.preserve_frame_pointer |= memory_->flag("PreserveFramePointer").value_or(false);
+    memory_->poll();
+}
+
+void JvmWatch::follow_running(Fd agent) {
+    agent_.emplace(std::move(agent));
+    try {
+        agent_->wait_until_ready(3 * default_attach_timeout);
+    } catch (const Error&) {
+        agent_.reset();
+        throw;
+    }
+    use_agent();
+}
+
+void JvmWatch::follow_starting(Fd agent) {
+    agent_.emplace(std::move(agent), AgentSessionOptions{.hold_at_exit = true});
+    is_followed_from_start_ = true;
+    use_agent();
+}
+
+void JvmWatch::use_agent() {
+    source_.timeline = &agent_->timeline();
+    if (unwinder_) {
+        unwinder_->use_timeline(source_.timeline);
+    }
+}
+
+std::chrono::nanoseconds JvmWatch::step() {
+    const auto now = monotonic_now();
+    if (agent_ && !exit_time_) {
+        try {
+            exit_time_ = agent_->pump() ? std::nullopt : std::optional{now};
+        } catch (const Error& error) {
+            warnings_.push_back(fmt::format("The agent in JVM {} gave up: {}", jvm_.pid, error.what()));
+            exit_time_ = now;
+        }
+    }
+    if (agent_ && now >= next_forgetting_) {
+        agent_->timeline().forget_before(now - 1min);
+        next_forgetting_ = now + 10s;
+    }
+    return memory_ ? memory_->poll() : 100ms;
+}
+
+std::chrono::nanoseconds JvmWatch::complete_until() const {
+    // Memory is never behind, and the samples should not wait: a class may be unloaded meanwhile.
+    return agent_ && !memory_ ? agent_->complete_until() : std::chrono::nanoseconds::max();
+}
+
+void JvmWatch::catch_up() {
+    if (agent_ && !memory_) {
+        agent_->catch_up();
+    }
+    step();
+}
+
+void JvmWatch::let_go() {
+    if (agent_) {
+        agent_->close();
+    }
+}
+
+std::string JvmWatch::thread_name(pid_t tid) {
+    std::string name = memory_ ? memory_->thread_name(tid) : "";
+    if (name.empty() && agent_) {
+        const std::optional<pid_t> own_tid = innermost_tid(jvm_, tid);
+        name = own_tid ? agent_->thread_name(*own_tid) : "";
+    }
+    return name;
+}
+
+bool JvmWatch::has_exact_inlining() const {
+    return is_followed_from_start_ || jvm_.flags.debug_non_safepoints;
+}
+
+void JvmWatch::add_news(ProfileInfo& info, uint64_t samples) {
+    if (agent_) {
+        for (const GcPause& pause : agent_->take_gc_pauses()) {
+            info.markers.push_back({pause.start, pause.length, "GC pause"});
+        }
+        for (std::string& warning : agent_->take_warnings()) {
+            warnings_.push_back(std::move(warning));
+        }
+    }
+    bool is_approximate = agent_.has_value();
+    if (unwinder_) {
+        const uint64_t count = unwinder_->approximate_leaf_count();
+        is_approximate = (count - std::exchange(approximate_leaves_told_, count)) * 100 > samples;
+    }
+    if (is_approximate && !has_exact_inlining()) {
+        warnings_.emplace_back(
+            "Inlined frames at the top of a stack are approximate. Start the JVM with "
+            "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints to make them exact.");
+    }
+    info.warnings.insert(info.warnings.end(), warnings_.begin(), warnings_.end());
+    warnings_.clear();
+}
+
+}  // namespace perf_java

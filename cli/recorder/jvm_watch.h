@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+
+#include "attach/agent_session.h"
+#include "attach/jvm.h"
+#include "hotspot/live_jvm.h"
+#include "profile/profile_info.h"
+#include "read/java_source.h"
+#include "unwind/jvm_unwinder.h"
+
+namespace perf_java {
+
+/// Keeps up with one JVM's code while perf samples it: from its memory, from the agent, or from both.
+class JvmWatch {
+public:
+    explicit JvmWatch(Jvm jvm);
+    JvmWatch(const JvmWatch&) = delete;
+    JvmWatch& operator=(const JvmWatch&) = delete;
+
+    /// Each throws, and then leaves the watch as it was.
+    void read_memory();
+    void follow_running(Fd agent);
+    /// For a JVM that waits at its start. It will also wait at its exit, until `let_go`.
+    void follow_starting(Fd agent);
+
+    const Jvm& jvm() const { return jvm_; }
+    bool reads_memory() const { return memory_.has_value(); }
+    bool has_agent() const { return agent_.has_value(); }
+    const JavaSource& source() const { return source_; }
+
+    /// Takes in what has changed. Returns how soon it wants to be called again.
+    std::chrono::nanoseconds step();
+    /// Samples up to this time can be named.
+    std::chrono::nanoseconds complete_until() const;
+    /// Makes `complete_until` the present.
+    void catch_up();
+    /// When the agent said that the JVM is exiting.
+    std::optional<std::chrono::nanoseconds> exit_time() const { return exit_time_; }
+    void let_go();
+
+    /// Adds the GC pauses and the warnings since the last call. `samples` is the size of that profile.
+    void add_news(ProfileInfo& info, uint64_t samples);
+
+private:
+    std::string thread_name(pid_t tid);
+    void use_agent();
+    bool has_exact_inlining() const;
+
+    Jvm jvm_;
+    std::optional<AgentSession> agent_;
+    std::optional<hotspot::LiveJvm> memory_;
+    std::optional<JvmUnwinder> unwinder_;
+    JavaSource source_;
+    bool is_followed_from_start_ = false;
+    std::optional<std::chrono::nanoseconds> exit_time_;
+    std::chrono::nanoseconds next_forgetting_{};
+    uint64_t approximate_leaves_told_ = 0;
+    std::vector<std::string> warnings_;
+};
+
+}  // namespace perf_java

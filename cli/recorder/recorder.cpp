@@ -1,0 +1,53 @@
+#include "cli/recorder/recorder.h"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include "attach/attach.h"
+#include "cli/recorder/agent_events.h"
+#include "cli/recorder/perf_recorder.h"
+#include "cli/recorder/watch_choice.h"
+#include "os/status.h"
+
+namespace perf_java {
+namespace {
+
+std::string_view sources_of_names(const JvmWatch& watch) {
+    if (watch.has_agent()) {
+        return watch.reads_memory() ? "its memory and the agent" : "the agent";
+    }
+    return watch.reads_memory() ? "its memory" : "its own map";
+}
+
+}  // namespace
+
+std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options) {
+    const std::string opening =
+        fmt::format("Recording JVM {} ({}): {}", jvm.pid, jvm.main_class, options.event);
+    if (is_agent_event(options.event)) {
+        auto recorder = record_agent_events(connect_agent(jvm), jvm.pid, options);
+        print_status(opening + ", through the agent");
+        return recorder;
+    }
+    need_perf();
+    const std::shared_ptr<JvmWatch> watch = watch_running_jvm(jvm, options);
+    const bool snapshots = wants_full_stacks(options) && watch->reads_memory();
+    auto recorder = std::make_unique<PerfRecorder>(PerfTarget{.pid = jvm.pid,
+                                                              .is_running = [jvm] { return is_running(jvm); },
+                                                              .snapshots = snapshots,
+                                                              .watches = {{jvm.pid, watch}}},
+                                                   options);
+    print_status(fmt::format("{}, {}, with names from {}", opening,
+                             snapshots ? "full stacks" : "frame pointers", sources_of_names(*watch)));
+    return recorder;
+}
+
+void describe_target(ProfileInfo& info, const Jvm& jvm) {
+    utsname system{};
+    uname(&system);
+    info.host = system.nodename;
+    info.jvm = jvm.release.empty() ? "" : "JDK " + jvm.release;
+    info.command = jvm.main_class;
+}
+
+}  // namespace perf_java

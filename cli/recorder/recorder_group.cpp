@@ -1,0 +1,42 @@
+#include "cli/recorder/recorder_group.h"
+
+#include <utility>
+
+#include "cli/recorder/combine.h"
+
+namespace perf_java {
+
+bool RecorderGroup::pump() {
+    while (auto member = next_member_(std::chrono::milliseconds{members_.empty() ? 100 : 0})) {
+        members_.push_back(std::move(member));
+    }
+    std::erase_if(members_, [&](const std::unique_ptr<Recorder>& member) {
+        const bool has_ended = !member->pump();
+        if (has_ended) {
+            combine(left_, member->finish());
+        }
+        return has_ended;
+    });
+    return is_running_();
+}
+
+const Profile& RecorderGroup::profile() {
+    snapshot_.reset();
+    if (left_) {
+        combine(snapshot_, *left_);
+    }
+    for (const auto& member : members_) {
+        combine(snapshot_, member->profile());
+    }
+    return snapshot_ ? *snapshot_ : snapshot_.emplace();
+}
+
+Profile RecorderGroup::gather(Profile (Recorder::*end)()) {
+    std::optional<Profile> all = std::exchange(left_, std::nullopt);
+    for (const auto& member : members_) {
+        combine(all, (*member.*end)());
+    }
+    return all ? std::move(*all) : Profile{};
+}
+
+}  // namespace perf_java

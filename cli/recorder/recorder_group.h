@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "cli/recorder/recorder.h"
+
+namespace perf_java {
+
+/// Recorders that come and go, as one. All have the same metrics.
+class RecorderGroup : public Recorder {
+public:
+    /// Gives a new member if one comes within the time, or else null.
+    using NextMember = std::function<std::unique_ptr<Recorder>(std::chrono::nanoseconds timeout)>;
+
+    RecorderGroup(NextMember next_member, std::function<bool()> is_running)
+        : next_member_{std::move(next_member)}, is_running_{std::move(is_running)} {}
+
+    bool pump() override;
+    const Profile& profile() override;
+    Profile take() override { return gather(&Recorder::take); }
+    Profile finish() override { return gather(&Recorder::finish); }
+
+private:
+    Profile gather(Profile (Recorder::*end)());
+
+    NextMember next_member_;
+    std::function<bool()> is_running_;
+    std::vector<std::unique_ptr<Recorder>> members_;
+    /// The samples of members that have left.
+    std::optional<Profile> left_;
+    std::optional<Profile> snapshot_;
+};
+
+}  // namespace perf_java
