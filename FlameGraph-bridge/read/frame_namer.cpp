@@ -121,7 +121,7 @@ void FrameNamer::append_readable(const FrameText& text, FrameKind kind, std::vec
         return;
     }
     Frame frame{.kind = kind, .module = profile_.intern(text.module)};
-    if (!text.symbol.empty()) {
+    if (!trim(text.symbol).empty()) {
         frame.name = profile_.intern(readable_native_name(text.symbol));
     } else if (kind == FrameKind::compiled || text.module.empty()) {
         // A map's name holds the pid, which would keep two runs from comparing.

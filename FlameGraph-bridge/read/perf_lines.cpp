@@ -216,7 +216,8 @@ std::optional<FrameText> parse_perf_row(std::string_view line) {
         text.module = without_offset(rest.substr(start + 2, rest.size() - start - 3));
         rest = rest.substr(0, start);
     }
-    text.symbol = without_offset(trim(rest));
+    // Old versions of perf print some symbols as nothing, and the script names those with a space.
+    text.symbol = rest == " " ? rest : without_offset(trim(rest));
     if (text.module == "inlined") {
         text.is_inlined = true;
         text.module = {};

@@ -30,8 +30,7 @@ bool is_runtime_stub(std::string_view name) {
 /// Where the first name in a chain joined by `;` ends. `;` also ends a class, in
 /// `LCart;::total(LItem;)LSum;`.
 size_t semicolon_delimiter(std::string_view chain) {
-    const size_t colons = chain.find("::");
-    for (size_t at = colons; at < chain.size(); ++at) {
+    for (size_t at = chain.find("::"); at < chain.size(); ++at) {
         if (chain[at] == ';') {
             return at;
         }
@@ -62,7 +61,10 @@ JitFrame parse_jit_name(std::string_view name, FrameKind kind) {
         }
     }
     const size_t space = bare.find(' ');
-    if (const size_t colons = bare.find("::"); colons != no_position && colons < space) {
+    if (const size_t dot = bare.find(";."); dot != no_position && bare.starts_with('L')) {
+        // The first versions of perf-map-agent wrote `Lcom/shop/Cart;.total`.
+        frame.name = dotted_method(bare.substr(1, dot - 1), bare.substr(dot + 2));
+    } else if (const size_t colons = bare.find("::"); colons != no_position && colons < space) {
         std::string_view holder = bare.substr(0, colons);
         if (holder.starts_with('L') && holder.ends_with(';')) {
             holder = holder.substr(1, holder.size() - 2);
