@@ -12,6 +12,7 @@
 #include "attach/deliver_agent.h"
 #include "attach/jvm_release.h"
 #include "attach/library_holder.h"
+#include "jit/protocol.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -77,27 +78,28 @@ Error agents_are_refused(const Jvm& jvm) {
                  "Use --via memory, or start it with -XX:+EnableDynamicAgentLoading."};
 }
 
+std::optional<AgentStatus> agent_status_in(const AttachReply& reply) {
+    const std::optional<int> code = agent_return_code(reply);
+    return code && *code >= 0 && *code <= UINT8_MAX ? std::optional{static_cast<AgentStatus>(*code)}
+                                                    : std::nullopt;
+}
+
 Error load_failure(const Jvm& jvm, const AttachReply& reply) {
     if (contains(reply.text, "EnableDynamicAgentLoading")) {
         return agents_are_refused(jvm);
     }
-    const std::optional<int> code = agent_return_code(reply);
-    const std::string cause = !code ? excerpt_of(reply.text.empty() ? "it did not say why" : reply.text)
-                              : *code == 2 ? "it is not ready for agents"
-                              : *code == 3 ? "the agent could not reach our socket in its /tmp"
-                              : *code == 4 ? "JVMTI refused the agent"
-                                           : fmt::format("the agent returned {}", *code);
-    return Error{fmt::format("JVM {} did not load the agent: {}", jvm.pid, cause), "Use --via memory."};
-}
-
-AttachReply load_library(Attachment& attachment, const std::string& path, const std::string& options) {
-    constexpr int jvm_is_not_live = 2;
-    while (true) {
-        AttachReply reply = ask_listener(attachment, {"load", path, "true", options});
-        if (agent_return_code(reply) != jvm_is_not_live || !attachment.deadline.pause()) {
-            return reply;
-        }
+    const std::optional<AgentStatus> status = agent_status_in(reply);
+    std::string cause = excerpt_of(reply.text.empty() ? "it did not say why" : reply.text);
+    if (status == AgentStatus::not_live) {
+        cause = "it is not ready for agents";
+    } else if (status == AgentStatus::cannot_connect) {
+        cause = "the agent could not reach our socket in its /tmp";
+    } else if (status == AgentStatus::refused) {
+        cause = "JVMTI refused the agent";
+    } else if (status) {
+        cause = fmt::format("the agent returned {}", static_cast<int>(*status));
     }
+    return Error{fmt::format("JVM {} did not load the agent: {}", jvm.pid, cause), "Use --via memory."};
 }
 
 /// Tries the copy that is loaded, a copy in /tmp and a copy in memory, until the JVM can open one.
@@ -105,7 +107,7 @@ AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, cons
     const Jvm& jvm = attachment.jvm;
     AttachReply reply;
     const auto settles_it = [&](const std::optional<std::string>& path) {
-        reply = path ? load_library(attachment, *path, options) : reply;
+        reply = path ? ask_listener(attachment, {"load", *path, "true", options}) : reply;
         return agent_return_code(reply) || contains(reply.text, "EnableDynamicAgentLoading");
     };
     if (settles_it(find_loaded_copy(jvm, library)) || settles_it(copy_to_tmp(jvm, attachment.tmp, library))) {
@@ -129,12 +131,17 @@ Fd connect_agent(const Jvm& jvm, std::chrono::nanoseconds timeout) {
     }
     const AgentLibrary library;
     Attachment attachment{jvm, Deadline{timeout}};
-    const CallbackSocket callback{jvm, attachment.tmp};
-    const AttachReply reply = load_agent(attachment, library, callback.option());
-    if (agent_return_code(reply) != 0) {
-        throw load_failure(jvm, reply);
+    while (true) {
+        // An agent that finds the JVM not live has connected already, so each try has its own socket.
+        const CallbackSocket callback{jvm, attachment.tmp};
+        const AttachReply reply = load_agent(attachment, library, callback.option());
+        if (agent_status_in(reply) == AgentStatus::ok) {
+            return callback.accept(attachment.deadline);
+        }
+        if (agent_status_in(reply) != AgentStatus::not_live || !attachment.deadline.pause()) {
+            throw load_failure(jvm, reply);
+        }
     }
-    return callback.accept(attachment.deadline);
 }
 
 std::string run_jcmd(const Jvm& jvm, const std::string& command, std::chrono::nanoseconds timeout) {

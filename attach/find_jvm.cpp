@@ -50,15 +50,19 @@ ProcessStatus live_process(pid_t id) {
     return *process;
 }
 
+bool is_anothers(const ProcessStatus& process) {
+    return geteuid() != 0 && geteuid() != process.uid;
+}
+
 /// A process this young may be a shell or a launcher on its way to becoming a JVM.
 bool may_become_a_jvm(const ProcessStatus& process) {
     using namespace std::chrono_literals;
-    return process.age() < (process.name == "java" ? 10s : 1s);
+    return !is_anothers(process) && process.age() < (process.name == "java" ? 10s : 1s);
 }
 
 Error not_a_jvm(const ProcessStatus& process) {
     const bool is_closed = !try_read_file(proc_path(process.pid, "maps"));
-    if (is_closed && geteuid() != 0 && geteuid() != process.uid) {
+    if (is_closed && is_anothers(process)) {
         return Error{fmt::format("Process {} belongs to {}, so you may not look into it", process.pid,
                                  user_name(process.uid)),
                      run_as_root_hint()};
@@ -76,21 +80,15 @@ Jvm find_jvm(std::string_view text, std::chrono::nanoseconds timeout) {
     }
     const pid_t id = number ? *number : pid_of_main_class(text);
     const Deadline deadline{timeout};
-    while (true) {
+    for (bool was_ready = false;;) {
         const ProcessStatus process = live_process(id);
-        const std::optional<Jvm> jvm = describe_jvm(process.pid);
-        if (jvm) {
+        if (const std::optional<Jvm> jvm = describe_jvm(process.pid)) {
             refuse_unsupported(*jvm);
-            // What was read before the JVM had started may lack its counters.
-            using namespace std::chrono_literals;
-            if (process.is_stopped || process.age() > 1min) {
+            // The counters that describe a JVM are whole only once it has started, so it is read once more.
+            if (was_ready || process.is_stopped || process.age() > std::chrono::minutes{1}) {
                 return *jvm;
             }
-            if (has_started(*jvm) || !deadline.pause()) {
-                return jvm->counters_path.empty() || process.age() < 5s
-                           ? describe_jvm(jvm->pid).value_or(*jvm)
-                           : *jvm;
-            }
+            was_ready = has_started(*jvm) || !deadline.pause();
         } else if (!may_become_a_jvm(process) || !deadline.pause()) {
             throw not_a_jvm(live_process(id));
         }

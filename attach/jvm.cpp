@@ -151,12 +151,13 @@ bool is_running(const Jvm& jvm) {
 // finished.
 bool has_started(const Jvm& jvm) {
     using namespace std::chrono_literals;
-    JvmCounters counters = read_counters(jvm);
-    if (parse_integer<int64_t>(counters["sun.rt.createVmEndTime"]).value_or(0) > 0) {
+    const JvmCounters counters = read_counters(jvm);
+    if (const auto end = counters.find("sun.rt.createVmEndTime");
+        end != counters.end() && end->second != "0") {
         return true;
     }
     const std::optional<ProcessStatus> process = read_process_status(jvm.pid);
-    if (!process || (!jvm.counters_path.empty() && process->age() < 2s)) {
+    if (!process || (!counters.empty() && process->age() < 2s)) {
         return false;
     }
     if (has_thread_named(jvm.pid, "Service Thread")) {

@@ -46,7 +46,10 @@ struct HolderPlan {
 
 Fd open_if_own(const Jvm& jvm, const std::string& name) {
     const std::string path = proc_path(jvm.pid, name);
-    return is_same_file(path, "/proc/self/" + name) ? Fd{} : open_file(path);
+    // One folder can be the root of two mount namespaces, with other mounts below it.
+    const bool is_shared =
+        is_same_file(path, "/proc/self/" + name) && (name != "root" || !open_if_own(jvm, "ns/mnt"));
+    return is_shared ? Fd{} : open_file(path);
 }
 
 /// Invalid on failure. Linux 6.3 and later may need to be told that the file is to be run.

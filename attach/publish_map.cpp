@@ -52,12 +52,13 @@ std::vector<std::string> publish_map(const Jvm& jvm, std::string_view map) {
             notes.push_back(fmt::format("{} is old and read-only, and perf prefers it while the JVM runs",
                                         inner->path_of(inner_name)));
         }
-    } else if (inner) {
+    } else if (inner && (!is_shared || is_followed)) {
         inner->write(inner_name, map, {.is_for_jvm_user = is_followed});
+        if (is_shared) {
+            return notes;
+        }
     }
-    if (!is_shared || jvm.nspid != jvm.pid) {
-        outer.write(map_name(jvm.pid), map, {});
-    }
+    outer.write(map_name(jvm.pid), map, {});
     return notes;
 }
 

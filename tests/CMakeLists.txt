@@ -43,3 +43,5 @@ foreach(folder IN LISTS test_folders)
     PROPERTIES LABELS ${label} TIMEOUT 300 ENVIRONMENT "RC_PARAMS=seed=1")
   include(${folder}/extra.cmake OPTIONAL)
 endforeach()
+
+add_subdirectory(soak)

@@ -1,0 +1,141 @@
+// Other users, and what they may have put at the paths that the launcher uses.
+#include <sys/sysmacros.h>
+
+#include <atomic>
+#include <thread>
+
+#include "attach/deliver_agent.h"
+#include "os/output_file.h"
+#include "tests/end_to_end/attach/target.h"
+
+namespace perf_java::test {
+namespace {
+
+EVERY_JDK_SUITE(MapOfAnotherUser);
+
+TEST_P(MapOfAnotherUser, IsWrittenByRootAndByTheOwnerAndNobodyElse) {
+    SKIP_UNLESS_ROOT();
+    Target target{{}, stranger + Words{"sh", "-c", "umask 077; exec \"$@\"", "sh"}, jdk()};
+    EXPECT_TRUE(failed(target.map({}, as_user(54322, 54322)),
+                       "Run it as root: sudo '" + open_copy() / "perf-java-map'"));
+
+    EXPECT_TRUE(succeeded(target.map({"--via=agent"}, Words{"sh", "-c", "umask 0; exec \"$@\"", "sh"})));
+    EXPECT_TRUE(is_map(target.map_path()));
+    EXPECT_EQ(status_of_path(target.map_path()).st_mode & 0777, 0644);
+    EXPECT_TRUE(
+        failed(target.map({}, stranger), "Cannot replace " + target.map_path() + ", which belongs to root"));
+    EXPECT_TRUE(is_map(target.map_path()));
+    EXPECT_TRUE(succeeded(target.map({"--via=memory"})));
+
+    unlink(target.map_path().c_str());
+    EXPECT_TRUE(succeeded(target.map({"--via=agent"}, stranger)));
+    EXPECT_EQ(status_of_path(target.map_path()).st_uid, 54321);
+    EXPECT_EQ(target.agent_copies(), 1);
+    target.expect_unharmed();
+}
+
+TEST(MapOfAnotherUsersJvm, StaysReplaceableWhileItIsFollowed) {
+    SKIP_UNLESS_ROOT();
+    Target target{{}, stranger};
+    EXPECT_TRUE(succeeded(target.map()));
+    EXPECT_TRUE(succeeded(target.map({"--follow"})));
+    EXPECT_TRUE(succeeded(target.map({"--via=memory"})));
+    EXPECT_EQ(status_of_path(target.map_path()).st_uid, 54321);
+}
+
+TEST(MapOfAnotherUsersJvm, GoesThroughTheSharedTmpWhenCapabilitiesCloseProc) {
+    SKIP_UNLESS_ROOT();
+    Target target{{"-XX:-EnableDynamicAgentLoading"},
+                  stranger + Words{"--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"}};
+    ASSERT_NE(run_program(stranger + Words{"ls", target.inside("/tmp")}).status, 0);
+    const Finished run = target.map({"--options=dottedclass,cleanclass,unfoldall"}, stranger);
+    EXPECT_TRUE(succeeded(run, "via jcmd"));
+    EXPECT_THAT(run.err, AllOf(HasSubstr("refuses agents"), HasSubstr("has no inlined methods")));
+    EXPECT_TRUE(is_map(target.map_path(), " Waiting::step\n"));
+
+    Target open{{}, stranger + Words{"--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"}};
+    EXPECT_TRUE(succeeded(open.map({}, stranger), "via agent"));
+    EXPECT_TRUE(is_map(open.map_path()));
+    open.expect_unharmed();
+}
+
+TEST(MapFile, IsNeverSeenShort) {
+    Target target;
+    ASSERT_TRUE(succeeded(target.map()));
+    std::atomic<bool> is_done = false;
+    std::thread reader{[&] {
+        while (!is_done) {
+            ASSERT_TRUE(is_map(target.map_path()));
+        }
+    }};
+    for (int i = 0; i < 20; ++i) {
+        EXPECT_TRUE(succeeded(target.map()));
+    }
+    is_done = true;
+    reader.join();
+}
+
+TEST(MapFile, IsAnErrorWhenItCannotBeWrittenAndTheOldOneStays) {
+    SKIP_UNLESS_ROOT();
+    Target target{{}, unshared({"--mount"}, own_tmp("size=2m"))};
+    ASSERT_TRUE(succeeded(target.map({"--via=agent"})));
+    const std::string old_map = read_file(target.inside(target.map_path()));
+    ASSERT_NE(run_program({"cp", "/dev/zero", target.inside("/tmp/filler")}).status, 0);
+    for (const char* via : {"--via=agent", "--via=memory", "--via=jcmd"}) {
+        EXPECT_TRUE(
+            failed(target.map({via, "--options=msig"}), via[6] == 'j' ? "has room" : "No space left"));
+        EXPECT_EQ(read_file(target.inside(target.map_path())), old_map);
+        EXPECT_EQ(read_file(target.map_path()), old_map);
+    }
+    unlink(target.inside("/tmp/filler").c_str());
+    unlink(target.map_path().c_str());
+    mkdir(target.map_path().c_str(), 0755);
+    EXPECT_TRUE(failed(target.map(), "Remove that folder"));
+    EXPECT_THAT(run_program({"ls", "-A", target.inside("/tmp/")}).out,
+                AllOf(Not(HasSubstr(".part")), Not(HasSubstr(".old"))));
+    target.expect_unharmed();
+}
+
+class PlantedFile : public testing::TestWithParam<std::string> {
+protected:
+    void plant(const std::string& path) const {
+        const char* name = path.c_str();
+        const std::string& kind = GetParam();
+        unlink(name);
+        ASSERT_EQ(kind == "link"     ? symlink(victim_.c_str(), name)
+                  : kind == "fifo"   ? mkfifo(name, 0666)
+                  : kind == "device" ? mknod(name, S_IFCHR | 0666, makedev(1, 5))
+                                     : mknod(name, S_IFREG | 0666, 0) + truncate(name, off_t{1} << 40),
+                  0);
+        ASSERT_EQ(lchown(name, 54321, 43210), 0);
+    }
+
+    TempFolder folder_;
+    std::string victim_ = folder_ / "victim";
+};
+
+INSTANTIATE_TEST_SUITE_P(Kind, PlantedFile, testing::Values("link", "fifo", "device", "huge"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(PlantedFile, IsNeitherFollowedNorOpened) {
+    SKIP_UNLESS_ROOT();
+    write_file(victim_, "precious");
+    Target target{{}, unshared({"--mount"}, own_tmp("dev")) + stranger};
+    for (const std::string& name : {"perf-" + target.jvm() + ".journal", ".java_pid" + target.jvm(),
+                                    ".attach_pid" + target.jvm(), "." + AgentLibrary{}.name + "-0.so"}) {
+        plant(target.inside("/tmp/" + name));
+    }
+    for (const char* via : {"--via=agent", "--via=memory", "--via=jcmd"}) {
+        plant(target.map_path());
+        plant(target.inside(target.map_path()));
+        EXPECT_TRUE(succeeded(target.map({via})));
+        EXPECT_TRUE(is_map(target.map_path()));
+        EXPECT_TRUE(is_map(target.inside(target.map_path())));
+    }
+    EXPECT_EQ(read_file(victim_), "precious");
+    EXPECT_EQ(status_of_path(victim_).st_uid, 0);
+    target.expect_unharmed();
+}
+
+}  // namespace
+}  // namespace perf_java::test

@@ -1,0 +1,150 @@
+// Processes that look like a JVM, and listeners that do not answer like one.
+#include <elf.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "attach/attach_socket.h"
+#include "os/output_file.h"
+#include "tests/end_to_end/attach/target.h"
+
+namespace perf_java::test {
+namespace {
+
+/// A process that has files of a JVM's names mapped, and leaves SIGQUIT deadly.
+/// With `answer`, it listens where a JVM does, and calls that for each request.
+class Impostor {
+public:
+    explicit Impostor(const Words& libraries, const std::function<void(int)>& answer = {}) {
+        Pipe ready = make_pipe();
+        pid_ = fork();
+        if (pid_ == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            prctl(PR_SET_NAME, "Service Thread");
+            std::signal(SIGQUIT, SIG_DFL);
+            for (const std::string& library : libraries) {
+                write_file(folder_ / library, "x");
+                std::ignore = mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+                                   open_file(folder_ / library).get(), 0);
+            }
+            const Fd listener = answer ? unix_socket(fmt::format("/tmp/.java_pid{}", getpid()), bind) : Fd{};
+            listen(listener.get(), 1);
+            ready.write_end.close();
+            while (true) {
+                if (wait_readable(listener.get(), std::chrono::hours{1})) {
+                    const Fd connection{accept(listener.get(), nullptr, nullptr)};
+                    std::string request(4096, '\0');
+                    std::ignore = read(connection.get(), request.data(), request.size());
+                    answer(connection.get());
+                }
+            }
+        }
+        ready.write_end.close();
+        read_to_end(ready.read_end.get(), "a pipe");
+    }
+    ~Impostor() {
+        kill(pid_, SIGKILL);
+        waitpid(pid_, nullptr, 0);
+        remove_tmp_files_of(pid_);
+    }
+
+    Finished attach(const Words& flags = {}) const {
+        return launch(Words{std::to_string(pid_), "--via=agent"} + flags);
+    }
+    bool is_alive() const { return waitpid(pid_, nullptr, WNOHANG) == 0; }
+
+private:
+    TempFolder folder_;
+    pid_t pid_ = 0;
+};
+
+Finished attach_with_reply(const std::string& reply, const Words& flags = {}) {
+    return Impostor{{"libjvm.so"}, [&](int fd) { send(fd, reply.data(), reply.size(), MSG_NOSIGNAL); }}
+        .attach(flags);
+}
+
+TEST(Impostors, OneThatWouldDieOfTheSignalIsNotSignalled) {
+    const Impostor impostor{{"libjvm.so"}};
+    EXPECT_TRUE(failed(impostor.attach(), "does not handle SIGQUIT"));
+    EXPECT_TRUE(impostor.is_alive());
+}
+
+TEST(Impostors, OpenJ9IsRefusedByName) {
+    EXPECT_TRUE(
+        failed(Impostor{{"libjvm.so", "libj9vm29.so"}}.attach(), "is OpenJ9, which is not supported"));
+}
+
+TEST(Impostors, A32BitJvmIsRefusedByName) {
+    struct {
+        Elf32_Ehdr file{{ELFMAG0, 'E', 'L', 'F', ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
+                        ET_EXEC,
+                        EM_386,
+                        EV_CURRENT,
+                        0x10054,
+                        52,
+                        0,
+                        0,
+                        52,
+                        32,
+                        1};
+        Elf32_Phdr segment{PT_LOAD, 0, 0x10000, 0x10000, 93, 93, PF_R | PF_X, 0x1000};
+        /// again: mov eax, SYS_pause; int 0x80; jmp again
+        uint8_t code[9]{0xb8, 29, 0, 0, 0, 0xcd, 0x80, 0xeb, 0xf7};
+    } const program;
+    const TempFolder folder;
+    write_file(folder / "libjvm.so", {reinterpret_cast<const char*>(&program), sizeof program});
+    chmod((folder / "libjvm.so").c_str(), 0755);
+    Background process{{folder / "libjvm.so"}};
+    const Finished run = launch({process.pid_text()});
+    if (!process.is_alive() && process.child().wait() != 128 + SIGQUIT) {
+        GTEST_SKIP() << "This kernel runs no 32-bit x86 programs";
+    }
+    EXPECT_TRUE(failed(run, "is 32-bit, which is not supported"));
+}
+
+TEST(Impostors, BadRepliesAreErrors) {
+    EXPECT_TRUE(failed(attach_with_reply(""), "an empty reply"));
+    EXPECT_TRUE(failed(attach_with_reply("\033[2Jhello"), "a garbled reply: '\\x1b[2Jhello'"));
+    EXPECT_TRUE(failed(attach_with_reply("0\nreturn code: 4\n"), "JVMTI refused the agent"));
+    EXPECT_TRUE(
+        failed(attach_with_reply("0\nlib was not loaded.\nno such file\n"), "was not loaded. no such file"));
+    EXPECT_TRUE(
+        failed(attach_with_reply("0\nreturn code: 0\n", {"--timeout=0.3"}), "did not answer within 0.3 s"));
+}
+
+TEST(Impostors, RepliesThatNeverComeOrEndAreErrors) {
+    const Impostor silent{{"libjvm.so"}, [](int) { pause(); }};
+    EXPECT_TRUE(failed(silent.attach({"--timeout=0.3"}), "did not answer within 0.3 s"));
+
+    const auto send_for_ever = [](size_t size, useconds_t gap) {
+        return [=](int fd) {
+            for (const std::string bytes(size, '0'); send(fd, bytes.data(), size, MSG_NOSIGNAL) > 0;) {
+                usleep(gap);
+            }
+        };
+    };
+    EXPECT_TRUE(failed(Impostor{{"libjvm.so"}, send_for_ever(1 << 20, 0)}.attach(), "an endless reply"));
+    EXPECT_TRUE(
+        failed(Impostor{{"libjvm.so"}, send_for_ever(1, 1000)}.attach({"--timeout=0.3"}), "did not answer"));
+}
+
+TEST(Impostors, AJvmThatIsNotLiveYetIsAskedAgain) {
+    const Impostor late{{"libjvm.so"}, [requests = 0](int fd) mutable {
+                            write_all(fd, ++requests < 3 ? "0\nreturn code: 2\n" : "0\nreturn code: 77\n",
+                                      "a socket");
+                        }};
+    EXPECT_TRUE(failed(late.attach(), "the agent returned 77"));
+}
+
+TEST(Impostors, AnotherProcessOnTheJvmsSocketIsToldNothing) {
+    Target target;
+    const Fd listener = unix_socket(target.socket_path(), bind);
+    ASSERT_EQ(listen(listener.get(), 1), 0);
+    EXPECT_TRUE(failed(target.map({"--via=agent"}), fmt::format("Process {} listens on", getpid())));
+    EXPECT_EQ(read_to_end(Fd{accept(listener.get(), nullptr, nullptr)}.get(), "a socket"), "");
+    target.expect_unharmed();
+}
+
+}  // namespace
+}  // namespace perf_java::test
