@@ -21,6 +21,14 @@ std::string collapsed_root(const Profile& profile, ThreadId id, bool with_pid, b
     return root;
 }
 
+/// The periods or the samples, whichever is wanted. Input that lacks it gives what it has.
+size_t collapsed_metric(const Profile& profile, bool counts_samples) {
+    const auto found = std::ranges::find_if(profile.metrics(), [&](const Metric& metric) {
+        return (metric.unit == "samples") == counts_samples;
+    });
+    return found == profile.metrics().end() ? 0 : found - profile.metrics().begin();
+}
+
 int stackcollapse(Arguments arguments) {
     ReadOptions options{.naming = {.spelling = Spelling::script}};
     bool with_pid = false;
@@ -51,11 +59,11 @@ int stackcollapse(Arguments arguments) {
     options.naming.mark_jit |= marks_all;
 
     const Profile profile = read_and_warn(*paths, options);
-    const bool has_periods = profile.metrics().size() == 2 && profile.metrics()[0].unit == "samples";
+
     OutputFile output{"-"};
     write_folded(
         profile,
-        {.metric = has_periods && !counts_samples ? 1U : 0U,
+        {.metric = collapsed_metric(profile, counts_samples),
          .thread_root = [&](ThreadId id) { return collapsed_root(profile, id, with_pid, with_tid); }},
         output);
     output.commit();

@@ -48,6 +48,15 @@ struct Profile::Indexes {
         texts;
     tsl::robin_map<Frame, FrameId, IdHash> frames;
     tsl::robin_map<Thread, ThreadId, IdHash> threads;
+    /// Most stacks have one callee, and the rest mostly have the same one as last time. So each remembers its
+    /// last, and only the callees of stacks that fork are in the map, which would not fit the cache
+    /// otherwise.
+    struct LastCallee {
+        FrameId frame = 0;
+        StackId stack = empty_stack;
+        bool has_forked = false;
+    };
+    std::vector<LastCallee> last_callees{1};
     tsl::robin_map<uint64_t, StackId, IdHash> stacks;
     tsl::robin_map<uint64_t, uint32_t, IdHash> samples;
 };
@@ -83,7 +92,25 @@ ThreadId Profile::intern(const Thread& thread) {
 }
 
 StackId Profile::push(StackId callers, FrameId leaf) {
-    return find_or_append(indexes_->stacks, pack_ids(callers, leaf), stacks_, StackNode{callers, leaf});
+    Indexes::LastCallee& last = indexes_->last_callees[callers];
+    if (last.stack == empty_stack) {
+        last = {leaf, static_cast<StackId>(stacks_.size())};
+        stacks_.push_back({callers, leaf});
+    } else if (last.frame == leaf) {
+        return last.stack;
+    } else {
+        if (!last.has_forked) {
+            indexes_->stacks.emplace(pack_ids(callers, last.frame), last.stack);
+        }
+        last = {leaf,
+                find_or_append(indexes_->stacks, pack_ids(callers, leaf), stacks_, StackNode{callers, leaf}),
+                true};
+    }
+    const StackId stack = last.stack;
+    if (stack == indexes_->last_callees.size()) {
+        indexes_->last_callees.emplace_back();
+    }
+    return stack;
 }
 
 void Profile::add(const Sample& sample, std::span<const uint64_t> values) {

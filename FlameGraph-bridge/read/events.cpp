@@ -8,9 +8,17 @@
 namespace perf_java {
 
 std::vector<Metric> perf_event_metrics(std::string_view event) {
-    const bool is_clock = is_wanted_event("cpu-clock", event) || is_wanted_event("task-clock", event);
-    const std::string name = event.empty() ? "period" : canonical_event(event);
-    return {{"samples", "samples"}, is_clock ? Metric{"cpu", "nanoseconds"} : Metric{name, "events"}};
+    const Metric samples{"samples", "samples"};
+    if (event == "offcpu" || event == "wall") {
+        return {{std::string{event}, "nanoseconds"}};
+    }
+    if (is_wanted_event("cpu-clock", event) || is_wanted_event("task-clock", event)) {
+        return {samples, {"cpu", "nanoseconds"}};
+    }
+    const Metric periods{event.empty() ? "period" : canonical_event(event), "events"};
+    const bool is_cpu_time =
+        event.empty() || is_wanted_event("cycles", event) || is_wanted_event("cpu-cycles", event);
+    return is_cpu_time ? std::vector{samples, periods} : std::vector{periods, samples};
 }
 
 std::string canonical_event(std::string_view event) {

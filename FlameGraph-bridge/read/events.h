@@ -9,7 +9,9 @@
 /// What the readers of perf.data and of its text must agree on about perf's events.
 namespace perf_java {
 
-/// The metrics of every perf recording: the samples, then the sum of their periods in the event's unit.
+/// The metrics of a perf recording: the samples, and the sum of their periods in the event's unit. The
+/// samples come first for the clocks and cycles, and second for other events. Waits have only their
+/// nanoseconds.
 std::vector<Metric> perf_event_metrics(std::string_view event);
 
 /// One name for `cpu_core/E/` and `cpu_atom/E/`, which a hybrid CPU counts apart: `E`.

@@ -191,8 +191,9 @@ private:
     }
 
     void choose_metrics(bool has_periods) {
-        std::vector<Metric> metrics = perf_event_metrics(profile_.info.event);
-        metrics.resize(has_periods ? 2 : 1);
+        std::vector<Metric> metrics =
+            has_periods ? perf_event_metrics(profile_.info.event) : profile_.metrics();
+        are_periods_first_ = metrics[0].unit != "samples";
         const Detail most = has_times_ ? Detail::times : Detail::order;
         profile_.start_over(std::move(metrics), std::min(options_.detail, most));
         has_metrics_ = true;
@@ -206,7 +207,8 @@ private:
             if (!has_metrics_) {
                 choose_metrics(false);
             }
-            const uint64_t values[] = {1, sample_->period};
+            const uint64_t values[] = {are_periods_first_ ? sample_->period : 1,
+                                       are_periods_first_ ? 1 : sample_->period};
             profile_.add({rows_.stack_of(stack_), sample_->thread, sample_->time}, values);
             profile_.info.unnamed_frames +=
                 std::ranges::count_if(stack_, [&](auto row) { return rows_.is_unnamed(row); });
@@ -261,6 +263,7 @@ private:
     bool has_times_ = false;
     bool has_modules_ = false;
     bool has_metrics_ = false;
+    bool are_periods_first_ = false;
 
     std::string last_event_;
     bool keeps_last_event_ = true;

@@ -61,8 +61,20 @@ constexpr ForeignFormat foreign_formats[] = {
                 "Give a perf.data, a pprof file, `perf script` text, DTrace stacks or folded stacks."};
 }
 
-Profile read_perf_input(Input&, const ReadOptions&) {
-    throw Error{"perf.data cannot be read yet"};
+Profile read_perf_input(Input& input, const ReadOptions& options) {
+    PerfStreamOptions stream_options{.input_name = input.name(), .event = options.event};
+    stream_options.detail = options.detail == Detail::totals ? Detail::totals : Detail::times;
+    stream_options.naming = options.naming;
+    if (input.plain_file() >= 0) {
+        return read_perf_data(input.plain_file(), stream_options);
+    }
+    PerfStream stream{stream_options};
+    for (std::string_view bytes = input.peek(1); !bytes.empty(); bytes = input.peek(1)) {
+        stream.feed(bytes);
+        input.skip(bytes.size());
+    }
+    stream.finish();
+    return stream.take();
 }
 
 Profile read_text(Input& input, const ReadOptions& options) {
@@ -105,9 +117,9 @@ Profile read_text(Input& input, const ReadOptions& options) {
 
 Profile read_profile(Input& input, const ReadOptions& options) {
     const std::string_view head = input.peek(4096);
-    Profile profile = head.starts_with("PERFILE2") ? read_perf_input(input, options)
-                      : looks_like_pprof(head)     ? read_pprof(input, options.detail)
-                                                   : read_text(input, options);
+    Profile profile = looks_like_perf_data(head) ? read_perf_input(input, options)
+                      : looks_like_pprof(head)   ? read_pprof(input, options.detail)
+                                                 : read_text(input, options);
     if (profile.samples().empty()) {
         throw Error{
             fmt::format("There are no samples in {}. {}", input.name(), join(profile.info.warnings, " ")),

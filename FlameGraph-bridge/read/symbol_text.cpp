@@ -24,7 +24,7 @@ std::string dotted_method(std::string_view holder, std::string_view method) {
 bool is_runtime_stub(std::string_view name) {
     return name.starts_with("StubRoutines") || name.starts_with("SharedRuntime") ||
            name.starts_with("OptoRuntime") || name.starts_with("I2C/C2I") ||
-           name.find_first_of(".:") == no_position;
+           (name.find_first_of(".:") == no_position && !(name.starts_with('L') && contains(name, "/")));
 }
 
 /// Where the first name in a chain joined by `;` ends. `;` also ends a class, in

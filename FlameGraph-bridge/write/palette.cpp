@@ -158,7 +158,7 @@ uint64_t shade_choice(std::string_view name) {
 }
 
 std::string change_colour(double change) {
-    const auto pale = static_cast<int>(std::lround(240 - 150 * std::min(std::abs(change), 1.0)));
+    const auto pale = static_cast<int>(std::lround(232 - 122 * std::sqrt(std::min(std::abs(change), 1.0))));
     return change == 0  ? "rgb(250,250,250)"
            : change > 0 ? fmt::format("rgb(255,{0},{0})", pale)
                         : fmt::format("rgb({0},{0},255)", pale);

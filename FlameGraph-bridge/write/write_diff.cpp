@@ -109,7 +109,7 @@ void write_diff_svg(const NamedProfile& before, const NamedProfile& after, const
                .subtitle = fmt::format("From {} to {}{}. Widths are of both together.", side_text(before),
                                        side_text(after), options.normalize ? ", scaled to one total" : ""),
                .name_type = "Frame:",
-               .background = "grey"},
+               .background = "#f1f1f1"},
               file);
 }
 
