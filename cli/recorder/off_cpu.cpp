@@ -1,14 +1,12 @@
 #include "cli/recorder/off_cpu.h"
 
 #include <fmt/core.h>
-#include <linux/perf_event.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 
+#include "cli/recorder/kernel_rights.h"
 #include "os/error.h"
 #include "os/fd.h"
 #include "os/text.h"
@@ -18,11 +16,7 @@ namespace {
 
 /// A switch happens in the kernel. Without the right to see that, perf would record nothing, and say nothing.
 void check_may_sample_switches(const std::string& event) {
-    perf_event_attr attr{
-        .type = PERF_TYPE_SOFTWARE, .size = PERF_ATTR_SIZE_VER0, .config = PERF_COUNT_SW_CONTEXT_SWITCHES};
-    attr.disabled = 1;
-    const Fd counter{static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC))};
-    if (!counter && (errno == EACCES || errno == EPERM)) {
+    if (!may_sample_kernel()) {
         const std::string level = try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown");
         throw Error{fmt::format("-e {} samples context switches, which needs CAP_PERFMON or a "
                                 "kernel.perf_event_paranoid of 1 or less (it is {})",
