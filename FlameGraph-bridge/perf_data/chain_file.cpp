@@ -1,7 +1,6 @@
 #include "perf_data/chain_file.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -133,30 +132,13 @@ void ChainFile::copy(const Record& record) {
     write_record(record.type, record.misc, record.body);
 }
 
-void ChainFile::write_mapping(pid_t pid, uint64_t time, uint64_t start, uint64_t size) {
-    const uint64_t ids = uint64_t{static_cast<uint32_t>(pid)} * 0x100000001;
-    body_.clear();
-    for (const uint64_t word : {ids, start, size, uint64_t{0}}) {
-        append_field(body_, word);
-    }
-    body_.append({static_cast<char>(build_id_.size()), 0, 0, 0}).append(build_id_);
-    append_field(body_, uint32_t{PROT_READ | PROT_EXEC});
-    append_field(body_, uint32_t{MAP_PRIVATE});
-    append_zero_padding(body_.append(recorded_symbols_path_));
-    for (const uint64_t field : {PERF_SAMPLE_TID, PERF_SAMPLE_TIME, PERF_SAMPLE_ID, PERF_SAMPLE_STREAM_ID,
-                                 PERF_SAMPLE_CPU, PERF_SAMPLE_IDENTIFIER}) {
-        if (first_event_->attr.sample_id_all && first_event_->has(field)) {
-            append_field(body_, field == PERF_SAMPLE_TID ? ids : field == PERF_SAMPLE_TIME ? time : 0);
-        }
-    }
-    write_record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID, body_);
-}
-
 void ChainFile::map_symbols(pid_t pid, uint64_t time, uint64_t start, uint64_t size) {
-    write_mapping(pid, time, start, size);
-    // perf opens a file in the mount namespace of the last process that mapped it. This one has none.
-    if (pid != 0) {
-        write_mapping(0, time, start, size);
+    MappingRecord mapping{
+        .start = start, .size = size, .build_id = build_id_, .path = recorded_symbols_path_};
+    // perf opens a file in the mount namespace of the last process that mapped it. Process 0 has none.
+    for (const pid_t owner : {pid, 0}) {
+        mapping.pid = owner;
+        copy(make_mapping(body_, mapping, *first_event_, time));
     }
 }
 

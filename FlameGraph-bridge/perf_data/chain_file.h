@@ -41,7 +41,6 @@ private:
     void write_event(const PerfEvent& event, const std::vector<uint64_t>& ids);
     void write_event_name(const PerfEvent& event, std::string_view name);
     void write_features(const RecordingHeader& header);
-    void write_mapping(pid_t pid, uint64_t time, uint64_t start, uint64_t size);
 
     OutputFile data_;
     OutputFile symbols_;

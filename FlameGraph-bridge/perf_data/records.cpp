@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <bit>
 
 namespace perf_java {
@@ -62,6 +63,23 @@ void read_snapshot(FieldReader& reader, SampleRecord& sample) {
     if (sample.event->has(PERF_SAMPLE_STACK_USER)) {
         if (const std::string_view room = reader.bytes(reader.u64()); !room.empty()) {
             sample.stack = room.substr(0, reader.u64());
+        }
+    }
+}
+
+/// Ends a record that is no sample. Readers take the id 0 for the first event's.
+void append_record_end(std::string& body, const PerfEvent& event, pid_t pid, pid_t tid, uint64_t time) {
+    if (!event.attr.sample_id_all) {
+        return;
+    }
+    if (event.has(PERF_SAMPLE_TID)) {
+        append_field(body, pid);
+        append_field(body, tid);
+    }
+    for (const uint64_t field :
+         {PERF_SAMPLE_TIME, PERF_SAMPLE_ID, PERF_SAMPLE_STREAM_ID, PERF_SAMPLE_CPU, PERF_SAMPLE_IDENTIFIER}) {
+        if (event.has(field)) {
+            append_field(body, field == PERF_SAMPLE_TIME ? time : 0);
         }
     }
 }
@@ -173,6 +191,33 @@ std::optional<MappingRecord> parse_mapping(const Record& record) {
     }
     mapping.path = FieldReader::before_zero(reader.rest());
     return if_good(reader, mapping);
+}
+
+Record make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event, uint64_t time) {
+    body.clear();
+    append_field(body, std::array{mapping.pid, mapping.pid});
+    append_field(body, std::array{mapping.start, mapping.size, mapping.file_offset});
+    const size_t identity_end = body.size() + 24;
+    uint16_t misc = PERF_RECORD_MISC_USER;
+    if (mapping.build_id.empty()) {
+        append_field(body, std::array{uint64_t{0}, mapping.inode});
+    } else {
+        misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+        body.append({static_cast<char>(mapping.build_id.size()), 0, 0, 0}).append(mapping.build_id);
+    }
+    body.resize(identity_end);
+    append_field(body, std::array<uint32_t, 2>{PROT_READ | PROT_EXEC, MAP_PRIVATE});
+    append_zero_padding(body.append(mapping.path));
+    append_record_end(body, event, mapping.pid, mapping.pid, time);
+    return {PERF_RECORD_MMAP2, misc, body};
+}
+
+Record make_name(std::string& body, const NameRecord& name, const PerfEvent& event, uint64_t time) {
+    body.clear();
+    append_field(body, std::array{name.pid, name.tid});
+    append_zero_padding(body.append(name.name));
+    append_record_end(body, event, name.pid, name.tid, time);
+    return {PERF_RECORD_COMM, static_cast<uint16_t>(name.is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0), body};
 }
 
 std::optional<NameRecord> parse_name(const Record& record) {

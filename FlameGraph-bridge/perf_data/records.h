@@ -70,6 +70,8 @@ struct MappingRecord {
 
 /// MMAP and MMAP2.
 std::optional<MappingRecord> parse_mapping(const Record& record);
+/// An MMAP2 of user code, as `event` would have it. The record points into `body`, which is overwritten.
+Record make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event, uint64_t time);
 
 struct NameRecord {
     pid_t pid = -1;
@@ -80,6 +82,7 @@ struct NameRecord {
 
 /// COMM.
 std::optional<NameRecord> parse_name(const Record& record);
+Record make_name(std::string& body, const NameRecord& name, const PerfEvent& event, uint64_t time);
 
 struct TaskRecord {
     pid_t pid = -1;

@@ -9,6 +9,7 @@
 #include "perf_data/file_layout.h"
 #include "perf_data/record_decoder.h"
 #include "perf_data/record_queue.h"
+#include "perf_data/running_process.h"
 #include "read/perf_session.h"
 
 namespace perf_java {
@@ -37,11 +38,21 @@ struct PerfStream::Pipeline {
     explicit Pipeline(PerfStreamOptions given) : options{std::move(given)} {}
 
     void accept(const Record& record) {
+        queue_running_processes();
         if (record.type != tool_record::finished_round) {
             queue.push(record, header.time_of(record));
         } else if (!options.is_live) {
             queue.end_round();
             session.reach(0);
+        }
+    }
+
+    /// The form of their records depends on the first event, so they wait for it.
+    void queue_running_processes() {
+        while (!running_processes.empty() && !header.events().empty()) {
+            running_processes.back().make_records(header.events().front(),
+                                                  [&](const Record& record) { queue.push(record, 0); });
+            running_processes.pop_back();
         }
     }
 
@@ -80,6 +91,7 @@ struct PerfStream::Pipeline {
     DataSection data{pipe_header_size};
     /// The file layout has event names and build ids at its end, so a stream of it is put on disk first.
     Fd spool;
+    std::vector<RunningProcess> running_processes;
 };
 
 PerfStream::PerfStream(PerfStreamOptions options)
@@ -89,6 +101,11 @@ PerfStream::~PerfStream() = default;
 
 void PerfStream::begin(std::chrono::nanoseconds time) {
     pipeline_->session.begin(as_record_time(time));
+}
+
+void PerfStream::add_running_process(pid_t pid) {
+    pipeline_->running_processes.emplace_back(pid);
+    pipeline_->queue_running_processes();
 }
 
 void PerfStream::feed(std::string_view bytes) {

@@ -51,6 +51,9 @@ public:
 
     /// Says when perf began to sample. Waits that were open by then count from here.
     void begin(std::chrono::nanoseconds time);
+    /// Takes a process's threads and mappings from /proc, for a perf that runs with `--synth=no`. Call it
+    /// once perf has begun, and before the first `drain`. A process that has ended adds nothing.
+    void add_running_process(pid_t pid);
     /// Takes the next bytes, cut anywhere.
     void feed(std::string_view bytes);
     /// Takes a whole regular file, whatever its offset, in place of `feed`.

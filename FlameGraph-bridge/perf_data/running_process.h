@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "os/mappings.h"
+#include "perf_data/records.h"
+
+namespace perf_java {
+
+/// A process's threads and code as /proc shows them now, which the kernel's records tell only as they change.
+///
+/// perf reads the same when it starts, but gives up if a thread ends meanwhile. Here that thread is left out.
+class RunningProcess {
+public:
+    explicit RunningProcess(pid_t pid);
+
+    /// Gives COMM and MMAP2 records with the time 0, as perf's own have.
+    void make_records(const PerfEvent& event, const std::function<void(const Record&)>& handle) const;
+
+private:
+    pid_t pid_;
+    std::map<pid_t, std::string> thread_names_;
+    std::vector<Mapping> mappings_;
+};
+
+}  // namespace perf_java
