@@ -11,7 +11,7 @@ set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(perfmap PRIVATE -static-libstdc++ -static-libgcc
   "LINKER:-z,nodelete,-z,now,--as-needed,--version-script=${exports}")
 set_property(TARGET perfmap PROPERTY LINK_DEPENDS "${exports}")
-if(PERF_JAVA_FUZZ)
+if(PERF_JAVA_SANITIZE)
   set_property(TARGET perfmap PROPERTY EXCLUDE_FROM_ALL ON)
 else()
   target_link_options(perfmap PRIVATE LINKER:-z,defs)
