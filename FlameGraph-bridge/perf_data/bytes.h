@@ -9,9 +9,9 @@ namespace perf_java {
 
 /// Reads fields in this machine's byte order. Past the end it gives zeros and remembers the fault, so a
 /// parser checks once, when it is done.
-class FieldReader {
+class ByteReader {
 public:
-    explicit FieldReader(std::string_view bytes) : rest_{bytes} {}
+    explicit ByteReader(std::string_view bytes) : rest_{bytes} {}
 
     bool is_good() const { return is_good_; }
     std::string_view rest() const { return rest_; }
@@ -58,7 +58,7 @@ void append_field(std::string& bytes, const Field& field) {
     bytes.append(reinterpret_cast<const char*>(&field), sizeof field);
 }
 
-/// What `FieldReader::text` reads.
+/// What `ByteReader::text` reads.
 inline void append_text_field(std::string& bytes, std::string_view text) {
     append_field(bytes, static_cast<uint32_t>(text.size()));
     bytes += text;

@@ -128,7 +128,7 @@ void ChainFile::start(const RecordingHeader& header, const std::string& merged_e
     }
 }
 
-void ChainFile::copy(const Record& record) {
+void ChainFile::copy(const PerfRecord& record) {
     write_record(record.type, record.misc, record.body);
 }
 

@@ -25,7 +25,7 @@ public:
     bool has_started() const { return first_event_ != nullptr; }
 
     /// For a record of the kernel's that is no sample.
-    void copy(const Record& record);
+    void copy(const PerfRecord& record);
     /// Points the addresses from `start` on at the file of symbols, in one process.
     void map_symbols(pid_t pid, uint64_t time, uint64_t start, uint64_t size);
     void write(const SampleRecord& sample);

@@ -74,7 +74,7 @@ bool read_events(SectionReader& file, const FileHeader& head, RecordingHeader& h
     if (!attrs || head.attr_size < PERF_ATTR_SIZE_VER0 + sizeof(FileSection)) {
         return false;
     }
-    for (FieldReader reader{*attrs}; reader.rest().size() >= head.attr_size;) {
+    for (ByteReader reader{*attrs}; reader.rest().size() >= head.attr_size;) {
         const std::string_view attr = reader.bytes(head.attr_size - sizeof(FileSection));
         const std::optional<std::string> ids = file.read(reader.read<FileSection>());
         if (!ids) {
@@ -91,7 +91,7 @@ bool read_features(SectionReader& file, const FileHeader& head, RecordingHeader&
     for (uint64_t id = 0; id < feature::count; ++id) {
         if (head.has(id)) {
             const std::optional<std::string> place = file.read(entry);
-            const auto bytes = place ? file.read(FieldReader{*place}.read<FileSection>()) : std::nullopt;
+            const auto bytes = place ? file.read(ByteReader{*place}.read<FileSection>()) : std::nullopt;
             if (!bytes) {
                 return false;
             }
@@ -120,7 +120,7 @@ PerfDataLayout perf_data_layout(std::string_view head, const std::string& name) 
         throw Error{fmt::format("{} is not a perf.data: it does not start with PERFILE2", name),
                     "Give the output of perf record."};
     }
-    FieldReader reader{head};
+    ByteReader reader{head};
     reader.u64();
     const uint64_t size = reader.u64();
     if (size != pipe_header_size && size != sizeof(FileHeader)) {
@@ -152,7 +152,7 @@ DataSection read_file_sections(int fd, const std::string& name, RecordingHeader&
     if (perf_data_layout(start, name) == PerfDataLayout::pipe) {
         return {pipe_header_size, file.file_size() - pipe_header_size};
     }
-    const auto head = FieldReader{start}.read<FileHeader>();
+    const auto head = ByteReader{start}.read<FileHeader>();
     if (head.data.offset > file.file_size() || !read_events(file, head, header)) {
         throw damaged_header(name);
     }

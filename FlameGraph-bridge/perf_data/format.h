@@ -50,7 +50,7 @@ constexpr uint64_t event_update_name = 2;
 constexpr uint16_t build_id_has_size = 1 << 15;
 
 /// One whole record. It points into a buffer that lasts as long as the call that hands it over.
-struct Record {
+struct PerfRecord {
     uint32_t type = 0;
     uint16_t misc = 0;
     /// What follows the 8 bytes of the header.

@@ -13,11 +13,11 @@ constexpr uint64_t max_tracing_data_size = 64 << 20;
 
 }  // namespace
 
-RecordDecoder::RecordDecoder(RecordingHeader& header, std::function<void(const Record&)> handle)
+RecordDecoder::RecordDecoder(RecordingHeader& header, std::function<void(const PerfRecord&)> handle)
     : header_{header}, handle_{std::move(handle)}, zstd_{nullptr, ZSTD_freeDCtx} {}
 
 size_t RecordDecoder::needed_size(std::string_view bytes) {
-    FieldReader reader{bytes};
+    ByteReader reader{bytes};
     const auto head = reader.read<perf_event_header>();
     if (!reader.is_good()) {
         return sizeof head;
@@ -57,9 +57,9 @@ void RecordDecoder::split(Stream& stream, std::string_view bytes) {
 }
 
 void RecordDecoder::decode(Stream& stream, std::string_view bytes) {
-    FieldReader reader{bytes};
+    ByteReader reader{bytes};
     const auto head = reader.read<perf_event_header>();
-    const Record record{head.type, head.misc, reader.rest()};
+    const PerfRecord record{head.type, head.misc, reader.rest()};
     if (record.type < tool_record::first || record.type == tool_record::finished_round) {
         handle_(record);
     } else if (record.type == tool_record::compressed || record.type == tool_record::compressed_aligned) {

@@ -16,7 +16,7 @@ namespace perf_java {
 /// Those that describe the recording go to the header. The kernel's, and the ends of rounds, go to `handle`.
 class RecordDecoder {
 public:
-    RecordDecoder(RecordingHeader& header, std::function<void(const Record&)> handle);
+    RecordDecoder(RecordingHeader& header, std::function<void(const PerfRecord&)> handle);
 
     /// Takes the next bytes, cut anywhere. After damage, the rest is ignored.
     void feed(std::string_view bytes) { split(outer_, bytes); }
@@ -46,7 +46,7 @@ private:
     void unpack(std::string_view bytes);
 
     RecordingHeader& header_;
-    std::function<void(const Record&)> handle_;
+    std::function<void(const PerfRecord&)> handle_;
     Stream outer_;
     Stream inner_;
     std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> zstd_;

@@ -23,7 +23,7 @@ RecordQueue::Block& RecordQueue::block_with_room(size_t words) {
     return blocks_.back();
 }
 
-void RecordQueue::push(const Record& record, uint64_t time) {
+void RecordQueue::push(const PerfRecord& record, uint64_t time) {
     const size_t words = (record.body.size() + 7) / 8;
     Block& block = block_with_room(words);
     char* copy = reinterpret_cast<char*>(block.words.get() + block.used_words);

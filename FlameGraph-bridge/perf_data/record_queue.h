@@ -16,12 +16,12 @@ namespace perf_java {
 class RecordQueue {
 public:
     /// Gets each record at a multiple of 8 bytes.
-    using Handler = std::function<void(const Record& record, uint64_t time)>;
+    using Handler = std::function<void(const PerfRecord& record, uint64_t time)>;
 
     explicit RecordQueue(Handler handle) : handle_{std::move(handle)} {}
 
     /// Copies the record. Once 256 MB are waiting, the older half is handed over.
-    void push(const Record& record, uint64_t time);
+    void push(const PerfRecord& record, uint64_t time);
     /// Hands over the records whose order the end of a round has made certain.
     void end_round();
     void hand_over_until(uint64_t time);
@@ -35,7 +35,7 @@ private:
 
     struct Entry {
         uint64_t time;
-        Record record;
+        PerfRecord record;
         Block* block;
     };
 

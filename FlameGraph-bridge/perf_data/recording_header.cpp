@@ -30,7 +30,7 @@ size_t size_of_fields(const PerfEvent& event, uint64_t fields) {
 }
 
 uint64_t word_at(std::string_view bytes, size_t offset) {
-    FieldReader reader{bytes};
+    ByteReader reader{bytes};
     reader.bytes(offset);
     return reader.u64();
 }
@@ -42,8 +42,8 @@ uint64_t word_before_end(std::string_view bytes, size_t distance) {
 
 }  // namespace
 
-void RecordingHeader::read(const Record& record) {
-    FieldReader reader{record.body};
+void RecordingHeader::read(const PerfRecord& record) {
+    ByteReader reader{record.body};
     if (record.type == tool_record::attr) {
         const uint32_t size = word_at(record.body, 0) >> 32;
         const std::string_view attr = reader.bytes(size);
@@ -57,7 +57,7 @@ void RecordingHeader::read(const Record& record) {
         add_build_id(record);
     } else if (record.type == tool_record::event_update && reader.u64() == event_update_name) {
         if (const PerfEvent* event = event_with_id(reader.u64())) {
-            events_[event->index].name = FieldReader::before_zero(reader.rest());
+            events_[event->index].name = ByteReader::before_zero(reader.rest());
         }
     }
 }
@@ -66,7 +66,7 @@ void RecordingHeader::add_event(std::string_view attr, std::string_view ids) {
     PerfEvent& event = events_.emplace_back(PerfEvent{.index = events_.size()});
     attr.copy(reinterpret_cast<char*>(&event.attr), sizeof event.attr);
     event.name = usual_event_name(event.attr);
-    for (FieldReader reader{ids}; reader.rest().size() >= 8;) {
+    for (ByteReader reader{ids}; reader.rest().size() >= 8;) {
         event_by_id_[event.ids.emplace_back(reader.u64())] = event.index;
     }
 }
@@ -76,7 +76,7 @@ void RecordingHeader::add_feature(uint64_t id, std::string_view bytes) {
         return;
     }
     features[id] = bytes;
-    FieldReader reader{bytes};
+    ByteReader reader{bytes};
     if (id == feature::host) {
         host = reader.text();
     } else if (id == feature::os_release) {
@@ -102,8 +102,8 @@ void RecordingHeader::add_feature(uint64_t id, std::string_view bytes) {
     }
 }
 
-void RecordingHeader::add_build_id(const Record& record) {
-    FieldReader reader{record.body};
+void RecordingHeader::add_build_id(const PerfRecord& record) {
+    ByteReader reader{record.body};
     reader.u32();
     std::string_view id = reader.bytes(20);
     const uint8_t size = reader.u32() & 0xff;
@@ -113,14 +113,14 @@ void RecordingHeader::add_build_id(const Record& record) {
     if ((record.misc & build_id_has_size) != 0) {
         id = id.substr(0, size);
     }
-    std::vector<std::string>& ids = build_ids[std::string{FieldReader::before_zero(reader.rest())}];
+    std::vector<std::string>& ids = build_ids[std::string{ByteReader::before_zero(reader.rest())}];
     if (std::ranges::find(ids, id) == ids.end()) {
         ids.emplace_back(id);
     }
 }
 
 void RecordingHeader::name_events(std::string_view descriptions) {
-    FieldReader reader{descriptions};
+    ByteReader reader{descriptions};
     const size_t count = std::min<size_t>(reader.u32(), events_.size());
     const uint32_t attr_size = reader.u32();
     for (size_t index = 0; index < count; ++index) {
@@ -139,7 +139,7 @@ const PerfEvent* RecordingHeader::event_with_id(uint64_t id) const {
     return found == event_by_id_.end() ? nullptr : &events_[found->second];
 }
 
-const PerfEvent* RecordingHeader::event_of(const Record& record) const {
+const PerfEvent* RecordingHeader::event_of(const PerfRecord& record) const {
     if (events_.empty()) {
         return nullptr;
     }
@@ -160,7 +160,7 @@ const PerfEvent* RecordingHeader::event_of(const Record& record) const {
     return id == 0 ? &first : event_with_id(id);
 }
 
-uint64_t RecordingHeader::time_of(const Record& record) const {
+uint64_t RecordingHeader::time_of(const PerfRecord& record) const {
     const PerfEvent* event = event_of(record);
     if (event == nullptr || !event->has(PERF_SAMPLE_TIME)) {
         return 0;

@@ -31,7 +31,7 @@ struct PerfEvent {
 class RecordingHeader {
 public:
     /// Takes in a record of perf's own that describes the recording, and passes over any other.
-    void read(const Record& record);
+    void read(const PerfRecord& record);
     void add_event(std::string_view attr, std::string_view ids);
     void add_feature(uint64_t id, std::string_view bytes);
 
@@ -39,9 +39,9 @@ public:
     const std::deque<PerfEvent>& events() const { return events_; }
     const PerfEvent* event_with_id(uint64_t id) const;
     /// The event that a record of the kernel belongs to, or null.
-    const PerfEvent* event_of(const Record& record) const;
+    const PerfEvent* event_of(const PerfRecord& record) const;
     /// 0 for a record that has no time.
-    uint64_t time_of(const Record& record) const;
+    uint64_t time_of(const PerfRecord& record) const;
 
     std::string host;
     std::string os_release;
@@ -55,7 +55,7 @@ public:
     std::map<uint64_t, std::string> features;
 
 private:
-    void add_build_id(const Record& record);
+    void add_build_id(const PerfRecord& record);
     void name_events(std::string_view descriptions);
 
     std::deque<PerfEvent> events_;

@@ -14,7 +14,7 @@ constexpr uint64_t branch_sample_counters = 1 << 19;
 constexpr uint16_t lost_to_a_filter = 1 << 15;
 
 template <typename Parsed>
-std::optional<Parsed> if_good(const FieldReader& reader, const Parsed& parsed) {
+std::optional<Parsed> if_good(const ByteReader& reader, const Parsed& parsed) {
     return reader.is_good() ? std::optional{parsed} : std::nullopt;
 }
 
@@ -23,7 +23,7 @@ std::span<const uint64_t> as_words(std::string_view bytes) {
 }
 
 /// The bytes that `reader` has passed since it stood at `start`.
-std::string_view passed_since(std::string_view start, const FieldReader& reader) {
+std::string_view passed_since(std::string_view start, const ByteReader& reader) {
     return start.substr(0, start.size() - reader.rest().size());
 }
 
@@ -35,13 +35,13 @@ uint64_t words_per_counter(uint64_t format) {
     return 1 + std::popcount(format & (PERF_FORMAT_ID | read_format_lost));
 }
 
-void skip_counters(FieldReader& reader, uint64_t format) {
+void skip_counters(ByteReader& reader, uint64_t format) {
     const uint64_t count = (format & PERF_FORMAT_GROUP) != 0 ? reader.u64() : 1;
     reader.array(time_words(format), 8);
     reader.array(count, 8 * words_per_counter(format));
 }
 
-void skip_raw_data_and_branches(FieldReader& reader, const PerfEvent& event) {
+void skip_raw_data_and_branches(ByteReader& reader, const PerfEvent& event) {
     if (event.has(PERF_SAMPLE_RAW)) {
         reader.bytes((uint64_t{reader.u32()} + 4 + 7) / 8 * 8 - 4);
     }
@@ -52,7 +52,7 @@ void skip_raw_data_and_branches(FieldReader& reader, const PerfEvent& event) {
     }
 }
 
-void read_snapshot(FieldReader& reader, SampleRecord& sample) {
+void read_snapshot(ByteReader& reader, SampleRecord& sample) {
     if (sample.event->has(PERF_SAMPLE_REGS_USER)) {
         if (const uint64_t abi = reader.u64(); abi != PERF_SAMPLE_REGS_ABI_NONE) {
             const auto registers =
@@ -94,10 +94,10 @@ std::optional<uint64_t> SampleRecord::user_register(unsigned number) const {
     return registers[std::popcount(event->attr.sample_regs_user & (bit - 1))];
 }
 
-std::optional<SampleRecord> parse_sample(const Record& record, const PerfEvent& event) {
+std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEvent& event) {
     SampleRecord sample{.event = &event, .misc = record.misc};
     sample.period = event.attr.freq ? 1 : event.attr.sample_period;
-    FieldReader reader{record.body};
+    ByteReader reader{record.body};
     const auto read_if = [&]<typename Field>(uint64_t flag, Field& field) {
         if (event.has(flag)) {
             field = reader.read<Field>();
@@ -168,8 +168,8 @@ std::vector<CounterValue> counter_values(const SampleRecord& sample) {
     return values;
 }
 
-std::optional<MappingRecord> parse_mapping(const Record& record) {
-    FieldReader reader{record.body};
+std::optional<MappingRecord> parse_mapping(const PerfRecord& record) {
+    ByteReader reader{record.body};
     MappingRecord mapping{.pid = reader.read<pid_t>()};
     reader.u32();
     mapping.start = reader.u64();
@@ -178,7 +178,7 @@ std::optional<MappingRecord> parse_mapping(const Record& record) {
     mapping.is_executable = (record.misc & PERF_RECORD_MISC_MMAP_DATA) == 0;
     mapping.is_kernel = (record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     if (record.type == PERF_RECORD_MMAP2) {
-        FieldReader identity{reader.bytes(24)};
+        ByteReader identity{reader.bytes(24)};
         if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
             const uint8_t size = identity.u32() & 0xff;
             mapping.build_id = identity.rest().substr(0, size);
@@ -189,11 +189,12 @@ std::optional<MappingRecord> parse_mapping(const Record& record) {
         mapping.is_executable = (reader.u32() & PROT_EXEC) != 0;
         reader.u32();
     }
-    mapping.path = FieldReader::before_zero(reader.rest());
+    mapping.path = ByteReader::before_zero(reader.rest());
     return if_good(reader, mapping);
 }
 
-Record make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event, uint64_t time) {
+PerfRecord make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event,
+                        uint64_t time) {
     body.clear();
     append_field(body, std::array{mapping.pid, mapping.pid});
     append_field(body, std::array{mapping.start, mapping.size, mapping.file_offset});
@@ -212,7 +213,7 @@ Record make_mapping(std::string& body, const MappingRecord& mapping, const PerfE
     return {PERF_RECORD_MMAP2, misc, body};
 }
 
-Record make_name(std::string& body, const NameRecord& name, const PerfEvent& event, uint64_t time) {
+PerfRecord make_name(std::string& body, const NameRecord& name, const PerfEvent& event, uint64_t time) {
     body.clear();
     append_field(body, std::array{name.pid, name.tid});
     append_zero_padding(body.append(name.name));
@@ -220,22 +221,22 @@ Record make_name(std::string& body, const NameRecord& name, const PerfEvent& eve
     return {PERF_RECORD_COMM, static_cast<uint16_t>(name.is_exec ? PERF_RECORD_MISC_COMM_EXEC : 0), body};
 }
 
-std::optional<NameRecord> parse_name(const Record& record) {
-    FieldReader reader{record.body};
-    const NameRecord name{reader.read<pid_t>(), reader.read<pid_t>(), FieldReader::before_zero(reader.rest()),
+std::optional<NameRecord> parse_name(const PerfRecord& record) {
+    ByteReader reader{record.body};
+    const NameRecord name{reader.read<pid_t>(), reader.read<pid_t>(), ByteReader::before_zero(reader.rest()),
                           (record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0};
     return if_good(reader, name);
 }
 
-std::optional<TaskRecord> parse_task(const Record& record) {
-    FieldReader reader{record.body};
+std::optional<TaskRecord> parse_task(const PerfRecord& record) {
+    ByteReader reader{record.body};
     const TaskRecord task{reader.read<pid_t>(), reader.read<pid_t>(), reader.read<pid_t>(),
                           reader.read<pid_t>()};
     return if_good(reader, task);
 }
 
-std::optional<SwitchRecord> parse_switch(const Record& record, const PerfEvent& event) {
-    FieldReader reader{record.body};
+std::optional<SwitchRecord> parse_switch(const PerfRecord& record, const PerfEvent& event) {
+    ByteReader reader{record.body};
     reader.bytes(record.type == PERF_RECORD_SWITCH_CPU_WIDE ? 8 : 0);
     const SwitchRecord change{reader.read<pid_t>(), reader.read<pid_t>(),
                               (record.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0,
@@ -243,8 +244,8 @@ std::optional<SwitchRecord> parse_switch(const Record& record, const PerfEvent& 
     return event.attr.sample_id_all && event.has(PERF_SAMPLE_TID) ? if_good(reader, change) : std::nullopt;
 }
 
-uint64_t parse_lost(const Record& record) {
-    FieldReader reader{record.body};
+uint64_t parse_lost(const PerfRecord& record) {
+    ByteReader reader{record.body};
     reader.bytes(record.type == PERF_RECORD_LOST ? 8 : 0);
     return (record.misc & lost_to_a_filter) != 0 ? 0 : reader.u64();
 }

@@ -43,7 +43,7 @@ struct SampleRecord {
     std::optional<uint64_t> user_register(unsigned number) const;
 };
 
-std::optional<SampleRecord> parse_sample(const Record& record, const PerfEvent& event);
+std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEvent& event);
 /// The record's body, without registers and snapshot, and always with a call chain.
 void append_sample_body(std::string& bytes, const SampleRecord& sample);
 
@@ -69,9 +69,10 @@ struct MappingRecord {
 };
 
 /// MMAP and MMAP2.
-std::optional<MappingRecord> parse_mapping(const Record& record);
+std::optional<MappingRecord> parse_mapping(const PerfRecord& record);
 /// An MMAP2 of user code, as `event` would have it. The record points into `body`, which is overwritten.
-Record make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event, uint64_t time);
+PerfRecord make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event,
+                        uint64_t time);
 
 struct NameRecord {
     pid_t pid = -1;
@@ -81,8 +82,8 @@ struct NameRecord {
 };
 
 /// COMM.
-std::optional<NameRecord> parse_name(const Record& record);
-Record make_name(std::string& body, const NameRecord& name, const PerfEvent& event, uint64_t time);
+std::optional<NameRecord> parse_name(const PerfRecord& record);
+PerfRecord make_name(std::string& body, const NameRecord& name, const PerfEvent& event, uint64_t time);
 
 struct TaskRecord {
     pid_t pid = -1;
@@ -92,7 +93,7 @@ struct TaskRecord {
 };
 
 /// FORK and EXIT.
-std::optional<TaskRecord> parse_task(const Record& record);
+std::optional<TaskRecord> parse_task(const PerfRecord& record);
 
 struct SwitchRecord {
     pid_t pid = -1;
@@ -103,9 +104,9 @@ struct SwitchRecord {
 };
 
 /// SWITCH and SWITCH_CPU_WIDE.
-std::optional<SwitchRecord> parse_switch(const Record& record, const PerfEvent& event);
+std::optional<SwitchRecord> parse_switch(const PerfRecord& record, const PerfEvent& event);
 
 /// The count of LOST or LOST_SAMPLES.
-uint64_t parse_lost(const Record& record);
+uint64_t parse_lost(const PerfRecord& record);
 
 }  // namespace perf_java

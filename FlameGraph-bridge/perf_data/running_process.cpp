@@ -28,7 +28,7 @@ RunningProcess::RunningProcess(pid_t pid) : pid_{pid} {
 }
 
 void RunningProcess::make_records(const PerfEvent& event,
-                                  const std::function<void(const Record&)>& handle) const {
+                                  const std::function<void(const PerfRecord&)>& handle) const {
     std::string body;
     for (const auto& [tid, name] : thread_names_) {
         handle(make_name(body, {pid_, tid, name}, event, 0));

@@ -15,7 +15,7 @@ public:
     explicit RunningProcess(pid_t pid);
 
     /// Gives COMM and MMAP2 records with the time 0, as perf's own have.
-    void make_records(const PerfEvent& event, const std::function<void(const Record&)>& handle) const;
+    void make_records(const PerfEvent& event, const std::function<void(const PerfRecord&)>& handle) const;
 
 private:
     pid_t pid_;

@@ -24,7 +24,7 @@ void DataOutput::start(const RecordingHeader& header, const std::string& merged_
     attempt([&] { file_->start(header, merged_event); });
 }
 
-void DataOutput::copy(const Record& record) {
+void DataOutput::copy(const PerfRecord& record) {
     attempt([&] { file_->copy(record); });
 }
 

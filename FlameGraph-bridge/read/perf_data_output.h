@@ -22,7 +22,7 @@ public:
     const std::optional<Error>& failure() const { return failure_; }
 
     void start(const RecordingHeader& header, const std::string& merged_event);
-    void copy(const Record& record);
+    void copy(const PerfRecord& record);
     /// The sample's address and mode become those of the chain's leaf.
     void write(RecordedProcess& process, SampleRecord sample, std::span<const uint64_t> chain);
     void end_round();

@@ -36,7 +36,7 @@ void PerfSession::start() {
     output_.start(header_, waits_ ? choice_->name() : "");
 }
 
-void PerfSession::handle(const Record& record, uint64_t time) {
+void PerfSession::handle(const PerfRecord& record, uint64_t time) {
     if (header_.events().empty()) {
         ++span_.bad_records;
         return;
@@ -60,7 +60,7 @@ void PerfSession::handle(const Record& record, uint64_t time) {
     }
 }
 
-bool PerfSession::handle_side_record(const Record& record, uint64_t time) {
+bool PerfSession::handle_side_record(const PerfRecord& record, uint64_t time) {
     const auto apply = [&](const auto& parsed, const auto& step) {
         if (parsed) {
             step(*parsed);

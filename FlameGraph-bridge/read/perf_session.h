@@ -19,7 +19,7 @@ public:
     PerfSession(const RecordingHeader& header, const PerfStreamOptions& options);
 
     void begin(uint64_t time);
-    void handle(const Record& record, uint64_t time);
+    void handle(const PerfRecord& record, uint64_t time);
     /// Says that the records up to `time` have been handled.
     void reach(uint64_t time);
     void finish(std::optional<uint64_t> time);
@@ -45,7 +45,7 @@ private:
     };
 
     void start();
-    bool handle_side_record(const Record& record, uint64_t time);
+    bool handle_side_record(const PerfRecord& record, uint64_t time);
     void handle_sample(const SampleRecord& sample);
     void add_sample(RecordedThread& thread, const NamedStack& stack, uint64_t time, uint64_t period);
     void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);

@@ -43,7 +43,7 @@ void walk_chain(const SampleRecord& sample, JvmUnwinder* unwinder, WalkedStack& 
 void follow_frame_pointers(const Registers& registers, std::string_view snapshot, WalkedStack& stack) {
     stack.user.push_back({registers.pc});
     for (uint64_t frame = registers.fp, floor = registers.sp; frame >= floor;) {
-        FieldReader reader{snapshot};
+        ByteReader reader{snapshot};
         reader.bytes(frame - registers.sp);
         floor = frame + 16;
         frame = reader.u64();

@@ -37,7 +37,7 @@ Fd nameless_temporary_file() {
 struct PerfStream::Pipeline {
     explicit Pipeline(PerfStreamOptions given) : options{std::move(given)} {}
 
-    void accept(const Record& record) {
+    void accept(const PerfRecord& record) {
         queue_running_processes();
         if (record.type != tool_record::finished_round) {
             queue.push(record, header.time_of(record));
@@ -51,7 +51,7 @@ struct PerfStream::Pipeline {
     void queue_running_processes() {
         while (!running_processes.empty() && !header.events().empty()) {
             running_processes.back().make_records(header.events().front(),
-                                                  [&](const Record& record) { queue.push(record, 0); });
+                                                  [&](const PerfRecord& record) { queue.push(record, 0); });
             running_processes.pop_back();
         }
     }

@@ -50,7 +50,7 @@ const ElfSection* section_named(const std::vector<ElfSection>& sections, std::st
 }
 
 std::string_view name_at(std::string_view strings, size_t offset) {
-    return FieldReader::before_zero(strings.substr(std::min(offset, strings.size())));
+    return ByteReader::before_zero(strings.substr(std::min(offset, strings.size())));
 }
 
 class SymbolCollector {
@@ -195,7 +195,7 @@ std::string ElfFile::build_id() const {
 }
 
 std::string ElfFile::debug_link() const {
-    return std::string{FieldReader::before_zero(section(".gnu_debuglink"))};
+    return std::string{ByteReader::before_zero(section(".gnu_debuglink"))};
 }
 
 bool ElfFile::has_full_symbols() const {
@@ -218,11 +218,11 @@ SymbolTable ElfFile::symbols(const ElfFile* debug_file) const {
 }
 
 std::string build_id_in_notes(std::string_view notes) {
-    for (FieldReader reader{notes}; reader.is_good() && !reader.rest().empty();) {
+    for (ByteReader reader{notes}; reader.is_good() && !reader.rest().empty();) {
         const auto note = reader.read<Elf64_Nhdr>();
         const std::string_view owner = reader.bytes((note.n_namesz + uint64_t{3}) / 4 * 4);
         const std::string_view content = reader.bytes((note.n_descsz + uint64_t{3}) / 4 * 4);
-        if (note.n_type == NT_GNU_BUILD_ID && FieldReader::before_zero(owner) == "GNU") {
+        if (note.n_type == NT_GNU_BUILD_ID && ByteReader::before_zero(owner) == "GNU") {
             return std::string{content.substr(0, note.n_descsz)};
         }
     }

@@ -82,7 +82,7 @@ private:
 
 /// Calls `read_item` as often as the next field says.
 template <typename ReadItem>
-void read_counted(FieldReader& reader, const ReadItem& read_item) {
+void read_counted(ByteReader& reader, const ReadItem& read_item) {
     for (uint32_t left = reader.u32(); left > 0 && reader.is_good(); --left) {
         read_item();
     }
@@ -180,7 +180,7 @@ std::optional<SavedNames> SavedNames::decode(const ElfFile& file, const std::str
 }
 
 std::optional<SavedNames> SavedNames::decode(std::string_view section, const std::string& path) {
-    FieldReader reader{section};
+    ByteReader reader{section};
     if (const uint32_t version = reader.u32(); version > saved_names_version) {
         throw Error{fmt::format("{} has version {} of its format, and this release reads up to {}", path,
                                 version, saved_names_version),
