@@ -43,8 +43,10 @@ bool is_buffer_refusal(std::string_view messages) {
            contains(messages, "failed to mmap with 12");
 }
 
-bool is_thread_race(std::string_view messages) {
-    return contains(messages, "No such process") || contains(messages, "Couldn't create thread/CPU maps");
+bool is_thread_race(std::string_view messages, int status) {
+    // If the thread ends while perf describes it, perf gives up without a word.
+    return (status == 255 && perf_complaint(messages).empty()) || contains(messages, "No such process") ||
+           contains(messages, "Couldn't create thread/CPU maps");
 }
 
 Error explain_perf_failure(std::string_view messages, int status, const std::string& event) {

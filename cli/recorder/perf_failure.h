@@ -14,6 +14,6 @@ Error explain_perf_failure(std::string_view messages, int status, const std::str
 bool is_buffer_refusal(std::string_view messages);
 
 /// Whether a thread ended while perf was opening its events, so that another try may work.
-bool is_thread_race(std::string_view messages);
+bool is_thread_race(std::string_view messages, int status);
 
 }  // namespace perf_java

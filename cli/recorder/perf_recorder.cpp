@@ -14,10 +14,12 @@ namespace perf_java {
 using namespace std::chrono_literals;
 
 PerfRecorder::PerfRecorder(PerfTarget target, const RecordOptions& options)
-    : target_{std::move(target)},
-      event_{options.event},
-      stream_{stream_options(options)},
-      perf_{start_perf(target_.pid, options, target_.snapshots)} {
+    : target_{std::move(target)}, event_{options.event}, stream_{stream_options(options)} {
+    StartedPerf started = start_perf(target_.pid, options, target_.snapshots);
+    perf_ = std::move(started.process);
+    if (!started.describes_process) {
+        stream_.add_running_process(target_.pid);
+    }
     stream_.begin(*perf_->wait_for_start());
 }
 
