@@ -3,6 +3,7 @@
 #include <string>
 
 #include "os/output_file.h"
+#include "profile/merge.h"
 #include "profile/profile.h"
 
 namespace perf_java {
@@ -12,8 +13,6 @@ struct HtmlOptions {
     /// By default, from the profile's command.
     std::string title;
     bool split_threads = false;
-    bool merge_from_leaves = false;
-    bool icicle = false;
     /// For a diff: scales `before` to the total of `after`.
     bool normalize = true;
 };
@@ -23,7 +22,7 @@ struct HtmlOptions {
 void write_html(const Profile& profile, const HtmlOptions& options, OutputFile& output);
 
 /// A page that compares two profiles by their first metrics, which must have the same unit.
-void write_html_diff(const Profile& before, const Profile& after, const HtmlOptions& options,
+void write_html_diff(const NamedProfile& before, const NamedProfile& after, const HtmlOptions& options,
                      OutputFile& output);
 
 }  // namespace perf_java

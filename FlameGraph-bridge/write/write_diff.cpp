@@ -149,7 +149,7 @@ void write_diff(const NamedProfile& before, const NamedProfile& after, const Out
     } else if (output.format == Format::svg) {
         write_diff_svg(before, after, options, file);
     } else if (output.format == Format::html) {
-        throw Error{"HTML cannot be written yet"};
+        write_html_diff(before, after, {.title = options.title, .normalize = options.normalize}, file);
     } else {
         write_folded(compared(before.profile, after.profile, options.normalize, 2), {.has_baseline = true},
                      file);

@@ -49,7 +49,7 @@ void write_profile(const Profile& profile, const Output& output, const WriteOpti
                       file);
             break;
         case Format::html:
-            throw Error{"HTML cannot be written yet"};
+            write_html(profile, {.title = options.title, .split_threads = options.threads}, file);
             break;
         case Format::pprof:
             write_pprof(profile, file);

@@ -1,0 +1,79 @@
+// The colours of frames: by kind, or in a comparison by change.
+import { element, swatch } from './dom.js';
+import { percent } from './format.js';
+import { kindNames } from './stacks.js';
+
+/** Hue and saturation, in the order of `kindNames`. */
+const kindTones = [[220, 12], [135, 48], [183, 52], [50, 80], [255, 58], [6, 76], [29, 88], [212, 70]];
+
+function isDarkTheme() {
+    return document.documentElement.dataset.theme === 'dark';
+}
+
+/** `shade`, from -1 to 1, sets neighbours apart. @param {number[]} tone @param {boolean} dark */
+function toneColor([hue, saturation], dark, shade = 0) {
+    return dark
+        ? `hsl(${hue + 4 * shade} ${saturation * 0.8}% ${34 + 3 * shade}%)`
+        : `hsl(${hue + 4 * shade} ${saturation}% ${75 + 4 * shade}%)`;
+}
+
+/** @param {number} kind */
+export function kindColor(kind) {
+    const [hue, saturation] = kindTones[kind];
+    return `hsl(${hue} ${saturation}% ${isDarkTheme() ? 46 : 60}%)`;
+}
+
+/** @param {number[]} kinds */
+export function heaviestKind(kinds) {
+    return kinds.indexOf(Math.max(...kinds));
+}
+
+/** From -1 to 1, the same for a name in every profile. @param {string} name */
+function shadeOf(name) {
+    let hash = 0;
+    for (let index = Math.max(0, name.length - 24); index < name.length; index++) {
+        hash = (hash * 31 + name.charCodeAt(index)) % 1009;
+    }
+    return ((hash % 9) - 4) / 4;
+}
+
+/** Input that tells no kinds is warm, not all grey. @param {number} kind @param {string} name */
+export function frameColor(kind, name, hasKinds = true) {
+    const shade = shadeOf(name);
+    return toneColor(hasKinds ? kindTones[kind] : [28 + 12 * shade, 82], isDarkTheme(), shade);
+}
+
+/** Red for growth and blue for shrinking, strongest for what is new or gone. @param {number} change -1 to 1 */
+export function changeColor(change) {
+    const strength = Math.round(20 * Math.abs(change) ** 0.7) / 20;
+    const hue = change > 0 ? 6 : 214;
+    return isDarkTheme()
+        ? `hsl(${hue} ${68 * strength}% ${27 + 17 * strength}%)`
+        : `hsl(${hue} ${88 * Math.min(1, 3 * strength)}% ${89 - 23 * strength}%)`;
+}
+
+/** The kinds that have weight, with their shares, heaviest first. @param {number[]} kinds */
+function kindShares(kinds) {
+    const whole = kinds.reduce((sum, weight) => sum + weight, 0);
+    return [...kinds.entries()]
+        .filter(([, weight]) => weight > 0)
+        .sort((a, b) => b[1] - a[1])
+        .map(([kind, weight]) => ({ kind, weight, text: `${kindNames[kind]} ${percent(weight, whole)}` }));
+}
+
+/** One bar with a stripe for each kind. @param {number[]} kinds */
+export function kindBar(kinds) {
+    const shares = kindShares(kinds);
+    const bar = element('span', 'kind-bar');
+    bar.title = shares.map((share) => share.text).join(', ');
+    for (const { kind, weight } of shares) {
+        bar.appendChild(swatch(kindColor(kind))).style.flexGrow = String((1000 * weight) / shares[0].weight);
+    }
+    return bar;
+}
+
+/** @param {number[]} kinds */
+export function kindList(kinds) {
+    const items = kindShares(kinds).map(({ kind, text }) => element('span', '', swatch(kindColor(kind)), text));
+    return element('div', 'keys', ...items);
+}

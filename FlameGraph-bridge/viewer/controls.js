@@ -1,0 +1,155 @@
+// The tabs, switches, search box, filter chips and legend: what they do, and how they show the state.
+import { changeColor, frameColor } from './colors.js';
+import { weightText } from './columns.js';
+import { button, byId, element, inputById, swatch } from './dom.js';
+import { amountWithUnit, counted, percent, splitPackage } from './format.js';
+import { wholeWeight } from './header.js';
+import { kindNames } from './stacks.js';
+import { viewNames } from './state.js';
+
+/** @import { App } from './main.js' */
+/** @import { State } from './state.js' */
+
+const switchNames = /** @type {const} */ (['icicle', 'leaves', 'split', 'absolute', 'details', 'timeline']);
+
+/** @param {string} id */
+export function openDialog(id) {
+    /** @type {HTMLDialogElement} */ (byId(id)).showModal();
+}
+
+/** @param {App} app */
+export function connectControls(app) {
+    /** @type {Record<string, () => void>} */
+    const clicks = {
+        'theme': () => app.switchTheme(),
+        'show-help': () => openDialog('help'),
+        'show-warnings': () => openDialog('warnings'),
+        'previous-match': () => app.stepToMatch(-1),
+        'next-match': () => app.stepToMatch(1),
+        'reset-zoom': () => app.update({ zoom: [] }),
+        'hot-path': () => app.treeView.expandHotPath(),
+        'collapse': () => app.treeView.collapseAll(),
+        'magnify': () => app.magnify(),
+        'clear-filters': () => app.clearFilters(),
+    };
+    viewNames.forEach((view) => (clicks[`${view}-tab`] = () => app.update({ view })));
+    switchNames.forEach((name) => (clicks[`${name}-switch`] = () => app.flip(name)));
+    for (const [id, action] of Object.entries(clicks)) {
+        byId(id).addEventListener('click', (event) => {
+            // After a mouse click, Enter is for the view again, not for this button.
+            if (event.detail > 0) {
+                byId(id).blur();
+            }
+            action();
+        });
+    }
+    for (const dialog of document.querySelectorAll('dialog')) {
+        dialog.addEventListener('click', (event) => event.target === dialog && dialog.close());
+    }
+
+    const onInput = (/** @type {string} */ id, /** @type {(value: string) => void} */ action) =>
+        byId(id).addEventListener('input', () => action(inputById(id).value));
+    onInput('search', (search) => app.update({ search }, 'replace'));
+    onInput('metric', (metric) => app.update({ metric: Number(metric) }));
+    onInput('widths', (widths) => app.update({ widths }));
+    onInput('only', (only) => app.update({ only }));
+    byId('metric').append(...app.profile.metrics.map(({ name }, index) => new Option(name, String(index))));
+}
+
+/** @param {App} app */
+function showSearch({ state, selected, profile }) {
+    const { error, names } = selected.search;
+    const { methods, sums } = names ? selected.matches : { methods: [], sums: null };
+    const place = methods.findIndex((method) => method.name === selected.method) + 1;
+    let text = error ? `Bad expression: ${error.split(': ').at(-1)}` : '';
+    if (sums) {
+        const share = profile.isDiff ? weightText(selected, sums, 'total') : percent(sums.total, selected.total);
+        text = methods.length > 0
+            ? `${share} in ${counted(methods.length, 'method')}${place ? `, at ${place}` : ''}`
+            : 'No method matches';
+    }
+    if (inputById('search').value !== state.search) {
+        inputById('search').value = state.search;
+    }
+    byId('search').setAttribute('aria-invalid', String(error !== ''));
+    byId('matched').textContent = byId('matched').title = text;
+    byId('previous-match').hidden = byId('next-match').hidden = methods.length === 0;
+}
+
+/** @param {App} app */
+function showFilters(app) {
+    const { state, selected, profile } = app;
+    const chip = (/** @type {string} */ kind, /** @type {string} */ text, /** @type {Partial<State>} */ undo) =>
+        button('chip', `Remove the filter on ${text}`, () => app.update(undo),
+            element('span', 'faint', kind), element('span', 'short', splitPackage(text)[1]), '×');
+    const without = (/** @type {string[]} */ names, /** @type {string} */ name) =>
+        names.filter((other) => other !== name);
+    const { range, threads, focus, hide } = state;
+    const threadText = threads.length === 1 ? profile.threads[threads[0]].name : counted(threads.length, 'thread');
+    const chips = [
+        ...(range.length > 0 ? [chip('Time', `${range[0]} s to ${range[1]} s`, { range: [] })] : []),
+        ...(threads.length > 0 ? [chip('Only', threadText, { threads: [] })] : []),
+        ...focus.map((name) => chip('Focus', name, { focus: without(focus, name) })),
+        ...hide.map((name) => chip('Hide', name, { hide: without(hide, name) })),
+    ];
+    byId('chips').replaceChildren(...chips);
+    byId('clear-filters').hidden = chips.length === 0;
+    const whole = selected.cached('whole', [state.metric], () => wholeWeight(profile, state.metric));
+    byId('kept').textContent = chips.length === 0 || profile.isDiff
+        ? ''
+        : `${amountWithUnit(selected.total, selected.metric)}, ${percent(selected.total, whole)} of all`;
+    byId('empty').textContent = chips.length > 0 ? 'No sample passes these filters.' : 'There are no samples.';
+}
+
+/** @param {App} app */
+function showLegend({ profile, selected, state }) {
+    const kinds = selected.cached('kinds', [], () => new Set(profile.frames.kind));
+    const isByChange = profile.isDiff && (state.view === 'flame' || state.view === 'sandwich');
+    const keys = isByChange
+        ? Object.entries({ vanished: -1, shrank: -0.35, same: 0, grew: 0.35, new: 1 })
+            .map(([name, change]) => [changeColor(change), name])
+        : [...kindNames.keys()]
+            .filter((kind) => kind !== 0 && kinds.has(kind))
+            .map((kind) => [frameColor(kind, '\x04'), kindNames[kind]]);
+    byId('legend').replaceChildren(...keys.map(([color, name]) => element('span', '', swatch(color), name)));
+}
+
+/** @param {App} app */
+export function showControls(app) {
+    const { state, profile } = app;
+    const { view } = state;
+    const hasTimes = profile.times.length > 0;
+    const isEmpty = !app.selected.weighed.isUsed(0) && view !== 'threads';
+    const hasTree = view === 'flame' || view === 'tree';
+    const shown = {
+        'threads-tab': profile.hasThreads,
+        'icicle-switch': view === 'flame',
+        'leaves-switch': hasTree,
+        'split-switch': hasTree && profile.hasThreads,
+        'absolute-switch': profile.isDiff,
+        'timeline-switch': hasTimes,
+        'reset-zoom': false,
+        'hot-path': view === 'tree',
+        'collapse': view === 'tree',
+        'metric': !profile.isDiff && profile.metrics.length > 1,
+        'widths': profile.isDiff && (view === 'flame' || view === 'sandwich'),
+        'only': profile.isDiff && view === 'methods',
+        'magnify': state.range.length + state.magnify.length > 0,
+        'timeline': hasTimes && state.timeline,
+        'details': state.details,
+        'empty': isEmpty,
+    };
+    Object.entries(shown).forEach(([id, isShown]) => (byId(id).hidden = !isShown));
+    for (const name of viewNames) {
+        byId(`${name}-tab`).setAttribute('aria-selected', String(name === view));
+        byId(`${name}-view`).hidden = name !== view || isEmpty;
+    }
+    switchNames.forEach((name) => byId(`${name}-switch`).setAttribute('aria-pressed', String(state[name])));
+    for (const name of /** @type {const} */ (['metric', 'widths', 'only'])) {
+        inputById(name).value = String(state[name]);
+    }
+    byId('magnify').textContent = app.canMagnify ? 'Magnify range' : 'Show all time';
+    showSearch(app);
+    showFilters(app);
+    showLegend(app);
+}

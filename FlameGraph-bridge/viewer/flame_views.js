@@ -1,0 +1,96 @@
+// The two views that are made of flame graphs.
+import { weightText } from './columns.js';
+import { byId } from './dom.js';
+import { FlameGraph } from './flame.js';
+import { calleeTree, callerTree } from './tree.js';
+
+/** @import { App } from './main.js' */
+/** @import { TreeNode } from './tree.js' */
+
+export class FlameView {
+    /** @param {App} app */
+    constructor(app) {
+        this.app = app;
+        this.graph = new FlameGraph(app, byId('flame-graph'), (node) => this.zoomTo(node));
+    }
+
+    get zoomed() {
+        return this.app.selected.tree.follow(this.app.state.zoom);
+    }
+
+    /** @param {TreeNode} node */
+    zoomTo(node) {
+        this.app.update({ zoom: node.path, method: this.app.profile.texts[node.name] ?? '' });
+    }
+
+    render() {
+        const { zoomed } = this;
+        this.graph.show(zoomed, this.app.state.icicle);
+        byId('reset-zoom').hidden = !zoomed.parent;
+        return zoomed.parent
+            ? `Zoomed to ${this.graph.nameOf(zoomed)}: ${weightText(this.app.selected, zoomed, 'total')}`
+            : 'Click a frame to zoom';
+    }
+
+    /** @param {number} method */
+    reveal(method) {
+        this.zoomTo(this.app.selected.tree.findHeaviest(method));
+    }
+
+    /** @param {string} key */
+    press(key) {
+        if (key === 'Backspace') {
+            this.zoomTo(this.zoomed.parent ?? this.zoomed);
+            return true;
+        }
+        return this.graph.press(key);
+    }
+}
+
+/** One method in the middle, with all its callers above it and all its callees below. */
+export class SandwichView {
+    /** @param {App} app */
+    constructor(app) {
+        this.app = app;
+        const choose = (/** @type {TreeNode} */ node) => this.reveal(node.name);
+        this.callers = new FlameGraph(app, byId('callers-graph'), choose);
+        this.callees = new FlameGraph(app, byId('callees-graph'), choose);
+        this.active = this.callees;
+    }
+
+    /** The selected method or, failing that, the hottest. */
+    get method() {
+        const { methods, method } = this.app.selected;
+        if (methods.has(method)) {
+            return method;
+        }
+        return [...methods.values()].reduce((a, b) => (b.self > a.self ? b : a)).name;
+    }
+
+    render() {
+        const { selected, profile } = this.app;
+        const { method } = this;
+        const [callers, callees] = selected.cached('sandwich', [selected.weighed, method], () => [
+            callerTree(selected.weighed, method),
+            calleeTree(selected.weighed, method),
+        ]);
+        this.callers.show(callers, false);
+        this.callees.show(callees, true);
+        return `${profile.texts[method]}: ${weightText(selected, callees, 'total')}`;
+    }
+
+    /** @param {number} method */
+    reveal(method) {
+        this.app.update({ method: this.app.profile.texts[method] });
+    }
+
+    /** @param {string} key */
+    press(key) {
+        if (!this.active.cursor?.parent && (key === 'ArrowUp' || key === 'ArrowDown')) {
+            this.active.cursor = null;
+            this.active.draw();
+            this.active = key === 'ArrowUp' ? this.callers : this.callees;
+        }
+        return this.active.press(key);
+    }
+}

@@ -1,0 +1,80 @@
+// The keyboard. The help in page.html lists the same keys.
+import { openDialog } from './controls.js';
+import { byId, inputById } from './dom.js';
+import { viewNames } from './state.js';
+
+/** @import { App } from './main.js' */
+
+/** Takes back one thing at a time. @param {App} app */
+function stepBack(app) {
+    if (app.state.search) {
+        app.update({ search: '' });
+    } else if (app.state.zoom.length > 0 || app.state.method) {
+        app.update({ zoom: [], method: '' });
+    } else {
+        app.clearFilters();
+    }
+}
+
+/** @param {App} app @param {KeyboardEvent} event */
+function pressInSearch(app, event) {
+    if (event.key === 'Enter') {
+        app.stepToMatch(event.shiftKey ? -1 : 1);
+    } else if (event.key === 'Escape') {
+        byId('search').blur();
+    }
+    return event.key === 'Enter' || event.key === 'Escape';
+}
+
+/** @param {App} app */
+export function connectKeys(app) {
+    const click = (/** @type {string} */ id) => () => byId(id).hidden || byId(id).click();
+    /** @type {Record<string, () => unknown>} */
+    const actions = {
+        '?': () => openDialog('help'),
+        '/': () => {
+            byId('search').focus();
+            inputById('search').select();
+        },
+        'n': () => app.stepToMatch(1),
+        'N': () => app.stepToMatch(-1),
+        'i': click('icicle-switch'),
+        'r': click('leaves-switch'),
+        't': click('split-switch'),
+        'a': click('absolute-switch'),
+        'd': click('details-switch'),
+        'l': click('timeline-switch'),
+        'm': click('magnify'),
+        'c': click('theme'),
+        '0': click('reset-zoom'),
+        'f': () => app.narrow('focus'),
+        'x': () => app.narrow('hide'),
+        'g': () => app.locate(),
+        '[': () => app.timeline?.shiftRange(-1),
+        ']': () => app.timeline?.shiftRange(1),
+        'Escape': () => stepBack(app),
+    };
+    viewNames.forEach((view, index) => (actions[index + 1] = click(`${view}-tab`)));
+
+    /** @param {KeyboardEvent} event */
+    const press = (event) => {
+        const { key, target } = event;
+        if (target === byId('search')) {
+            return pressInSearch(app, event);
+        }
+        const isForControl = target instanceof HTMLSelectElement ||
+            (target instanceof HTMLButtonElement && (key === 'Enter' || key === ' '));
+        if (isForControl) {
+            return false;
+        }
+        actions[key]?.();
+        return key in actions || (byId('empty').hidden && app.view.press(key));
+    };
+    document.addEventListener('keydown', (event) => {
+        // Many layouts type brackets with AltGr, which Windows reports as Ctrl and Alt.
+        const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState('AltGraph');
+        if (!isChord && !document.querySelector('dialog[open]') && press(event)) {
+            event.preventDefault();
+        }
+    });
+}

@@ -1,0 +1,92 @@
+// All that the reader has chosen, and its form in the URL's fragment.
+
+/** @import { Profile } from './profile.js' */
+
+/**
+ * `range` and `magnify` are empty or two times in seconds. No `threads` means all. `zoom` is a tree's path.
+ * @typedef {ReturnType<typeof firstState>} State
+ */
+
+export const viewNames = ['flame', 'tree', 'methods', 'sandwich', 'threads'];
+
+/** @param {Profile} profile */
+export function firstState(profile) {
+    return {
+        view: 'flame',
+        metric: 0,
+        range: /** @type {number[]} */ ([]),
+        magnify: /** @type {number[]} */ ([]),
+        threads: /** @type {number[]} */ ([]),
+        focus: /** @type {string[]} */ ([]),
+        hide: /** @type {string[]} */ ([]),
+        method: '',
+        search: '',
+        zoom: /** @type {number[]} */ ([]),
+        icicle: false,
+        leaves: false,
+        split: profile.settings.split && profile.hasThreads,
+        sort: 'self',
+        ascending: false,
+        details: innerWidth >= 900,
+        timeline: true,
+        theme: '',
+        absolute: profile.settings.absolute,
+        widths: 'both',
+        only: 'all',
+    };
+}
+
+/** Only what differs from `first`. @param {State} state @param {State} first */
+export function stateToFragment(state, first) {
+    const parameters = new URLSearchParams();
+    for (const [key, value] of Object.entries(state)) {
+        if (String(value) === String(first[/** @type {keyof State} */ (key)])) {
+            continue;
+        }
+        if (key === 'focus' || key === 'hide') {
+            state[key].forEach((name) => parameters.append(key, name));
+        } else {
+            parameters.set(key, Array.isArray(value) ? value.join('_') : String(value));
+        }
+    }
+    return `#${parameters}`;
+}
+
+/** What makes no sense for this profile is left out. @param {string} fragment @param {Profile} profile */
+export function stateFromFragment(fragment, profile) {
+    const parameters = new URLSearchParams(fragment.slice(1));
+    const first = firstState(profile);
+    const text = (/** @type {string} */ key) => parameters.get(key) ?? '';
+    const oneOf = (/** @type {string} */ key, /** @type {string[]} */ choices) =>
+        choices.includes(text(key)) ? text(key) : choices[0];
+    const numbers = (/** @type {string} */ key) => (text(key) ? text(key).split('_').map(Number) : []);
+    const span = (/** @type {string} */ key) => {
+        const [from, to] = numbers(key);
+        return profile.times.length > 0 && from >= 0 && to - from >= 1e-6 && to < 1e12 ? [from, to] : [];
+    };
+    /** @param {'icicle' | 'leaves' | 'split' | 'ascending' | 'details' | 'timeline' | 'absolute'} key */
+    const flag = (key) => (parameters.has(key) ? text(key) === 'true' : first[key]);
+    return {
+        view: oneOf('view', profile.hasThreads ? viewNames : viewNames.slice(0, -1)),
+        metric: profile.isDiff ? 0 : Number(oneOf('metric', Object.keys(profile.metrics))),
+        range: span('range'),
+        magnify: span('magnify'),
+        threads: [...new Set(numbers('threads'))].filter((thread) => thread in profile.threads),
+        focus: parameters.getAll('focus'),
+        hide: parameters.getAll('hide'),
+        method: text('method'),
+        search: text('search'),
+        zoom: numbers('zoom'),
+        icicle: flag('icicle'),
+        leaves: flag('leaves'),
+        split: flag('split') && profile.hasThreads,
+        sort: text('sort') || first.sort,
+        ascending: flag('ascending'),
+        details: flag('details'),
+        timeline: flag('timeline'),
+        theme: oneOf('theme', ['', 'light', 'dark']),
+        absolute: flag('absolute'),
+        widths: oneOf('widths', ['both', 'after', 'before']),
+        only: oneOf('only', profile.isDiff ? ['all', 'new', 'vanished'] : ['all']),
+    };
+}

@@ -1,0 +1,103 @@
+// A table that makes elements only for the rows in sight, so that its length costs nothing.
+import { button, element } from './dom.js';
+
+/** @import { Content } from './dom.js' */
+
+/**
+ * A column without a width takes the room that is left, and holds text. One with a key can be sorted.
+ * @template Row
+ * @typedef {{id: string, title: string, width?: string, cell: (row: Row) => Content,
+ *     key?: (row: Row) => number | string}} Column
+ */
+
+const tableRowHeight = 24;
+
+/** @template Row */
+export class Table {
+    /**
+     * @param {HTMLElement} scroller @param {(row: Row, how: 'click' | 'move') => void} onChoose
+     * @param {(column: Column<Row>) => void} [onSort]
+     */
+    constructor(scroller, onChoose, onSort) {
+        this.scroller = scroller;
+        this.onChoose = onChoose;
+        this.onSort = onSort;
+        this.head = element('div', 'row head');
+        this.head.setAttribute('role', 'row');
+        this.body = element('div', 'rows');
+        /** @type {Column<Row>[]} */
+        this.columns = [];
+        /** @type {Row[]} */
+        this.rows = [];
+        this.current = -1;
+        this.drawnAt = 0;
+        scroller.append(this.head, this.body);
+        scroller.addEventListener('scroll', () => scroller.scrollTop !== this.drawnAt && this.draw());
+    }
+
+    /** @param {Column<Row>[]} columns @param {Row[]} rows @param {number} current The marked row, or -1. */
+    show(columns, rows, current, sort = { id: '', ascending: false }) {
+        const hasMoved = current >= 0 && current !== this.current;
+        this.columns = columns;
+        this.rows = rows;
+        this.current = current;
+        const widths = columns.map((column) => column.width ?? 'minmax(200px, 1fr)');
+        this.scroller.style.setProperty('--columns', widths.join(' '));
+        this.scroller.setAttribute('aria-rowcount', String(rows.length + 1));
+        this.head.replaceChildren(...columns.map((column) => this.heading(column, sort)));
+        this.body.style.height = `${rows.length * tableRowHeight}px`;
+        if (hasMoved) {
+            const { scrollTop, clientHeight } = this.scroller;
+            const top = current * tableRowHeight;
+            this.scroller.scrollTop = Math.min(Math.max(scrollTop, top + 3 * tableRowHeight - clientHeight), top);
+        }
+        this.draw();
+    }
+
+    /** @param {Column<Row>} column @param {Content} content @param {string} role */
+    cell(column, content, role) {
+        const cell = element('div', `cell ${column.id} ${column.width ? 'number' : 'text'}`, content);
+        cell.setAttribute('role', role);
+        return cell;
+    }
+
+    /** @param {Column<Row>} column @param {{id: string, ascending: boolean}} sort */
+    heading(column, sort) {
+        const { onSort } = this;
+        const label = onSort && column.key ? button('', 'Sort', () => onSort(column), column.title) : column.title;
+        const cell = this.cell(column, label, 'columnheader');
+        if (column.id === sort.id) {
+            cell.setAttribute('aria-sort', sort.ascending ? 'ascending' : 'descending');
+        }
+        return cell;
+    }
+
+    draw() {
+        this.drawnAt = this.scroller.scrollTop;
+        const first = Math.max(0, Math.floor(this.drawnAt / tableRowHeight) - 4);
+        const count = Math.ceil(this.scroller.clientHeight / tableRowHeight) + 8;
+        const lines = this.rows.slice(first, first + count).map((row, index) => {
+            const cells = this.columns.map((column) => this.cell(column, column.cell(row), 'gridcell'));
+            const line = element('div', 'row', ...cells);
+            line.setAttribute('role', 'row');
+            line.setAttribute('aria-selected', String(first + index === this.current));
+            line.addEventListener('click', () => this.onChoose(row, 'click'));
+            return line;
+        });
+        this.body.style.paddingTop = `${first * tableRowHeight}px`;
+        this.body.replaceChildren(...lines);
+    }
+
+    /** Whether the key is one of the table's. @param {string} key */
+    press(key) {
+        const page = Math.floor(this.scroller.clientHeight / tableRowHeight) - 2;
+        /** @type {Record<string, number>} */
+        const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -1e9, End: 1e9 };
+        if (!(key in steps) || this.rows.length === 0) {
+            return false;
+        }
+        const index = Math.max(0, Math.min(this.current + steps[key], this.rows.length - 1));
+        this.onChoose(this.rows[index], 'move');
+        return true;
+    }
+}

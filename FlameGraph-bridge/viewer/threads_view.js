@@ -1,0 +1,112 @@
+// The table of threads, in which they are chosen. It lists the others too, so that they can be added.
+import { byId, element, methodName, withBar } from './dom.js';
+import { amountHeading, counted, percent, shortAmount } from './format.js';
+import { Table } from './table.js';
+
+/** @import { App } from './main.js' */
+/** @import { Column } from './table.js' */
+/** @typedef {{thread: number, total: number, hottest: number}} ThreadRow */
+
+export class ThreadsView {
+    /** @param {App} app */
+    constructor(app) {
+        this.app = app;
+        this.current = -1;
+        /** @type {Table<ThreadRow>} */
+        this.table = new Table(byId('threads-table'), ({ thread }, how) => {
+            this.current = thread;
+            if (how === 'click') {
+                this.toggle(thread);
+            } else {
+                app.render();
+            }
+        });
+    }
+
+    /** @param {number} thread */
+    toggle(thread) {
+        const others = this.app.state.threads.filter((other) => other !== thread);
+        this.app.update({ threads: this.app.state.threads.includes(thread) ? others : [...others, thread] });
+    }
+
+    listRows() {
+        const { profile, selected, state } = this.app;
+        const values = profile.values[state.metric];
+        const rows = selected.threadSamples.map((samples, thread) => {
+            const row = { thread, total: 0, hottest: 0 };
+            /** @type {Map<number, number>} */
+            const leaves = new Map();
+            let most = 0;
+            for (const sample of samples) {
+                const leaf = profile.stacks.name[profile.sampleStacks[sample]];
+                const weight = (leaves.get(leaf) ?? 0) + values[sample];
+                leaves.set(leaf, weight);
+                row.total += values[sample];
+                if (weight > most) {
+                    most = weight;
+                    row.hottest = leaf;
+                }
+            }
+            return row;
+        });
+        return rows.sort((a, b) => b.total - a.total);
+    }
+
+    /** @param {number} whole @returns {Column<ThreadRow>[]} */
+    columns(whole) {
+        const { profile: { threads, texts }, selected: { metric }, state } = this.app;
+        const checkbox = (/** @type {ThreadRow} */ { thread }) => Object.assign(element('input', ''), {
+            type: 'checkbox',
+            checked: state.threads.includes(thread),
+            tabIndex: -1,
+            ariaLabel: threads[thread].name,
+        });
+        return [
+            { id: 'chosen', title: '', width: '36px', cell: checkbox },
+            {
+                id: 'total',
+                title: 'Share',
+                width: '92px',
+                cell: ({ total }) => withBar(percent(total, whole), total / whole),
+            },
+            {
+                id: 'total-amount',
+                title: amountHeading(metric),
+                width: '84px',
+                cell: ({ total }) => element('span', 'faint', shortAmount(total, metric)),
+            },
+            {
+                id: 'tid',
+                title: 'Id',
+                width: '80px',
+                cell: ({ thread }) => element('span', 'faint', String(threads[thread].tid).replace('-1', '')),
+            },
+            { id: 'thread', title: 'Thread', cell: ({ thread }) => element('span', 'short', threads[thread].name) },
+            { id: 'method', title: 'Hottest method', cell: ({ hottest }) => methodName(texts[hottest]) },
+        ];
+    }
+
+    render() {
+        const { selected, state } = this.app;
+        const rows = selected
+            .cached('threadRows', [selected.threadSamples, state.metric], () => this.listRows())
+            .filter((row) => row.total > 0 || state.threads.includes(row.thread));
+        const whole = rows.reduce((sum, row) => sum + row.total, 0);
+        this.table.show(this.columns(whole), rows, rows.findIndex((row) => row.thread === this.current));
+        return `${counted(rows.length, 'thread')}. Tick some to narrow every view to them`;
+    }
+
+    /** @param {number} method */
+    reveal(method) {
+        this.app.update({ method: this.app.profile.texts[method] }, 'replace');
+    }
+
+    /** @param {string} key */
+    press(key) {
+        if ((key === ' ' || key === 'Enter') && this.current >= 0) {
+            this.toggle(this.current);
+            return true;
+        }
+        return this.table.press(key);
+    }
+}

@@ -1,0 +1,148 @@
+// The call tree, with the heaviest calls first.
+import { heaviestKind, kindColor } from './colors.js';
+import { changeBadges, weightColumns } from './columns.js';
+import { button, byId, element, methodName, swatch } from './dom.js';
+import { Table } from './table.js';
+
+/** @import { App } from './main.js' */
+/** @import { TreeNode } from './tree.js' */
+
+export class TreeView {
+    /** @param {App} app */
+    constructor(app) {
+        this.app = app;
+        /** @type {Table<TreeNode>} */
+        this.table = new Table(byId('tree-table'), (node) => this.choose(node));
+        /** @type {TreeNode | null} */
+        this.root = null;
+        /** @type {Set<TreeNode>} */
+        this.open = new Set();
+        /** How far each row is indented. Only a fork indents, so that a deep stack stays in sight. */
+        this.indents = /** @type {Map<TreeNode, number>} */ (new Map());
+    }
+
+    /** The marked row. It is the flame graph's zoom too, so the two views stay in the same place. */
+    get current() {
+        return this.app.selected.tree.follow(this.app.state.zoom);
+    }
+
+    /** @param {TreeNode} node */
+    choose(node) {
+        this.app.update({ zoom: node.path, method: this.app.profile.texts[node.name] }, 'replace');
+    }
+
+    /** @param {TreeNode} node */
+    heaviestFirst(node) {
+        const { sizeOf } = this.app.selected;
+        const { texts } = this.app.profile;
+        return node.children.sort((a, b) => sizeOf(b) - sizeOf(a) || (texts[a.name] < texts[b.name] ? -1 : 1));
+    }
+
+    /** Opens a node, and goes on down while one callee has `least` of its caller. @param {TreeNode} node */
+    expand(node, least = 1) {
+        const { sizeOf } = this.app.selected;
+        for (let next = node; next; ) {
+            node = next;
+            this.open.add(node);
+            [next] = this.heaviestFirst(node);
+            if (next && sizeOf(next) < least * sizeOf(node)) {
+                break;
+            }
+        }
+    }
+
+    /** @param {TreeNode} node */
+    toggle(node) {
+        if (!this.open.delete(node)) {
+            this.expand(node);
+        }
+        this.choose(node);
+    }
+
+    expandHotPath() {
+        this.expand(this.current, 0);
+        this.app.render();
+    }
+
+    collapseAll() {
+        this.open.clear();
+        this.app.update({ zoom: [] }, 'replace');
+    }
+
+    /** @param {TreeNode} root */
+    listRows(root) {
+        const rows = [];
+        this.indents = new Map([[root, -1]]);
+        for (let pending = [root], node; (node = pending.pop()); ) {
+            rows.push(node);
+            const children = node === root || this.open.has(node) ? this.heaviestFirst(node) : [];
+            const indent = (this.indents.get(node) ?? 0) + (node === root || children.length > 1 ? 1 : 0);
+            for (let index = children.length - 1; index >= 0; index--) {
+                this.indents.set(children[index], indent);
+                pending.push(children[index]);
+            }
+        }
+        return rows.slice(1);
+    }
+
+    /** @param {TreeNode} node */
+    nameCell(node) {
+        const { selected, profile } = this.app;
+        const isOpen = this.open.has(node);
+        const twisty = button('twisty', isOpen ? 'Collapse' : 'Expand', () => this.toggle(node));
+        twisty.setAttribute('aria-expanded', String(isOpen));
+        twisty.classList.toggle('only-callee', Boolean(node.parent?.parent && node.parent.children.length === 1));
+        twisty.disabled = node.children.length === 0;
+        twisty.tabIndex = -1;
+        const indent = element('span', 'indent');
+        indent.style.width = `${14 * (this.indents.get(node) ?? 0)}px`;
+        const name = methodName(profile.texts[node.name]);
+        name.classList.toggle('match', Boolean(selected.search.names?.[node.name]));
+        const kind = swatch(kindColor(heaviestKind(node.kinds)));
+        return element('span', 'line', indent, twisty, kind, name, ...changeBadges(selected, node));
+    }
+
+    render() {
+        const { selected, state } = this.app;
+        const { current } = this;
+        if (this.root !== selected.tree) {
+            this.root = selected.tree;
+            this.open.clear();
+            this.expand(this.root, state.leaves ? 1 : 0.5);
+        }
+        for (let node = current.parent; node; node = node.parent) {
+            this.open.add(node);
+        }
+        const rows = this.listRows(this.root);
+        const columns = [
+            ...weightColumns(selected, 'total'),
+            ...(state.leaves ? [] : weightColumns(selected, 'self').slice(0, 1)),
+            { id: 'method', title: 'Method', cell: (/** @type {TreeNode} */ node) => this.nameCell(node) },
+        ];
+        this.table.show(columns, rows, rows.indexOf(current));
+        return state.leaves ? 'Under each method are its callers' : 'Under each method are its callees';
+    }
+
+    /** @param {number} method */
+    reveal(method) {
+        this.choose(this.app.selected.tree.findHeaviest(method));
+    }
+
+    /** @param {string} key */
+    press(key) {
+        const { current } = this;
+        const isOpen = this.open.has(current) && current.children.length > 0;
+        if (key === '*') {
+            this.expandHotPath();
+        } else if (!current.parent || !['Enter', 'ArrowLeft', 'ArrowRight'].includes(key)) {
+            return this.table.press(key);
+        } else if (key === 'Enter' || isOpen === (key === 'ArrowLeft')) {
+            this.toggle(current);
+        } else if (key === 'ArrowRight') {
+            this.choose(this.heaviestFirst(current)[0]);
+        } else if (current.parent.parent) {
+            this.choose(current.parent);
+        }
+        return true;
+    }
+}
