@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "bench/javac_windows.h"
+#include "os/clock.h"
+#include "os/text.h"
+
+namespace perf_java::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// `perf-java record` with all its work, from its first sample until this object ends.
+class RunningRecord : public Background {
+public:
+    RunningRecord(pid_t jvm, int frequency_hz)
+        : Background{{built("perf-java"), "record", std::to_string(jvm), "-F", std::to_string(frequency_hz),
+                      "--format", "folded", "-o", "/dev/null"}} {
+        wait_for_output("Recording JVM");
+    }
+    ~RunningRecord() { end(); }
+
+    /// Gives its last line, which has the counts.
+    std::string end() {
+        child().signal(SIGINT);
+        child().wait();
+        const std::string printed = output();
+        return std::string{split(printed, "\n").back()};
+    }
+};
+
+double cpu_seconds_used_by(pid_t pid) {
+    clockid_t clock{};
+    timespec time{};
+    clock_getcpuclockid(pid, &clock);
+    clock_gettime(clock, &time);
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+double resident_mib(pid_t pid) {
+    const std::string status = read_file(fmt::format("/proc/{}/status", pid));
+    return std::stod(status.substr(status.find("VmRSS:") + 6)) / 1024;
+}
+
+pid_t perf_under(pid_t recorder) {
+    return std::stoi(run_program({"pgrep", "-P", std::to_string(recorder)}).out);
+}
+
+/// Each recording is new, so its windows include the cost of filling its caches.
+void measure_slowdown() {
+    JavacWindows javac;
+    const std::optional<std::string> async_profiler = peer("ASYNC_PROFILER_DIR");
+    for (const int hz : {99, 999}) {
+        measure_overhead(
+            fmt::format("javac under perf-java record -F {}", hz), window_pairs(30), [&](bool on) {
+                const auto record = on ? std::make_unique<RunningRecord>(javac.pid(), hz) : nullptr;
+                javac.throughput(50ms);
+                return javac.throughput(400ms);
+            });
+    }
+    // It comes last, since it stays in the JVM.
+    for (const int hz : async_profiler ? std::vector{99, 999} : std::vector<int>{}) {
+        const std::string asprof = *async_profiler + "/build/bin/asprof";
+        measure_overhead(fmt::format("javac under async-profiler at {} Hz", hz), window_pairs(30),
+                         [&](bool on) {
+                             if (on) {
+                                 run_or_throw({asprof, "start", "-e", "cpu", "-i",
+                                               std::to_string(1'000'000'000 / hz), javac.pid_text()});
+                             }
+                             javac.throughput(50ms);
+                             const double throughput = javac.throughput(400ms);
+                             if (on) {
+                                 run_or_throw({asprof, "stop", "-o", "collapsed", javac.pid_text()});
+                             }
+                             return throughput;
+                         });
+    }
+}
+
+void measure_own_cost() {
+    JavacWindows javac;
+    for (const int hz : {99, 999}) {
+        RunningRecord record{javac.pid(), hz};
+        const pid_t perf = perf_under(record.pid());
+        javac.throughput(3s);
+        const auto start = monotonic_now();
+        const double own_before = cpu_seconds_used_by(record.pid());
+        const double perf_before = cpu_seconds_used_by(perf);
+        javac.throughput(10s);
+        const double seconds = in_seconds(monotonic_now() - start);
+        fmt::print(
+            "Recording javac at {} Hz: perf-java {:.1f}% of a core and {:.0f} MiB, perf {:.1f}% and {:.0f} "
+            "MiB\n",
+            hz, 100 * (cpu_seconds_used_by(record.pid()) - own_before) / seconds, resident_mib(record.pid()),
+            100 * (cpu_seconds_used_by(perf) - perf_before) / seconds, resident_mib(perf));
+        fmt::print("  {}\n", record.end());
+    }
+}
+
+/// Churn never stops making new code, threads and names, while its profile stays small.
+void measure_long_recording() {
+    Workload jvm{default_jdk(), {"-Xmx64m", "Churn", "700"}};
+    RunningRecord record{jvm.pid(), 99};
+    fmt::print("perf-java's resident memory while it records Churn at 99 Hz\n");
+    for (int minute = 1; minute <= 10; ++minute) {
+        jvm.child().wait_for(1min);
+        fmt::print("  minute {:>2}: {:.1f} MiB\n", minute, resident_mib(record.pid()));
+    }
+    fmt::print("  {}\n", record.end());
+}
+
+const Benchmark slowdown_benchmark{"record-slowdown", measure_slowdown};
+const Benchmark own_cost_benchmark{"record-cost", measure_own_cost};
+const Benchmark long_recording_benchmark{"record-memory", measure_long_recording};
+
+}  // namespace
+}  // namespace perf_java::bench

@@ -1,0 +1,60 @@
+#include "tests/end_to_end/record/recording.h"
+
+namespace perf_java::test {
+namespace {
+
+/// A busy JVM, whose recording in the background ends with the test.
+class StartAndStop : public testing::Test {
+protected:
+    ~StartAndStop() override { ask("stop", {"--format", "folded", "-o", "/dev/null"}); }
+
+    Finished ask(const std::string& command, const Words& flags = {}) const {
+        return run_perf_java(Words{command, jvm_.pid_text()} + flags);
+    }
+    double samples_from(const std::string& command) const {
+        return Folded{ask(command, {"--format", "folded", "-o", "-"}).out}.count("Waiting.main");
+    }
+
+    Workload jvm_{default_jdk(), {"-Xbatch", "Waiting", "busy"}};
+};
+
+TEST_F(StartAndStop, DumpLetsTheRecordingGoOnAndStopEndsIt) {
+    EXPECT_TRUE(refused(ask("status"), "no background recording"));
+    ASSERT_TRUE(ended_well(ask("start")));
+    EXPECT_TRUE(refused(ask("start"), "already"));
+    EXPECT_THAT(ask("status").out, HasSubstr("is being recorded by process"));
+
+    double dumped = 0;
+    ASSERT_TRUE(eventually([&] { return (dumped = samples_from("dump")) > 0; }));
+    let_run(jvm_.pid(), 0.3);
+    EXPECT_GT(samples_from("stop"), dumped);
+    EXPECT_TRUE(refused(ask("dump", {"--format", "folded", "-o", "-"}), "no background recording"));
+}
+
+TEST_F(StartAndStop, TheProfileOutlivesTheJvmAndAFailedOutput) {
+    ASSERT_TRUE(ended_well(ask("start")));
+    let_run(jvm_.pid(), 0.5);
+    jvm_.child().signal(SIGKILL);
+    jvm_.child().wait();
+
+    EXPECT_TRUE(eventually([&] { return contains(ask("status").out, "has ended"); }));
+    EXPECT_TRUE(refused(ask("stop", {"--format", "folded", "-o", "/dev/full"}), "The recording is kept"));
+    EXPECT_GT(samples_from("stop"), 10);
+}
+
+TEST_F(StartAndStop, AKilledRecorderIsReportedAndCanBeStartedAgain) {
+    ASSERT_TRUE(ended_well(ask("start")));
+    const std::string status = ask("status").out;
+    const pid_t recorder = std::stoi(status.substr(status.find("by process ") + 11));
+    const pid_t perf = perf_children(recorder).at(0);
+    kill(recorder, SIGKILL);
+
+    ASSERT_TRUE(eventually([&] { return !is_live_process(recorder) && !is_live_process(perf); }));
+    EXPECT_TRUE(refused(ask("status"), "ended without saving"));
+    EXPECT_TRUE(eventually([&] { return ask("start").status == 0; }));
+    let_run(jvm_.pid(), 0.2);
+    EXPECT_GT(samples_from("stop"), 0);
+}
+
+}  // namespace
+}  // namespace perf_java::test

@@ -1,0 +1,166 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "os/output_file.h"
+#include "tests/end_to_end/record/recording.h"
+#include "tests/support/terminal.h"
+
+namespace perf_java::test {
+namespace {
+
+const Words busy_program{"-Xbatch", "Waiting", "busy"};
+
+double samples_with(const std::string& folded_path, std::string_view part) {
+    return Folded{read_file(folded_path)}.count(part);
+}
+
+size_t socket_count(pid_t pid) {
+    return split(run_program({"find", fmt::format("/proc/{}/fd", pid), "-lname", "socket:*"}).out, "\n")
+        .size();
+}
+
+EVERY_JDK_SUITE(RecordACommand);
+
+TEST_P(RecordACommand, NamesTheMethodsOfAJvmThatHasExited) {
+    const TempFolder folder;
+    const Finished run =
+        run_program(record_command({"-F", "499", "-o", folder / "x.svg", "-o", folder / "x.data", "--"}) +
+                    java_command(jdk(), {"-Xcheck:jni", "Split", "1"}));
+    ASSERT_TRUE(ended_well(run));
+    EXPECT_THAT(read_file(folder / "x.svg"), AllOf(HasSubstr("Split.main"), HasSubstr("Split.spin")));
+    EXPECT_THAT(run.err,
+                testing::ContainsRegex(" samples, [0-9,]+ lost, [0-9,]+ cut stacks, [0-9,]+ unnamed frames"));
+    EXPECT_THAT(run.out, Not(HasSubstr("FATAL")));
+    EXPECT_THAT(run_perf_java({"report", folder / "x.data", "--format", "folded"}).out,
+                HasSubstr("Split.spin"));
+}
+
+TEST(Record, CoversTheJvmsThatACommandStartsAndPassesOnItsStatus) {
+    const TempFolder folder;
+    const Words script{"sh", "-c", R"("$@" Split 1 & "$@" Churn 1; wait; exit 7)", "sh"};
+    const Finished run = run_program(record_command({"-F", "499", "-o", folder / "x.folded", "--"}) + script +
+                                     java_command(default_jdk(), {}));
+    EXPECT_EQ(run.status, 7) << run.err;
+    EXPECT_GT(samples_with(folder / "x.folded", "Split.spin"), 0);
+    EXPECT_GT(samples_with(folder / "x.folded", "Churn$Gen0001.applyAsLong"), 0);
+    EXPECT_TRUE(
+        refused(run_perf_java({"record", "-o", folder / "y.svg", "--", "/no/java"}), "Cannot run /no/java"));
+}
+
+TEST(Record, PassesSigtermToTheCommandAndStillWrites) {
+    const TempFolder folder;
+    Background record{record_command({"-F", "499", "-o", folder / "x.folded", "--"}) +
+                      java_command(default_jdk(), {"Split", "280"})};
+    record.wait_for_output("ready");
+    record.child().signal(SIGTERM);
+    EXPECT_EQ(record.child().wait(), 128 + SIGTERM) << record.output();
+    EXPECT_GT(samples_with(folder / "x.folded", "Split.spin"), 0);
+}
+
+TEST(Record, ShowsProgressOnATerminalAndWritesAPageByDefault) {
+    const Workload jvm{default_jdk(), busy_program};
+    const TempFolder folder;
+    const Terminal terminal{Words{"env", "-C", folder.path()} + record_command({jvm.pid_text()})};
+    terminal.wait_for_text("Ctrl-C ends it");
+    let_run(jvm.pid(), 0.2);
+    terminal.press({"C-c"});
+    EXPECT_EQ(terminal.exit_status(), 0);
+    EXPECT_THAT(terminal.screen(), HasSubstr("Wrote profile-" + jvm.pid_text() + ".html"));
+    EXPECT_THAT(read_file(folder / ("profile-" + jvm.pid_text() + ".html")), HasSubstr("<html"));
+}
+
+TEST(Record, KeepsTheProfileOfAJvmThatIsKilledBesideADebugger) {
+    Workload jvm{
+        default_jdk(),
+        Words{"-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0"} + busy_program};
+    const TempFolder folder;
+    Recording agent{
+        record_command({jvm.pid_text(), "--agent", "--stacks", "fp", "-o", folder / "agent.folded"})};
+    Recording memory{record_command({jvm.pid_text(), "--no-agent", "-o", folder / "memory.folded"})};
+    let_run(jvm.pid(), 1);
+    jvm.child().signal(SIGKILL);
+
+    EXPECT_TRUE(ended_well(agent.result()));
+    EXPECT_TRUE(ended_well(memory.result()));
+    EXPECT_THAT(agent.output(), HasSubstr("has exited"));
+    EXPECT_GT(samples_with(folder / "agent.folded", "Waiting."), 50);
+    EXPECT_GT(samples_with(folder / "memory.folded", "Waiting.main"), 50);
+}
+
+TEST(Record, LeavesNoPerfAndAnIdleAgentWhenKilled) {
+    Workload jvm{default_jdk(), busy_program};
+    const TempFolder folder;
+    Recording recording{
+        record_command({jvm.pid_text(), "--agent", "-o", folder / "x.svg", "-o", folder / "x.data"})};
+    const std::vector<pid_t> perfs = perf_children(recording.pid());
+    const size_t sockets = socket_count(jvm.pid());
+    ASSERT_EQ(perfs.size(), 1);
+    recording.child().signal(SIGKILL);
+
+    EXPECT_TRUE(eventually([&] { return !is_live_process(perfs.front()); }));
+    EXPECT_TRUE(eventually([&] { return socket_count(jvm.pid()) < sockets; }));
+    EXPECT_EQ(run_program({"ls", "-A", folder.path()}).out, "");
+    EXPECT_TRUE(jvm.is_alive());
+    EXPECT_EQ(jvm.output(), "ready\n");
+}
+
+TEST(Record, WritesWhatItHasWhenPerfIsKilled) {
+    const Workload jvm{default_jdk(), busy_program};
+    const TempFolder folder;
+    Recording recording{record_command({jvm.pid_text(), "-F", "999", "-o", folder / "x.folded"})};
+    let_run(jvm.pid(), 1);
+    kill(perf_children(recording.pid()).at(0), SIGKILL);
+
+    EXPECT_THAT(recording.result().out, HasSubstr("The recording is cut short"));
+    EXPECT_GT(samples_with(folder / "x.folded", "Waiting.main"), 0);
+}
+
+TEST(Record, DescribesTheProcessItselfWhenPerfKeepsLosingThreads) {
+    const Workload jvm{default_jdk(), busy_program};
+    const TempFolder folder;
+    write_file(folder / "perf", "#!/bin/sh\ncase $* in *--synth=no*) exec perf \"$@\" ;; esac\nexit 255\n");
+    chmod((folder / "perf").c_str(), 0755);
+    Recording recording{record_command({jvm.pid_text(), "-o", folder / "x.folded"}),
+                        {.environment = {"PERF=" + folder / "perf"}}};
+
+    ASSERT_TRUE(ended_well(recording.end_after(jvm.pid(), 0.3)));
+    EXPECT_GT(samples_with(folder / "x.folded", "JavaMain;"), 0);
+    EXPECT_GT(samples_with(folder / "x.folded", "Waiting.main"), 0);
+}
+
+TEST(Record, KeepsTheSamplesElsewhereWhenTheDiskIsFull) {
+    const Workload jvm{default_jdk(), busy_program};
+    const Finished run =
+        Recording{record_command({jvm.pid_text(), "--format", "folded", "-o", "/dev/full"})}.end_after(
+            jvm.pid(), 0.2);
+    ASSERT_TRUE(refused(run, "The recording is kept"));
+
+    const size_t start = run.out.find("/tmp/perf-java-");
+    const std::string kept = run.out.substr(start, run.out.find(' ', start) - start);
+    EXPECT_THAT(run_perf_java({"report", kept, "--view", "hot"}).out, HasSubstr("Waiting."));
+    unlink(kept.c_str());
+}
+
+TEST(Record, RefusesWrongUsageBeforeItLooksForAJvm) {
+    const std::vector<std::pair<Words, std::string>> cases{
+        {{}, "Say what to record"},
+        {{"1", "--all"}, "Say what to record"},
+        {{"1", "-d", "soon"}, "-d cannot take 'soon'"},
+        {{"1", "-F", "0"}, "-F cannot take 0"},
+        {{"1", "--stacks", "deep"}, "--stacks is 'deep'"},
+        {{"1", "--agent", "--no-agent"}, "contradict"},
+        {{"1", "-e", "alloc", "--no-agent"}, "Only the agent"},
+        {{"1", "--live"}, "for allocations"},
+        {{"1", "--keep", "3"}, "--keep needs --every"},
+        {{"1", "--every", "5", "-o", "x.svg"}, "Each period would replace"},
+        {{"1", "--every", "5", "-o", "%t.data"}, "one file"},
+        {{"1", "--label", "a=b"}, "for --push"},
+        {{"1", "--perf-flag=--switch-output"}, "cannot be used here"}};
+    const TempFolder folder;
+    for (const auto& [arguments, said] : cases) {
+        EXPECT_TRUE(refused(run_program(record_command(arguments), "", {.folder = folder.path()}), said, 2));
+    }
+}
+
+}  // namespace
+}  // namespace perf_java::test

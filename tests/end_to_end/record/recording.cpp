@@ -1,0 +1,103 @@
+#include "tests/end_to_end/record/recording.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <ctime>
+
+#include "os/error.h"
+
+namespace perf_java::test {
+namespace {
+
+ChildOptions in_own_group(ChildOptions options) {
+    options.own_process_group = true;
+    return options;
+}
+
+double cpu_seconds_of(pid_t pid) {
+    clockid_t clock{};
+    timespec time{};
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+        throw Error{fmt::format("Process {} has gone", pid)};
+    }
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+}  // namespace
+
+void let_run(pid_t pid, double cpu_seconds) {
+    const double goal = cpu_seconds_of(pid) + cpu_seconds;
+    if (!eventually([&] { return cpu_seconds_of(pid) >= goal; }, std::chrono::seconds{200})) {
+        throw Error{fmt::format("Process {} does not run", pid)};
+    }
+}
+
+Recording::Recording(const Words& command, ChildOptions options)
+    : Background{command, in_own_group(std::move(options))} {
+    wait_for_output("Recording JVM");
+}
+
+void Recording::interrupt() const {
+    kill(-pid(), SIGINT);
+}
+
+Finished Recording::result() {
+    const int status = child().wait_for(std::chrono::minutes{2}).value_or(-1);
+    return {status, output(), ""};
+}
+
+Finished Recording::end_after(pid_t jvm, double cpu_seconds) {
+    let_run(jvm, cpu_seconds);
+    interrupt();
+    return result();
+}
+
+Words record_command(const Words& arguments) {
+    return Words{built("perf-java"), "record"} + arguments;
+}
+
+testing::AssertionResult ended_well(const Finished& run) {
+    return testing::AssertionResult{run.status == 0} << "status " << run.status << "\n" << run.out << run.err;
+}
+
+testing::AssertionResult refused(const Finished& run, const std::string& said, int status) {
+    const std::string printed = run.out + run.err;
+    return testing::AssertionResult{run.status == status && contains(printed, said) &&
+                                    contains(printed, "fix:")}
+           << "status " << run.status << ", expected " << status << " and '" << said << "'\n"
+           << printed;
+}
+
+testing::AssertionResult is_split(const Folded& stacks, const std::string& prefix) {
+    const double heavy = stacks.count(prefix + "heavy");
+    const double medium = stacks.count(prefix + "medium");
+    const double light = stacks.count(prefix + "light");
+    const double sum = heavy + medium + light;
+    const bool holds = sum > stacks.total() / 2 && std::abs(heavy / sum - 0.6) < 0.05 &&
+                       std::abs(medium / sum - 0.3) < 0.05 && std::abs(light / sum - 0.1) < 0.05;
+    const std::string shares =
+        fmt::format("heavy {:.1f}%, medium {:.1f}%, light {:.1f}% of {} samples, in {}", 100 * heavy / sum,
+                    100 * medium / sum, 100 * light / sum, sum, stacks.total());
+    fmt::print("{}\n", shares);
+    return testing::AssertionResult{holds} << shares;
+}
+
+bool has_file(const std::string& path) {
+    return access(path.c_str(), F_OK) == 0;
+}
+
+std::vector<pid_t> perf_children(pid_t pid) {
+    const std::string found = run_program({"pgrep", "-x", "-P", std::to_string(pid), "perf"}).out;
+    std::vector<pid_t> pids;
+    for (const std::string_view line : split(found, "\n")) {
+        pids.push_back(*parse_integer<pid_t>(line));
+    }
+    return pids;
+}
+
+bool is_live_process(pid_t pid) {
+    return !contains(try_read_file(fmt::format("/proc/{}/stat", pid)).value_or(") Z "), ") Z ");
+}
+
+}  // namespace perf_java::test

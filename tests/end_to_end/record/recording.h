@@ -1,0 +1,49 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include "os/text.h"
+#include "tests/support/every_jdk.h"
+#include "tests/support/folded.h"
+#include "tests/support/sandbox.h"
+
+namespace perf_java::test {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+/// Returns once the process has used this much more processor time, however busy the machine is.
+void let_run(pid_t pid, double cpu_seconds);
+
+/// A recording command in a process group of its own, as a shell starts it. Made once it samples.
+class Recording : public Background {
+public:
+    explicit Recording(const Words& command, ChildOptions options = {});
+
+    /// Sends what Ctrl-C sends.
+    void interrupt() const;
+    /// Waits for its end. `out` has all that it printed.
+    Finished result();
+    /// Ends it with Ctrl-C once `jvm` has run for this long.
+    Finished end_after(pid_t jvm, double cpu_seconds);
+};
+
+/// `perf-java record ARGUMENTS...`
+Words record_command(const Words& arguments);
+
+testing::AssertionResult ended_well(const Finished& run);
+/// It printed a cause that has `said` in it, and a fix.
+testing::AssertionResult refused(const Finished& run, const std::string& said, int status = 1);
+
+/// heavy, medium and light have 60, 30 and 10% of their sum, within 5 points.
+testing::AssertionResult is_split(const Folded& stacks, const std::string& prefix = "Split.");
+
+bool has_file(const std::string& path);
+/// The pids of the perf programs that the process runs.
+std::vector<pid_t> perf_children(pid_t pid);
+/// False once it has exited, even as a zombie.
+bool is_live_process(pid_t pid);
+
+}  // namespace perf_java::test
