@@ -35,6 +35,18 @@ std::string path_for_perf(const std::string& path) {
     return full.starts_with("/tmp/perf-") ? "/tmp/." + full.substr(4) : full;
 }
 
+PerfEvent as_one_event(const RecordingHeader& header, const std::string& name) {
+    PerfEvent merged{.attr = header.events().front().attr, .name = name};
+    // These decide where the other records have their time and their id, so they must stay.
+    merged.attr.sample_type &= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+                               PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU;
+    merged.attr.sample_type |= PERF_SAMPLE_PERIOD;
+    for (const PerfEvent& event : header.events()) {
+        merged.ids.insert(merged.ids.end(), event.ids.begin(), event.ids.end());
+    }
+    return merged;
+}
+
 }  // namespace
 
 ChainFile::ChainFile(const std::string& path, const std::string& symbols_path)
@@ -55,7 +67,7 @@ void ChainFile::write_record(uint32_t type, uint16_t misc, std::string_view body
     }
 }
 
-void ChainFile::write_event(const PerfEvent& event, const std::vector<uint64_t>& ids) {
+void ChainFile::write_event(const PerfEvent& event) {
     perf_event_attr attr = event.attr;
     attr.sample_type = (attr.sample_type | PERF_SAMPLE_CALLCHAIN) &
                        ~uint64_t{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
@@ -66,18 +78,18 @@ void ChainFile::write_event(const PerfEvent& event, const std::vector<uint64_t>&
     // A perf that is older than our headers knows a shorter attr. The 128 bytes are those of perf 5.13.
     attr.size = std::min<uint32_t>({sizeof attr, event.attr.size, 128});
     body_.assign(reinterpret_cast<const char*>(&attr), attr.size);
-    for (size_t index = 0; index < ids.size() && body_.size() + 8 <= largest_record_body; ++index) {
-        append_field(body_, ids[index]);
+    for (size_t index = 0; index < event.ids.size() && body_.size() + 8 <= largest_record_body; ++index) {
+        append_field(body_, event.ids[index]);
     }
     write_record(tool_record::attr, 0, body_);
 }
 
-void ChainFile::write_event_name(const PerfEvent& event, std::string_view name) {
+void ChainFile::write_event_name(const PerfEvent& event) {
     if (!event.ids.empty()) {
         body_.clear();
         append_field(body_, event_update_name);
         append_field(body_, event.ids.front());
-        append_zero_padding(body_.append(name));
+        append_zero_padding(body_.append(event.name));
         write_record(tool_record::event_update, 0, body_);
     }
 }
@@ -105,26 +117,18 @@ void ChainFile::write_features(const RecordingHeader& header) {
 }
 
 void ChainFile::start(const RecordingHeader& header, const std::string& merged_event) {
-    first_event_ = &header.events().front();
+    const std::deque<PerfEvent> events =
+        merged_event.empty() ? header.events() : std::deque{as_one_event(header, merged_event)};
+    first_event_ = events.front();
     body_ = perf_data_magic;
     append_field(body_, pipe_header_size);
     data_.write(body_);
-    if (!merged_event.empty()) {
-        std::vector<uint64_t> ids;
-        for (const PerfEvent& event : header.events()) {
-            ids.insert(ids.end(), event.ids.begin(), event.ids.end());
-        }
-        write_event(*first_event_, ids);
-        write_features(header);
-        write_event_name(*first_event_, merged_event);
-        return;
-    }
-    for (const PerfEvent& event : header.events()) {
-        write_event(event, event.ids);
+    for (const PerfEvent& event : events) {
+        write_event(event);
     }
     write_features(header);
-    for (const PerfEvent& event : header.events()) {
-        write_event_name(event, event.name);
+    for (const PerfEvent& event : events) {
+        write_event_name(event);
     }
 }
 
@@ -138,11 +142,15 @@ void ChainFile::map_symbols(pid_t pid, uint64_t time, uint64_t start, uint64_t s
     // perf opens a file in the mount namespace of the last process that mapped it. Process 0 has none.
     for (const pid_t owner : {pid, 0}) {
         mapping.pid = owner;
-        copy(make_mapping(body_, mapping, *first_event_, time));
+        copy(make_mapping(body_, mapping, first_event_, time));
     }
 }
 
-void ChainFile::write(const SampleRecord& sample) {
+void ChainFile::write(SampleRecord sample) {
+    if (sample.event == nullptr) {
+        sample.event = &first_event_;
+        sample.id = first_event_.ids.empty() ? 0 : first_event_.ids.front();
+    }
     body_.clear();
     append_sample_body(body_, sample);
     write_record(PERF_RECORD_SAMPLE, sample.misc, body_);

@@ -20,15 +20,15 @@ public:
     ChainFile(const std::string& path, const std::string& symbols_path);
 
     /// Writes what the recording says of itself. With `merged_event`, the recording's events become one of
-    /// that name, and samples must be those of the first event.
+    /// that name, whose samples have a period and no counters, raw data or branches.
     void start(const RecordingHeader& header, const std::string& merged_event = {});
-    bool has_started() const { return first_event_ != nullptr; }
 
     /// For a record of the kernel's that is no sample.
     void copy(const PerfRecord& record);
     /// Points the addresses from `start` on at the file of symbols, in one process.
     void map_symbols(pid_t pid, uint64_t time, uint64_t start, uint64_t size);
-    void write(const SampleRecord& sample);
+    /// A sample without an event is one of the merged event.
+    void write(SampleRecord sample);
     /// Lets a reader sort and drop what it holds.
     void end_round();
 
@@ -38,15 +38,15 @@ public:
 
 private:
     void write_record(uint32_t type, uint16_t misc, std::string_view body);
-    void write_event(const PerfEvent& event, const std::vector<uint64_t>& ids);
-    void write_event_name(const PerfEvent& event, std::string_view name);
+    void write_event(const PerfEvent& event);
+    void write_event_name(const PerfEvent& event);
     void write_features(const RecordingHeader& header);
 
     OutputFile data_;
     OutputFile symbols_;
     std::string recorded_symbols_path_;
     std::string build_id_;
-    const PerfEvent* first_event_ = nullptr;
+    PerfEvent first_event_;
     bool is_round_empty_ = true;
     std::string body_;
 };

@@ -100,7 +100,8 @@ bool PerfSession::handle_side_record(const PerfRecord& record, uint64_t time) {
         case PERF_RECORD_SWITCH_CPU_WIDE:
             if (const PerfEvent* event = header_.event_of(record); waits_ && event != nullptr) {
                 const auto change = parse_switch(record, *event);
-                if (change && change->tid > 0) {
+                // A process that has exited leaves its CPU once more, and that is no wait.
+                if (change && change->tid > 0 && processes_.thread(change->pid, change->tid).exit_time == 0) {
                     waits_->note_switch(*change, time);
                 }
                 return change.has_value();
@@ -186,14 +187,7 @@ void PerfSession::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64
     RecordedThread& thread = processes_.thread(pid, tid);
     add_sample(thread, *stack, time, length);
     // Readers expect the order of time, so in the file a wait has the time at which it was credited.
-    const PerfEvent& event = header_.events().front();
-    output_.write(*thread.process,
-                  {.event = &event,
-                   .id = event.ids.empty() ? 0 : event.ids.front(),
-                   .pid = pid,
-                   .tid = tid,
-                   .time = latest_time_,
-                   .period = length},
+    output_.write(*thread.process, {.pid = pid, .tid = tid, .time = latest_time_, .period = length},
                   stack->chain);
 }
 

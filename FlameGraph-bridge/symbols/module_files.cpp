@@ -67,7 +67,9 @@ std::optional<ElfFile> find_debug_file(const ElfFile& file, const std::string& p
 
 FoundSymbols symbols_with_debug_file(const ElfFile& file, const std::string& path, const std::string& root) {
     const std::optional<ElfFile> debug_file = find_debug_file(file, path, root);
-    return {file.symbols(debug_file ? &*debug_file : nullptr)};
+    SymbolTable table = file.symbols(debug_file ? &*debug_file : nullptr);
+    const char* problem = table.symbols().empty() ? "has no symbols" : "";
+    return {std::move(table), problem};
 }
 
 std::optional<ElfFile> own_vdso() {
@@ -85,6 +87,9 @@ SymbolTable moved_to_anchor(SymbolTable table, const KernelAnchor& anchor) {
     const auto reference = std::ranges::find(symbols, anchor.symbol, &Symbol::name);
     if (anchor.address == 0 || reference == symbols.end() || reference->start == anchor.address) {
         return table;
+    }
+    if (!anchor.may_have_moved) {
+        return {};
     }
     const uint64_t shift = anchor.address - reference->start;
     SymbolTexts texts;
@@ -175,7 +180,9 @@ FoundSymbols load_kernel_symbols(const std::vector<std::string>& build_ids, bool
                 is_this_kernel ? "is hidden from this user by kernel.kptr_restrict"
                                : "is not the running kernel"};
     }
-    return {moved_to_anchor(std::move(table), anchor)};
+    table = moved_to_anchor(std::move(table), anchor);
+    const char* problem = table.symbols().empty() ? "may not be the running kernel" : "";
+    return {std::move(table), problem};
 }
 
 }  // namespace perf_java

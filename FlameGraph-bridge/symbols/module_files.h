@@ -42,6 +42,8 @@ FoundSymbols load_vdso_symbols(const std::vector<std::string>& build_ids, bool i
 struct KernelAnchor {
     std::string symbol;
     uint64_t address = 0;
+    /// False if nothing else says which kernel it was, so that one which lies elsewhere may be another.
+    bool may_have_moved = true;
 };
 
 FoundSymbols load_kernel_symbols(const std::vector<std::string>& build_ids, bool is_this_kernel,

@@ -92,6 +92,7 @@ bool Modules::is_this_kernel() const {
 
 void Modules::prepare_kernel() {
     if (!kernel_.symbols && !kernel_symbols_.valid() && !saved_) {
+        anchor_.may_have_moved = !header_.os_release.empty() || !recorded_build_ids(kernel_).empty();
         kernel_symbols_ = std::async(std::launch::async, load_kernel_symbols, recorded_build_ids(kernel_),
                                      is_this_kernel(), anchor_);
     }
