@@ -11,7 +11,9 @@
 #include "attach/callback_socket.h"
 #include "attach/deliver_agent.h"
 #include "attach/jvm_release.h"
+#include "attach/leftovers.h"
 #include "attach/library_holder.h"
+#include "attach/process_status.h"
 #include "jit/protocol.h"
 #include "os/text.h"
 
@@ -30,7 +32,7 @@ std::string excerpt_of(std::string_view text) {
 /// The way to one JVM's listener, which takes one request on each connection.
 struct Attachment {
     const Jvm& jvm;
-    Deadline deadline;
+    const Deadline& deadline;
     TmpFolder tmp{jvm};
     /// Made at once, so that nothing is put into /tmp for a JVM that cannot be attached to.
     Fd unused_connection = connect_to_listener(jvm, tmp, deadline);
@@ -65,6 +67,10 @@ AttachReply ask_listener(Attachment& attachment, const std::array<std::string, 4
     if (!is_running(jvm)) {
         throw no_answer(jvm, deadline);
     }
+    if (bytes.empty() && geteuid() != 0 && getegid() != jvm.gid) {
+        throw Error{fmt::format("JVM {} answers only its own group, {}", jvm.pid, jvm.gid),
+                    run_as_root_hint()};
+    }
     throw Error{fmt::format("JVM {} gave {}", jvm.pid,
                             bytes.empty() ? "an empty reply"
                             : bytes.size() > longest_reply
@@ -79,6 +85,10 @@ Error agents_are_refused(const Jvm& jvm) {
 }
 
 std::optional<AgentStatus> agent_status_in(const AttachReply& reply) {
+    // Newer JDKs do not ask the agent.
+    if (contains(reply.text, "only permitted in the live phase")) {
+        return AgentStatus::not_live;
+    }
     const std::optional<int> code = agent_return_code(reply);
     return code && *code >= 0 && *code <= UINT8_MAX ? std::optional{static_cast<AgentStatus>(*code)}
                                                     : std::nullopt;
@@ -91,7 +101,7 @@ Error load_failure(const Jvm& jvm, const AttachReply& reply) {
     const std::optional<AgentStatus> status = agent_status_in(reply);
     std::string cause = excerpt_of(reply.text.empty() ? "it did not say why" : reply.text);
     if (status == AgentStatus::not_live) {
-        cause = "it is not ready for agents";
+        cause = "it has not finished starting";
     } else if (status == AgentStatus::cannot_connect) {
         cause = "the agent could not reach our socket in its /tmp";
     } else if (status == AgentStatus::refused) {
@@ -108,7 +118,8 @@ AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, cons
     AttachReply reply;
     const auto settles_it = [&](const std::optional<std::string>& path) {
         reply = path ? ask_listener(attachment, {"load", *path, "true", options}) : reply;
-        return agent_return_code(reply) || contains(reply.text, "EnableDynamicAgentLoading");
+        return agent_return_code(reply) || agent_status_in(reply) ||
+               contains(reply.text, "EnableDynamicAgentLoading");
     };
     if (settles_it(find_loaded_copy(jvm, library)) || settles_it(copy_to_tmp(jvm, attachment.tmp, library))) {
         return reply;
@@ -126,11 +137,16 @@ AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, cons
 }  // namespace
 
 Fd connect_agent(const Jvm& jvm, std::chrono::nanoseconds timeout) {
+    return connect_agent(jvm, Deadline{timeout});
+}
+
+Fd connect_agent(const Jvm& jvm, const Deadline& deadline) {
     if (jvm.flags.dynamic_agent_loading == false) {
         throw agents_are_refused(jvm);
     }
     const AgentLibrary library;
-    Attachment attachment{jvm, Deadline{timeout}};
+    Attachment attachment{jvm, deadline};
+    remove_leftovers(jvm, attachment.tmp);
     while (true) {
         // An agent that finds the JVM not live has connected already, so each try has its own socket.
         const CallbackSocket callback{jvm, attachment.tmp};
@@ -144,8 +160,8 @@ Fd connect_agent(const Jvm& jvm, std::chrono::nanoseconds timeout) {
     }
 }
 
-std::string run_jcmd(const Jvm& jvm, const std::string& command, std::chrono::nanoseconds timeout) {
-    Attachment attachment{jvm, Deadline{timeout}};
+std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline& deadline) {
+    Attachment attachment{jvm, deadline};
     AttachReply reply = ask_listener(attachment, {"jcmd", command, "", ""});
     if (reply.status != 0) {
         throw Error{fmt::format("JVM {} did not run {}: {}", jvm.pid, command, excerpt_of(reply.text))};

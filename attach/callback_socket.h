@@ -10,7 +10,6 @@
 namespace perf_java {
 
 /// The socket in a JVM's /tmp on which the agent calls back. A request that runs late finds it gone.
-/// Making one also removes those that killed clients left.
 class CallbackSocket {
 public:
     CallbackSocket(const Jvm& jvm, const TmpFolder& tmp);

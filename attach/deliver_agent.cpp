@@ -4,8 +4,11 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "attach/attach.h"
 #include "attach/library_holder.h"
+#include "attach/process_status.h"
 #include "os/child.h"
 #include "os/text.h"
 
@@ -26,6 +29,24 @@ bool is_good_copy(const Jvm& jvm, const TmpFolder& tmp, const std::string& name,
     const std::optional<struct stat> status = tmp.status_of(name);
     return status && (status->st_mode & 0777) == 0644 &&
            has_content(tmp.open_regular(name, jvm.uid), library.bytes);
+}
+
+/// The target chooses its mappings, so it gets only a few of their files read.
+std::vector<Mapping> possible_agents(const std::vector<Mapping>& mappings) {
+    constexpr size_t most_agents = 32;
+    std::vector<Mapping> found;
+    for (const Mapping& mapping : mappings) {
+        if (mapping.executable && found.size() < most_agents &&
+            (contains(mapping.path, agent_name_prefix) || mapping.path.ends_with("/libperfmap.so"))) {
+            found.push_back(mapping);
+        }
+    }
+    return found;
+}
+
+/// Once a file is deleted, anyone may put another at its name.
+std::optional<Fd> open_mapped_file(const Jvm& jvm, const Mapping& mapping) {
+    return mapping.deleted ? std::nullopt : open_in_jvm_root(jvm, path_in_jvm_root(jvm, mapping.path));
 }
 
 }  // namespace
@@ -50,36 +71,25 @@ AgentLibrary::AgentLibrary()
     : bytes{read_file(agent_path())},
       name{fmt::format("{}{:016x}", agent_name_prefix, std::hash<std::string>{}(bytes))} {}
 
-std::optional<std::string> loaded_agent_path(const Jvm& jvm, const Mapping& mapping) {
-    if (!mapping.executable) {
-        return std::nullopt;
-    }
-    if (contains(mapping.path, agent_name_prefix)) {
-        return mapping.path.starts_with("/memfd:") ? held_library_path(mapping.path)
-                                                   : path_in_jvm_root(jvm, mapping.path);
-    }
-    if (!mapping.path.ends_with("/libperfmap.so") || mapping.deleted) {
-        return std::nullopt;
-    }
-    // perf-map-agent's library has this name too, but not our options.
-    const std::string path = path_in_jvm_root(jvm, mapping.path);
-    const std::optional<Fd> file = open_in_jvm_root(jvm, path);
-    return file && contains(read_at_most(*file, largest_agent), "journal_kb") ? std::optional{path}
-                                                                              : std::nullopt;
+bool has_agent(const Jvm& jvm, const std::vector<Mapping>& mappings) {
+    return std::ranges::any_of(possible_agents(mappings), [&](const Mapping& mapping) {
+        if (contains(mapping.path, agent_name_prefix)) {
+            return true;
+        }
+        // perf-map-agent's library has this name too, but not our options.
+        const std::optional<Fd> file = open_mapped_file(jvm, mapping);
+        return file && contains(read_at_most(*file, largest_agent), "journal_kb");
+    });
 }
 
 std::optional<std::string> find_loaded_copy(const Jvm& jvm, const AgentLibrary& library) {
-    const std::string maps = try_read_file(fmt::format("/proc/{}/maps", jvm.pid)).value_or("");
-    for (const Mapping& mapping : parse_mappings(maps)) {
-        std::optional<std::string> path = loaded_agent_path(jvm, mapping);
-        if (!path) {
-            continue;
+    const std::string maps = try_read_file(proc_path(jvm.pid, "maps")).value_or("");
+    for (const Mapping& mapping : possible_agents(parse_mappings(maps))) {
+        if (mapping.path.starts_with("/memfd:") && contains(mapping.path, library.name)) {
+            return held_library_path(mapping.path);
         }
-        // Once a copy in /tmp is deleted, anyone may put another library at its name.
-        if (mapping.path.starts_with("/memfd:")
-                ? contains(mapping.path, library.name)
-                : !mapping.deleted && has_content(open_in_jvm_root(jvm, *path), library.bytes)) {
-            return path;
+        if (has_content(open_mapped_file(jvm, mapping), library.bytes)) {
+            return path_in_jvm_root(jvm, mapping.path);
         }
     }
     return std::nullopt;

@@ -2,7 +2,7 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "attach/jvm.h"
 #include "attach/tmp_folder.h"
@@ -28,8 +28,8 @@ struct AgentLibrary {
     std::string name;
 };
 
-/// The path under which the JVM loaded this mapping, if it is the code of any version of our agent.
-std::optional<std::string> loaded_agent_path(const Jvm& jvm, const Mapping& mapping);
+/// Whether any version of our agent is among the JVM's mappings.
+bool has_agent(const Jvm& jvm, const std::vector<Mapping>& mappings);
 
 /// The path under which the JVM has loaded exactly this library, if it has.
 std::optional<std::string> find_loaded_copy(const Jvm& jvm, const AgentLibrary& library);

@@ -9,6 +9,7 @@
 
 #include "attach/attach.h"
 #include "attach/attach_socket.h"
+#include "attach/leftovers.h"
 #include "attach/process_status.h"
 #include "attach/publish_map.h"
 #include "attach/tmp_folder.h"
@@ -104,7 +105,7 @@ public:
 private:
     const TmpFolder& tmp_;
     std::string name_;
-    std::string aside_ = ".perf-java-" + random_name() + ".old";
+    std::string aside_ = scratch_name(".old");
 };
 
 }  // namespace
@@ -121,29 +122,29 @@ std::string convert_jcmd_map(std::string_view jcmd_map, const MapOptions& option
     return timeline.map_text(possible);
 }
 
-std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, std::chrono::nanoseconds timeout) {
+std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, const Deadline& deadline) {
     constexpr size_t largest_map = 256 << 20;
     if (jvm.version != 0 && jvm.version < 16) {
         throw Error{fmt::format("JVM {} is JDK {}, which has no Compiler.perfmap", jvm.pid, jvm.version),
                     "Use --via memory or --via agent."};
     }
-    const Deadline deadline{timeout};
     const TmpFolder tmp{jvm};
     const Fd turn{open(proc_path(jvm.pid, "").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     // The old map steps aside only for a JVM that answers.
-    run_jcmd(jvm, "VM.version", deadline.left());
+    run_jcmd(jvm, "VM.version", deadline);
     while (flock(turn.get(), LOCK_EX | LOCK_NB) != 0) {
         if (!deadline.pause()) {
             throw no_answer(jvm, deadline);
         }
     }
+    remove_leftovers(jvm, tmp);
     // From JDK 23 on the command takes a file name, so readers of the map never see it being written.
     const bool takes_a_name = jvm.version >= 23;
-    const std::string name = takes_a_name ? ".perf-java-" + random_name() + ".part" : map_name(jvm.nspid);
+    const std::string name = takes_a_name ? scratch_name(".part") : map_name(jvm.nspid);
     const JcmdFile file{tmp, name};
     tmp.write(name, "", {.is_for_jvm_user = true});
     const std::string said =
-        run_jcmd(jvm, takes_a_name ? "Compiler.perfmap /tmp/" + name : "Compiler.perfmap", deadline.left());
+        run_jcmd(jvm, takes_a_name ? "Compiler.perfmap /tmp/" + name : "Compiler.perfmap", deadline);
 
     const std::optional<Fd> written = tmp.open_regular(name, jvm.uid);
     const std::string text = written ? read_at_most(*written, largest_map) : "";

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <string_view>
 
+#include "attach/deadline.h"
 #include "attach/jvm.h"
 #include "jit/map_options.h"
 
@@ -14,6 +14,6 @@ namespace perf_java {
 std::string convert_jcmd_map(std::string_view jcmd_map, const MapOptions& options);
 
 /// Runs Compiler.perfmap and converts its file. The JVM's /tmp is left as it was.
-std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, std::chrono::nanoseconds timeout);
+std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, const Deadline& deadline);
 
 }  // namespace perf_java

@@ -44,15 +44,14 @@ bool take_mappings(const std::vector<Mapping>& mappings, Jvm& jvm) {
             jvm.unsupported_kind = "OpenJ9";
         } else if (mapping.path.ends_with(counters_ending) && contains(mapping.path, "/hsperfdata_")) {
             jvm.counters_path = mapping.deleted ? "" : path_in_jvm_root(jvm, mapping.path);
-        } else if (loaded_agent_path(jvm, mapping)) {
-            jvm.agent_is_loaded = true;
         }
     }
+    jvm.agent_is_loaded = has_agent(jvm, mappings);
     return libjvm_is_current;
 }
 
 bool is_32_bit(pid_t pid) {
-    const Fd program{open(proc_path(pid, "exe").c_str(), O_RDONLY | O_CLOEXEC)};
+    const Fd program{open(proc_path(pid, "exe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     const std::string header = read_at_most(program, EI_NIDENT);
     return header.size() == EI_NIDENT && header[EI_CLASS] == ELFCLASS32;
 }
@@ -64,8 +63,8 @@ JavaCommand read_java_command(const Jvm& jvm) {
         bool jvm_may_read = false;
         if (file) {
             as_jvm_user(jvm, [&] {
-                jvm_may_read =
-                    static_cast<bool>(Fd{open(path_of_fd(file->get()).c_str(), O_RDONLY | O_CLOEXEC)});
+                jvm_may_read = static_cast<bool>(
+                    Fd{open(path_of_fd(file->get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)});
             });
         }
         return jvm_may_read ? read_at_most(*file, 1 << 20) : "";

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <grp.h>
+#include <linux/audit.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -68,7 +69,11 @@ Fd sealed_memory_file(const char* name, std::string_view bytes) {
 
 /// Allows what a static program needs to start, and to wait on a descriptor.
 std::vector<sock_filter> holder_filter() {
-    std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+    // A 32-bit call of the same number is another call.
+    std::vector<sock_filter> filter{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, arch)),
+                                    BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, __AUDIT_ARCH_64BIT, 1, 0),
+                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+                                    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
     for (const uint32_t call : {
 #ifdef SYS_arch_prctl
              SYS_arch_prctl,

@@ -29,6 +29,15 @@ MapSource parse_map_source(const std::string& name) {
     throw UsageError{fmt::format("--via cannot take '{}'", name), "Give auto, agent, memory or jcmd."};
 }
 
+std::chrono::nanoseconds parse_timeout(const std::optional<std::string>& text) {
+    const std::optional<std::chrono::nanoseconds> time = text ? parse_time(*text) : default_attach_timeout;
+    if (!time || time->count() == 0 || *time > std::chrono::hours{24}) {
+        throw UsageError{fmt::format("--timeout cannot take '{}'", *text),
+                         "Give seconds above 0, or a time such as 500ms, up to a day."};
+    }
+    return *time;
+}
+
 void check_map_options(const MapRequest& request) {
     const AgentOptions options = parse_agent_options(request.options);
     for (const std::string& word : options.unknown) {
@@ -110,7 +119,7 @@ int run_map_command(std::string_view program, Arguments arguments) {
     bool unfollow = false;
     std::vector<std::string> options;
     std::string via = "auto";
-    double timeout = in_seconds(default_attach_timeout);
+    std::optional<std::string> timeout;
     const std::string usage = fmt::format("{} PID|NAME|--all [flags]", program);
     const std::string options_help = fmt::format("Map options, between commas: {}.", known_options);
     const auto targets =
@@ -136,17 +145,13 @@ int run_map_command(std::string_view program, Arguments arguments) {
         }
         options.push_back(targets->back());
     }
-    if (timeout <= 0 || timeout > 86400) {
-        throw UsageError{fmt::format("--timeout cannot take {:g}", timeout),
-                         "Give seconds above 0, up to a day."};
-    }
     if (follow) {
         options.emplace_back("follow");
     }
     if (unfollow) {
         options.emplace_back("unfollow");
     }
-    const MapRequest request{join(options, ","), parse_map_source(via), from_seconds(timeout)};
+    const MapRequest request{join(options, ","), parse_map_source(via), parse_timeout(timeout)};
     check_map_options(request);
     // With `ulimit -f`, a write that is too long must fail and not kill us.
     std::signal(SIGXFSZ, SIG_IGN);

@@ -1,7 +1,6 @@
 #include "attach/publish_map.h"
 
 #include <fmt/core.h>
-#include <sys/statvfs.h>
 
 #include <optional>
 
@@ -28,6 +27,26 @@ bool agent_may_follow(const Jvm& jvm, const TmpFolder& inner) {
     return header && header->start_ticks == jvm.start_ticks && header->reason == JournalEnd::open;
 }
 
+/// perf does without an inner map, but an old one hides the outer. Returns notes for the user.
+std::vector<std::string> publish_inside(const TmpFolder& inner, const std::string& name, std::string_view map,
+                                        bool is_followed) {
+    try {
+        inner.write(name, map, {.is_for_jvm_user = is_followed});
+        return {};
+    } catch (const Error& error) {
+        if (!inner.status_of(name)) {
+            return inner.is_open_to_jvm()
+                       ? std::vector{fmt::format("{}. Only perf on this side has names.", error.what())}
+                       : std::vector<std::string>{};
+        }
+        if (inner.is_open_to_jvm()) {
+            throw;
+        }
+        return {fmt::format("{} is old and read-only, and perf prefers it while the JVM runs",
+                            inner.path_of(name))};
+    }
+}
+
 }  // namespace
 
 std::string map_name(pid_t pid) {
@@ -47,16 +66,11 @@ std::vector<std::string> publish_map(const Jvm& jvm, std::string_view map) {
         if (!is_followed && !describe_jvm(jvm.nspid)) {
             inner->remove(inner_name);
         }
-    } else if (inner && !is_shared && inner->has_mount_flag(ST_RDONLY)) {
-        if (inner->status_of(inner_name)) {
-            notes.push_back(fmt::format("{} is old and read-only, and perf prefers it while the JVM runs",
-                                        inner->path_of(inner_name)));
-        }
-    } else if (inner && (!is_shared || is_followed)) {
-        inner->write(inner_name, map, {.is_for_jvm_user = is_followed});
-        if (is_shared) {
-            return notes;
-        }
+    } else if (is_shared && is_followed) {
+        inner->write(inner_name, map, {.is_for_jvm_user = true});
+        return notes;
+    } else if (inner && !is_shared) {
+        notes = publish_inside(*inner, inner_name, map, is_followed);
     }
     outer.write(map_name(jvm.pid), map, {});
     return notes;

@@ -12,6 +12,7 @@
 
 #include "attach/folder_entries.h"
 #include "attach/identity.h"
+#include "attach/leftovers.h"
 #include "attach/process_status.h"
 #include "os/error.h"
 #include "os/text.h"
@@ -74,6 +75,16 @@ std::string reachable_root(const Jvm& jvm) {
     return try_read_file(proc_path(jvm.pid, "mountinfo")) == try_read_file("/proc/self/mountinfo") ? "/" : "";
 }
 
+bool jvm_may_write(const Jvm& jvm, const Fd& folder) {
+    bool may_write = (status_of_fd(folder.get()).st_mode & S_IWOTH) != 0;
+    if (!may_write) {
+        as_jvm_user(jvm, [&] {
+            may_write = geteuid() == jvm.uid && faccessat(folder.get(), ".", W_OK, AT_EACCESS) == 0;
+        });
+    }
+    return may_write;
+}
+
 }  // namespace
 
 TmpFolder::TmpFolder(const Jvm& jvm) : jvm_{jvm} {
@@ -91,6 +102,7 @@ TmpFolder::TmpFolder(const Jvm& jvm) : jvm_{jvm} {
                     "Use --via memory, or give it one."};
     }
     path_ = is_same_file(path_of_fd(fd()), "/tmp") ? "/tmp" : root + "/tmp";
+    is_open_to_jvm_ = !has_mount_flag(ST_RDONLY) && jvm_may_write(jvm, folder_);
 }
 
 TmpFolder::TmpFolder() : path_{"/tmp"}, folder_{open_file(path_, O_PATH | O_DIRECTORY)} {}
@@ -144,6 +156,10 @@ bool TmpFolder::is_full() const {
 }
 
 bool TmpFolder::as_accepted_user(const std::function<bool()>& call) const {
+    if (!is_open_to_jvm_) {
+        errno = has_mount_flag(ST_RDONLY) ? EROFS : EACCES;
+        return false;
+    }
     bool succeeded = call();
     if (!succeeded && jvm_ && (errno == EOVERFLOW || errno == EACCES)) {
         as_jvm_user(*jvm_, [&] { succeeded = call(); });
@@ -152,7 +168,7 @@ bool TmpFolder::as_accepted_user(const std::function<bool()>& call) const {
 }
 
 void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOptions options) const {
-    const std::string part = ".perf-java-" + random_name() + ".part";
+    const std::string part = scratch_name(".part");
     Fd file;
     bool is_unnamed = false;
     // An unnamed file leaves nothing behind after kill -9, but not every file system has them.
@@ -215,6 +231,12 @@ std::string read_at_most(const Fd& file, size_t limit) {
     }
     bytes.resize(size);
     return bytes;
+}
+
+std::chrono::nanoseconds time_since(const timespec& file_time) {
+    using namespace std::chrono;
+    return system_clock::now().time_since_epoch() - seconds{file_time.tv_sec} -
+           nanoseconds{file_time.tv_nsec};
 }
 
 std::string path_of_fd(int fd) {

@@ -15,6 +15,9 @@ namespace perf_java {
 
 /// A /tmp that others control: a JVM's, or the host's. No link in it is followed, and no FIFO or device
 /// opened.
+///
+/// Any user can make a mount namespace whose /tmp is some folder of root's, such as one under /etc. So
+/// nothing is changed in a JVM's /tmp unless that JVM's user may write there.
 class TmpFolder {
 public:
     /// The JVM's own. It stays usable after the JVM and its container are gone. Throws if it is out of reach.
@@ -26,6 +29,7 @@ public:
     /// For messages, such as "/proc/42/root/tmp/NAME".
     std::string path_of(const std::string& name) const { return path_ + "/" + name; }
     bool is_same_as(const TmpFolder& other) const;
+    bool is_open_to_jvm() const { return is_open_to_jvm_; }
 
     /// Opens `name` for reading if it is a regular file with one link that belongs to `owner` or to root.
     /// The owner decides its size, so bound what you read.
@@ -61,6 +65,7 @@ private:
     std::optional<Jvm> jvm_;
     std::string path_;
     Fd folder_;
+    bool is_open_to_jvm_ = true;
 };
 
 /// Opens a regular file for reading, by a path as the JVM sees it. Links cannot lead out of the JVM's root.
@@ -71,6 +76,8 @@ std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path);
 
 /// Up to `limit` bytes of a regular file, and no more than its size says.
 std::string read_at_most(const Fd& file, size_t limit);
+
+std::chrono::nanoseconds time_since(const timespec& file_time);
 
 /// "/proc/self/fd/N", which reaches an open file whatever has become of its name.
 std::string path_of_fd(int fd);

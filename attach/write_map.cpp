@@ -26,14 +26,14 @@ std::string jcmd_limits(const MapOptions& options) {
 std::string map_text_via(MapSource via, const Jvm& jvm, const MapRequest& request, const Deadline& deadline,
                          std::vector<std::string>& notes) {
     if (via == MapSource::agent) {
-        Fd connection = connect_agent(jvm, deadline.left());
+        Fd connection = connect_agent(jvm, deadline);
         return request_map(std::move(connection), request.options, deadline.left());
     }
     if (via == MapSource::memory) {
         return hotspot::list_code(jvm.pid, jvm.root, request.options).map;
     }
     const MapOptions options = parse_map_options(request.options);
-    std::string map = map_from_jcmd(jvm, options, deadline.left());
+    std::string map = map_from_jcmd(jvm, options, deadline);
     notes.push_back(jcmd_limits(options));
     return map;
 }
@@ -74,7 +74,7 @@ std::string first_map_text(const Jvm& jvm, const MapRequest& request, WrittenMap
 
 std::string start_following(const Jvm& jvm, const MapRequest& request) {
     const Deadline deadline{request.timeout};
-    Fd connection = connect_agent(jvm, deadline.left());
+    Fd connection = connect_agent(jvm, deadline);
     // The agent cannot replace a map that root left in a sticky /tmp.
     const TmpFolder tmp{jvm};
     const std::optional<struct stat> old = tmp.status_of(map_name(jvm.nspid));

@@ -133,6 +133,20 @@ TEST(MapInAContainer, LeavesNoInnerMapInATmpThatOthersShare) {
     EXPECT_FALSE(exists(host.path_of("/tmp/perf-1.map")));
 }
 
+TEST(MapInAContainer, SparesTheSocketOfAnotherJvmWithTheSamePid) {
+    SKIP_UNLESS_ROOT();
+    const Sandbox host;
+    Target first{{}, host.enter() + unshared(own_pids, "")};
+    Target second{{}, host.enter() + unshared(own_pids, "") + stranger};
+    const auto attach_to = [&](const Target& target) {
+        return launch({host.pid_inside(target.pid()), "--via=agent"}, host.enter());
+    };
+    EXPECT_TRUE(succeeded(attach_to(second)));
+    EXPECT_TRUE(failed(attach_to(first), "Another process has /tmp/.java_pid1"));
+    EXPECT_EQ(status_of_path(host.path_of("/tmp/.java_pid1")).st_uid, 54321);
+    second.expect_unharmed();
+}
+
 TEST(MapInAContainer, GivesStockPerfNamesWhileItLivesAndAfterwards) {
     SKIP_UNLESS_ROOT();
     auto target = std::make_unique<Target>(Words{}, container_of_kind("pids_and_mounts"), default_jdk(),

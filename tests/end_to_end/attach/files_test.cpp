@@ -5,7 +5,9 @@
 #include <thread>
 
 #include "attach/deliver_agent.h"
+#include "attach/folder_entries.h"
 #include "os/output_file.h"
+#include "os/text.h"
 #include "tests/end_to_end/attach/target.h"
 
 namespace perf_java::test {
@@ -45,18 +47,40 @@ TEST(MapOfAnotherUsersJvm, StaysReplaceableWhileItIsFollowed) {
 
 TEST(MapOfAnotherUsersJvm, GoesThroughTheSharedTmpWhenCapabilitiesCloseProc) {
     SKIP_UNLESS_ROOT();
-    Target target{{"-XX:-EnableDynamicAgentLoading"},
-                  stranger + Words{"--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"}};
+    Target target{{"-XX:-EnableDynamicAgentLoading"}, stranger_with_a_capability};
     ASSERT_NE(run_program(stranger + Words{"ls", target.inside("/tmp")}).status, 0);
     const Finished run = target.map({"--options=dottedclass,cleanclass,unfoldall"}, stranger);
     EXPECT_TRUE(succeeded(run, "via jcmd"));
     EXPECT_THAT(run.err, AllOf(HasSubstr("refuses agents"), HasSubstr("has no inlined methods")));
     EXPECT_TRUE(is_map(target.map_path(), " Waiting::step\n"));
 
-    Target open{{}, stranger + Words{"--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"}};
+    Target open{{}, stranger_with_a_capability};
     EXPECT_TRUE(succeeded(open.map({}, stranger), "via agent"));
     EXPECT_TRUE(is_map(open.map_path()));
     open.expect_unharmed();
+}
+
+TEST(MapOfAnotherUsersJvm, NamesTheGroupThatTheCallerLacks) {
+    SKIP_UNLESS_ROOT();
+    Target target{{}, stranger};
+    EXPECT_TRUE(
+        failed(target.map({"--via=agent"}, as_user(54321, 54321)), "answers only its own group, 43210"));
+    target.expect_unharmed();
+}
+
+TEST(MapOfAnotherUsersJvm, PutsNothingInAFolderOfRootsThatIsMountedAsItsTmp) {
+    SKIP_UNLESS_ROOT();
+    const TempFolder roots;
+    chmod(roots.path().c_str(), 0755);
+    Target target{{},
+                  stranger + unshared({"--user", "--map-root-user", "--mount"},
+                                      "mount --bind " + shell_word(roots.path()) + " /tmp")};
+    EXPECT_TRUE(failed(target.map({"--via=agent"}), "may not write to its /tmp"));
+    EXPECT_TRUE(failed(target.map({"--via=jcmd"}), "may not write to its /tmp"));
+    EXPECT_TRUE(succeeded(target.map(), "via memory"));
+    EXPECT_TRUE(is_map(target.map_path()));
+    EXPECT_THAT(folder_entries(roots.path()), testing::IsEmpty());
+    target.expect_unharmed();
 }
 
 TEST(MapFile, IsNeverSeenShort) {
@@ -87,6 +111,12 @@ TEST(MapFile, IsAnErrorWhenItCannotBeWrittenAndTheOldOneStays) {
         EXPECT_EQ(read_file(target.inside(target.map_path())), old_map);
         EXPECT_EQ(read_file(target.map_path()), old_map);
     }
+    // With no old map in its way, perf takes the outer one.
+    unlink(target.inside(target.map_path()).c_str());
+    run_program({"cp", "/dev/zero", target.inside("/tmp/filler")});
+    EXPECT_TRUE(succeeded(target.map({"--options=msig"}), "Only perf on this side has names"));
+    EXPECT_TRUE(is_map(target.map_path(), "::step(J)J"));
+
     unlink(target.inside("/tmp/filler").c_str());
     unlink(target.map_path().c_str());
     mkdir(target.map_path().c_str(), 0755);

@@ -12,17 +12,18 @@
 namespace perf_java::test {
 namespace {
 
-/// A process that has files of a JVM's names mapped, and leaves SIGQUIT deadly.
+/// A process that has files of a JVM's names mapped, and ends on SIGQUIT.
 /// With `answer`, it listens where a JVM does, and calls that for each request.
 class Impostor {
 public:
-    explicit Impostor(const Words& libraries, const std::function<void(int)>& answer = {}) {
+    explicit Impostor(const Words& libraries, const std::function<void(int)>& answer = {},
+                      sighandler_t on_sigquit = SIG_DFL) {
         Pipe ready = make_pipe();
         pid_ = fork();
         if (pid_ == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             prctl(PR_SET_NAME, "Service Thread");
-            std::signal(SIGQUIT, SIG_DFL);
+            std::signal(SIGQUIT, on_sigquit);
             for (const std::string& library : libraries) {
                 write_file(folder_ / library, "x");
                 std::ignore = mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE,
@@ -65,9 +66,12 @@ Finished attach_with_reply(const std::string& reply, const Words& flags = {}) {
 }
 
 TEST(Impostors, OneThatWouldDieOfTheSignalIsNotSignalled) {
-    const Impostor impostor{{"libjvm.so"}};
-    EXPECT_TRUE(failed(impostor.attach(), "does not handle SIGQUIT"));
-    EXPECT_TRUE(impostor.is_alive());
+    // A database that embeds a JVM may take the signal as the order to shut down.
+    for (const sighandler_t on_sigquit : {SIG_DFL, sighandler_t{_exit}}) {
+        const Impostor impostor{{"libjvm.so"}, {}, on_sigquit};
+        EXPECT_TRUE(failed(impostor.attach(), "does not handle SIGQUIT"));
+        EXPECT_TRUE(impostor.is_alive());
+    }
 }
 
 TEST(Impostors, OpenJ9IsRefusedByName) {

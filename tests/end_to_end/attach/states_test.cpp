@@ -49,7 +49,8 @@ TEST(MapUsage, NamesWhatIsWrong) {
     EXPECT_TRUE(failed(launch({"4194305"}), "There is no process 4194305"));
     EXPECT_TRUE(failed(launch({"4194305", "4194306"}), "Name one JVM", 2));
     EXPECT_TRUE(failed(launch({"4194305", "--via=magic"}), "auto, agent, memory or jcmd", 2));
-    EXPECT_TRUE(failed(launch({"4194305", "--timeout=0"}), "--timeout cannot take 0", 2));
+    EXPECT_TRUE(failed(launch({"4194305", "--timeout=0"}), "--timeout cannot take '0'", 2));
+    EXPECT_TRUE(failed(launch({"4194305", "--timeout=nan"}), "--timeout cannot take 'nan'", 2));
     EXPECT_TRUE(failed(launch({"4194305", "--follow", "--via=memory"}), "Only the agent can follow", 2));
     EXPECT_TRUE(failed(launch({"4194305", "--follow", "--unfollow"}), "rule each other out", 2));
     EXPECT_TRUE(failed(run_program({built("create-java-perf-map.sh")}), "No pid was given", 2));
@@ -87,45 +88,6 @@ TEST(MapTarget, TakesAThreadIdForItsProcess) {
     target.expect_unharmed();
 }
 
-TEST(MapTarget, NeverSignalsAJvmWithXrs) {
-    Target target{{"-Xrs"}};
-    EXPECT_TRUE(succeeded(target.map(via_agent)));
-    unlink(target.socket_path().c_str());
-    EXPECT_TRUE(failed(target.map(via_agent), "-Xrs"));
-    EXPECT_TRUE(succeeded(target.map(), "via memory"));
-    target.expect_unharmed();
-}
-
-TEST(MapTarget, SeesThatAttachIsDisabledWhereverThatWasSaid) {
-    const std::string flag = "-XX:+DisableAttachMechanism";
-    const std::string hide = "-XX:+PerfDisableSharedMem";
-    write_file(open_copy() / "options", "# no tools\n" + flag + "\n");
-    write_file(open_copy() / "vm options", flag);
-    for (const auto& [flags, wrapper] :
-         std::vector<std::pair<Words, Words>>{{{"-Dlong=" + std::string(2000, 'x'), flag}, {}},
-                                              {{hide, flag}, {}},
-                                              {{hide, "@options"}, {}},
-                                              {{hide, "-XX:VMOptionsFile=" + open_copy() / "vm options"}, {}},
-                                              {{hide}, {"env", "JAVA_TOOL_OPTIONS=" + flag}},
-                                              {{hide}, {"env", "JDK_JAVA_OPTIONS=" + flag}},
-                                              {{hide}, {"env", "_JAVA_OPTIONS=" + flag}}}) {
-        Target target{flags, wrapper};
-        EXPECT_TRUE(failed(target.map(via_agent), flag)) << join(wrapper + flags, " ");
-        EXPECT_TRUE(succeeded(target.map(), "via memory"));
-        EXPECT_TRUE(is_map(target.map_path()));
-        target.expect_unharmed();
-    }
-}
-
-TEST(MapTarget, SignalsOnceIfAttachIsDisabledWhereNobodyCanSee) {
-    write_file(open_copy() / "gone", "-XX:+DisableAttachMechanism");
-    Target target{{"-XX:+PerfDisableSharedMem", "@gone"}};
-    unlink((open_copy() / "gone").c_str());
-    EXPECT_TRUE(failed(target.map({"--via=agent", "--timeout=2"}), "did not answer within 2 s"));
-    EXPECT_EQ(target.output().find("Full thread dump"), target.output().rfind("Full thread dump"));
-    EXPECT_TRUE(target.is_alive());
-}
-
 TEST(MapTarget, TimesOutOnAStoppedJvmAndItsLateRequestDoesNothing) {
     Target target;
     const Words briefly{"--via=agent", "--timeout=0.3"};
@@ -142,7 +104,8 @@ TEST(MapTarget, TimesOutOnAStoppedJvmAndItsLateRequestDoesNothing) {
     EXPECT_TRUE(failed(target.map(briefly + Words{"--follow"}), "is stopped"));
     kill(target.jvm_pid(), SIGCONT);
     // The listener takes requests in order, so the late one has run once this one is answered.
-    EXPECT_THAT(run_jcmd(find_jvm(target.jvm()), "VM.version", std::chrono::seconds{90}), HasSubstr("JDK"));
+    EXPECT_THAT(run_jcmd(find_jvm(target.jvm()), "VM.version", Deadline{std::chrono::seconds{90}}),
+                HasSubstr("JDK"));
     EXPECT_FALSE(exists(target.map_path()));
     target.expect_unharmed();
 }
@@ -161,14 +124,22 @@ TEST(MapTarget, RecoversFromADeadSocketAndLeftoverFiles) {
     const std::string dead_callback = fmt::format("/tmp/.perf-java-{:08x}.sock", target.jvm_pid());
     ASSERT_TRUE(unix_socket(target.socket_path(), bind));
     ASSERT_TRUE(unix_socket(dead_callback, bind));
-    run_program({"touch", "-d", "1 hour ago", dead_callback});
+    const std::string dead_part = fmt::format("/tmp/.perf-java-{:08x}.part", target.jvm_pid());
+    run_program({"touch", "-d", "1 hour ago", dead_callback, dead_part});
     for (const std::string& folder : {std::string{"/tmp"}, open_copy().path()}) {
         write_file(folder + "/.attach_pid" + target.jvm(), "");
         std::ignore = chown((folder + "/.attach_pid" + target.jvm()).c_str(), 54321, 54321);
     }
     EXPECT_TRUE(succeeded(target.map(via_agent)));
     EXPECT_FALSE(exists("/tmp/.attach_pid" + target.jvm()));
-    EXPECT_FALSE(exists(dead_callback));
+    EXPECT_FALSE(exists(dead_callback) || exists(dead_part));
+    target.expect_unharmed();
+}
+
+TEST(MapTarget, RecoversFromATriggerThatAnotherToolLeft) {
+    Target target;
+    write_file(open_copy() / (".attach_pid" + target.jvm()), "");
+    EXPECT_TRUE(succeeded(target.map(via_agent)));
     target.expect_unharmed();
 }
 

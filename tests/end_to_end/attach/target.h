@@ -22,6 +22,9 @@ using testing::Not;
 
 /// A numeric uid, and a gid that has nothing to do with it.
 inline const Words stranger = as_user(54321, 43210);
+/// The kernel closes /proc/PID/root, maps and memory of such a process to `stranger`.
+inline const Words stranger_with_a_capability =
+    stranger + Words{"--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"};
 
 const OpenCopy& open_copy();
 

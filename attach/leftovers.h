@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "attach/jvm.h"
+#include "attach/tmp_folder.h"
+
+namespace perf_java {
+
+/// A name for a short-lived file in /tmp, which nobody can have taken beforehand. `ending` is ".sock",
+/// ".part" or ".old".
+std::string scratch_name(std::string_view ending);
+
+/// Removes the files of such names that killed commands have left in the JVM's /tmp.
+void remove_leftovers(const Jvm& jvm, const TmpFolder& tmp);
+
+/// Whether a process holds the socket of this name. It notices nothing of the question.
+bool is_live_socket(const TmpFolder& tmp, const std::string& name);
+
+}  // namespace perf_java

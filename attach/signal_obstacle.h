@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "attach/jvm.h"
+#include "attach/tmp_folder.h"
+#include "os/error.h"
+
+namespace perf_java {
+
+/// The fix for a JVM that cannot be attached to.
+constexpr const char* use_memory = "Use --via memory, which needs no attach.";
+
+/// ".java_pidN"
+std::string listener_socket_name(const Jvm& jvm);
+
+Error attach_is_disabled(const Jvm& jvm);
+
+/// Why SIGQUIT would kill this JVM, make it print a thread dump, or bring no listener. Nothing if it is safe.
+std::optional<Error> signal_obstacle(const Jvm& jvm, const TmpFolder& tmp);
+
+}  // namespace perf_java
