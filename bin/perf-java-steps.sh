@@ -67,3 +67,30 @@ need_drawable() {
     shift
     echo 'java 1000' | draw "$@" >/dev/null || fail "$variable is '$*', which cannot be drawn with" 'Correct it, or unset it.' 2
 }
+
+# plan_flames PREFIX PID TMP FLAME_OUTPUT FLAME_OPTS COLLAPSE_OPTS: the values of the variables that start PREFIX_.
+# shellcheck disable=SC2086 # the _OPTS variables are lists of words
+plan_flames() {
+    prefix=$1
+    collapsed=${3:-/tmp}/out-$2.collapsed
+    svg=${4:-flamegraph-$2.svg}
+    flame_options=${5:---color=java}
+    collapse_options=${6:---all}
+    need_writable "${prefix}_JAVA_TMP" "$collapsed"
+    need_writable "${prefix}_FLAME_OUTPUT" "$svg"
+    need_drawable "${prefix}_FLAME_OPTS" $flame_options
+    "$here/perf-java" stackcollapse $collapse_options --help >/dev/null ||
+        fail "${prefix}_COLLAPSE_OPTS is '$collapse_options', which cannot be folded with" 'Correct it, or unset it.' 2
+}
+
+# make_flames RECORDING [stackcollapse flags]: as plan_flames has planned.
+# shellcheck disable=SC2086 # the same lists
+make_flames() {
+    recording=$1
+    shift
+    write_to "$collapsed" "$here/perf-java" stackcollapse "$@" $collapse_options -- "$recording" ||
+        fail "The recording was not folded. It is kept in $recording" "Check ${prefix}_COLLAPSE_OPTS, and the error above."
+    write_to "$svg" draw $flame_options -- "$collapsed" ||
+        fail "The flame graph was not drawn. The stacks are kept in $collapsed" 'See the error above.'
+    case $svg in /dev/std*) ;; *) printf 'Flame graph: %s\n' "$(readlink -f -- "$svg")" ;; esac
+}
