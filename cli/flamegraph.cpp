@@ -18,7 +18,7 @@ constexpr const char* palette_map_path = "palette.map";
 
 /// The flags that need more than copying into SvgOptions.
 struct FlameFlags {
-    std::optional<std::string> title;
+    std::string title;
     std::string min_width = "0.1";
     std::string colours = "hot";
     std::string attributes_path;
@@ -81,9 +81,10 @@ void read_min_width(std::string_view text, SvgOptions& svg) {
 
 /// Checks all that can be checked before the input is read.
 void apply_flame_flags(const FlameFlags& given, SvgOptions& svg) {
-    svg.title = given.title.value_or(svg.tree.keep_order ? "Flame Chart"
-                                     : svg.inverted      ? "Icicle Graph"
-                                                         : "Flame Graph");
+    svg.title = !given.title.empty()  ? given.title
+                : svg.tree.keep_order ? "Flame Chart"
+                : svg.inverted        ? "Icicle Graph"
+                                      : "Flame Graph";
     svg.width = static_cast<int>(in_range("--width", given.width, 21, 1e7));
     in_range("--height", svg.row_height, 1, 1e4);
     in_range("--fontsize", svg.font_size, 1, 1e3);

@@ -1,12 +1,18 @@
 #include "cli/script_flags.h"
 
+#include <utility>
+
 #include "os/status.h"
 
 namespace perf_java {
 
 std::optional<std::vector<std::string>> parse_script_flags(Flags& flags, Arguments arguments) {
     std::vector<std::string> words{arguments.begin(), arguments.end()};
+    bool is_free_text = false;
     for (std::string& word : words) {
+        if (std::exchange(is_free_text, false)) {
+            continue;
+        }
         if (word == "--") {
             break;
         }
@@ -15,6 +21,7 @@ std::optional<std::vector<std::string>> parse_script_flags(Flags& flags, Argumen
             name.find_first_not_of("-abcdefghijklmnopqrstuvwxyz") == std::string::npos) {
             word.insert(0, 1, '-');
         }
+        is_free_text = word == "--title" || word == "--subtitle" || word == "--notes";
     }
     return flags.parse(words);
 }

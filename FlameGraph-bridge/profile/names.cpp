@@ -32,6 +32,8 @@ size_t per_run_length(std::string_view before, std::string_view rest) {
         const size_t digits = run_length(rest, 3, "0123456789abcdef");
         return digits >= 8 ? 3 + digits : 0;
     }
+    // The search is bounded, so that a long name takes linear time.
+    before.remove_prefix(before.size() - std::min<size_t>(before.size(), 64));
     const std::string_view simple_name = before.substr(before.find_last_of("./") + 1);
     if (rest[0] == '+' || !(before.ends_with("$$Lambda") || simple_name.starts_with("LambdaForm$"))) {
         return 0;

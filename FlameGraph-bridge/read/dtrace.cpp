@@ -77,7 +77,6 @@ std::vector<FrameId> dtrace_frames(std::string_view row, const AddressNames& map
                                             : FrameKind::native;
     const std::string spelled =
         fmt::format("{}{}", symbol.empty() ? "-" : symbol, is_kernel && naming.mark_kernel ? "_[k]" : "");
-    profile.info.unnamed_frames += symbol.starts_with("0x") ? 1 : 0;
     return {profile.intern(
         Frame{.name = profile.intern(spelled), .kind = kind, .module = profile.intern(module)})};
 }
@@ -99,7 +98,7 @@ Profile read_dtrace(Input& input, const ReadOptions& options) {
     LineReader lines{input};
     while (const std::optional<std::string_view> line = lines.next()) {
         const std::string_view row = trim(*line);
-        if (row.empty() || row == "^C" || row.starts_with("# ")) {
+        if (row.empty() || row == "^C" || row == "#" || row.starts_with("# ")) {
             continue;
         }
         const bool is_probe_line =
@@ -112,6 +111,7 @@ Profile read_dtrace(Input& input, const ReadOptions& options) {
             for (; !rows.empty(); rows.pop_back()) {
                 for (const FrameId frame : *rows.back()) {
                     stack = profile.push(stack, frame);
+                    profile.info.unnamed_frames += profile.name(frame).starts_with("0x") ? *count : 0;
                 }
             }
             profile.add({stack}, *count);

@@ -71,8 +71,7 @@ public:
                 continue;
             }
             const std::optional<CountedText> counted = take_count(*line);
-            if (counted && !counted->text.empty() &&
-                (options_.counts != FoldedCounts::two || take_count(counted->text))) {
+            if (counted && (options_.counts != FoldedCounts::two || take_count(counted->text))) {
                 add_line(*counted);
             } else {
                 lines_.reject();
@@ -86,6 +85,11 @@ public:
                 "Each line of {} has two numbers, and the first was read as part of a name. If it is "
                 "difffolded's output, draw it with `perf-java flamegraph`.",
                 input_.name()));
+        } else if (!counts_.empty() && has_two_counts_ && options_.counts == FoldedCounts::either) {
+            profile_.info.warnings.push_back(
+                fmt::format("Each line of {} has two numbers, and the first was read as part of a name. "
+                            "Say which it is with --diff yes or --diff no.",
+                            input_.name()));
         }
         add_samples();
         lines_.add_warnings(profile_.info);
@@ -146,7 +150,7 @@ private:
         std::string_view bare = text;
         const std::optional<FrameKind> marked = take_kind_suffix(bare);
         FrameKind kind = marked.value_or(FrameKind::label);
-        std::string name{options_.naming.spelling == Spelling::script ? text : bare};
+        std::string name{options_.naming.spelling == Spelling::script ? text : without_symbol_version(bare)};
         if (options_.naming.spelling == Spelling::readable) {
             if (std::optional<std::string> java = readable_folded_name(bare, is_java(kind))) {
                 name = std::move(*java);

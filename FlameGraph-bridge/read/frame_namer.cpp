@@ -45,11 +45,7 @@ std::string script_name(std::string_view symbol) {
 }
 
 std::string_view readable_native_name(std::string_view symbol) {
-    // A symbol's version says nothing to the reader, but "@plt" does.
-    if (const size_t at = symbol.find('@');
-        at != std::string_view::npos && at > 0 && !symbol.ends_with("@plt")) {
-        symbol = symbol.substr(0, at);
-    }
+    symbol = without_symbol_version(symbol);
     size_t end = arguments_start(symbol);
     if (symbol.substr(0, end).ends_with("operator") && end != std::string_view::npos &&
         symbol.substr(end).starts_with("()")) {

@@ -80,7 +80,7 @@ void LineReader::add_warnings(ProfileInfo& info) const {
 
 void LineReader::throw_no_samples(std::string_view format) const {
     throw Error{fmt::format("There are no samples in {}, which was read as {}{}", input_.name(), format,
-                            rejected_ > 0 ? ". The first bad line is " + first_rejected_ : ""),
+                            rejected_ > 0 ? ". The first bad one is " + first_rejected_ : ""),
                 "Check the step that wrote it. A program that is idle gives no samples."};
 }
 

@@ -14,12 +14,21 @@ namespace {
 
 using std::chrono::nanoseconds;
 
+/// Knowing this early keeps a title, or perf's "Warning:", from being taken for the first heading.
+bool starts_with_timed_headings(Input& input) {
+    constexpr size_t look_size = size_t{1} << 15;
+    return std::ranges::any_of(split(input.peek(look_size).substr(0, look_size), "\n"), [](auto line) {
+        return !line.starts_with('\t') && !is_perf_comment(line) && parse_perf_heading(clean_line(line)).time;
+    });
+}
+
 class PerfScriptReader {
 public:
     PerfScriptReader(Input& input, const ReadOptions& options)
         : input_{input}, options_{options}, lines_{input}, rows_{profile_, options.naming} {}
 
     Profile read() {
+        has_times_ = starts_with_timed_headings(input_);
         while (const std::optional<std::string_view> line = lines_.next()) {
             read_line(*line);
         }
@@ -57,27 +66,40 @@ private:
             return;
         }
         const PerfHeading heading = parse_perf_heading(line);
-        if (is_heading(heading, line, follows_blank)) {
+        if (is_heading(heading, line, follows_blank) && !is_cut_heading(heading)) {
             start_sample(heading);
         } else if (is_source_row(line)) {
             read_source_row(trim(line));
         } else if (!(line.starts_with(' ') || line.ends_with(')')) || !read_row()) {
             lines_.reject();
+            // It may be a damaged heading, whose rows must not go on from the last sample's.
+            if (follows_blank && !stack_.empty()) {
+                end_sample();
+                sample_ = {.has_heading = true, .is_kept = false};
+            }
         }
     }
 
     /// Tabs turn into spaces, or go, when text is pasted. So the content must tell a heading from a row.
     bool is_heading(const PerfHeading& heading, std::string_view line, bool follows_blank) const {
-        if (heading.time || (heading.is_certain && (heading.tid >= 0 || (follows_blank && !has_times_)))) {
+        if (heading.time || has_times_) {
+            // Only a text that was joined to another goes on without times.
+            return heading.time || (heading.is_certain && heading.tid >= 0 && heading_count_ > 0);
+        }
+        if (heading.is_certain && (heading.tid >= 0 || follows_blank)) {
             return true;
         }
-        if (has_times_ || has_certain_headings_ != heading.is_certain) {
-            return heading.is_certain && !has_times_ && heading_count_ == 0;
+        if (has_certain_headings_ != heading.is_certain) {
+            return heading.is_certain && heading_count_ == 0;
         }
         const std::optional<FrameText> row = parse_perf_row(line);
         const bool is_row = row && (!row->module.empty() || line.starts_with(' '));
         return !row_in_heading(heading).empty() ? !heading.thread_name.empty() || heading.tid >= 0
                                                 : follows_blank && (!is_row || heading.thread_name.empty());
+    }
+
+    bool is_cut_heading(const PerfHeading& heading) const {
+        return heading.event.empty() && !last_event_.empty() && !lines_.raw_line().ends_with('\n');
     }
 
     bool is_source_row(std::string_view line) const {
@@ -98,7 +120,8 @@ private:
 
     bool read_row() {
         const std::optional<PerfRows::RowId> row = rows_.find_or_add(lines_.raw_line());
-        if (!row) {
+        // Before the first heading, a row is the rest of a stack whose start was cut off.
+        if (!row || (has_times_ && heading_count_ == 0)) {
             return false;
         }
         const bool is_ended = lines_.raw_line().ends_with('\n');
@@ -244,7 +267,7 @@ private:
         return std::move(profile_);
     }
 
-    const Input& input_;
+    Input& input_;
     const ReadOptions& options_;
     LineReader lines_;
     Profile profile_;

@@ -149,6 +149,19 @@ size_t arguments_start(std::string_view symbol) {
     return depth > 0 ? first_nested : no_position;
 }
 
+std::string_view without_symbol_version(std::string_view symbol) {
+    const size_t at = symbol.find('@');
+    if (at == no_position || at == 0) {
+        return symbol;
+    }
+    const std::string_view version = symbol.substr(at + 1);
+    const bool is_one_word = version.size() > 1 && version.find_first_of(" :/([") == no_position;
+    const bool is_version =
+        is_one_word &&
+        (version[0] == '@' || (version[0] >= 'A' && version[0] <= 'Z' && contains(version, "_")));
+    return is_version ? symbol.substr(0, at) : symbol;
+}
+
 std::pair<std::string_view, uint32_t> split_source(std::string_view source) {
     const size_t colon = source.rfind(':');
     const std::optional<uint32_t> line =

@@ -32,6 +32,9 @@ std::optional<std::string> readable_folded_name(std::string_view name, bool is_k
 /// `(anonymous namespace)` and those of a Go method, `http.(*Client).Do`, start none.
 size_t arguments_start(std::string_view symbol);
 
+/// `clock_gettime` for `clock_gettime@@GLIBC_2.17`. Any other `@`, as in `@plt` or `Cart@1b6d`, stays.
+std::string_view without_symbol_version(std::string_view symbol);
+
 /// Splits "file.c:12". The line is 0 if there is none.
 std::pair<std::string_view, uint32_t> split_source(std::string_view source);
 

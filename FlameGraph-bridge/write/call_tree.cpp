@@ -57,11 +57,12 @@ void CallTree::make_labels(const Profile& profile, const TreeOptions& options) {
 }
 
 CallTree::NodeId CallTree::add_node(NodeId parent, uint32_t entry) {
-    nodes_.push_back({entry, parent});
+    nodes_.push_back({.entry = entry, .parent = parent});
     return nodes_.size() - 1;
 }
 
 void CallTree::add_weight(NodeId node, std::span<const uint64_t> values, const TreeOptions& options) {
+    nodes_[node].ends_a_stack = true;
     nodes_[node].weights.self += values[options.metric];
     nodes_[node].weights.total += values[options.metric];
     if (options.has_baseline) {
@@ -140,6 +141,7 @@ void CallTree::merge_into(NodeId kept, NodeId other) {
         sum.total += more.total;
     };
     add(nodes_[kept].weights, nodes_[other].weights);
+    nodes_[kept].ends_a_stack |= nodes_[other].ends_a_stack;
     if (!baselines_.empty()) {
         add(baselines_[kept], baselines_[other]);
     }

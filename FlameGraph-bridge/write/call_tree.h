@@ -52,6 +52,9 @@ public:
     /// The kind of the heaviest frame that went into the node.
     FrameKind kind(NodeId node) const { return entries_[nodes_[node].entry].kind; }
     const Weights& weights(NodeId node) const { return nodes_[node].weights; }
+    /// These two hold even where the weights are zero.
+    bool ends_a_stack(NodeId node) const { return nodes_[node].ends_a_stack; }
+    bool has_children(NodeId node) const { return nodes_[node].first_child != root; }
     Weights baseline(NodeId node) const { return baselines_.empty() ? Weights{} : baselines_[node]; }
     /// With `keep_order`, the weight of the samples before the node's first.
     uint64_t start(NodeId node) const { return starts_[node]; }
@@ -63,7 +66,8 @@ private:
         FrameKind kind = FrameKind::label;
     };
     struct Node {
-        uint32_t entry = 0;
+        uint32_t entry : 31 = 0;
+        bool ends_a_stack : 1 = false;
         NodeId parent = root;
         /// The root is no one's child or sibling, so it stands for none.
         NodeId first_child = root;

@@ -59,12 +59,11 @@ void write_folded(const Profile& profile, TreeOptions options, OutputFile& outpu
         const size_t first = pending.size();
         tree.take_children(parent, children);
         for (const CallTree::NodeId child : children) {
-            const CallTree::Weights& weights = tree.weights(child);
-            const CallTree::Weights baseline = tree.baseline(child);
-            if (weights.total > weights.self || baseline.total > baseline.self) {
+            if (tree.has_children(child)) {
                 pending.push_back({child, ranks[2 * tree.label_id(child) + 1], offset, true});
             }
-            if (weights.self > 0 || baseline.self > 0) {
+            // difffolded.pl keeps a line whose earlier count it has scaled to nothing.
+            if (options.has_baseline ? tree.ends_a_stack(child) : tree.weights(child).self > 0) {
                 pending.push_back({child, ranks[2 * tree.label_id(child)], offset, false});
             }
         }

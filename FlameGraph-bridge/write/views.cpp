@@ -100,6 +100,12 @@ std::string data_warnings(const Profile& profile) {
             "In the whole input, lost samples: {}; cut stacks: {}; frames without a name: {}.",
             with_commas(info.lost_samples), with_commas(info.cut_stacks), with_commas(info.unnamed_frames)));
     }
+    if (std::ranges::all_of(profile.frames(),
+                            [](const Frame& frame) { return frame.kind == FrameKind::label; })) {
+        lines.emplace_back(
+            "The input does not say which frames are Java. To keep that in folded text, write it with "
+            "--annotate.");
+    }
     constexpr uint64_t enough_samples = 100;
     if (profile.metrics()[0] == Metric{"samples", "samples"} && profile.total() < enough_samples) {
         lines.emplace_back("With so few samples, the shares are rough.");

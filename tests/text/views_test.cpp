@@ -1,0 +1,152 @@
+#include "tests/text/commands.h"
+
+namespace perf_java::test {
+namespace {
+
+/// With a newline first, so that the expected tables line up in this file.
+std::string table_of(const Words& flags, const std::string& input = shop_text()) {
+    return "\n" + output_of(Words{"report"} + flags, input);
+}
+
+TEST(Views, TheSummaryIsTheDefault) {
+    EXPECT_EQ(table_of({}), R"(
+Event     cpu-clock
+Duration  9.00 s
+Total     10 samples, 100 ms cpu
+
+share  samples  where
+70.0%        7  Java    ############################
+10.0%        1  GC      ####
+ 0.0%        0  JIT
+10.0%        1  native  ####
+10.0%        1  kernel  ####
+
+Top methods
+ self  samples  total  samples  method
+50.0%        5  50.0%        5  com.shop.Item.price
+10.0%        1  60.0%        6  com.shop.Shop.main
+10.0%        1  30.0%        3  com.shop.Shop$$Lambda.run
+10.0%        1  20.0%        2  clock_gettime
+10.0%        1  10.0%        1  G1ParScanThreadState::trim_queue
+10.0%        1  10.0%        1  do_syscall_64
+
+Top threads
+share  samples  tid  thread           hottest method
+60.0%        6   41  main             com.shop.Item.price
+20.0%        2   42  pool-1-thread-1  com.shop.Item.price
+10.0%        1   43  pool-1-thread-2  com.shop.Shop$$Lambda.run
+10.0%        1   44  GC Thread#0      G1ParScanThreadState::trim_queue
+
+Warnings
+- With so few samples, the shares are rough.
+)");
+}
+
+TEST(Views, HotSortsBySelf) {
+    EXPECT_EQ(table_of({"--view=hot"}), R"(
+ self  samples  total  samples  method
+50.0%        5  50.0%        5  com.shop.Item.price
+10.0%        1  60.0%        6  com.shop.Shop.main
+10.0%        1  30.0%        3  com.shop.Shop$$Lambda.run
+10.0%        1  20.0%        2  clock_gettime
+10.0%        1  10.0%        1  G1ParScanThreadState::trim_queue
+10.0%        1  10.0%        1  do_syscall_64
+ 0.0%        0  50.0%        5  com.shop.Cart.total
+)");
+}
+
+TEST(Views, TheTreeIndentsOnlyAtForks) {
+    EXPECT_EQ(table_of({"--view=tree"}), R"(
+total  samples   self  method
+60.0%        6  10.0%  +- com.shop.Shop.main
+30.0%        3         |  +- com.shop.Cart.total
+30.0%        3  30.0%  |  |  com.shop.Item.price
+20.0%        2  10.0%  |  +- clock_gettime
+10.0%        1  10.0%  |     do_syscall_64
+30.0%        3  10.0%  +- com.shop.Shop$$Lambda.run
+20.0%        2         |  com.shop.Cart.total
+20.0%        2  20.0%  |  com.shop.Item.price
+10.0%        1  10.0%  +- G1ParScanThreadState::trim_queue
+)");
+}
+
+TEST(Views, CallersAreThoseOfTheHottestMethod) {
+    EXPECT_EQ(table_of({"--view=callers"}), R"(
+Callers of com.shop.Item.price (self 50.0%, total 50.0%)
+total  samples  as root  method
+50.0%        5           com.shop.Item.price
+50.0%        5           com.shop.Cart.total
+30.0%        3    30.0%  +- com.shop.Shop.main
+20.0%        2    20.0%  +- com.shop.Shop$$Lambda.run
+)");
+}
+
+TEST(Views, ThreadsShowTheirHottestMethod) {
+    EXPECT_EQ(table_of({"--view=threads"}), R"(
+share  samples  tid  thread           hottest method
+60.0%        6   41  main             com.shop.Item.price
+20.0%        2   42  pool-1-thread-1  com.shop.Item.price
+10.0%        1   43  pool-1-thread-2  com.shop.Shop$$Lambda.run
+10.0%        1   44  GC Thread#0      G1ParScanThreadState::trim_queue
+)");
+}
+
+TEST(Views, LinesComeFromTheMap) {
+    EXPECT_EQ(table_of({"--view=lines"}), R"(
+ self  samples  total  samples  line          method
+50.0%        5  50.0%        5  Item.java:7   com.shop.Item.price
+10.0%        1  60.0%        6  Shop.java:5   com.shop.Shop.main
+10.0%        1  30.0%        3  -             com.shop.Shop$$Lambda.run
+10.0%        1  20.0%        2  -             clock_gettime
+10.0%        1  10.0%        1  -             G1ParScanThreadState::trim_queue
+10.0%        1  10.0%        1  -             do_syscall_64
+ 0.0%        0  50.0%        5  Cart.java:20  com.shop.Cart.total
+)");
+}
+
+TEST(Views, SayWhatTheyLeaveOut) {
+    EXPECT_THAT(table_of({"--view=hot", "--limit=1"}),
+                testing::EndsWith("price\n(6 more; --limit 0 shows all)\n"));
+    EXPECT_THAT(table_of({"--view=tree", "--limit=2"}),
+                testing::EndsWith("total\n(7 more; --limit 0 shows all)\n"));
+    EXPECT_THAT(table_of({"--view=tree", "--min-percent=25"}),
+                AllOf(HasSubstr("Lambda"), Not(HasSubstr("clock"))));
+}
+
+TEST(Views, AMethodIsAWholeNameOrAnExpression) {
+    EXPECT_THAT(table_of({"--method=com.shop.Shop$$Lambda.run"}),
+                StartsWith("\nCallers of com.shop.Shop$$Lambda.run (self 10.0%, total 30.0%)\n"));
+    EXPECT_THAT(table_of({"--method=clock|syscall"}),
+                AllOf(HasSubstr("Callers of clock_gettime"), HasSubstr("Callers of do_syscall_64")));
+}
+
+TEST(Views, CallersOfARecursiveMethodStartAtItsInnermostCall) {
+    EXPECT_EQ(table_of({"--method=f"}, "main;f;g;f;leaf 3\nmain;f 1\n"), R"(
+Callers of f (self 25.0%, total 100.0%)
+ total  samples  as root  method
+100.0%        4           f
+ 75.0%        3           +- g
+ 75.0%        3           |  f
+ 75.0%        3    75.0%  |  main
+ 25.0%        1    25.0%  +- main
+)");
+}
+
+TEST(Views, TheSummaryKnowsTheJvmsThreadsInAnnotatedFoldedText) {
+    EXPECT_THAT(
+        table_of({},
+                 "C2_CompilerThre;Compile::Optimize 40\nG1_Conc#0;mark;clear_page_[k] 30\n"
+                 "java;Cart:::total_[j] 15\njava;Cart:::total_[j];read 10\njava;read;vfs_read_[k] 5\n"),
+        AllOf(HasSubstr(" 15  Java"), HasSubstr(" 30  GC"), HasSubstr(" 40  JIT"), HasSubstr(" 10  native"),
+              HasSubstr(" 5  kernel"), Not(HasSubstr("Warnings"))));
+}
+
+TEST(Views, TheSummaryRepeatsWhatIsWrongWithTheData) {
+    const Finished finished =
+        run_perf_java({"report"}, shop_text() + "main 40/41 [001] 110.000000: PERF_RECORD_LOST lost 7\n");
+    EXPECT_EQ(finished.err, "warning: perf lost 7 samples.\n");
+    EXPECT_THAT(finished.out, HasSubstr("\nWarnings\n- perf lost 7 samples.\n"));
+}
+
+}  // namespace
+}  // namespace perf_java::test
