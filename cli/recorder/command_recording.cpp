@@ -39,15 +39,17 @@ std::unique_ptr<Recorder> CommandRecording::record_with_perf(const RecordOptions
     target.is_running = [this] { return !command_.has_ended(); };
     target.find_jvm = [this, options](pid_t pid) {
         const std::optional<Jvm> jvm = meet_jvm(pid);
-        return jvm ? watch_started_jvm(*jvm, options) : nullptr;
+        // libjvm fills in its tables while it loads. The JVM's next sample asks again.
+        return jvm && has_started(*jvm) ? watch_started_jvm(*jvm, options) : nullptr;
     };
     if (listener_) {
-        target.admit_jvms = [this](PerfTarget& recorded) {
+        target.admit_jvms = [this, options](PerfTarget& recorded) {
             while (std::optional<StartingJvm> starting = listener_->accept()) {
                 // A launcher may run another JVM in its own place, under the same pid.
                 const auto known = recorded.watches.find(starting->pid);
                 const bool is_new = known == recorded.watches.end() || known->second->has_agent();
-                if (const auto watch = is_new ? recorded.find_jvm(starting->pid) : known->second) {
+                if (const std::optional<Jvm> jvm = meet_jvm(starting->pid)) {
+                    const auto watch = is_new ? watch_started_jvm(*jvm, options) : known->second;
                     watch->follow_starting(std::move(starting->connection));
                     recorded.watches[starting->pid] = watch;
                 }
