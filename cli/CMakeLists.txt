@@ -1,3 +1,5 @@
+add_subdirectory(top)
+
 get_property(libraries GLOBAL PROPERTY folder_libraries)
 file(GLOB commands CONFIGURE_DEPENDS *.cpp)
 add_executable(perf-java ${commands})

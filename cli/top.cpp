@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "attach/jvm.h"
+#include "cli/command.h"
+#include "cli/record_flags.h"
+#include "cli/recorder/background.h"
+#include "cli/recorder/record_loop.h"
+#include "cli/top/screen.h"
+#include "os/fd.h"
+#include "os/status.h"
+#include "os/stop_request.h"
+
+namespace perf_java {
+namespace {
+
+/// Feeds a recording to the view, and shows that on the terminal or as snapshots.
+class TopSession {
+public:
+    TopSession(Recorder& recorder, TopView& view, size_t snapshot_rows)
+        : recorder_{recorder}, view_{view}, snapshot_rows_{snapshot_rows} {}
+
+    /// Until the user quits, or the schedule or the JVM ends. Only the last two leave a table behind.
+    void run(const Schedule& schedule) {
+        screen_ = Screen::open();
+        draw();
+        bool has_quit = false;
+        for (int64_t period = 0; !has_quit && recorder_.pump() && !schedule.is_over();) {
+            if (const int64_t now = schedule.current_period(); std::exchange(period, now) != now) {
+                add(recorder_.take());
+                screen_ ? draw() : print_snapshot();
+            }
+            has_quit = screen_ && !read_keys();
+        }
+        const bool wants_table = !screen_ || (!has_quit && stop_request() == 0);
+        if (screen_) {
+            screen_.reset();
+            for (const auto& [kind, warning] : warnings_) {
+                print_warning(warning);
+            }
+        }
+        add(recorder_.finish());
+        if (wants_table) {
+            view_.resume();
+            print_snapshot();
+        }
+    }
+
+private:
+    void add(Profile stretch) {
+        for (const std::string& warning : stretch.info.warnings) {
+            warn_once(warning);
+        }
+        const std::chrono::nanoseconds now = monotonic_now();
+        view_.add(std::move(stretch), now - std::exchange(stretch_start_, now));
+    }
+
+    /// A warning comes back with each stretch, with other numbers in it.
+    void warn_once(const std::string& warning) {
+        std::string kind = warning;
+        std::erase_if(kind, [](char c) { return c < 'A'; });
+        if (!warnings_.emplace(kind, warning).second) {
+            return;
+        }
+        screen_ ? view_.show_warning(warning) : print_warning(warning);
+    }
+
+    /// False to quit.
+    bool read_keys() {
+        bool has_changed = false;
+        while (const std::optional<std::string> key = screen_->next_key()) {
+            const TopView::Request request = view_.press(*key);
+            if (request == TopView::Request::quit) {
+                return false;
+            }
+            if (request == TopView::Request::reset) {
+                recorder_.take();
+                stretch_start_ = monotonic_now();
+            }
+            has_changed = true;
+        }
+        if (has_changed) {
+            draw();
+        }
+        return true;
+    }
+
+    void draw() {
+        if (screen_) {
+            screen_->draw(view_);
+        }
+    }
+
+    void print_snapshot() const {
+        write_all(STDOUT_FILENO, view_.snapshot(snapshot_rows_) + "\n", "the standard output");
+    }
+
+    Recorder& recorder_;
+    TopView& view_;
+    const size_t snapshot_rows_;
+    std::unique_ptr<Screen> screen_;
+    std::chrono::nanoseconds stretch_start_ = monotonic_now();
+    /// By their words without numbers.
+    std::map<std::string, std::string> warnings_;
+};
+
+int top(Arguments arguments) {
+    Flags flags{
+        "perf-java top PID [flags]\n\n"
+        "Shows where a JVM spends its time, live, until q, -d or its exit. The last line lists the keys.\n"
+        "Off a terminal it prints a snapshot at each refresh."};
+    TopOptions options;
+    std::optional<std::string> refresh;
+    std::optional<std::string> window;
+    std::string order = "self";
+    int limit = 20;
+    flags.add("refresh", "SECONDS", refresh, "How often to show new samples (1).")
+        .add("window", "SECONDS", window, "How long a sample stays in the table (30).")
+        .add("sort", "self|total|name", order, "The order of the rows.")
+        .add("filter", "REGEX", options.filter, "Show only the rows whose names match.")
+        .add("threads", options.threads, "Show threads, not methods.")
+        .add("limit", "N", limit, "The rows in a snapshot (20). 0 is all.");
+    const RecordFlags record_flags{flags};
+    const auto names = flags.parse(arguments);
+    if (!names) {
+        return 0;
+    }
+    const RecordOptions record_options = record_flags.options();
+    const auto duration = record_flags.duration();
+    const auto every = parse_period(refresh, "--refresh").value_or(std::chrono::seconds{1});
+    options.window = parse_period(window, "--window").value_or(options.window);
+    options.order = parse_top_order(order);
+    if (limit < 0) {
+        throw UsageError{fmt::format("--limit cannot take {}", limit),
+                         "Give a number of rows, or 0 for all."};
+    }
+    if (record_options.live) {
+        throw UsageError{"top cannot take --live, which is known only at the end",
+                         "Use `perf-java record -e alloc --live`."};
+    }
+    TopView view{options};
+
+    const Jvm jvm = find_jvm(only_jvm_name(*names));
+    view.set_title(fmt::format("JVM {} ({}): {}", jvm.pid, jvm.main_class, record_options.event));
+    catch_stop_requests();
+    const auto recorder = start_recording(jvm, record_options);
+    TopSession{*recorder, view, static_cast<size_t>(limit)}.run({duration, every});
+    if (!is_running(jvm)) {
+        print_note(fmt::format("JVM {} has exited", jvm.pid));
+    }
+    return 0;
+}
+
+const Command top_entry{"top", "Show a JVM's hottest methods and threads, live", top};
+
+}  // namespace
+}  // namespace perf_java

@@ -1,0 +1,146 @@
+#include "cli/top/recent_samples.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "profile/names.h"
+#include "profile/totals.h"
+
+namespace perf_java {
+namespace {
+
+using RowsByName = std::unordered_map<std::string_view, TopRow>;
+
+void add_totals(RowsByName& rows, const Profile& profile, const std::vector<MethodTotal>& methods) {
+    for (const MethodTotal& method : methods) {
+        TopRow& row = rows[profile.text(method.name)];
+        row = {profile.text(method.name), row.self + method.self, row.total + method.total, method.kind};
+    }
+}
+
+template <typename Map>
+std::vector<TopRow> rows_of(const Map& rows) {
+    std::vector<TopRow> list;
+    list.reserve(rows.size());
+    for (const auto& [key, row] : rows) {
+        list.push_back(row);
+    }
+    return list;
+}
+
+}  // namespace
+
+struct RecentSamples::Stretch {
+    Profile profile;
+    std::chrono::nanoseconds length;
+    std::vector<MethodTotal> methods;
+    std::vector<std::string> thread_names;
+
+    /// Calls `visit(tid, thread's name, leaf's name, weight)` for each sample.
+    template <typename Visit>
+    void for_each_leaf(Visit visit) const {
+        for (size_t index = 0; index < profile.samples().size(); ++index) {
+            const auto [stack, thread, time] = profile.samples()[index];
+            visit(profile.threads()[thread].tid, std::string_view{thread_names[thread]},
+                  stack == empty_stack ? "[no stack]" : profile.name(profile.stacks()[stack].frame),
+                  profile.weight(index));
+        }
+    }
+};
+
+void RecentSamples::add(Profile stretch, std::chrono::nanoseconds length) {
+    metric_ = stretch.metrics().front();
+    std::vector<MethodTotal> methods = method_totals(stretch);
+    std::vector<std::string> thread_names;
+    thread_names.reserve(stretch.threads().size());
+    for (ThreadId thread = 0; thread < stretch.threads().size(); ++thread) {
+        thread_names.push_back(thread_label(stretch, thread));
+    }
+    stretches_.push_back(std::make_shared<const Stretch>(
+        Stretch{std::move(stretch), length, std::move(methods), std::move(thread_names)}));
+    length_ += length;
+    while (stretches_.size() > 1 && length_ - stretches_.front()->length / 2 > window_) {
+        length_ -= stretches_.front()->length;
+        stretches_.pop_front();
+    }
+}
+
+void RecentSamples::clear() {
+    stretches_.clear();
+    length_ = {};
+}
+
+uint64_t RecentSamples::total() const {
+    uint64_t sum = 0;
+    for (const auto& stretch : stretches_) {
+        sum += stretch->profile.total();
+    }
+    return sum;
+}
+
+uint64_t RecentSamples::count(uint64_t ProfileInfo::* counter) const {
+    uint64_t sum = 0;
+    for (const auto& stretch : stretches_) {
+        sum += stretch->profile.info.*counter;
+    }
+    return sum;
+}
+
+std::vector<TopRow> RecentSamples::methods() const {
+    RowsByName rows;
+    for (const auto& stretch : stretches_) {
+        add_totals(rows, stretch->profile, stretch->methods);
+    }
+    return rows_of(rows);
+}
+
+std::vector<TopRow> RecentSamples::callers_of(std::string_view method) const {
+    RowsByName rows;
+    for (const auto& stretch : stretches_) {
+        const Profile& profile = stretch->profile;
+        const auto found = std::ranges::find(stretch->methods, method,
+                                             [&](const MethodTotal& row) { return profile.text(row.name); });
+        if (found != stretch->methods.end()) {
+            add_totals(rows, profile, caller_totals(profile, found->name));
+        }
+    }
+    return rows_of(rows);
+}
+
+std::vector<TopRow> RecentSamples::threads() const {
+    // By id alone, since a thread can be renamed. It goes by its latest name.
+    std::map<int32_t, TopRow> rows;
+    std::map<std::pair<int32_t, std::string_view>, uint64_t> leaves;
+    for (const auto& stretch : stretches_) {
+        stretch->for_each_leaf(
+            [&](int32_t tid, std::string_view name, std::string_view leaf, uint64_t weight) {
+                TopRow& row = rows[tid];
+                row = {.name = name, .self = row.total + weight, .total = row.total + weight, .tid = tid};
+                leaves[{tid, leaf}] += weight;
+            });
+    }
+    std::map<int32_t, uint64_t> most;
+    for (const auto& [key, weight] : leaves) {
+        if (weight > most[key.first]) {
+            most[key.first] = weight;
+            rows[key.first].hottest = key.second;
+        }
+    }
+    return rows_of(rows);
+}
+
+std::vector<TopRow> RecentSamples::leaves_of(const TopRow& thread) const {
+    RowsByName rows;
+    for (const auto& stretch : stretches_) {
+        stretch->for_each_leaf([&](int32_t tid, std::string_view, std::string_view leaf, uint64_t weight) {
+            if (tid == thread.tid) {
+                TopRow& row = rows[leaf];
+                row = {leaf, row.total + weight, row.total + weight};
+            }
+        });
+    }
+    return rows_of(rows);
+}
+
+}  // namespace perf_java
