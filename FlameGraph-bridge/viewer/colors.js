@@ -4,7 +4,7 @@ import { percent } from './format.js';
 import { kindNames } from './stacks.js';
 
 /** Hue and saturation, in the order of `kindNames`. */
-const kindTones = [[220, 12], [135, 48], [183, 52], [50, 80], [255, 58], [6, 76], [29, 88], [212, 70]];
+const kindTones = [[220, 12], [135, 48], [183, 52], [50, 80], [255, 58], [8, 66], [30, 88], [212, 70]];
 
 function isDarkTheme() {
     return document.documentElement.dataset.theme === 'dark';
@@ -13,14 +13,14 @@ function isDarkTheme() {
 /** `shade`, from -1 to 1, sets neighbours apart. @param {number[]} tone @param {boolean} dark */
 function toneColor([hue, saturation], dark, shade = 0) {
     return dark
-        ? `hsl(${hue + 4 * shade} ${saturation * 0.8}% ${34 + 3 * shade}%)`
-        : `hsl(${hue + 4 * shade} ${saturation}% ${75 + 4 * shade}%)`;
+        ? `hsl(${hue + 4 * shade} ${saturation * 0.75}% ${62 + 3 * shade}%)`
+        : `hsl(${hue + 4 * shade} ${saturation}% ${77 + 3 * shade}%)`;
 }
 
 /** @param {number} kind */
 export function kindColor(kind) {
     const [hue, saturation] = kindTones[kind];
-    return `hsl(${hue} ${saturation}% ${isDarkTheme() ? 46 : 60}%)`;
+    return `hsl(${hue} ${saturation}% ${isDarkTheme() ? 58 : 64}%)`;
 }
 
 /** @param {number[]} kinds */
@@ -48,7 +48,7 @@ export function changeColor(change) {
     const strength = Math.round(20 * Math.abs(change) ** 0.7) / 20;
     const hue = change > 0 ? 6 : 214;
     return isDarkTheme()
-        ? `hsl(${hue} ${68 * strength}% ${27 + 17 * strength}%)`
+        ? `hsl(${hue} ${85 * strength}% ${58 + 8 * strength}%)`
         : `hsl(${hue} ${88 * Math.min(1, 3 * strength)}% ${89 - 23 * strength}%)`;
 }
 

@@ -64,7 +64,7 @@ export function weightColumns(selected, part) {
             {
                 id: part,
                 title,
-                width: '92px',
+                width: '108px',
                 cell: (sums) => (sums[part] ? withBar(percent(sums[part], total), sums[part] / total) : ''),
                 key: (sums) => sums[part],
             },

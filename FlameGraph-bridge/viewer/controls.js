@@ -1,5 +1,5 @@
 // The tabs, switches, search box, filter chips and legend: what they do, and how they show the state.
-import { changeColor, frameColor } from './colors.js';
+import { changeColor, kindColor } from './colors.js';
 import { weightText } from './columns.js';
 import { button, byId, element, inputById, swatch } from './dom.js';
 import { amountWithUnit, counted, percent, splitPackage } from './format.js';
@@ -29,6 +29,7 @@ export function connectControls(app) {
         'reset-zoom': () => app.update({ zoom: [] }),
         'hot-path': () => app.treeView.expandHotPath(),
         'collapse': () => app.treeView.collapseAll(),
+        'choose-listed': () => app.threadsView.chooseListed(),
         'magnify': () => app.magnify(),
         'clear-filters': () => app.clearFilters(),
     };
@@ -65,7 +66,7 @@ function showSearch({ state, selected, profile }) {
     if (sums) {
         const share = profile.isDiff ? weightText(selected, sums, 'total') : percent(sums.total, selected.total);
         text = methods.length > 0
-            ? `${share} in ${counted(methods.length, 'method')}${place ? `, at ${place}` : ''}`
+            ? `${share} in ${counted(methods.length, 'method')}${place ? ` (no. ${place})` : ''}`
             : 'No method matches';
     }
     if (inputById('search').value !== state.search) {
@@ -110,7 +111,7 @@ function showLegend({ profile, selected, state }) {
             .map(([name, change]) => [changeColor(change), name])
         : [...kindNames.keys()]
             .filter((kind) => kind !== 0 && kinds.has(kind))
-            .map((kind) => [frameColor(kind, '\x04'), kindNames[kind]]);
+            .map((kind) => [kindColor(kind), kindNames[kind]]);
     byId('legend').replaceChildren(...keys.map(([color, name]) => element('span', '', swatch(color), name)));
 }
 
@@ -129,6 +130,7 @@ export function showControls(app) {
         'absolute-switch': profile.isDiff,
         'timeline-switch': hasTimes,
         'reset-zoom': false,
+        'choose-listed': false,
         'hot-path': view === 'tree',
         'collapse': view === 'tree',
         'metric': !profile.isDiff && profile.metrics.length > 1,

@@ -24,7 +24,7 @@ export class Details {
      * @param {string} id @param {string} title @param {Row[]} rows @param {Part} part
      * @param {(row: Row) => HTMLElement} label
      */
-    list(id, title, rows, part, label, usual = 6) {
+    list(id, title, rows, part, label, usual = 5) {
         const { selected, profile } = this.app;
         const sizeOf = (/** @type {Row} */ row) =>
             (profile.isDiff ? Math.abs(changeOf(selected, row, part)) : row[part]);
@@ -91,9 +91,9 @@ export class Details {
                 weightList(selected, method, ['total', 'self']),
                 ...(method.kinds.slice(1).some(Boolean) ? [kindBar(method.kinds), kindList(method.kinds)] : []),
                 element('div', 'actions', ...actions)),
+            this.list('lines', 'Hot lines, with their callees', hasLines ? lines : [], 'total', line, 3),
             this.list('callers', 'Callers', weighed.callers(method.name), 'total', link),
             this.list('callees', 'Callees', weighed.callees(method.name), 'total', link),
-            this.list('lines', 'Hot lines, with their callees', hasLines ? lines : [], 'total', line),
         ];
     }
 

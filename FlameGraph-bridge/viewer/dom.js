@@ -52,7 +52,7 @@ export function swatch(color) {
     return made;
 }
 
-/** `text` in front of a bar that fills `share` of the cell. @param {string} text @param {number} share */
+/** `text` after a bar that is `share` full. @param {string} text @param {number} share */
 export function withBar(text, share) {
     const made = element('span', 'bar', text);
     made.style.setProperty('--share', `${100 * Math.min(share || 0, 1)}%`);

@@ -142,16 +142,16 @@ export class FlameGraph {
                 const isFaint = !isMatch && (search.names || depth < (this.zoomed?.depth ?? 0));
                 const left = snap(x);
                 const shown = Math.max(snap(x + width) - left - (width > 3 ? 1 : 0), 1 / devicePixelRatio);
-                context.globalAlpha = isFaint ? 0.45 : 1;
+                context.globalAlpha = isFaint ? 0.35 : 1;
                 context.fillStyle = isMatch ? match : this.colorOf(node, scale);
                 context.fillRect(left, y, shown, flameRowHeight - 1);
                 context.globalAlpha = isFaint ? 0.75 : 1;
                 if (width > 28) {
-                    context.fillStyle = ink;
+                    context.fillStyle = isFaint ? outline : ink;
                     const label = fittedLabel(context, this.nameOf(node), width - 8);
                     context.fillText(label, left + 4, y + flameRowHeight / 2);
                 }
-                if (node === this.cursor || (node.name === method && method >= 0 && width > 3)) {
+                if (node === this.cursor || (node.name === method && method >= 0 && width > 8)) {
                     const line = (context.lineWidth = node === this.cursor ? 2 : 1);
                     context.strokeRect(left + line / 2, y + line / 2, shown - line, flameRowHeight - 1 - line);
                 }

@@ -62,7 +62,7 @@ export function connectKeys(app) {
         if (target === byId('search')) {
             return pressInSearch(app, event);
         }
-        const isForControl = target instanceof HTMLSelectElement ||
+        const isForControl = (target instanceof HTMLSelectElement && (key.length > 1 || key === ' ')) ||
             (target instanceof HTMLButtonElement && (key === 'Enter' || key === ' '));
         if (isForControl) {
             return false;

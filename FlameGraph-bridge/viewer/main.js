@@ -29,13 +29,14 @@ export class App {
         this.profile = profile;
         this.selected = new Selected(profile, stateFromFragment(location.hash, profile));
         this.treeView = new TreeView(this);
+        this.threadsView = new ThreadsView(this);
         /** @type {Record<string, View>} */
         this.views = {
             flame: new FlameView(this),
             tree: this.treeView,
             methods: new MethodsView(this),
             sandwich: new SandwichView(this),
-            threads: new ThreadsView(this),
+            threads: this.threadsView,
         };
         this.details = new Details(this);
         this.timeline = profile.times.length > 0 ? new Timeline(this) : null;

@@ -66,7 +66,7 @@ export class ThreadsView {
             {
                 id: 'total',
                 title: 'Share',
-                width: '92px',
+                width: '108px',
                 cell: ({ total }) => withBar(percent(total, whole), total / whole),
             },
             {
@@ -86,12 +86,20 @@ export class ThreadsView {
         ];
     }
 
+    chooseListed() {
+        this.app.update({ threads: this.table.rows.map((row) => row.thread) });
+    }
+
     render() {
-        const { selected, state } = this.app;
-        const rows = selected
+        const { selected, state, profile } = this.app;
+        const all = selected
             .cached('threadRows', [selected.threadSamples, state.metric], () => this.listRows())
             .filter((row) => row.total > 0 || state.threads.includes(row.thread));
-        const whole = rows.reduce((sum, row) => sum + row.total, 0);
+        // A search that finds no thread is one for methods.
+        const found = all.filter((row) => selected.search.names?.[profile.frames.name[profile.threadFrames[row.thread]]]);
+        const rows = found.length > 0 ? found : all;
+        byId('choose-listed').hidden = found.length === 0;
+        const whole = all.reduce((sum, row) => sum + row.total, 0);
         this.table.show(this.columns(whole), rows, rows.findIndex((row) => row.thread === this.current));
         return `${counted(rows.length, 'thread')}. Tick some to narrow every view to them`;
     }

@@ -91,7 +91,8 @@ export class TreeView {
         const isOpen = this.open.has(node);
         const twisty = button('twisty', isOpen ? 'Collapse' : 'Expand', () => this.toggle(node));
         twisty.setAttribute('aria-expanded', String(isOpen));
-        twisty.classList.toggle('only-callee', Boolean(node.parent?.parent && node.parent.children.length === 1));
+        const isOnlyCallee = node.parent?.parent && node.parent.children.length === 1;
+        const hook = isOnlyCallee ? element('span', 'only-callee', '↳') : '';
         twisty.disabled = node.children.length === 0;
         twisty.tabIndex = -1;
         const indent = element('span', 'indent');
@@ -99,7 +100,7 @@ export class TreeView {
         const name = methodName(profile.texts[node.name]);
         name.classList.toggle('match', Boolean(selected.search.names?.[node.name]));
         const kind = swatch(kindColor(heaviestKind(node.kinds)));
-        return element('span', 'line', indent, twisty, kind, name, ...changeBadges(selected, node));
+        return element('span', 'line', indent, twisty, hook, kind, name, ...changeBadges(selected, node));
     }
 
     render() {
