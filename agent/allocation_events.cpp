@@ -42,13 +42,28 @@ public:
 
     void collect(JNIEnv* jni) override {
         const Time start = now();
-        if (jvmti->ForceGarbageCollection() == JVMTI_ERROR_NONE) {
+        if (force_collection(jni)) {
             sweep(jni);
             mailbox.post_always(Fields{}.time(start).as(RecordType::collected));
         }
     }
 
 private:
+    /// The JVM also reports success when it has skipped the collection, so some garbage is left as a witness.
+    static bool force_collection(JNIEnv* jni) {
+        jobject garbage = jni->NewByteArray(0);
+        jweak witness = garbage != nullptr ? jni->NewWeakGlobalRef(garbage) : nullptr;
+        jni->ExceptionClear();
+        jni->DeleteLocalRef(garbage);
+        if (witness == nullptr) {
+            return false;
+        }
+        const bool has_collected = jvmti->ForceGarbageCollection() == JVMTI_ERROR_NONE &&
+                                   jni->IsSameObject(witness, nullptr) == JNI_TRUE;
+        jni->DeleteWeakGlobalRef(witness);
+        return has_collected;
+    }
+
     static void JNICALL on_allocation(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread, jobject object,
                                       jclass type, jlong size) {
         static_cast<AllocationEvents&>(allocation_events()).sample(jni, thread, object, type, size);

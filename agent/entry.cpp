@@ -20,7 +20,7 @@ constexpr seconds longest_wait_for_files{60};
 /// What -agentpath asked for, which has to wait until the JVM can run a thread.
 struct StartUp {
     std::vector<Descriptor> connections;
-    std::optional<std::string> follow_options;
+    std::optional<AgentRequest> follow;
 };
 
 StartUp& start_up = immortal<StartUp>();
@@ -30,10 +30,9 @@ void print_start_up_problem(const std::string& problem) {
 }
 
 void JNICALL on_jvm_start(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/) {
-    if (const auto options = std::exchange(start_up.follow_options, {})) {
-        const Outcome failure =
-            ask_agent_thread(jni, {.verb = Verb::follow, .options = *options}, longest_wait_at_start);
-        if (failure && parse_agent_options(*options).folder != AgentOptions{}.folder) {
+    if (const std::optional<AgentRequest>& request = start_up.follow) {
+        const Outcome failure = ask_agent_thread(jni, *request, longest_wait_at_start);
+        if (failure && parse_agent_options(request->options).folder != AgentOptions{}.folder) {
             print_start_up_problem("bad option dir. " + failure->cause);
         }
     }
@@ -119,7 +118,7 @@ void load_at_start(JavaVM* jvm, std::string_view text) {
         reserve_exception_events();
     }
     if (follows) {
-        start_up.follow_options = text;
+        start_up.follow = {.verb = Verb::follow, .options = std::string{text}, .since = now()};
     }
     if (request) {
         start_up.connections.push_back(std::move(connection));

@@ -1,7 +1,10 @@
 #include "agent/follower.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 
 #include "agent/code_events.h"
 #include "agent/files.h"
@@ -42,7 +45,7 @@ Follower::~Follower() {
     this_copy_follows = false;
 }
 
-Outcome Follower::follow(const AgentOptions& options) {
+Outcome Follower::follow(const AgentOptions& options, Time since) {
     if (!has_started_) {
         if (!claim_following()) {
             return Failure{AgentStatus::other_follows,
@@ -53,6 +56,7 @@ Outcome Follower::follow(const AgentOptions& options) {
             return failure;
         }
     }
+    notice_removed_files();
     const AgentOptions before = std::exchange(options_, options);
     const bool has_moved = !has_started_ || options.folder != before.folder;
     Outcome failure = write_map();
@@ -60,7 +64,8 @@ Outcome Follower::follow(const AgentOptions& options) {
         failure = jitdump_.begin(options.folder, options.map);
     }
     if (!failure && (has_moved || !journal_.is_open())) {
-        failure = journal_.begin(options.folder, timeline_, complete_at_, !has_moved);
+        failure =
+            journal_.begin(options.folder, timeline_, since != Time{} ? since : complete_at_, !has_moved);
     }
     if (failure) {
         options_ = before;
@@ -111,9 +116,23 @@ void Follower::take(Mail mail, Time time) {
         read_all_code();
     }
     forget_unused();
+    if (time >= next_look_at_files_) {
+        notice_removed_files();
+    }
     maintain_journal(time);
     if (map_is_stale_ && time >= next_map_) {
         write_map();
+    }
+}
+
+void Follower::notice_removed_files() {
+    next_look_at_files_ = now() + seconds{1};
+    const auto is_gone = [](const std::string& path) {
+        return access(path.c_str(), F_OK) != 0 && errno == ENOENT;
+    };
+    map_is_stale_ = map_is_stale_ || is_gone(map_path_in(options_.folder));
+    if (is_gone(journal_path_in(options_.folder))) {
+        journal_.end(JournalEnd::continued);
     }
 }
 
@@ -131,10 +150,10 @@ void Follower::maintain_journal(Time time) {
 }
 
 Outcome Follower::write_map() {
-    const Time start = now();
+    const Time start = cpu_time();
     Outcome failure = write_map_file(options_.folder, map_text(options_.map));
     map_is_stale_ = failure.has_value();
-    next_map_ = now() + std::clamp<Time>((now() - start) * map_cost_divisor, seconds{1}, seconds{60});
+    next_map_ = now() + std::clamp<Time>((cpu_time() - start) * map_cost_divisor, seconds{1}, seconds{60});
     return failure;
 }
 

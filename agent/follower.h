@@ -20,8 +20,8 @@ public:
     Follower& operator=(const Follower&) = delete;
     ~Follower();
 
-    /// The first call starts it. A later one changes its options.
-    Outcome follow(const AgentOptions& options);
+    /// The first call starts it. A later one changes its options. `since` is as in `AgentRequest`.
+    Outcome follow(const AgentOptions& options, Time since);
     bool has_started() const { return has_started_; }
     /// Takes the events from the mailbox, which are all that happened before `time`.
     void take(Mail mail, Time time);
@@ -40,6 +40,8 @@ private:
     Outcome read_all_code();
     void remember(CodeEvent& event);
     void forget_unused();
+    /// /tmp gets cleaned, and a JVM can run for months.
+    void notice_removed_files();
     void maintain_journal(Time time);
     Outcome write_map();
 
@@ -56,6 +58,7 @@ private:
     JitdumpFile jitdump_;
     bool map_is_stale_ = false;
     Time next_map_{};
+    Time next_look_at_files_{};
 };
 
 }  // namespace perf_java::agent

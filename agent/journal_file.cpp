@@ -41,6 +41,7 @@ Outcome JournalFile::begin(const std::string& folder, const CodeTimeline& timeli
                            bool keep_older) {
     JournalFile next;
     next.header_ = own_journal_header(time);
+    next.header_.end = time;
     next.flushed_until_ = time;
     NewFile file{journal_path_in(folder), 0644};
     std::string bytes = encode_journal_header(next.header_);
@@ -87,20 +88,26 @@ void JournalFile::add(const CodeEvent& event) {
 }
 
 void JournalFile::flush(Time time) {
-    if (!write_whole(file_.get(), unwritten_)) {
+    if (!is_open() || !write_whole(file_.get(), unwritten_)) {
         end(JournalEnd::write_failed);
+        return;
     }
     history_size_ += std::exchange(unwritten_, {}).size();
     flushed_until_ = time;
+    if (time >= *header_.end + JournalHeader::heartbeat) {
+        rewrite_header();
+    }
+}
+
+bool JournalFile::rewrite_header() {
+    header_.end = flushed_until_;
+    return pwrite(file_.get(), encode_journal_header(header_).data(), JournalHeader::size, 0) > 0;
 }
 
 void JournalFile::end(JournalEnd reason) {
     if (is_open()) {
         header_.reason = reason;
-        header_.end = flushed_until_;
-        if (lseek(file_.get(), 0, SEEK_SET) == 0) {
-            write_whole(file_.get(), encode_journal_header(header_));
-        }
+        rewrite_header();
         *this = {};
     }
 }

@@ -26,6 +26,9 @@ public:
     bool is_full(uint64_t limit) const { return history_size_ > std::max(limit, opening_size_); }
 
 private:
+    /// If this fails, the header claims less than the file has.
+    bool rewrite_header();
+
     Descriptor file_;
     JournalHeader header_;
     CodeEncoder encoder_;

@@ -68,7 +68,7 @@ void Service::serve(Client& client, const AgentRequest& request) {
             failure = serve_map(client, request);
             break;
         case Verb::follow:
-            failure = serve_follow(client, parse_agent_options(request.options));
+            failure = serve_follow(client, request);
             break;
         case Verb::unfollow: {
             distribute();
@@ -123,7 +123,7 @@ Outcome Service::serve_map(Client& client, const AgentRequest& request) {
     return failure;
 }
 
-Outcome Service::serve_follow(Client& client, const AgentOptions& options) {
+Outcome Service::serve_follow(Client& client, const AgentRequest& request) {
     if (Outcome failure = code_events().turn_on()) {
         return failure;
     }
@@ -131,7 +131,7 @@ Outcome Service::serve_follow(Client& client, const AgentOptions& options) {
     if (!follower_) {
         follower_ = std::make_unique<Follower>();
     }
-    Outcome failure = follower_->follow(options);
+    Outcome failure = follower_->follow(parse_agent_options(request.options), request.since);
     if (!failure) {
         client.answer(follower_->paths());
     } else if (!follower_->has_started()) {

@@ -26,7 +26,7 @@ private:
     void wait(int wake_fd);
     void serve(Client& client, const AgentRequest& request);
     Outcome serve_map(Client& client, const AgentRequest& request);
-    Outcome serve_follow(Client& client, const AgentOptions& options);
+    Outcome serve_follow(Client& client, const AgentRequest& request);
     Outcome serve_subscribe(Client& client, const AgentRequest& request);
     void begin_exit(Client& waiter);
     void continue_exit();

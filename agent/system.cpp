@@ -25,11 +25,22 @@ __asm__(".symver dlclose, dlclose@" OLDEST_GLIBC);
 #endif
 
 namespace perf_java::agent {
+namespace {
+
+Time read_clock(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return std::chrono::seconds{time.tv_sec} + Time{time.tv_nsec};
+}
+
+}  // namespace
 
 Time now() {
-    timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return std::chrono::seconds{time.tv_sec} + Time{time.tv_nsec};
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+Time cpu_time() {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 uint32_t current_tid() {

@@ -31,6 +31,8 @@ Object& immortal(Arguments... arguments) {
 
 /// CLOCK_MONOTONIC
 Time now();
+/// What the calling thread has used. Unlike `now`, it measures the cost of a job on a busy machine too.
+Time cpu_time();
 uint32_t current_tid();
 
 class Descriptor {

@@ -7,8 +7,6 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "attach/deliver_agent.h"
 #include "os/error.h"
 #include "os/text.h"
@@ -88,11 +86,6 @@ AgentListener::~AgentListener() {
 
 std::string AgentListener::tool_option() const {
     return tool_option_word(fmt::format("-agentpath:{}=connect={}", agent_, path_));
-}
-
-std::string AgentListener::environment_entry() const {
-    const char* before = std::getenv("JAVA_TOOL_OPTIONS");
-    return "JAVA_TOOL_OPTIONS=" + (before != nullptr ? std::string{before} + ' ' : "") + tool_option();
 }
 
 std::optional<StartingJvm> AgentListener::accept(std::chrono::nanoseconds timeout) {

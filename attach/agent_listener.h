@@ -30,8 +30,6 @@ public:
     /// What to add to JAVA_TOOL_OPTIONS. The agent takes the right to see exceptions by itself, if the
     /// request asks for them.
     std::string tool_option() const;
-    /// "JAVA_TOOL_OPTIONS=...", for `ChildOptions::environment`. It keeps what the variable holds now.
-    std::string environment_entry() const;
 
     /// The next JVM, if one comes within `timeout`. Another user's process is turned away, unless it descends
     /// from this one.

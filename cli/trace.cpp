@@ -7,6 +7,7 @@
 #include "attach/agent_listener.h"
 #include "attach/attach.h"
 #include "cli/command.h"
+#include "cli/record_flags.h"
 #include "cli/recorder/event_log.h"
 #include "cli/recorder/held_command.h"
 #include "os/clock.h"
@@ -20,9 +21,8 @@ namespace {
 constexpr const char* trace_usage =
     "perf-java trace PID [flags]\n"
     "       perf-java trace [flags] -- COMMAND...\n\n"
-    "Logs a JVM's events as they happen, until Ctrl-C or its end. With a command, it logs every JVM that "
-    "the\n"
-    "command starts, and exits with the command's status.";
+    "Logs a JVM's events as they happen, until Ctrl-C or its end. With a command, it logs every\n"
+    "JVM that the command starts, and exits with the command's status.";
 
 struct Trace {
     LogOptions options;
@@ -96,15 +96,15 @@ int run_trace(Arguments arguments) {
     const std::vector<std::string> command{dashes == arguments.end() ? dashes : dashes + 1, arguments.end()};
     Trace trace;
     std::vector<std::string> events;
-    std::optional<double> seconds;
+    std::optional<std::string> duration;
     std::string output = "-";
-    const auto targets = Flags{trace_usage}
-                             .add("events,e", "LIST", events,
-                                  "which of jvm, thread, gc, class and compile to log (default: all)")
-                             .add("json", trace.options.json, "write JSON Lines")
-                             .add("duration,d", "SECONDS", seconds, "stop logging after this time")
-                             .add("output,o", "FILE", output, "append the log to this file, not to stdout")
-                             .parse({arguments.begin(), dashes});
+    const auto targets =
+        Flags{trace_usage}
+            .add("events,e", "LIST", events, "Which of jvm, thread, gc, class and compile to log (all).")
+            .add("json", trace.options.json, "Write JSON Lines.")
+            .add("duration,d", "SECONDS", duration, "How long to log. Also 500ms, 5m, 1h.")
+            .add("output,o", "FILE", output, "Append the log to this file, not to stdout.")
+            .parse({arguments.begin(), dashes});
     if (!targets) {
         return 0;
     }
@@ -114,12 +114,7 @@ int run_trace(Arguments arguments) {
     if (!events.empty()) {
         choose_log_events(join(events, ","), trace.options);
     }
-    if (seconds && !(*seconds > 0 && *seconds < 1e9)) {
-        throw UsageError{"-d takes a number of seconds above 0", "Leave it out to log until Ctrl-C."};
-    }
-    if (seconds) {
-        trace.duration = from_seconds(*seconds);
-    }
+    trace.duration = parse_period(duration, "-d");
     const std::optional<Jvm> jvm = command.empty() ? std::optional{find_jvm(targets->front())} : std::nullopt;
     if (output != "-") {
         trace.file = open_file(output, O_WRONLY | O_CREAT | O_APPEND);

@@ -72,7 +72,7 @@ std::optional<JournalHeader> decode_journal_header(std::string_view bytes) {
                          .boot_id = {stored->boot_id, strnlen(stored->boot_id, sizeof stored->boot_id)},
                          .begin = std::chrono::nanoseconds{stored->begin},
                          .reason = stored->reason};
-    if (header.reason != JournalEnd::open) {
+    if (header.reason != JournalEnd::open || stored->end != 0) {
         header.end = std::chrono::nanoseconds{stored->end};
     }
     return header;
@@ -103,8 +103,10 @@ JournalStatus Journal::read(std::string_view bytes) {
 
 bool Journal::covers(std::chrono::nanoseconds time) const {
     return std::ranges::any_of(files, [&](const JournalHeader& file) {
+        // Code still runs for a moment after the JVM has announced its exit.
+        const bool runs_on = file.reason == JournalEnd::open || file.reason == JournalEnd::jvm_exited;
         return file.begin <= time &&
-               (!file.end || time <= *file.end || file.reason == JournalEnd::jvm_exited);
+               (!file.end || time <= *file.end + (runs_on ? 5 : 0) * JournalHeader::heartbeat);
     });
 }
 

@@ -32,6 +32,7 @@ enum class JournalEnd : uint8_t {
 
 struct JournalHeader {
     static constexpr size_t size = 80;
+    static constexpr std::chrono::seconds heartbeat{1};
 
     /// As the JVM sees it.
     uint32_t pid = 0;
@@ -40,7 +41,7 @@ struct JournalHeader {
     std::string boot_id;
     /// On CLOCK_MONOTONIC. The file opens with all the code that was there at `begin`.
     std::chrono::nanoseconds begin{};
-    /// Unset while the journal is `open`.
+    /// The file is complete up to here. While it is `open`, the agent moves this on every `heartbeat`.
     std::optional<std::chrono::nanoseconds> end;
     JournalEnd reason = JournalEnd::open;
 
@@ -68,6 +69,8 @@ struct Journal {
     JournalStatus read(std::string_view bytes);
 
     /// Whether the agent was following at `time`. At any other time the timeline is a guess, as a map is.
+    /// The journal of a JVM that was killed covers a few heartbeats past its last, and so cannot name the
+    /// code of a later process with its pid.
     bool covers(std::chrono::nanoseconds time) const;
 
     /// One for each file read, oldest first.

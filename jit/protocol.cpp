@@ -6,7 +6,10 @@ std::string encode_request(const AgentRequest& request) {
     Fields fields;
     fields.number(protocol_version).number(static_cast<uint64_t>(request.verb)).text(request.options);
     fields.number(request.topics.bits).number(request.interval);
-    return fields.number(request.live).number(request.hold_at_exit).as(RecordType::request);
+    return fields.number(request.live)
+        .number(request.hold_at_exit)
+        .time(request.since)
+        .as(RecordType::request);
 }
 
 std::optional<AgentRequest> decode_request(Record record) {
@@ -21,6 +24,7 @@ std::optional<AgentRequest> decode_request(Record record) {
     request.interval = fields.number(INT32_MAX);
     request.live = fields.number() != 0;
     request.hold_at_exit = fields.number() != 0;
+    request.since = fields.time();
     return fields.ok() ? std::optional{request} : std::nullopt;
 }
 

@@ -13,20 +13,7 @@
 ///
 /// A client sends `request` records, and the agent answers each with one `done` or one `error`. After
 /// `subscribe` it also sends the records of the topics, until the connection is closed.
-///
-///     done                   list of texts: the map; the three paths; "1" or "0" for `unfollow`
-///     error                  Status, cause, fix
-///     tick                   time: all that happened before it has been sent
-///     dropped                Topic, count
-///     jvm_exit               time
-///     thread_name, thread_start, thread_end      time, tid, name
-///     gc_pause               start, length
-///     class_load             time, tid, class signature
-///     compilation            time, address, size, class signature, name, signature, number of inlined
-///     methods stack_method           id, class signature, name, signature, source file, list of (bytecode
-///     index, line) forget_stack_methods sample                 a StackSample release                time,
-///     the id of a sample whose wait has ended or whose object was freed collected              time: every
-///     object that was garbage by then has been released
+/// docs/agent.md has the fields of each record.
 namespace perf_java {
 
 constexpr uint64_t protocol_version = 1;
@@ -95,6 +82,8 @@ struct AgentRequest {
     bool live = false;
     /// Keep an exiting JVM waiting until the connection is closed.
     bool hold_at_exit = false;
+    /// For `follow` at the JVM's start: the journal begins at this earlier time, before any code ran.
+    std::chrono::nanoseconds since{};
 };
 
 std::string encode_request(const AgentRequest& request);

@@ -11,7 +11,7 @@
 /// and the fields after those that they know, so both can be added within a version.
 namespace perf_java {
 
-/// The values are stored in journals and must not change. jit/protocol.h has the fields of those from 16 on.
+/// The values are stored in journals and must not change. Those from 16 on are jit/protocol.h's.
 enum class RecordType : uint8_t {
     text = 1,
     method = 2,

@@ -87,18 +87,8 @@ bool is_agent_event(std::string_view event) {
 }
 
 std::unique_ptr<Recorder> record_agent_events(Fd connection, pid_t pid, const RecordOptions& options) {
-    const std::optional<Topic> topic = topic_of_event(options.event);
-    if (!topic) {
-        throw UsageError{"The agent has no event '" + options.event + "'",
-                         "It has alloc, lock and exception."};
-    }
-    if (topic != Topic::allocations && (options.live || options.interval_bytes)) {
-        throw UsageError{"--live and --interval are for allocations", "Add -e alloc, or leave them out."};
-    }
-    if (options.interval_bytes.value_or(0) > INT32_MAX) {
-        throw UsageError{"The JVM takes no interval of 2 GiB or more", "Give a smaller --interval."};
-    }
-    return std::make_unique<AgentEventRecorder>(std::move(connection), pid, *topic, options);
+    return std::make_unique<AgentEventRecorder>(std::move(connection), pid,
+                                                topic_of_event(options.event).value(), options);
 }
 
 }  // namespace perf_java

@@ -19,7 +19,7 @@ AgentProfile::AgentProfile(Topic topic, pid_t pid, const RecordOptions& options,
     : topic_{topic},
       pid_{pid},
       options_{options},
-      stacks_{options.map_options},
+      stacks_{options},
       profile_{empty_profile()},
       start_{start},
       last_tick_{start} {}

@@ -6,9 +6,9 @@
 
 namespace perf_java {
 
-AgentStacks::AgentStacks(const std::optional<std::string>& map_options) {
-    if (map_options) {
-        map_options_ = parse_map_options(*map_options);
+AgentStacks::AgentStacks(const RecordOptions& options) : raw_names_{options.raw_names} {
+    if (options.map_options) {
+        map_options_ = parse_map_options(*options.map_options);
         // A frame's kind is data here.
         map_options_->annotate = false;
     }
@@ -49,7 +49,7 @@ FrameId AgentStacks::frame_of(const StackSample::Call& call, Profile& profile) {
         if (map_options_) {
             append_map_name(name, known.method, *map_options_);
         } else {
-            name = readable_name(known.method);
+            name = readable_name(known.method, raw_names_);
         }
         const auto next = std::ranges::upper_bound(known.lines, std::pair{call.bytecode_index, UINT32_MAX});
         // JVMTI does not say how a frame is being run.
@@ -69,8 +69,8 @@ StackId AgentStacks::stack_of(const StackSample& sample, Profile& profile) {
     for (auto call = sample.calls.rbegin(); call != sample.calls.rend(); ++call) {
         stack = profile.push(stack, frame_of(*call, profile));
     }
-    return profile.push(stack,
-                        profile.intern_frame(readable_class_name(sample.class_signature), FrameKind::label));
+    const std::string leaf = readable_class_name(sample.class_signature, raw_names_);
+    return profile.push(stack, profile.intern_frame(leaf, FrameKind::label));
 }
 
 Sample carry_over(const Sample& sample, const Profile& from, Profile& to) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "cli/recorder/record_options.h"
 #include "jit/map_options.h"
 #include "jit/method.h"
 #include "jit/protocol.h"
@@ -15,8 +16,7 @@ namespace perf_java {
 /// Turns the agent's samples into a profile's stacks, with the class of the event as the leaf.
 class AgentStacks {
 public:
-    /// Unset options give `com.shop.Cart.total`.
-    explicit AgentStacks(const std::optional<std::string>& map_options);
+    explicit AgentStacks(const RecordOptions& options);
 
     /// Takes the fields of a `stack_method` record.
     void add_method(FieldReader fields);
@@ -38,6 +38,7 @@ private:
     FrameId frame_of(const StackSample::Call& call, Profile& profile);
 
     std::optional<MapOptions> map_options_;
+    bool raw_names_;
     std::unordered_map<uint64_t, KnownMethod> methods_;
 };
 
