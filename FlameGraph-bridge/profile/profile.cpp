@@ -4,9 +4,9 @@
 #include <tsl/robin_map.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "os/error.h"
+#include "profile/text_index.h"
 
 namespace perf_java {
 namespace {
@@ -42,10 +42,7 @@ uint32_t find_or_append(Index& index, const Key& key, std::vector<Item>& items, 
 }  // namespace
 
 struct Profile::Indexes {
-    std::deque<std::string> text_storage;
-    tsl::robin_map<std::string_view, TextId, std::hash<std::string_view>, std::equal_to<>,
-                   std::allocator<std::pair<std::string_view, TextId>>, true>
-        texts;
+    TextIndex texts;
     tsl::robin_map<Frame, FrameId, IdHash> frames;
     tsl::robin_map<Thread, ThreadId, IdHash> threads;
     /// Most stacks have one callee, and the rest mostly have the same one as last time. So each remembers its
@@ -76,11 +73,11 @@ Profile& Profile::operator=(Profile&&) noexcept = default;
 Profile::~Profile() = default;
 
 TextId Profile::intern(std::string_view text) {
-    if (const auto found = indexes_->texts.find(text); found != indexes_->texts.end()) {
-        return found->second;
+    const auto [id, is_new] = indexes_->texts.intern(text);
+    if (is_new) {
+        texts_.push_back(indexes_->texts.text(id));
     }
-    const std::string_view stored = indexes_->text_storage.emplace_back(text);
-    return find_or_append(indexes_->texts, stored, texts_, stored);
+    return id;
 }
 
 FrameId Profile::intern(const Frame& frame) {

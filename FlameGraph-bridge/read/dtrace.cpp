@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/text_index.h"
 #include "read/line_reader.h"
 #include "read/symbol_text.h"
 #include "read/text_formats.h"
@@ -90,9 +90,10 @@ Profile read_dtrace(Input& input, const ReadOptions& options) {
     if (!options.map_path.empty()) {
         map.read(options.map_path, profile.info);
     }
-    std::unordered_map<std::string, std::vector<FrameId>> frames_of_row;
+    TextIndex known_rows;
+    std::vector<std::vector<FrameId>> frames_of_row;
     // Leaf first.
-    std::vector<const std::vector<FrameId>*> rows;
+    std::vector<uint32_t> rows;
     bool follows_column_names = false;
 
     LineReader lines{input};
@@ -109,7 +110,7 @@ Profile read_dtrace(Input& input, const ReadOptions& options) {
         if (const std::optional<uint64_t> count = parse_integer<uint64_t>(row)) {
             StackId stack = empty_stack;
             for (; !rows.empty(); rows.pop_back()) {
-                for (const FrameId frame : *rows.back()) {
+                for (const FrameId frame : frames_of_row[rows.back()]) {
                     stack = profile.push(stack, frame);
                     profile.info.unnamed_frames += profile.name(frame).starts_with("0x") ? *count : 0;
                 }
@@ -120,11 +121,11 @@ Profile read_dtrace(Input& input, const ReadOptions& options) {
             // DTrace indents its frames, and not its messages.
             lines.reject();
         } else {
-            const auto [known, is_new] = frames_of_row.try_emplace(std::string{row});
+            const auto [id, is_new] = known_rows.intern(row);
             if (is_new) {
-                known->second = dtrace_frames(row, map, options.naming, profile, namer);
+                frames_of_row.push_back(dtrace_frames(row, map, options.naming, profile, namer));
             }
-            rows.push_back(&known->second);
+            rows.push_back(id);
             lines.check_depth(rows.size());
         }
     }

@@ -1,13 +1,12 @@
 #include <fmt/core.h>
-#include <tsl/robin_map.h>
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
 
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/names.h"
+#include "profile/text_index.h"
 #include "read/line_reader.h"
 #include "read/symbol_text.h"
 #include "read/text_formats.h"
@@ -50,9 +49,10 @@ std::optional<CountedText> take_count(std::string_view line) {
 size_t common_prefix_length(std::string_view a, std::string_view b) {
     const size_t most = std::min(a.size(), b.size());
     size_t length = 0;
-    constexpr size_t step = 32;
-    while (length + step <= most && std::memcmp(a.data() + length, b.data() + length, step) == 0) {
-        length += step;
+    for (const size_t step : {256, 16}) {
+        while (length + step <= most && std::memcmp(a.data() + length, b.data() + length, step) == 0) {
+            length += step;
+        }
     }
     while (length < most && a[length] == b[length]) {
         ++length;
@@ -105,6 +105,12 @@ private:
     struct Step {
         size_t end;
         StackId stack;
+        uint32_t word;
+    };
+    /// A distinct text between semicolons. Most have one usual callee, which one comparison can confirm.
+    struct FoldedWord {
+        FrameId frame;
+        uint32_t likely_callee;
     };
 
     void add_line(const CountedText& line) {
@@ -114,11 +120,12 @@ private:
             counts_.push_back({stack, line.count});
             return;
         }
-        const auto [place, is_new] = count_of_stack_.try_emplace(stack, counts_.size());
-        if (is_new) {
+        place_of_stack_.resize(profile_.stacks().size());
+        if (place_of_stack_[stack] == 0) {
             counts_.push_back({stack, 0});
+            place_of_stack_[stack] = counts_.size();
         }
-        counts_[place->second].count += line.count;
+        counts_[place_of_stack_[stack] - 1].count += line.count;
     }
 
     /// Folded text is usually sorted, so a line starts as the last one did, and only its end is new.
@@ -130,23 +137,40 @@ private:
         last_text_.resize(shared);
         last_text_ += text.substr(shared);
         StackId stack = steps_.empty() ? empty_stack : steps_.back().stack;
-        for (size_t start = steps_.empty() ? 0 : steps_.back().end + 1; start <= text.size();) {
-            const size_t end = std::min(text.find(';', start), text.size());
-            // A `;` at the end of a stack starts no frame.
-            if (start < text.size()) {
-                stack = profile_.push(stack, frame_of(text.substr(start, end - start)));
-                steps_.push_back({end, stack});
-                lines_.check_depth(steps_.size());
-            }
+        // A `;` at the end of a stack starts no frame.
+        for (size_t start = steps_.empty() ? 0 : steps_.back().end + 1; start < text.size();) {
+            const uint32_t word = next_word(text.substr(start));
+            const size_t end = start + word_texts_.text(word).size();
+            stack = profile_.push(stack, words_[word].frame);
+            steps_.push_back({end, stack, word});
+            lines_.check_depth(steps_.size());
             start = end + 1;
         }
         return stack;
     }
 
-    FrameId frame_of(std::string_view text) {
-        if (const auto found = frames_.find(text); found != frames_.end()) {
-            return found->second;
+    uint32_t next_word(std::string_view rest) {
+        if (steps_.empty()) {
+            return word_of(rest.substr(0, rest.find(';')));
         }
+        const uint32_t caller = steps_.back().word;
+        const std::string_view likely = word_texts_.text(words_[caller].likely_callee);
+        if (rest.size() <= likely.size() || rest[likely.size()] != ';' || !rest.starts_with(likely)) {
+            const uint32_t callee = word_of(rest.substr(0, rest.find(';')));
+            words_[caller].likely_callee = callee;
+        }
+        return words_[caller].likely_callee;
+    }
+
+    uint32_t word_of(std::string_view text) {
+        const auto [word, is_new] = word_texts_.intern(text);
+        if (is_new) {
+            words_.push_back({frame_of(text), word});
+        }
+        return word;
+    }
+
+    FrameId frame_of(std::string_view text) {
         std::string_view bare = text;
         const std::optional<FrameKind> marked = take_kind_suffix(bare);
         FrameKind kind = marked.value_or(FrameKind::label);
@@ -157,9 +181,7 @@ private:
                 kind = marked.value_or(FrameKind::compiled);
             }
         }
-        const FrameId frame = profile_.intern_frame(name, kind);
-        frames_.emplace(frame_texts_.emplace_back(text), frame);
-        return frame;
+        return profile_.intern_frame(name, kind);
     }
 
     std::optional<CountedText> leaf_with_count(StackId stack) const {
@@ -233,17 +255,16 @@ private:
     LineReader lines_;
     Profile profile_;
 
-    std::deque<std::string> frame_texts_;
-    tsl::robin_map<std::string_view, FrameId, std::hash<std::string_view>, std::equal_to<>,
-                   std::allocator<std::pair<std::string_view, FrameId>>, true>
-        frames_;
+    TextIndex word_texts_;
+    std::vector<FoldedWord> words_;
     std::string last_text_;
     std::vector<Step> steps_;
 
     /// The counts wait here, since only the last line settles how many decimals and columns there are.
     std::vector<StackCount> counts_;
     std::vector<FineCount> earlier_counts_;
-    tsl::robin_map<StackId, uint32_t> count_of_stack_;
+    /// One more than the index in `counts_`, or 0.
+    std::vector<uint32_t> place_of_stack_;
     bool has_two_counts_ = true;
 };
 

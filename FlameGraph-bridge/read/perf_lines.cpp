@@ -131,7 +131,10 @@ void read_thread(std::string_view line, const HeadingWords& words, size_t end, P
         end = last;
     }
     end -= end > 0 && is_cpu(words[end - 1].text) ? 1 : 0;
-    if (const auto ids = end > 0 ? parse_ids(words[end - 1].text) : std::nullopt) {
+    // With `-F comm,ip,sym`, only the padding tells a tid from the end of "Worker 12".
+    const bool ends_in_name =
+        !heading.is_certain && end > 1 && words[end - 1].width <= 4 && is_digits(words[end - 1].text);
+    if (const auto ids = end > 0 && !ends_in_name ? parse_ids(words[end - 1].text) : std::nullopt) {
         std::tie(heading.pid, heading.tid) = *ids;
         --end;
     }
@@ -223,6 +226,12 @@ std::optional<FrameText> parse_perf_row(std::string_view line) {
         text.module = {};
     }
     return text;
+}
+
+bool is_lone_perf_row(std::string_view line) {
+    const Word first = word_after(line, 0);
+    return line.starts_with(' ') && first.width == address_width && is_address(first) &&
+           line.size() > first.end();
 }
 
 std::string_view row_in_heading(const PerfHeading& heading) {

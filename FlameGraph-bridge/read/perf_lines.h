@@ -34,6 +34,9 @@ PerfHeading parse_perf_heading(std::string_view line);
 /// `ADDRESS [SYMBOL[+OFFSET]] [(MODULE)]`, or nothing if the line does not start with an address.
 std::optional<FrameText> parse_perf_row(std::string_view line);
 
+/// Whether the line is a whole sample, from a recording without call graphs and with `-F ip,sym`.
+bool is_lone_perf_row(std::string_view line);
+
 /// The row at the end of a heading, or an empty view.
 std::string_view row_in_heading(const PerfHeading& heading);
 

@@ -6,45 +6,47 @@
 namespace perf_java {
 
 std::optional<PerfRows::RowId> PerfRows::find_or_add(std::string_view raw_line) {
-    if (const auto found = ids_.find(raw_line); found != ids_.end()) {
-        return found->second;
+    const auto [row, is_new] = keys_.intern(raw_line);
+    if (is_new) {
+        if (const std::optional<FrameText> text = parse_perf_row(clean_line(raw_line))) {
+            add(raw_line.size(), *text);
+        } else {
+            rows_.emplace_back();
+        }
     }
-    const std::optional<FrameText> text = parse_perf_row(clean_line(raw_line));
-    return text ? std::optional{add(raw_line, raw_line.size(), *text)} : std::nullopt;
+    return rows_[row].raw_line.empty() ? std::nullopt : std::optional{row};
 }
 
 PerfRows::RowId PerfRows::with_source(RowId row, std::string_view source) {
     const std::string_view line = rows_[row].raw_line;
     // No line has a newline before its end, so this key is no line's.
-    const std::string key = std::string{line}.append("\n").append(source).append("\n");
-    if (const auto found = ids_.find(std::string_view{key}); found != ids_.end()) {
-        return found->second;
+    const auto [sourced, is_new] = keys_.intern(std::string{line}.append("\n").append(source).append("\n"));
+    if (is_new) {
+        FrameText text = *parse_perf_row(clean_line(line));
+        text.source = source;
+        add(line.size(), text);
     }
-    FrameText text = *parse_perf_row(clean_line(line));
-    text.source = source;
-    return add(key, line.size(), text);
+    return sourced;
 }
 
-PerfRows::RowId PerfRows::add(std::string_view key, size_t line_length, FrameText text) {
+/// Describes the newest key.
+void PerfRows::add(size_t line_length, FrameText text) {
     const bool has_module = !text.module.empty() || text.is_inlined;
     const bool is_unnamed = text.symbol.empty() || text.symbol == "[unknown]";
     constexpr uint64_t kernel_half = uint64_t{0xffff} << 48;
     if (!has_module && !is_unnamed && text.address >= kernel_half) {
         text.module = "[kernel.kallsyms]";
     }
-    const std::string symbol_key =
-        std::string{text.symbol}.append("\n").append(text.module).append("\n").append(text.source);
-    FrameSpan& frames = frames_by_symbol_[symbol_key];
-    if (frames.count == 0 || namer_.depends_on_address(text)) {
+    symbol_key_.assign(text.symbol).append("\n").append(text.module).append("\n").append(text.source);
+    const auto [symbol, is_new] = symbols_.intern(symbol_key_);
+    FrameSpan& frames = is_new ? symbol_frames_.emplace_back() : symbol_frames_[symbol];
+    if (is_new || namer_.depends_on_address(text)) {
         frames.first = frames_.size();
         namer_.append_frames(text, frames_);
         frames.count = frames_.size() - frames.first;
     }
-    const std::string_view stored = keys_.emplace_back(key);
     const auto id = static_cast<RowId>(rows_.size());
-    rows_.push_back({stored.substr(0, line_length), frames, id, has_module, is_unnamed});
-    ids_.emplace(stored, id);
-    return id;
+    rows_.push_back({keys_.text(id).substr(0, line_length), frames, id, has_module, is_unnamed});
 }
 
 StackId PerfRows::stack_of(std::span<const RowId> rows) {

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <tsl/robin_map.h>
-
-#include <deque>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "profile/text_index.h"
 #include "read/frame_namer.h"
 
 namespace perf_java {
@@ -49,16 +47,17 @@ private:
         bool is_unnamed = false;
     };
 
-    RowId add(std::string_view key, size_t line_length, FrameText text);
+    void add(size_t line_length, FrameText text);
 
     Profile& profile_;
     FrameNamer namer_;
-    std::deque<std::string> keys_;
-    tsl::robin_map<std::string_view, RowId, std::hash<std::string_view>, std::equal_to<>,
-                   std::allocator<std::pair<std::string_view, RowId>>, true>
-        ids_;
-    tsl::robin_map<std::string, FrameSpan> frames_by_symbol_;
+    /// A RowId is an id in here. A line that is no row has one too, with no text in `rows_`.
+    TextIndex keys_;
     std::vector<Row> rows_;
+    /// Rows that differ only in their address share their frames.
+    TextIndex symbols_;
+    std::vector<FrameSpan> symbol_frames_;
+    std::string symbol_key_;
     std::vector<FrameId> frames_;
     /// The last stack, root first: each row, and the stack that ends with it.
     std::vector<std::pair<RowId, StackId>> last_stack_;

@@ -65,6 +65,12 @@ private:
             read_comment(line);
             return;
         }
+        if (heading_count_ == 0 && !has_times_ && is_lone_perf_row(line)) {
+            heading_row_ = rows_.find_or_add(lines_.raw_line());
+            sample_.emplace();
+            end_sample();
+            return;
+        }
         const PerfHeading heading = parse_perf_heading(line);
         if (is_heading(heading, line, follows_blank) && !is_cut_heading(heading)) {
             start_sample(heading);

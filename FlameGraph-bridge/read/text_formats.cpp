@@ -24,7 +24,7 @@ std::optional<TextFormat> text_format_of(std::string_view head) {
             ++folded;
         } else if (const PerfHeading heading = parse_perf_heading(line);
                    (heading.is_certain && (heading.time || heading.tid >= 0)) ||
-                   (row && (line.starts_with("\t") || !row->module.empty())) ||
+                   (row && (line.starts_with("\t") || !row->module.empty() || is_lone_perf_row(line))) ||
                    (is_indented && !row_in_heading(heading).empty() && !is_counted)) {
             ++perf;
         } else if (parse_integer<uint64_t>(trim(line))) {

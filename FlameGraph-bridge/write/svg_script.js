@@ -178,6 +178,10 @@ const address = new URLSearchParams(location.search);
 byId('search').classList.remove('hide');
 byId('ignorecase').classList.remove('hide');
 state.ignoresCase = address.has('i');
+if (window === window.top) {
+    // The top of a deep graph is nearly empty.
+    scrollTo(0, boxes[0].top - innerHeight + 6 * numberOf(document.documentElement, 'font-size'));
+}
 if (address.has('s')) {
     search(address.get('s') ?? '');
 }

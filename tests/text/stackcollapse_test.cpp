@@ -72,6 +72,7 @@ TEST(Stackcollapse, ReadsAnyUsualListOfFields) {
         {"my app 2    41 U     5.000001:          7 ", "my_app_2;root;leaf 14\n"},
         {"my app 2    41 cpu-clock: ", "my_app_2;root;leaf 2\n"},
         {"my app 2    40/41 ", "my_app_2;root;leaf 2\n"},
+        {"my app 2 ", "my_app_2;root;leaf 2\n"},
         {"app ", "app;root;leaf 2\n"},
         {"   41 5.000001: ", "root;leaf 2\n"},
         {"", "root;leaf 2\n"},
@@ -80,6 +81,15 @@ TEST(Stackcollapse, ReadsAnyUsualListOfFields) {
         const std::string text = repeated(heading + rows, 2);
         EXPECT_EQ(output_of({"stackcollapse"}, text), expected) << heading;
         EXPECT_EQ(output_of({"stackcollapse"}, replaced(text, " (/bin/app)", "")), expected) << heading;
+    }
+}
+
+TEST(Stackcollapse, EachLineIsASampleWithoutCallGraphs) {
+    for (const char* heading : {"", " 5536 ", "             app ", "             app    1001001 "}) {
+        const std::string text = heading + std::string{" ffffffff816adfbd schedule (/a)\n"} + heading +
+                                 "     55d0c0de1234 main (/a)\n";
+        EXPECT_EQ(folded_report(text + text), "main 2\nschedule 2\n") << heading;
+        EXPECT_EQ(folded_report(replaced(text, " (/a)", "")), "main 1\nschedule 1\n") << heading;
     }
 }
 

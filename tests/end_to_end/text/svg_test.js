@@ -59,6 +59,15 @@ test('a search gives the share of the samples, and counts nested matches once', 
         assert.equal(await page.locator('.match').count(), 0);
     }));
 
+test('a graph that is taller than the window opens at its root', () => {
+    const deep = join(tempFolder(), 'deep.svg');
+    writeFileSync(deep, perfJava(['flamegraph'], `${'f;'.repeat(200)}leaf 1\n`));
+    return withPage(browser, deep, async (page) => {
+        const { y } = await frame(page, 'all').boundingBox();
+        assert(y > 0 && y < page.viewportSize().height, `The root is at ${y}`);
+    });
+});
+
 test('a name stays text when it is pointed at and zoomed into', () =>
     withPage(browser, path, async (page) => {
         await frame(page, hostile).hover();

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory_resource>
+#include <string_view>
+#include <vector>
+
+namespace perf_java {
+
+/// Numbers distinct texts in the order of their arrival, and keeps a copy of each.
+///
+/// Reading text is mostly this lookup, and the lookup is mostly cache misses. So a slot has 8 bytes, a
+/// quarter of a general map's, and the copies lie side by side.
+class TextIndex {
+public:
+    struct Entry {
+        uint32_t id;
+        bool is_new;
+    };
+
+    Entry intern(std::string_view text);
+    /// The view lasts as long as the index.
+    std::string_view text(uint32_t id) const { return texts_[id]; }
+
+private:
+    struct Slot {
+        uint32_t hash = 0;
+        /// 0 in a free slot.
+        uint32_t id_plus_one = 0;
+    };
+
+    void grow();
+
+    std::pmr::monotonic_buffer_resource storage_;
+    std::vector<std::string_view> texts_;
+    std::vector<Slot> slots_{64};
+};
+
+}  // namespace perf_java
