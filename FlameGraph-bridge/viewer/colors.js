@@ -4,7 +4,16 @@ import { percent } from './format.js';
 import { kindNames } from './stacks.js';
 
 /** Hue and saturation, in the order of `kindNames`. */
-const kindTones = [[220, 12], [135, 48], [183, 52], [50, 80], [255, 58], [8, 66], [30, 88], [212, 70]];
+const kindTones = [
+    [220, 12],
+    [135, 48],
+    [183, 52],
+    [50, 80],
+    [255, 58],
+    [8, 66],
+    [30, 88],
+    [212, 70],
+];
 
 function isDarkTheme() {
     return document.documentElement.dataset.theme === 'dark';
@@ -43,7 +52,7 @@ export function frameColor(kind, name, hasKinds = true) {
     return toneColor(hasKinds ? kindTones[kind] : [28 + 12 * shade, 82], isDarkTheme(), shade);
 }
 
-/** Red for growth and blue for shrinking, strongest for what is new or gone. @param {number} change -1 to 1 */
+/** From blue at -1, for what is gone, to red at 1, for what is new. @param {number} change */
 export function changeColor(change) {
     const strength = Math.round(20 * Math.abs(change) ** 0.7) / 20;
     const hue = change > 0 ? 6 : 214;
@@ -74,6 +83,8 @@ export function kindBar(kinds) {
 
 /** @param {number[]} kinds */
 export function kindList(kinds) {
-    const items = kindShares(kinds).map(({ kind, text }) => element('span', '', swatch(kindColor(kind)), text));
+    const items = kindShares(kinds).map(({ kind, text }) =>
+        element('span', '', swatch(kindColor(kind)), text),
+    );
     return element('div', 'keys', ...items);
 }

@@ -7,10 +7,15 @@ import { amountHeading, amountWithUnit, fixed, percent, shortAmount } from './fo
 /** @import { Column } from './table.js' */
 /** @typedef {'self' | 'total'} Part */
 
-/** In points of share, or in the metric's unit. @param {Selected} selected @param {Sums} sums @param {Part} part */
+/**
+ * In points of share, or in the metric's unit.
+ * @param {Pick<Selected, 'state' | 'total' | 'totalBefore'>} selected @param {Sums} sums @param {Part} part
+ */
 export function changeOf({ state, total, totalBefore }, sums, part) {
     const [after, before] = [sums[part], sums[`${part}Before`]];
-    return state.absolute ? after - before : (100 * after) / (total || 1) - (100 * before) / (totalBefore || 1);
+    return state.absolute
+        ? after - before
+        : (100 * after) / (total || 1) - (100 * before) / (totalBefore || 1);
 }
 
 /** @param {Selected} selected @param {Sums} sums @param {Part} part */
@@ -52,7 +57,9 @@ export function changeBadges(selected, sums) {
     if (!selected.profile.isDiff || (sums.total > 0 && sums.totalBefore > 0)) {
         return [];
     }
-    return [sums.total > 0 ? element('span', 'badge grew', 'new') : element('span', 'badge shrank', 'vanished')];
+    return [
+        sums.total > 0 ? element('span', 'badge grew', 'new') : element('span', 'badge shrank', 'vanished'),
+    ];
 }
 
 /** @param {Selected} selected @param {Part} part @returns {Column<Sums>[]} */
@@ -76,6 +83,7 @@ export function weightColumns(selected, part) {
             },
         ];
     }
+    // Worked out once, since sorting asks for every row's key.
     const basis = { state: selected.state, total, totalBefore };
     return [
         {
@@ -83,7 +91,7 @@ export function weightColumns(selected, part) {
             title: `${title} change`,
             width: '112px',
             cell: (sums) => changeCell(selected, sums, part),
-            key: (sums) => Math.abs(changeOf(/** @type {Selected} */ (basis), sums, part)),
+            key: (sums) => Math.abs(changeOf(basis, sums, part)),
         },
         {
             id: `${part}-before`,

@@ -64,10 +64,13 @@ function showSearch({ state, selected, profile }) {
     const place = methods.findIndex((method) => method.name === selected.method) + 1;
     let text = error ? `Bad expression: ${error.split(': ').at(-1)}` : '';
     if (sums) {
-        const share = profile.isDiff ? weightText(selected, sums, 'total') : percent(sums.total, selected.total);
-        text = methods.length > 0
-            ? `${share} in ${counted(methods.length, 'method')}${place ? ` (no. ${place})` : ''}`
-            : 'No method matches';
+        const share = profile.isDiff
+            ? weightText(selected, sums, 'total')
+            : percent(sums.total, selected.total);
+        text =
+            methods.length > 0
+                ? `${share} in ${counted(methods.length, 'method')}${place ? ` (no. ${place})` : ''}`
+                : 'No method matches';
     }
     if (inputById('search').value !== state.search) {
         inputById('search').value = state.search;
@@ -80,13 +83,24 @@ function showSearch({ state, selected, profile }) {
 /** @param {App} app */
 function showFilters(app) {
     const { state, selected, profile } = app;
-    const chip = (/** @type {string} */ kind, /** @type {string} */ text, /** @type {Partial<State>} */ undo) =>
-        button('chip', `Remove the filter on ${text}`, () => app.update(undo),
-            element('span', 'faint', kind), element('span', 'short', splitPackage(text)[1]), '×');
+    const chip = (
+        /** @type {string} */ kind,
+        /** @type {string} */ text,
+        /** @type {Partial<State>} */ undo,
+    ) =>
+        button(
+            'chip',
+            `Remove the filter on ${text}`,
+            () => app.update(undo),
+            element('span', 'faint', kind),
+            element('span', 'short', splitPackage(text)[1]),
+            '×',
+        );
     const without = (/** @type {string[]} */ names, /** @type {string} */ name) =>
         names.filter((other) => other !== name);
     const { range, threads, focus, hide } = state;
-    const threadText = threads.length === 1 ? profile.threads[threads[0]].name : counted(threads.length, 'thread');
+    const threadText =
+        threads.length === 1 ? profile.threads[threads[0]].name : counted(threads.length, 'thread');
     const chips = [
         ...(range.length > 0 ? [chip('Time', `${range[0]} s to ${range[1]} s`, { range: [] })] : []),
         ...(threads.length > 0 ? [chip('Only', threadText, { threads: [] })] : []),
@@ -96,10 +110,12 @@ function showFilters(app) {
     byId('chips').replaceChildren(...chips);
     byId('clear-filters').hidden = chips.length === 0;
     const whole = selected.cached('whole', [state.metric], () => wholeWeight(profile, state.metric));
-    byId('kept').textContent = chips.length === 0 || profile.isDiff
-        ? ''
-        : `${amountWithUnit(selected.total, selected.metric)}, ${percent(selected.total, whole)} of all`;
-    byId('empty').textContent = chips.length > 0 ? 'No sample passes these filters.' : 'There are no samples.';
+    byId('kept').textContent =
+        chips.length === 0 || profile.isDiff
+            ? ''
+            : `${amountWithUnit(selected.total, selected.metric)}, ${percent(selected.total, whole)} of all`;
+    byId('empty').textContent =
+        chips.length > 0 ? 'No sample passes these filters.' : 'There are no samples.';
 }
 
 /** @param {App} app */
@@ -107,11 +123,12 @@ function showLegend({ profile, selected, state }) {
     const kinds = selected.cached('kinds', [], () => new Set(profile.frames.kind));
     const isByChange = profile.isDiff && (state.view === 'flame' || state.view === 'sandwich');
     const keys = isByChange
-        ? Object.entries({ vanished: -1, shrank: -0.35, same: 0, grew: 0.35, new: 1 })
-            .map(([name, change]) => [changeColor(change), name])
+        ? Object.entries({ vanished: -1, shrank: -0.35, same: 0, grew: 0.35, new: 1 }).map(
+              ([name, change]) => [changeColor(change), name],
+          )
         : [...kindNames.keys()]
-            .filter((kind) => kind !== 0 && kinds.has(kind))
-            .map((kind) => [kindColor(kind), kindNames[kind]]);
+              .filter((kind) => kind !== 0 && kinds.has(kind))
+              .map((kind) => [kindColor(kind), kindNames[kind]]);
     byId('legend').replaceChildren(...keys.map(([color, name]) => element('span', '', swatch(color), name)));
 }
 

@@ -27,19 +27,28 @@ export class Details {
     list(id, title, rows, part, label, usual = 5) {
         const { selected, profile } = this.app;
         const sizeOf = (/** @type {Row} */ row) =>
-            (profile.isDiff ? Math.abs(changeOf(selected, row, part)) : row[part]);
+            profile.isDiff ? Math.abs(changeOf(selected, row, part)) : row[part];
         const sized = rows.map((row) => ({ row, size: sizeOf(row) })).sort((a, b) => b.size - a.size);
         const shown = sized.slice(0, this.lengthened.has(id) ? 500 : usual);
-        const items = shown.map(({ row, size }) => element('li', '', label(row), profile.isDiff
-            ? changeCell(selected, row, part)
-            : withBar(percent(size, selected.total), size / shown[0].size)));
+        const items = shown.map(({ row, size }) =>
+            element(
+                'li',
+                '',
+                label(row),
+                profile.isDiff
+                    ? changeCell(selected, row, part)
+                    : withBar(percent(size, selected.total), size / shown[0].size),
+            ),
+        );
         const section = element('section', id, element('h3', '', title), element('ul', '', ...items));
         if (rows.length > shown.length && !this.lengthened.has(id)) {
             const lengthen = () => {
                 this.lengthened.add(id);
                 this.render();
             };
-            section.append(button('link more', 'Show more', lengthen, `${withCommas(rows.length - usual)} more`));
+            section.append(
+                button('link more', 'Show more', lengthen, `${withCommas(rows.length - usual)} more`),
+            );
         }
         section.hidden = rows.length === 0;
         return section;
@@ -66,7 +75,11 @@ export class Details {
 
     /** @param {Method} method */
     describe(method) {
-        const { selected, state, profile: { texts, frames, stacks } } = this.app;
+        const {
+            selected,
+            state,
+            profile: { texts, frames, stacks },
+        } = this.app;
         const { weighed } = selected;
         const [prefix, rest] = splitPackage(state.method);
         const calls = stacks.callsOf(method.name);
@@ -77,20 +90,31 @@ export class Details {
         });
         const hasLines = lines.some(({ key }) => key);
         const link = (/** @type {{key: number}} */ { key }) => this.link(key);
-        const line = (/** @type {{key: string}} */ { key }) => element('span', 'short', key || 'unknown line');
+        const line = (/** @type {{key: string}} */ { key }) =>
+            element('span', 'short', key || 'unknown line');
         const actions = [
-            button('control', 'Keep only the stacks with this method (f)', () => this.app.narrow('focus'), 'Focus'),
+            button(
+                'control',
+                'Keep only the stacks with this method (f)',
+                () => this.app.narrow('focus'),
+                'Focus',
+            ),
             button('control', 'Drop the stacks with this method (x)', () => this.app.narrow('hide'), 'Hide'),
             button('control', 'Go to its heaviest call (g)', () => this.app.locate(), 'Locate'),
         ];
         return [
-            element('section', 'summary',
+            element(
+                'section',
+                'summary',
                 button('icon close', 'Select nothing (Esc)', () => this.app.update({ method: '' }), '×'),
                 element('h2', '', rest, ...changeBadges(selected, method)),
                 element('p', 'faint', prefix.slice(0, -1) || library),
                 weightList(selected, method, ['total', 'self']),
-                ...(method.kinds.slice(1).some(Boolean) ? [kindBar(method.kinds), kindList(method.kinds)] : []),
-                element('div', 'actions', ...actions)),
+                ...(method.kinds.slice(1).some(Boolean)
+                    ? [kindBar(method.kinds), kindList(method.kinds)]
+                    : []),
+                element('div', 'actions', ...actions),
+            ),
             this.list('lines', 'Hot lines, with their callees', hasLines ? lines : [], 'total', line, 3),
             this.list('callers', 'Callers', weighed.callers(method.name), 'total', link),
             this.list('callees', 'Callees', weighed.callees(method.name), 'total', link),

@@ -86,7 +86,8 @@ export function showTooltip(event, ...content) {
     tooltip.hidden = false;
     const below = event.clientY + 18;
     const left = Math.max(4, Math.min(event.clientX + 12, innerWidth - tooltip.offsetWidth - 8));
-    const top = below + tooltip.offsetHeight < innerHeight ? below : event.clientY - tooltip.offsetHeight - 12;
+    const top =
+        below + tooltip.offsetHeight < innerHeight ? below : event.clientY - tooltip.offsetHeight - 12;
     tooltip.style.translate = `${left}px ${top}px`;
 }
 

@@ -1,4 +1,4 @@
-// A flame graph on a canvas. The canvas is as large as the window onto the graph, however deep the stacks are.
+// A flame graph, on a canvas that holds only what is in sight, however deep the stacks are.
 import { changeColor, frameColor, heaviestKind, kindList } from './colors.js';
 import { changeBadges, weightList, weightText } from './columns.js';
 import { blankCanvas, byId, element, hideTooltip, showTooltip, themeValue } from './dom.js';
@@ -24,10 +24,11 @@ function layOutFlames(zoomed, width, sizeOf, texts) {
     }
     rows.reverse();
     const scale = width / (sizeOf(zoomed) || 1);
-    for (let row = [{ node: zoomed, x: 0, width }]; row.length > 0; ) {
+    for (let row = [{ node: zoomed, x: 0, width }]; row.length > 0;) {
         rows.push(row);
         const next = [];
-        for (let { node: parent, x } of row) {
+        for (const { node: parent, x: left } of row) {
+            let x = left;
             for (const node of parent.children.sort((a, b) => (texts[a.name] < texts[b.name] ? -1 : 1))) {
                 const width = sizeOf(node) * scale;
                 if (width >= narrowestBox) {
@@ -47,7 +48,7 @@ function fittedLabel(context, name = '', room = 0) {
     if (context.measureText(label).width > room) {
         label = splitPackage(label)[1];
     }
-    for (let width; label.length > 1 && (width = context.measureText(label).width) > room; ) {
+    for (let width; label.length > 1 && (width = context.measureText(label).width) > room;) {
         label = `${label.slice(0, Math.max(0, Math.floor((label.length * room) / width) - 1))}…`;
     }
     return label.length > 2 || label === name ? label : '';
@@ -69,6 +70,7 @@ export class FlameGraph {
         /** The frame that the arrow keys move from. @type {TreeNode | null} */
         this.cursor = null;
         this.downward = false;
+        this.height = 0;
         /** @type {unknown[]} */
         this.laidOutFor = [];
         this.drawnAt = 0;
@@ -106,7 +108,7 @@ export class FlameGraph {
 
     /** From the top of the whole graph. @param {number} depth */
     topOf(depth) {
-        return this.downward ? depth * flameRowHeight : (this.height ?? 0) - (depth + 1) * flameRowHeight;
+        return this.downward ? depth * flameRowHeight : this.height - (depth + 1) * flameRowHeight;
     }
 
     /** @param {TreeNode} node */
@@ -153,7 +155,12 @@ export class FlameGraph {
                 }
                 if (node === this.cursor || (node.name === method && method >= 0 && width > 8)) {
                     const line = (context.lineWidth = node === this.cursor ? 2 : 1);
-                    context.strokeRect(left + line / 2, y + line / 2, shown - line, flameRowHeight - 1 - line);
+                    context.strokeRect(
+                        left + line / 2,
+                        y + line / 2,
+                        shown - line,
+                        flameRowHeight - 1 - line,
+                    );
                 }
             }
         }
@@ -162,7 +169,7 @@ export class FlameGraph {
     /** @param {MouseEvent} event */
     nodeAt(event) {
         const y = event.offsetY + this.scroller.scrollTop;
-        const row = this.rows[Math.floor((this.downward ? y : (this.height ?? 0) - y - 1) / flameRowHeight)];
+        const row = this.rows[Math.floor((this.downward ? y : this.height - y - 1) / flameRowHeight)];
         return row?.find((box) => box.x <= event.offsetX + 0.5 && event.offsetX < box.x + box.width)?.node;
     }
 
@@ -177,7 +184,10 @@ export class FlameGraph {
         const { selected } = this.app;
         const weights = weightList(selected, node, node.source.upward ? ['total'] : ['total', 'self']);
         if (this.zoomed?.parent && node.depth > this.zoomed.depth && !selected.profile.isDiff) {
-            weights.append(element('dt', '', 'Of zoom'), element('dd', '', percent(node.total, this.zoomed.total)));
+            weights.append(
+                element('dt', '', 'Of zoom'),
+                element('dd', '', percent(node.total, this.zoomed.total)),
+            );
         }
         const heading = element('div', 'heading', this.nameOf(node), ...changeBadges(selected, node));
         showTooltip(event, heading, weights, this.hasKinds ? kindList(node.kinds) : '');
@@ -210,7 +220,10 @@ export class FlameGraph {
         const top = this.topOf(this.cursor.depth);
         const { scrollTop, clientHeight } = this.scroller;
         const margin = 2 * flameRowHeight;
-        this.scroller.scrollTop = Math.min(Math.max(scrollTop, top + 1.5 * margin - clientHeight), top - margin);
+        this.scroller.scrollTop = Math.min(
+            Math.max(scrollTop, top + 1.5 * margin - clientHeight),
+            top - margin,
+        );
         this.draw();
         byId('status').textContent =
             `${this.nameOf(this.cursor)}: ${weightText(this.app.selected, this.cursor, 'total')}`;

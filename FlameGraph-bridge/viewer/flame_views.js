@@ -20,7 +20,7 @@ export class FlameView {
 
     /** @param {TreeNode} node */
     zoomTo(node) {
-        this.app.update({ zoom: node.path, method: this.app.profile.texts[node.name] ?? '' });
+        this.app.update({ zoom: node.path, method: this.app.profile.methodNamed(node.name) });
     }
 
     render() {

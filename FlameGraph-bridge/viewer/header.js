@@ -11,7 +11,10 @@ export function wholeWeight(profile, metric) {
 
 /** @param {Profile} profile */
 export function showHeader(profile) {
-    const { info, settings: { title, sides } } = profile;
+    const {
+        info,
+        settings: { title, sides },
+    } = profile;
     const amount = (/** @type {number} */ metric) =>
         amountWithUnit(wholeWeight(profile, metric), profile.metrics[metric]);
     const heading = title || (sides ? `${sides.before} → ${sides.after}` : info.command) || 'Profile';
@@ -24,7 +27,9 @@ export function showHeader(profile) {
         Before: sides ? `${title ? `${sides.before}, ` : ''}${amount(1)}` : '',
         After: sides ? `${title ? `${sides.after}, ` : ''}${amount(0)}` : '',
         JVM: info.jvm,
-        Event: [info.event, info.frequency > 0 && `${withCommas(info.frequency)} Hz`].filter(Boolean).join(' at '),
+        Event: [info.event, info.frequency > 0 && `${withCommas(info.frequency)} Hz`]
+            .filter(Boolean)
+            .join(' at '),
         Duration: info.duration > 0 ? duration(info.duration) : '',
         Total: sides ? '' : amount(0),
         Lost: withCommas(info.lost),

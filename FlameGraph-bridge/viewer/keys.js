@@ -62,7 +62,8 @@ export function connectKeys(app) {
         if (target === byId('search')) {
             return pressInSearch(app, event);
         }
-        const isForControl = (target instanceof HTMLSelectElement && (key.length > 1 || key === ' ')) ||
+        const isForControl =
+            (target instanceof HTMLSelectElement && (key.length > 1 || key === ' ')) ||
             (target instanceof HTMLButtonElement && (key === 'Enter' || key === ' '));
         if (isForControl) {
             return false;
@@ -72,7 +73,8 @@ export function connectKeys(app) {
     };
     document.addEventListener('keydown', (event) => {
         // Many layouts type brackets with AltGr, which Windows reports as Ctrl and Alt.
-        const isChord = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState('AltGraph');
+        const isChord =
+            (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState('AltGraph');
         if (!isChord && !document.querySelector('dialog[open]') && press(event)) {
             event.preventDefault();
         }

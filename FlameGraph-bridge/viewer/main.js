@@ -17,7 +17,7 @@ import { TreeView } from './tree_view.js';
 /** @import { State } from './state.js' */
 
 /**
- * `render` gives the status line, `reveal` selects a method and shows it, and `press` tells if it took the key.
+ * `render` gives the status line, `reveal` selects a method, and `press` tells whether it took the key.
  * @typedef {{render(): string, reveal(method: number): void, press(key: string): boolean}} View
  */
 
@@ -74,7 +74,8 @@ export class App {
     }
 
     render() {
-        document.documentElement.dataset.theme = this.state.theme || (systemIsDark.matches ? 'dark' : 'light');
+        document.documentElement.dataset.theme =
+            this.state.theme || (systemIsDark.matches ? 'dark' : 'light');
         hideTooltip();
         showControls(this);
         if (!byId('timeline').hidden) {
@@ -93,7 +94,10 @@ export class App {
     }
 
     switchTheme() {
-        this.update({ theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark' }, 'replace');
+        this.update(
+            { theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark' },
+            'replace',
+        );
     }
 
     /** Focuses on the selected method, or hides it. @param {'focus' | 'hide'} filter */
@@ -146,5 +150,6 @@ try {
     app.render();
     performance.mark('drawn');
 } catch (error) {
-    byId('loading').textContent = `This profile cannot be shown: ${error}. Write the file again, or try a newer browser.`;
+    byId('loading').textContent =
+        `This profile cannot be shown: ${error}. Write the file again, or try a newer browser.`;
 }

@@ -17,10 +17,11 @@ export class MethodsView {
         this.table = new Table(
             byId('methods-table'),
             (method) => this.reveal(method.name),
-            ({ id }) => app.update({
-                sort: id,
-                ascending: id === app.state.sort ? !app.state.ascending : id === 'method',
-            }),
+            ({ id }) =>
+                app.update({
+                    sort: id,
+                    ascending: id === app.state.sort ? !app.state.ascending : id === 'method',
+                }),
         );
     }
 
@@ -34,7 +35,12 @@ export class MethodsView {
                 id: 'method',
                 title: 'Method',
                 cell: (method) =>
-                    element('span', 'line', methodName(profile.texts[method.name]), ...changeBadges(selected, method)),
+                    element(
+                        'span',
+                        'line',
+                        methodName(profile.texts[method.name]),
+                        ...changeBadges(selected, method),
+                    ),
                 key: (method) => profile.texts[method.name],
             },
             { id: 'kinds', title: 'Ran as', width: '96px', cell: (method) => kindBar(method.kinds) },
@@ -43,26 +49,47 @@ export class MethodsView {
 
     /** Ties go by total, then by name. @param {(method: Method) => number | string} keyOf */
     sortedRows(keyOf) {
-        const { selected, state, profile: { texts } } = this.app;
+        const {
+            selected,
+            state,
+            profile: { texts },
+        } = this.app;
         const methods = selected.search.names ? selected.matches.methods : [...selected.methods.values()];
         const sign = state.ascending ? 1 : -1;
         return methods
-            .filter((method) => state.only === 'all' || !(state.only === 'new' ? method.totalBefore : method.total))
+            .filter(
+                (method) =>
+                    state.only === 'all' || !(state.only === 'new' ? method.totalBefore : method.total),
+            )
             .map((method) => ({ method, key: keyOf(method) }))
-            .sort((a, b) => (a.key !== b.key
-                ? (a.key < b.key ? -sign : sign)
-                : b.method.total - a.method.total || (texts[a.method.name] < texts[b.method.name] ? -1 : 1)))
+            .sort((a, b) =>
+                a.key !== b.key
+                    ? a.key < b.key
+                        ? -sign
+                        : sign
+                    : b.method.total - a.method.total ||
+                      (texts[a.method.name] < texts[b.method.name] ? -1 : 1),
+            )
             .map(({ method }) => method);
     }
 
     render() {
-        const { selected, state: { sort, ascending, only, absolute } } = this.app;
+        const {
+            selected,
+            state: { sort, ascending, only, absolute },
+        } = this.app;
         const columns = this.columns();
-        const { id, key = () => 0 } = columns.find((column) => column.id === sort && column.key) ?? columns[0];
+        const { id, key = () => 0 } =
+            columns.find((column) => column.id === sort && column.key) ?? columns[0];
         const inputs = [selected.methods, selected.search, id, ascending, only, absolute];
         const rows = selected.cached('methodRows', inputs, () => this.sortedRows(key));
         const { method } = selected;
-        this.table.show(columns, rows, rows.findIndex((row) => row.name === method), { id, ascending });
+        this.table.show(
+            columns,
+            rows,
+            rows.findIndex((row) => row.name === method),
+            { id, ascending },
+        );
         return counted(rows.length, 'method');
     }
 

@@ -79,6 +79,7 @@ export class Profile {
         this.frames = { name: column(), file: column(), module: column(), kind: column(), line: column() };
         frame[noStack] = head.frameCount;
         this.frames.name[head.frameCount] = this.texts.push('[no stack]') - 1;
+        this.firstThreadName = this.texts.length;
         this.threadFrames = this.addThreadFrames(head.frameCount + 1);
         this.stacks = new Stacks(parent, frame, this.frames, this.texts.length);
 
@@ -88,7 +89,7 @@ export class Profile {
             this.times[sample] += this.times[sample - 1];
         }
         this.sampleStacks = reader.fill(new Uint32Array(head.sampleCount));
-        for (let at = 0; (at = this.sampleStacks.indexOf(0, at)) >= 0; ) {
+        for (let at = 0; (at = this.sampleStacks.indexOf(0, at)) >= 0;) {
             this.sampleStacks[at] = noStack;
         }
         this.sampleThreads = reader.fill(new Uint32Array(head.sampleCount));
@@ -109,6 +110,11 @@ export class Profile {
         });
     }
 
+    /** What to select for a tree's node: nothing for its root or a thread. @param {number} name */
+    methodNamed(name) {
+        return name >= 0 && name < this.firstThreadName ? this.texts[name] : '';
+    }
+
     /** -1 if no text is `name`. @param {string} name */
     methodOf(name) {
         return name === '' ? -1 : this.texts.indexOf(name);
@@ -117,7 +123,7 @@ export class Profile {
     /** The first sample at or after `time`. @param {number} time */
     sampleAt(time) {
         let low = 0;
-        for (let high = this.times.length; low < high; ) {
+        for (let high = this.times.length; low < high;) {
             const middle = (low + high) >>> 1;
             [low, high] = this.times[middle] < time ? [middle + 1, high] : [low, middle];
         }

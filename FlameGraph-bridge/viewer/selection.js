@@ -1,4 +1,4 @@
-// What the state selects from the profile. Each part is worked out when a view asks, and kept until it is stale.
+// What the state selects from the profile. Each part is made when a view asks, and kept until it is stale.
 import { Stacks, WeighedStacks } from './stacks.js';
 import { calleeTree, callerTree } from './tree.js';
 
@@ -15,7 +15,10 @@ export class Selected {
         this.kept = new Map();
     }
 
-    /** @template Value @param {string} key @param {unknown[]} inputs @param {() => Value} make @returns {Value} */
+    /**
+     * @template Value
+     * @param {string} key @param {unknown[]} inputs @param {() => Value} make @returns {Value}
+     */
     cached(key, inputs, make) {
         let entry = this.kept.get(key);
         if (!entry || entry.inputs.some((input, index) => input !== inputs[index])) {
@@ -148,7 +151,8 @@ export class Selected {
     get tree() {
         const { split, leaves } = this.state;
         return this.cached('tree', [this.weighed, split, leaves], () =>
-            (leaves ? callerTree : calleeTree)(split ? this.splitByThread() : this.weighed));
+            (leaves ? callerTree : calleeTree)(split ? this.splitByThread() : this.weighed),
+        );
     }
 
     /** The names that the search matches and the stacks that hold one, or why there is no search. */
@@ -159,7 +163,11 @@ export class Selected {
                 const pattern = new RegExp(search, /\p{Lu}/u.test(search) ? '' : 'i');
                 const test = (/** @type {string} */ text) => (pattern.test(text) ? 1 : 0);
                 const names = search ? Uint8Array.from(this.profile.texts, test) : null;
-                return { names, stacks: names && this.profile.stacks.holding((name) => names[name]), error: '' };
+                return {
+                    names,
+                    stacks: names && this.profile.stacks.holding((name) => names[name]),
+                    error: '',
+                };
             } catch (error) {
                 return { names: null, stacks: null, error: /** @type {Error} */ (error).message };
             }
@@ -191,7 +199,10 @@ export class Selected {
     get sizeOf() {
         const widths = this.profile.isDiff ? this.state.widths : 'after';
         const [after, before] = [widths === 'before' ? 0 : 1, widths === 'after' ? 0 : this.scale];
-        return this.cached('sizeOf', [after, before], () => (/** @type {Sums} */ sums) =>
-            sums.total * after + sums.totalBefore * before);
+        return this.cached(
+            'sizeOf',
+            [after, before],
+            () => (/** @type {Sums} */ sums) => sums.total * after + sums.totalBefore * before,
+        );
     }
 }

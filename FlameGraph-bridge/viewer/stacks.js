@@ -3,7 +3,16 @@
 /** @import { Frames } from './profile.js' */
 
 /** As FrameKind in profile/frame.h. */
-export const kindNames = ['other', 'compiled', 'inlined', 'interpreted', 'JVM stub', 'native', 'kernel', 'waker'];
+export const kindNames = [
+    'other',
+    'compiled',
+    'inlined',
+    'interpreted',
+    'JVM stub',
+    'native',
+    'kernel',
+    'waker',
+];
 
 /**
  * What ends in a thing and what runs through it. Outside a comparison, nothing is "before".
@@ -53,13 +62,13 @@ export class Stacks {
     /** The stacks that end in a method. @param {number} name */
     callsOf(name) {
         const calls = [];
-        for (let stack = 0; (stack = this.name.indexOf(name, stack + 1)) > 0; ) {
+        for (let stack = 0; (stack = this.name.indexOf(name, stack + 1)) > 0;) {
             calls.push(stack);
         }
         return calls;
     }
 
-    /** Turns each stack's own weight into that of all stacks that start with it. @param {Float64Array} self */
+    /** For each stack, the weight of all stacks that start with it. @param {Float64Array} self */
     accumulate(self) {
         const total = self.slice();
         for (let stack = this.count - 1; stack > 0; stack--) {
@@ -128,7 +137,14 @@ export class WeighedStacks {
         const groups = new Map();
         for (const stack of ascending.filter((stack) => this.isUsed(stack))) {
             const key = keyOf(stack);
-            const group = groups.get(key) ?? { key, end: 0, self: 0, total: 0, selfBefore: 0, totalBefore: 0 };
+            const group = groups.get(key) ?? {
+                key,
+                end: 0,
+                self: 0,
+                total: 0,
+                selfBefore: 0,
+                totalBefore: 0,
+            };
             this.addTo(group, stack, stack >= group.end);
             group.end = Math.max(group.end, this.stacks.end[stack]);
             groups.set(key, group);

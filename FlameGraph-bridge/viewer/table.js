@@ -49,7 +49,10 @@ export class Table {
         if (hasMoved) {
             const { scrollTop, clientHeight } = this.scroller;
             const top = current * tableRowHeight;
-            this.scroller.scrollTop = Math.min(Math.max(scrollTop, top + 3 * tableRowHeight - clientHeight), top);
+            this.scroller.scrollTop = Math.min(
+                Math.max(scrollTop, top + 3 * tableRowHeight - clientHeight),
+                top,
+            );
         }
         this.draw();
     }
@@ -64,7 +67,8 @@ export class Table {
     /** @param {Column<Row>} column @param {{id: string, ascending: boolean}} sort */
     heading(column, sort) {
         const { onSort } = this;
-        const label = onSort && column.key ? button('', 'Sort', () => onSort(column), column.title) : column.title;
+        const label =
+            onSort && column.key ? button('', 'Sort', () => onSort(column), column.title) : column.title;
         const cell = this.cell(column, label, 'columnheader');
         if (column.id === sort.id) {
             cell.setAttribute('aria-sort', sort.ascending ? 'ascending' : 'descending');

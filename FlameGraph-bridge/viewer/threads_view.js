@@ -54,13 +54,18 @@ export class ThreadsView {
 
     /** @param {number} whole @returns {Column<ThreadRow>[]} */
     columns(whole) {
-        const { profile: { threads, texts }, selected: { metric }, state } = this.app;
-        const checkbox = (/** @type {ThreadRow} */ { thread }) => Object.assign(element('input', ''), {
-            type: 'checkbox',
-            checked: state.threads.includes(thread),
-            tabIndex: -1,
-            ariaLabel: threads[thread].name,
-        });
+        const {
+            profile: { threads, texts },
+            selected: { metric },
+            state,
+        } = this.app;
+        const checkbox = (/** @type {ThreadRow} */ { thread }) =>
+            Object.assign(element('input', ''), {
+                type: 'checkbox',
+                checked: state.threads.includes(thread),
+                tabIndex: -1,
+                ariaLabel: threads[thread].name,
+            });
         return [
             { id: 'chosen', title: '', width: '36px', cell: checkbox },
             {
@@ -81,7 +86,11 @@ export class ThreadsView {
                 width: '80px',
                 cell: ({ thread }) => element('span', 'faint', String(threads[thread].tid).replace('-1', '')),
             },
-            { id: 'thread', title: 'Thread', cell: ({ thread }) => element('span', 'short', threads[thread].name) },
+            {
+                id: 'thread',
+                title: 'Thread',
+                cell: ({ thread }) => element('span', 'short', threads[thread].name),
+            },
             { id: 'method', title: 'Hottest method', cell: ({ hottest }) => methodName(texts[hottest]) },
         ];
     }
@@ -96,11 +105,17 @@ export class ThreadsView {
             .cached('threadRows', [selected.threadSamples, state.metric], () => this.listRows())
             .filter((row) => row.total > 0 || state.threads.includes(row.thread));
         // A search that finds no thread is one for methods.
-        const found = all.filter((row) => selected.search.names?.[profile.frames.name[profile.threadFrames[row.thread]]]);
+        const found = all.filter(
+            (row) => selected.search.names?.[profile.frames.name[profile.threadFrames[row.thread]]],
+        );
         const rows = found.length > 0 ? found : all;
         byId('choose-listed').hidden = found.length === 0;
         const whole = all.reduce((sum, row) => sum + row.total, 0);
-        this.table.show(this.columns(whole), rows, rows.findIndex((row) => row.thread === this.current));
+        this.table.show(
+            this.columns(whole),
+            rows,
+            rows.findIndex((row) => row.thread === this.current),
+        );
         return `${counted(rows.length, 'thread')}. Tick some to narrow every view to them`;
     }
 

@@ -1,4 +1,4 @@
-// The timeline: bars for the chosen threads together, a heat map with a lane for each busy pool, and GC pauses.
+// The timeline: bars for the chosen threads, a heat map with a lane for each busy pool, and GC pauses.
 import { blankCanvas, button, byId, element, hideTooltip, showTooltip, themeValue } from './dom.js';
 import { amountWithUnit, counted, duration, roundStep } from './format.js';
 
@@ -21,7 +21,10 @@ function busiestLanes(profile) {
         pools.set(key, pool);
         return pool;
     });
-    const { sampleThreads, values: [weights] } = profile;
+    const {
+        sampleThreads,
+        values: [weights],
+    } = profile;
     for (let sample = 0; sample < weights.length; sample++) {
         poolOf[sampleThreads[sample]].weight += weights[sample];
     }
@@ -46,10 +49,13 @@ export class Timeline {
         /** Where a drag began and where it is, in pixels. @type {number[] | null} */
         this.drag = null;
         this.labels = this.lanes.map(({ label, threads }) =>
-            button('lane short', `Show only ${label}`, () => this.chooseThreads(threads), label));
+            button('lane short', `Show only ${label}`, () => this.chooseThreads(threads), label),
+        );
         byId('lanes').append(...this.labels);
         if (this.axisTop > this.markersTop) {
-            byId('lanes').append(element('span', 'lane pauses', counted(app.profile.info.markers.length, 'GC pause')));
+            byId('lanes').append(
+                element('span', 'lane pauses', counted(app.profile.info.markers.length, 'GC pause')),
+            );
         }
 
         this.canvas.addEventListener('pointerdown', (event) => {
@@ -70,7 +76,8 @@ export class Timeline {
     /** The times at the two ends, the length of a cell, and the way between times and pixels. */
     get axis() {
         const { state, profile } = this.app;
-        const [from, to] = state.magnify.length > 0 ? state.magnify.map((time) => time * 1e6) : [0, profile.end];
+        const [from, to] =
+            state.magnify.length > 0 ? state.magnify.map((time) => time * 1e6) : [0, profile.end];
         const width = Math.max(byId('heat-map-room').clientWidth, 1);
         const perPixel = (to - from) / width;
         // A cell that is shorter than a few sampling periods would show the sampler's beat, not the load.
@@ -94,7 +101,11 @@ export class Timeline {
             const values = profile.values[state.metric];
             let sample = profile.sampleAt(firstCell * step);
             for (let cell = 0; cell < count; cell++) {
-                for (const end = (firstCell + cell + 1) * step; sample < times.length && times[sample] < end; sample++) {
+                for (
+                    const end = (firstCell + cell + 1) * step;
+                    sample < times.length && times[sample] < end;
+                    sample++
+                ) {
                     const weight = values[sample] * keptStacks[sampleStacks[sample]];
                     const chosenWeight = weight * keptThreads[sampleThreads[sample]];
                     lanes[this.laneOf[sampleThreads[sample]]][cell] += weight;
@@ -148,13 +159,23 @@ export class Timeline {
         const cell = Math.floor(time / step);
         const lane = Math.floor((event.offsetY - barsHeight - 2) / laneHeight);
         const weight = (this.cells.lanes[lane] ?? this.cells.chosen)[cell - firstCell] ?? 0;
-        const pauses = this.app.profile.info.markers.filter(({ start, length }) =>
-            start - 3 * perPixel <= time && time <= start + length + 3 * perPixel);
-        showTooltip(event,
+        const pauses = this.app.profile.info.markers.filter(
+            ({ start, length }) => start - 3 * perPixel <= time && time <= start + length + 3 * perPixel,
+        );
+        showTooltip(
+            event,
             element('div', 'heading', `${(cell * step) / 1e6} s to ${((cell + 1) * step) / 1e6} s`),
             `${this.lanes[lane]?.label ?? 'Together'}: ${amountWithUnit(weight, this.app.selected.metric)}`,
-            ...pauses.slice(0, 5).map(({ label, start, length }) =>
-                element('div', 'pause', `${label} of ${duration(length)} at ${(start / 1e6).toFixed(3)} s`)));
+            ...pauses
+                .slice(0, 5)
+                .map(({ label, start, length }) =>
+                    element(
+                        'div',
+                        'pause',
+                        `${label} of ${duration(length)} at ${(start / 1e6).toFixed(3)} s`,
+                    ),
+                ),
+        );
     }
 
     /** @param {CanvasRenderingContext2D} context */
@@ -167,7 +188,7 @@ export class Timeline {
             context.fillRect(left, y, Math.round(xOf((firstCell + cell + 1) * step)) - left - 1, height);
         };
         const tallest = Math.max(...chosen);
-        for (const [color, weights] of Object.entries({ bars: chosen, 'match-mark': matched })) {
+        for (const [color, weights] of Object.entries({ 'bars': chosen, 'match-mark': matched })) {
             context.fillStyle = themeValue(color);
             weights.forEach((weight, cell) => {
                 const height = weight > 0 ? Math.ceil((weight / tallest) * (barsHeight - 2)) : 0;
@@ -177,10 +198,14 @@ export class Timeline {
         const hottest = Math.max(...lanes.map((weights) => Math.max(...weights)));
         lanes.forEach((weights, lane) => {
             const isChosen = this.lanes[lane].threads.some((thread) => keptThreads[thread]);
-            this.labels[lane].setAttribute('aria-pressed', String(isChosen && this.app.state.threads.length > 0));
+            this.labels[lane].setAttribute(
+                'aria-pressed',
+                String(isChosen && this.app.state.threads.length > 0),
+            );
             context.fillStyle = themeValue(isChosen ? 'heat' : 'faint');
             weights.forEach((weight, cell) => {
-                context.globalAlpha = (weight > 0 ? 0.16 + (0.84 * weight) / hottest : 0.05) * (isChosen ? 1 : 0.5);
+                context.globalAlpha =
+                    (weight > 0 ? 0.16 + (0.84 * weight) / hottest : 0.05) * (isChosen ? 1 : 0.5);
                 fill(cell, barsHeight + 2 + lane * laneHeight, laneHeight - 1);
             });
         });
@@ -203,7 +228,11 @@ export class Timeline {
         const tick = roundStep(80 * perPixel);
         context.fillStyle = themeValue('faint');
         context.font = `10px ${themeValue('font')}`;
-        for (let index = Math.ceil(from / tick), left = width; index * tick < to && left > 0; index++, left -= 40) {
+        for (
+            let index = Math.ceil(from / tick), left = width;
+            index * tick < to && left > 0;
+            index++, left -= 40
+        ) {
             const x = Math.round(xOf(index * tick));
             context.fillRect(x, this.axisTop, 1, 5);
             context.fillText(x < width - 36 ? `${(index * tick) / 1e6} s` : '', x + 4, this.axisTop + 8);

@@ -10,13 +10,14 @@ import { kindNames } from './stacks.js';
  */
 
 export class TreeNode {
+    depth = 0;
+
     /** @param {TreeSource} source @param {TreeNode | null} parent @param {number} name -1 for "all". */
     constructor(source, parent, name) {
         this.source = source;
         this.parent = parent;
         this.name = name;
-        /** @type {number} */
-        this.depth = (parent?.depth ?? -1) + 1;
+        this.depth = parent ? parent.depth + 1 : 0;
         this.self = 0;
         this.total = 0;
         this.selfBefore = 0;

@@ -28,20 +28,22 @@ export class TreeView {
 
     /** @param {TreeNode} node */
     choose(node) {
-        this.app.update({ zoom: node.path, method: this.app.profile.texts[node.name] }, 'replace');
+        this.app.update({ zoom: node.path, method: this.app.profile.methodNamed(node.name) }, 'replace');
     }
 
     /** @param {TreeNode} node */
     heaviestFirst(node) {
         const { sizeOf } = this.app.selected;
         const { texts } = this.app.profile;
-        return node.children.sort((a, b) => sizeOf(b) - sizeOf(a) || (texts[a.name] < texts[b.name] ? -1 : 1));
+        return node.children.sort(
+            (a, b) => sizeOf(b) - sizeOf(a) || (texts[a.name] < texts[b.name] ? -1 : 1),
+        );
     }
 
     /** Opens a node, and goes on down while one callee has `least` of its caller. @param {TreeNode} node */
     expand(node, least = 1) {
         const { sizeOf } = this.app.selected;
-        for (let next = node; next; ) {
+        for (let next = node; next;) {
             node = next;
             this.open.add(node);
             [next] = this.heaviestFirst(node);
@@ -73,7 +75,7 @@ export class TreeView {
     listRows(root) {
         const rows = [];
         this.indents = new Map([[root, -1]]);
-        for (let pending = [root], node; (node = pending.pop()); ) {
+        for (let pending = [root], node; (node = pending.pop());) {
             rows.push(node);
             const children = node === root || this.open.has(node) ? this.heaviestFirst(node) : [];
             const indent = (this.indents.get(node) ?? 0) + (node === root || children.length > 1 ? 1 : 0);
