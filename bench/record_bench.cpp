@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <memory>
 
 #include "bench/javac_windows.h"
 #include "os/clock.h"
