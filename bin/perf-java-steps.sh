@@ -44,7 +44,7 @@ need_writable() {
 write_to() (
     path=$1
     shift
-    case $path in /dev/shm/*) ;; /dev/*) "$@" >"$path"; exit ;; esac
+    case $path in /dev/shm/*) ;; /dev/*) "$@" >>"$path"; exit ;; esac
     part=$(mktemp -- "$path.XXXXXX") || exit
     trap 'rm -f -- "$part"' EXIT
     "$@" >"$part" && chmod '=rw' -- "$part" && mv -fT -- "$part" "$path"

@@ -2,6 +2,7 @@
 #include "cli/output_flags.h"
 #include "cli/script_flags.h"
 #include "os/error.h"
+#include "os/status.h"
 #include "write/write_diff.h"
 
 namespace perf_java {
@@ -56,6 +57,10 @@ int diff(Arguments arguments) {
     const NamedProfile before = read_side(paths->front(), read_options, filter);
     const NamedProfile after = read_side(paths->back(), read_options, filter);
     check_same_unit(before, after, "compare");
+    if (is_absolute && after.profile.metrics()[0].unit == "samples" &&
+        rates_differ(before.profile.info, after.profile.info)) {
+        print_warning(different_rates_warning);
+    }
     for (const Output& output : outputs) {
         write_diff(before, after, output, options);
     }

@@ -54,14 +54,10 @@ nanoseconds merge_info(ProfileInfo& sum, const ProfileInfo& part) {
             (sum.*text).clear();
         }
     }
-    if (sum.frequency_hz != part.frequency_hz) {
-        if (sum.frequency_hz > 0 && part.frequency_hz > 0) {
-            sum.warnings.emplace_back(
-                "The inputs were sampled at different rates, so their samples do not weigh the same. "
-                "--metric cpu weighs by time.");
-        }
-        sum.frequency_hz = 0;
+    if (rates_differ(sum, part)) {
+        sum.warnings.emplace_back(different_rates_warning);
     }
+    sum.frequency_hz = sum.frequency_hz == part.frequency_hz ? sum.frequency_hz : 0;
     sum.lost_samples += part.lost_samples;
     sum.cut_stacks += part.cut_stacks;
     sum.unnamed_frames += part.unnamed_frames;
@@ -104,6 +100,14 @@ void check_same_unit(const NamedProfile& first, const NamedProfile& second, std:
         throw Error{
             fmt::format("Cannot {} different units: {}, and {}", verb, describe(first), describe(second)),
             "Give inputs of one event, or report each alone."};
+    }
+    // Bytes that are in use are not bytes that were allocated. Folded text has no name for what it counts.
+    const Metric& one = first.profile.metrics()[0];
+    const Metric& other = second.profile.metrics()[0];
+    if (one.unit != "samples" && sampled_thing(one.name) != sampled_thing(other.name)) {
+        throw Error{fmt::format("Cannot {} different metrics: {} has {}, and {} has {}", verb, first.name,
+                                one.name, second.name, other.name),
+                    "Give inputs that were recorded alike. To diff, --metric can choose one that both have."};
     }
 }
 

@@ -17,6 +17,13 @@ struct NamedProfile {
 /// Throws unless the two first metrics count the same thing. `verb` is what was to be done with them.
 void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb);
 
+inline bool rates_differ(const ProfileInfo& first, const ProfileInfo& second) {
+    return first.frequency_hz > 0 && second.frequency_hz > 0 && first.frequency_hz != second.frequency_hz;
+}
+constexpr std::string_view different_rates_warning =
+    "The inputs were sampled at different rates, so their samples do not weigh the same. "
+    "--metric cpu weighs by time.";
+
 /// All the samples in one profile, with the metrics that every part has. Recordings that overlap on one clock
 /// stay side by side in time, and the others follow each other. Throws if the units differ.
 Profile merged(std::vector<NamedProfile> parts);

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "os/error.h"
 #include "os/text.h"
@@ -9,55 +8,30 @@
 #include "read/line_reader.h"
 #include "read/symbol_text.h"
 #include "read/text_formats.h"
+#include "symbols/symbol_table.h"
 
 namespace perf_java {
 namespace {
 
-/// Names the addresses of JIT code, which DTrace prints bare.
-class AddressNames {
-public:
-    void read(const std::string& path, ProfileInfo& info) {
-        Input input{path};
-        LineReader lines{input};
-        while (const std::optional<std::string_view> line = lines.next()) {
-            const std::vector<std::string_view> words = split(*line, " \t");
-            const auto start = words.size() < 3 ? std::nullopt : parse_hex(words[0]);
-            const auto size = words.size() < 3 ? std::nullopt : parse_hex(words[1]);
-            if (start && size) {
-                ranges_[*start] = {*size, std::string{line->substr(words[2].data() - line->data())}};
-            } else if (!line->empty()) {
-                lines.reject();
-            }
-        }
-        if (ranges_.empty()) {
-            throw Error{fmt::format("{} is no perf map", path), "Its lines must be START SIZE NAME, in hex."};
-        }
-        lines.add_warnings(info);
+SymbolTable read_address_map(const std::string& path) {
+    SymbolTable map = parse_jit_map(read_file(path));
+    if (map.symbols().empty()) {
+        throw Error{fmt::format("{} is no perf map", path), "Its lines must be START SIZE NAME, in hex."};
     }
+    return map;
+}
 
-    /// The name of the address that `text` spells, or else `text`.
-    std::string_view name(std::string_view text) const {
-        const std::optional<uint64_t> address = text.starts_with("0x") ? parse_hex(text) : std::nullopt;
-        auto range = address ? ranges_.upper_bound(*address) : ranges_.begin();
-        if (range == ranges_.begin()) {
-            return text;
-        }
-        --range;
-        return *address - range->first < range->second.first ? range->second.second : text;
-    }
-
-private:
-    static std::optional<uint64_t> parse_hex(std::string_view text) {
-        return parse_integer<uint64_t>(text.substr(text.starts_with("0x") ? 2 : 0), 16);
-    }
-
-    std::map<uint64_t, std::pair<uint64_t, std::string>> ranges_;
-};
+/// DTrace prints the addresses of JIT code bare. Gives the map's name for such a row, or else the row.
+std::string_view mapped_row(std::string_view row, const SymbolTable& map) {
+    const auto address = row.starts_with("0x") ? parse_integer<uint64_t>(row.substr(2), 16) : std::nullopt;
+    const Symbol* symbol = address ? map.find(*address) : nullptr;
+    return symbol != nullptr ? symbol->name : row;
+}
 
 /// The frames of one row: "libjvm.so`Thread::call_run()+0x1f", an address, or a map's name.
-std::vector<FrameId> dtrace_frames(std::string_view row, const AddressNames& map, const Naming& naming,
+std::vector<FrameId> dtrace_frames(std::string_view row, const SymbolTable& map, const Naming& naming,
                                    Profile& profile, FrameNamer& namer) {
-    const std::string_view name = map.name(row);
+    const std::string_view name = mapped_row(row, map);
     std::string_view symbol = name.substr(0, name.rfind("+0x"));
     const size_t tick = symbol.find('`');
     std::vector<FrameId> frames;
@@ -86,10 +60,7 @@ std::vector<FrameId> dtrace_frames(std::string_view row, const AddressNames& map
 Profile read_dtrace(Input& input, const ReadOptions& options) {
     Profile profile{{{"samples", "samples"}}, std::min(options.detail, Detail::order)};
     FrameNamer namer{profile, options.naming};
-    AddressNames map;
-    if (!options.map_path.empty()) {
-        map.read(options.map_path, profile.info);
-    }
+    const SymbolTable map = options.map_path.empty() ? SymbolTable{} : read_address_map(options.map_path);
     TextIndex known_rows;
     std::vector<std::vector<FrameId>> frames_of_row;
     // Leaf first.

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "tests/text/commands.h"
+#include "write/write_profile.h"
 
 namespace perf_java::test {
 namespace {
@@ -158,6 +159,22 @@ TEST(Merging, PutsALaterRecordingAfterAnEarlierOne) {
         files.add("b", replaced(replaced(shop_text(), "] 10", "] 50"), "trim", "drain"));
     EXPECT_EQ(folded_report("", {files.add("a", shop_text()), later, "--thread=GC", "--from=10"}),
               "G1ParScanThreadState::drain_queue 1\n");
+}
+
+TEST(Merging, DoesNotAddAllocatedBytesToThoseInUse) {
+    const TempFolder folder;
+    const auto saved = [&](const std::string& name, const std::vector<Metric>& metrics) {
+        Profile profile{metrics};
+        profile.add({profile.push(empty_stack, profile.intern_frame("byte[]", FrameKind::label))},
+                    std::vector<uint64_t>(metrics.size(), 64));
+        write_profile(profile, output_for(folder / name));
+        return folder / name;
+    };
+    const Words paths{saved("live.pb.gz", {{"inuse_space", "bytes"}, {"alloc_space", "bytes"}}),
+                      saved("all.pb.gz", {{"alloc_space", "bytes"}})};
+    EXPECT_THAT(refusal_of(Words{"report"} + paths), HasSubstr("live.pb.gz has inuse_space, and "));
+    EXPECT_THAT(refusal_of(Words{"diff"} + paths), HasSubstr("Cannot compare different metrics"));
+    EXPECT_THAT(output_of(Words{"diff", "--metric=alloc_space"} + paths), HasSubstr("By self: none"));
 }
 
 TEST(Merging, RefusesDifferentUnits) {

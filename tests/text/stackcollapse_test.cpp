@@ -132,7 +132,8 @@ TEST(Stackcollapse, ExpandsInlinedNativeCalls) {
 
 TEST(Stackcollapse, NamesDtracesAddressesFromAMap) {
     const InputFiles files;
-    const std::string map = files.add("perf-1.map", "1000 10 La/B;::c->La/D;::e\r\n0x1010 0x8 Interpreter\n");
+    const std::string map =
+        files.add("perf-1.map", "1008 8 Stale\n1000 10 La/B;::c->La/D;::e\r\n0x1010 0x8 Interpreter\n");
     const std::string text =
         "\n  libc.so.1`Lookup+0x4\n  0x100f\n  0x1010\n  0x1018\n  libjvm.so`Thread::run(int)+0x1f\n    7\n";
     EXPECT_EQ(output_of({"stackcollapse", "--map", map}, text),
