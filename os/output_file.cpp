@@ -53,6 +53,14 @@ void OutputFile::flush() {
     buffer_.clear();
 }
 
+void OutputFile::overwrite_start(std::string_view bytes) {
+    flush();
+    if (lseek(fd_.get(), 0, SEEK_SET) != 0) {
+        throw errno_error(fmt::format("Cannot write {}", path_));
+    }
+    write(bytes);
+}
+
 void OutputFile::commit() {
     flush();
     if (temporary_path_.empty()) {

@@ -28,6 +28,9 @@ public:
         }
     }
 
+    /// Replaces the first bytes of a regular file, for a header that is known last. Only `commit` may follow.
+    void overwrite_start(std::string_view bytes);
+
     void commit();
 
 private:

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <random>
@@ -13,6 +12,8 @@ namespace perf_java {
 namespace {
 
 constexpr size_t largest_record_body = UINT16_MAX - sizeof(perf_event_header);
+/// perf refuses an attr that is longer than it knows. This is that of perf 5.5.
+constexpr uint32_t written_attr_size = PERF_ATTR_SIZE_VER6;
 
 const std::string& checked_data_path(const std::string& path) {
     if (path == "-" || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"))) {
@@ -33,6 +34,17 @@ std::string path_for_perf(const std::string& path) {
     const std::string full = fmt::format("{}/{}", folder.get(), path.substr(name_start));
     // perf takes any path that starts like this for a JIT's map.
     return full.starts_with("/tmp/perf-") ? "/tmp/." + full.substr(4) : full;
+}
+
+std::string attr_with_chains(perf_event_attr attr) {
+    attr.sample_type = (attr.sample_type | PERF_SAMPLE_CALLCHAIN) &
+                       ~uint64_t{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
+    attr.sample_regs_user = 0;
+    attr.sample_stack_user = 0;
+    attr.exclude_callchain_user = 0;
+    attr.sample_max_stack = ChainFile::longest_chain;
+    attr.size = written_attr_size;
+    return {reinterpret_cast<const char*>(&attr), written_attr_size};
 }
 
 PerfEvent as_one_event(const RecordingHeader& header, const std::string& name) {
@@ -63,56 +75,45 @@ void ChainFile::write_record(uint32_t type, uint16_t misc, std::string_view body
         const perf_event_header head{type, misc, static_cast<uint16_t>(sizeof head + body.size())};
         data_.write({reinterpret_cast<const char*>(&head), sizeof head});
         data_.write(body);
+        head_.data.size += head.size;
         is_round_empty_ = type == tool_record::finished_round;
     }
 }
 
-void ChainFile::write_event(const PerfEvent& event) {
-    perf_event_attr attr = event.attr;
-    attr.sample_type = (attr.sample_type | PERF_SAMPLE_CALLCHAIN) &
-                       ~uint64_t{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
-    attr.sample_regs_user = 0;
-    attr.sample_stack_user = 0;
-    attr.exclude_callchain_user = 0;
-    attr.sample_max_stack = longest_chain;
-    // A perf that is older than our headers knows a shorter attr. The 128 bytes are those of perf 5.13.
-    attr.size = std::min<uint32_t>({sizeof attr, event.attr.size, 128});
-    body_.assign(reinterpret_cast<const char*>(&attr), attr.size);
-    for (size_t index = 0; index < event.ids.size() && body_.size() + 8 <= largest_record_body; ++index) {
-        append_field(body_, event.ids[index]);
+void ChainFile::write_events(const std::deque<PerfEvent>& events) {
+    std::string start(sizeof head_, '\0');
+    std::string attrs;
+    std::string& descriptions = features_[feature::event_descriptions];
+    append_field(descriptions,
+                 std::array<uint32_t, 2>{static_cast<uint32_t>(events.size()), written_attr_size});
+    for (const PerfEvent& event : events) {
+        const std::string attr = attr_with_chains(event.attr);
+        const std::string_view ids{reinterpret_cast<const char*>(event.ids.data()), 8 * event.ids.size()};
+        append_field(attrs.append(attr), FileSection{start.size(), ids.size()});
+        start += ids;
+        std::string name = event.name;
+        append_zero_padding(name);
+        append_field(descriptions.append(attr), static_cast<uint32_t>(event.ids.size()));
+        append_text_field(descriptions, name);
+        descriptions += ids;
     }
-    write_record(tool_record::attr, 0, body_);
+    head_.attr_size = written_attr_size + sizeof(FileSection);
+    head_.attrs = {start.size(), attrs.size()};
+    head_.data.offset = start.size() + attrs.size();
+    data_.write(start + attrs);
 }
 
-void ChainFile::write_event_name(const PerfEvent& event) {
-    if (!event.ids.empty()) {
-        body_.clear();
-        append_field(body_, event_update_name);
-        append_field(body_, event.ids.front());
-        append_zero_padding(body_.append(event.name));
-        write_record(tool_record::event_update, 0, body_);
+void ChainFile::write_features() {
+    uint64_t offset = head_.data.offset + head_.data.size + features_.size() * sizeof(FileSection);
+    body_.clear();
+    for (const auto& [id, bytes] : features_) {
+        head_.features.at(id / 64) |= uint64_t{1} << id % 64;
+        append_field(body_, FileSection{offset, bytes.size()});
+        offset += bytes.size();
     }
-}
-
-void ChainFile::write_features(const RecordingHeader& header) {
-    // The others describe the events as they were, or a compression that is gone.
-    constexpr uint64_t last_about_the_machine = feature::command;
-    for (const auto& [id, bytes] : header.features) {
-        if ((id >= feature::host && id <= last_about_the_machine) || id == feature::clock_data) {
-            body_.clear();
-            append_field(body_, id);
-            body_.append(bytes).resize((body_.size() + 7) / 8 * 8);
-            write_record(tool_record::feature, 0, body_);
-        }
-    }
-    if (const auto formats = header.features.find(feature::tracing_data); formats != header.features.end()) {
-        std::string padded = formats->second;
-        padded.resize((padded.size() + 7) / 8 * 8);
-        body_.clear();
-        append_field(body_, static_cast<uint32_t>(padded.size()));
-        append_field(body_, uint32_t{0});
-        write_record(tool_record::tracing_data, 0, body_);
-        data_.write(padded);
+    data_.write(body_);
+    for (const auto& [id, bytes] : features_) {
+        data_.write(bytes);
     }
 }
 
@@ -120,15 +121,12 @@ void ChainFile::start(const RecordingHeader& header, const std::string& merged_e
     const std::deque<PerfEvent> events =
         merged_event.empty() ? header.events() : std::deque{as_one_event(header, merged_event)};
     first_event_ = events.front();
-    body_ = perf_data_magic;
-    append_field(body_, pipe_header_size);
-    data_.write(body_);
-    for (const PerfEvent& event : events) {
-        write_event(event);
-    }
-    write_features(header);
-    for (const PerfEvent& event : events) {
-        write_event_name(event);
+    write_events(events);
+    for (const auto& [id, bytes] : header.features) {
+        // The others describe the events as they were, or a compression that is gone.
+        if ((id >= feature::tracing_data && id <= feature::command) || id == feature::clock_data) {
+            features_[id] = bytes;
+        }
     }
 }
 
@@ -164,6 +162,10 @@ void ChainFile::end_round() {
 
 void ChainFile::commit(std::string_view symbols) {
     end_round();
+    write_features();
+    perf_data_magic.copy(head_.magic.data(), head_.magic.size());
+    head_.size = sizeof head_;
+    data_.overwrite_start({reinterpret_cast<const char*>(&head_), sizeof head_});
     symbols_.write(symbols);
     symbols_.commit();
     data_.commit();

@@ -3,11 +3,15 @@
 #include <string>
 
 #include "os/output_file.h"
+#include "perf_data/file_layout.h"
 #include "perf_data/records.h"
 
 namespace perf_java {
 
-/// Writes a perf.data, in the pipe layout, whose samples have call chains in place of snapshots.
+/// Writes a perf.data, whose samples have call chains in place of snapshots.
+///
+/// It has the file layout, since `perf report` gives the pipe layout neither its browser nor its column of
+/// children.
 ///
 /// It and its file of symbols appear with `commit`, or not at all. Only their owner may read them, as with
 /// perf's own files, since they show where the kernel lies.
@@ -38,15 +42,16 @@ public:
 
 private:
     void write_record(uint32_t type, uint16_t misc, std::string_view body);
-    void write_event(const PerfEvent& event);
-    void write_event_name(const PerfEvent& event);
-    void write_features(const RecordingHeader& header);
+    void write_events(const std::deque<PerfEvent>& events);
+    void write_features();
 
     OutputFile data_;
     OutputFile symbols_;
     std::string recorded_symbols_path_;
     std::string build_id_;
     PerfEvent first_event_;
+    FileHeader head_{};
+    std::map<uint64_t, std::string> features_;
     bool is_round_empty_ = true;
     std::string body_;
 };

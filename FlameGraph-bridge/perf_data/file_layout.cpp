@@ -13,23 +13,6 @@
 namespace perf_java {
 namespace {
 
-struct FileSection {
-    uint64_t offset;
-    uint64_t size;
-};
-
-struct FileHeader {
-    std::array<char, 8> magic;
-    uint64_t size;
-    uint64_t attr_size;
-    FileSection attrs;
-    FileSection data;
-    FileSection event_types;
-    std::array<uint64_t, feature::count / 64> features;
-
-    bool has(uint64_t feature) const { return (features[feature / 64] >> feature % 64 & 1) != 0; }
-};
-
 /// Far above what the events and features of the largest machines take together.
 constexpr uint64_t max_header_bytes = 256 << 20;
 
@@ -158,7 +141,7 @@ DataSection read_file_sections(int fd, const std::string& name, RecordingHeader&
     }
     if (head.has(feature::folder_format)) {
         throw Error{fmt::format("{} is one part of a recording made with perf record --threads", name),
-                    "Join the parts with `perf inject -i FOLDER -o perf.data`."};
+                    "Run: perf script -i FOLDER | perf-java report -"};
     }
     // perf writes the size of the data last.
     const uint64_t present = file.file_size() - head.data.offset;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -8,6 +9,24 @@
 namespace perf_java {
 
 enum class PerfDataLayout : uint8_t { file, pipe };
+
+/// The file layout: a FileHeader, events, records, and then the places and the bytes of the features.
+struct FileSection {
+    uint64_t offset;
+    uint64_t size;
+};
+
+struct FileHeader {
+    std::array<char, 8> magic;
+    uint64_t size;
+    uint64_t attr_size;
+    FileSection attrs;
+    FileSection data;
+    FileSection event_types;
+    std::array<uint64_t, feature::count / 64> features;
+
+    bool has(uint64_t feature) const { return (features[feature / 64] >> feature % 64 & 1) != 0; }
+};
 
 /// Tells the layout from the first 16 bytes, or from all there are. Throws, naming the cause, for anything
 /// that is no perf.data that we can read.

@@ -9,8 +9,6 @@
 namespace perf_java {
 namespace {
 
-constexpr PlaceId no_place = UINT32_MAX;
-
 uint64_t next_places_number() {
     static std::atomic<uint64_t> last = 0;
     return ++last;
@@ -46,8 +44,8 @@ void Places::turn_to(RecordedProcess& process, uint64_t time, bool is_monotonic_
     }
 }
 
-PlaceId Places::remember(uint64_t address, PlaceId place, uint64_t until) {
-    process_->known.by_address.insert_or_assign(address, KnownPlaces::Entry{place, until});
+PlaceId Places::remember(uint64_t address, PlaceId place) {
+    process_->known.by_address.set(address, place);
     return place;
 }
 
@@ -115,8 +113,10 @@ PlaceId Places::in_generated_code(uint64_t address) {
         if (placed == nullptr) {
             return without_name(files.map_path(), address);
         }
-        const std::vector<CodeName> names = names_in_code(placed->code, address, options_.map_options);
-        return remember(address, add(names), placed->unloaded.count());
+        const PlaceId place = add(names_in_code(placed->code, address, options_.map_options));
+        places_[place].until = placed->unloaded.count();
+        process_->known.uses_journal = true;
+        return remember(address, place);
     }
     const SymbolTable& map = files.map();
     const Symbol* symbol = map.find(address);

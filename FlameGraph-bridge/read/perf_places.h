@@ -29,6 +29,8 @@ struct Place {
     bool is_generated = false;
     bool is_in_a_file = false;
     bool is_truncation = false;
+    /// For code in a journal: the first time at which other code may lie at the address.
+    uint64_t until = UINT64_MAX;
 };
 
 /// Turns addresses into one Profile's frames. Each symbol is spelled once, and each address looked up once.
@@ -42,10 +44,14 @@ public:
     /// Comes before the calls for the frames of one sample.
     void turn_to(RecordedProcess& process, uint64_t time, bool is_monotonic_clock);
 
+    void prefetch(uint64_t user_address) const { process_->known.by_address.prefetch(user_address); }
     PlaceId at_user_address(uint64_t address) {
-        const auto known = process_->known.by_address.find(address);
-        return known != process_->known.by_address.end() && time_ < known->second.until ? known->second.place
-                                                                                        : look_up(address);
+        const PlaceId known = process_->known.by_address.find(address);
+        if (known == no_place || (process_->known.uses_journal && time_ >= places_[known].until)) {
+            return look_up(address);
+        }
+        __builtin_prefetch(&places_[known]);
+        return known;
     }
     PlaceId at_kernel_address(uint64_t address);
     /// `frames` are the unwinder's, innermost first: any inlined ones, then one that is not.
@@ -69,7 +75,7 @@ private:
     PlaceId without_name(std::string_view module, uint64_t address);
     PlaceId add(const FrameText& text);
     PlaceId add(std::span<const CodeName> names);
-    PlaceId remember(uint64_t address, PlaceId place, uint64_t until = UINT64_MAX);
+    PlaceId remember(uint64_t address, PlaceId place);
 
     Profile& profile_;
     Modules& modules_;

@@ -12,34 +12,18 @@
 #include "perf_data/records.h"
 #include "profile/frame.h"
 #include "read/java_source.h"
+#include "read/perf_address_cache.h"
 #include "symbols/address_space.h"
 #include "symbols/jit_files.h"
 #include "symbols/modules.h"
 
 namespace perf_java {
 
-/// What one address stands for, as an index into a Places' tables.
-using PlaceId = uint32_t;
-
-/// robin_map takes a hash's low bits, so they must depend on all of the key.
-struct AddressHash {
-    size_t operator()(uint64_t key) const { return key * 0x9e3779b97f4a7c15 >> 32; }
-    size_t operator()(std::pair<uint64_t, uint64_t> key) const {
-        return (*this)(key.first << 20 ^ key.second);
-    }
-};
-
 /// What the Places with the number `namer` has worked out for a process. Anyone may empty it.
 struct KnownPlaces {
-    struct Entry {
-        PlaceId place;
-        /// The first time at which other code may lie at the address.
-        uint64_t until;
-    };
-
     uint64_t namer = 0;
     bool uses_journal = false;
-    tsl::robin_map<uint64_t, Entry, AddressHash> by_address;
+    AddressCache by_address;
     /// By a timeline's code id and an address.
     tsl::robin_map<std::pair<uint64_t, uint64_t>, PlaceId, AddressHash> in_code;
     /// By an unwinder's frame, and the place of the frames that it is inlined into.
@@ -69,9 +53,8 @@ struct RecordedThread {
     /// When it exited, or 0.
     uint64_t exit_time = 0;
 
-    /// A PerfProfileBuilder's own: the last stack, root first, since the next mostly begins the same.
+    /// A PerfProfileBuilder's own.
     uint64_t namer = 0;
-    std::vector<std::pair<PlaceId, StackId>> last_stack;
     ThreadId id = 0;
     uint64_t id_is_good_until = 0;
 };

@@ -15,17 +15,17 @@ PerfProfileBuilder::PerfProfileBuilder(Profile empty_profile, Modules& modules, 
       modules_{modules},
       options_{options},
       marks_frame_pointers_{marks_frame_pointers},
-      places_{profile, modules, options} {}
-
-void PerfProfileBuilder::turn_to(RecordedThread& thread) {
-    if (std::exchange(thread.namer, places_.number()) != places_.number()) {
-        thread.last_stack.clear();
-        thread.id_is_good_until = 0;
+      places_{profile, modules, options} {
+    for (size_t index = 0; index < profile.metrics().size(); ++index) {
+        metric_counts_samples_.at(index) = profile.metrics()[index].unit == "samples";
     }
 }
 
 void PerfProfileBuilder::add_user_steps(const RecordedProcess& process,
                                         const std::vector<UnwoundFrame>& frames) {
+    for (const UnwoundFrame& frame : frames) {
+        places_.prefetch(frame.address);
+    }
     for (size_t end = frames.size(); end > 0;) {
         size_t first = end - 1;
         const UnwoundFrame& outer = frames[first];
@@ -52,27 +52,46 @@ bool PerfProfileBuilder::ends_in_generated_code() const {
     return outermost == steps_.end() || places_[outermost->place].is_generated;
 }
 
-StackId PerfProfileBuilder::push_steps(RecordedThread& thread) {
-    auto& last = thread.last_stack;
+void PerfProfileBuilder::add_sample(RecordedThread& thread, uint64_t time, uint64_t period) {
+    SampleAdder::Entry entry{
+        .thread = thread_id(thread, time),
+        .time = std::chrono::nanoseconds{time},
+        .values = {metric_counts_samples_[0] ? 1 : period, metric_counts_samples_[1] ? 1 : period}};
+    last_stacks_.resize(std::max<size_t>(last_stacks_.size(), entry.thread + 1));
+    auto& last = last_stacks_[entry.thread];
     const size_t shared =
-        std::ranges::mismatch(steps_, last, {}, &Step::place, &std::pair<PlaceId, StackId>::first).in1 -
+        std::ranges::mismatch(steps_, last, {}, &Step::place, &std::pair<PlaceId, uint32_t>::first).in1 -
         steps_.begin();
-    StackId stack = shared == 0 ? empty_stack : last[shared - 1].second;
+    entry.shared_frames = shared == 0 ? 0 : last[shared - 1].second;
     last.resize(steps_.size());
     for (size_t depth = shared; depth < steps_.size(); ++depth) {
         for (const FrameId frame : places_.frames(places_[steps_[depth].place])) {
-            stack = profile.push(stack, frame);
+            adder_.add_frame(frame);
+            ++entry.new_frames;
         }
-        last[depth] = {steps_[depth].place, stack};
+        last[depth] = {steps_[depth].place, entry.shared_frames + entry.new_frames};
     }
-    return stack;
+    adder_.add(entry);
 }
 
-void PerfProfileBuilder::write_chain(size_t user_steps, std::vector<uint64_t>& chain) {
-    chain.clear();
+NamedStack PerfProfileBuilder::keep() {
+    NamedStack kept{.chain = chain()};
+    for (const Step& step : steps_) {
+        for (const FrameId frame : places_.frames(places_[step.place])) {
+            kept.id = profile.push(kept.id, frame);
+        }
+    }
+    return kept;
+}
+
+std::vector<uint64_t> PerfProfileBuilder::chain() {
+    std::vector<uint64_t> chain;
+    if (options_.saves_to == nullptr) {
+        return chain;
+    }
     for (size_t depth = steps_.size(); depth-- > 0;) {
-        if (depth + 1 == user_steps || chain.empty()) {
-            chain.push_back(depth < user_steps ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL);
+        if (depth + 1 == user_steps_ || chain.empty()) {
+            chain.push_back(depth < user_steps_ ? PERF_CONTEXT_USER : PERF_CONTEXT_KERNEL);
         }
         const auto saved = places_.saved_addresses(places_[steps_[depth].place]);
         if (saved.empty()) {
@@ -85,48 +104,40 @@ void PerfProfileBuilder::write_chain(size_t user_steps, std::vector<uint64_t>& c
         const PlaceId root = places_.of_label(truncated_frame_name);
         chain.back() = places_.saved_addresses(places_[root]).front();
     }
+    return chain;
 }
 
 void PerfProfileBuilder::name(RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
-                              const WalkedStack& walked, bool is_counted, NamedStack& named) {
-    turn_to(thread);
+                              const WalkedStack& walked) {
     places_.turn_to(*thread.process, time, is_monotonic_clock);
     steps_.clear();
     add_user_steps(*thread.process, walked.user);
-    const bool is_cut = walked.end != StackEnd::root ||
-                        (walked.follows_frame_pointers && marks_frame_pointers_ && ends_in_generated_code());
-    if (walked.end == StackEnd::cut || (is_cut && marks_frame_pointers_)) {
+    is_cut_ = walked.end != StackEnd::root ||
+              (walked.follows_frame_pointers && marks_frame_pointers_ && ends_in_generated_code());
+    if (walked.end == StackEnd::cut || (is_cut_ && marks_frame_pointers_)) {
         steps_.insert(steps_.begin(), {places_.of_label(truncated_frame_name), 0});
     }
-    const size_t user_steps = steps_.size();
+    user_steps_ = steps_.size();
     for (auto address = walked.kernel.rbegin(); address != walked.kernel.rend(); ++address) {
         steps_.push_back({places_.at_kernel_address(*address), *address});
     }
-    named.id = push_steps(thread);
-    if (is_counted) {
-        profile.info.cut_stacks +=
-            is_cut || (!steps_.empty() && places_[steps_.front().place].is_truncation) ? 1 : 0;
-        profile.info.unnamed_frames +=
-            std::ranges::count_if(steps_, [&](const Step& step) { return places_[step.place].is_unnamed; });
-    }
-    if (options_.saves_to != nullptr) {
-        write_chain(user_steps, named.chain);
-    }
 }
 
-NamedStack PerfProfileBuilder::label(std::string_view text) {
+void PerfProfileBuilder::name_label(std::string_view text) {
     steps_.assign(1, {places_.of_label(text), 0});
-    NamedStack named{profile.push(empty_stack, places_.frames(places_[steps_[0].place]).front())};
-    if (options_.saves_to != nullptr) {
-        write_chain(1, named.chain);
-    }
-    return named;
+    user_steps_ = 1;
+}
+
+void PerfProfileBuilder::count_faults() {
+    profile.info.cut_stacks +=
+        is_cut_ || (!steps_.empty() && places_[steps_.front().place].is_truncation) ? 1 : 0;
+    profile.info.unnamed_frames +=
+        std::ranges::count_if(steps_, [&](const Step& step) { return places_[step.place].is_unnamed; });
 }
 
 ThreadId PerfProfileBuilder::thread_id(RecordedThread& thread, uint64_t time) {
     constexpr uint64_t time_between_questions = 1'000'000'000;
-    turn_to(thread);
-    if (time < thread.id_is_good_until) {
+    if (std::exchange(thread.namer, places_.number()) == places_.number() && time < thread.id_is_good_until) {
         return thread.id;
     }
     const JavaSource* source = thread.process->source.get();

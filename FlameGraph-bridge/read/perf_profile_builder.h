@@ -4,6 +4,7 @@
 
 #include "profile/profile.h"
 #include "read/perf_places.h"
+#include "read/perf_sample_adder.h"
 #include "read/perf_stack_walk.h"
 
 namespace perf_java {
@@ -24,11 +25,21 @@ public:
     PerfProfileBuilder(const PerfProfileBuilder&) = delete;
     PerfProfileBuilder& operator=(const PerfProfileBuilder&) = delete;
 
-    /// With `is_counted`, cut stacks and unnamed frames are added to the profile's info.
-    void name(RecordedThread& thread, uint64_t time, bool is_monotonic_clock, const WalkedStack& walked,
-              bool is_counted, NamedStack& named);
-    /// A stack of one frame.
-    NamedStack label(std::string_view text);
+    /// Makes `walked` the stack at hand.
+    void name(RecordedThread& thread, uint64_t time, bool is_monotonic_clock, const WalkedStack& walked);
+    /// The same for a stack of one frame.
+    void name_label(std::string_view text);
+    /// Adds what is cut or unnamed in the stack at hand to the profile's info.
+    void count_faults();
+    /// The stack at hand as a call chain. Empty unless a recording is being written.
+    std::vector<uint64_t> chain();
+
+    /// Adds a sample of the stack at hand, which is in the profile after `flush`.
+    void add_sample(RecordedThread& thread, uint64_t time, uint64_t period);
+    void flush() { adder_.flush(); }
+    /// For a builder that never uses `add_sample`: keeps the stack at hand, to be weighed later.
+    NamedStack keep();
+
     ThreadId thread_id(RecordedThread& thread, uint64_t time);
 
     Profile profile;
@@ -39,11 +50,8 @@ private:
         uint64_t address;
     };
 
-    void turn_to(RecordedThread& thread);
     void add_user_steps(const RecordedProcess& process, const std::vector<UnwoundFrame>& frames);
     bool ends_in_generated_code() const;
-    StackId push_steps(RecordedThread& thread);
-    void write_chain(size_t user_steps, std::vector<uint64_t>& chain);
 
     Modules& modules_;
     const PlaceOptions& options_;
@@ -51,6 +59,12 @@ private:
     Places places_;
     /// The stack at hand, root first.
     std::vector<Step> steps_;
+    size_t user_steps_ = 0;
+    bool is_cut_ = false;
+    /// By thread, since its next stack mostly begins the same: each place, and the count of frames up to it.
+    std::vector<std::vector<std::pair<PlaceId, uint32_t>>> last_stacks_;
+    std::array<bool, 2> metric_counts_samples_{};
+    SampleAdder adder_{profile};
 };
 
 }  // namespace perf_java

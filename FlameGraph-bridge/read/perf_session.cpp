@@ -1,7 +1,6 @@
 #include "read/perf_session.h"
 
 #include <algorithm>
-#include <array>
 
 #include "os/clock.h"
 
@@ -142,67 +141,64 @@ void PerfSession::handle_sample(const SampleRecord& sample) {
     }
     RecordedThread& thread = processes_.thread(sample.pid, sample.tid);
     walk_sample(sample, find_unwinder(*thread.process), walked_);
-    if (!walked_.kernel.empty()) {
+    // The kernel is slow to list its symbols, so it begins while the first sample's other files are read.
+    if (!sample.event->attr.exclude_kernel) {
         modules_.prepare_kernel();
     }
-    builder_of(sample.pid)
-        .name(thread, sample.time, sample.event->is_on_monotonic_clock(), walked_, period.has_value(),
-              named_);
+    PerfProfileBuilder& builder = builder_of(sample.pid);
+    builder.name(thread, sample.time, sample.event->is_on_monotonic_clock(), walked_);
     if (period) {
         ++sample_count_;
+        builder.count_faults();
         span_.chains_at_depth_limit += walked_.end == StackEnd::depth_limit ? 1 : 0;
         span_.snapshots_without_jvm += walked_.end == StackEnd::cut && walked_.follows_frame_pointers ? 1 : 0;
     }
     if (!waits_) {
         if (period) {
-            add_sample(thread, named_, sample.time, *period);
+            builder.add_sample(thread, sample.time, *period);
         }
-        output_.write(*thread.process, sample, named_.chain);
-    } else if (EventChoice::is_context_switch(*sample.event)) {
-        waits_->note_switch_sample(sample.pid, sample.tid, named_);
+        if (output_.is_open()) {
+            output_.write(*thread.process, sample, builder.chain());
+        }
+    } else if (const NamedStack stack = builder.keep(); EventChoice::is_context_switch(*sample.event)) {
+        waits_->note_switch_sample(sample.pid, sample.tid, stack);
     } else {
-        waits_->note_running(sample.pid, sample.tid, named_);
-        add_wait(sample.pid, sample.tid, &named_, sample.time, *period);
+        waits_->note_running(sample.pid, sample.tid, stack);
+        add_wait(sample.pid, sample.tid, &stack, sample.time, *period);
     }
-}
-
-void PerfSession::add_sample(RecordedThread& thread, const NamedStack& stack, uint64_t time,
-                             uint64_t period) {
-    PerfProfileBuilder& builder = builder_of(thread.process->pid);
-    const std::vector<Metric>& metrics = builder.profile.metrics();
-    std::array<uint64_t, 2> values{};
-    for (size_t index = 0; index < metrics.size(); ++index) {
-        values.at(index) = metrics[index].unit == std::string_view{"samples"} ? 1 : period;
-    }
-    builder.profile.add({stack.id, builder.thread_id(thread, time), std::chrono::nanoseconds{time}}, values);
 }
 
 void PerfSession::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length) {
+    PerfProfileBuilder& builder = builder_of(pid);
     NamedStack unknown;
     if (stack == nullptr) {
-        unknown = builder_of(pid).label("[no stack sampled]");
+        builder.name_label("[no stack sampled]");
+        unknown = builder.keep();
         stack = &unknown;
         span_.time_without_stack += length;
     }
     RecordedThread& thread = processes_.thread(pid, tid);
-    add_sample(thread, *stack, time, length);
+    builder.profile.add({stack->id, builder.thread_id(thread, time), std::chrono::nanoseconds{time}}, length);
     // Readers expect the order of time, so in the file a wait has the time at which it was credited.
     output_.write(*thread.process, {.pid = pid, .tid = tid, .time = latest_time_, .period = length},
                   stack->chain);
 }
 
-std::optional<NamedStack> PerfSession::look_at(pid_t pid, pid_t tid, uint64_t& time) {
+std::optional<WaitLedger::Glimpse> PerfSession::look_at(pid_t pid, pid_t tid) {
     RecordedThread& thread = processes_.thread(pid, tid);
     JvmUnwinder* unwinder = find_unwinder(*thread.process);
-    time = monotonic_now().count();
+    const uint64_t start = monotonic_now().count();
     if (unwinder == nullptr || !walk_blocked_thread(tid, *unwinder, walked_)) {
         return std::nullopt;
     }
+    const uint64_t end = monotonic_now().count();
     ++sample_count_;
-    builder_of(pid).name(thread, time, true, walked_, true, named_);
+    PerfProfileBuilder& builder = builder_of(pid);
+    builder.name(thread, start, true, walked_);
+    builder.count_faults();
     // The name must be asked for while the thread lives.
-    builder_of(pid).thread_id(thread, latest_time_);
-    return named_;
+    builder.thread_id(thread, latest_time_);
+    return WaitLedger::Glimpse{start, end, builder.keep()};
 }
 
 void PerfSession::reach(uint64_t time) {

@@ -47,9 +47,8 @@ private:
     void start();
     bool handle_side_record(const PerfRecord& record, uint64_t time);
     void handle_sample(const SampleRecord& sample);
-    void add_sample(RecordedThread& thread, const NamedStack& stack, uint64_t time, uint64_t period);
     void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);
-    std::optional<NamedStack> look_at(pid_t pid, pid_t tid, uint64_t& time);
+    std::optional<WaitLedger::Glimpse> look_at(pid_t pid, pid_t tid);
     JvmUnwinder* find_unwinder(RecordedProcess& process);
     PerfProfileBuilder& builder_of(pid_t pid);
     void describe(Profile& profile) const;
@@ -65,7 +64,6 @@ private:
     std::optional<WaitLedger> waits_;
     std::map<pid_t, PerfProfileBuilder> builders_;
     WalkedStack walked_;
-    NamedStack named_;
     Span span_;
     std::vector<std::string> warnings_;
     uint64_t latest_time_ = 0;

@@ -70,6 +70,7 @@ const Profile& PerfSession::profile() {
         next_settling_ = latest_time_ + 1'000'000'000;
         waits_->settle(latest_time_, false);
     }
+    builder_of(0).flush();
     Profile& profile = builder_of(0).profile;
     describe(profile);
     return profile;
@@ -84,6 +85,7 @@ std::map<pid_t, Profile> PerfSession::take() {
     }
     std::map<pid_t, Profile> taken;
     for (auto& [key, builder] : builders_) {
+        builder.flush();
         describe(builder.profile);
         taken.emplace(key, std::move(builder.profile));
     }

@@ -11,8 +11,8 @@ constexpr uint64_t time_between_looks = 40'000'000;
 constexpr size_t most_looks_at_once = 100;
 /// How long time stays owed in the hope of a stack.
 constexpr uint64_t patience_for_a_stack = 3'000'000'000;
-/// A look takes a moment, and cannot be placed in a wait that is shorter than a millisecond.
-constexpr size_t first_class_to_look_at = 5;
+constexpr uint64_t time_watched_after_a_switch = 2'000'000'000;
+constexpr size_t most_glimpses_of_a_thread = 50;
 
 size_t class_of_wait(uint64_t length) {
     return std::min<size_t>(std::bit_width(length >> 12) + 1, 22) / 2;
@@ -45,6 +45,7 @@ void WaitLedger::note_running(pid_t pid, pid_t tid, const NamedStack& stack) {
 
 void WaitLedger::note_switch(const SwitchRecord& change, uint64_t time) {
     Account& switched = account(change.pid, change.tid);
+    switched.last_switch = time;
     if (!change.is_out && switched.wait) {
         credit_wait(switched, time);
     }
@@ -74,6 +75,18 @@ void WaitLedger::learn(Account& account, WaitClass& kind, NamedStack stack) {
     kind.stack = std::move(stack);
 }
 
+/// Takes those up to `time`, until which the thread's open wait, if any, is known to last.
+void WaitLedger::use_glimpses(Account& account, uint64_t time) {
+    std::optional<Wait>& wait = account.wait;
+    auto next = account.glimpses.begin();
+    for (; next != account.glimpses.end() && next->end <= time; ++next) {
+        if (wait && !wait->stack && !wait->is_preempted && next->start >= wait->start) {
+            wait->stack = std::move(next->stack);
+        }
+    }
+    account.glimpses.erase(account.glimpses.begin(), next);
+}
+
 /// Credits the open wait up to `time`. It stays open.
 void WaitLedger::credit_wait(Account& account, uint64_t time) {
     Wait& wait = *account.wait;
@@ -84,13 +97,7 @@ void WaitLedger::credit_wait(Account& account, uint64_t time) {
     wait.credited_until = time;
     WaitClass& kind =
         wait.is_preempted ? account.preempted : account.blocked[class_of_wait(time - wait.start)];
-    if (account.looked && account.looked_at <= time) {
-        if (!wait.stack && !wait.is_preempted && account.looked_at >= wait.start &&
-            class_of_wait(time - wait.start) >= first_class_to_look_at) {
-            wait.stack = std::move(account.looked);
-        }
-        account.looked.reset();
-    }
+    use_glimpses(account, time);
     if (wait.stack) {
         learn(account, kind, *wait.stack);
     }
@@ -110,15 +117,14 @@ void WaitLedger::look_at_threads(uint64_t time, uint64_t now, const Look& look) 
     for (size_t left = accounts_.size(), looks = 0; left > 0 && looks < most_looks_at_once; --left, ++next) {
         next = next == accounts_.end() ? accounts_.begin() : next;
         Account& account = next->second;
-        const bool is_waiting = account.wait && !account.wait->stack && !account.wait->is_preempted;
-        const bool awaits_records =
-            account.looked &&
-            (account.looked_at > time || (is_waiting && account.looked_at >= account.wait->start));
-        const bool owes_time =
-            std::any_of(account.blocked.begin() + first_class_to_look_at, account.blocked.end(),
-                        [](const WaitClass& kind) { return kind.owed > 0; });
-        if ((is_waiting || owes_time) && !awaits_records) {
-            account.looked = look(account.pid, account.tid, account.looked_at);
+        use_glimpses(account, time);
+        const bool lacks_stack =
+            account.wait && !account.wait->stack && !account.wait->is_preempted && account.glimpses.empty();
+        const bool is_lively = account.last_switch + time_watched_after_a_switch > time;
+        if (lacks_stack || (is_lively && account.glimpses.size() < most_glimpses_of_a_thread)) {
+            if (std::optional<Glimpse> glimpse = look(account.pid, account.tid)) {
+                account.glimpses.push_back(std::move(*glimpse));
+            }
             last_looked_at_ = account.tid;
             ++looks;
         }
@@ -128,8 +134,8 @@ void WaitLedger::look_at_threads(uint64_t time, uint64_t now, const Look& look) 
 void WaitLedger::settle(Account& account, uint64_t time, bool is_final) {
     if (const std::optional<Wait>& wait = account.wait;
         wait && (is_wall_ || !wait->is_older_than_recording)) {
-        const bool has_stack = wait->stack || (account.looked && account.looked_at <= time);
-        if (has_stack || is_final || time > std::max(wait->credited_until, begin_) + patience_for_a_stack) {
+        use_glimpses(account, time);
+        if (wait->stack || is_final || time > std::max(wait->credited_until, begin_) + patience_for_a_stack) {
             credit_wait(account, time);
         }
     }
@@ -164,7 +170,9 @@ void WaitLedger::for_each_stack(const std::function<void(pid_t, NamedStack&)>& v
             }
         };
         visit_any(account.switching);
-        visit_any(account.looked);
+        for (Glimpse& glimpse : account.glimpses) {
+            visit(account.pid, glimpse.stack);
+        }
         visit_any(account.preempted.stack);
         for (WaitClass& kind : account.blocked) {
             visit_any(kind.stack);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "perf_data/records.h"
 #include "read/perf_profile_builder.h"
@@ -23,8 +24,14 @@ public:
     /// `stack` is null for time whose stack was never seen.
     using Credit =
         std::function<void(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length)>;
-    /// Gives the stack of a blocked thread at this moment, or nothing. Sets `time` to that moment.
-    using Look = std::function<std::optional<NamedStack>(pid_t pid, pid_t tid, uint64_t& time)>;
+    /// The stack of a thread that was blocked at some moment between two times.
+    struct Glimpse {
+        uint64_t start = 0;
+        uint64_t end = 0;
+        NamedStack stack;
+    };
+    /// Gives nothing for a thread that is running.
+    using Look = std::function<std::optional<Glimpse>(pid_t pid, pid_t tid)>;
 
     /// `is_wall` adds the time that threads wait for a CPU, and threads that never wake.
     WaitLedger(bool is_wall, Credit credit) : is_wall_{is_wall}, credit_{std::move(credit)} {}
@@ -38,7 +45,8 @@ public:
     void note_switch(const SwitchRecord& change, uint64_t time);
     void note_exit(pid_t tid, uint64_t time);
 
-    /// Looks at some of the threads that lack a stack. Records are in up to `time`, and `now` is later.
+    /// Records are in up to `time`, and `now` is later, so a wait may be over before it is known. So this
+    /// looks at the threads that have switched lately, as well as at those whose wait lacks a stack.
     void look_at_threads(uint64_t time, uint64_t now, const Look& look);
     /// Credits what is owed up to `time`. Unless `is_final`, time whose stack may yet be seen stays owed.
     void settle(uint64_t time, bool is_final);
@@ -65,15 +73,16 @@ private:
         std::optional<Wait> wait;
         /// The sample of a switch comes just before its record.
         std::optional<NamedStack> switching;
-        /// It belongs to the wait that covers `looked_at`, which the records have yet to show.
-        std::optional<NamedStack> looked;
-        uint64_t looked_at = 0;
+        /// Oldest first. Each belongs to a wait that the records have yet to show.
+        std::vector<Glimpse> glimpses;
+        uint64_t last_switch = 0;
         /// From under 4 microseconds to over 4 seconds.
         std::array<WaitClass, 12> blocked;
         WaitClass preempted;
     };
 
     Account& account(pid_t pid, pid_t tid);
+    static void use_glimpses(Account& account, uint64_t time);
     void credit_wait(Account& account, uint64_t time);
     void learn(Account& account, WaitClass& kind, NamedStack stack);
     void pay(Account& account, WaitClass& kind, const NamedStack* stack);

@@ -73,6 +73,7 @@ public:
         }
         const std::string_view strings = texts_.emplace_front(sections[table->header.sh_link].bytes());
         Elf_Data* data = table->data();
+        found_.reserve(found_.size() + (data != nullptr ? data->d_size / sizeof(GElf_Sym) : 0));
         GElf_Sym entry{};
         for (int index = 1; gelf_getsym(data, index, &entry) != nullptr; ++index) {
             const int kind = GELF_ST_TYPE(entry.st_info);
@@ -124,6 +125,8 @@ public:
             const auto next = std::find_if(first, found_.end(), [&](const Found& other) {
                 return other.symbol.start != first->symbol.start;
             });
+            // perf gives a size to the last of the labels at one address, before it chooses among them.
+            (next - 1)->ranks_as_sized = true;
             const Found& best = *std::max_element(first, next, is_worse);
             symbols.push_back(best.symbol);
             if (!best.has_size && next != found_.end()) {
@@ -139,15 +142,20 @@ private:
         Symbol symbol;
         bool has_size;
         uint8_t binding;
+        bool ranks_as_sized = has_size;
     };
 
     static bool is_worse(const Found& left, const Found& right) {
-        const auto rank = [](const Found& one) {
-            const std::string name = native_name(one.symbol.name);
-            return std::tuple{one.has_size, one.binding != STB_WEAK, one.binding == STB_GLOBAL,
-                              ~name.find_first_not_of('_'), name.size()};
+        const auto by_kind = [](const Found& one) {
+            return std::tuple{one.ranks_as_sized, one.binding != STB_WEAK, one.binding == STB_GLOBAL};
         };
-        return rank(left) < rank(right);
+        const auto by_name = [](const Found& one) {
+            const std::string name = native_name(one.symbol.name);
+            return std::pair{~name.find_first_not_of('_'), name.size()};
+        };
+        return by_kind(left) != by_kind(right)
+                   ? by_kind(left) < by_kind(right)
+                   : left.symbol.name != right.symbol.name && by_name(left) < by_name(right);
     }
 
     void add(const GElf_Sym& entry, std::string_view name, uint64_t section_end) {

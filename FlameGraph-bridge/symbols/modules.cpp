@@ -90,11 +90,11 @@ bool Modules::is_this_kernel() const {
     return header_.os_release.empty() || (uname(&running) == 0 && header_.os_release == running.release);
 }
 
-void Modules::prepare_kernel() {
-    if (!kernel_.symbols && !kernel_symbols_.valid() && !saved_) {
+void Modules::prepare_kernel(bool is_needed) {
+    if (!kernel_.symbols && !kernel_symbols_.valid() && !saved_ && (is_needed || anchor_.address != 0)) {
         anchor_.may_have_moved = !header_.os_release.empty() || !recorded_build_ids(kernel_).empty();
-        kernel_symbols_ = std::async(std::launch::async, load_kernel_symbols, recorded_build_ids(kernel_),
-                                     is_this_kernel(), anchor_);
+        kernel_symbols_ =
+            std::async(load_kernel_symbols, recorded_build_ids(kernel_), is_this_kernel(), anchor_);
     }
 }
 
@@ -103,7 +103,7 @@ FoundSymbols Modules::load(Module& module) {
         return {table_of(saved_->modules[{module.file.path, module.file.inode}])};
     }
     if (module.kind == ModuleKind::kernel) {
-        prepare_kernel();
+        prepare_kernel(true);
         return kernel_symbols_.get();
     }
     if (module.kind == ModuleKind::vdso) {

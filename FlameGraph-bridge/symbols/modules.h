@@ -40,7 +40,8 @@ public:
     Module& add(const MappingRecord& mapping);
     Module& kernel() { return kernel_; }
     /// Begins to read the kernel's symbols on another thread, since the kernel is slow to list them.
-    void prepare_kernel();
+    /// Unless `is_needed`, only for a recording that has the kernel's place.
+    void prepare_kernel(bool is_needed = false);
 
     const SymbolTable& symbols_of(Module& module);
     /// Null unless the recording has its own file of names.

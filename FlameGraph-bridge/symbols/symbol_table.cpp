@@ -13,6 +13,8 @@
 namespace perf_java {
 namespace {
 
+constexpr size_t symbols_in_a_block = 16;
+
 constexpr auto hex_digit_values = [] {
     std::array<int8_t, 256> values{};
     values.fill(-1);
@@ -104,10 +106,16 @@ SymbolTable::SymbolTable(std::vector<Symbol> symbols, SymbolTexts texts)
     : symbols_{std::move(symbols)}, texts_{std::move(texts)} {
     static std::atomic<uint64_t> next_key = 1;
     first_key_ = next_key.fetch_add(symbols_.size());
+    for (size_t index = 0; index < symbols_.size(); index += symbols_in_a_block) {
+        block_starts_.push_back(symbols_[index].start);
+    }
 }
 
 const Symbol* SymbolTable::find(uint64_t address) const {
-    auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::start);
+    const size_t blocks = std::ranges::upper_bound(block_starts_, address) - block_starts_.begin();
+    auto next =
+        symbols_.begin() + static_cast<ptrdiff_t>(blocks == 0 ? 0 : (blocks - 1) * symbols_in_a_block);
+    next = std::find_if(next, symbols_.end(), [&](const Symbol& symbol) { return symbol.start > address; });
     for (int tries = 0; tries < 2 && next != symbols_.begin(); ++tries) {
         if (address < (--next)->end) {
             return &*next;
@@ -121,6 +129,7 @@ SymbolTable parse_jit_map(std::string text) {
     std::string_view rest = texts.emplace_front(std::move(text));
     rest.remove_prefix(rest.starts_with("\xef\xbb\xbf") ? 3 : 0);
     std::vector<Symbol> symbols;
+    symbols.reserve(rest.size() / 64);
     while (!rest.empty()) {
         std::string_view line = take_symbol_line(rest);
         const auto start = take_hex_field(line);

@@ -35,6 +35,8 @@ public:
 
 private:
     std::vector<Symbol> symbols_;
+    /// The start of every 16th symbol, which is little enough to stay in the processor's cache.
+    std::vector<uint64_t> block_starts_;
     SymbolTexts texts_;
     uint64_t first_key_ = 0;
 };

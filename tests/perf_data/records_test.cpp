@@ -1,15 +1,13 @@
 #include <gmock/gmock.h>
-#include <unistd.h>
 
-#include "os/text.h"
+#include <algorithm>
+
 #include "tests/perf_data/reading.h"
-#include "tests/support/process.h"
 #include "unwind/registers.h"
 
 namespace perf_java::test {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -142,6 +140,28 @@ TEST_F(PerfRecords, ASnapshotIsWalkedByItsFramePointersAndSaysSo) {
     const Profile profile = read_back(dwarf);
     EXPECT_EQ(stacks_of(profile), (Stacks{{"[truncated];Shop.main;Cart.total;Item.price", 1}}));
     EXPECT_THAT(profile.info.warnings, ElementsAre(HasSubstr("walked by frame pointers only")));
+}
+
+TEST_F(PerfRecords, SamplesOfManyBatchesKeepTheirStacksAndTheirOrder) {
+    const std::vector<uint64_t> chains[] = {
+        {in_main}, {in_total, in_main}, {in_price, in_total, in_main}, {in_price}, {in_price, in_main}};
+    for (uint64_t time = 1; time <= 30'000; ++time) {
+        recording_.sample({.time = time, .user = chains[time % 5], .tid = time % 3 == 0 ? pid_ : other_});
+    }
+    const Profile profile = read_back(recording_, {.detail = Detail::times});
+    EXPECT_EQ(stacks_of(profile), (Stacks{{"Shop.main", 6000},
+                                          {"Shop.main;Cart.total", 6000},
+                                          {"Shop.main;Cart.total;Item.price", 6000},
+                                          {"Item.price", 6000},
+                                          {"Shop.main;Item.price", 6000}}));
+    EXPECT_TRUE(std::ranges::is_sorted(profile.samples(), {}, &Sample::time));
+}
+
+TEST_F(PerfRecords, PeriodsThatPassTheLargestNumberAreRefused) {
+    for (uint64_t time = 1; time <= 10'000; ++time) {
+        recording_.sample({.time = time, .user = {in_main}, .period = uint64_t{1} << 63});
+    }
+    EXPECT_THAT(refusal_of(recording_.file_layout()), HasSubstr("more than 2^64"));
 }
 
 TEST_F(PerfRecords, ALiveStreamHandsOutEachSpanOnce) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "os/fd.h"
+#include "read/perf_waits.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/places.h"
 
@@ -115,6 +116,33 @@ TEST_F(PerfWaits, AKeptRecordingHasTheLengthsThoughItsEventHadNoPeriods) {
     const Profile kept = read_as_file(read_file(folder / "x.data"), {.input_name = folder / "x.data"});
     EXPECT_EQ(stacks_of(kept), (Stacks{{"Cart.total", 12'345}}));
     EXPECT_EQ(kept.metrics(), (std::vector<Metric>{{"offcpu", "nanoseconds"}}));
+}
+
+TEST(WaitLedger, ALookNamesAWaitThatIsOverBeforeItsRecordsCome) {
+    std::map<StackId, uint64_t> credited;
+    WaitLedger ledger{false, [&](pid_t, pid_t, const NamedStack* stack, uint64_t, uint64_t length) {
+                          credited[stack != nullptr ? stack->id : empty_stack] += length;
+                      }};
+    const auto wait = [&](uint64_t from, uint64_t to) {
+        ledger.note_switch({1, 1, true}, from * millisecond);
+        ledger.note_switch({1, 1, false}, to * millisecond);
+    };
+    const auto look = [&](uint64_t from, uint64_t to, StackId stack) {
+        ledger.look_at_threads(200 * millisecond, from * millisecond, [&](pid_t, pid_t) {
+            return WaitLedger::Glimpse{from * millisecond, to * millisecond, {stack}};
+        });
+    };
+    ledger.note_switch_sample(1, 1, {5});
+    wait(100, 200);
+    look(310, 311, 6);
+    // It may have seen either of two waits.
+    look(390, 460, 7);
+    look(500, 501, 8);
+    wait(300, 400);
+    wait(450, 550);
+    ledger.settle(second, true);
+    EXPECT_EQ(credited, (std::map<StackId, uint64_t>{
+                            {5, 100 * millisecond}, {6, 100 * millisecond}, {8, 100 * millisecond}}));
 }
 
 }  // namespace

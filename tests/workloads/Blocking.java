@@ -52,7 +52,7 @@ public final class Blocking {
         long queued = 0;
         long worked = 0;
         for (int round = 0; round < 3; round++) {
-            napped += nap(200);
+            napped += nap(400);
             CountDownLatch held = new CountDownLatch(1);
             new Thread(() -> hold(held)).start();
             held.await();

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <future>
+#include <vector>
+
+#include "profile/profile.h"
+
+namespace perf_java {
+
+/// Builds a profile's stacks and samples on a second thread, while the first names the next ones.
+///
+/// Batches are added one at a time and in order, so the profile is the same with any number of processors.
+/// Until `flush`, the caller may intern, but must leave the profile's stacks and samples alone.
+class SampleAdder {
+public:
+    struct Entry {
+        ThreadId thread = 0;
+        /// The stack begins with this many frames of the thread's last one.
+        uint32_t shared_frames = 0;
+        uint32_t new_frames = 0;
+        std::chrono::nanoseconds time{};
+        std::array<uint64_t, 2> values{};
+    };
+
+    explicit SampleAdder(Profile& profile) : profile_{profile} {}
+
+    /// A sample's new frames come first, from the root on, and then its entry.
+    void add_frame(FrameId frame) { filling_.frames.push_back(frame); }
+    void add(const Entry& entry);
+    void flush();
+
+private:
+    /// Each thread writes to cache lines of its own.
+    struct alignas(64) Batch {
+        std::vector<Entry> entries;
+        std::vector<FrameId> frames;
+    };
+
+    void take_batch();
+    void add_taken_batch();
+
+    Batch filling_;
+    Batch taken_;
+    Profile& profile_;
+    /// By thread: its last stack's callers, root first, and that stack.
+    std::vector<std::vector<StackId>> last_stacks_;
+    /// Last, so that its end is awaited before the others go.
+    std::future<void> adding_;
+};
+
+}  // namespace perf_java
