@@ -19,7 +19,7 @@ namespace perf_java {
 namespace {
 
 bool is_stream(const Output& output) {
-    return output.path == "-" || (output.path.starts_with("/dev/") && !output.path.starts_with("/dev/shm/"));
+    return is_stream_path(output.path);
 }
 
 /// Adds to `failure` where the samples that it would have cost now are.

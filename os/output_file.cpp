@@ -16,8 +16,8 @@ OutputFile::OutputFile(std::string path, mode_t mode) : path_{std::move(path)} {
         fd_ = Fd{fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)};
         return;
     }
-    if (path_.starts_with("/dev/") && !path_.starts_with("/dev/shm/")) {
-        fd_ = open_file(path_, O_WRONLY);
+    if (is_stream_path(path_)) {
+        fd_ = open_file(path_, O_WRONLY | O_APPEND);
         return;
     }
     struct stat existing{};
@@ -73,6 +73,10 @@ void OutputFile::commit() {
         throw errno_error(fmt::format("Cannot write {}", path_));
     }
     temporary_path_.clear();
+}
+
+bool is_stream_path(const std::string& path) {
+    return path == "-" || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
 }
 
 void write_file(const std::string& path, std::string_view bytes) {

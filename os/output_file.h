@@ -45,6 +45,9 @@ private:
     std::string buffer_;
 };
 
+/// Whether `path` is stdout or a device, which takes the bytes as they come.
+bool is_stream_path(const std::string& path);
+
 void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace perf_java

@@ -16,7 +16,7 @@ constexpr size_t largest_record_body = UINT16_MAX - sizeof(perf_event_header);
 constexpr uint32_t written_attr_size = PERF_ATTR_SIZE_VER6;
 
 const std::string& checked_data_path(const std::string& path) {
-    if (path == "-" || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"))) {
+    if (is_stream_path(path)) {
         throw UsageError{
             fmt::format("A perf.data cannot go to {}, since a file of symbols goes beside it", path),
             "Give the name of a file."};
