@@ -28,6 +28,9 @@ public:
         if (jvmti->SetHeapSamplingInterval(static_cast<jint>(demand.interval)) == JVMTI_ERROR_NONE) {
             interval_ = demand.interval;
         }
+        if (demand.live && !collector_stops_first_) {
+            collector_stops_first_ = has_thread_named({"ZDriver", "XDriver", "Shenandoah"});
+        }
         const std::lock_guard lock{mutex_};
         is_watching_ = demand.live;
     }
@@ -40,10 +43,12 @@ public:
         }
     }
 
-    void collect(JNIEnv* jni) override {
+    void collect(JNIEnv* jni, bool is_exiting) override {
         const Time start = now();
-        if (force_collection(jni)) {
-            sweep(jni);
+        const bool has_collected =
+            !(is_exiting && collector_stops_first_.value_or(false)) && force_collection(jni);
+        sweep(jni);
+        if (has_collected) {
             mailbox.post_always(Fields{}.time(start).as(RecordType::collected));
         }
     }
@@ -140,9 +145,11 @@ private:
     std::atomic<size_t> watched_count_{0};
     std::mutex mutex_;
     std::vector<WatchedObject> newly_watched_;
-    /// These two belong to the agent's thread.
+    /// The rest belong to the agent's thread.
     std::vector<WatchedObject> watched_;
     Time next_sweep_{};
+    /// An exiting JVM stops ZGC and Shenandoah before it tells agents, and a collection would then never end.
+    std::optional<bool> collector_stops_first_;
 };
 
 AllocationEvents& allocation_source = immortal<AllocationEvents>();

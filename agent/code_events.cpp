@@ -22,7 +22,7 @@ const jvmtiCompiledMethodLoadInlineRecord* find_inline_record(const void* compil
 /// change when its class is redefined.
 class MethodDescriber {
 public:
-    explicit MethodDescriber(const CodeDetail& detail) : detail_{detail} {}
+    explicit MethodDescriber(CodeDetail detail) : detail_{std::move(detail)} {}
 
     void describe(jmethodID compiled, const void* compile_info, Code& code) {
         if (!detail_.inlines) {
@@ -117,6 +117,9 @@ void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, cons
     Replay* replay = replay_on_this_thread();
     CodeEvent event = load_event(replay, address, size);
     if (replay != nullptr) {
+        if (replay->detail.picks && !replay->detail.picks(event.code.start, size)) {
+            return;
+        }
         replay->describer.describe(method, compile_info, event.code);
         replay->take(event);
     } else {
@@ -170,7 +173,8 @@ Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent
     Replay replay{detail, take};
     running_replay = &replay;
     replaying_thread = pthread_self();
-    jvmtiError error = jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    jvmtiError error =
+        detail.picks ? JVMTI_ERROR_NONE : jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
     if (error == JVMTI_ERROR_NONE) {
         std::ranges::sort(replay.stubs, std::greater{}, [](const CodeEvent& stub) { return stub.code.size; });
         std::ranges::for_each(replay.stubs, take);

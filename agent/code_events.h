@@ -12,6 +12,8 @@ struct CodeDetail {
     /// Files and lines.
     bool sources = true;
     bool bytes = false;
+    /// If set, only the compiled methods that it picks by their place, and no stubs.
+    std::function<bool(uint64_t start, uint32_t size)> picks;
 };
 
 /// Gives `take` all the code that the JVM has now: the stubs, each before those inside it, then the compiled

@@ -38,8 +38,8 @@ public:
     virtual void welcome(JNIEnv* /*jni*/) {}
     /// Called about once a second, and before the answer to `sync`.
     virtual void refresh(JNIEnv* /*jni*/) {}
-    /// Called for `collect`.
-    virtual void collect(JNIEnv* /*jni*/) {}
+    /// Called for `collect`, and at the JVM's exit.
+    virtual void collect(JNIEnv* /*jni*/, bool /*is_exiting*/) {}
 
     Mailbox mailbox;
 

@@ -92,6 +92,13 @@ void Follower::remember(CodeEvent& event) {
     timeline_.load(event.time, std::move(event.code));
 }
 
+void Follower::add(CodeEvent& event) {
+    journal_.add(event);
+    jitdump_.add(event);
+    remember(event);
+    map_is_stale_ = true;
+}
+
 void Follower::forget_unused() {
     timeline_.forget_before(Time::max());
     if (methods_.size() > methods_after_sweep_ * 5 / 4) {
@@ -102,10 +109,7 @@ void Follower::forget_unused() {
 
 void Follower::take(Mail mail, Time time) {
     for (CodeEvent& event : mail.code) {
-        journal_.add(event);
-        jitdump_.add(event);
-        remember(event);
-        map_is_stale_ = true;
+        add(event);
     }
     if (mail.dropped == 0) {
         complete_at_ = time;
@@ -158,6 +162,13 @@ Outcome Follower::write_map() {
 }
 
 void Follower::finish(JournalEnd reason) {
+    // The JVM announces code from a queue, and does not empty that for us.
+    const auto is_missing = [&](uint64_t start, uint32_t size) {
+        const auto known = timeline_.current().find(start);
+        return known == timeline_.current().end() || known->second.code.size != size;
+    };
+    replay_code({.bytes = jitdump_.is_open(), .picks = is_missing}, [&](CodeEvent& event) { add(event); });
+    journal_.flush(now());
     write_map();
     jitdump_.end();
     journal_.end(reason);

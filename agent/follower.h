@@ -39,6 +39,7 @@ private:
 
     Outcome read_all_code();
     void remember(CodeEvent& event);
+    void add(CodeEvent& event);
     void forget_unused();
     /// /tmp gets cleaned, and a JVM can run for months.
     void notice_removed_files();

@@ -85,7 +85,7 @@ void Service::serve(Client& client, const AgentRequest& request) {
             break;
         case Verb::collect:
             if (client.subscription.live && allocation_events().is_on()) {
-                allocation_events().collect(jni_);
+                allocation_events().collect(jni_, false);
             }
             [[fallthrough]];
         case Verb::sync:
@@ -240,9 +240,9 @@ void Service::begin_exit(Client& waiter) {
         std::exchange(follower_, nullptr)->finish(JournalEnd::jvm_exited);
     }
     if (demand_for(allocation_events()).value_or(Demand{}).live) {
-        // A collector that has been stopped for the exit may never answer, so first send what there is.
+        // The collection may outlast the JVM's patience, so first send what there is.
         std::ranges::for_each(clients_, &Client::flush);
-        allocation_events().collect(jni_);
+        allocation_events().collect(jni_, true);
         distribute();
     }
     for (Client& client : clients_) {

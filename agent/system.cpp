@@ -1,5 +1,6 @@
 #include "agent/system.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
@@ -9,6 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <ctime>
 
@@ -88,6 +90,22 @@ std::string read_small_file(const char* path) {
     std::string bytes(4096, '\0');
     bytes.resize(std::max<ssize_t>(read(file.get(), bytes.data(), bytes.size()), 0));
     return bytes;
+}
+
+bool has_thread_named(std::initializer_list<std::string_view> starts) {
+    const std::string folder = "/proc/self/task/";
+    DIR* threads = opendir(folder.c_str());
+    if (threads == nullptr) {
+        return false;
+    }
+    bool is_found = false;
+    for (const dirent* thread = nullptr; !is_found && (thread = readdir(threads)) != nullptr;) {
+        const std::string name = read_small_file((folder + thread->d_name + "/comm").c_str());
+        is_found =
+            std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+    }
+    closedir(threads);
+    return is_found;
 }
 
 std::vector<void*> find_exports(const char* symbol) {

@@ -161,7 +161,8 @@ Profile AgentProfile::take() {
         const auto counted_until = collected_at_.value_or(std::chrono::nanoseconds::max());
         if (!std::exchange(collected_at_, {})) {
             profile_.info.warnings.emplace_back(
-                "The JVM ran no collection at the end, so some objects that count as live may be garbage");
+                "The JVM ran no collection at the end, so some objects that count as live may be garbage. "
+                "ZGC and Shenandoah run none once the JVM exits, so end the recording before that.");
         }
         count_live_objects(counted_until);
         std::erase_if(open_, [&](const auto& open) { return open.second.sample.time <= counted_until; });
