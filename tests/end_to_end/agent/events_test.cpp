@@ -1,0 +1,257 @@
+#include "attach/agent_connection.h"
+#include "attach/agent_listener.h"
+#include "attach/attach.h"
+#include "attach/folder_entries.h"
+#include "cli/recorder/agent_events.h"
+#include "tests/end_to_end/agent/subject.h"
+
+namespace perf_java::test {
+namespace {
+
+using testing::ContainsRegex;
+
+constexpr double megabyte = 1 << 20;
+constexpr std::chrono::seconds patience{90};
+
+const Words with_exceptions{agent_flag("exceptions,unfollow"), "Events"};
+
+Fd connect_to(const Subject& jvm) {
+    return connect_agent(find_jvm(jvm.pid_text()), patience);
+}
+
+Finished record_command(const Jdk& jdk, const Words& flags, const Words& jvm_flags, const std::string& jobs) {
+    return run_perf_java(Words{"record"} + flags + Words{"--"} +
+                             java_command(jdk, checked_jvm_flags + jvm_flags + Words{"Events"}),
+                         jobs);
+}
+
+double count_ending(const Folded& stacks, const std::string& end) {
+    return stacks.count_if([&](const std::string& stack) { return stack.ends_with(end); });
+}
+
+double number_after(const std::string& text, const std::string& words) {
+    return std::stod(text.substr(text.find(words) + words.size()));
+}
+
+JDK_SUITE(Allocations, 11, 17, 21, 25);
+
+// 2 GB make 4,096 samples, so the bounds lie at 6 sigma or more.
+TEST_P(Allocations, AreSplitThreeToOneAndAddUp) {
+    const Folded stacks = Subject{jdk()}.record_folded({"-e", "alloc"}, "alloc");
+    const double three = stacks.count("Events.main;Events.run;Events.threeMegabytes;byte[]");
+    const double one = stacks.count("Events.main;Events.run;Events.oneMegabyte;long[]");
+    EXPECT_NEAR(three / (three + one), 0.75, 0.05);
+    EXPECT_NEAR(stacks.total() / megabyte, 2048, 204);
+    RecordProperty("share", std::to_string(three / (three + one)));
+    RecordProperty("megabytes", std::to_string(stacks.total() / megabyte));
+}
+
+TEST_P(Allocations, ThatLeakRankFirstWhileHeavierGarbageDoesNot) {
+    const std::string table = Subject{jdk()}.record(
+        {"-e", "alloc", "--live", "--interval=8k", "--format=text", "--view=sites"}, "leak");
+    std::string digits = table;
+    std::erase(digits, ',');
+    const std::vector<std::string_view> rows = split(digits, "\n");
+    const std::vector<std::string_view> first = split(rows.at(2), " ");
+    ASSERT_EQ(first.size(), 9) << table;
+    EXPECT_EQ(first[8], "int[]");
+    EXPECT_NEAR(std::stod(std::string{first[3]}) / megabyte, 32, 5);
+    EXPECT_NEAR(std::stod(std::string{first[4]}) / 1024, 32, 5);
+    EXPECT_THAT(table, HasSubstr("Trace 1\n    Events.leakMegabyte(Events.java:"));
+    // The garbage: at most its last object is live, of some 100 MB.
+    EXPECT_THAT(digits,
+                ContainsRegex(
+                    "% +[0-9]{1,4} +[0-9] +(9[0-9]|1[01][0-9]|8[5-9])[0-9]{6} +[0-9]+ +[0-9]+ +byte\\[\\]"));
+}
+
+TEST_P(Allocations, OfACommandAreCollectedAtItsExit) {
+    const TempFolder folder;
+    const Finished run =
+        record_command(jdk(), {"-e", "alloc", "--live", "--interval=8k", "-o", folder / "live.folded"},
+                       {"-XX:+UseG1GC"}, "leak\nexit\n");
+    EXPECT_EQ(run.status, 7) << run.err;
+    EXPECT_THAT(run.err, Not(HasSubstr("no collection")));
+    const Folded stacks{read_file(folder / "live.folded")};
+    EXPECT_NEAR(stacks.count("leakMegabyte;int[]") / megabyte, 32, 5);
+    EXPECT_LT(stacks.count("threeMegabytes") / megabyte, 0.1);
+}
+
+TEST(AllocationsWithoutACollector, AreNotSilentlyCalledLive) {
+    const TempFolder folder;
+    const Finished run =
+        record_command(default_jdk(), {"-e", "alloc", "--live", "-o", folder / "live.folded"},
+                       {"-Xmx256m", "-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"}, "leak\n");
+    EXPECT_THAT(run.err, HasSubstr("ran no collection"));
+}
+
+TEST_P(Allocations, UnderZgcLetTheJvmExitAndSayThatNothingWasCollected) {
+    const TempFolder folder;
+    const Finished run = record_command(jdk(), {"-e", "alloc", "--live", "-o", folder / "live.folded"},
+                                        {"-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"}, "leak\n");
+    EXPECT_THAT(run.err, HasSubstr("ran no collection"));
+    EXPECT_THAT(run.err, Not(HasSubstr("ends early")));
+}
+
+JDK_SUITE(AllocationsOnAnOldJdk, 8);
+
+TEST_P(AllocationsOnAnOldJdk, AreRefused) {
+    const Subject jvm{jdk()};
+    const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", "alloc", "-o", "-"});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.err, HasSubstr("JDK 11 or later"));
+    EXPECT_TRUE(jvm.agent_goes_idle());
+}
+
+TEST(HeapSampling, ThatAnotherProfilerHoldsIsRefusedUntilItIsGivenBack) {
+    const TempFolder folder;
+    Subject jvm{default_jdk()};
+    jvm.map();
+    const std::string other = other_version_of_agent(folder);
+    AgentListener listener{other};
+    const std::string flag = listener.tool_option();
+    const size_t socket = flag.find("connect=");
+    ASSERT_EQ(jvm.load(flag.substr(socket, flag.find('"', socket) - socket), other), 0);
+    auto holder =
+        record_agent_events(listener.accept(patience).value().connection, jvm.pid(), {.event = "alloc"});
+
+    const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", "alloc", "-d", "1", "-o", "-"});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.err, HasSubstr("Another profiler in this JVM holds heap sampling"));
+    holder.reset();
+    ASSERT_TRUE(jvm.agent_goes_idle());
+    EXPECT_GT(jvm.record_folded({"-e", "alloc"}, "leak").count("leakMegabyte"), 0);
+}
+
+EVERY_JDK_SUITE(AgentEvents);
+
+TEST_P(AgentEvents, TimeAWaitForAMonitor) {
+    Subject jvm{jdk()};
+    const double waited = jvm.record_folded({"-e", "lock"}, "lock").count("Events.passGate;Events$Gate");
+    EXPECT_GE(waited, 0.9 * 500e6);
+    EXPECT_LE(waited, number_after(jvm.output(), "waited "));
+    RecordProperty("ratio", std::to_string(waited / number_after(jvm.output(), "waited ")));
+}
+
+TEST_P(AgentEvents, CountEveryThrowOfACommand) {
+    const TempFolder folder;
+    const Finished run =
+        record_command(jdk(), {"-e", "exception", "-o", folder / "throws.folded"}, {}, "throw\n");
+    EXPECT_EQ(run.out, "ready\nthrow done\n") << run.err;
+    const Folded stacks{read_file(folder / "throws.folded")};
+    EXPECT_EQ(
+        count_ending(stacks, "Events.main;Events.run;Events.throwAndCatch;Events.throwOne;Events$Often"),
+        2000);
+    EXPECT_EQ(count_ending(stacks, "Events.throwOne;Events$Seldom"), 1000);
+    EXPECT_EQ(stacks.count("Events.throwAndCatch;Events$"), 0);
+}
+
+TEST_P(AgentEvents, CountThrowsInCodeThatWasCompiledBeforeAndBesideADebugger) {
+    // The debugger's own JNI calls do not pass the checks.
+    Subject jvm{jdk(), Words{"-XX:-CheckJNICalls",
+                             "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0"} +
+                           with_exceptions};
+    jvm.map({"--follow"});
+    jvm.run("throw");
+    jvm.run("throw");
+    EXPECT_EQ(count_ending(jvm.record_folded({"-e", "exception"}, "throw"), "Events.throwOne;Events$Often"),
+              2000);
+    EXPECT_GT(jvm.record_folded({"-e", "lock"}, "virtual").count("Events.doEverything;Events$Gate"), 0);
+    if (GetParam() > 8) {
+        EXPECT_GT(jvm.record_folded({"-e", "alloc", "--live"}, "leak").count("leakMegabyte"), 0);
+    }
+    jvm.type("exit\n");
+    EXPECT_EQ(jvm.child().wait(), 7);
+}
+
+TEST(Exceptions, OfAJvmThatDidNotAskAtItsStartGetTheFlagToAdd) {
+    const Subject jvm{default_jdk()};
+    const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", "exception", "-o", "-"});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.err, ContainsRegex("-agentpath:'?/.*/libperfmap.so'?=exceptions"));
+}
+
+TEST(Exceptions, InAFloodThatNobodyReadsAreDroppedAndCounted) {
+    Subject jvm{default_jdk(), with_exceptions};
+    const auto recorder = record_agent_events(connect_to(jvm), jvm.pid(), {.event = "exception"});
+    jvm.run("flood");
+    const Profile profile = recorder->finish();
+    EXPECT_GT(profile.info.lost_samples, 0);
+    EXPECT_EQ(profile.total() + profile.info.lost_samples, 1000);
+    EXPECT_EQ(profile.info.cut_stacks, 1);
+    EXPECT_EQ(profile.info.unnamed_frames, 0);
+}
+
+JDK_SUITE(VirtualThreads, 21, 25);
+
+TEST_P(VirtualThreads, HaveTheirOwnStacks) {
+    Subject jvm{jdk(), with_exceptions};
+    const auto virtual_count = [](const Folded& stacks, const std::string& end) {
+        return stacks.count_if([&](const std::string& stack) {
+            return contains(stack, "VirtualThread.run") && stack.ends_with(end);
+        });
+    };
+    EXPECT_EQ(virtual_count(jvm.record_folded({"-e", "exception"}, "virtual"), "Events$Often"), 200);
+    EXPECT_NEAR(
+        virtual_count(jvm.record_folded({"-e", "alloc", "--interval=1k"}, "virtual"), "doEverything;byte[]") /
+            1024,
+        12'800, 6'400);
+}
+
+TEST(PerfEvents, HaveJavaStacksOrAClearError) {
+    Subject jvm{default_jdk()};
+    const Folded faults = jvm.record_folded({"-e", "page-faults", "-F", "2000"}, "fault");
+    EXPECT_GT(faults.count("Events.touchPages"), 0);
+
+    const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", "no-such-event", "-o", "-"});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.err, HasSubstr("no event 'no-such-event'"));
+}
+
+// With PERF_JAVA_FULL_STRESS set, it runs at full length.
+TEST_P(AgentEvents, StartAndStopUnderLoadWithFlatMemory) {
+    const int rounds = std::getenv("PERF_JAVA_FULL_STRESS") != nullptr ? 100 : 4;
+    Subject jvm{
+        jdk(),
+        Words{"-Xms32m", "-Xmx32m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"} +
+            with_exceptions,
+        {"env", "MALLOC_ARENA_MAX=1"}};
+    jvm.run("bustle");
+    const auto start_and_stop_each = [&] {
+        for (const Topic topic : all_topics) {
+            if (topic == Topic::allocations && GetParam() == 8) {
+                continue;
+            }
+            bool lacks_event =
+                topic == Topic::allocations || topic == Topic::locks || topic == Topic::exceptions;
+            AgentConnection agent{connect_to(jvm),
+                                  [&](Record record) { lacks_event &= record.type != RecordType::sample; }};
+            agent.send({.verb = Verb::subscribe, .topics = {topic}, .interval = 4096, .live = true});
+            ASSERT_TRUE(agent.await_answer(patience));
+            ASSERT_TRUE(eventually([&] {
+                agent.send({.verb = Verb::sync});
+                return !agent.await_answer(patience) || !lacks_event;
+            }));
+        }
+    };
+    const std::string process = "/proc/" + jvm.pid_text();
+    const auto idle_kilobytes = [&] {
+        EXPECT_TRUE(jvm.agent_goes_idle());
+        return number_after(read_file(process + "/status"), "RssAnon:");
+    };
+    for (int round = 0; round < 2 + rounds / 10; ++round) {
+        start_and_stop_each();
+    }
+    const double before = idle_kilobytes();
+    const size_t descriptors = folder_entries(process + "/fd").size();
+    for (int round = 0; round < rounds; ++round) {
+        start_and_stop_each();
+    }
+    const double growth = idle_kilobytes() - before;
+    RecordProperty("growth_kb", std::to_string(growth));
+    EXPECT_LT(growth, 8192);
+    EXPECT_TRUE(eventually([&] { return folder_entries(process + "/fd").size() <= descriptors; }));
+    jvm.run("gc");
+}
+
+}  // namespace
+}  // namespace perf_java::test
