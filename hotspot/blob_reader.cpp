@@ -35,8 +35,9 @@ BlobKind kind_of(std::string_view name) {
     return is_scratch ? BlobKind::buffer : BlobKind::stub;
 }
 
-std::string bytes_between(const Memory& memory, uint64_t begin, uint64_t end) {
-    return end - begin <= largest_blob ? memory.bytes(begin, end - begin).value_or("") : "";
+/// Debug data is a few times the size of its code. This bounds each part of it far above that.
+uint64_t largest_debug_data(uint64_t code_size) {
+    return std::min((16 << 10) + 64 * code_size, largest_blob / 4);
 }
 
 }  // namespace
@@ -131,8 +132,11 @@ void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const Metho
     const BlobLayout& fields = vm_.layout.blob;
     const std::string_view object = blob_part(bytes);
     const uint64_t start = block + vm_.layout.heap.block_header_size;
+    const uint64_t limit =
+        largest_debug_data(uint32_t(fields.code_end.in(object, start) - fields.code_begin.in(object, start)));
     const auto between = [&](const BlobPlace& begin, const BlobPlace& end) {
-        return bytes_between(memory_, begin.in(object, start), end.in(object, start));
+        const uint64_t size = end.in(object, start) - begin.in(object, start);
+        return size <= limit ? memory_.bytes(begin.in(object, start), size).value_or("") : "";
     };
 
     const std::string table = between(fields.records_begin, fields.records_end);
@@ -149,6 +153,10 @@ void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const Metho
     for (const Scope& scope : blob.scopes.scopes) {
         is_method.resize(std::max<size_t>(is_method.size(), scope.method + 1));
         is_method[scope.method] = true;
+    }
+    if (8 * is_method.size() > limit) {
+        blob.scopes = {};
+        return;
     }
     const std::string metadata =
         memory_.bytes(fields.metadata.in(object, start), 8 * is_method.size()).value_or("");

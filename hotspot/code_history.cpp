@@ -12,6 +12,8 @@ constexpr auto calm_interval = 100ms;
 constexpr auto hurried_interval = 5ms;
 /// How long polls stay frequent after classes were unloaded.
 constexpr auto hurry_time = 1s;
+/// After a pause this long, any code that is found freed may have had a successor that is gone too.
+constexpr auto longest_safe_pause = 500ms;
 /// How late a sample may come.
 constexpr auto kept_history = 10s;
 /// Code that has had no sample for this long before it was freed was not running at the end.
@@ -19,11 +21,18 @@ constexpr auto idle_time = 2s;
 constexpr size_t watched_blocks = 48;
 /// Blocks checked in turn, at about half a microsecond each.
 constexpr auto time_per_block = 200us;
+/// More than the largest code cache holds. A segment map of garbage could name thirty times as many.
+constexpr size_t most_blocks = 2 << 20;
 
 }  // namespace
 
 CodeHistory::CodeHistory(const Memory& memory, const Vm& vm, Clock clock)
-    : memory_{memory}, vm_{vm}, clock_{std::move(clock)}, reader_{memory, vm}, methods_{memory, vm} {
+    : memory_{memory},
+      vm_{vm},
+      clock_{std::move(clock)},
+      reader_{memory, vm},
+      unloadings_{memory, vm, clock_},
+      methods_{memory, vm, unloadings_, clock_} {
     facts_.bytecode_slot = vm.layout.bytecode_slot;
     if (const ThreadLayout& thread = vm.layout.thread; thread.call_wrapper_anchor && thread.anchor_sp) {
         facts_.earlier_sp_offset = thread.call_wrapper_anchor.offset + thread.anchor_sp.offset;
@@ -41,9 +50,7 @@ std::chrono::nanoseconds CodeHistory::poll() {
 void CodeHistory::scan() {
     const Time now = clock_();
     const bool is_first = scanned_ == Time::min();
-    if (methods_.check_unloading(now)) {
-        hurry_until_ = now + hurry_time;
-    }
+    unloadings_.check();
     if (facts_.call_stub_return == 0) {
         facts_.call_stub_return = vm_.layout.blob.call_stub_return.at(memory_);
     }
@@ -52,6 +59,9 @@ void CodeHistory::scan() {
     size_t segments = 0;
     if (!heaps.empty()) {
         heaps_ = std::move(heaps);
+        std::erase_if(segment_maps_, [&](const auto& entry) {
+            return std::ranges::count(heaps_, entry.first, &CodeHeap::begin) == 0;
+        });
         std::vector<uint64_t> blocks{watched_.begin(), watched_.end()};
         for (const CodeHeap& heap : heaps_) {
             compare_segment_map(heap, blocks);
@@ -70,7 +80,8 @@ void CodeHistory::scan() {
     // Comparing the maps takes about 0.2 ns a segment, and is to stay near a hundredth of a core.
     const Time affordable = std::clamp<Time>(segments * 20ns, hurried_interval, calm_interval);
     scanned_ = now;
-    due_ = now + (now < hurry_until_ ? affordable : calm_interval);
+    const bool hurries = now - hurry_time < std::max(unloadings_.last_unloading(), last_rivalry_);
+    due_ = now + (hurries ? affordable : calm_interval);
 }
 
 /// Adds and removes blocks as the map says, and lists those whose headers need a look.
@@ -89,7 +100,8 @@ void CodeHistory::compare_segment_map(const CodeHeap& heap, std::vector<uint64_t
         }
         for (size_t segment = first; segment < end; segment++) {
             const bool starts_block = buffer_[segment] == 0;
-            if (starts_block == (std::exchange(old_map[segment], buffer_[segment]) == 0)) {
+            if ((starts_block && blocks_.size() >= most_blocks) ||
+                starts_block == (std::exchange(old_map[segment], buffer_[segment]) == 0)) {
                 continue;
             }
             const uint64_t block = heap.block_at(segment);
@@ -156,6 +168,11 @@ void CodeHistory::check(std::span<const uint64_t> blocks) {
 }
 
 void CodeHistory::retire(Version& version, Time time) {
+    // Code that is freed while calls can still enter it has most likely lost its class.
+    if (version.header.compile_id != 0 && unloadings_.last_unloading() < time &&
+        (time - longest_safe_pause > scanned_ || (version.is_entrant && !unloadings_.has_counts()))) {
+        unloadings_.suspect_since(scanned_);
+    }
     if (version.header.has_code() && version.copy) {
         version.died = time;
         longest_dead_ = std::max<uint64_t>(longest_dead_, version.header.code_size);
@@ -164,6 +181,12 @@ void CodeHistory::retire(Version& version, Time time) {
 }
 
 void CodeHistory::copy(uint64_t block, Version& version) {
+    // Copies that keep to their blocks take no more room than the code cache, whatever the headers claim.
+    const auto next = blocks_.upper_bound(block);
+    if (next != blocks_.end() && version.header.code_begin + version.header.code_size > next->first) {
+        return;
+    }
+    unloadings_.check();
     auto blob =
         reader_.copy(block, version.header, [this](uint64_t method) { return methods_.current(method); });
     // The JVM clears the method of code that it is about to free, and an earlier copy is then the better one.
@@ -171,6 +194,14 @@ void CodeHistory::copy(uint64_t block, Version& version) {
                  blob->scopes.records.size() > version.copy->scopes.records.size())) {
         version.copy = std::move(blob);
     }
+}
+
+/// Outside the times at which a version was seen, an unloading may have made room for other code.
+bool CodeHistory::is_in_doubt(const Version& version, Time time) {
+    const auto [from, until] = version.seen;
+    return version.header.compile_id != 0 &&
+           (time < from ? unloadings_.may_have_unloaded(time, from)
+                        : time > until && unloadings_.may_have_unloaded(until, time));
 }
 
 void CodeHistory::forget_before(Time time) {
@@ -182,6 +213,7 @@ void CodeHistory::forget_before(Time time) {
         }
     }
     methods_.forget_before(time - kept_history);
+    unloadings_.forget_before(time - 2 * kept_history);
 }
 
 CodeHistory::Blocks::iterator CodeHistory::block_around(uint64_t address) {
@@ -218,9 +250,8 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
             check({&block, 1});
         }
         if (!version.is_settled && version.header.contains(address) && time >= version.born) {
-            methods_.check_unloading(clock_());
             copy(block, version);
-            version.is_settled = true;
+            version.is_settled = version.copy != nullptr;
         }
         consider(version);
     }
@@ -238,10 +269,11 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
     } else if (older != nullptr && !newer->seen.contains(time) && older->is_entrant &&
                older->active > time - idle_time) {
         found.rival = older->copy;
-        hurry_until_ = std::max(hurry_until_, scanned_ + hurry_time);
+        last_rivalry_ = scanned_;
     }
     found.blob = newer->copy;
     found.span = newer->seen.contains(time) ? newer->seen : TimeSpan{time, time};
+    found.is_in_doubt = is_in_doubt(*newer, time);
     found.is_original = newer->born == Time::min();
     newer->active = std::max(newer->active, time);
     return found;

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -24,14 +23,14 @@ namespace perf_java::hotspot {
 /// a sample first lands in it, and any header is read again when a sample is newer than the last look at it.
 class CodeHistory final : public CodeSource {
 public:
-    using Clock = std::function<std::chrono::nanoseconds()>;
-
     CodeHistory(const Memory& memory, const Vm& vm, Clock clock);
 
-    /// As LiveJvm::poll.
+    /// Copies new code, and forgets code that was freed over ten seconds ago. Returns how long until the next
+    /// call is due: 5 ms while classes are being unloaded, and 100 ms at most. A call before that costs
+    /// nothing.
     std::chrono::nanoseconds poll();
 
-    const FrameFacts& facts() const override { return facts_; }
+    FrameFacts facts() const override { return facts_; }
     FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) override;
     FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) override;
 
@@ -60,6 +59,7 @@ private:
     void check(std::span<const uint64_t> blocks);
     void retire(Version& version, Time time);
     void copy(uint64_t block, Version& version);
+    bool is_in_doubt(const Version& version, Time time);
     void forget_before(Time time);
     Blocks::iterator block_around(uint64_t address);
 
@@ -67,6 +67,7 @@ private:
     const Vm& vm_;
     Clock clock_;
     BlobReader reader_;
+    UnloadLog unloadings_;
     MethodHistory methods_;
     FrameFacts facts_;
 
@@ -84,7 +85,7 @@ private:
 
     Time scanned_ = Time::min();
     Time due_{};
-    Time hurry_until_{};
+    Time last_rivalry_ = Time::min();
     Time forgotten_{};
 };
 

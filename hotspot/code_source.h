@@ -22,6 +22,8 @@ struct FoundBlob {
     /// Set if `blob` took this one's place at about that time, and either may have been running.
     std::shared_ptr<const CodeBlob> rival;
     TimeSpan span;
+    /// A method that came and went between two looks may have been running instead of either.
+    bool is_in_doubt = false;
     /// Whether it was there when the reading began.
     bool is_original = false;
 };
@@ -47,7 +49,7 @@ class CodeSource {
 public:
     virtual ~CodeSource() = default;
 
-    virtual const FrameFacts& facts() const = 0;
+    virtual FrameFacts facts() const = 0;
     virtual FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) = 0;
     /// `address` is a Method*.
     virtual FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "os/fd.h"
 #include "os/text.h"
@@ -58,9 +59,21 @@ uint64_t JavaThreads::find(pid_t tid) {
     if (const auto known = threads_.find(*id); known != threads_.end() && id_of(known->second) == *id) {
         return known->second;
     }
+    // The JVM's other threads never join the list, and a new Java thread does so before it runs Java code. So
+    // ask ever less often for one that is not there, since reading the list takes two calls for each thread.
+    if (misses_.size() > most_threads) {
+        misses_.clear();
+    }
+    if (!std::has_single_bit(++misses_[*id])) {
+        return 0;
+    }
     read_list();
     const auto found = threads_.find(*id);
-    return found != threads_.end() ? found->second : 0;
+    if (found == threads_.end()) {
+        return 0;
+    }
+    misses_.erase(*id);
+    return found->second;
 }
 
 std::string JavaThreads::name(pid_t tid) {

@@ -32,6 +32,8 @@ private:
     const Vm& vm_;
     /// By the id that the JVM sees.
     std::unordered_map<uint64_t, uint64_t> threads_;
+    /// How often each id has been asked for in vain.
+    std::unordered_map<uint64_t, uint64_t> misses_;
     std::optional<JavaObjects> objects_;
 };
 

@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "os/error.h"
+#include "os/text.h"
 
 namespace perf_java::hotspot {
 namespace {
@@ -29,7 +30,7 @@ public:
     Field operator()(Names names) const {
         const Field field = optional(names);
         if (!field) {
-            refuse(*names.begin());
+            refuse(names);
         }
         return field;
     }
@@ -41,7 +42,7 @@ public:
     }
     uint64_t size(const char* type) const {
         if (optional_size(type) == 0) {
-            refuse(type);
+            refuse({type});
         }
         return optional_size(type);
     }
@@ -52,12 +53,13 @@ public:
                 return found->second;
             }
         }
-        refuse(*names.begin());
+        refuse(names);
     }
 
 private:
-    [[noreturn]] static void refuse(const char* name) {
-        throw Error{fmt::format("this JVM's memory has an unknown layout: its tables lack {}", name),
+    [[noreturn]] static void refuse(Names names) {
+        throw Error{fmt::format("this JVM's memory has an unknown layout: its tables lack {}",
+                                join({names.begin(), names.end()}, " and ")),
                     "Use the agent, and record with --stacks fp. A later perf-java may know this JVM."};
     }
 
@@ -130,11 +132,12 @@ BlobLayout blob_layout(const FieldFinder& find) {
                     .codelet_size = find("InterpreterCodelet::_size"),
                     .codelet_description = find("InterpreterCodelet::_description"),
                     .call_stub_return = find("StubRoutines::_call_stub_return_address")};
+    const Field code = find({"CodeBlob::_code_begin", "CodeBlob::_code_offset"});
     if (find.has("CodeBlob::_code_begin")) {
-        blob.code_begin = {.pointer = find("CodeBlob::_code_begin")};
+        blob.code_begin = {.pointer = code};
         blob.code_end = {.pointer = find("CodeBlob::_code_end")};
     } else {
-        blob.code_begin = {.offset = find("CodeBlob::_code_offset")};
+        blob.code_begin = {.offset = code};
         blob.code_end = {.offset = find("CodeBlob::_data_offset")};
     }
 
@@ -225,7 +228,6 @@ ObjectLayout object_layout(const FieldFinder& find) {
                                           "Universe::_narrow_oop._base"}),
             .narrow_shift = find.optional({"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift",
                                            "Universe::_narrow_oop._shift"}),
-            .z_globals = find.optional({"ZGlobalsForVMStructs::_instance_p"}),
             .z_load_shift = find.optional({"ZGlobalsForVMStructs::_ZPointerLoadShift"})};
 }
 

@@ -79,7 +79,7 @@ struct ObjectLayout {
     Field field_tuples, field_count, field_stream, array_length, array_data;
     Field narrow_base, narrow_shift;
     /// Generational ZGC, which shifts references.
-    Field z_globals, z_load_shift;
+    Field z_load_shift;
 };
 
 struct Layout {

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include <chrono>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,7 +25,7 @@ struct LastJavaFrame {
 /// stopped.
 ///
 /// Only the constructor throws. Once the JVM has exited, all else goes on with what was copied.
-/// Use it from one thread.
+/// Use it from one thread. Another, its own, copies new code before the JVM can free it.
 class LiveJvm {
 public:
     /// `root` is the JVM's root folder, such as "/proc/PID/root", and serves only to name stubs.
@@ -37,11 +37,6 @@ public:
     ~LiveJvm();
 
     pid_t pid() const;
-
-    /// Copies new code before the JVM can free it, and forgets code that was freed over ten seconds ago.
-    /// Returns how long until the next call is due: 5 ms while code is being freed, and 100 ms at most.
-    /// A call before that costs nothing.
-    std::chrono::nanoseconds poll();
 
     /// The present value of a boolean -XX flag, such as "PreserveFramePointer". Nothing if there is none.
     std::optional<bool> flag(std::string_view name) const;

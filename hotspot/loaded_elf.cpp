@@ -1,13 +1,8 @@
 #include "hotspot/loaded_elf.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-
-#include "os/fd.h"
 
 namespace perf_java::hotspot {
 namespace {
@@ -18,16 +13,6 @@ std::string read_at(const Fd& file, uint64_t offset, uint64_t size) {
     std::string bytes(std::min(size, largest_elf_table), '\0');
     bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), bytes.size(), offset), 0));
     return bytes;
-}
-
-/// Opens nothing but a regular file, since the path is the target's to choose.
-Fd open_regular_file(const std::string& path) {
-    const Fd place{open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
-    struct stat status{};
-    if (fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
-        return {};
-    }
-    return Fd{open(fmt::format("/proc/self/fd/{}", place.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
 }
 
 }  // namespace
@@ -86,19 +71,19 @@ ElfSymbols ElfSymbols::exported(const Memory& memory, const LoadedElf& elf) {
 }
 
 uint64_t ElfSymbols::find(std::string_view name) const {
+    const std::string wanted = std::string{name} + '\0';
     for (size_t at = 0; at < symbols_.size(); at += sizeof(Elf64_Sym)) {
         const auto symbol = load<Elf64_Sym>(symbols_, at);
         if (symbol.st_shndx != SHN_UNDEF && symbol.st_name < strings_.size() &&
-            name == strings_.c_str() + symbol.st_name) {
+            strings_.compare(symbol.st_name, wanted.size(), wanted) == 0) {
             return bias_ + symbol.st_value;
         }
     }
     return 0;
 }
 
-uint64_t find_private_variable(const Memory& memory, const LoadedElf& elf, const std::string& path,
+uint64_t find_private_variable(const Memory& memory, const LoadedElf& elf, const Fd& file,
                                std::string_view name) {
-    const Fd file = open_regular_file(path);
     // The first page has the build id and the place of every segment.
     if (!file || memory.bytes(elf.base, 4096) != read_at(file, 0, 4096)) {
         return 0;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hotspot/memory.h"
+#include "os/fd.h"
 
 namespace perf_java::hotspot {
 
@@ -44,7 +45,7 @@ private:
 
 /// The address in the process of a variable that only the file's full symbol table has.
 /// 0 if the file is stripped, cannot be read, or is not the one that was loaded.
-uint64_t find_private_variable(const Memory& memory, const LoadedElf& elf, const std::string& path,
+uint64_t find_private_variable(const Memory& memory, const LoadedElf& elf, const Fd& file,
                                std::string_view name);
 
 }  // namespace perf_java::hotspot

@@ -42,7 +42,9 @@ size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const 
     const iovec local{buffer.data(), buffer.size()};
     const iovec remote{reinterpret_cast<void*>(address), buffer.size()};
     const ssize_t count = process_vm_readv(pid_, &local, 1, &remote, 1, 0);
-    has_exited_ = count < 0 && errno == ESRCH;
+    if (count < 0 && errno == ESRCH) {
+        has_exited_ = true;
+    }
     return std::max<ssize_t>(count, 0);
 }
 
@@ -56,7 +58,9 @@ void ProcessMemory::gather(std::span<const uint64_t> addresses, size_t size, std
         }
         const iovec local{buffer.data() + done * size, batch * size};
         const ssize_t count = process_vm_readv(pid_, &local, 1, remote.data(), batch, 0);
-        has_exited_ = count < 0 && errno == ESRCH;
+        if (count < 0 && errno == ESRCH) {
+            has_exited_ = true;
+        }
         // The kernel stops at the first piece that it cannot read, so go on after that one.
         done += std::min(batch, std::max<ssize_t>(count, 0) / size + 1);
     }

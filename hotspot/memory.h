@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -62,7 +63,7 @@ public:
 
 private:
     pid_t pid_;
-    mutable bool has_exited_ = false;
+    mutable std::atomic<bool> has_exited_ = false;
 };
 
 /// Keeps recent pages, for many small reads of memory that is taken not to change meanwhile.

@@ -6,64 +6,34 @@
 namespace perf_java::hotspot {
 
 using std::chrono::nanoseconds;
-using namespace std::chrono_literals;
-
-bool MethodHistory::check_unloading(nanoseconds now) {
-    // Without the count, an unloading goes unseen until the era ends.
-    const bool era_is_over = now - era_start_ > (counter_ != 0 ? 5s : 100ms);
-    if (counter_ == 0 && (era_ & (era_ - 1)) == 0 && era_is_over) {
-        counter_ = vm_.counter(memory_, "java.cls.unloadedClasses");
-        unloaded_count_ = memory_.word(counter_);
-    }
-    const uint64_t count = memory_.word(counter_);
-    const bool has_moved = count > unloaded_count_;
-    if (has_moved) {
-        unloaded_count_ = count;
-        unloadings_.push_back({checked_, now});
-    }
-    if (has_moved || era_is_over) {
-        era_++;
-        era_start_ = now;
-    }
-    checked_ = now;
-    return has_moved;
-}
 
 const MethodHistory::Entry* MethodHistory::refresh(uint64_t address) {
-    const auto known = entries_.find(address);
-    if (known != entries_.end() && known->second.era == era_) {
-        return &known->second;
-    }
-    JavaMethod method;
-    const bool is_there = MethodReader{memory_, vm_.layout}.read(address, method);
-    if (known == entries_.end()) {
-        if (!is_there) {
+    auto known = entries_.find(address);
+    if (known == entries_.end() || known->second.era != log_.era()) {
+        JavaMethod method;
+        const bool is_there = MethodReader{memory_, vm_.layout}.read(address, method);
+        if (!is_there && known == entries_.end()) {
             return nullptr;
         }
-        return &(entries_[address] = {std::make_shared<JavaMethod>(std::move(method)), checked_, era_});
-    }
-
-    // If nothing is there, the class or the whole JVM is gone, and samples from before then keep the name.
-    Entry& entry = known->second;
-    if (is_there && method != *entry.method) {
-        // The change came with one of the unloadings since the last read: after the first, and by the last.
-        const auto first = std::ranges::upper_bound(unloadings_, entry.read, {}, &Unloading::before);
-        const bool is_explained = first != unloadings_.end();
-        entry.earlier = std::exchange(entry.method, std::make_shared<JavaMethod>(std::move(method)));
-        entry.earlier_until = is_explained ? first->after : entry.read;
-        entry.since = is_explained ? unloadings_.back().before : checked_;
-        if (checked_ - entry.read > 10s) {  // The earlier method had long been idle.
-            entry.since = entry.earlier_until;
+        known = entries_.try_emplace(address).first;
+        Entry& entry = known->second;
+        entry.era = log_.era();
+        if (is_there ? !entry.latest.method || method != *entry.latest.method
+                     : entry.latest.method != nullptr) {
+            if (entry.latest.method) {
+                entry.earlier = entry.latest;
+            }
+            entry.latest = {is_there ? std::make_shared<JavaMethod>(std::move(method)) : nullptr, {clock_()}};
         }
     }
-    entry.read = checked_;
-    entry.era = era_;
-    return &entry;
+    TimeSpan& seen = known->second.latest.span;
+    seen.until = std::max(seen.from, log_.checked());
+    return &known->second;
 }
 
 JavaMethodRef MethodHistory::current(uint64_t address) {
     const Entry* entry = refresh(address);
-    return entry != nullptr ? entry->method : nullptr;
+    return entry != nullptr ? entry->latest.method : nullptr;
 }
 
 FoundMethod MethodHistory::at(nanoseconds time, uint64_t address) {
@@ -71,15 +41,25 @@ FoundMethod MethodHistory::at(nanoseconds time, uint64_t address) {
     if (entry == nullptr) {
         return {};
     }
-    if (time >= entry->since) {
-        return {entry->method, {entry->since, checked_}};
+    const auto was_there = [&](const FoundMethod& found) {
+        const auto [from, until] = found.span;
+        return found.method && (time < from ? !log_.may_have_unloaded_then_loaded(time, from)
+                                            : time <= until || !log_.may_have_reused(until, time));
+    };
+    const bool is_earlier = was_there(entry->earlier);
+    if (is_earlier && time <= entry->earlier.span.until) {
+        return {entry->earlier.method, {time, entry->earlier.span.until}};
     }
-    return {time <= entry->earlier_until ? entry->earlier : nullptr, {time, time}};
+    if (is_earlier == was_there(entry->latest)) {
+        return {nullptr, {time, time}};
+    }
+    // A class that is gone, or a whole JVM, keeps its names for the samples from before then.
+    return is_earlier ? FoundMethod{entry->earlier.method, {time, time}}
+                      : FoundMethod{entry->latest.method, {time, entry->latest.span.until}};
 }
 
 void MethodHistory::forget_before(nanoseconds time) {
-    std::erase_if(entries_, [&](const auto& entry) { return entry.second.read < time; });
-    std::erase_if(unloadings_, [&](const Unloading& unloading) { return unloading.before < time; });
+    std::erase_if(entries_, [&](const auto& entry) { return entry.second.latest.span.until < time; });
 }
 
 }  // namespace perf_java::hotspot

@@ -5,24 +5,22 @@
 #include <unordered_map>
 
 #include "hotspot/code_source.h"
-#include "hotspot/vm.h"
+#include "hotspot/unload_log.h"
 
 namespace perf_java::hotspot {
 
 /// Which method a Method* stood for at which time.
 ///
 /// When a class is unloaded, the next one may get the same addresses for all its parts, so only reading the
-/// names again shows the change. That is done whenever the JVM's count of unloaded classes has moved, and
-/// every few seconds besides, since redefining a class frees methods too.
+/// names again shows the change. That is done once in each of the log's eras.
 class MethodHistory {
 public:
-    MethodHistory(const Memory& memory, const Vm& vm) : memory_{memory}, vm_{vm} {}
+    MethodHistory(const Memory& memory, const Vm& vm, UnloadLog& log, Clock clock)
+        : memory_{memory}, vm_{vm}, log_{log}, clock_{std::move(clock)} {}
 
-    /// Looks at that count, and returns whether it has moved. Call it before a run of the lookups below.
-    bool check_unloading(std::chrono::nanoseconds now);
-
-    /// The method that is there now, or null.
+    /// The method that was there at the log's last check, or null.
     JavaMethodRef current(uint64_t address);
+    /// No method unless it is certain, however late the question comes.
     FoundMethod at(std::chrono::nanoseconds time, uint64_t address);
 
     /// Drops the methods that nothing has asked for since `time`.
@@ -30,34 +28,19 @@ public:
 
 private:
     struct Entry {
-        JavaMethodRef method;
-        /// When it was last read, and the `era_` then.
-        std::chrono::nanoseconds read{};
+        /// What the last read found, and the other thing that was found before it. Either may be no method.
+        FoundMethod latest;
+        FoundMethod earlier;
         uint64_t era = 0;
-        /// The method that was there before, and the time from which it cannot have been.
-        JavaMethodRef earlier;
-        std::chrono::nanoseconds since = std::chrono::nanoseconds::min();
-        std::chrono::nanoseconds earlier_until{};
-    };
-    /// Classes were unloaded at some time between two checks.
-    struct Unloading {
-        std::chrono::nanoseconds after;
-        std::chrono::nanoseconds before;
     };
 
     const Entry* refresh(uint64_t address);
 
     const Memory& memory_;
     const Vm& vm_;
+    UnloadLog& log_;
+    Clock clock_;
     std::unordered_map<uint64_t, Entry> entries_;
-    uint64_t counter_ = 0;
-    uint64_t unloaded_count_ = 0;
-    /// Rises with each call for reading the names again.
-    uint64_t era_ = 1;
-    std::chrono::nanoseconds era_start_{};
-    std::chrono::nanoseconds checked_{};
-    /// The recent ones, oldest first.
-    std::vector<Unloading> unloadings_;
 };
 
 }  // namespace perf_java::hotspot

@@ -7,6 +7,7 @@
 #include "hotspot/loaded_elf.h"
 #include "os/error.h"
 #include "os/mappings.h"
+#include "os/regular_file.h"
 
 namespace perf_java::hotspot {
 
@@ -26,7 +27,8 @@ Vm Vm::open(pid_t pid, const ProcessMemory& memory, const std::string& root) {
             throw Error{fmt::format("JVM {} has not finished loading", pid), "Try again in a moment."};
         }
         return {Layout::from(structs, memory),
-                find_private_variable(memory, *libjvm, root + mapping.path, "_ZN12StubCodeDesc5_listE")};
+                find_private_variable(memory, *libjvm, open_regular_file(root, mapping.path),
+                                      "_ZN12StubCodeDesc5_listE")};
     }
     throw Error{fmt::format("process {} has no libjvm.so loaded", pid)};
 }

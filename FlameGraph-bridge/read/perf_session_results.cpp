@@ -7,6 +7,7 @@
 #include "os/text.h"
 #include "profile/copier.h"
 #include "read/perf_session.h"
+#include "unwind/jvm_unwinder.h"
 
 namespace perf_java {
 
@@ -90,6 +91,11 @@ std::map<pid_t, Profile> PerfSession::take() {
         taken.emplace(key, std::move(builder.profile));
     }
     builders_.clear();
+    for (const auto& [pid, process] : processes_.processes()) {
+        if (process.source && process.source->unwinder != nullptr) {
+            process.source->unwinder->forget_frames();
+        }
+    }
     span_ = {.start = span_.start == 0 ? 0 : std::max(latest_time_, span_.start)};
     if (waits_) {
         std::map<pid_t, Copier> copiers;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "os/fd.h"
+#include "os/regular_file.h"
 #include "symbols/elf_file.h"
 
 /// Finds the files that a recording speaks of. Their paths and the processes that own them are not trusted.
@@ -48,10 +49,6 @@ struct KernelAnchor {
 
 FoundSymbols load_kernel_symbols(const std::vector<std::string>& build_ids, bool is_this_kernel,
                                  const KernelAnchor& anchor);
-
-/// Opens a regular file for reading, and never a device or a FIFO. With a `root`, such as "/proc/42/root",
-/// links cannot lead out of it. `flags` may be O_NOFOLLOW. The result is closed on any failure.
-Fd open_regular_file(const std::string& root, const std::string& path, int flags = 0);
 
 /// Where perf's build-id cache has its copy, such as "elf", of the file with this id.
 std::string build_id_cache_path(std::string_view build_id, std::string_view copy);

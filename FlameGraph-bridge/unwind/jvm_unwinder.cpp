@@ -49,6 +49,17 @@ struct JvmUnwinder::Parts {
         return !*has_debug_flag;
     }
 
+    /// Null if that is an exact place. A call of an intrinsic stub or of a leaf of the JVM's has no record.
+    const unwind::Site* newest_java_site(uint64_t pc) {
+        for (const UnwoundFrame& frame : result.frames) {
+            if (frame.id != native_frame && sites.table()[frame.id].kind != FrameKind::stub) {
+                const unwind::Site* site = sites.at(frame.address, frame.address == pc);
+                return site != nullptr && !site->has_record ? site : nullptr;
+            }
+        }
+        return nullptr;
+    }
+
     void walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes) {
         live_stack.resize(most_bytes);
         const unwind::StackBytes bytes{registers.sp,
@@ -82,8 +93,8 @@ JvmUnwinder::JvmUnwinder(hotspot::LiveJvm& jvm) : parts_{std::make_unique<Parts>
 
 JvmUnwinder::~JvmUnwinder() = default;
 
-void JvmUnwinder::use_timeline(const CodeTimeline* timeline) {
-    parts_->sites.use_timeline(timeline);
+void JvmUnwinder::use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until) {
+    parts_->sites.use_timeline(timeline, complete_until);
     parts_->has_agent = timeline != nullptr;
 }
 
@@ -92,8 +103,7 @@ const UnwoundStack& JvmUnwinder::unwind(std::chrono::nanoseconds time, const Reg
     Parts& parts = *parts_;
     parts.begin(time);
     parts.walker->walk(registers, true, {registers.sp, stack}, parts.result);
-    parts.result.leaf_is_approximate = parts.is_approximate(parts.sites.at(registers.pc, true));
-    parts.approximate_leaves += parts.result.leaf_is_approximate ? 1 : 0;
+    parts.approximate_leaves += parts.is_approximate(parts.newest_java_site(registers.pc)) ? 1 : 0;
     return parts.result;
 }
 
@@ -133,6 +143,10 @@ bool JvmUnwinder::name_address(std::chrono::nanoseconds time, uint64_t address, 
 
 const JvmFrame& JvmUnwinder::frame(JvmFrameId id) const {
     return parts_->sites.table()[id];
+}
+
+void JvmUnwinder::forget_frames() {
+    parts_->sites.forget_frames();
 }
 
 uint64_t JvmUnwinder::approximate_leaf_count() const {

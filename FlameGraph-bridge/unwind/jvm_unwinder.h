@@ -24,14 +24,15 @@ class CodeTimeline;
 /// Times are CLOCK_MONOTONIC. Nothing here throws, whatever the bytes hold.
 class JvmUnwinder {
 public:
-    /// `jvm` must outlive this object, and its owner polls it.
+    /// `jvm` must outlive this object.
     explicit JvmUnwinder(hotspot::LiveJvm& jvm);
     JvmUnwinder(const JvmUnwinder&) = delete;
     JvmUnwinder& operator=(const JvmUnwinder&) = delete;
     ~JvmUnwinder();
 
-    /// Takes from the agent's timeline the names that memory does not give. Null stops that.
-    void use_timeline(const CodeTimeline* timeline);
+    /// Takes from the agent's timeline the names that memory does not give. It has all events up to
+    /// `complete_until`, so call this again as that moves on.
+    void use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until);
 
     /// `stack` holds the bytes from sp up, cut to the sample's `dyn_size`. The result lasts until the next
     /// call.
@@ -46,10 +47,13 @@ public:
     bool name_address(std::chrono::nanoseconds time, uint64_t address, bool is_leaf,
                       std::vector<UnwoundFrame>& frames);
 
-    /// The reference lasts as long as the unwinder.
+    /// Ids and references last until `forget_frames`, which keeps an endless recording's memory bounded.
     const JvmFrame& frame(JvmFrameId id) const;
+    void forget_frames();
 
-    /// How many samples so far had `leaf_is_approximate`, for one note that names the flag.
+    /// How many samples so far had their newest Java frame at a pc without a debug record, in a method with
+    /// inlined ones. Without -XX:+DebugNonSafepoints its inlined frames are those of the next call or
+    /// safepoint.
     uint64_t approximate_leaf_count() const;
 
 private:

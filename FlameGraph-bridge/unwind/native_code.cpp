@@ -191,7 +191,9 @@ void ProcessLibraries::read_mappings_again() {
         if (mapping.file_offset == 0 && !mapping.path.empty()) {
             first_part = &mapping;
         }
-        if (!mapping.executable || !(mapping.path.starts_with('/') || mapping.path == "[vdso]")) {
+        // With large pages, the code cache has a name.
+        const bool is_file = mapping.path.starts_with('/') && mapping.path != "/anon_hugepage";
+        if (!mapping.executable || !(is_file || mapping.path == "[vdso]")) {
             continue;
         }
         std::unique_ptr<Library>& known = libraries_[mapping.end];

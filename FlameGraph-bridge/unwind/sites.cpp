@@ -46,7 +46,7 @@ Site site_in(const hotspot::FoundBlob& found, uint64_t address) {
             .is_deopt_handler = address == blob.deopt_handler || address == blob.method_handle_deopt_handler,
             .is_return_entry = part != nullptr && (contains(part->name, "return entry") ||
                                                    contains(part->name, "deoptimization entry")),
-            .is_uncertain = found.rival != nullptr,
+            .is_uncertain = found.rival != nullptr || found.is_in_doubt,
             .is_original = found.is_original,
             .has_inlined_methods = std::ranges::any_of(
                 blob.scopes.scopes, [](const Scope& scope) { return scope.caller != Scope::none; })};
@@ -54,7 +54,8 @@ Site site_in(const hotspot::FoundBlob& found, uint64_t address) {
 
 }  // namespace
 
-void Sites::use_timeline(const CodeTimeline* timeline) {
+void Sites::use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until) {
+    timeline_until_ = complete_until;
     if (std::exchange(timeline_, timeline) != timeline) {
         clear();
     }
@@ -79,10 +80,11 @@ Site* Sites::look_up(uint64_t address, bool is_leaf) {
         return nullptr;
     }
     hotspot::FoundBlob found = code_.blob_at(time_, is_leaf ? address : address - 1);
+    facts_ = code_.facts();
     settle_rivalry(found, address, is_leaf);
     const auto known = sites_.find(key_of(address, is_leaf));
     if (known != sites_.end() && found.blob && known->second->blob == found.blob && !found.rival &&
-        !known->second->is_uncertain) {
+        !found.is_in_doubt && !known->second->is_uncertain) {
         known->second->span = found.span;
         return known->second;
     }
@@ -157,6 +159,9 @@ bool Sites::frames_from_timeline(uint64_t address, std::vector<JvmFrameId>& fram
     }
     if (placed->code.is_stub()) {
         frames.push_back(table_.stub(placed->code.stub_name));
+    } else if (time_ > timeline_until_) {
+        frames.push_back(table_.java(FrameKind::compiled, nullptr, 0));
+        return true;
     }
     const std::vector<CodePosition> chain = placed->code.chain_at(address);
     for (size_t depth = chain.size(); depth-- > 0;) {

@@ -34,7 +34,7 @@ struct Site {
     bool is_deopt_handler = false;
     /// In the interpreter, where Java methods return to.
     bool is_return_entry = false;
-    /// Two methods lay here at about that time, and it is not known which one ran.
+    /// Another method lay here at about that time, or may have, and it is not known which one ran.
     bool is_uncertain = false;
     bool is_original = false;
     bool has_inlined_methods = false;
@@ -48,11 +48,12 @@ class Sites {
 public:
     Sites(hotspot::CodeSource& code, NativeCode& native) : code_{code}, native_{native} {}
 
-    void use_timeline(const CodeTimeline* timeline);
+    /// As JvmUnwinder::use_timeline.
+    void use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until);
     /// Sets the time for the calls that follow. A Site lasts until the next call of this.
     void begin(std::chrono::nanoseconds time);
 
-    const hotspot::FrameFacts& facts() const { return code_.facts(); }
+    const hotspot::FrameFacts& facts() const { return facts_; }
 
     /// Null if no code is known there. A return address belongs to the call before it, and a leaf's pc does
     /// not.
@@ -68,7 +69,8 @@ public:
         }
         return site.frames;
     }
-    /// Appends what the agent's timeline has at `address`. False if that is nothing.
+    /// Appends what the agent's timeline has at `address`, or an unknown method if it may be out of date.
+    /// False if it has nothing.
     bool frames_from_timeline(uint64_t address, std::vector<JvmFrameId>& frames);
 
     /// The frame of an interpreted method, from its Method* and its bytecode pointer. With `is_saved`, the
@@ -79,6 +81,10 @@ public:
     hotspot::JavaMethodRef method_at(uint64_t method) { return code_.method_at(time_, method).method; }
 
     FrameTable& table() { return table_; }
+    void forget_frames() {
+        clear();
+        table_ = {};
+    }
 
 private:
     struct Interpreted {
@@ -103,6 +109,8 @@ private:
     hotspot::CodeSource& code_;
     NativeCode& native_;
     const CodeTimeline* timeline_ = nullptr;
+    std::chrono::nanoseconds timeline_until_{};
+    hotspot::FrameFacts facts_;
     FrameTable table_;
     std::chrono::nanoseconds time_{};
     std::chrono::nanoseconds cleared_{};

@@ -8,7 +8,7 @@
 
 namespace perf_java {
 
-/// Names one JvmFrame for the life of its unwinder. Ids are dense and start at 1.
+/// Names one JvmFrame until its unwinder forgets it. Ids are dense and start at 1.
 using JvmFrameId = uint32_t;
 constexpr JvmFrameId native_frame = 0;
 
@@ -45,11 +45,6 @@ struct UnwoundStack {
     bool reached_root = false;
     /// The snapshot ended before the stack did.
     bool ran_out_of_bytes = false;
-    /// A virtual thread's older frames lie in the heap. A label among `frames` marks the place.
-    bool has_gap = false;
-    /// The leaf is compiled code with inlined methods, and its pc has no debug record of its own kind:
-    /// without -XX:+DebugNonSafepoints its inlined frames are those of the next call or safepoint.
-    bool leaf_is_approximate = false;
 };
 
 }  // namespace perf_java

@@ -57,7 +57,6 @@ private:
             add_interpreted(frame, bytes, stack);
         } else if (frame.is_barrier) {
             stack.frames.push_back({frame.pc, sites_.table().gap()});
-            stack.has_gap = true;
         } else {
             for (const JvmFrameId id : sites_.frames_at(*frame.site, frame.pc, frame.is_leaf)) {
                 stack.frames.push_back({frame.pc, id});

@@ -35,10 +35,8 @@ JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)} {
 void JvmWatch::read_memory() {
     memory_.emplace(jvm_.pid, jvm_.root);
     source_.unwinder = &unwinder_.emplace(*memory_);
-    unwinder_->use_timeline(source_.timeline);
     // Unlike the command line, these show what option files and defaults have set.
     jvm_.flags.preserve_frame_pointer |= memory_->flag("PreserveFramePointer").value_or(false);
-    memory_->poll();
 }
 
 void JvmWatch::follow_running(Fd agent) {
@@ -60,12 +58,9 @@ void JvmWatch::follow_starting(Fd agent) {
 
 void JvmWatch::use_agent() {
     source_.timeline = &agent_->timeline();
-    if (unwinder_) {
-        unwinder_->use_timeline(source_.timeline);
-    }
 }
 
-std::chrono::nanoseconds JvmWatch::step() {
+void JvmWatch::step() {
     const auto now = monotonic_now();
     if (agent_ && !exit_time_) {
         try {
@@ -79,7 +74,9 @@ std::chrono::nanoseconds JvmWatch::step() {
         agent_->timeline().forget_before(now - 1min);
         next_forgetting_ = now + 10s;
     }
-    return memory_ ? memory_->poll() : 100ms;
+    if (agent_ && unwinder_) {
+        unwinder_->use_timeline(source_.timeline, agent_->complete_until());
+    }
 }
 
 std::chrono::nanoseconds JvmWatch::complete_until() const {

@@ -31,8 +31,8 @@ public:
     bool has_agent() const { return agent_.has_value(); }
     const JavaSource& source() const { return source_; }
 
-    /// Takes in what has changed. Returns how soon it wants to be called again.
-    std::chrono::nanoseconds step();
+    /// Takes in what the agent has sent.
+    void step();
     /// Samples up to this time can be named.
     std::chrono::nanoseconds complete_until() const;
     /// Makes `complete_until` the present.

@@ -61,7 +61,7 @@ bool PerfRecorder::pump() {
         wait = 10ms;  // a starting JVM waits for this
     }
     for (const auto& [pid, watch] : target_.watches) {
-        wait = std::min(wait, watch->step());
+        watch->step();
     }
     const auto progress = read_perf(wait);
     auto until = progress.complete_until;
