@@ -1,0 +1,105 @@
+#pragma once
+
+#include "tests/hotspot/fake_jvm.h"
+#include "unwind/walk.h"
+
+namespace perf_java::test {
+
+/// Native functions of 256 bytes each, by their start.
+class FakeLibrary final : public unwind::NativeCode {
+public:
+    using Rule = unwind::NativeRule;
+
+    static constexpr uint64_t thread_start = 0x40'0080;
+    /// It has pushed rbp and made room for one more word.
+    static constexpr uint64_t function = 0x40'0180;
+    static constexpr uint64_t signal_return = 0x40'0280;
+    static constexpr uint64_t without_tables = 0x40'0380;
+    /// It has aligned its stack, and keeps the old sp below its rbp.
+    static constexpr uint64_t aligning = 0x40'0480;
+
+    std::optional<Rule> rule_at(uint64_t address) override {
+        constexpr uint8_t dwarf_rbp = 6;
+        constexpr uint8_t dwarf_rsp = 7;
+        switch ((address & ~uint64_t{0xff}) | 0x80) {
+            case thread_start:
+                return Rule{Rule::Kind::root};
+            case function:
+                return Rule{
+                    Rule::Kind::ordinary, dwarf_rsp, false, Rule::SavedFp::by_caller_sp, 24, 0, -8, -16};
+            case signal_return:
+                return Rule{Rule::Kind::signal};
+            case without_tables:
+                return Rule{};
+            case aligning:
+                return Rule{Rule::Kind::ordinary, dwarf_rbp, true, Rule::SavedFp::by_fp, -8};
+            default:
+                return std::nullopt;
+        }
+    }
+};
+
+/// A JVM with one of each kind of code, in the instructions that HotSpot emits, and a walker for it.
+struct SmallWorld {
+    static constexpr uint64_t stack_start = 0x7ffc'0000'0000;
+    /// The address of a word of the stack.
+    static constexpr uint64_t slot(uint64_t index) { return stack_start + 8 * index; }
+
+    FakeJvm jvm;
+    uint64_t call_stub = jvm.call_stub();
+    /// A method that is interpreted.
+    uint64_t slow = jvm.method("A", "slow");
+    uint64_t jni = jvm.method("A", "jni", 0);
+
+    /// Its frame has four words. Its calls return to +5, where two methods are inlined, and to +10. Its
+    /// deoptimisation handler is at +16.
+    uint64_t outer = jvm.compile({jvm.method("A", "outer"),
+                                  from_hex("e8 00 00 00 00 e8 00 00 00 00 48 83 c4 10 5d c3 f4 f4"),
+                                  32,
+                                  {{5, {jvm.method("A", "middle"), jvm.method("A", "inner")}}, {10}},
+                                  16});
+    /// Its frame has four words.
+    uint64_t leaf = jvm.compile({jvm.method("A", "leaf"),
+                                 from_hex("89 84 24 00 c0 fe ff "  //  0  mov [rsp - 0x14000], eax
+                                          "55 "                    //  7  push rbp
+                                          "48 83 ec 10 "           //  8  sub rsp, 16
+                                          "50 "                    // 12  push rax
+                                          "e8 00 00 00 00 "        // 13  call, with no record
+                                          "58 "                    // 18  pop rax
+                                          "48 83 c4 10 "           // 19  add rsp, 16
+                                          "5d "                    // 23  pop rbp
+                                          "49 3b 67 28 "           // 24  cmp rsp, [r15 + 40]
+                                          "77 01 "                 // 28  ja
+                                          "c3 f4"),                // 30  ret
+                                 32});
+    /// It calls native code, which returns to +5.
+    uint64_t jni_wrapper = jvm.compile({jni, from_hex("e8 00 00 00 00 c9 c3"), 32}, "native nmethod");
+    uint64_t vtable = jvm.stub("vtable chunks", from_hex("ff 63 40"));
+    /// pop rax; mov r13, rsp; sub rsp, 16; push rax; jmp rcx
+    uint64_t adapter = jvm.stub("I2C/C2I adapters", from_hex("58 4c 8b ec 48 83 ec 10 50 ff e1"));
+    /// At +0, a digest that has aligned its stack: mov rsp, [rsp + 8]; pop rbp; ret. At +16, the barrier.
+    uint64_t intrinsics =
+        jvm.stub("StubRoutines (2)", from_hex("48 8b 64 24 08 5d c3") + std::string(16, '\xf4'));
+    std::vector<uint64_t> codelets = jvm.interpreter(
+        {{"invoke return entry points", from_hex("90 90 90 90")},
+         // pop rax; push 0; push rax; push rbp; mov rbp, rsp; push r13
+         {"method entry point (kind = zerolocals)", from_hex("58 6a 00 50 55 48 8b ec 41 55 f4")},
+         // leave; pop r13; mov rsp, rbx; jmp r13
+         {"return", from_hex("c9 41 5d 48 8b e3 41 ff e5")}});
+    uint64_t return_entry = codelets[0];
+    uint64_t method_entry = codelets[1];
+    uint64_t method_exit = codelets[2];
+
+    hotspot::CodeHistory history = jvm.history();
+    FakeLibrary library;
+    unwind::Sites sites{history, library};
+
+    UnwoundStack walk(const Registers& registers, std::string_view stack) {
+        UnwoundStack result;
+        sites.begin(jvm.now);
+        unwind::make_x86_walker(sites)->walk(registers, true, {stack_start, stack}, result);
+        return result;
+    }
+};
+
+}  // namespace perf_java::test

@@ -1,0 +1,197 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "tests/unwind/walk_garbage.h"
+#include "unwind/x86_instruction.h"
+
+namespace perf_java::test {
+namespace {
+
+using StackWords = std::vector<uint64_t>;
+
+/// Data that is no address.
+constexpr uint64_t junk = 0x1234'5678'9abc'def1;
+
+class Walk : public testing::Test, public SmallWorld {
+protected:
+    /// The frames from the leaf on, and how the walk ended.
+    std::string frames(const Registers& registers, const StackWords& words) {
+        const UnwoundStack stack = walk(registers, FakeJvm::words(words));
+        std::string text;
+        for (const UnwoundFrame& frame : stack.frames) {
+            const JvmFrame& known = sites.table()[frame.id];
+            text += frame.id == native_frame ? "native" : known.name;
+            text += known.kind == FrameKind::interpreted ? ":" + std::to_string(known.line) + " < " : " < ";
+        }
+        return text + (stack.reached_root ? "root" : stack.ran_out_of_bytes ? "cut" : "lost");
+    }
+
+    /// `words`, which end with a return into `outer`, then its frame and those of the thread's start.
+    StackWords under_outer(StackWords words) const {
+        const uint64_t top = words.size();
+        words.insert(words.end(), {junk, junk, slot(top + 4), call_stub, 0, library.thread_start});
+        return words;
+    }
+
+    static Registers at(uint64_t pc, uint64_t fp = junk,
+                        std::initializer_list<std::pair<x86::Register, uint64_t>> others = {}) {
+        Registers registers{pc, stack_start, fp};
+        for (const auto& [name, value] : others) {
+            registers.general.at(name) = value;
+        }
+        return registers;
+    }
+
+    uint64_t into_outer = outer + 10;
+    std::string from_outer = "outer < call_stub < native < root";
+};
+
+TEST_F(Walk, ExpandsTheMethodsInlinedAtACall) {
+    EXPECT_EQ(frames(at(leaf), under_outer({outer + 5})), "leaf < inner < middle < " + from_outer);
+}
+
+TEST_F(Walk, FindsTheCallerAtEveryInstructionOfACompiledMethod) {
+    const std::pair<int, int> words_in_use[] = {{0, 0},  {7, 0},  {8, 1},  {12, 3}, {13, 4}, {18, 4},
+                                                {19, 3}, {23, 1}, {24, 0}, {28, 0}, {30, 0}};
+    for (const auto& [offset, count] : words_in_use) {
+        // Each word of the frame is a stale return address, which would add two inlined methods.
+        StackWords words(count, outer + 5);
+        words.push_back(into_outer);
+        EXPECT_EQ(frames(at(leaf + offset), under_outer(words)), "leaf < " + from_outer) << offset;
+    }
+}
+
+TEST_F(Walk, FollowsACallMadeWithTheStackPointerMoved) {
+    EXPECT_EQ(frames(at(library.function),
+                     under_outer({junk, junk, leaf + 18, junk, junk, junk, outer + 5, into_outer})),
+              "native < leaf < " + from_outer);
+}
+
+TEST_F(Walk, TakesTheRealPcOfADeoptimisedFrame) {
+    StackWords words = under_outer({outer + 16});
+    words[1] = outer + 5;
+    EXPECT_EQ(frames(at(leaf), words), "leaf < inner < middle < " + from_outer);
+}
+
+TEST_F(Walk, KeepsTheCallerOfADispatchStub) {
+    EXPECT_EQ(frames(at(vtable), under_outer({into_outer})), "vtable chunks < " + from_outer);
+}
+
+TEST_F(Walk, FollowsAnAdapterThatHoldsTheReturnAddressInARegister) {
+    const std::string expected = "I2C/C2I adapters < " + from_outer;
+    EXPECT_EQ(frames(at(adapter), under_outer({into_outer})), expected);
+    EXPECT_EQ(frames(at(adapter + 1, junk, {{x86::rax, into_outer}}), under_outer({})), expected);
+    EXPECT_EQ(frames(at(adapter + 9, junk, {{x86::r13, slot(3)}}), under_outer({into_outer, junk, junk})),
+              expected);
+}
+
+TEST_F(Walk, LeavesAStubThatHasAlignedItsStack) {
+    EXPECT_EQ(frames(at(intrinsics), under_outer({outer + 5, slot(3), junk, junk, into_outer})),
+              "StubRoutines (2) < " + from_outer);
+}
+
+TEST_F(Walk, NamesAnInterpretedCallerAndItsLine) {
+    // rbp points at word 10. The caller's sp is not just above the return address, since locals lie between.
+    const auto stack = [&](uint64_t bytecode) {
+        return under_outer(
+            {slot(10), return_entry, bytecode, 0, 0, 0, 0, slow, 0, slot(13), junk, into_outer, junk});
+    };
+    EXPECT_EQ(frames(at(leaf + 23), stack(jvm.bytecode(slow, 7))), "leaf < slow:10 < " + from_outer);
+    EXPECT_EQ(frames(at(leaf + 23), stack(jvm.bytecode(slow, 8))), "leaf < slow:11 < " + from_outer);
+    EXPECT_EQ(frames(at(leaf + 23), stack(jvm.bytecode(slow, 16))),
+              "leaf < [unknown Java method]:0 < " + from_outer);
+}
+
+TEST_F(Walk, NamesAnInterpretedMethodWhileItsFrameIsBuilt) {
+    const auto entering = [&](int offset, StackWords words, uint64_t fp = junk) {
+        const uint64_t sender_sp = slot(words.size());
+        return frames(
+            at(method_entry + offset, fp, {{x86::rbx, slow}, {x86::rax, into_outer}, {x86::r13, sender_sp}}),
+            under_outer(std::move(words)));
+    };
+    const std::string expected = "slow:10 < " + from_outer;
+    EXPECT_EQ(entering(0, {into_outer}), expected);
+    EXPECT_EQ(entering(1, {}), expected);
+    EXPECT_EQ(entering(3, {0}), expected);
+    EXPECT_EQ(entering(4, {into_outer, 0}), expected);
+    EXPECT_EQ(entering(5, {junk, into_outer, 0}), expected);
+    EXPECT_EQ(entering(8, {junk, into_outer, 0}, slot(0)), expected);
+}
+
+TEST_F(Walk, GivesAnInterpretedMethodsLastInstructionsToItsCaller) {
+    EXPECT_EQ(frames(at(method_exit + 1, junk, {{x86::rbx, slot(2)}}), under_outer({into_outer, junk})),
+              from_outer);
+}
+
+TEST_F(Walk, CrossesJniCodeWithAndWithoutUnwindTables) {
+    const StackWords words = under_outer({junk, junk, jni_wrapper + 5, junk, junk, junk, into_outer});
+    EXPECT_EQ(frames(at(library.function), words), "native < jni < " + from_outer);
+    EXPECT_EQ(frames(at(library.without_tables), words), "native < jni < " + from_outer);
+    // An rbp that still points to the wrapper's frame must not hide the wrapper.
+    EXPECT_EQ(frames(at(library.without_tables, slot(5)), words), "native < jni < " + from_outer);
+}
+
+TEST_F(Walk, FollowsNativeCodeThatKeepsItsOldStackPointerInItsFrame) {
+    EXPECT_EQ(frames(at(library.aligning, slot(1)), under_outer({slot(4), junk, junk, into_outer})),
+              "native < " + from_outer);
+}
+
+TEST_F(Walk, TreatsTheFrameUnderASignalHandlerAsALeaf) {
+    StackWords words(25, junk);
+    words[2] = library.signal_return;
+    words[3 + 20] = slot(25);
+    words[3 + 21] = leaf + 24;
+    words.push_back(into_outer);
+    EXPECT_EQ(frames(at(library.function), under_outer(words)), "native < native < leaf < " + from_outer);
+}
+
+TEST_F(Walk, MarksTheGapOfAVirtualThread) {
+    EXPECT_EQ(frames(at(leaf), under_outer({intrinsics + 16, junk, junk, junk, into_outer})),
+              "leaf < [frames in the heap] < " + from_outer);
+}
+
+TEST_F(Walk, SaysThatASnapshotIsTooShortWhereverItEnds) {
+    StackWords words = under_outer({junk, junk, junk, into_outer});
+    for (words.pop_back(); !words.empty(); words.pop_back()) {
+        const std::string text = frames(at(leaf + 19), words);
+        ASSERT_TRUE(text.ends_with("cut")) << text;
+        EXPECT_TRUE(("leaf < " + from_outer).starts_with(text.substr(0, text.size() - 3))) << text;
+    }
+}
+
+TEST_F(Walk, StopsRatherThanReturnToAPlaceThatCannotCallJava) {
+    for (const uint64_t address : {junk, uint64_t{0}, outer + 6, leaf + 18, vtable + 1, library.function}) {
+        EXPECT_EQ(frames(at(leaf), under_outer({address})), "leaf < lost") << std::hex << address;
+    }
+    EXPECT_EQ(frames(at(junk), under_outer({into_outer})), "native < lost");
+}
+
+TEST_F(Walk, EndsOnFramePointersThatFormACycle) {
+    EXPECT_EQ(frames(at(vtable, slot(1)), {call_stub, slot(1), call_stub}),
+              "vtable chunks < call_stub < call_stub < lost");
+}
+
+TEST(TornMemory, NeverCrashesOrHangsTheReaderOrTheWalk) {
+    std::mt19937 random{1};
+    for (int round = 0; round < 500; round++) {
+        std::string input(random() % 1500, '\0');
+        std::ranges::generate(input, [&] { return char(random()); });
+        ASSERT_TRUE(GarbageWalk{input}.run()) << "round " << round;
+    }
+}
+
+#if defined(__x86_64__)
+TEST(Registers, ComeInPerfsOrder) {
+    const std::vector<uint64_t> values{1, 2, 3, 4, 5, 6};
+    const std::optional<Registers> registers = registers_from_perf(0b1'1100'0011 | 1 << 21, values);
+    ASSERT_TRUE(registers);
+    EXPECT_EQ((std::vector{registers->general[x86::rax], registers->general[x86::rbx], registers->fp,
+                           registers->sp, registers->pc, registers->general[x86::r13]}),
+              values);
+    EXPECT_FALSE(registers_from_perf(0b11, values));
+}
+#endif
+
+}  // namespace
+}  // namespace perf_java::test
