@@ -17,6 +17,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/out")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 # g++ 12 warns falsely inside std::string (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# clang warns about the inside of libstdc++ 12's std::stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_link_options(-Wl,--gc-sections)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/FlameGraph-bridge")
 
@@ -37,11 +39,9 @@ endif()
 foreach(folder
     os jit agent hotspot attach
     FlameGraph-bridge/profile FlameGraph-bridge/perf_data FlameGraph-bridge/symbols FlameGraph-bridge/unwind
-    FlameGraph-bridge/read FlameGraph-bridge/viewer FlameGraph-bridge/write
+    FlameGraph-bridge/read FlameGraph-bridge/write
     cli/recorder cli bin packaging)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(PERF_JAVA_TESTS)

@@ -1,7 +1,6 @@
 #include "attach/map_command.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -12,6 +11,7 @@
 #include "attach/write_map.h"
 #include "jit/map_options.h"
 #include "os/clock.h"
+#include "os/descriptor_limit.h"
 #include "os/error.h"
 #include "os/status.h"
 #include "os/text.h"
@@ -71,11 +71,7 @@ int map_one(const std::string& target, MapRequest request) {
 
 /// Each JVM has a thread, so one that hangs holds up no other, and its line appears as soon as it is done.
 int map_all(const MapRequest& request) {
-    rlimit open_files{};
-    getrlimit(RLIMIT_NOFILE, &open_files);
-    open_files.rlim_cur = open_files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &open_files);
-
+    raise_descriptor_limit();
     const std::vector<Jvm> jvms = all_jvms();
     if (jvms.empty()) {
         print_note(geteuid() == 0 ? "No JVM is running."

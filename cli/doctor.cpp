@@ -9,6 +9,7 @@
 #include "attach/attach.h"
 #include "attach/process_status.h"
 #include "cli/command.h"
+#include "cli/recorder/perf_process.h"
 #include "hotspot/code_listing.h"
 #include "os/child.h"
 #include "os/text.h"
@@ -54,8 +55,7 @@ bool may_count(pid_t pid, uint32_t type, bool with_kernel) {
 }
 
 void check_perf(Findings& findings) {
-    const char* variable = std::getenv("PERF");
-    const std::string perf = variable != nullptr && *variable != '\0' ? variable : "perf";
+    const std::string perf = perf_program();
     const std::string fix =
         "Install perf (Debian: sudo apt install linux-perf; Ubuntu: sudo apt install "
         "linux-tools-$(uname -r)), or set PERF to its path.";

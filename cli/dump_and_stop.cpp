@@ -31,11 +31,11 @@ int collect_recording(Arguments arguments, const std::string& request, const std
         }
         paths.push_back(output.path == "-" ? "the standard output" : output.path);
     }
-    background.ask(request);
-    if (!background.has_saved_profile()) {
+    const bool goes_on = background.ask(request).has_value();
+    if (!goes_on && !background.has_saved_profile()) {
         background.throw_absent();
     }
-    Input input{background.profile_path()};
+    Input input{goes_on ? background.dump_path() : background.profile_path()};
     const Profile profile = read_pprof(input, outputs.detail());
     try {
         outputs.write(profile);

@@ -27,7 +27,7 @@ std::optional<std::chrono::nanoseconds> parse_offset(const std::optional<std::st
                      "Give the time since the start of the recording, such as 2.5, 500ms or 3m."};
 }
 
-bool is_same_file(const std::string& first, const std::string& second) {
+bool would_replace(const std::string& first, const std::string& second) {
     struct stat a{};
     struct stat b{};
     return stat(first.c_str(), &a) == 0 && lstat(second.c_str(), &b) == 0 && S_ISREG(a.st_mode) &&
@@ -72,8 +72,8 @@ std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const
 
 void check_inputs_are_kept(const std::vector<std::string>& inputs, const std::vector<Output>& outputs) {
     for (const Output& output : outputs) {
-        if (std::ranges::any_of(inputs,
-                                [&](const std::string& input) { return is_same_file(input, output.path); })) {
+        if (std::ranges::any_of(
+                inputs, [&](const std::string& input) { return would_replace(input, output.path); })) {
             throw UsageError{fmt::format("{} is both an input and an output", output.path),
                              "Give -o another name, so that the input is kept."};
         }

@@ -36,7 +36,7 @@ struct RecordJob {
 
 int record_one_jvm(const RecordJob& job, const std::string& name) {
     const Jvm jvm = find_jvm(name);
-    catch_stop_requests();
+    catch_stop_requests(true);
     const auto recorder = start_recording(jvm, job.outputs.fitted(job.options, jvm, job.schedule_from_now()));
     const Schedule schedule = job.schedule_from_now();
     std::chrono::nanoseconds next_progress{};
@@ -58,7 +58,7 @@ int record_all_jvms(const RecordJob& job) {
     if (!is_agent_event(job.options.event)) {
         need_perf();
     }
-    catch_stop_requests();
+    catch_stop_requests(true);
     const Schedule schedule = job.schedule_from_now();
     const EveryJvmResult result = record_every_jvm(schedule, [&](const Jvm& jvm) {
         job.run(*start_recording(jvm, job.outputs.fitted(job.options, jvm, schedule)), jvm, schedule);

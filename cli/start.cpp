@@ -28,36 +28,39 @@ Fd claim_background(const BackgroundRecording& background) {
         throw Error{fmt::format("An earlier recording of JVM {} has not been collected", pid),
                     fmt::format("`perf-java stop {} -o FILE` writes it; -o /dev/null drops it.", pid)};
     }
+    unlink(background.dump_path().c_str());
     if (ftruncate(log.get(), 0) != 0) {
         throw errno_error("Cannot write " + background.log_path());
     }
     return log;
 }
 
-void save_in_background(const BackgroundRecording& background, const Jvm& jvm, const Profile& profile) {
+void save_in_background(const std::string& path, const Jvm& jvm, const Profile& profile) {
+    if (profile.total() == 0) {
+        throw no_samples_error(profile, fmt::format("JVM {}", jvm.pid));
+    }
     std::optional<Profile> copy;
     combine(copy, profile);
     describe_target(copy->info, jvm);
-    if (copy->total() == 0) {
-        throw no_samples_error(*copy, fmt::format("JVM {}", jvm.pid));
-    }
-    OutputFile file{background.profile_path(), 0600};
+    OutputFile file{path, 0600};
     write_pprof(*copy, file);
     file.commit();
 }
 
-void serve_in_background(const BackgroundRecording& background, RequestListener& listener, const Jvm& jvm,
-                         Recorder& recorder, const Schedule& schedule) {
-    std::optional<RequestListener::Request> stop;
-    while (!stop && recorder.pump() && !schedule.is_over()) {
-        auto request = listener.next();
+/// Returns the request to stop, if that is what ended the recording.
+std::optional<RequestListener::Request> serve_while_recording(const BackgroundRecording& background,
+                                                              RequestListener& listener, const Jvm& jvm,
+                                                              Recorder& recorder, const Schedule& schedule) {
+    while (recorder.pump() && !schedule.is_over()) {
+        auto request = listener.next({});
         if (request && request->word == "stop") {
-            stop = std::move(request);
-        } else if (request) {
+            return request;
+        }
+        if (request) {
             request->answer_with([&] {
                 const Profile& profile = recorder.profile();
                 if (request->word == "dump") {
-                    save_in_background(background, jvm, profile);
+                    save_in_background(background.dump_path(), jvm, profile);
                 }
                 return fmt::format("JVM {} ({}) is being recorded by process {}: {}, {}, {}", jvm.pid,
                                    jvm.main_class, getpid(), profile.info.event, describe_elapsed(schedule),
@@ -65,11 +68,36 @@ void serve_in_background(const BackgroundRecording& background, RequestListener&
             });
         }
     }
-    const auto finish = [&] {
-        save_in_background(background, jvm, recorder.finish());
-        return std::string{"stopped"};
-    };
-    stop ? stop->answer_with(finish) : void(finish());
+    return std::nullopt;
+}
+
+/// On a full disk, holds on to the profile and tries again at each request, until a signal ends it.
+void save_at_the_end(const BackgroundRecording& background, RequestListener& listener, const Jvm& jvm,
+                     const Profile& profile, std::optional<RequestListener::Request> request) {
+    for (bool is_first = true; is_first || stop_request() == 0; is_first = false) {
+        if (is_first || request) {
+            std::optional<Error> failure;
+            try {
+                save_in_background(background.profile_path(), jvm, profile);
+            } catch (const Error& error) {
+                failure =
+                    profile.total() == 0
+                        ? error
+                        : Error{error.what(), fmt::format("Process {} still holds the recording. Make room "
+                                                          "there, and run `perf-java stop {}`.",
+                                                          getpid(), jvm.pid)};
+            }
+            const auto outcome = [&] { return failure ? throw Error{*failure} : std::string{}; };
+            if (!failure || profile.total() == 0) {
+                request ? request->answer_with(outcome) : void(outcome());
+                return;
+            }
+            if (request) {
+                request->answer_with(outcome);
+            }
+        }
+        request = listener.next(std::chrono::seconds{1});
+    }
 }
 
 int start(Arguments arguments) {
@@ -106,7 +134,10 @@ int start(Arguments arguments) {
         RequestListener listener{background.socket_path()};
         print_status(fmt::format("`perf-java stop {}` ends it and writes the profile.", jvm.pid));
         detach(log);
-        serve_in_background(background, listener, jvm, *recorder, {duration});
+        auto stop = serve_while_recording(background, listener, jvm, *recorder, {duration});
+        const Profile profile = recorder->finish();
+        recorder.reset();
+        save_at_the_end(background, listener, jvm, profile, std::move(stop));
     });
 }
 

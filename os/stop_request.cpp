@@ -3,19 +3,31 @@
 #include <atomic>
 #include <csignal>
 
+#include "os/clock.h"
+
 namespace perf_java {
 namespace {
 
 std::atomic<int> requesting_signal = 0;
 std::atomic<unsigned> direct_requests = 0;
+std::atomic<bool> second_request_ends = false;
+std::atomic<std::chrono::nanoseconds> first_request_time;
 
 }  // namespace
 
-void catch_stop_requests() {
+void catch_stop_requests(bool yields_to_a_second) {
+    second_request_ends = yields_to_a_second;
     struct sigaction action{};
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     action.sa_sigaction = [](int caught, siginfo_t* info, void*) {
-        requesting_signal = caught;
+        // One Ctrl-C can arrive twice: from the terminal, and from a wrapper that passes it on.
+        if (requesting_signal.exchange(caught) == 0) {
+            first_request_time = monotonic_now();
+        } else if (second_request_ends &&
+                   monotonic_now() > first_request_time.load() + std::chrono::seconds{2}) {
+            std::signal(caught, SIG_DFL);
+            std::raise(caught);
+        }
         direct_requests += info->si_code == SI_KERNEL ? 0 : 1;
     };
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {

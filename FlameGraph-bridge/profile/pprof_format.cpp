@@ -43,7 +43,7 @@ std::chrono::nanoseconds take_time(std::string_view& text) {
 
 }  // namespace
 
-std::string_view kind_suffix(FrameKind kind) {
+std::string_view system_name_suffix(FrameKind kind) {
     return kind_suffixes.at(static_cast<size_t>(kind));
 }
 

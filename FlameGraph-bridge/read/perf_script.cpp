@@ -139,7 +139,7 @@ private:
         }
         has_modules_ = rows_.has_module(*row);
         if (!sample_) {
-            sample_.emplace();
+            sample_ = OpenSample{};
         }
         if (!stack_.empty() && is_ended) {
             rows_.set_likely_caller(stack_.back(), *row);

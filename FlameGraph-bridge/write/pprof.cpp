@@ -103,11 +103,12 @@ private:
             functions_.try_emplace({frame.name, frame.kind, frame.file}, functions_.size() + 1);
         if (is_new) {
             const std::string name{profile_.text(frame.name)};
-            add_numbers(Message{tables_}, ProfileField::function,
-                        {{FunctionField::id, entry->second},
-                         {FunctionField::name, string_id(name)},
-                         {FunctionField::system_name, string_id(name + std::string{kind_suffix(frame.kind)})},
-                         {FunctionField::filename, string_id(profile_.text(frame.file))}});
+            add_numbers(
+                Message{tables_}, ProfileField::function,
+                {{FunctionField::id, entry->second},
+                 {FunctionField::name, string_id(name)},
+                 {FunctionField::system_name, string_id(name + std::string{system_name_suffix(frame.kind)})},
+                 {FunctionField::filename, string_id(profile_.text(frame.file))}});
         }
         return entry->second;
     }

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "attach/attach_socket.h"
 #include "attach/jvm.h"
 #include "os/error.h"
 #include "os/text.h"
@@ -30,16 +30,6 @@ std::string private_state_folder() {
 }
 
 /// Each message is one packet, so neither side can be held up by half of one.
-Fd packet_socket(const std::string& path, int (*bind_or_connect)(int, const sockaddr*, socklen_t)) {
-    Fd socket{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)};
-    sockaddr_un address{.sun_family = AF_UNIX};
-    path.copy(address.sun_path, sizeof(address.sun_path) - 1);
-    if (bind_or_connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0) {
-        socket.close();
-    }
-    return socket;
-}
-
 void send_packet(const Fd& socket, std::string_view text) {
     send(socket.get(), text.data(), text.size(), MSG_NOSIGNAL);
 }
@@ -76,7 +66,7 @@ bool BackgroundRecording::has_saved_profile() const {
 }
 
 std::optional<std::string> BackgroundRecording::ask(std::string_view request) const {
-    const Fd socket = packet_socket(socket_path(), connect);
+    const Fd socket = unix_socket(socket_path(), connect, SOCK_SEQPACKET);
     if (!socket) {
         return std::nullopt;
     }
@@ -90,7 +80,7 @@ std::optional<std::string> BackgroundRecording::ask(std::string_view request) co
         const size_t cause_end = answer.find('\0');
         throw Error{answer.substr(1, cause_end - 1), answer.substr(cause_end + 1)};
     }
-    return answer.empty() ? std::nullopt : std::optional{answer.substr(1)};
+    return answer.size() <= 1 ? std::nullopt : std::optional{answer.substr(1)};
 }
 
 void BackgroundRecording::throw_absent() const {
@@ -99,13 +89,18 @@ void BackgroundRecording::throw_absent() const {
         throw Error{fmt::format("You have no background recording of JVM {}", pid_),
                     fmt::format("`perf-java start {}` begins one. Each user sees only their own.", pid_)};
     }
+    if (access(dump_path().c_str(), F_OK) == 0) {
+        throw Error{
+            fmt::format("The recorder of JVM {} ended without saving what came after its last dump", pid_),
+            fmt::format("`perf-java report {}` reads that dump.", dump_path())};
+    }
     throw Error{fmt::format("The recorder of JVM {} ended without saving a profile{}", pid_,
                             log->empty() ? "" : ". Its messages are in " + log_path()),
                 fmt::format("`perf-java start {}` begins a new recording.", pid_)};
 }
 
 void BackgroundRecording::remove_files() const {
-    for (const std::string& path : {profile_path(), socket_path(), log_path()}) {
+    for (const std::string& path : {profile_path(), dump_path(), socket_path(), log_path()}) {
         unlink(path.c_str());
     }
 }
@@ -119,7 +114,7 @@ const std::string& only_jvm_name(const std::vector<std::string>& arguments) {
 
 RequestListener::RequestListener(std::string path) : path_{std::move(path)} {
     unlink(path_.c_str());
-    socket_ = packet_socket(path_, bind);
+    socket_ = unix_socket(path_, bind, SOCK_SEQPACKET);
     if (!socket_ || listen(socket_.get(), SOMAXCONN) != 0) {
         throw errno_error("Cannot listen on " + path_);
     }
@@ -129,8 +124,8 @@ RequestListener::~RequestListener() {
     unlink(path_.c_str());
 }
 
-std::optional<RequestListener::Request> RequestListener::next() {
-    if (!wait_readable(socket_.get(), {})) {
+std::optional<RequestListener::Request> RequestListener::next(std::chrono::nanoseconds timeout) {
+    if (!wait_readable(socket_.get(), timeout)) {
         return std::nullopt;
     }
     Fd connection{accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)};

@@ -13,7 +13,7 @@
 namespace perf_java {
 
 /// Where the caller's background recording of one JVM lives: a socket on which it takes requests, and the
-/// profile that it last saved. Both are in a folder that only the caller can enter, /tmp/perf-java-UID.
+/// profiles that it has saved. They are in a folder that only the caller can enter, /tmp/perf-java-UID.
 ///
 /// A request is one of the words "status", "dump" and "stop". The last two save the profile, as does the end
 /// of the recording, so it outlives the JVM, and an output that cannot be written loses nothing.
@@ -25,12 +25,14 @@ public:
 
     pid_t pid() const { return pid_; }
     std::string profile_path() const { return stem_ + ".pb.gz"; }
+    /// The recording up to the last "dump", which must not pass for all of it.
+    std::string dump_path() const { return stem_ + "-dump.pb.gz"; }
     /// What the recorder has printed since it left the terminal.
     std::string log_path() const { return stem_ + ".log"; }
     std::string socket_path() const { return stem_ + ".sock"; }
     bool has_saved_profile() const;
 
-    /// The recorder's answer, or nothing if none runs. Throws what the recorder threw.
+    /// The recorder's answer, or nothing once the recording has ended. Throws what the recorder threw.
     std::optional<std::string> ask(std::string_view request) const;
     /// Throws the error for a JVM that has neither a recorder nor a saved profile.
     [[noreturn]] void throw_absent() const;
@@ -60,8 +62,7 @@ public:
         void answer_with(const std::function<std::string()>& work) const;
     };
 
-    /// Never waits for a client.
-    std::optional<Request> next();
+    std::optional<Request> next(std::chrono::nanoseconds timeout);
 
 private:
     std::string path_;

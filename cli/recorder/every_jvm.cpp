@@ -7,6 +7,7 @@
 #include <map>
 #include <thread>
 
+#include "os/descriptor_limit.h"
 #include "os/error.h"
 #include "os/status.h"
 
@@ -47,6 +48,7 @@ JvmOutcome record_one_of_many(const Jvm& jvm, const std::function<void(const Jvm
 }  // namespace
 
 EveryJvmResult record_every_jvm(const Schedule& schedule, const std::function<void(const Jvm&)>& record) {
+    raise_descriptor_limit();
     EveryJvmResult result;
     std::map<std::pair<pid_t, uint64_t>, RecordedJvm> jvms;
     const auto collect = [&](RecordedJvm& entry) {

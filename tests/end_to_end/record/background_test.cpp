@@ -47,13 +47,34 @@ TEST_F(StartAndStop, AKilledRecorderIsReportedAndCanBeStartedAgain) {
     const std::string status = ask("status").out;
     const pid_t recorder = std::stoi(status.substr(status.find("by process ") + 11));
     const pid_t perf = perf_children(recorder).at(0);
+    ASSERT_TRUE(eventually([&] { return samples_from("dump") > 0; }));
     kill(recorder, SIGKILL);
 
     ASSERT_TRUE(eventually([&] { return !is_live_process(recorder) && !is_live_process(perf); }));
-    EXPECT_TRUE(refused(ask("status"), "ended without saving"));
+    EXPECT_TRUE(refused(ask("stop", {"--format", "folded", "-o", "-"}), "what came after its last dump"));
     EXPECT_TRUE(eventually([&] { return ask("start").status == 0; }));
     let_run(jvm_.pid(), 0.2);
     EXPECT_GT(samples_from("stop"), 0);
+}
+
+TEST(StopOnAFullDisk, HoldsTheRecordingUntilThereIsRoom) {
+    if (geteuid() != 0) {
+        GTEST_SKIP() << "A /tmp of its own needs root";
+    }
+    const OpenCopy copy;
+    const Sandbox sandbox;
+    Background jvm{sandbox.enter() + copy.java(default_jdk(), {"Waiting", "busy"})};
+    jvm.wait_for_output("ready");
+    const auto inside = [&](const Words& command) { return run_program(sandbox.enter() + command); };
+    const Words stop{
+        copy / "perf-java", "stop", sandbox.pid_inside(jvm.pid()), "--format", "folded", "-o", "-"};
+    ASSERT_TRUE(ended_well(inside({copy / "perf-java", "start", sandbox.pid_inside(jvm.pid())})));
+    let_run(innermost_process(jvm.pid()), 0.2);
+    inside({"sh", "-c", "mount -o remount,size=1m /tmp && cat /dev/zero >/tmp/filler"});
+
+    EXPECT_TRUE(refused(inside(stop), "still holds the recording"));
+    inside({"rm", "/tmp/filler"});
+    EXPECT_GT(Folded{inside(stop).out}.count("Waiting.main"), 0);
 }
 
 }  // namespace

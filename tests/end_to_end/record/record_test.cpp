@@ -104,6 +104,19 @@ TEST(Record, LeavesNoPerfAndAnIdleAgentWhenKilled) {
     EXPECT_EQ(jvm.output(), "ready\n");
 }
 
+TEST(Record, GivesUpAtASecondCtrlC) {
+    const Workload jvm{default_jdk(), busy_program};
+    const TempFolder folder;
+    Recording recording{record_command({jvm.pid_text(), "-o", folder / "x.svg"})};
+    kill(perf_children(recording.pid()).at(0), SIGSTOP);
+
+    EXPECT_TRUE(eventually([&] {
+        recording.interrupt();
+        return !recording.is_alive();
+    }));
+    EXPECT_EQ(recording.result().status, 128 + SIGINT);
+}
+
 TEST(Record, WritesWhatItHasWhenPerfIsKilled) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
