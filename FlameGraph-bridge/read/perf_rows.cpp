@@ -49,23 +49,4 @@ void PerfRows::add(size_t line_length, FrameText text) {
     rows_.push_back({keys_.text(id).substr(0, line_length), frames, id, has_module, is_unnamed});
 }
 
-StackId PerfRows::stack_of(std::span<const RowId> rows) {
-    size_t depth = 0;
-    while (depth < rows.size() && depth < last_stack_.size() &&
-           last_stack_[depth].first == rows[rows.size() - 1 - depth]) {
-        ++depth;
-    }
-    last_stack_.resize(depth);
-    StackId stack = depth == 0 ? empty_stack : last_stack_.back().second;
-    for (; depth < rows.size(); ++depth) {
-        const RowId row = rows[rows.size() - 1 - depth];
-        for (const FrameId frame :
-             std::span{frames_}.subspan(rows_[row].frames.first, rows_[row].frames.count)) {
-            stack = profile_.push(stack, frame);
-        }
-        last_stack_.emplace_back(row, stack);
-    }
-    return stack;
-}
-
 }  // namespace perf_java

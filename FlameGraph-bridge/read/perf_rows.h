@@ -18,7 +18,7 @@ class PerfRows {
 public:
     using RowId = uint32_t;
 
-    PerfRows(Profile& profile, const Naming& naming) : profile_{profile}, namer_{profile, naming} {}
+    PerfRows(Profile& profile, const Naming& naming) : namer_{profile, naming} {}
 
     /// The row that is this line, as it stands in the input. Nothing if the line is no row.
     std::optional<RowId> find_or_add(std::string_view raw_line);
@@ -31,8 +31,10 @@ public:
     bool has_module(RowId row) const { return rows_[row].has_module; }
     bool is_unnamed(RowId row) const { return rows_[row].is_unnamed; }
 
-    /// The stack of these rows, which are leaf first.
-    StackId stack_of(std::span<const RowId> rows);
+    /// Outermost first.
+    std::span<const FrameId> frames(RowId row) const {
+        return std::span{frames_}.subspan(rows_[row].frames.first, rows_[row].frames.count);
+    }
 
 private:
     struct FrameSpan {
@@ -49,7 +51,6 @@ private:
 
     void add(size_t line_length, FrameText text);
 
-    Profile& profile_;
     FrameNamer namer_;
     /// A RowId is an id in here. A line that is no row has one too, with no text in `rows_`.
     TextIndex keys_;
@@ -59,8 +60,6 @@ private:
     std::vector<FrameSpan> symbol_frames_;
     std::string symbol_key_;
     std::vector<FrameId> frames_;
-    /// The last stack, root first: each row, and the stack that ends with it.
-    std::vector<std::pair<RowId, StackId>> last_stack_;
 };
 
 }  // namespace perf_java

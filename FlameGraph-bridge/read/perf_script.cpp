@@ -7,6 +7,7 @@
 #include "read/line_reader.h"
 #include "read/perf_lines.h"
 #include "read/perf_rows.h"
+#include "read/perf_sample_adder.h"
 #include "read/text_formats.h"
 
 namespace perf_java {
@@ -33,6 +34,7 @@ public:
             read_line(*line);
         }
         end_sample();
+        adder_.flush();
         return finish();
     }
 
@@ -236,11 +238,18 @@ private:
             if (!has_metrics_) {
                 choose_metrics(false);
             }
-            const uint64_t values[] = {are_periods_first_ ? sample_->period : 1,
-                                       are_periods_first_ ? 1 : sample_->period};
-            profile_.add({rows_.stack_of(stack_), sample_->thread, sample_->time}, values);
-            profile_.info.unnamed_frames +=
-                std::ranges::count_if(stack_, [&](auto row) { return rows_.is_unnamed(row); });
+            SampleAdder::Entry entry{.thread = sample_->thread,
+                                     .time = sample_->time,
+                                     .values = {are_periods_first_ ? sample_->period : 1,
+                                                are_periods_first_ ? 1 : sample_->period}};
+            for (; !stack_.empty(); stack_.pop_back()) {
+                for (const FrameId frame : rows_.frames(stack_.back())) {
+                    adder_.add_frame(frame);
+                    ++entry.new_frames;
+                }
+                profile_.info.unnamed_frames += rows_.is_unnamed(stack_.back()) ? 1 : 0;
+            }
+            adder_.add(entry);
         }
         sample_.reset();
         heading_row_.reset();
@@ -278,6 +287,7 @@ private:
     LineReader lines_;
     Profile profile_;
     PerfRows rows_;
+    SampleAdder adder_{profile_};
 
     std::optional<OpenSample> sample_;
     /// Leaf first.

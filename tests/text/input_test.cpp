@@ -34,8 +34,8 @@ TEST(SavedText, ReadsTheSameAsCleanText) {
 }
 
 TEST(SavedText, IsReadAcrossTheReadersBuffers) {
-    EXPECT_EQ(folded_report(repeated(shop_text(), 1000), {"--include=trim_queue"}),
-              "G1ParScanThreadState::trim_queue 1000\n");
+    EXPECT_EQ(folded_report(repeated(shop_text(), 3000), {"--include=trim_queue"}),
+              "G1ParScanThreadState::trim_queue 3000\n");
     EXPECT_EQ(folded_report(repeated("# a long header\n", 20'000) + saved_folded), saved_folded);
 }
 
