@@ -60,6 +60,10 @@ Outcome Follower::follow(const AgentOptions& options, Time since) {
     const AgentOptions before = std::exchange(options_, options);
     const bool has_moved = !has_started_ || options.folder != before.folder;
     Outcome failure = write_map();
+    // At start-up there is nobody to tell. If an old map is in the way, the journal still names the samples.
+    if (since != Time{}) {
+        failure.reset();
+    }
     if (!failure && options.jitdump && (has_moved || !jitdump_.is_open())) {
         failure = jitdump_.begin(options.folder, options.map);
     }

@@ -131,6 +131,10 @@ void AgentSession::catch_up(std::chrono::nanoseconds timeout) {
     }
 }
 
+bool AgentSession::was_cut() const {
+    return state_->connection.was_cut();
+}
+
 void AgentSession::close() {
     state_->connection.close();
 }

@@ -44,6 +44,8 @@ public:
     /// Waits, `timeout` at most, until the session is complete up to the time of the call. That takes about a
     /// quarter of a second. Call it after perf has stopped and before the last samples are named.
     void catch_up(std::chrono::nanoseconds timeout = std::chrono::seconds{5});
+    /// Whether the agent hung up with no word of an exit.
+    bool was_cut() const;
     /// Idles the agent, and lets a JVM that is held at its exit go. All that was learnt stays.
     void close();
     /// For poll. -1 once closed.

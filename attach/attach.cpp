@@ -13,8 +13,8 @@
 #include "attach/jvm_release.h"
 #include "attach/leftovers.h"
 #include "attach/library_holder.h"
-#include "attach/process_status.h"
 #include "jit/protocol.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {

@@ -13,9 +13,9 @@
 #include <csignal>
 
 #include "attach/identity.h"
-#include "attach/process_status.h"
 #include "attach/signal_obstacle.h"
 #include "attach/trigger.h"
+#include "os/process_status.h"
 
 namespace perf_java {
 namespace {

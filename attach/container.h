@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "attach/process_status.h"
+#include "os/process_status.h"
 
 namespace perf_java {
 

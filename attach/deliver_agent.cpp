@@ -8,8 +8,8 @@
 
 #include "attach/attach.h"
 #include "attach/library_holder.h"
-#include "attach/process_status.h"
 #include "os/child.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -55,9 +55,20 @@ std::string installed_file(const std::string& name) {
     const std::string folder = own_folder();
     const std::string parent = folder.substr(0, folder.rfind('/'));
     for (const std::string& place : {folder, parent + "/lib", parent + "/out"}) {
-        if (std::string path = fmt::format("{}/{}", place, name); access(path.c_str(), F_OK) == 0) {
-            return path;
+        const std::string path = fmt::format("{}/{}", place, name);
+        struct stat link{};
+        struct stat program{};
+        if (lstat(path.c_str(), &link) != 0) {
+            continue;
         }
+        // This program may have been copied to a folder where anyone can write, such as /tmp.
+        if (link.st_uid != 0 && link.st_uid != geteuid() &&
+            (stat("/proc/self/exe", &program) != 0 || link.st_uid != program.st_uid)) {
+            throw Error{
+                fmt::format("{} belongs to {}, and this program does not", path, user_name(link.st_uid)),
+                "Put the two in a folder that other users cannot write."};
+        }
+        return path;
     }
     throw Error{fmt::format("There is no {} in {} or {}/lib", name, folder, parent),
                 "Install perf-java again."};

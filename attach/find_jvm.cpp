@@ -4,12 +4,12 @@
 #include <algorithm>
 
 #include "attach/deadline.h"
-#include "attach/folder_entries.h"
 #include "attach/java_command.h"
 #include "attach/jvm.h"
-#include "attach/process_status.h"
 #include "os/error.h"
 #include "os/fd.h"
+#include "os/folder_entries.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {

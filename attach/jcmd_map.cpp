@@ -10,10 +10,10 @@
 #include "attach/attach.h"
 #include "attach/attach_socket.h"
 #include "attach/leftovers.h"
-#include "attach/process_status.h"
 #include "attach/publish_map.h"
 #include "attach/tmp_folder.h"
 #include "jit/code_timeline.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {

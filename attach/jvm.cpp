@@ -8,14 +8,16 @@
 
 #include "attach/container.h"
 #include "attach/deliver_agent.h"
-#include "attach/folder_entries.h"
 #include "attach/identity.h"
 #include "attach/java_command.h"
 #include "attach/jvm_counters.h"
 #include "attach/jvm_release.h"
-#include "attach/process_status.h"
 #include "attach/tmp_folder.h"
+#include "hotspot/code_heap.h"
+#include "hotspot/vm.h"
+#include "os/folder_entries.h"
 #include "os/mappings.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -98,6 +100,16 @@ void take_arguments(JvmCounters& counters, const std::string& launcher, Jvm& jvm
                                                  : launcher;
 }
 
+bool has_code_cache(const Jvm& jvm) {
+    try {
+        const hotspot::ProcessMemory memory{jvm.pid};
+        return !hotspot::read_code_heaps(memory, hotspot::Vm::open(jvm.pid, memory, jvm.root).layout.heap)
+                    .empty();
+    } catch (const Error&) {
+        return false;
+    }
+}
+
 }  // namespace
 
 std::optional<Jvm> describe_jvm(pid_t pid) {
@@ -162,10 +174,10 @@ bool has_started(const Jvm& jvm) {
     if (has_thread_named(jvm.pid, "Service Thread")) {
         return true;
     }
-    // Early builds of JDK 8 do not name their threads.
+    // Early builds of JDK 8 do not name their threads. Neither does a program that has only loaded libjvm.
     constexpr int fewest_jvm_threads = 8;
     return jvm.version <= 8 && process->age() > 5s && process->threads >= fewest_jvm_threads &&
-           !has_thread_named(jvm.pid, "VM Thread");
+           !has_thread_named(jvm.pid, "VM Thread") && (!counters.empty() || has_code_cache(jvm));
 }
 
 // getpwuid would load NSS modules, which a static program cannot.

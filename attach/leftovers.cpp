@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "attach/attach_socket.h"
-#include "attach/folder_entries.h"
+#include "os/folder_entries.h"
 
 namespace perf_java {
 namespace {

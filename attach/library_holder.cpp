@@ -22,8 +22,8 @@
 #include <csignal>
 #include <vector>
 
-#include "attach/process_status.h"
 #include "os/error.h"
+#include "os/process_status.h"
 
 namespace perf_java {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "attach/jvm_release.h"
 #include "attach/leftovers.h"
-#include "attach/process_status.h"
 #include "hotspot/vm.h"
+#include "os/process_status.h"
 
 namespace perf_java {
 namespace {

@@ -10,11 +10,11 @@
 #include <cstdio>
 #include <vector>
 
-#include "attach/folder_entries.h"
 #include "attach/identity.h"
 #include "attach/leftovers.h"
-#include "attach/process_status.h"
 #include "os/error.h"
+#include "os/folder_entries.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "attach/identity.h"
-#include "attach/process_status.h"
+#include "os/process_status.h"
 
 namespace perf_java {
 namespace {
@@ -41,6 +41,12 @@ Trigger::Trigger(const Jvm& jvm, const TmpFolder& tmp) : jvm_{jvm}, name_{trigge
     if (!file_) {
         throw errno_error(fmt::format("Cannot make {} as the JVM's user", tmp.path_of(name_)),
                           "Use --via memory.");
+    }
+    // The JVM ignores another user's trigger, and would then print a thread dump.
+    if (struct stat made{}; fstat(file_.get(), &made) != 0 || made.st_uid != jvm.uid) {
+        unlinkat(folder_.get(), name_.c_str(), 0);
+        throw Error{fmt::format("Cannot act as user {}, who runs JVM {}", user_name(jvm.uid), jvm.pid),
+                    "Run as that user, add CAP_SETUID and CAP_SETGID, or use --via memory."};
     }
 }
 

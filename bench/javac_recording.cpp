@@ -2,24 +2,10 @@
 
 #include <unistd.h>
 
-#include <ctime>
-
 #include "os/error.h"
 #include "os/output_file.h"
 
 namespace perf_java::bench {
-namespace {
-
-time_t cpu_milliseconds(pid_t pid) {
-    clockid_t clock{};
-    timespec time{};
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
-        throw Error{"The JVM has ended"};
-    }
-    return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
-}
-
-}  // namespace
 
 JavacRecording::JavacRecording() {
     Words arguments{"-XX:+PreserveFramePointer",
@@ -39,8 +25,7 @@ JavacRecording::JavacRecording() {
                          jvm.pid_text(), "--", "sh", "-c", "echo started; read -r line"}};
         perf.wait_for_output("started");
         // By CPU time, so that a busy machine gives as many samples.
-        const time_t start = cpu_milliseconds(jvm.pid());
-        eventually([&] { return cpu_milliseconds(jvm.pid()) - start >= 10'000; });
+        let_run(jvm.pid(), 10);
         perf.type("\n");
         if (perf.child().wait() != 0) {
             throw Error{"perf could not record the JVM", perf.output()};

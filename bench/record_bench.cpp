@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 #include <memory>
 
 #include "bench/javac_windows.h"
@@ -31,14 +30,6 @@ public:
         return std::string{split(printed, "\n").back()};
     }
 };
-
-double cpu_seconds_used_by(pid_t pid) {
-    clockid_t clock{};
-    timespec time{};
-    clock_getcpuclockid(pid, &clock);
-    clock_gettime(clock, &time);
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
 
 double resident_mib(pid_t pid) {
     const std::string status = read_file(fmt::format("/proc/{}/status", pid));
@@ -87,15 +78,15 @@ void measure_own_cost() {
         const pid_t perf = perf_under(record.pid());
         javac.throughput(3s);
         const auto start = monotonic_now();
-        const double own_before = cpu_seconds_used_by(record.pid());
-        const double perf_before = cpu_seconds_used_by(perf);
+        const double own_before = cpu_seconds_of(record.pid());
+        const double perf_before = cpu_seconds_of(perf);
         javac.throughput(10s);
         const double seconds = in_seconds(monotonic_now() - start);
         fmt::print(
             "Recording javac at {} Hz: perf-java {:.1f}% of a core and {:.0f} MiB, perf {:.1f}% and {:.0f} "
             "MiB\n",
-            hz, 100 * (cpu_seconds_used_by(record.pid()) - own_before) / seconds, resident_mib(record.pid()),
-            100 * (cpu_seconds_used_by(perf) - perf_before) / seconds, resident_mib(perf));
+            hz, 100 * (cpu_seconds_of(record.pid()) - own_before) / seconds, resident_mib(record.pid()),
+            100 * (cpu_seconds_of(perf) - perf_before) / seconds, resident_mib(perf));
         fmt::print("  {}\n", record.end());
     }
 }

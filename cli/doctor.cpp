@@ -7,11 +7,11 @@
 #include <cstdlib>
 
 #include "attach/attach.h"
-#include "attach/process_status.h"
 #include "cli/command.h"
 #include "cli/recorder/perf_process.h"
 #include "hotspot/code_listing.h"
 #include "os/child.h"
+#include "os/process_status.h"
 #include "os/text.h"
 #include "unwind/registers.h"
 

@@ -49,6 +49,11 @@ std::string describe_counts(const Profile& profile) {
 
 Error no_samples_error(const Profile& profile, const std::string& subject) {
     const std::string& event = profile.info.event;
+    if (profile.metrics().front().name == "inuse_space" && !profile.samples().empty()) {
+        return Error{
+            fmt::format("No sampled object of {} survived the collection, so no leak shows", subject),
+            "For a slower leak, record for longer or lower --interval. For the garbage, drop --live."};
+    }
     const bool is_cpu = event.empty() || event.starts_with("cpu");
     return Error{fmt::format("The recording of {} has no samples", subject),
                  is_cpu ? "It was idle, or ended at once. Record for longer or under load, or use -e wall."

@@ -11,6 +11,7 @@
 #include "cli/recorder/event_log.h"
 #include "cli/recorder/held_command.h"
 #include "os/clock.h"
+#include "os/output_file.h"
 #include "os/status.h"
 #include "os/stop_request.h"
 #include "os/text.h"
@@ -117,7 +118,8 @@ int run_trace(Arguments arguments) {
     trace.duration = parse_period(duration, "-d");
     const std::optional<Jvm> jvm = command.empty() ? std::optional{find_jvm(targets->front())} : std::nullopt;
     if (output != "-") {
-        trace.file = open_file(output, O_WRONLY | O_CREAT | O_APPEND);
+        trace.file =
+            open_file(output, O_WRONLY | O_CREAT | O_APPEND | (is_stream_path(output) ? 0 : O_NOFOLLOW));
     }
     return jvm ? trace_jvm(trace, *jvm) : trace_command(trace, command);
 }

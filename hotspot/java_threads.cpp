@@ -1,28 +1,14 @@
 #include "hotspot/java_threads.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 
-#include "os/fd.h"
-#include "os/text.h"
+#include "os/process_status.h"
 
 namespace perf_java::hotspot {
 namespace {
 
 constexpr uint64_t most_threads = 100'000;
-
-/// The last number of the NSpid line.
-std::optional<uint64_t> innermost_id(pid_t pid, pid_t tid) {
-    const std::string status = try_read_file(fmt::format("/proc/{}/task/{}/status", pid, tid)).value_or("");
-    for (const std::string_view line : split(status, "\n")) {
-        if (line.starts_with("NSpid:")) {
-            return parse_integer<uint64_t>(split(line, "\t ").back());
-        }
-    }
-    return status.empty() ? std::nullopt : std::optional<uint64_t>{tid};
-}
 
 }  // namespace
 
@@ -52,11 +38,12 @@ void JavaThreads::read_list() {
 }
 
 uint64_t JavaThreads::find(pid_t tid) {
-    const std::optional<uint64_t> id = innermost_id(pid_, tid);
+    const std::optional<pid_t> id = innermost_id(tid);
     if (!id) {
         return 0;
     }
-    if (const auto known = threads_.find(*id); known != threads_.end() && id_of(known->second) == *id) {
+    if (const auto known = threads_.find(*id);
+        known != threads_.end() && id_of(known->second) == uint64_t(*id)) {
         return known->second;
     }
     // The JVM's other threads never join the list, and a new Java thread does so before it runs Java code. So

@@ -6,6 +6,8 @@
 #include <array>
 #include <bit>
 
+#include "os/error.h"
+
 namespace perf_java {
 namespace {
 
@@ -63,6 +65,12 @@ void RecordingHeader::read(const PerfRecord& record) {
 }
 
 void RecordingHeader::add_event(std::string_view attr, std::string_view ids) {
+    // `perf record -e '*:*'` has a few thousand.
+    constexpr size_t most_events = 65'536;
+    if (events_.size() == most_events) {
+        throw Error{"The recording has more than 65,536 events",
+                    "It is damaged. Copy it again, or record again."};
+    }
     PerfEvent& event = events_.emplace_back(PerfEvent{.index = events_.size()});
     attr.copy(reinterpret_cast<char*>(&event.attr), sizeof event.attr);
     event.name = usual_event_name(event.attr);

@@ -56,4 +56,8 @@ void throw_no_such_event(std::string_view input, std::string_view wanted,
                 fmt::format("Choose one that it has: {}.", join(events, ", "))};
 }
 
+std::string lost_samples_notice(uint64_t count) {
+    return fmt::format("perf lost {} samples.", with_commas(count));
+}
+
 }  // namespace perf_java

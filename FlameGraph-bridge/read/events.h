@@ -26,4 +26,6 @@ std::string dropped_events_notice(std::string_view kept, const std::vector<std::
 [[noreturn]] void throw_no_such_event(std::string_view input, std::string_view wanted,
                                       const std::vector<std::string>& events);
 
+std::string lost_samples_notice(uint64_t count);
+
 }  // namespace perf_java

@@ -112,8 +112,7 @@ void PerfProfileBuilder::name(RecordedThread& thread, uint64_t time, bool is_mon
     places_.turn_to(*thread.process, time, is_monotonic_clock);
     steps_.clear();
     add_user_steps(*thread.process, walked.user);
-    is_cut_ = walked.end != StackEnd::root ||
-              (walked.follows_frame_pointers && marks_frame_pointers_ && ends_in_generated_code());
+    is_cut_ = walked.end != StackEnd::root || (walked.follows_frame_pointers && ends_in_generated_code());
     if (walked.end == StackEnd::cut || (is_cut_ && marks_frame_pointers_)) {
         steps_.insert(steps_.begin(), {places_.of_label(truncated_frame_name), 0});
     }

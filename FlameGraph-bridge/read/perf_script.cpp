@@ -272,7 +272,7 @@ private:
                 fmt::format("{} does not name its events, so all are kept.", input_.name()));
         }
         if (info.lost_samples > 0) {
-            info.warnings.push_back(fmt::format("perf lost {} samples.", with_commas(info.lost_samples)));
+            info.warnings.push_back(lost_samples_notice(info.lost_samples));
         }
         if (first_time_ <= last_time_) {
             info.start = first_time_;

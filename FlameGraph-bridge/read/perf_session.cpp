@@ -27,7 +27,7 @@ void PerfSession::begin(uint64_t time) {
 /// The header is whole by the time of the first record.
 void PerfSession::start() {
     choice_.emplace(header_, options_.event, options_.input_name);
-    builders_.clear();
+    builder_.reset();
     if (choice_->weighs_waits()) {
         waits_.emplace(choice_->is_wall(), std::bind_front(&PerfSession::add_wait, this));
         waits_->begin(span_.start);
@@ -100,7 +100,8 @@ bool PerfSession::handle_side_record(const PerfRecord& record, uint64_t time) {
             if (const PerfEvent* event = header_.event_of(record); waits_ && event != nullptr) {
                 const auto change = parse_switch(record, *event);
                 // A process that has exited leaves its CPU once more, and that is no wait.
-                if (change && change->tid > 0 && processes_.thread(change->pid, change->tid).exit_time == 0) {
+                if (change && change->tid > 0 && is_wanted(change->pid) &&
+                    processes_.thread(change->pid, change->tid).exit_time == 0) {
                     waits_->note_switch(*change, time);
                 }
                 return change.has_value();
@@ -123,20 +124,18 @@ JvmUnwinder* PerfSession::find_unwinder(RecordedProcess& process) {
     return process.source ? process.source->unwinder : nullptr;
 }
 
-PerfProfileBuilder& PerfSession::builder_of(pid_t pid) {
-    const pid_t key = options_.split_by_process ? pid : 0;
-    if (const auto found = builders_.find(key); found != builders_.end()) {
-        return found->second;
+PerfProfileBuilder& PerfSession::builder() {
+    if (!builder_) {
+        Profile empty{choice_ ? choice_->metrics() : EventChoice{{}, options_.event, ""}.metrics(),
+                      options_.detail};
+        builder_.emplace(std::move(empty), modules_, place_options_, options_.is_live);
     }
-    Profile empty{choice_ ? choice_->metrics() : EventChoice{{}, options_.event, ""}.metrics(),
-                  options_.detail};
-    return builders_.try_emplace(key, std::move(empty), modules_, place_options_, options_.is_live)
-        .first->second;
+    return *builder_;
 }
 
 void PerfSession::handle_sample(const SampleRecord& sample) {
     const std::optional<uint64_t> period = choice_->period_of(sample);
-    if (!period && (!output_.is_open() || waits_)) {
+    if (!is_wanted(sample.pid) || (!period && (!output_.is_open() || waits_))) {
         return;
     }
     RecordedThread& thread = processes_.thread(sample.pid, sample.tid);
@@ -145,7 +144,7 @@ void PerfSession::handle_sample(const SampleRecord& sample) {
     if (!sample.event->attr.exclude_kernel) {
         modules_.prepare_kernel();
     }
-    PerfProfileBuilder& builder = builder_of(sample.pid);
+    PerfProfileBuilder& builder = this->builder();
     builder.name(thread, sample.time, sample.event->is_on_monotonic_clock(), walked_);
     if (period) {
         ++sample_count_;
@@ -169,7 +168,7 @@ void PerfSession::handle_sample(const SampleRecord& sample) {
 }
 
 void PerfSession::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length) {
-    PerfProfileBuilder& builder = builder_of(pid);
+    PerfProfileBuilder& builder = this->builder();
     NamedStack unknown;
     if (stack == nullptr) {
         builder.name_label("[no stack sampled]");
@@ -178,7 +177,16 @@ void PerfSession::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64
         span_.time_without_stack += length;
     }
     RecordedThread& thread = processes_.thread(pid, tid);
-    builder.profile.add({stack->id, builder.thread_id(thread, time), std::chrono::nanoseconds{time}}, length);
+    constexpr uint64_t most_pieces = 200;
+    const ThreadId id = builder.thread_id(thread, time);
+    const uint64_t piece =
+        options_.detail == Detail::totals ? length : std::max(longest_wait_piece, length / most_pieces + 1);
+    uint64_t done = 0;
+    do {
+        const uint64_t part = std::min(piece, length - done);
+        builder.profile.add({stack->id, id, std::chrono::nanoseconds{time + done}}, part);
+        done += part;
+    } while (done < length);
     // Readers expect the order of time, so in the file a wait has the time at which it was credited.
     output_.write(*thread.process, {.pid = pid, .tid = tid, .time = latest_time_, .period = length},
                   stack->chain);
@@ -193,7 +201,7 @@ std::optional<WaitLedger::Glimpse> PerfSession::look_at(pid_t pid, pid_t tid) {
     }
     const uint64_t end = monotonic_now().count();
     ++sample_count_;
-    PerfProfileBuilder& builder = builder_of(pid);
+    PerfProfileBuilder& builder = this->builder();
     builder.name(thread, start, true, walked_);
     builder.count_faults();
     // The name must be asked for while the thread lives.

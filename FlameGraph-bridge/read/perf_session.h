@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 
@@ -12,7 +11,7 @@
 
 namespace perf_java {
 
-/// Turns a recording's records, which come in the order of their times, into profiles.
+/// Turns a recording's records, which come in the order of their times, into a profile.
 class PerfSession {
 public:
     /// Both must outlive the session. The header may still be empty.
@@ -26,13 +25,12 @@ public:
     void warn(std::string line) { warnings_.push_back(std::move(line)); }
 
     const Profile& profile();
-    /// By pid with `split_by_process`. Otherwise there is one, under 0.
-    std::map<pid_t, Profile> take();
+    Profile take();
     uint64_t sample_count() const { return sample_count_; }
     const std::optional<Error>& data_failure() const { return output_.failure(); }
 
 private:
-    /// Counts that go into the info of the profiles that are taken next.
+    /// Counts that go into the info of the profile that is taken next.
     struct Span {
         uint64_t start = 0;
         uint64_t lost = 0;
@@ -50,7 +48,8 @@ private:
     void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);
     std::optional<WaitLedger::Glimpse> look_at(pid_t pid, pid_t tid);
     JvmUnwinder* find_unwinder(RecordedProcess& process);
-    PerfProfileBuilder& builder_of(pid_t pid);
+    PerfProfileBuilder& builder();
+    bool is_wanted(pid_t pid) const { return options_.only_pid.value_or(pid) == pid; }
     void describe(Profile& profile) const;
     std::vector<std::string> span_warnings(const Profile& profile) const;
 
@@ -62,7 +61,7 @@ private:
     PlaceOptions place_options_;
     std::optional<EventChoice> choice_;
     std::optional<WaitLedger> waits_;
-    std::map<pid_t, PerfProfileBuilder> builders_;
+    std::optional<PerfProfileBuilder> builder_;
     WalkedStack walked_;
     Span span_;
     std::vector<std::string> warnings_;

@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/text.h"
 #include "profile/copier.h"
+#include "read/events.h"
 #include "read/perf_session.h"
 #include "unwind/jvm_unwinder.h"
 
@@ -28,12 +29,14 @@ std::vector<std::string> PerfSession::span_warnings(const Profile& profile) cons
             "The stack snapshots were walked by frame pointers only, since more takes the running JVM. Use "
             "perf-java record, or give the output of `perf script`.");
     }
-    if (span_.time_without_stack > profile.total() / 50 && !options_.split_by_process) {
+    if (span_.time_without_stack > profile.total() / 50) {
         lines.push_back(fmt::format("{:.2f} s of waiting have no stack, and are shown as [no stack sampled]",
                                     static_cast<double>(span_.time_without_stack) / 1e9));
     }
     if (waits_ && span_.lost > 0) {
         lines.emplace_back("perf lost records, so some waits are missing or have the wrong length");
+    } else if (profile.info.lost_samples > 0 && !options_.is_live) {
+        lines.push_back(lost_samples_notice(profile.info.lost_samples));
     }
     if (output_.failure()) {
         lines.push_back(fmt::format("{} was not written: {}", options_.data_path, output_.failure()->what()));
@@ -71,26 +74,20 @@ const Profile& PerfSession::profile() {
         next_settling_ = latest_time_ + 1'000'000'000;
         waits_->settle(latest_time_, false);
     }
-    builder_of(0).flush();
-    Profile& profile = builder_of(0).profile;
+    builder().flush();
+    Profile& profile = builder().profile;
     describe(profile);
     return profile;
 }
 
-std::map<pid_t, Profile> PerfSession::take() {
+Profile PerfSession::take() {
     if (waits_) {
         waits_->settle(latest_time_, false);
     }
-    if (!options_.split_by_process) {
-        builder_of(0);
-    }
-    std::map<pid_t, Profile> taken;
-    for (auto& [key, builder] : builders_) {
-        builder.flush();
-        describe(builder.profile);
-        taken.emplace(key, std::move(builder.profile));
-    }
-    builders_.clear();
+    builder().flush();
+    describe(builder().profile);
+    Profile taken = std::move(builder().profile);
+    builder_.reset();
     for (const auto& [pid, process] : processes_.processes()) {
         if (process.source && process.source->unwinder != nullptr) {
             process.source->unwinder->forget_frames();
@@ -98,15 +95,8 @@ std::map<pid_t, Profile> PerfSession::take() {
     }
     span_ = {.start = span_.start == 0 ? 0 : std::max(latest_time_, span_.start)};
     if (waits_) {
-        std::map<pid_t, Copier> copiers;
-        waits_->for_each_stack([&](pid_t pid, NamedStack& stack) {
-            const pid_t key = options_.split_by_process ? pid : 0;
-            stack.id = copiers.try_emplace(key, taken.at(key), builder_of(pid).profile)
-                           .first->second.stack(stack.id);
-        });
-    }
-    if (options_.split_by_process) {
-        std::erase_if(taken, [](const auto& entry) { return entry.second.samples().empty(); });
+        Copier copier{taken, builder().profile};
+        waits_->for_each_stack([&](NamedStack& stack) { stack.id = copier.stack(stack.id); });
     }
     return taken;
 }

@@ -167,10 +167,6 @@ const Profile& PerfStream::profile() {
 }
 
 Profile PerfStream::take() {
-    return std::move(pipeline_->session.take().at(0));
-}
-
-std::map<pid_t, Profile> PerfStream::take_by_process() {
     return pipeline_->session.take();
 }
 

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,8 +31,8 @@ struct PerfStreamOptions {
     /// Where to write a perf.data with whole call chains as the samples arrive. Empty for nowhere.
     /// Its names go to PATH.symbols. Neither file appears if there are no samples.
     std::string data_path;
-    /// Keeps a profile for each process, for `take_by_process`.
-    bool split_by_process = false;
+    /// Leaves out the samples of other processes. perf also follows the children of its target.
+    std::optional<pid_t> only_pid;
     /// Set by a recorder: records then wait for `drain`. Otherwise they are handled as soon as their order is
     /// certain.
     bool is_live = false;
@@ -70,8 +69,6 @@ public:
     const Profile& profile();
     /// Gives them away, and goes on with an empty profile.
     Profile take();
-    /// The same with `split_by_process`. Only processes with samples are there.
-    std::map<pid_t, Profile> take_by_process();
 
     /// How many samples have been handled since the start, for a progress line.
     uint64_t sample_count() const;

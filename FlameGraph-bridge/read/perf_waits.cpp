@@ -101,6 +101,10 @@ void WaitLedger::credit_wait(Account& account, uint64_t time) {
     if (wait.stack) {
         learn(account, kind, *wait.stack);
     }
+    // What is owed is credited as one stretch, so it must not be spread thinly over a long time.
+    if (kind.stack && from > kind.owed_since + longest_wait_piece) {
+        pay(account, kind, &*kind.stack);
+    }
     kind.owed_since = kind.owed == 0 ? from : kind.owed_since;
     kind.owed += time - from;
     if (wait.stack) {
@@ -162,16 +166,16 @@ void WaitLedger::settle(uint64_t time, bool is_final) {
     }
 }
 
-void WaitLedger::for_each_stack(const std::function<void(pid_t, NamedStack&)>& visit) {
+void WaitLedger::for_each_stack(const std::function<void(NamedStack&)>& visit) {
     for (auto& [tid, account] : accounts_) {
-        const auto visit_any = [&, pid = account.pid](std::optional<NamedStack>& stack) {
+        const auto visit_any = [&](std::optional<NamedStack>& stack) {
             if (stack) {
-                visit(pid, *stack);
+                visit(*stack);
             }
         };
         visit_any(account.switching);
         for (Glimpse& glimpse : account.glimpses) {
-            visit(account.pid, glimpse.stack);
+            visit(glimpse.stack);
         }
         visit_any(account.preempted.stack);
         for (WaitClass& kind : account.blocked) {

@@ -13,6 +13,9 @@
 
 namespace perf_java {
 
+/// A profile with times gets a long wait in pieces, so that a range of time has its share of the wait.
+constexpr uint64_t longest_wait_piece = 100'000'000;
+
 /// Finds a stack for all the time that threads spend off the CPU.
 ///
 /// Switch records give every wait's length exactly, but only some waits have a stack: a sample of the switch,
@@ -50,7 +53,7 @@ public:
     void look_at_threads(uint64_t time, uint64_t now, const Look& look);
     /// Credits what is owed up to `time`. Unless `is_final`, time whose stack may yet be seen stays owed.
     void settle(uint64_t time, bool is_final);
-    void for_each_stack(const std::function<void(pid_t pid, NamedStack& stack)>& visit);
+    void for_each_stack(const std::function<void(NamedStack& stack)>& visit);
 
 private:
     struct WaitClass {

@@ -203,7 +203,9 @@ std::string ElfFile::build_id() const {
 }
 
 std::string ElfFile::debug_link() const {
-    return std::string{ByteReader::before_zero(section(".gnu_debuglink"))};
+    // The format has a bare name. A path would let the file's maker choose what root opens.
+    const std::string_view link = ByteReader::before_zero(section(".gnu_debuglink"));
+    return std::string{link.substr(link.rfind('/') + 1)};
 }
 
 bool ElfFile::has_full_symbols() const {

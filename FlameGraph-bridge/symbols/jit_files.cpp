@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "os/process_status.h"
 #include "os/text.h"
 #include "perf_data/file_layout.h"
 #include "symbols/module_files.h"
@@ -20,34 +21,6 @@ std::string jit_map_name(pid_t pid) {
     return fmt::format("perf-{}.map", pid);
 }
 
-std::optional<std::string> read_in_tmp(const std::string& root, const std::string& name) {
-    const Fd file = open_regular_file(root, "/tmp/" + name, O_NOFOLLOW);
-    struct stat status{};
-    if (!file || fstat(file.get(), &status) != 0 || status.st_size > largest_jit_file) {
-        return std::nullopt;
-    }
-    std::string bytes(status.st_size, '\0');
-    bytes.resize(read_file_part(file.get(), 0, bytes, name).size());
-    return bytes;
-}
-
-/// The process's id in its own namespace, while it lives.
-std::optional<pid_t> innermost_pid(pid_t pid) {
-    const std::string status = try_read_file(fmt::format("/proc/{}/status", pid)).value_or("");
-    for (const std::string_view line : split(status, "\n")) {
-        if (line.starts_with("NSpid:")) {
-            return parse_integer<pid_t>(split(line, " \t").back());
-        }
-    }
-    return std::nullopt;
-}
-
-std::optional<uint64_t> live_start_ticks(pid_t pid) {
-    const std::string stat = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-    const auto after_name = split(std::string_view{stat}.substr(stat.rfind(')') + 1), " ");
-    return after_name.size() > 19 ? parse_integer<uint64_t>(after_name[19]) : std::nullopt;
-}
-
 }  // namespace
 
 JitFiles::JitFiles(pid_t pid, std::chrono::nanoseconds start)
@@ -55,11 +28,36 @@ JitFiles::JitFiles(pid_t pid, std::chrono::nanoseconds start)
 
 std::vector<JitFiles::Place> JitFiles::places() const {
     std::vector<Place> places;
-    if (const std::optional<pid_t> inner = innermost_pid(pid_)) {
-        places.push_back({fmt::format("/proc/{}/root", pid_), *inner});
+    if (const std::optional<pid_t> inner = innermost_id(pid_)) {
+        places.push_back({proc_path(pid_, "root"), *inner});
     }
     places.push_back({"", pid_});
     return places;
+}
+
+/// Anyone may write in /tmp. While the process lives, we know whose files to believe.
+std::optional<std::string> JitFiles::read_in_tmp(const std::string& root, const std::string& name) {
+    const Fd file = open_regular_file(root, "/tmp/" + name, O_NOFOLLOW);
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0) {
+        return std::nullopt;
+    }
+    const std::optional<ProcessStatus> process = read_process_status(pid_);
+    if (process && status.st_uid != process->uid && status.st_uid != 0 && status.st_uid != geteuid()) {
+        refused_file_ =
+            fmt::format("/tmp/{} is not used, since it belongs to user {} and process {} does not", name,
+                        status.st_uid, pid_);
+        return std::nullopt;
+    }
+    // A hole costs its maker nothing, and no map or journal has one.
+    const off_t size = std::max<off_t>(lseek(file.get(), 0, SEEK_HOLE), 0);
+    if (size > largest_jit_file) {
+        refused_file_ = fmt::format("/tmp/{} is not used, since it is larger than 2 GiB", name);
+        return std::nullopt;
+    }
+    std::string bytes(size, '\0');
+    bytes.resize(read_file_part(file.get(), 0, bytes, name).size());
+    return bytes;
 }
 
 std::string JitFiles::state_of_files() const {
@@ -81,7 +79,7 @@ bool JitFiles::forget_if_changed() {
         return false;
     }
     // What was read from a container that has gone is better than nothing.
-    if (const std::string state = state_of_files(); state == state_when_read_ || !innermost_pid(pid_)) {
+    if (const std::string state = state_of_files(); state == state_when_read_ || !innermost_id(pid_)) {
         return false;
     }
     *this = JitFiles{pid_, start_};
@@ -123,12 +121,12 @@ void JitFiles::read_journal() {
 
 /// A JVM that was killed leaves a journal without an end, which must not name the next owner of its pid.
 bool JitFiles::is_of_this_process(const JournalHeader& file, std::chrono::nanoseconds time) const {
-    const std::optional<uint64_t> ticks = live_start_ticks(pid_);
-    const bool was_there =
-        ticks && *ticks / sysconf(_SC_CLK_TCK) <= static_cast<uint64_t>(time.count()) / 1'000'000'000;
+    const std::optional<ProcessStatus> live = read_process_status(pid_);
+    const bool was_there = live && live->start_ticks / sysconf(_SC_CLK_TCK) <=
+                                       static_cast<uint64_t>(time.count()) / 1'000'000'000;
     const std::string boot = try_read_file("/proc/sys/kernel/random/boot_id").value_or("");
     return file.begin >= start_ &&
-           (!was_there || (*ticks == file.start_ticks && trim(boot) == trim(file.boot_id)));
+           (!was_there || (live->start_ticks == file.start_ticks && trim(boot) == trim(file.boot_id)));
 }
 
 const CodeTimeline* JitFiles::timeline_at(std::chrono::nanoseconds time, bool is_monotonic_clock) {
@@ -156,6 +154,9 @@ const CodeTimeline* JitFiles::timeline_at(std::chrono::nanoseconds time, bool is
 
 std::vector<std::string> JitFiles::warnings() const {
     std::vector<std::string> lines;
+    if (!refused_file_.empty()) {
+        lines.push_back(refused_file_);
+    }
     if (is_journal_damaged_) {
         lines.push_back(
             fmt::format("The journal of process {} is damaged, so later names are missing or stale", pid_));

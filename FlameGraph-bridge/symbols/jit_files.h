@@ -41,6 +41,7 @@ private:
     };
 
     std::vector<Place> places() const;
+    std::optional<std::string> read_in_tmp(const std::string& root, const std::string& name);
     std::string state_of_files() const;
     void read_journal();
     bool is_of_this_process(const JournalHeader& file, std::chrono::nanoseconds time) const;
@@ -54,6 +55,8 @@ private:
     bool has_checked_owner_ = false;
     /// Why samples got their names from the map although there is a journal.
     std::string journal_problem_;
+    /// Why a file that is there was not read.
+    std::string refused_file_;
     bool is_journal_damaged_ = false;
 };
 

@@ -39,7 +39,8 @@ std::string list_formats(std::string_view FormatRow::* column) {
 }  // namespace
 
 Detail Output::detail() const {
-    const bool has_timeline = format == Format::html || format == Format::pprof || format == Format::speedscope;
+    const bool has_timeline =
+        format == Format::html || format == Format::pprof || format == Format::speedscope;
     return has_timeline ? Detail::times : Detail::totals;
 }
 

@@ -4,29 +4,11 @@
 
 #include "os/clock.h"
 #include "os/error.h"
-#include "os/text.h"
+#include "os/process_status.h"
 
 namespace perf_java {
-namespace {
 
 using namespace std::chrono_literals;
-
-/// The id by which a thread knows itself, or nothing if it has ended.
-std::optional<pid_t> innermost_tid(const Jvm& jvm, pid_t tid) {
-    if (jvm.nspid == jvm.pid) {
-        return tid;
-    }
-    const std::string status =
-        try_read_file(fmt::format("/proc/{}/task/{}/status", jvm.pid, tid)).value_or("");
-    for (const std::string_view line : split(status, "\n")) {
-        if (line.starts_with("NSpid:")) {
-            return parse_integer<pid_t>(split(line, " \t").back());
-        }
-    }
-    return std::nullopt;
-}
-
-}  // namespace
 
 JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)} {
     source_.thread_name = [this](pid_t tid) { return thread_name(tid); };
@@ -100,7 +82,7 @@ void JvmWatch::let_go() {
 std::string JvmWatch::thread_name(pid_t tid) {
     std::string name = memory_ ? memory_->thread_name(tid) : "";
     if (name.empty() && agent_) {
-        const std::optional<pid_t> own_tid = innermost_tid(jvm_, tid);
+        const std::optional<pid_t> own_tid = jvm_.nspid == jvm_.pid ? tid : innermost_id(tid);
         name = own_tid ? agent_->thread_name(*own_tid) : "";
     }
     return name;
@@ -117,6 +99,11 @@ void JvmWatch::add_news(ProfileInfo& info, uint64_t samples) {
         }
         for (std::string& warning : agent_->take_warnings()) {
             warnings_.push_back(std::move(warning));
+        }
+        if (agent_->was_cut() && is_running(jvm_)) {
+            warnings_.push_back(fmt::format("The agent in JVM {} hung up, so later GC pauses are missing{}",
+                                            jvm_.pid,
+                                            memory_ ? "" : ", and later code has wrong names or none"));
         }
     }
     bool is_approximate = agent_.has_value();

@@ -31,6 +31,7 @@ PerfStreamOptions PerfRecorder::stream_options(const RecordOptions& options) {
     stream.naming.raw_names = options.raw_names;
     stream.find_java_source = [this](pid_t pid) { return source_of(pid); };
     stream.data_path = options.data_path;
+    stream.only_pid = target_.find_jvm ? std::nullopt : std::optional{target_.pid};
     stream.is_live = true;
     return stream;
 }

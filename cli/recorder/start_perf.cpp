@@ -7,12 +7,12 @@
 #include <limits>
 #include <set>
 
-#include "attach/folder_entries.h"
 #include "cli/recorder/kernel_rights.h"
 #include "cli/recorder/off_cpu.h"
 #include "cli/recorder/perf_failure.h"
 #include "cli/recorder/perf_flags.h"
 #include "cli/recorder/snapshot_sizes.h"
+#include "os/folder_entries.h"
 #include "os/status.h"
 
 namespace perf_java {

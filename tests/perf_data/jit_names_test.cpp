@@ -5,6 +5,7 @@
 #include "jit/code_records.h"
 #include "jit/journal.h"
 #include "os/output_file.h"
+#include "symbols/jit_files.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/places.h"
 
@@ -114,6 +115,24 @@ TEST(JitNames, TheJournalOfAnEarlierOwnerOfThePidIsNotUsed) {
     Recording recording = samples_around_reuse();
     recording.name(second + 1, unused_pid(), unused_pid(), "java", true);
     EXPECT_EQ(stacks_of(read_back(recording)), (Stacks{{"Shop.main", 3}}));
+}
+
+TEST(JitNames, AMapThatAnotherUserPlantedForALiveProcessIsNotUsed) {
+    if (geteuid() != 0) {
+        GTEST_SKIP() << "Making another user's file needs root";
+    }
+    const FileInTmp map{".map", jit_map, getpid()};
+    EXPECT_EQ(JitFiles(getpid(), {}).map().symbols().size(), 3);
+    ASSERT_EQ(chown(map.path.c_str(), 54321, 54321), 0);
+    JitFiles files{getpid(), {}};
+    EXPECT_EQ(files.map().symbols().size(), 0);
+    EXPECT_THAT(files.warnings(), testing::Contains(HasSubstr("belongs to user 54321")));
+}
+
+TEST(JitNames, AMapIsReadOnlyUpToItsFirstHole) {
+    const FileInTmp map{".map", jit_map};
+    ASSERT_EQ(truncate(map.path.c_str(), off_t{1} << 40), 0);
+    EXPECT_EQ(stacks_of(read_back(samples_around_reuse())), (Stacks{{"Shop.main", 3}}));
 }
 
 }  // namespace

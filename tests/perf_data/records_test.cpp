@@ -177,5 +177,16 @@ TEST_F(PerfRecords, ALiveStreamHandsOutEachSpanOnce) {
     EXPECT_EQ(rest.info.lost_samples, 0);
 }
 
+TEST_F(PerfRecords, LostSamplesGetAWarning) {
+    EXPECT_THAT(read_back(recording_.sample({10, {in_main}}).lost(20, 7)).info.warnings,
+                ElementsAre("perf lost 7 samples."));
+}
+
+TEST_F(PerfRecords, ARecorderOfOneProcessLeavesOutTheOthers) {
+    recording_.sample({10, {in_main}});
+    EXPECT_EQ(read_back(recording_, {.only_pid = unused_pid()}).total(), 1);
+    EXPECT_EQ(read_back(recording_, {.only_pid = unused_pid() + 1, .is_live = true}).total(), 0);
+}
+
 }  // namespace
 }  // namespace perf_java::test

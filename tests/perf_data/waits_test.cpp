@@ -145,5 +145,17 @@ TEST(WaitLedger, ALookNamesAWaitThatIsOverBeforeItsRecordsCome) {
                             {5, 100 * millisecond}, {6, 100 * millisecond}, {8, 100 * millisecond}}));
 }
 
+TEST_F(PerfWaits, ARangeOfTimeHasItsShareOfALongWait) {
+    wait(10 * second, in_total);
+    const Profile profile = read_back(recording_, {.event = "offcpu", .detail = Detail::times});
+    uint64_t in_the_last_two_seconds = 0;
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        in_the_last_two_seconds +=
+            profile.samples()[index].time >= std::chrono::seconds{9} ? profile.weight(index) : 0;
+    }
+    EXPECT_EQ(profile.total(), 10 * second);
+    EXPECT_EQ(in_the_last_two_seconds, 2 * second);
+}
+
 }  // namespace
 }  // namespace perf_java::test

@@ -9,10 +9,10 @@
 #include <random>
 #include <thread>
 
-#include "attach/folder_entries.h"
-#include "attach/process_status.h"
 #include "os/clock.h"
 #include "os/error.h"
+#include "os/folder_entries.h"
+#include "os/process_status.h"
 #include "os/status.h"
 #include "os/text.h"
 #include "tests/support/sandbox.h"

@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include <ctime>
 #include <thread>
 
 #include "os/clock.h"
@@ -27,6 +28,22 @@ bool eventually(const std::function<bool()>& condition, std::chrono::seconds tim
         std::this_thread::sleep_for(std::chrono::milliseconds{10});
     }
     return true;
+}
+
+double cpu_seconds_of(pid_t pid) {
+    clockid_t clock{};
+    timespec time{};
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+        throw Error{fmt::format("Process {} has gone", pid)};
+    }
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+void let_run(pid_t pid, double cpu_seconds) {
+    const double goal = cpu_seconds_of(pid) + cpu_seconds;
+    if (!eventually([&] { return cpu_seconds_of(pid) >= goal; }, std::chrono::seconds{200})) {
+        throw Error{fmt::format("Process {} does not run", pid)};
+    }
 }
 
 Finished run_perf_java(const Words& arguments, std::string_view input, const ChildOptions& options) {

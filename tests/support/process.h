@@ -17,6 +17,10 @@ Words operator+(Words left, const Words& right);
 bool eventually(const std::function<bool()>& condition,
                 std::chrono::seconds timeout = std::chrono::seconds{90});
 
+double cpu_seconds_of(pid_t pid);
+/// Returns once the process has used this much more processor time, however busy the machine is.
+void let_run(pid_t pid, double cpu_seconds);
+
 /// Runs the built perf-java to its end.
 Finished run_perf_java(const Words& arguments, std::string_view input = {}, const ChildOptions& options = {});
 

@@ -1,8 +1,8 @@
 #include "attach/agent_connection.h"
 #include "attach/agent_listener.h"
 #include "attach/attach.h"
-#include "attach/folder_entries.h"
 #include "cli/recorder/agent_events.h"
+#include "os/folder_entries.h"
 #include "tests/end_to_end/agent/subject.h"
 
 namespace perf_java::test {

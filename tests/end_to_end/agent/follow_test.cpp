@@ -1,9 +1,9 @@
 #include <map>
 
-#include "attach/folder_entries.h"
 #include "attach/jvm.h"
 #include "jit/map_lines.h"
 #include "os/clock.h"
+#include "os/folder_entries.h"
 #include "tests/end_to_end/agent/subject.h"
 
 namespace perf_java::test {

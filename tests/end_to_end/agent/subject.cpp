@@ -1,7 +1,7 @@
 #include "tests/end_to_end/agent/subject.h"
 
-#include "attach/folder_entries.h"
 #include "os/error.h"
+#include "os/folder_entries.h"
 
 namespace perf_java::test {
 

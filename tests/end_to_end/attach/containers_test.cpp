@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "attach/folder_entries.h"
 #include "attach/library_holder.h"
-#include "attach/process_status.h"
+#include "os/folder_entries.h"
 #include "os/output_file.h"
+#include "os/process_status.h"
 #include "os/text.h"
 #include "tests/end_to_end/attach/target.h"
 

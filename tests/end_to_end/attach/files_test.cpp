@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "attach/deliver_agent.h"
-#include "attach/folder_entries.h"
+#include "os/folder_entries.h"
 #include "os/output_file.h"
 #include "os/text.h"
 #include "tests/end_to_end/attach/target.h"

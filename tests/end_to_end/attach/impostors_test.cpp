@@ -7,6 +7,8 @@
 
 #include "attach/attach_socket.h"
 #include "os/output_file.h"
+#include "os/process_status.h"
+#include "os/text.h"
 #include "tests/end_to_end/attach/target.h"
 
 namespace perf_java::test {
@@ -147,6 +149,39 @@ TEST(Impostors, AnotherProcessOnTheJvmsSocketIsToldNothing) {
     ASSERT_EQ(listen(listener.get(), 1), 0);
     EXPECT_TRUE(failed(target.map({"--via=agent"}), fmt::format("Process {} listens on", getpid())));
     EXPECT_EQ(read_to_end(Fd{accept(listener.get(), nullptr, nullptr)}.get(), "a socket"), "");
+    target.expect_unharmed();
+}
+
+TEST(Impostors, OneThatHasOnlyLoadedLibjvmHasNotStarted) {
+    const std::optional<Jdk> jdk = find_jdk(8);
+    if (!jdk) {
+        GTEST_SKIP() << "JDK 8 is not installed";
+    }
+    const std::string libjvm{
+        trim(run_program({"find", jdk->home + "/", "-name", "libjvm.so", "-print", "-quit"}).out)};
+    Background host{{in_build_folder("tests/libjvm_host"), libjvm}};
+    host.wait_for_output("ready");
+    // An early JDK 8 is known only by its age and its number of threads.
+    ASSERT_TRUE(eventually([&] { return read_process_status(host.pid())->age() > std::chrono::seconds{6}; }));
+    EXPECT_TRUE(failed(launch({host.pid_text(), "--via=agent", "--timeout=0.5"}), "did not answer"));
+    EXPECT_TRUE(host.is_alive());
+}
+
+TEST(Impostors, AnotherUsersAgentBesideTheLauncherIsNotLoaded) {
+    SKIP_UNLESS_ROOT();
+    const OpenCopy copy;
+    ASSERT_EQ(chown((copy / "libperfmap.so").c_str(), 54321, 54321), 0);
+    Target target;
+    EXPECT_TRUE(
+        failed(run_program({copy / "perf-java-map", target.jvm(), "--via=agent"}), "belongs to 54321"));
+    EXPECT_EQ(target.agent_copies(), 0);
+}
+
+TEST(Impostors, RootThatCannotChangeItsUserSendsNoSignal) {
+    SKIP_UNLESS_ROOT();
+    Target target{{}, stranger};
+    EXPECT_TRUE(failed(target.map({"--via=agent"}, {"setpriv", "--bounding-set=-setuid"}), "CAP_SETUID"));
+    EXPECT_FALSE(exists("/tmp/.attach_pid" + target.jvm()));
     target.expect_unharmed();
 }
 

@@ -3,9 +3,9 @@
 
 #include "attach/attach.h"
 #include "attach/attach_socket.h"
-#include "attach/folder_entries.h"
-#include "attach/process_status.h"
+#include "os/folder_entries.h"
 #include "os/output_file.h"
+#include "os/process_status.h"
 #include "os/text.h"
 #include "tests/end_to_end/attach/target.h"
 

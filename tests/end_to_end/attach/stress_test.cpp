@@ -3,8 +3,8 @@
 #include <list>
 
 #include "attach/attach.h"
-#include "attach/folder_entries.h"
-#include "attach/process_status.h"
+#include "os/folder_entries.h"
+#include "os/process_status.h"
 #include "os/text.h"
 #include "tests/end_to_end/attach/target.h"
 

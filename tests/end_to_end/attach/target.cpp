@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "attach/process_status.h"
 #include "os/mappings.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java::test {

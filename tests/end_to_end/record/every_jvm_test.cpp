@@ -1,6 +1,6 @@
 #include <set>
 
-#include "attach/folder_entries.h"
+#include "os/folder_entries.h"
 #include "tests/end_to_end/record/recording.h"
 #include "tests/exports/mock_server.h"
 

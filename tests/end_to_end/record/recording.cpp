@@ -3,9 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <ctime>
-
-#include "os/error.h"
 
 namespace perf_java::test {
 namespace {
@@ -15,23 +12,7 @@ ChildOptions in_own_group(ChildOptions options) {
     return options;
 }
 
-double cpu_seconds_of(pid_t pid) {
-    clockid_t clock{};
-    timespec time{};
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
-        throw Error{fmt::format("Process {} has gone", pid)};
-    }
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
 }  // namespace
-
-void let_run(pid_t pid, double cpu_seconds) {
-    const double goal = cpu_seconds_of(pid) + cpu_seconds;
-    if (!eventually([&] { return cpu_seconds_of(pid) >= goal; }, std::chrono::seconds{200})) {
-        throw Error{fmt::format("Process {} does not run", pid)};
-    }
-}
 
 Recording::Recording(const Words& command, ChildOptions options)
     : Background{command, in_own_group(std::move(options))} {
@@ -55,6 +36,13 @@ Finished Recording::end_after(pid_t jvm, double cpu_seconds) {
 
 Words record_command(const Words& arguments) {
     return Words{built("perf-java"), "record"} + arguments;
+}
+
+Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds) {
+    const TempFolder folder;
+    const Words arguments{std::to_string(jvm), "-F", "1999", "-o", folder / "x.folded"};
+    EXPECT_TRUE(ended_well(Recording{record_command(arguments + flags)}.end_after(jvm, cpu_seconds)));
+    return Folded{read_file(folder / "x.folded")};
 }
 
 testing::AssertionResult ended_well(const Finished& run) {

@@ -14,9 +14,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-/// Returns once the process has used this much more processor time, however busy the machine is.
-void let_run(pid_t pid, double cpu_seconds);
-
 /// A recording command in a process group of its own, as a shell starts it. Made once it samples.
 class Recording : public Background {
 public:
@@ -32,6 +29,9 @@ public:
 
 /// `perf-java record ARGUMENTS...`
 Words record_command(const Words& arguments);
+
+/// Records at 1,999 Hz while the JVM runs for this long.
+Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds);
 
 testing::AssertionResult ended_well(const Finished& run);
 /// It printed a cause that has `said` in it, and a fix.

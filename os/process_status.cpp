@@ -1,4 +1,4 @@
-#include "attach/process_status.h"
+#include "os/process_status.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -8,8 +8,8 @@
 #include <csignal>
 #include <ctime>
 
-#include "attach/folder_entries.h"
 #include "os/fd.h"
+#include "os/folder_entries.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -61,7 +61,7 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.name = stat.substr(name_start, name_end - name_start);
     process.pid = number_at(status_field(status, "Tgid"), 0);
     process.pid_depth = pids.empty() ? 0 : pids.size() - 1;
-    process.nspid = pids.empty() ? process.pid : number_at(pids, process.pid_depth);
+    process.nspid = pids.empty() ? pid : number_at(pids, process.pid_depth);
     process.uid = number_at(status_field(status, "Uid"), 1);
     process.gid = number_at(status_field(status, "Gid"), 1);
     process.threads = number_at(status_field(status, "Threads"), 0);
@@ -72,6 +72,11 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.catches_sigquit = has_sigquit(status_field(status, "SigCgt"));
     process.sigquit_is_pending = has_sigquit(status_field(status, "ShdPnd"));
     return process;
+}
+
+std::optional<pid_t> innermost_id(pid_t id) {
+    const std::optional<ProcessStatus> status = read_process_status(id);
+    return status ? std::optional{status->nspid} : std::nullopt;
 }
 
 std::vector<std::string> read_proc_strings(pid_t pid, std::string_view name) {

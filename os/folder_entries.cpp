@@ -1,4 +1,4 @@
-#include "attach/folder_entries.h"
+#include "os/folder_entries.h"
 
 #include <dirent.h>
 #include <unistd.h>

@@ -1,0 +1,111 @@
+// Whole is not enough: each stack of CallGraph.java must be one that can happen.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tests/end_to_end/record/recording.h"
+
+namespace perf_java::test {
+namespace {
+
+/// The callers that each of its methods can have, leaving aside the JDK's frames in between.
+const std::map<std::string, std::set<std::string>> known_callers{
+    {"main", {""}},
+    {"megamorphic", {"main"}},
+    {"A.apply", {"megamorphic"}},
+    {"B.apply", {"megamorphic"}},
+    {"C.apply", {"megamorphic"}},
+    {"tinyA", {"A.apply"}},
+    {"tinyB", {"B.apply"}},
+    {"recurse", {"main", "recurse"}},
+    {"bottom", {"recurse"}},
+    {"viaLambda", {"main"}},
+    {"$Lambda.applyAsLong", {"viaLambda"}},
+    {"inLambda", {"$Lambda.applyAsLong"}},
+    {"viaHandle", {"main"}},
+    {"inHandle", {"viaHandle"}},
+    {"viaReflection", {"main"}},
+    {"inReflection", {"viaReflection"}},
+    {"catcher", {"main"}},
+    {"thrower", {"catcher"}},
+    {"deoptimised", {"main"}},
+    {"relink", {"deoptimised"}},
+    {"inNative", {"main"}},
+    {"Java_CallGraph_inNative", {"inNative"}},
+    {"native_leaf", {"Java_CallGraph_inNative"}},
+    {"calledBack", {"Java_CallGraph_inNative"}},
+    {"copy", {"main"}},
+    {"digest", {"main"}},
+    {"spin", {"bottom", "inLambda", "inHandle", "inReflection", "relink", "calledBack"}}};
+
+/// The frames of a stack that are the workload's own, as `known_callers` spells them.
+Words own_frames(const std::string& stack) {
+    Words frames;
+    for (const std::string_view frame : split(stack, ";")) {
+        if (frame.starts_with("CallGraph")) {
+            frames.emplace_back(frame.substr(std::string_view{"CallGraph."}.size()));
+        } else if (known_callers.contains(std::string{frame}) && contains(frame, "_")) {
+            frames.emplace_back(frame);
+        }
+    }
+    return frames;
+}
+
+struct Audit {
+    double whole = 0;
+    double impossible = 0;
+    std::set<std::pair<std::string, std::string>> edges;
+
+    void add(const Folded::Line& line) {
+        const Words frames = own_frames(line.stack);
+        bool can_happen = !frames.empty();
+        std::string caller;
+        for (const std::string& frame : frames) {
+            can_happen &= known_callers.contains(frame) && known_callers.at(frame).contains(caller);
+            edges.emplace(std::exchange(caller, frame), frame);
+        }
+        can_happen &=
+            !contains(line.stack, "CallGraph.bottom") || std::ranges::count(frames, "recurse") == 300;
+        can_happen &= !contains(line.stack, "sha256_implCompress") || caller == "digest";
+        can_happen &= !line.stack.ends_with("jbyte_disjoint_arraycopy") || caller == "copy" ||
+                      caller == "digest" || caller == "relink";
+        whole += line.count;
+        if (!can_happen) {
+            impossible += line.count;
+            fmt::print("Cannot happen: {} {}\n", line.stack.substr(0, 2000), line.count);
+        }
+    }
+};
+
+EVERY_JDK_SUITE(KnownCallGraph);
+
+TEST_P(KnownCallGraph, HasEveryEdgeAndNoOther) {
+    const Workload jvm{jdk(), {"CallGraph", in_build_folder("tests/libcall_graph.so")}};
+    for (const std::string agent : {"--no-agent", "--agent"}) {
+        const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 4);
+        Audit audit;
+        for (const Folded::Line& line : stacks.lines()) {
+            if (line.stack.starts_with("main;") && !contains(line.stack, "[truncated]")) {
+                audit.add(line);
+            }
+        }
+        fmt::print("{}: {} whole stacks, {} impossible, {} cut\n", agent, audit.whole, audit.impossible,
+                   stacks.count("main;[truncated]"));
+        EXPECT_GT(audit.whole, 2000);
+        EXPECT_LE(audit.impossible, 0.001 * audit.whole);
+        for (const auto& [callee, callers] : known_callers) {
+            for (const std::string& caller : callers) {
+                // Without DebugNonSafepoints, the JVM keeps no record of a tiny inlined method.
+                EXPECT_TRUE(audit.edges.contains({caller, callee}) || callee.starts_with("tiny"))
+                    << caller << " calls " << callee;
+            }
+        }
+        EXPECT_GT(stacks.count("CallGraph.digest;"), 0);
+        EXPECT_GT(stacks.count("CallGraph.copy;"), 0);
+    }
+}
+
+}  // namespace
+}  // namespace perf_java::test

@@ -1,0 +1,5 @@
+add_library(call_graph MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/call_graph.cpp")
+target_include_directories(call_graph SYSTEM PRIVATE ${JAVA_INCLUDE_PATH} ${JAVA_INCLUDE_PATH2})
+target_compile_options(call_graph PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)
+set_target_properties(call_graph PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(${program} call_graph)

@@ -1,0 +1,66 @@
+#include "tests/end_to_end/record/recording.h"
+
+namespace perf_java::test {
+namespace {
+
+/// Makes one kind of package and unpacks it. `unpack` is shell code that gives the prefix the name "tree".
+void expect_working_package(const std::string& generator, const std::string& unpack) {
+    if (geteuid() != 0) {
+        GTEST_SKIP() << "A pid namespace for jmaps needs root";
+    }
+    const TempFolder folder;
+    const Finished made =
+        run_program({"sh", "-ec",
+                     R"(cpack -G "$1" -B packages --config "$2"; )" + unpack +
+                         "; mkdir path; ln -s /usr/bin/* path; rm path/j*; tree/bin/create-links-in path",
+                     "sh", generator, in_build_folder("CPackConfig.cmake")},
+                    "", {.folder = folder.path()});
+    ASSERT_TRUE(ended_well(made));
+    EXPECT_TRUE(has_file(folder / "tree/share/man/man1/perf-java.1") ||
+                has_file(folder / "tree/share/man/man1/perf-java.1.gz"));
+    EXPECT_TRUE(has_file(folder / "tree/share/bash-completion/completions/perf-java"));
+
+    const OpenCopy workloads;
+    const Sandbox sandbox;
+    Background jvm{sandbox.enter() + workloads.java(default_jdk(), {"Waiting", "busy"})};
+    jvm.wait_for_output("ready");
+    const std::string pid = sandbox.pid_inside(jvm.pid());
+    const Words user =
+        sandbox.enter() +
+        Words{"env", "-i", "-C", folder.path(), "PATH=" + folder / "path", "PERF_RECORD_SECONDS=250"};
+
+    EXPECT_THAT(run_program(user + Words{"perf-java", "--version"}).out,
+                testing::MatchesRegex("perf-java [0-9]+\\.[0-9]+\\.[0-9]+ \\(.+\\)\n"));
+    EXPECT_THAT(run_program(user + Words{"jmaps", "--timeout=90"}).out,
+                HasSubstr(pid + " Waiting: /tmp/perf-"));
+    const pid_t outer_pid = innermost_process(jvm.pid());
+    const std::vector<std::pair<Words, std::string>> recorders{
+        {{"perf-java-flames", pid}, "flamegraph-" + pid + ".svg"},
+        {{"perf-java", "record", pid, "--agent"}, "profile-" + pid + ".html"}};
+    for (const auto& [command, output] : recorders) {
+        // nsenter's own process would die of the Ctrl-C.
+        Recording recording{Words{"env", "--ignore-signal=INT"} + user +
+                            Words{"env", "--default-signal=INT"} + command};
+        EXPECT_TRUE(ended_well(recording.end_after(outer_pid, 0.5)));
+        EXPECT_THAT(read_file(folder / output), HasSubstr("Waiting.main"));
+    }
+    if (generator == "TGZ") {
+        const std::string libraries = run_program({"ldd", folder / "tree/bin/perf-java"}).out;
+        for (const std::string_view line : split(libraries, "\n")) {
+            EXPECT_THAT(std::string{line},
+                        testing::ContainsRegex("/tree/|libc\\.so|libm\\.so|ld-linux|vdso"));
+        }
+        EXPECT_TRUE(has_file(folder / "tree/share/doc/perf-java/licences/libelf1"));
+    }
+}
+
+TEST(Packages, TheTarballWorksFromAnyFolderWithoutAJdk) {
+    expect_working_package("TGZ", "mkdir tree; tar -xf packages/*.tar.gz -C tree --strip-components=1");
+}
+
+TEST(Packages, TheDebWorksFromAnyFolderWithoutAJdk) {
+    expect_working_package("DEB", "dpkg-deb -x packages/*.deb root; mv root/usr tree");
+}
+
+}  // namespace
+}  // namespace perf_java::test

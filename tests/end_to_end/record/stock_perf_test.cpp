@@ -1,0 +1,79 @@
+// Recordings of stock perf: reading them directly must give what reading `perf script` gives.
+#include <algorithm>
+
+#include "tests/end_to_end/record/recording.h"
+#include "tests/support/real_programs.h"
+
+namespace perf_java::test {
+namespace {
+
+const Words record_with_chains{"perf", "record", "-e", "cpu-clock", "-F", "999", "-g"};
+
+void expect_same_as_perf_script(const TempFolder& home, const std::string& java_frame) {
+    const ChildOptions options{.environment = {"HOME=" + home.path()}};
+    const Finished script =
+        run_program({"perf", "script", "--no-inline", "-F", "comm,pid,tid,time,period,event,ip,sym,dso", "-i",
+                     home / "perf.data"},
+                    "", options);
+    ASSERT_EQ(script.status, 0) << script.err;
+    const Words collapse{"stackcollapse", "--all", "--tid"};
+    const Finished theirs = run_perf_java(collapse, script.out);
+    const Finished ours = run_perf_java(collapse + Words{home / "perf.data"}, "", options);
+    EXPECT_GT(Folded{ours.out}.count(java_frame), 0) << ours.err;
+
+    const auto our_lines = split(ours.out, "\n");
+    const auto their_lines = split(theirs.out, "\n");
+    const auto [our, their] = std::ranges::mismatch(our_lines, their_lines);
+    EXPECT_EQ(our == our_lines.end() ? "" : *our, their == their_lines.end() ? "" : *their);
+}
+
+void expect_same_for_one_jvm(const Words& perf_flags) {
+    const Workload jvm{default_jdk(), Words{"-XX:+PreserveFramePointer"} + real_programs().front().arguments};
+    const TempFolder home;
+    Background perf{record_with_chains + perf_flags +
+                        Words{"-o", home / "perf.data", "-p", jvm.pid_text(), "--", "sh", "-c",
+                              "echo started; read -r line"},
+                    {.environment = {"HOME=" + home.path()}}};
+    perf.wait_for_output("started");
+    let_run(jvm.pid(), 2);
+    perf.type("\n");
+    ASSERT_EQ(perf.child().wait(), 0) << perf.output();
+    ASSERT_TRUE(
+        ended_well(run_perf_java({"map", jvm.pid_text(), "--options", "unfoldall", "--timeout", "90"})));
+    expect_same_as_perf_script(home, "com/sun/tools/javac");
+}
+
+TEST(StockPerf, OneJvmReadsAsPerfScriptPrintsIt) {
+    expect_same_for_one_jvm({});
+}
+
+TEST(StockPerf, ACompressedRecordingReadsAsPerfScriptPrintsIt) {
+    expect_same_for_one_jvm({"-z"});
+}
+
+TEST(StockPerf, APipeOfSeveralProcessesReadsAsPerfScriptPrintsIt) {
+    const TempFolder home;
+    const Words java = java_command(
+        default_jdk(), {"-XX:+PreserveFramePointer", "-agentpath:" + built("libperfmap.so"), "Split", "1"});
+    const Finished run = run_program(
+        Words{"sh", "-c", R"("$@" >"$HOME/perf.data")", "sh"} + record_with_chains +
+            Words{
+                "-o", "-", "--", "sh", "-c",
+                R"(for i in 1 2; do "$@" >/dev/null & echo $! >>"$HOME/pids"; done; ls -R /usr/include | wc >&2; wait)",
+                "sh"} +
+            java,
+        "", {.environment = {"HOME=" + home.path()}});
+    ASSERT_TRUE(ended_well(run));
+    const std::string pids = read_file(home / "pids");
+    // perf script has only the maps.
+    for (const std::string_view pid : split(pids, "\n")) {
+        unlink(("/tmp/perf-" + std::string{pid} + ".journal").c_str());
+    }
+    expect_same_as_perf_script(home, "Split");
+    for (const std::string_view pid : split(pids, "\n")) {
+        unlink(("/tmp/perf-" + std::string{pid} + ".map").c_str());
+    }
+}
+
+}  // namespace
+}  // namespace perf_java::test

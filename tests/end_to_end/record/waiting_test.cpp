@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "tests/end_to_end/record/recording.h"
+
+namespace perf_java::test {
+namespace {
+
+/// One job of Blocking.java under `perf-java record`.
+struct BlockingJob {
+    BlockingJob(const Jdk& jdk, const char* job, const Words& flags) {
+        Workload jvm{jdk, {"Blocking"}};
+        const TempFolder folder;
+        Recording recording{
+            record_command(Words{jvm.pid_text(), "--threads", "-o", folder / "x.folded"} + flags)};
+        jvm.type(job);
+        jvm.wait_for_output("done");
+        recording.interrupt();
+        EXPECT_TRUE(ended_well(recording.result()));
+        said = jvm.output();
+        stacks = Folded{read_file(folder / "x.folded")};
+    }
+
+    /// The profile gives a method the time that the program itself measured there, within 10%.
+    void expect_time_in(const std::string& method) const {
+        const double measured = std::stod(said.substr(said.find(method + "=") + method.size() + 1));
+        const double shown = stacks.count("Blocking." + method);
+        fmt::print("{}: {:.1f}% of the measured time\n", method, 100 * shown / measured);
+        EXPECT_NEAR(shown, measured, 0.1 * measured) << method;
+    }
+
+    std::string said;
+    Folded stacks{""};
+};
+
+#define SKIP_WITHOUT_SWITCH_EVENTS()                       \
+    if (geteuid() != 0) {                                  \
+        GTEST_SKIP() << "Context switch events need root"; \
+    }
+
+EVERY_JDK_SUITE(WaitingTime);
+
+TEST_P(WaitingTime, OffCpuHasSleepsAndLockWaits) {
+    SKIP_WITHOUT_SWITCH_EVENTS();
+    const BlockingJob job{jdk(), "w", {"-e", "offcpu"}};
+    job.expect_time_in("nap");
+    job.expect_time_in("queue");
+    EXPECT_EQ(job.stacks.count("Blocking.forever"), 0);
+}
+
+TEST_P(WaitingTime, WallAddsRunningAndThreadsThatNeverWake) {
+    SKIP_WITHOUT_SWITCH_EVENTS();
+    const BlockingJob job{jdk(), "w", {"-e", "wall", "-F", "999"}};
+    job.expect_time_in("nap");
+    EXPECT_GT(job.stacks.count("Blocking.work"), 0);
+    EXPECT_GT(job.stacks.count("Blocking.forever"), job.stacks.count("Blocking.nap"));
+}
+
+TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
+    SKIP_WITHOUT_SWITCH_EVENTS();
+    BlockingJob{default_jdk(), "f", {"-e", "offcpu"}}.expect_time_in("nap");
+}
+
+TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
+    const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32"}};
+    EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage") * 32, 4096, 410);
+}
+
+}  // namespace
+}  // namespace perf_java::test

@@ -1,0 +1,64 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "tests/end_to_end/record/recording.h"
+#include "tests/support/real_programs.h"
+
+namespace perf_java::test {
+namespace {
+
+EVERY_JDK_SUITE(WholeStacks);
+
+// `./dev bench stacks` tries every collector on every JDK.
+TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
+    const std::map<int, Words> collectors{{8, {"Parallel", "G1"}},
+                                          {11, {"G1", "Serial"}},
+                                          {17, {"Z", "Parallel"}},
+                                          {21, {"Serial", "Z"}},
+                                          {25, {"G1", "Z"}}};
+    for (size_t index = 0; const RealProgram& program : real_programs()) {
+        const std::string& collector = collectors.at(GetParam()).at(index++);
+        const Workload jvm{jdk(), collector_flags(GetParam(), collector) + program.arguments};
+        for (const char* agent : {"--no-agent", "--agent"}) {
+            const double share = whole_share(stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 2), program.main);
+            fmt::print("{}, {}, {}: {:.2f}% whole\n", program.name, collector, agent, 100 * share);
+            EXPECT_GE(share, 0.995);
+        }
+    }
+}
+
+TEST_P(WholeStacks, NameEveryInterpretedMethod) {
+    const RealProgram javac = real_programs().front();
+    const Workload jvm{jdk(), Words{"-Xint"} + javac.arguments};
+    const Folded stacks = stacks_of_jvm(jvm.pid(), {"--no-agent", "--threads", "--annotate"}, 1);
+    EXPECT_GE(whole_share(stacks, "JavacLoop.main_[0];JavacLoop.compileFor_[0]"), 0.995);
+    EXPECT_EQ(stacks.count("[unknown Java"), 0);
+    EXPECT_EQ(stacks.count(";Interpreter;"), 0);
+}
+
+TEST(WholeStacksWithoutAnAgent, NeedNoAttachMechanismAndLeaveNoTrace) {
+    Workload jvm{default_jdk(),
+                 {"-XX:+DisableAttachMechanism", "-XX:-EnableDynamicAgentLoading", "Split", "280"}};
+    for (const Words& flags : {Words{"--threads"}, Words{"--threads", "--no-agent"}}) {
+        EXPECT_GE(whole_share(stacks_of_jvm(jvm.pid(), flags, 0.5), "Split.main"), 0.99);
+    }
+    EXPECT_THAT(read_file(fmt::format("/proc/{}/maps", jvm.pid())), Not(HasSubstr("perf-java")));
+    EXPECT_EQ(jvm.output(), "ready\n");
+}
+
+TEST(WholeStacksWithoutAnAgent, NeedNoWritableTmp) {
+    if (geteuid() != 0) {
+        GTEST_SKIP() << "A container needs root";
+    }
+    const OpenCopy copy;
+    Background container{unshared({"--pid", "--mount-proc"}, own_tmp("ro")) +
+                         copy.java(default_jdk(), {"Waiting", "busy"})};
+    container.wait_for_output("ready");
+    EXPECT_GE(
+        whole_share(stacks_of_jvm(innermost_process(container.pid()), {"--threads"}, 0.5), "Waiting.main"),
+        0.99);
+}
+
+}  // namespace
+}  // namespace perf_java::test
