@@ -52,6 +52,10 @@ void run_or_throw(const Words& command, const std::string& output) {
     }
 }
 
+Contender whole_process(const std::string& name, const Words& command) {
+    return {name, [command] { run_or_throw(command); }};
+}
+
 void measure_overhead(const std::string& title, int pairs, const std::function<double(bool)>& throughput) {
     std::vector<double> log_ratios;
     for (int pair = 0; pair < pairs; ++pair) {

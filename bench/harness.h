@@ -33,6 +33,11 @@ std::vector<double> compare(const std::string& title, const std::vector<Contende
 /// Runs a whole process with its stdout sent to `output`. Throws unless it succeeds.
 void run_or_throw(const Words& command, const std::string& output = "/dev/null");
 
+Contender whole_process(const std::string& name, const Words& command);
+
+/// With these, ManyMethods.java has compiled every method when it is ready.
+inline const Words many_methods_flags{"-Xbatch", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"};
+
 /// Prints the slowdown with its 95% confidence interval, from pairs of windows in alternating order.
 /// `throughput(on)` measures one window.
 void measure_overhead(const std::string& title, int pairs, const std::function<double(bool on)>& throughput);

@@ -25,6 +25,11 @@ double JavacWindows::throughput(std::chrono::milliseconds length) {
     return std::stod(jvm_.output().substr(start));
 }
 
+double JavacWindows::settled_throughput() {
+    throughput(std::chrono::milliseconds{50});
+    return throughput(std::chrono::milliseconds{400});
+}
+
 int window_pairs(int usual) {
     const char* pairs = std::getenv("BENCH_PAIRS");
     return std::max(parse_integer<int>(pairs != nullptr ? pairs : "").value_or(usual), 2);

@@ -15,6 +15,8 @@ public:
     std::string pid_text() const { return jvm_.pid_text(); }
     /// Compiles for this long, and gives the rounds a second.
     double throughput(std::chrono::milliseconds length);
+    /// One short window, after a moment that is not counted.
+    double settled_throughput();
 
 private:
     TempFolder classes_;

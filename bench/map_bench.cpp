@@ -11,12 +11,6 @@
 namespace perf_java::bench {
 namespace {
 
-const Words many_methods_flags{"-Xbatch", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"};
-
-Contender whole_process(const std::string& name, const Words& command) {
-    return {name, [command] { run_or_throw(command); }};
-}
-
 /// Ours comes first, so each ratio says how many times as long the other takes.
 std::vector<Contender> map_writers(const std::string& pid) {
     const Jdk jdk = default_jdk();

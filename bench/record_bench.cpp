@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
+#include <optional>
 
 #include "bench/javac_windows.h"
+#include "bench/running_record.h"
 #include "os/clock.h"
 #include "os/text.h"
 
@@ -12,24 +13,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// `perf-java record` with all its work, from its first sample until this object ends.
-class RunningRecord : public Background {
-public:
-    RunningRecord(pid_t jvm, int frequency_hz)
-        : Background{{built("perf-java"), "record", std::to_string(jvm), "-F", std::to_string(frequency_hz),
-                      "--format", "folded", "-o", "/dev/null"}} {
-        wait_for_output("Recording JVM");
-    }
-    ~RunningRecord() { end(); }
-
-    /// Gives its last line, which has the counts.
-    std::string end() {
-        child().signal(SIGINT);
-        child().wait();
-        const std::string printed = output();
-        return std::string{split(printed, "\n").back()};
-    }
-};
+Words at_rate(int hz) {
+    return {"-F", std::to_string(hz)};
+}
 
 double resident_mib(pid_t pid) {
     const std::string status = read_file(fmt::format("/proc/{}/status", pid));
@@ -45,36 +31,33 @@ void measure_slowdown() {
     JavacWindows javac;
     const std::optional<std::string> async_profiler = peer("ASYNC_PROFILER_DIR");
     for (const int hz : {99, 999}) {
-        measure_overhead(
-            fmt::format("javac under perf-java record -F {}", hz), window_pairs(30), [&](bool on) {
-                const auto record = on ? std::make_unique<RunningRecord>(javac.pid(), hz) : nullptr;
-                javac.throughput(50ms);
-                return javac.throughput(400ms);
-            });
+        measure_overhead(fmt::format("javac under perf-java record -F {}", hz), window_pairs(60),
+                         [&](bool on) {
+                             std::optional<RunningRecord> record;
+                             if (on) {
+                                 record.emplace(javac.pid(), at_rate(hz));
+                             }
+                             return javac.settled_throughput();
+                         });
     }
     // It comes last, since it stays in the JVM.
     for (const int hz : async_profiler ? std::vector{99, 999} : std::vector<int>{}) {
-        const std::string asprof = *async_profiler + "/build/bin/asprof";
-        measure_overhead(fmt::format("javac under async-profiler at {} Hz", hz), window_pairs(30),
-                         [&](bool on) {
-                             if (on) {
-                                 run_or_throw({asprof, "start", "-e", "cpu", "-i",
-                                               std::to_string(1'000'000'000 / hz), javac.pid_text()});
-                             }
-                             javac.throughput(50ms);
-                             const double throughput = javac.throughput(400ms);
-                             if (on) {
-                                 run_or_throw({asprof, "stop", "-o", "collapsed", javac.pid_text()});
-                             }
-                             return throughput;
-                         });
+        measure_overhead(
+            fmt::format("javac under async-profiler at {} Hz", hz), window_pairs(60), [&](bool on) {
+                std::optional<RunningAsyncProfiler> profiler;
+                if (on) {
+                    profiler.emplace(*async_profiler, javac.pid(),
+                                     Words{"-e", "cpu", "-i", std::to_string(1'000'000'000 / hz)});
+                }
+                return javac.settled_throughput();
+            });
     }
 }
 
 void measure_own_cost() {
     JavacWindows javac;
     for (const int hz : {99, 999}) {
-        RunningRecord record{javac.pid(), hz};
+        RunningRecord record{javac.pid(), at_rate(hz)};
         const pid_t perf = perf_under(record.pid());
         javac.throughput(3s);
         const auto start = monotonic_now();
@@ -94,7 +77,7 @@ void measure_own_cost() {
 /// Churn never stops making new code, threads and names, while its profile stays small.
 void measure_long_recording() {
     Workload jvm{default_jdk(), {"-Xmx64m", "Churn", "700"}};
-    RunningRecord record{jvm.pid(), 99};
+    RunningRecord record{jvm.pid(), at_rate(99)};
     fmt::print("perf-java's resident memory while it records Churn at 99 Hz\n");
     for (int minute = 1; minute <= 10; ++minute) {
         jvm.child().wait_for(1min);

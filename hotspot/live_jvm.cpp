@@ -10,7 +10,6 @@
 #include "os/clock.h"
 
 namespace perf_java::hotspot {
-namespace {
 
 /// Polls on a thread of its own, since the owner is at times busy for longer than a class lives.
 class PolledCode final : public CodeSource {
@@ -46,8 +45,6 @@ private:
     CodeHistory history_;
     std::jthread poller_{[this](const std::stop_token& stop) { keep_polling(stop); }};
 };
-
-}  // namespace
 
 struct LiveJvm::Parts {
     Parts(pid_t pid, const std::string& root) : pid{pid}, vm{Vm::open(pid, memory, root)} {}

@@ -18,7 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::Contains;
 using testing::HasSubstr;
-using testing::IsEmpty;
 
 constexpr uint64_t kernel_text = 0xffffffff81000000;
 
@@ -68,7 +67,7 @@ protected:
 
 void expect_kept_profile(const Profile& profile) {
     EXPECT_EQ(stacks_of(profile, true), kept_stacks);
-    EXPECT_THAT(profile.info.warnings, IsEmpty());
+    EXPECT_THAT(profile.info.warnings, testing::ElementsAre("perf lost 4 samples."));
     EXPECT_EQ(profile.info.host, "example");
     EXPECT_EQ(profile.info.lost_samples, 4);
     const Frame leaf = profile.frames()[profile.frames_of(profile.samples()[0].stack).back()];

@@ -121,11 +121,17 @@ TEST_F(PerfRecords, LostSamplesAreCountedOnceThoughPerfSumsThemUpAgain) {
     EXPECT_EQ(read_back(recording_).info.lost_samples, 12);
 }
 
-TEST_F(PerfRecords, AChainAtTheKernelsLimitIsCountedAsCut) {
+TEST_F(PerfRecords, AChainAtTheKernelsLimitGetsAWarning) {
     recording_.sample({10, std::vector(127, in_main)}).sample({20, std::vector(126, in_main)});
-    const Profile profile = read_back(recording_);
+    EXPECT_THAT(
+        read_back(recording_).info.warnings,
+        ElementsAre(testing::AllOf(HasSubstr("1 stacks lack"), HasSubstr("kernel.perf_event_max_stack"))));
+}
+
+TEST_F(PerfRecords, AChainThatEndsInGeneratedCodeIsCountedAsCutAndLeftAsPerfHasIt) {
+    const Profile profile = read_back(recording_.sample({10, {in_main}}));
     EXPECT_EQ(profile.info.cut_stacks, 1);
-    EXPECT_THAT(profile.info.warnings, ElementsAre(HasSubstr("kernel.perf_event_max_stack")));
+    EXPECT_EQ(stacks_of(profile), (Stacks{{"Shop.main", 1}}));
 }
 
 TEST_F(PerfRecords, ASnapshotIsWalkedByItsFramePointersAndSaysSo) {

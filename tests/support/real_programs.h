@@ -17,8 +17,9 @@ struct RealProgram {
     Words arguments;
 };
 
-/// javac, and Debian's H2.
-std::vector<RealProgram> real_programs();
+RealProgram javac_program();
+/// javac, and Debian's Rhino and H2. The last needs JDK 11.
+std::vector<RealProgram> real_programs(int jdk_version);
 
 /// The flags that choose "Serial", "Parallel", "G1" or "Z". Empty if this JDK lacks the collector.
 Words collector_flags(int jdk_version, const std::string& collector);

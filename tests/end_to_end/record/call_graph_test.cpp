@@ -69,12 +69,13 @@ struct Audit {
         can_happen &=
             !contains(line.stack, "CallGraph.bottom") || std::ranges::count(frames, "recurse") == 300;
         can_happen &= !contains(line.stack, "sha256_implCompress") || caller == "digest";
-        can_happen &= !line.stack.ends_with("jbyte_disjoint_arraycopy") || caller == "copy" ||
-                      caller == "digest" || caller == "relink";
+        can_happen &= !line.stack.ends_with(caller + ";jbyte_disjoint_arraycopy") || caller == "copy";
         whole += line.count;
         if (!can_happen) {
             impossible += line.count;
-            fmt::print("Cannot happen: {} {}\n", line.stack.substr(0, 2000), line.count);
+            fmt::print("Cannot happen: {} {}\n",
+                       line.stack.substr(line.stack.size() - std::min<size_t>(line.stack.size(), 300)),
+                       line.count);
         }
     }
 };
@@ -82,7 +83,10 @@ struct Audit {
 EVERY_JDK_SUITE(KnownCallGraph);
 
 TEST_P(KnownCallGraph, HasEveryEdgeAndNoOther) {
-    const Workload jvm{jdk(), {"CallGraph", in_build_folder("tests/libcall_graph.so")}};
+    // With a frame of its own, `bottom` shows the depth of the recursion exactly.
+    const Workload jvm{jdk(),
+                       {"-XX:CompileCommand=dontinline,CallGraph::bottom", "CallGraph",
+                        in_build_folder("tests/libcall_graph.so")}};
     for (const std::string agent : {"--no-agent", "--agent"}) {
         const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 4);
         Audit audit;

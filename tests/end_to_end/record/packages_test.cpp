@@ -36,7 +36,7 @@ void expect_working_package(const std::string& generator, const std::string& unp
     const pid_t outer_pid = innermost_process(jvm.pid());
     const std::vector<std::pair<Words, std::string>> recorders{
         {{"perf-java-flames", pid}, "flamegraph-" + pid + ".svg"},
-        {{"perf-java", "record", pid, "--agent"}, "profile-" + pid + ".html"}};
+        {{"perf-java", "record", pid, "--agent", "-o", "x.svg"}, "x.svg"}};
     for (const auto& [command, output] : recorders) {
         // nsenter's own process would die of the Ctrl-C.
         Recording recording{Words{"env", "--ignore-signal=INT"} + user +

@@ -28,7 +28,7 @@ void expect_same_as_perf_script(const TempFolder& home, const std::string& java_
 }
 
 void expect_same_for_one_jvm(const Words& perf_flags) {
-    const Workload jvm{default_jdk(), Words{"-XX:+PreserveFramePointer"} + real_programs().front().arguments};
+    const Workload jvm{default_jdk(), Words{"-XX:+PreserveFramePointer"} + javac_program().arguments};
     const TempFolder home;
     Background perf{record_with_chains + perf_flags +
                         Words{"-o", home / "perf.data", "-p", jvm.pid_text(), "--", "sh", "-c",

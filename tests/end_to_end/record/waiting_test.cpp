@@ -62,7 +62,7 @@ TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
     const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32"}};
-    EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage") * 32, 4096, 410);
+    EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage"), 4096, 410);
 }
 
 }  // namespace

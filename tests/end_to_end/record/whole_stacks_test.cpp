@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/real_programs.h"
@@ -12,24 +12,22 @@ EVERY_JDK_SUITE(WholeStacks);
 
 // `./dev bench stacks` tries every collector on every JDK.
 TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
-    const std::map<int, Words> collectors{{8, {"Parallel", "G1"}},
-                                          {11, {"G1", "Serial"}},
-                                          {17, {"Z", "Parallel"}},
-                                          {21, {"Serial", "Z"}},
-                                          {25, {"G1", "Z"}}};
-    for (size_t index = 0; const RealProgram& program : real_programs()) {
-        const std::string& collector = collectors.at(GetParam()).at(index++);
+    const Words collectors{"Parallel", "G1", "Serial", "Z"};
+    size_t turn = std::ranges::find(jdk_versions, GetParam()) - jdk_versions.begin();
+    for (const RealProgram& program : real_programs(GetParam())) {
+        const std::string& collector = collectors[turn++ % collectors.size()];
         const Workload jvm{jdk(), collector_flags(GetParam(), collector) + program.arguments};
         for (const char* agent : {"--no-agent", "--agent"}) {
-            const double share = whole_share(stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 2), program.main);
+            const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 2);
+            const double share = whole_share(stacks, program.main);
             fmt::print("{}, {}, {}: {:.2f}% whole\n", program.name, collector, agent, 100 * share);
-            EXPECT_GE(share, 0.995);
+            EXPECT_GE(share, 0.995) << stacks.count("main;[truncated]") << " are marked as cut";
         }
     }
 }
 
 TEST_P(WholeStacks, NameEveryInterpretedMethod) {
-    const RealProgram javac = real_programs().front();
+    const RealProgram javac = javac_program();
     const Workload jvm{jdk(), Words{"-Xint"} + javac.arguments};
     const Folded stacks = stacks_of_jvm(jvm.pid(), {"--no-agent", "--threads", "--annotate"}, 1);
     EXPECT_GE(whole_share(stacks, "JavacLoop.main_[0];JavacLoop.compileFor_[0]"), 0.995);
