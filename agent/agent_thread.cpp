@@ -135,7 +135,8 @@ Outcome hand_over(JNIEnv* jni, Descriptor connection) {
             failure = descriptor_failure();
         }
     }
-    if (failure || (failure = start_agent_thread(jni))) {
+    failure = failure ? failure : start_agent_thread(jni);
+    if (failure) {
         return turn_away_arrivals(*failure);
     }
     return std::nullopt;

@@ -95,7 +95,8 @@ Outcome JitdumpFile::begin(const std::string& folder, const MapOptions& options)
         file.append(records);
         size_ += records.size();
     });
-    if (failure || (failure = file.publish())) {
+    failure = failure ? failure : file.publish();
+    if (failure) {
         copy_code_bytes(false);
         return failure;
     }

@@ -108,9 +108,10 @@ Outcome Service::serve_map(Client& client, const AgentRequest& request) {
     if (follower_) {
         distribute();
         text = follower_->map_text(options.map);
-    } else if (Outcome failure = code_events().turn_on();
-               failure || (failure = make_fresh_map(options.map, text))) {
+    } else if (Outcome failure = code_events().turn_on()) {
         return failure;
+    } else if (Outcome map_failure = make_fresh_map(options.map, text)) {
+        return map_failure;
     }
     if (request.verb == Verb::map) {
         client.answer({&text, 1});

@@ -27,6 +27,7 @@ pid_t pid_of_main_class(std::string_view name) {
     }
     if (jvms.size() > 1) {
         std::vector<std::string> matches;
+        matches.reserve(jvms.size());
         for (const Jvm& jvm : jvms) {
             matches.push_back(fmt::format("{} ({}, {})", jvm.pid, jvm.main_class, user_name(jvm.uid)));
         }

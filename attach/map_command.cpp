@@ -59,7 +59,7 @@ std::string map_summary(const WrittenMap& map) {
     return fmt::format("{} ({} lines, via {})", map.path, with_commas(map.lines), name_of(map.via));
 }
 
-int map_one(const std::string& target, MapRequest request) {
+int map_one(const std::string& target, const MapRequest& request) {
     const Jvm jvm = find_jvm(target, request.timeout);
     const WrittenMap map = write_map(jvm, request);
     for (const std::string& note : map.notes) {

@@ -71,9 +71,9 @@ CodeTimeline::Current::iterator CodeTimeline::retire(Current::iterator place, st
 
 const PlacedCode* CodeTimeline::find(std::chrono::nanoseconds time, uint64_t address) const {
     const PlacedCode* first = nullptr;
-    if (auto place = current_.upper_bound(address);
-        place != current_.begin() && (--place)->second.code.contains(address)) {
-        first = &place->second;
+    if (const auto next = current_.upper_bound(address);
+        next != current_.begin() && std::prev(next)->second.code.contains(address)) {
+        first = &std::prev(next)->second;
         if (first->loaded <= time) {
             return first;
         }

@@ -15,7 +15,7 @@ constexpr size_t largest_record_body = UINT16_MAX - sizeof(perf_event_header);
 /// perf refuses an attr that is longer than it knows. This is that of perf 5.5.
 constexpr uint32_t written_attr_size = PERF_ATTR_SIZE_VER6;
 
-const std::string& checked_data_path(const std::string& path) {
+std::string checked_data_path(std::string path) {
     if (is_stream_path(path)) {
         throw UsageError{
             fmt::format("A perf.data cannot go to {}, since a file of symbols goes beside it", path),

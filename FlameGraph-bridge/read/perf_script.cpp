@@ -69,7 +69,7 @@ private:
         }
         if (heading_count_ == 0 && !has_times_ && is_lone_perf_row(line)) {
             heading_row_ = rows_.find_or_add(lines_.raw_line());
-            sample_.emplace();
+            sample_ = OpenSample{};
             end_sample();
             return;
         }

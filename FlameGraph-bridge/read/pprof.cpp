@@ -202,7 +202,8 @@ Profile read_fields(Input& input, Detail detail) {
         } else {
             throw Damage{"more follows its samples, as when files are joined with cat"};
         }
-        if ((unpacked_bytes += bytes.size()) > max_unpacked_bytes) {
+        unpacked_bytes += bytes.size();
+        if (unpacked_bytes > max_unpacked_bytes) {
             throw_too_large(input.name(), "over 1 GiB once unpacked");
         }
         if (held_bytes > max_held_bytes) {

@@ -10,8 +10,8 @@ namespace {
 using protozero::pbf_wire_type;
 
 template <typename Table, typename Value>
-void add_once(Table& table, uint64_t id, Value value, const char* what) {
-    if (!table.try_emplace(id, std::move(value)).second) {
+void add_once(Table& table, uint64_t id, Value&& value, const char* what) {
+    if (!table.try_emplace(id, std::forward<Value>(value)).second) {
         throw Damage{fmt::format("two {} have the id {}", what, id)};
     }
 }
@@ -122,7 +122,8 @@ Notes Tables::notes() const {
     Notes notes;
     size_t comment_bytes = 0;
     for (const uint64_t comment : comments_) {
-        if ((comment_bytes += text(comment).size()) > max_comment_bytes) {
+        comment_bytes += text(comment).size();
+        if (comment_bytes > max_comment_bytes) {
             throw Damage{"its comments take over 256 MiB"};
         }
         read_comment(text(comment), notes);

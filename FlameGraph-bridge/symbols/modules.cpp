@@ -69,7 +69,9 @@ void Modules::load_saved_names(const MappingRecord& mapping) {
     for (const std::string& path : {recording_path_ + std::string{SavedNames::file_suffix}, folder + name,
                                     recorded, build_id_cache_path(mapping.build_id, "elf")}) {
         const auto file = ElfFile::open(open_regular_file("", path));
-        if (file && file->build_id() == mapping.build_id && (saved_ = SavedNames::decode(*file, path))) {
+        saved_ =
+            file && file->build_id() == mapping.build_id ? SavedNames::decode(*file, path) : std::nullopt;
+        if (saved_) {
             return;
         }
     }

@@ -1,4 +1,5 @@
-// Zoom and search for the SVG flame graph. The frames are in preorder, each with its start and width as weights.
+// Zoom and search for the SVG flame graph. The frames are in preorder, each with its start and width as
+// weights.
 
 /**
  * @typedef {object} Box

@@ -37,7 +37,7 @@ RC_GTEST_PROP(Journal, GivesBackAllThatWasWritten, ()) {
         const Code& read = journal.timeline.current().at(code.start).code;
         RC_ASSERT(read.size == code.size && read.stub_name == code.stub_name);
         RC_ASSERT(read.frames == code.frames && read.ranges == code.ranges);
-        RC_ASSERT(std::ranges::equal(read.methods, code.methods, [](auto a, auto b) { return *a == *b; }));
+        RC_ASSERT(std::ranges::equal(read.methods, code.methods, [](auto& a, auto& b) { return *a == *b; }));
     }
 }
 

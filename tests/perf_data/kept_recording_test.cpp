@@ -44,7 +44,7 @@ protected:
                            .frames = {{{0, 20}}, {{1, 7}, 0}},
                            .ranges = {{0x100, 1}}});
         timeline.load(3s, {.start = 0x7100, .size = 0x100, .methods = {method("LOrder;", "ship")}});
-        const auto source = std::make_shared<const JavaSource>(JavaSource{
+        auto source = std::make_shared<const JavaSource>(JavaSource{
             .timeline = &timeline, .thread_name = [](pid_t) { return "checkout thread number 1"; }});
 
         const TempFolder cache;
@@ -167,6 +167,7 @@ TEST_F(KeptRecording, HasTheThreadsAndCodeThatWereTakenFromProc) {
 TEST(SavedNames, EveryLineOfAHugeMethodHasAnAddressOfItsOwn) {
     SavedNames names;
     std::vector<uint64_t> addresses;
+    addresses.reserve(1500);
     for (uint32_t line = 0; line < 1500; ++line) {
         addresses.push_back(names.address_of({.name = "Parser.parse", .line = line}));
     }
