@@ -17,6 +17,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/out")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 # g++ 12 warns falsely inside std::string (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# In a unity build it takes each source file for a header.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # clang warns about the inside of libstdc++ 12's std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_link_options(-Wl,--gc-sections)

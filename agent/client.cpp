@@ -59,12 +59,7 @@ std::optional<AgentRequest> Client::next_request() {
 }
 
 void Client::answer(std::span<const std::string> texts) {
-    Fields fields;
-    fields.number(texts.size());
-    for (const std::string& text : texts) {
-        fields.text(text);
-    }
-    fields.append_as(RecordType::done, output_);
+    append_texts(RecordType::done, texts, output_);
 }
 
 uint64_t Client::send_essentials(std::string_view records) {
@@ -124,7 +119,7 @@ void Client::flush() {
         }
         sent_ += size;
     }
-    if (sent_ > backlog()) {
+    if (sent_ > backlog() && (backlog() == 0 || sent_ > backlog_that_drops / 2)) {
         std::string{output_, sent_}.swap(output_);
         sent_ = 0;
     }

@@ -57,7 +57,7 @@ private:
     };
 
     Known look_up(jmethodID id) const {
-        Method method = describe_method(nullptr, id, detail_.sources);
+        Method method = describe_method(nullptr, id, detail_.sources, detail_.signatures);
         LineTable lines = detail_.sources ? LineTable{id} : LineTable{};
         method.first_line = lines.line_at(0);
         return {std::make_shared<const Method>(std::move(method)), std::move(lines)};

@@ -11,6 +11,7 @@ struct CodeDetail {
     bool inlines = true;
     /// Files and lines.
     bool sources = true;
+    bool signatures = true;
     bool bytes = false;
     /// If set, only the compiled methods that it picks by their place, and no stubs.
     std::function<bool(uint64_t start, uint32_t size)> picks;

@@ -80,12 +80,14 @@ Outcome Follower::follow(const AgentOptions& options, Time since) {
 
 Outcome Follower::read_all_code() {
     timeline_ = {};
+    map_ = {};
     complete_at_ = now();
     map_is_stale_ = true;
     return replay_code({}, [&](CodeEvent& event) { remember(event); });
 }
 
 void Follower::remember(CodeEvent& event) {
+    map_.note_change(timeline_, event.code.start, event.code.end());
     if (!event.is_load) {
         timeline_.unload(event.time, event.code.start);
         return;

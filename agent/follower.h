@@ -7,7 +7,7 @@
 
 #include "agent/jitdump_file.h"
 #include "agent/journal_file.h"
-#include "jit/code_timeline.h"
+#include "jit/kept_map.h"
 
 namespace perf_java::agent {
 
@@ -28,7 +28,7 @@ public:
     /// Writes the map once more, and ends the other files.
     void finish(JournalEnd reason);
 
-    std::string map_text(const MapOptions& options) const { return timeline_.map_text(options); }
+    std::string map_text(const MapOptions& options) { return map_.text(timeline_, options); }
     /// The map, the journal, and the jitdump or an empty text.
     std::vector<std::string> paths() const;
 
@@ -49,6 +49,7 @@ private:
     AgentOptions options_;
     bool has_started_ = false;
     CodeTimeline timeline_;
+    KeptMap map_;
     Time complete_at_{};
     /// So that a method is in memory once, however often it is inlined.
     std::set<MethodRef, ByContent> methods_;

@@ -17,6 +17,9 @@ Outcome make_fresh_map(const MapOptions& options, std::string& text) {
     };
     std::vector<Piece> pieces;
     std::string lines;
+    // Pages that are never touched cost nothing, while growing copies and touches.
+    pieces.reserve(1 << 16);
+    lines.reserve(8 << 20);
     const auto add = [&](const Code& code) {
         const size_t offset = lines.size();
         append_map_lines(lines, code, options);
@@ -25,7 +28,9 @@ Outcome make_fresh_map(const MapOptions& options, std::string& text) {
 
     // Stubs lie inside one another, which the timeline resolves.
     CodeTimeline stubs;
-    const CodeDetail detail{.inlines = options.unfold != Unfold::none, .sources = options.source_position};
+    const CodeDetail detail{.inlines = options.unfold != Unfold::none,
+                            .sources = options.source_position,
+                            .signatures = options.signatures};
     if (Outcome failure = replay_code(detail, [&](CodeEvent& event) {
             if (event.code.is_stub()) {
                 stubs.load(event.time, std::move(event.code));
@@ -39,7 +44,8 @@ Outcome make_fresh_map(const MapOptions& options, std::string& text) {
         add(stub.code);
     }
 
-    std::ranges::sort(pieces, {}, &Piece::start);
+    // They come in a few sorted runs, which suits a merge sort.
+    std::ranges::stable_sort(pieces, {}, &Piece::start);
     text.reserve(lines.size());
     uint64_t end = 0;
     for (const Piece& piece : pieces) {

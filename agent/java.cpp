@@ -50,11 +50,12 @@ std::string name_of_thread(JNIEnv* jni, jthread thread) {
     return cleaned(JvmtiArray{info.name});
 }
 
-Method describe_method(JNIEnv* jni, jmethodID id, bool with_source_file) {
+Method describe_method(JNIEnv* jni, jmethodID id, bool with_source_file, bool with_signature) {
     JvmtiArray<char> name;
     JvmtiArray<char> signature;
     jclass holder = nullptr;
-    if (jvmti->GetMethodName(id, name.target(), signature.target(), nullptr) != JVMTI_ERROR_NONE ||
+    if (jvmti->GetMethodName(id, name.target(), with_signature ? signature.target() : nullptr, nullptr) !=
+            JVMTI_ERROR_NONE ||
         jvmti->GetMethodDeclaringClass(id, &holder) != JVMTI_ERROR_NONE) {
         return {unknown_class, "[unknown]"};
     }

@@ -46,7 +46,7 @@ std::string signature_of_object(JNIEnv* jni, jobject object);
 std::string name_of_thread(JNIEnv* jni, jthread thread);
 
 /// Leaves `first_line` at 0. A method that the JVM cannot name is `[unknown]`.
-Method describe_method(JNIEnv* jni, jmethodID id, bool with_source_file);
+Method describe_method(JNIEnv* jni, jmethodID id, bool with_source_file, bool with_signature = true);
 
 class LineTable {
 public:

@@ -47,6 +47,10 @@ void AgentConnection::receive(std::chrono::nanoseconds timeout) {
             break;
         }
         input_.append(buffer.data(), size);
+        // Growing step by step would copy a map several times.
+        if (const uint64_t coming = announced_size(input_); coming < largest_agent_record) {
+            input_.reserve(coming + 16);
+        }
     }
     std::string bytes = std::exchange(input_, {});
     std::string_view rest = bytes;

@@ -124,7 +124,7 @@ WrittenMap write_map(const Jvm& jvm, const MapRequest& request) {
         snapshot.via = MapSource::agent;
     }
     const std::string map = first_map_text(jvm, snapshot, written);
-    written.lines = std::ranges::count(map, '\n');
+    written.lines = count_lines(map);
     for (std::string& note : publish_map(jvm, map)) {
         written.notes.push_back(std::move(note));
     }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
+#include <thread>
 #include <unordered_map>
 
 #include "hotspot/blob_reader.h"
@@ -17,7 +19,7 @@ namespace {
 class MapLister {
 public:
     MapLister(const Memory& process, const Vm& vm, const MapOptions& options, std::string& text)
-        : memory_{process},
+        : memory_{process, 8 << 10},
           options_{options},
           blobs_{memory_, vm},
           methods_{memory_, vm.layout, options.signatures || options.source_position},
@@ -25,9 +27,12 @@ public:
 
     size_t header_size() const { return blobs_.header_size(); }
 
-    void add(uint64_t block, std::string_view bytes) {
+    /// The JVM may have changed its blocks since they were found, and `limit` is where another lister's
+    /// begin.
+    void add(uint64_t block, std::string_view bytes, uint64_t limit) {
         const BlockHeader header = blobs_.parse(block, bytes);
-        if (!header.has_code() || header.code_begin < listed_until_) {
+        if (!header.has_code() || header.code_begin < std::max(listed_until_, block) ||
+            header.code_begin + header.code_size > limit) {
             return;
         }
         if (header.kind == BlobKind::method || header.kind == BlobKind::native_method) {
@@ -121,25 +126,60 @@ private:
     std::unordered_map<uint64_t, JavaMethodRef> inlined_methods_;
 };
 
-/// Headers lie close together, and one large read costs less than many small ones.
-void list_heap(const Memory& memory, const CodeHeap& heap, MapLister& lister) {
-    constexpr size_t window_size = 128 << 10;
+std::vector<uint64_t> find_blocks(const Memory& memory, const Vm& vm) {
+    std::vector<uint64_t> blocks;
     std::string map;
-    if (!heap.read_segment_map(memory, map)) {
-        return;
+    for (const CodeHeap& heap : read_code_heaps(memory, vm.layout.heap)) {
+        if (heap.read_segment_map(memory, map)) {
+            for (size_t at = map.find('\0'); at != std::string::npos; at = map.find('\0', at + 1)) {
+                blocks.push_back(heap.block_at(at));
+            }
+        }
     }
+    return blocks;
+}
+
+/// Headers lie close together, and one large read costs less than many small ones.
+std::string list_blocks(const Memory& memory, const Vm& vm, const MapOptions& options,
+                        std::span<const uint64_t> blocks, uint64_t limit) {
+    constexpr size_t window_size = 128 << 10;
+    std::string text;
+    text.reserve(blocks.size() * 128);
+    MapLister lister{memory, vm, options, text};
     std::string buffer(window_size, '\0');
     std::string_view window;
     uint64_t window_start = 0;
-    for (size_t segment = map.find('\0'); segment != std::string::npos;
-         segment = map.find('\0', segment + 1)) {
-        const uint64_t block = heap.block_at(segment);
-        if (block + lister.header_size() > window_start + window.size()) {
+    for (const uint64_t block : blocks) {
+        if (block < window_start || block + lister.header_size() > window_start + window.size()) {
             window_start = block;
             window = {buffer.data(), memory.read_some(block, buffer)};
         }
-        lister.add(block, window.substr(block - window_start, lister.header_size()));
+        lister.add(block, window.substr(block - window_start, lister.header_size()), limit);
     }
+    return text;
+}
+
+/// The time goes into the kernel's copying, which several processors can do at once.
+std::string list_in_parts(const Memory& memory, const Vm& vm, const MapOptions& options) {
+    constexpr size_t fewest_blocks_for_a_thread = 2000;
+    const std::vector<uint64_t> blocks = find_blocks(memory, vm);
+    const size_t count = std::clamp<size_t>(blocks.size() / fewest_blocks_for_a_thread, 1,
+                                            std::clamp(std::thread::hardware_concurrency(), 1U, 4U));
+    const auto list_part = [&](size_t part) {
+        const size_t first = blocks.size() * part / count;
+        const size_t end = blocks.size() * (part + 1) / count;
+        return list_blocks(memory, vm, options, std::span{blocks}.subspan(first, end - first),
+                           end < blocks.size() ? blocks[end] : UINT64_MAX);
+    };
+    std::vector<std::future<std::string>> others;
+    for (size_t part = 1; part < count; ++part) {
+        others.push_back(std::async(list_part, part));
+    }
+    std::string text = list_part(0);
+    for (std::future<std::string>& other : others) {
+        text += other.get();
+    }
+    return text;
 }
 
 }  // namespace
@@ -147,16 +187,11 @@ void list_heap(const Memory& memory, const CodeHeap& heap, MapLister& lister) {
 CodeListing list_code(pid_t pid, const std::string& root, std::string_view map_options) {
     const ProcessMemory memory{pid};
     const Vm vm = Vm::open(pid, memory, root);
-    CodeListing listing{.has_stub_names = vm.stub_list != 0};
-    MapLister lister{memory, vm, parse_map_options(map_options), listing.map};
-    for (const CodeHeap& heap : read_code_heaps(memory, vm.layout.heap)) {
-        list_heap(memory, heap, lister);
-    }
+    CodeListing listing{list_in_parts(memory, vm, parse_map_options(map_options)), vm.stub_list != 0};
     if (memory.has_exited()) {
         throw Error{fmt::format("JVM {} exited while its code was being read", pid)};
     }
-    listing.lines = std::ranges::count(listing.map, '\n');
-    if (listing.lines == 0) {
+    if (listing.map.empty()) {
         throw Error{fmt::format("JVM {} has no code yet", pid),
                     "It is still starting. Try again in a moment."};
     }

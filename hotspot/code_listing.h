@@ -11,7 +11,6 @@ namespace perf_java::hotspot {
 struct CodeListing {
     /// A whole perf map: sorted lines that never overlap.
     std::string map;
-    size_t lines = 0;
     /// False if libjvm has no symbol table. Intrinsic stubs then go by the name of their group.
     bool has_stub_names = false;
 };

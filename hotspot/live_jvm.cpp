@@ -10,6 +10,7 @@
 #include "os/clock.h"
 
 namespace perf_java::hotspot {
+namespace {
 
 /// Polls on a thread of its own, since the owner is at times busy for longer than a class lives.
 class PolledCode final : public CodeSource {
@@ -45,6 +46,8 @@ private:
     CodeHistory history_;
     std::jthread poller_{[this](const std::stop_token& stop) { keep_polling(stop); }};
 };
+
+}  // namespace
 
 struct LiveJvm::Parts {
     Parts(pid_t pid, const std::string& root) : pid{pid}, vm{Vm::open(pid, memory, root)} {}

@@ -13,8 +13,7 @@
 namespace perf_java::hotspot {
 namespace {
 
-constexpr size_t cached_page_size = 4096;
-constexpr int cached_page_bits = 10;
+constexpr int cached_page_bits = 7;
 
 }  // namespace
 
@@ -79,20 +78,21 @@ void ProcessMemory::require_access(uint64_t address) const {
                       "Its own user has the right only while kernel.yama.ptrace_scope is 0.");
 }
 
-CachedMemory::CachedMemory(const Memory& source) : source_{source}, pages_(size_t{1} << cached_page_bits) {}
+CachedMemory::CachedMemory(const Memory& source, size_t page_size)
+    : source_{source}, page_size_{page_size}, pages_(size_t{1} << cached_page_bits) {}
 
 size_t CachedMemory::read_some(uint64_t address, std::span<char> buffer) const {
-    if (buffer.size() > 2 * cached_page_size) {
+    if (buffer.size() > 2 * page_size_) {
         return source_.read_some(address, buffer);
     }
     size_t done = 0;
     while (done < buffer.size()) {
-        const uint64_t offset = (address + done) % cached_page_size;
+        const uint64_t offset = (address + done) & (page_size_ - 1);
         const uint64_t start = address + done - offset;
         Page& page = pages_[start * 0x9e3779b97f4a7c15 >> (64 - cached_page_bits)];
         if (page.address != start) {
             page.address = start;
-            page.bytes.resize(cached_page_size);
+            page.bytes.resize(page_size_);
             page.bytes.resize(source_.read_some(start, page.bytes));
         }
         if (offset >= page.bytes.size()) {

@@ -69,7 +69,8 @@ private:
 /// Keeps recent pages, for many small reads of memory that is taken not to change meanwhile.
 class CachedMemory final : public Memory {
 public:
-    explicit CachedMemory(const Memory& source);
+    /// A reader that passes over much memory is faster with larger pages. The size is a power of two.
+    explicit CachedMemory(const Memory& source, size_t page_size = 4096);
 
     size_t read_some(uint64_t address, std::span<char> buffer) const override;
 
@@ -80,6 +81,7 @@ private:
     };
 
     const Memory& source_;
+    size_t page_size_;
     mutable std::vector<Page> pages_;
 };
 

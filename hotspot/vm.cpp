@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "hotspot/loaded_elf.h"
 #include "os/error.h"
@@ -21,14 +22,16 @@ Vm Vm::open(pid_t pid, const ProcessMemory& memory, const std::string& root) {
         if (!libjvm) {
             throw Error{fmt::format("JVM {} is not a 64-bit HotSpot, so its memory cannot be read", pid)};
         }
+        std::future<uint64_t> stub_list = std::async([&] {
+            return find_private_variable(memory, *libjvm, open_regular_file(root, mapping.path),
+                                         "_ZN12StubCodeDesc5_listE");
+        });
         const VmStructs structs = VmStructs::read(memory, ElfSymbols::exported(memory, *libjvm));
         memory.require_access(mapping.start);
         if (structs.fields.empty()) {
             throw Error{fmt::format("JVM {} has not finished loading", pid), "Try again in a moment."};
         }
-        return {Layout::from(structs, memory),
-                find_private_variable(memory, *libjvm, open_regular_file(root, mapping.path),
-                                      "_ZN12StubCodeDesc5_listE")};
+        return {Layout::from(structs, memory), stub_list.get()};
     }
     throw Error{fmt::format("process {} has no libjvm.so loaded", pid)};
 }

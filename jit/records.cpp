@@ -35,6 +35,23 @@ std::string Fields::as(RecordType type) const {
     return record;
 }
 
+void append_texts(RecordType type, std::span<const std::string> texts, std::string& stream) {
+    std::string numbers;
+    append_leb128(numbers, texts.size());
+    size_t size = 0;
+    for (const std::string& text : texts) {
+        append_leb128(numbers, text.size());
+        size += text.size();
+    }
+    stream += static_cast<char>(type);
+    append_leb128(stream, numbers.size() + size);
+    append_leb128(stream, texts.size());
+    for (const std::string& text : texts) {
+        append_leb128(stream, text.size());
+        stream += text;
+    }
+}
+
 uint64_t FieldReader::fail() {
     ok_ = false;
     rest_ = {};
@@ -80,6 +97,10 @@ std::optional<Record> take_record(std::string_view& stream) {
     }
     stream = frame.rest();
     return record;
+}
+
+uint64_t announced_size(std::string_view stream) {
+    return stream.empty() ? 0 : FieldReader{stream.substr(1)}.number();
 }
 
 }  // namespace perf_java

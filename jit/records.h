@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -76,6 +77,9 @@ private:
     bool ok_ = true;
 };
 
+/// Appends a record whose fields are a count and that many texts. They may be large, and are copied once.
+void append_texts(RecordType type, std::span<const std::string> texts, std::string& stream);
+
 struct Record {
     RecordType type{};
     FieldReader fields;
@@ -83,5 +87,7 @@ struct Record {
 
 /// Takes the first record off `stream`. Gives nothing, and takes nothing, unless a whole one is there.
 std::optional<Record> take_record(std::string_view& stream);
+/// The size of the first record's fields, which need not have arrived. 0 if the stream does not say yet.
+uint64_t announced_size(std::string_view stream);
 
 }  // namespace perf_java

@@ -97,4 +97,12 @@ std::string shell_word(std::string_view word) {
     return quoted + "'";
 }
 
+size_t count_lines(std::string_view text) {
+    size_t count = 0;
+    for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) {
+        ++count;
+    }
+    return count;
+}
+
 }  // namespace perf_java

@@ -36,4 +36,6 @@ std::string with_commas(uint64_t number);
 /// `word` as a POSIX shell reads it, for commands that we tell the user to run.
 std::string shell_word(std::string_view word);
 
+size_t count_lines(std::string_view text);
+
 }  // namespace perf_java

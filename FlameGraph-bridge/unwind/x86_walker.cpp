@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "unwind/walk.h"
 #include "unwind/x86_frames.h"
 
@@ -27,7 +29,13 @@ public:
         rules_.begin(registers, bytes);
         Step step = Step::found;
         bool has_all_java_frames = false;
+        uint64_t fetched = frame.sp;
         while (step == Step::found && stack.frames.size() < most_frames) {
+            // Each frame's place follows from the one before, so the processor cannot fetch ahead by itself.
+            for (fetched = std::max(fetched, frame.sp); fetched - frame.sp < 1024 && bytes.has_word(fetched);
+                 fetched += 64) {
+                bytes.prefetch(fetched);
+            }
             add_frames(frame, bytes, stack);
             if (frame.site->kind == BlobKind::stub_group && frame.pc == sites_.facts().call_stub_return) {
                 has_all_java_frames = rules_.is_first_entry(frame);

@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <random>
+
+#include "jit/kept_map.h"
 #include "jit/map_lines.h"
 #include "os/text.h"
 #include "tests/jit/sample_code.h"
@@ -149,6 +152,29 @@ RC_GTEST_PROP(CodeTimeline, AgreesWithAListOfEveryLoad, ()) {
         });
         const bool is_known = life != lives.end() && life->loaded <= time + CodeTimeline::latest_event;
         RC_ASSERT(name_at(timeline, time, address) == (is_known ? std::to_string(life - lives.begin()) : ""));
+    }
+}
+
+TEST(KeptMap, IsTheTimelinesMapAfterAnyChanges) {
+    std::mt19937 random{1};
+    CodeTimeline timeline;
+    KeptMap kept;
+    for (int step = 0; step < 3000; ++step) {
+        Code code{.start = 0x1000 * (random() % 400), .size = uint32_t{0x800} << random() % 9};
+        if (random() % 3 == 0) {
+            code.stub_name = "stub " + std::to_string(step);
+        } else {
+            code.methods = {std::make_shared<const Method>(Method{"La/B;", "m" + std::to_string(step)})};
+        }
+        if (random() % 4 == 0) {
+            kept.note_change(timeline, code.start, code.start);
+            timeline.unload({}, code.start);
+        } else {
+            kept.note_change(timeline, code.start, code.end());
+            timeline.load({}, code);
+        }
+        const MapOptions options{.dotted_class = step / 500 % 2 == 1};
+        ASSERT_EQ(kept.text(timeline, options), timeline.map_text(options)) << step;
     }
 }
 
