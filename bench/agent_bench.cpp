@@ -1,19 +1,22 @@
-#include <fmt/core.h>
-
-#include <optional>
-
-#include "bench/javac_windows.h"
 #include "bench/running_record.h"
 
 namespace perf_java::bench {
 namespace {
 
+class RunningFollower : public RunningProfiler {
+public:
+    explicit RunningFollower(pid_t jvm) : command_{built("perf-java-map"), std::to_string(jvm)} {
+        run_or_throw(command_ + Words{"--follow"});
+    }
+    ~RunningFollower() override { run_program(command_ + Words{"--unfollow"}); }
+
+private:
+    Words command_;
+};
+
 void measure_following() {
-    JavacWindows javac;
-    measure_overhead("javac while the agent follows", window_pairs(100), [&](bool on) {
-        run_or_throw({built("perf-java-map"), javac.pid_text(), on ? "--follow" : "--unfollow"});
-        return javac.settled_throughput();
-    });
+    measure_overhead("javac while the agent follows",
+                     [](pid_t jvm) { return std::make_unique<RunningFollower>(jvm); });
 }
 
 void time_refresh() {
@@ -26,23 +29,13 @@ void time_refresh() {
 }
 
 void measure_allocation_sampling() {
-    JavacWindows javac;
-    measure_overhead("javac under perf-java record -e alloc", window_pairs(60), [&](bool on) {
-        std::optional<RunningRecord> record;
-        if (on) {
-            record.emplace(javac.pid(), Words{"-e", "alloc"});
-        }
-        return javac.settled_throughput();
-    });
+    measure_overhead("javac under perf-java record -e alloc",
+                     [](pid_t jvm) { return std::make_unique<RunningRecord>(jvm, Words{"-e", "alloc"}); });
+    // It comes last, since it keeps the JVM's one right to sample the heap.
     if (const std::optional<std::string> tree = peer("ASYNC_PROFILER_DIR")) {
-        // A JVM of its own, since only one agent can sample the heap.
-        JavacWindows other;
-        measure_overhead("javac under async-profiler -e alloc", window_pairs(60), [&](bool on) {
-            std::optional<RunningAsyncProfiler> profiler;
-            if (on) {
-                profiler.emplace(*tree, other.pid(), Words{"-e", "alloc", "--alloc", "512k"});
-            }
-            return other.settled_throughput();
+        measure_overhead("javac under async-profiler -e alloc", [&](pid_t jvm) {
+            return std::make_unique<RunningAsyncProfiler>(*tree, jvm,
+                                                          Words{"-e", "alloc", "--alloc", "512k"});
         });
     }
 }

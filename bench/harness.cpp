@@ -3,10 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
-#include <cmath>
 #include <cstdlib>
-#include <numeric>
 
 #include "os/clock.h"
 #include "os/error.h"
@@ -54,26 +51,6 @@ void run_or_throw(const Words& command, const std::string& output) {
 
 Contender whole_process(const std::string& name, const Words& command) {
     return {name, [command] { run_or_throw(command); }};
-}
-
-void measure_overhead(const std::string& title, int pairs, const std::function<double(bool)>& throughput) {
-    std::vector<double> log_ratios;
-    for (int pair = 0; pair < pairs; ++pair) {
-        const bool on_first = pair % 2 == 0;
-        const double first = throughput(on_first);
-        const double second = throughput(!on_first);
-        log_ratios.push_back(std::log(on_first ? first / second : second / first));
-    }
-    const double mean = std::reduce(log_ratios.begin(), log_ratios.end()) / pairs;
-    double squares = 0;
-    for (const double value : log_ratios) {
-        squares += (value - mean) * (value - mean);
-    }
-    const double margin =
-        quantile(boost::math::students_t(pairs - 1), 0.975) * std::sqrt(squares / (pairs - 1) / pairs);
-    const auto slowdown = [](double log_ratio) { return 100 * (1 - std::exp(log_ratio)); };
-    fmt::print("{}: {:.2f}% slower (95% confidence: {:.2f} to {:.2f}%; {} pairs of windows)\n", title,
-               slowdown(mean), slowdown(mean + margin), slowdown(mean - margin), pairs);
 }
 
 std::optional<std::string> peer(const char* variable) {

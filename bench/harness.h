@@ -38,10 +38,6 @@ Contender whole_process(const std::string& name, const Words& command);
 /// With these, ManyMethods.java has compiled every method when it is ready.
 inline const Words many_methods_flags{"-Xbatch", "-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=512m"};
 
-/// Prints the slowdown with its 95% confidence interval, from pairs of windows in alternating order.
-/// `throughput(on)` measures one window.
-void measure_overhead(const std::string& title, int pairs, const std::function<double(bool on)>& throughput);
-
 /// The place of a peer, from a variable. Says so when it is unset.
 std::optional<std::string> peer(const char* variable);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "bench/javac_windows.h"
 #include "bench/running_record.h"
 #include "os/clock.h"
 #include "os/text.h"
@@ -26,31 +25,17 @@ pid_t perf_under(pid_t recorder) {
     return std::stoi(run_program({"pgrep", "-P", std::to_string(recorder)}).out);
 }
 
-/// Each recording is new, so its windows include the cost of filling its caches.
 void measure_slowdown() {
-    JavacWindows javac;
-    const std::optional<std::string> async_profiler = peer("ASYNC_PROFILER_DIR");
+    const std::optional<std::string> tree = peer("ASYNC_PROFILER_DIR");
     for (const int hz : {99, 999}) {
-        measure_overhead(fmt::format("javac under perf-java record -F {}", hz), window_pairs(60),
-                         [&](bool on) {
-                             std::optional<RunningRecord> record;
-                             if (on) {
-                                 record.emplace(javac.pid(), at_rate(hz));
-                             }
-                             return javac.settled_throughput();
-                         });
+        measure_overhead(fmt::format("javac under perf-java record -F {}", hz),
+                         [&](pid_t jvm) { return std::make_unique<RunningRecord>(jvm, at_rate(hz)); });
     }
-    // It comes last, since it stays in the JVM.
-    for (const int hz : async_profiler ? std::vector{99, 999} : std::vector<int>{}) {
-        measure_overhead(
-            fmt::format("javac under async-profiler at {} Hz", hz), window_pairs(60), [&](bool on) {
-                std::optional<RunningAsyncProfiler> profiler;
-                if (on) {
-                    profiler.emplace(*async_profiler, javac.pid(),
-                                     Words{"-e", "cpu", "-i", std::to_string(1'000'000'000 / hz)});
-                }
-                return javac.settled_throughput();
-            });
+    for (const int hz : tree ? std::vector{99, 999} : std::vector<int>{}) {
+        const Words flags{"-e", "cpu", "-i", std::to_string(1'000'000'000 / hz)};
+        measure_overhead(fmt::format("javac under async-profiler at {} Hz", hz), [&](pid_t jvm) {
+            return std::make_unique<RunningAsyncProfiler>(*tree, jvm, flags);
+        });
     }
 }
 

@@ -3,13 +3,13 @@
 #include <csignal>
 #include <string>
 
-#include "bench/harness.h"
+#include "bench/overhead.h"
 #include "os/text.h"
 
 namespace perf_java::bench {
 
 /// `perf-java record` with all its work, from its first sample until this object ends.
-class RunningRecord : public Background {
+class RunningRecord : public Background, public RunningProfiler {
 public:
     RunningRecord(pid_t jvm, const Words& flags, const std::string& output = "/dev/null")
         : Background{
@@ -17,7 +17,8 @@ public:
               flags} {
         wait_for_output("Recording JVM");
     }
-    ~RunningRecord() { end(); }
+    ~RunningRecord() override { end(); }
+    pid_t own_process() const override { return pid(); }
 
     /// Gives its last line, which has the counts.
     std::string end() {
@@ -29,17 +30,20 @@ public:
 };
 
 /// async-profiler, from the tree that ASYNC_PROFILER_DIR names, until this object ends.
-class RunningAsyncProfiler {
+class RunningAsyncProfiler : public RunningProfiler {
 public:
     RunningAsyncProfiler(const std::string& tree, pid_t jvm, const Words& flags,
                          std::string output = "/dev/null")
-        : command_{tree + "/build/bin/asprof", std::to_string(jvm)}, output_{std::move(output)} {
-        run_or_throw(command_ + Words{"start"} + flags);
+        : program_{tree + "/build/bin/asprof"}, jvm_{std::to_string(jvm)}, output_{std::move(output)} {
+        run_or_throw(Words{program_, "start"} + flags + Words{jvm_});
     }
-    ~RunningAsyncProfiler() { run_program(command_ + Words{"stop", "-t", "-o", "collapsed", "-f", output_}); }
+    ~RunningAsyncProfiler() override {
+        run_program({program_, "stop", "-o", "collapsed", "-f", output_, jvm_});
+    }
 
 private:
-    Words command_;
+    std::string program_;
+    std::string jvm_;
     std::string output_;
 };
 

@@ -59,7 +59,7 @@ void compare_whole_stacks() {
             const TempFolder folder;
             {
                 const RunningAsyncProfiler profiler{
-                    *tree, jvm.pid(), {"-e", "cpu", "-i", "500us"}, folder / "x"};
+                    *tree, jvm.pid(), {"-e", "cpu", "-i", "500us", "-t"}, folder / "x"};
                 let_run(jvm.pid(), 3);
             }
             const Folded stacks{read_file(folder / "x")};
