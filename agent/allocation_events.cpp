@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "agent/stack_samples.h"
+#include "agent/thinning.h"
 
 namespace perf_java::agent {
 namespace {
@@ -28,6 +29,10 @@ public:
         if (jvmti->SetHeapSamplingInterval(static_cast<jint>(demand.interval)) == JVMTI_ERROR_NONE) {
             interval_ = demand.interval;
         }
+        const bool may_thin = demand.may_thin && demand.interval <= default_allocation_interval;
+        if (std::exchange(may_thin_, may_thin) != may_thin) {
+            thinning_.adapt(now(), false);
+        }
         if (demand.live && !collector_stops_first_) {
             collector_stops_first_ = has_thread_named({"ZDriver", "XDriver", "Shenandoah"});
         }
@@ -36,6 +41,7 @@ public:
     }
 
     void refresh(JNIEnv* jni) override {
+        thinning_.adapt(now(), may_thin_);
         if (const Time start = now(); start >= next_sweep_) {
             sweep(jni);
             next_sweep_ =
@@ -75,6 +81,10 @@ private:
     }
 
     void sample(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size) {
+        const std::optional<uint32_t> interval = thinning_.keep(size, interval_);
+        if (!interval) {
+            return;
+        }
         const bool is_watching = is_watching_;
         jweak reference =
             is_watching && watched_count_ < most_watched_objects ? jni->NewWeakGlobalRef(object) : nullptr;
@@ -86,7 +96,7 @@ private:
         const uint64_t id = is_watching ? new_sample_id() : 0;
         const bool is_posted = post_stack_sample(
             mailbox, jni, thread,
-            {.id = id, .class_signature = signature_of_class(type), .size = size, .interval = interval_});
+            {.id = id, .class_signature = signature_of_class(type), .size = size, .interval = *interval});
         if (reference != nullptr && !(is_posted && watch({reference, id}))) {
             jni->DeleteWeakGlobalRef(reference);
         }
@@ -140,6 +150,7 @@ private:
     }
 
     std::atomic<uint32_t> interval_{default_allocation_interval};
+    Thinning thinning_;
     /// Changed under the lock, so that no object is added after the last sweep.
     std::atomic<bool> is_watching_{false};
     std::atomic<size_t> watched_count_{0};
@@ -148,6 +159,7 @@ private:
     /// The rest belong to the agent's thread.
     std::vector<WatchedObject> watched_;
     Time next_sweep_{};
+    bool may_thin_ = false;
     /// An exiting JVM stops ZGC and Shenandoah before it tells agents, and a collection would then never end.
     std::optional<bool> collector_stops_first_;
 };

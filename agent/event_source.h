@@ -12,6 +12,7 @@ namespace perf_java::agent {
 struct Demand {
     uint32_t interval = default_allocation_interval;
     bool live = false;
+    bool may_thin = false;
 };
 
 /// One kind of JVMTI event. It holds its capability only while it is on.

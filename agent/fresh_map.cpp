@@ -44,8 +44,7 @@ Outcome make_fresh_map(const MapOptions& options, std::string& text) {
         add(stub.code);
     }
 
-    // They come in a few sorted runs, which suits a merge sort.
-    std::ranges::stable_sort(pieces, {}, &Piece::start);
+    std::ranges::sort(pieces, {}, &Piece::start);
     text.reserve(lines.size());
     uint64_t end = 0;
     for (const Piece& piece : pieces) {

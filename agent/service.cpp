@@ -217,8 +217,9 @@ std::optional<Demand> Service::demand_for(const EventSource& source) const {
         if (std::ranges::any_of(all_topics, [&](Topic topic) {
                 return wish.topics.has(topic) && &source_of(topic) == &source;
             })) {
-            demand = demand ? Demand{std::min(demand->interval, wish.interval), demand->live || wish.live}
-                            : Demand{wish.interval, wish.live};
+            demand = demand ? Demand{std::min(demand->interval, wish.interval), demand->live || wish.live,
+                                     demand->may_thin && wish.may_thin}
+                            : Demand{wish.interval, wish.live, wish.may_thin};
         }
     }
     return demand;

@@ -67,7 +67,8 @@ RecordFlags::RecordFlags(Flags& flags) {
              "full walks stack snapshots, and fp frame pointers. auto is full where the JVM can be read.")
         .add("agent", agent_, "Load the agent, even where that has a price.")
         .add("no-agent", no_agent_, "Signal nothing and load nothing.")
-        .add("interval", "BYTES", interval_, "For alloc: the mean distance between samples (512k).")
+        .add("interval", "BYTES", interval_,
+             "For alloc: the mean distance between samples (512k, or more in a flood).")
         .add("live", options_.live,
              "For alloc: keep only the objects that survive. This forces one full collection, and so one "
              "pause, "

@@ -9,6 +9,7 @@ std::string encode_request(const AgentRequest& request) {
     return fields.number(request.live)
         .number(request.hold_at_exit)
         .time(request.since)
+        .number(request.may_thin)
         .as(RecordType::request);
 }
 
@@ -25,6 +26,7 @@ std::optional<AgentRequest> decode_request(Record record) {
     request.live = fields.number() != 0;
     request.hold_at_exit = fields.number() != 0;
     request.since = fields.time();
+    request.may_thin = fields.number() != 0;
     return fields.ok() ? std::optional{request} : std::nullopt;
 }
 

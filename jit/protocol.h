@@ -84,6 +84,8 @@ struct AgentRequest {
     bool hold_at_exit = false;
     /// For `follow` at the JVM's start: the journal begins at this earlier time, before any code ran.
     std::chrono::nanoseconds since{};
+    /// Let the agent lengthen the interval while the program allocates fast.
+    bool may_thin = false;
 };
 
 std::string encode_request(const AgentRequest& request);

@@ -32,7 +32,8 @@ public:
             {.verb = Verb::subscribe,
              .topics = {topic, Topic::gc},
              .interval = static_cast<uint32_t>(options.interval_bytes.value_or(default_allocation_interval)),
-             .live = is_live_});
+             .live = is_live_,
+             .may_thin = !options.interval_bytes && !is_live_});
         connection_.await_answer(agent_answer_timeout);
     }
 
