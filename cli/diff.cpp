@@ -9,7 +9,10 @@ namespace perf_java {
 namespace {
 
 NamedProfile read_side(const std::string& path, const ReadOptions& options, const Filter& filter) {
-    Profile profile = read_and_warn({path}, options);
+    Profile profile = read_profiles({path}, options);
+    for (const std::string& warning : profile.info.warnings) {
+        print_warning(path + ": " + warning);
+    }
     try {
         std::optional<Profile> narrowed = filtered(profile, filter);
         return {path, std::move(narrowed ? *narrowed : profile)};

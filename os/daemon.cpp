@@ -1,5 +1,6 @@
 #include "os/daemon.h"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,11 +15,15 @@ namespace perf_java {
 
 int run_as_daemon(const std::function<void(const Detach&)>& body) {
     Pipe ready = make_pipe();
+    const pid_t caller = getpid();
     const pid_t pid = fork();
     if (pid < 0) {
         throw errno_error("Cannot start a background process");
     }
     if (pid == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != caller) {
+            _exit(1);
+        }
         setsid();
         std::signal(SIGPIPE, SIG_IGN);
         // A pipe of the caller's that stayed open here would keep its reader waiting.
@@ -32,6 +37,7 @@ int run_as_daemon(const std::function<void(const Detach&)>& body) {
                 dup2(nothing.get(), STDOUT_FILENO) < 0 || dup2(log.get(), STDERR_FILENO) < 0) {
                 throw errno_error("Cannot go into the background");
             }
+            prctl(PR_SET_PDEATHSIG, 0);
             write_all(ready_fd, "!", "the command that started this one");
         };
         _exit(report_errors([&] {

@@ -10,8 +10,8 @@ namespace perf_java {
 using Detach = std::function<void(const Fd& log)>;
 
 /// Runs `body` in a process with a session of its own. Until `body` detaches, what it prints or throws
-/// reaches the caller's stderr. Returns 0 once it has detached, or else its exit status. Call it before any
-/// thread starts.
+/// reaches the caller's stderr, and it dies with the caller. Returns 0 once it has detached, or else its exit
+/// status. Call it before any thread starts.
 int run_as_daemon(const std::function<void(const Detach& detach)>& body);
 
 }  // namespace perf_java

@@ -18,15 +18,15 @@ foreach(command perf-java perf-java-map perf-java-flames perf-java-record-stack 
   install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${command})
 endforeach()
 install(FILES ../LICENSE DESTINATION share/doc/perf-java RENAME copyright)
-install(FILES ../README.md DESTINATION share/doc/perf-java OPTIONAL)
-install(DIRECTORY ../docs DESTINATION share/doc/perf-java OPTIONAL)
+install(FILES ../README.md DESTINATION share/doc/perf-java)
+install(DIRECTORY ../docs examples DESTINATION share/doc/perf-java)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_FILE_NAME "perf-java-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
 set(CPACK_PACKAGE_CONTACT "The perf-java project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Java profiler on Linux perf")
 set(CPACK_PACKAGE_DESCRIPTION "Names and walks the Java code of a running JVM for perf, and draws flame graphs.")
-set(CPACK_STRIP_FILES ON)
+# Nothing is stripped: the agent's frames appear in profiles and in a JVM's error reports.
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/add_libraries.cmake")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -29,6 +29,13 @@ if(CPACK_GENERATOR STREQUAL "TGZ")
     file(COPY_FILE "${library}" "${prefix}/lib/perf-java/${name}")
     add_licence_of("*-linux-gnu/${name}")
   endforeach()
+  execute_process(COMMAND readelf --version-info "${bin}/perf-java" ${libraries} OUTPUT_VARIABLE needs
+    COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "GLIBC_[0-9.]+" versions "${needs}")
+  list(SORT versions COMPARE NATURAL)
+  list(POP_BACK versions newest)
+  string(REPLACE "GLIBC_" "glibc " newest "${newest}")
+  file(WRITE "${prefix}/share/doc/perf-java/requirements" "perf 5.12 or later\n${newest} or later\ncurl, for --push\n")
   # Debian's texts refer to these.
   file(COPY /usr/share/common-licenses DESTINATION "${licences}")
 endif()

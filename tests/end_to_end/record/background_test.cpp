@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+
+#include "os/output_file.h"
 #include "tests/end_to_end/record/recording.h"
 
 namespace perf_java::test {
@@ -75,6 +78,20 @@ TEST(StopOnAFullDisk, HoldsTheRecordingUntilThereIsRoom) {
     EXPECT_TRUE(refused(inside(stop), "still holds the recording"));
     inside({"rm", "/tmp/filler"});
     EXPECT_GT(Folded{inside(stop).out}.count("Waiting.main"), 0);
+}
+
+TEST(AKilledStart, TakesItsUnfinishedRecorderWithIt) {
+    const Workload jvm{default_jdk(), {"Waiting"}};
+    const TempFolder folder;
+    write_file(folder / "perf", "#!/bin/sh\necho $PPID >\"$0.parent\"; exec sleep 280\n");
+    chmod((folder / "perf").c_str(), 0755);
+    Background start{{built("perf-java"), "start", jvm.pid_text()},
+                     {.environment = {"PERF=" + folder / "perf"}}};
+    ASSERT_TRUE(
+        eventually([&] { return try_read_file(folder / "perf.parent").value_or("").ends_with('\n'); }));
+    const pid_t recorder = std::stoi(read_file(folder / "perf.parent"));
+    start.child().signal(SIGKILL);
+    EXPECT_TRUE(eventually([&] { return !is_live_process(recorder); }, std::chrono::seconds{20}));
 }
 
 }  // namespace

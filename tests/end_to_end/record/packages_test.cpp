@@ -19,6 +19,7 @@ void expect_working_package(const std::string& generator, const std::string& unp
     EXPECT_TRUE(has_file(folder / "tree/share/man/man1/perf-java.1") ||
                 has_file(folder / "tree/share/man/man1/perf-java.1.gz"));
     EXPECT_TRUE(has_file(folder / "tree/share/bash-completion/completions/perf-java"));
+    EXPECT_TRUE(has_file(folder / "tree/share/doc/perf-java/examples/perf-java.service"));
 
     const OpenCopy workloads;
     const Sandbox sandbox;
@@ -51,6 +52,7 @@ void expect_working_package(const std::string& generator, const std::string& unp
                         testing::ContainsRegex("/tree/|libc\\.so|libm\\.so|ld-linux|vdso"));
         }
         EXPECT_TRUE(has_file(folder / "tree/share/doc/perf-java/licences/libelf1"));
+        EXPECT_THAT(read_file(folder / "tree/share/doc/perf-java/requirements"), HasSubstr("glibc 2."));
     }
 }
 
