@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/output_flags.h"
-#include "cli/script_flags.h"
 #include "os/error.h"
 #include "os/status.h"
+#include "read/read_profiles.h"
 #include "write/write_diff.h"
 
 namespace perf_java {

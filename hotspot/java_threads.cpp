@@ -38,7 +38,7 @@ void JavaThreads::read_list() {
 }
 
 uint64_t JavaThreads::find(pid_t tid) {
-    const std::optional<pid_t> id = innermost_id(tid);
+    const std::optional<pid_t> id = innermost_id(pid_, tid);
     if (!id) {
         return 0;
     }

@@ -15,10 +15,6 @@ inline double in_seconds(std::chrono::nanoseconds time) {
     return std::chrono::duration<double>{time}.count();
 }
 
-inline std::chrono::nanoseconds from_seconds(double seconds) {
-    return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{seconds});
-}
-
 /// A length of time as people type it: "2.5" for seconds, "500ms", "3m" or "1h". Nothing for other text.
 std::optional<std::chrono::nanoseconds> parse_time(std::string_view text);
 

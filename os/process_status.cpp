@@ -74,9 +74,13 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     return process;
 }
 
-std::optional<pid_t> innermost_id(pid_t id) {
-    const std::optional<ProcessStatus> status = read_process_status(id);
-    return status ? std::optional{status->nspid} : std::nullopt;
+std::optional<pid_t> innermost_id(pid_t pid, pid_t tid) {
+    const std::optional<std::string> status = try_read_file(fmt::format("/proc/{}/task/{}/status", pid, tid));
+    if (!status) {
+        return std::nullopt;
+    }
+    const auto ids = status_field(*status, "NSpid");
+    return ids.empty() ? tid : parse_integer<pid_t>(ids.back());
 }
 
 std::vector<std::string> read_proc_strings(pid_t pid, std::string_view name) {

@@ -39,8 +39,8 @@ std::string proc_path(pid_t pid, std::string_view name);
 
 std::optional<ProcessStatus> read_process_status(pid_t pid);
 
-/// The id by which a process or thread knows itself, or nothing if it has ended.
-std::optional<pid_t> innermost_id(pid_t id);
+/// The id by which a thread of that process knows itself, or nothing if it has ended.
+std::optional<pid_t> innermost_id(pid_t pid, pid_t tid);
 
 /// The strings of /proc/PID/cmdline or /proc/PID/environ. None if the file is closed to the caller.
 std::vector<std::string> read_proc_strings(pid_t pid, std::string_view name);

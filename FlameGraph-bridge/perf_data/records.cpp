@@ -86,14 +86,6 @@ void append_record_end(std::string& body, const PerfEvent& event, pid_t pid, pid
 
 }  // namespace
 
-std::optional<uint64_t> SampleRecord::user_register(unsigned number) const {
-    const uint64_t bit = uint64_t{1} << number;
-    if (registers.empty() || (event->attr.sample_regs_user & bit) == 0) {
-        return std::nullopt;
-    }
-    return registers[std::popcount(event->attr.sample_regs_user & (bit - 1))];
-}
-
 std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEvent& event) {
     SampleRecord sample{.event = &event, .misc = record.misc};
     sample.period = event.attr.freq ? 1 : event.attr.sample_period;

@@ -39,8 +39,6 @@ struct SampleRecord {
     std::string_view after_stack;
 
     bool is_in_kernel() const { return (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL; }
-    /// By its number in asm/perf_regs.h.
-    std::optional<uint64_t> user_register(unsigned number) const;
 };
 
 std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEvent& event);

@@ -28,11 +28,20 @@ JitFiles::JitFiles(pid_t pid, std::chrono::nanoseconds start)
 
 std::vector<JitFiles::Place> JitFiles::places() const {
     std::vector<Place> places;
-    if (const std::optional<pid_t> inner = innermost_id(pid_)) {
+    if (const std::optional<pid_t> inner = innermost_id(pid_, pid_)) {
         places.push_back({proc_path(pid_, "root"), *inner});
     }
     places.push_back({"", pid_});
     return places;
+}
+
+/// Nothing if the process has gone, even if its id is in use again.
+std::optional<ProcessStatus> JitFiles::sampled_process() const {
+    const std::optional<ProcessStatus> live = read_process_status(pid_);
+    const bool was_there = live && live->pid == pid_ &&
+                           live->start_ticks / sysconf(_SC_CLK_TCK) <=
+                               static_cast<uint64_t>(sample_time_.count()) / 1'000'000'000;
+    return was_there ? live : std::nullopt;
 }
 
 /// Anyone may write in /tmp. While the process lives, we know whose files to believe.
@@ -42,7 +51,7 @@ std::optional<std::string> JitFiles::read_in_tmp(const std::string& root, const 
     if (!file || fstat(file.get(), &status) != 0) {
         return std::nullopt;
     }
-    const std::optional<ProcessStatus> process = read_process_status(pid_);
+    const std::optional<ProcessStatus> process = sampled_process();
     if (process && status.st_uid != process->uid && status.st_uid != 0 && status.st_uid != geteuid()) {
         refused_file_ =
             fmt::format("/tmp/{} is not used, since it belongs to user {} and process {} does not", name,
@@ -50,7 +59,8 @@ std::optional<std::string> JitFiles::read_in_tmp(const std::string& root, const 
         return std::nullopt;
     }
     // A hole costs its maker nothing, and no map or journal has one.
-    const off_t size = std::max<off_t>(lseek(file.get(), 0, SEEK_HOLE), 0);
+    const off_t hole = lseek(file.get(), 0, SEEK_HOLE);
+    const off_t size = hole < 0 ? status.st_size : hole;
     if (size > largest_jit_file) {
         refused_file_ = fmt::format("/tmp/{} is not used, since it is larger than 2 GiB", name);
         return std::nullopt;
@@ -79,7 +89,7 @@ bool JitFiles::forget_if_changed() {
         return false;
     }
     // What was read from a container that has gone is better than nothing.
-    if (const std::string state = state_of_files(); state == state_when_read_ || !innermost_id(pid_)) {
+    if (const std::string state = state_of_files(); state == state_when_read_ || !innermost_id(pid_, pid_)) {
         return false;
     }
     *this = JitFiles{pid_, start_};
@@ -120,21 +130,20 @@ void JitFiles::read_journal() {
 }
 
 /// A JVM that was killed leaves a journal without an end, which must not name the next owner of its pid.
-bool JitFiles::is_of_this_process(const JournalHeader& file, std::chrono::nanoseconds time) const {
-    const std::optional<ProcessStatus> live = read_process_status(pid_);
-    const bool was_there = live && live->start_ticks / sysconf(_SC_CLK_TCK) <=
-                                       static_cast<uint64_t>(time.count()) / 1'000'000'000;
+bool JitFiles::is_of_this_process(const JournalHeader& file) const {
+    const std::optional<ProcessStatus> live = sampled_process();
     const std::string boot = try_read_file("/proc/sys/kernel/random/boot_id").value_or("");
     return file.begin >= start_ &&
-           (!was_there || (live->start_ticks == file.start_ticks && trim(boot) == trim(file.boot_id)));
+           (!live || (live->start_ticks == file.start_ticks && trim(boot) == trim(file.boot_id)));
 }
 
 const CodeTimeline* JitFiles::timeline_at(std::chrono::nanoseconds time, bool is_monotonic_clock) {
+    sample_time_ = time;
     if (!journal_) {
         read_journal();
     }
     if (is_monotonic_clock && !journal_->files.empty() && !std::exchange(has_checked_owner_, true) &&
-        !is_of_this_process(journal_->files.back(), time)) {
+        !is_of_this_process(journal_->files.back())) {
         journal_.emplace();
     }
     if (journal_->files.empty()) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jit/journal.h"
+#include "os/process_status.h"
 #include "symbols/symbol_table.h"
 
 namespace perf_java {
@@ -41,13 +42,16 @@ private:
     };
 
     std::vector<Place> places() const;
+    std::optional<ProcessStatus> sampled_process() const;
     std::optional<std::string> read_in_tmp(const std::string& root, const std::string& name);
     std::string state_of_files() const;
     void read_journal();
-    bool is_of_this_process(const JournalHeader& file, std::chrono::nanoseconds time) const;
+    bool is_of_this_process(const JournalHeader& file) const;
 
     pid_t pid_;
     std::chrono::nanoseconds start_;
+    /// Of the last question.
+    std::chrono::nanoseconds sample_time_ = std::chrono::nanoseconds::max();
     std::string map_path_;
     std::string state_when_read_;
     std::optional<SymbolTable> map_;

@@ -82,7 +82,7 @@ void JvmWatch::let_go() {
 std::string JvmWatch::thread_name(pid_t tid) {
     std::string name = memory_ ? memory_->thread_name(tid) : "";
     if (name.empty() && agent_) {
-        const std::optional<pid_t> own_tid = jvm_.nspid == jvm_.pid ? tid : innermost_id(tid);
+        const std::optional<pid_t> own_tid = jvm_.nspid == jvm_.pid ? tid : innermost_id(jvm_.pid, tid);
         name = own_tid ? agent_->thread_name(*own_tid) : "";
     }
     return name;

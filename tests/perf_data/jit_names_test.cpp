@@ -127,6 +127,10 @@ TEST(JitNames, AMapThatAnotherUserPlantedForALiveProcessIsNotUsed) {
     JitFiles files{getpid(), {}};
     EXPECT_EQ(files.map().symbols().size(), 0);
     EXPECT_THAT(files.warnings(), testing::Contains(HasSubstr("belongs to user 54321")));
+
+    JitFiles of_an_earlier_owner{getpid(), {}};
+    EXPECT_EQ(of_an_earlier_owner.timeline_at({}, true), nullptr);
+    EXPECT_EQ(of_an_earlier_owner.map().symbols().size(), 3);
 }
 
 TEST(JitNames, AMapIsReadOnlyUpToItsFirstHole) {

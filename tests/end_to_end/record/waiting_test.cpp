@@ -61,7 +61,7 @@ TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
 }
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
-    const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32"}};
+    const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32", "--perf-flag=-m16M"}};
     EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage"), 4096, 410);
 }
 
