@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <list>
 #include <random>
@@ -32,7 +33,8 @@ struct SoakedJvm {
         : version{jdk.version},
           process{sandbox.enter() + Words{"nice", "-n", "5"} +
                   copy.java(jdk, {"-Xms64m", "-XX:+AlwaysPreTouch", "-XX:ReservedCodeCacheSize=24m",
-                                  "-XX:CICompilerCount=2", "Restless"})} {
+                                  "-XX:CICompilerCount=2",
+                                  "-XX:ErrorFile=/var/tmp/perf-java-soak-crash-%p.log", "Restless"})} {
         process.wait_for_output("ready");
         outer_pid = innermost_process(process.pid());
         pid = sandbox.pid_inside(process.pid());
@@ -153,7 +155,8 @@ private:
     /// The two workers share the JVMs out, so that only one starts and stops each background recording.
     void work_until(std::chrono::nanoseconds end, size_t worker, unsigned seed) {
         Random random{seed};
-        while (monotonic_now() < end && worker < jvms_.size()) {
+        const auto has_died = [](const SoakedJvm& jvm) { return !read_process_status(jvm.outer_pid); };
+        while (monotonic_now() < end && worker < jvms_.size() && std::ranges::none_of(jvms_, has_died)) {
             const size_t index = random() % jvms_.size();
             if (index % 2 == worker) {
                 act_on(*std::next(jvms_.begin(), index), random);
