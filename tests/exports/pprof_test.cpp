@@ -194,7 +194,10 @@ TEST(Pprof, ReadsWhatGoWrites) {
                                      Metric{"alloc_space", "bytes"}, Metric{"inuse_objects", "objects"}));
     const MethodTotal hottest = method_totals(profile).front();
     EXPECT_EQ(profile.text(hottest.name), "main.block");
-    EXPECT_EQ(hottest.self, 8 << 20);
+    // Go's collector may allocate a few bytes of its own under that frame.
+    EXPECT_NEAR(hottest.self, 8 << 20, 4096);
+    EXPECT_THAT(go({"tool", "pprof", "-top", "-unit=B", folder / "heap.pb.gz"}),
+                testing::ContainsRegex(fmt::format("\n *{}B [^\n]* main.block", hottest.self)));
     EXPECT_EQ(profile.text(caller_totals(profile, hottest.name).front().name), "main.main");
     EXPECT_THAT(go({"tool", "pprof", "-top", "-unit=B", folder / "heap.pb.gz"}),
                 HasSubstr(fmt::format(" of {}B total", profile.total())));

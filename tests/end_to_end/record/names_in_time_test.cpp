@@ -44,7 +44,8 @@ void expect_churn_named(pid_t jvm) {
             record_command(Words{pid, "-F", "499", "--threads", "-o", path_of(flags)} + flags));
     }
     EXPECT_TRUE(ended_well(run_perf_java({"map", pid, "--via", "agent", "--timeout", "90"})));
-    let_run(jvm, 2.5);
+    // Wrong names come a few at a time, so 0.2% needs thousands of samples.
+    let_run(jvm, 10);
     for (const Recording& recording : recordings) {
         recording.interrupt();
     }

@@ -1,5 +1,5 @@
 // Recordings of stock perf: reading them directly must give what reading `perf script` gives.
-#include <algorithm>
+#include <map>
 
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/real_programs.h"
@@ -21,10 +21,18 @@ void expect_same_as_perf_script(const TempFolder& home, const std::string& java_
     const Finished ours = run_perf_java(collapse + Words{home / "perf.data"}, "", options);
     EXPECT_GT(Folded{ours.out}.count(java_frame), 0) << ours.err;
 
-    const auto our_lines = split(ours.out, "\n");
-    const auto their_lines = split(theirs.out, "\n");
-    const auto [our, their] = std::ranges::mismatch(our_lines, their_lines);
-    EXPECT_EQ(our == our_lines.end() ? "" : *our, their == their_lines.end() ? "" : *their);
+    const Folded our_stacks{ours.out};
+    const Folded their_stacks{theirs.out};
+    std::map<std::string, double> their_counts;
+    for (const auto& [stack, count] : their_stacks.lines()) {
+        their_counts[stack] = count;
+    }
+    // perf 6.1 misnames the stubs of a linkage table. With equal totals, only those samples can differ.
+    EXPECT_EQ(our_stacks.total(), their_stacks.total());
+    EXPECT_LT(our_stacks.count("@plt"), 0.05 * our_stacks.total());
+    for (const auto& [stack, count] : our_stacks.lines()) {
+        ASSERT_TRUE(contains(stack, "@plt") || their_counts[stack] >= count) << stack;
+    }
 }
 
 void expect_same_for_one_jvm(const Words& perf_flags) {
