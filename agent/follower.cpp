@@ -58,10 +58,11 @@ Outcome Follower::follow(const AgentOptions& options, Time since) {
     }
     notice_removed_files();
     const AgentOptions before = std::exchange(options_, options);
+    const bool is_at_start_up = since != Time{};
     const bool has_moved = !has_started_ || options.folder != before.folder;
     Outcome failure = write_map();
     // At start-up there is nobody to tell. If an old map is in the way, the journal still names the samples.
-    if (since != Time{}) {
+    if (is_at_start_up) {
         failure.reset();
     }
     if (!failure && options.jitdump && (has_moved || !jitdump_.is_open())) {
@@ -69,7 +70,7 @@ Outcome Follower::follow(const AgentOptions& options, Time since) {
     }
     if (!failure && (has_moved || !journal_.is_open())) {
         failure =
-            journal_.begin(options.folder, timeline_, since != Time{} ? since : complete_at_, !has_moved);
+            journal_.begin(options.folder, timeline_, is_at_start_up ? since : complete_at_, !has_moved);
     }
     if (failure) {
         options_ = before;

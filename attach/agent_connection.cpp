@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -16,6 +17,8 @@ namespace perf_java {
 namespace {
 
 constexpr size_t largest_agent_record = size_t{1} << 30;
+/// The JVM's user can announce any size, so more than this is allocated only as the bytes arrive.
+constexpr uint64_t largest_reservation = uint64_t{64} << 20;
 /// A busy agent must not keep its client from other work.
 constexpr int most_reads_at_once = 256;
 
@@ -48,9 +51,7 @@ void AgentConnection::receive(std::chrono::nanoseconds timeout) {
         }
         input_.append(buffer.data(), size);
         // Growing step by step would copy a map several times.
-        if (const uint64_t coming = announced_size(input_); coming < largest_agent_record) {
-            input_.reserve(coming + 16);
-        }
+        input_.reserve(std::min(announced_size(input_), largest_reservation) + 16);
     }
     std::string bytes = std::exchange(input_, {});
     std::string_view rest = bytes;
