@@ -1,9 +1,12 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include "attach/agent_requests.h"
 #include "attach/agent_session.h"
 #include "cli/recorder/event_log.h"
+#include "cli/recorder/jvm_watch.h"
 #include "jit/code_records.h"
+#include "os/process_status.h"
 #include "tests/agent/fake_agent.h"
 
 namespace perf_java::test {
@@ -55,6 +58,18 @@ TEST(AgentSession, SaysWhatIsMissing) {
     AgentSession session{agent.connection()};
     EXPECT_FALSE(session.pump());
     EXPECT_THAT(session.take_warnings(), ElementsAre(HasSubstr("could not keep up"), HasSubstr("damaged")));
+}
+
+TEST(JvmWatch, WarnsWhenTheAgentOfARunningJvmHangsUp) {
+    FakeAgent agent;
+    JvmWatch watch{{.pid = getpid(), .start_ticks = read_process_status(getpid()).value().start_ticks}};
+    watch.follow_running(agent.connection());
+    agent.hang_up();
+    watch.step();
+    ProfileInfo info;
+    watch.add_news(info, 0);
+    EXPECT_THAT(info.warnings,
+                testing::Contains(HasSubstr("hung up, so later GC pauses are missing, and later code")));
 }
 
 std::string log_of_each_event(bool json) {

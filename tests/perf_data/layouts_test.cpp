@@ -143,6 +143,11 @@ TEST_F(PerfLayouts, TheCommandNamesTheCauseOfEachRefusalAndDrawsNothing) {
     }
 }
 
+TEST_F(PerfLayouts, MoreEventsThanPerfCouldRecordAreRefused) {
+    EXPECT_THAT(refusal_of(Recording{std::vector<TestEvent>(65'537)}.pipe_layout()),
+                HasSubstr("more than 65,536 events"));
+}
+
 TEST_F(PerfLayouts, SizesInTheHeaderCannotMakeUsAllocate) {
     for (const size_t field : {16, 24, 32, 40}) {
         const std::string bytes = recording_.file_layout().replace(field, 8, bytes_of(uint64_t{1} << 62));

@@ -94,6 +94,14 @@ TEST_F(NativeNames, ADebugFileIsFoundByItsLinkOrInTheCacheIfItIsOfTheSameBuild) 
     EXPECT_EQ(stacks_of(named()), (Stacks{{"shop::exported;[lib.so]", 1}}));
 }
 
+TEST_F(NativeNames, ADebugLinkCannotChooseAFolder) {
+    shell(R"(rm lib.so; mkdir other; objcopy --only-keep-debug "$1" other/lib.debug
+             printf 'other/lib.debug\0\0\0\0\0' > link; objcopy -S --add-section .gnu_debuglink=link "$1" lib.so)");
+    EXPECT_EQ(stacks_of(named()), (Stacks{{"shop::exported;[lib.so]", 1}}));
+    shell("mv other/lib.debug .");
+    EXPECT_EQ(stacks_of(named()), all_named_);
+}
+
 TEST_F(NativeNames, AFileOfAnotherBuildIsNotUsedAndTheCachedOneIs) {
     shell("rm lib.so; cp \"$2\" lib.so");
     recording_.build_id(mapping_.path, first_build_);

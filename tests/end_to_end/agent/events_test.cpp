@@ -76,6 +76,17 @@ TEST_P(Allocations, OfACommandAreCollectedAtItsExit) {
     EXPECT_LT(stacks.count("threeMegabytes") / megabyte, 0.1);
 }
 
+TEST(AllocationSummary, GivesEachTotalWithItsMetric) {
+    EXPECT_THAT(Subject{default_jdk()}.record({"-e", "alloc", "--format=text"}, "alloc"),
+                ContainsRegex("Total +[0-9.]+ GiB alloc_space, [0-9,]+ alloc_objects\n"));
+}
+
+TEST(AllocationsOfGarbageAlone, SayThatNothingSurvived) {
+    const Finished run = record_command(default_jdk(), {"-e", "alloc", "--live", "--interval=32m", "-o", "-"},
+                                        {"-XX:+UseG1GC"}, "alloc\n");
+    EXPECT_THAT(run.err, HasSubstr("survived the collection, so no leak shows"));
+}
+
 TEST(AllocationsWithoutACollector, AreNotSilentlyCalledLive) {
     const TempFolder folder;
     const Finished run =

@@ -55,6 +55,16 @@ TEST(TraceOfAPid, LogsTheChosenEventsLiveUntilCtrlCOrAKill) {
     EXPECT_EQ(lines_with(whole_log.output(), "jvm-end", "killed"), 1);
 }
 
+TEST(TraceOutput, IsNotWrittenThroughALink) {
+    const TempFolder folder;
+    output_of({"ln", "-s", folder / "elsewhere", folder / "log"});
+    const Finished run = run_perf_java({"trace", "-o", folder / "log", "--", "echo", "ran"});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.err, HasSubstr("symbolic link"));
+    EXPECT_EQ(run.out, "");
+    EXPECT_FALSE(try_read_file(folder / "elsewhere"));
+}
+
 TEST(TraceUsage, NamesWhatIsWrong) {
     const std::pair<Words, std::string> cases[] = {{{}, "one JVM, or a command"},
                                                    {{"--events=gcs", "--", "true"}, "no event 'gcs'"},

@@ -36,6 +36,17 @@ TEST_P(MapOfAnotherUser, IsWrittenByRootAndByTheOwnerAndNobodyElse) {
     target.expect_unharmed();
 }
 
+TEST(MapOfAnotherUsersJvm, LeftByRootDoesNotStopTheJournalOfAJvmThatFollowsFromItsStart) {
+    SKIP_UNLESS_ROOT();
+    const Words leaving_a_map{"sh", "-c", R"(echo old > /tmp/perf-$$.map; exec "$@")", "sh"};
+    const Target target{{"-agentpath:" + open_copy() / "libperfmap.so"}, leaving_a_map + stranger};
+    EXPECT_TRUE(eventually([&] {
+        return contains(try_read_file("/tmp/perf-" + target.jvm() + ".journal").value_or(""), "LWaiting;");
+    }));
+    EXPECT_EQ(read_file(target.map_path()), "old\n");
+    EXPECT_EQ(target.output(), "ready\n");
+}
+
 TEST(MapOfAnotherUsersJvm, StaysReplaceableWhileItIsFollowed) {
     SKIP_UNLESS_ROOT();
     Target target{{}, stranger};
