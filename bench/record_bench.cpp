@@ -59,14 +59,16 @@ void measure_own_cost() {
     }
 }
 
-/// Churn never stops making new code, threads and names, while its profile stays small.
+/// Churn never stops making new code, threads and names. With --every, no profile piles them up.
 void measure_long_recording() {
     Workload jvm{default_jdk(), {"-Xmx64m", "Churn", "700"}};
     RunningRecord record{jvm.pid(), at_rate(99)};
+    RunningRecord periodic{jvm.pid(), at_rate(99) + Words{"--every", "10"}};
     fmt::print("perf-java's resident memory while it records Churn at 99 Hz\n");
     for (int minute = 1; minute <= 10; ++minute) {
         jvm.child().wait_for(1min);
-        fmt::print("  minute {:>2}: {:.1f} MiB\n", minute, resident_mib(record.pid()));
+        fmt::print("  minute {:>2}: {:.1f} MiB, and {:.1f} MiB with --every 10\n", minute,
+                   resident_mib(record.pid()), resident_mib(periodic.pid()));
     }
     fmt::print("  {}\n", record.end());
 }
