@@ -69,7 +69,8 @@ struct JvmUnwinder::Parts {
         if (result.reached_root || result.ran_out_of_bytes) {
             return;
         }
-        // The kernel does not give rbp, and the native frames may need it. The JVM knows where they end.
+        // The kernel does not give rbp, and it cannot always be worked out. The JVM knows where native frames
+        // end.
         const auto is_native = [](const UnwoundFrame& frame) { return frame.id == native_frame; };
         if (const std::optional<hotspot::LastJavaFrame> last = jvm.last_java_frame(tid)) {
             result.frames.erase(std::ranges::find_if_not(result.frames, is_native), result.frames.end());

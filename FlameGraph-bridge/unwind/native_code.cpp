@@ -139,6 +139,7 @@ public:
         if (const std::optional<hotspot::LoadedElf> elf = hotspot::LoadedElf::read(memory, base_)) {
             bias_ = elf->bias;
             image_ = frame_tables_image(memory, *elf);
+            index_ = image_.empty() ? 0 : bias_ + elf->segment(PT_GNU_EH_FRAME)->p_vaddr;
         }
         if (!image_.empty()) {
             elf_.reset(elf_memory(image_.data(), image_.size()));
@@ -155,11 +156,27 @@ public:
         return rule_of(frame, address);
     }
 
+    /// libdw does not tell where a function begins. The index does: it has the number of functions at byte 8,
+    /// and from byte 12 on two offsets for each, of which the first is its start.
+    uint64_t function_start(const hotspot::Memory& memory, uint64_t address) const {
+        const auto start_of = [&](uint64_t entry) {
+            return index_ + memory.value<int32_t>(index_ + 12 + 8 * entry);
+        };
+        uint64_t low = 0;
+        for (uint64_t high = memory.value<uint32_t>(index_ + 8); high - low > 1;) {
+            const uint64_t middle = (low + high) / 2;
+            (start_of(middle) <= address ? low : high) = middle;
+        }
+        return start_of(low);
+    }
+
 private:
     Mapping code_;
     uint64_t base_;
     bool is_loaded_ = false;
     uint64_t bias_ = 0;
+    /// The address of .eh_frame_hdr.
+    uint64_t index_ = 0;
     std::string image_;
     std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
     std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> tables_{nullptr, dwarf_cfi_end};
@@ -228,6 +245,18 @@ std::optional<NativeRule> ProcessLibraries::rule_at(uint64_t address) {
     }
     library->load(memory_);
     return library->rule_at(address);
+}
+
+hotspot::CodeBlob ProcessLibraries::function_at(uint64_t address) {
+    constexpr uint64_t reach = 4096;
+    const Library* library = library_at(address);
+    hotspot::CodeBlob function{.code_begin =
+                                   library != nullptr ? library->function_start(memory_, address) : 0};
+    if (address - function.code_begin < reach) {
+        function.code.resize(address - function.code_begin + reach);
+        function.code.resize(memory_.read_some(function.code_begin, function.code));
+    }
+    return function;
 }
 
 }  // namespace perf_java::unwind

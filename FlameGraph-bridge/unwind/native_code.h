@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 
+#include "hotspot/code_blob.h"
 #include "hotspot/memory.h"
 
 namespace perf_java::unwind {
@@ -45,6 +46,8 @@ public:
 
     /// Nothing unless a library's code lies at `address`.
     virtual std::optional<NativeRule> rule_at(uint64_t address) = 0;
+    /// The function's code, from its first instruction to some way past `address`. Empty if it is not known.
+    virtual hotspot::CodeBlob function_at(uint64_t address) = 0;
 };
 
 /// Takes .eh_frame from the process's memory, a library at a time, when a stack first passes through it.
@@ -54,6 +57,7 @@ public:
     ~ProcessLibraries() override;
 
     std::optional<NativeRule> rule_at(uint64_t address) override;
+    hotspot::CodeBlob function_at(uint64_t address) override;
 
 private:
     class Library;

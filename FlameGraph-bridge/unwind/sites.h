@@ -80,6 +80,8 @@ public:
     /// Null unless `method` is a Method*.
     hotspot::JavaMethodRef method_at(uint64_t method) { return code_.method_at(time_, method).method; }
 
+    hotspot::CodeBlob native_function_at(uint64_t address) { return native_.function_at(address); }
+
     FrameTable& table() { return table_; }
     void forget_frames() {
         clear();

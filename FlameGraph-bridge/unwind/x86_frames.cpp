@@ -138,6 +138,9 @@ Step FrameRules::from_native(const Cursor& frame, Cursor& caller) {
     if (base != rsp && base != rbp && (!frame.is_leaf || base >= no_register)) {
         return from_bare_native(frame, caller);
     }
+    if (base == rbp && frame.fp == 0 && guess_depth_ == 0) {
+        return from_native_without_fp(frame, caller);
+    }
     uint64_t sp = (base == rsp ? frame.sp : base == rbp ? frame.fp : registers_[base]) + rule.offset;
     if (rule.is_indirect) {
         sp = stack_.word(sp) + rule.offset_after;
@@ -149,6 +152,23 @@ Step FrameRules::from_native(const Cursor& frame, Cursor& caller) {
         fp = slot < frame.sp ? frame.fp : stack_.word(slot);
     }
     return follow(frame, {stack_.word(sp + rule.return_offset), sp, fp}, caller);
+}
+
+/// The kernel gives only the pc and sp of a blocked thread. Running the function from its start up to the pc
+/// shows how far above sp it has put rbp.
+Step FrameRules::from_native_without_fp(const Cursor& frame, Cursor& caller) {
+    constexpr int most_steps = 4000;
+    // A larger frame may be made by a loop that probes each page, and a run takes no loop twice.
+    constexpr uint64_t page_bytes = 4096;
+    const hotspot::CodeBlob function = sites_.native_function_at(frame.pc - 1);
+    Machine start{.pc = function.code_begin};
+    start.registers[rsp] = frame.sp;
+    effort_left_ -= most_steps / 100;
+    const std::optional<Machine> there =
+        run_.run_to(function, start, frame.pc, effort_left_ > 0 ? most_steps : 0);
+    const uint64_t distance = there ? there->fp() - there->sp() : page_bytes;
+    return distance < page_bytes && guess(frame, by_fp(frame.sp + distance), caller) ? Step::found
+                                                                                     : Step::lost;
 }
 
 Step FrameRules::from_signal(const Cursor& frame, Cursor& caller) {

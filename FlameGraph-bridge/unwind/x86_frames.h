@@ -52,6 +52,7 @@ public:
 
 private:
     Step from_native(const Cursor& frame, Cursor& caller);
+    Step from_native_without_fp(const Cursor& frame, Cursor& caller);
     Step from_signal(const Cursor& frame, Cursor& caller);
     Step from_bare_native(const Cursor& frame, Cursor& caller);
     Step from_compiled(const Cursor& frame, Cursor& caller);

@@ -11,14 +11,18 @@ constexpr size_t most_writes = 512;
 
 }  // namespace
 
-const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackBytes& stack,
-                           const Machine& start, int most_steps) {
+void RunAhead::begin(const unwind::StackBytes& stack, const Machine& start) {
     stack_ = stack;
     exits_.at_return = exits_.at_recorded_call = exits_.after_indirect_jump = exits_.after_tail_jump =
         std::nullopt;
     writes_.clear();
     visited_.clear();
     branches_.assign(1, start);
+}
+
+const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackBytes& stack,
+                           const Machine& start, int most_steps) {
+    begin(stack, start);
     while (!branches_.empty() && !exits_.at_return && !exits_.at_recorded_call && most_steps > 0) {
         Machine machine = branches_.back();
         branches_.pop_back();
@@ -26,6 +30,21 @@ const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackByt
         }
     }
     return exits_;
+}
+
+std::optional<Machine> RunAhead::run_to(const hotspot::CodeBlob& blob, const Machine& start, uint64_t goal,
+                                        int most_steps) {
+    begin({}, start);
+    while (!branches_.empty() && most_steps > 0) {
+        Machine machine = branches_.back();
+        branches_.pop_back();
+        do {
+            if (machine.pc == goal) {
+                return machine;
+            }
+        } while (most_steps-- > 0 && step(blob, machine));
+    }
+    return std::nullopt;
 }
 
 uint64_t RunAhead::word(const Machine& machine, uint64_t address) const {

@@ -59,6 +59,10 @@ public:
     const Exits& run(const hotspot::CodeBlob& blob, const unwind::StackBytes& stack, const Machine& start,
                      int most_steps);
 
+    /// The machine at `goal`, by the first path from `start` that leads there.
+    std::optional<Machine> run_to(const hotspot::CodeBlob& blob, const Machine& start, uint64_t goal,
+                                  int most_steps);
+
     /// The stack as it is at `machine`, which comes from the last run.
     uint64_t word(const Machine& machine, uint64_t address) const;
 
@@ -69,6 +73,7 @@ private:
         int32_t previous;
     };
 
+    void begin(const unwind::StackBytes& stack, const Machine& start);
     /// False at the end of a path.
     bool step(const hotspot::CodeBlob& blob, Machine& machine);
     void move_data(const Instruction& instruction, Machine& machine);

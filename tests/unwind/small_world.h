@@ -17,6 +17,16 @@ public:
     static constexpr uint64_t without_tables = 0x40'0380;
     /// It has aligned its stack, and keeps the old sp below its rbp.
     static constexpr uint64_t aligning = 0x40'0480;
+    /// It keeps a frame pointer, but only on the path to this system call, and has made room for three words.
+    static constexpr uint64_t blocking = 0x40'0500 + 19;
+
+    hotspot::CodeBlob function_at(uint64_t address) override {
+        return {.code_begin = address & ~uint64_t{0xff},
+                .code = from_hex("85 ff 74 03 0f 05 c3 "  // test edi, edi; je; syscall; ret
+                                 "55 48 89 e5 "           // push rbp; mov rbp, rsp
+                                 "53 48 83 ec 10 90 "     // push rbx; sub rsp, 16; nop
+                                 "0f 05 c9 c3")};         // syscall; leave; ret
+    }
 
     std::optional<Rule> rule_at(uint64_t address) override {
         constexpr uint8_t dwarf_rbp = 6;
@@ -33,6 +43,9 @@ public:
                 return Rule{};
             case aligning:
                 return Rule{Rule::Kind::ordinary, dwarf_rbp, true, Rule::SavedFp::by_fp, -8};
+            case (blocking & ~uint64_t{0xff}) | 0x80:
+                return Rule{
+                    Rule::Kind::ordinary, dwarf_rbp, false, Rule::SavedFp::by_caller_sp, 16, 0, -8, -16};
             default:
                 return std::nullopt;
         }

@@ -137,6 +137,15 @@ TEST_F(Walk, FollowsNativeCodeThatKeepsItsOldStackPointerInItsFrame) {
               "native < " + from_outer);
 }
 
+TEST_F(Walk, WorksOutTheFramePointerOfABlockedThreadAndPassesOverStaleFrames) {
+    const uint64_t stale = library.thread_start;
+    EXPECT_EQ(frames(at(library.blocking, 0), under_outer({junk, stale, junk, junk, into_outer})),
+              "native < " + from_outer);
+    // As after an alloca, the frame is not where the code says.
+    EXPECT_EQ(frames(at(library.blocking, 0), under_outer({junk, junk, junk, junk, junk, junk, into_outer})),
+              "native < lost");
+}
+
 TEST_F(Walk, TreatsTheFrameUnderASignalHandlerAsALeaf) {
     StackWords words(25, junk);
     words[2] = library.signal_return;

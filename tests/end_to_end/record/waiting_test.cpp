@@ -55,6 +55,14 @@ TEST_P(WaitingTime, WallAddsRunningAndThreadsThatNeverWake) {
     EXPECT_GT(job.stacks.count("Blocking.forever"), job.stacks.count("Blocking.nap"));
 }
 
+// The agent's thread waits in a function with a frame pointer, which libc's poll does not save.
+TEST(WaitingTimeInNativeCode, HasWholeStacksWithoutTheFramePointersValue) {
+    SKIP_WITHOUT_SWITCH_EVENTS();
+    const BlockingJob job{default_jdk(), "w", {"-e", "wall", "--agent"}};
+    EXPECT_GT(job.stacks.count("Service::wait"), 0);
+    EXPECT_EQ(job.stacks.count("[truncated];perf_java::agent::Service::wait"), 0);
+}
+
 TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
     SKIP_WITHOUT_SWITCH_EVENTS();
     BlockingJob{default_jdk(), "f", {"-e", "offcpu"}}.expect_time_in("nap");
