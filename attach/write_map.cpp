@@ -83,9 +83,12 @@ std::string start_following(const Jvm& jvm, const MapRequest& request) {
     }
     const FollowedFiles files = request_follow(std::move(connection), request.options, deadline.left());
     const std::string root = tmp.is_same_as(TmpFolder{}) ? "" : jvm.root;
-    return fmt::format(
-        "Following: the agent keeps {0}{1} and {0}{2}{3} fresh until `perf-java map {4} --unfollow`", root,
-        files.map, files.journal, files.jitdump.empty() ? "" : " and " + root + files.jitdump, jvm.pid);
+    std::vector<std::string> paths{root + files.map, root + files.journal};
+    if (!files.jitdump.empty()) {
+        paths.push_back(root + files.jitdump);
+    }
+    return fmt::format("Following: the agent keeps {} fresh until `perf-java map {} --unfollow`",
+                       prose_list(paths), jvm.pid);
 }
 
 /// Loads no agent only to ask it.

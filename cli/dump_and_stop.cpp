@@ -46,7 +46,7 @@ int collect_recording(Arguments arguments, const std::string& request, const std
     if (request == "stop") {
         background.remove_files();
     }
-    print_status(fmt::format("Wrote {}: {}", join(paths, " and "), describe_counts(profile)));
+    print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(profile)));
     return 0;
 }
 

@@ -155,7 +155,7 @@ void RecordOutputs::write(const Delivery& delivery, bool shared) {
         }
     }
     if (!paths.empty()) {
-        print_status(fmt::format("Wrote {}: {}", join(paths, " and "), describe_counts(profile)));
+        print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(profile)));
     }
     if (delivery.data_failure) {
         throw Error{*delivery.data_failure};

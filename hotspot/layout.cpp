@@ -59,7 +59,7 @@ public:
 private:
     [[noreturn]] static void refuse(Names names) {
         throw Error{fmt::format("this JVM's memory has an unknown layout: its tables lack {}",
-                                join({names.begin(), names.end()}, " and ")),
+                                prose_list({names.begin(), names.end()})),
                     "Use the agent, and record with --stacks fp. A later perf-java may know this JVM."};
     }
 

@@ -64,6 +64,15 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
     return text;
 }
 
+std::string prose_list(std::vector<std::string> items) {
+    if (items.size() < 2) {
+        return join(items, "");
+    }
+    const std::string last = std::move(items.back());
+    items.pop_back();
+    return join(items, ", ") + " and " + last;
+}
+
 std::string_view trim(std::string_view text) {
     const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
     while (!text.empty() && is_space(text.front())) {

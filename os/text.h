@@ -24,6 +24,8 @@ std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
 /// The non-empty pieces between any of `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+/// As "a, b and c".
+std::string prose_list(std::vector<std::string> items);
 std::string_view trim(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) {

@@ -74,8 +74,9 @@ std::string summary_heading(const Profile& profile) {
     for (size_t index = 0; index < profile.metrics().size(); ++index) {
         const Metric& metric = profile.metrics()[index];
         const uint64_t total = profile.total(index);
-        const bool name_has_unit = metric.name.ends_with("_" + metric.unit);
-        amounts.push_back((name_has_unit ? short_amount(total, metric) : amount_with_unit(total, metric)) +
+        const bool name_says_it =
+            metric.name != metric.unit && (metric.unit == "objects" || metric.unit == "events");
+        amounts.push_back((name_says_it ? short_amount(total, metric) : amount_with_unit(total, metric)) +
                           (metric.name == metric.unit ? "" : " " + metric.name));
     }
     const std::pair<const char*, std::string> facts[] = {

@@ -24,6 +24,12 @@ TEST(Printable, KeepsTextAndEscapesTheRest) {
     EXPECT_EQ(printable("\xed\xa0\x80\xef\xbf\xbf"), "\\xed\\xa0\\x80\\xef\\xbf\\xbf");
 }
 
+TEST(ProseList, HasOneAnd) {
+    EXPECT_EQ(prose_list({"a"}), "a");
+    EXPECT_EQ(prose_list({"a", "b"}), "a and b");
+    EXPECT_EQ(prose_list({"a", "b", "c"}), "a, b and c");
+}
+
 TEST(ShellWord, ComesBackFromAShellUnchanged) {
     const std::string word = "it's $HOME `x` *";
     EXPECT_EQ(run_program({"sh", "-c", "printf %s " + shell_word(word)}).out, word);
