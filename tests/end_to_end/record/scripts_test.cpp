@@ -152,11 +152,22 @@ TEST(Scripts, TopShowsJavaNamesInATerminal) {
     EXPECT_EQ(terminal.exit_status(), 0);
 }
 
+TEST(Scripts, TopFitsItsBuffersToWhatAnOrdinaryUserMayLock) {
+    const Words user = geteuid() == 0 ? as_user(54323, 54323) : Words{};
+    const OpenCopy copy;
+    Background jvm{user + copy.java(default_jdk(), {"Waiting", "busy"})};
+    jvm.wait_for_output("ready");
+    const Terminal terminal{Words{"prlimit", "--memlock=2097152"} + user +
+                            Words{"env", "HOME=/nowhere", copy / "perf-java-top", jvm.pid_text()}};
+    terminal.wait_for_text("LWaiting;::");
+    unlink(("/tmp/perf-" + jvm.pid_text() + ".map").c_str());
+}
+
 TEST(Scripts, TopNamesTheFlagThatItsCallGraphsNeed) {
     const Workload jvm{default_jdk(), {"-Xbatch", "Waiting"}};
     const Finished run =
         run_program({built("perf-java-top"), jvm.pid_text(), "-g"}, "", {.environment = {"PERF=echo"}});
-    EXPECT_EQ(run.out, "top -p " + jvm.pid_text() + " -g\n");
+    EXPECT_THAT(run.out, testing::MatchesRegex("top (-m[0-9]+K )?-p " + jvm.pid_text() + " -g\n"));
     EXPECT_THAT(run.err, HasSubstr("-XX:+PreserveFramePointer"));
 }
 
