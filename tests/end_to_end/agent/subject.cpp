@@ -70,16 +70,27 @@ bool Subject::agent_goes_idle() const {
 }
 
 void record_with_perf(pid_t pid, const std::string& data_path, const std::function<void()>& work) {
-    Background perf{{"perf",         "record",
-                     "-q",           "-g",
-                     "-e",           "cpu-clock:u",
-                     "-F",           "1999",
-                     "-k",           "CLOCK_MONOTONIC",
-                     "--no-buildid", "--no-bpf-event",
-                     "-o",           data_path,
-                     "-p",           std::to_string(pid),
-                     "--",           "sh",
-                     "-c",           "echo started; read -r end"}};
+    Background perf{{"perf",
+                     "record",
+                     "-q",
+                     "-g",
+                     "--user-callchains",
+                     "-e",
+                     "cpu-clock:u",
+                     "-F",
+                     "1999",
+                     "-k",
+                     "CLOCK_MONOTONIC",
+                     "--no-buildid",
+                     "--no-bpf-event",
+                     "-o",
+                     data_path,
+                     "-p",
+                     std::to_string(pid),
+                     "--",
+                     "sh",
+                     "-c",
+                     "echo started; read -r end"}};
     perf.wait_for_output("started");
     work();
     perf.type("\n");

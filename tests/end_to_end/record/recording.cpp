@@ -40,7 +40,8 @@ Words record_command(const Words& arguments) {
 
 Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds) {
     const TempFolder folder;
-    const Words arguments{std::to_string(jvm), "-F", "1999", "-o", folder / "x.folded"};
+    const Words arguments{std::to_string(jvm), "-F", geteuid() == 0 ? "1999" : "999", "-o",
+                          folder / "x.folded"};
     EXPECT_TRUE(ended_well(Recording{record_command(arguments + flags)}.end_after(jvm, cpu_seconds)));
     return Folded{read_file(folder / "x.folded")};
 }

@@ -30,7 +30,8 @@ public:
 /// `perf-java record ARGUMENTS...`
 Words record_command(const Words& arguments);
 
-/// Records at 1,999 Hz while the JVM runs for this long.
+/// Records while the JVM runs for this long: at 1,999 Hz, or at half that if our buffers are an ordinary
+/// user's.
 Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds);
 
 testing::AssertionResult ended_well(const Finished& run);

@@ -7,7 +7,8 @@
 namespace perf_java::test {
 namespace {
 
-const Words record_with_chains{"perf", "record", "-e", "cpu-clock", "-F", "999", "-g"};
+const Words record_with_chains = Words{"perf", "record", "-e", "cpu-clock", "-F", "999", "-g"} +
+                                 (geteuid() == 0 ? Words{} : Words{"--user-callchains"});
 
 void expect_same_as_perf_script(const TempFolder& home, const std::string& java_frame) {
     const ChildOptions options{.environment = {"HOME=" + home.path()}};

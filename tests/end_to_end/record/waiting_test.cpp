@@ -69,6 +69,9 @@ TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
 }
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
+    if (geteuid() != 0) {
+        GTEST_SKIP() << "A buffer for this burst needs root";
+    }
     const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32", "--perf-flag=-m16M"}};
     EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage"), 4096, 410);
 }
