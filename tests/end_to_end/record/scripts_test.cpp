@@ -159,7 +159,7 @@ TEST(Scripts, TopFitsItsBuffersToWhatAnOrdinaryUserMayLock) {
     jvm.wait_for_output("ready");
     const Terminal terminal{Words{"prlimit", "--memlock=2097152"} + user +
                             Words{"env", "HOME=/nowhere", copy / "perf-java-top", jvm.pid_text()}};
-    terminal.wait_for_text("LWaiting;::");
+    terminal.wait_for_text("[JIT] tid " + jvm.pid_text());
     unlink(("/tmp/perf-" + jvm.pid_text() + ".map").c_str());
 }
 
