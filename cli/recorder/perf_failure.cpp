@@ -55,6 +55,10 @@ Error explain_perf_failure(std::string_view messages, int status, const std::str
         return Error{"The kernel refused the memory for perf's buffers",
                      "End your other recordings, raise `ulimit -l`, or run this with sudo."};
     }
+    if (contains(messages, "Too many events are opened")) {
+        return Error{"perf ran out of file descriptors",
+                     "It takes one for each thread on each processor. Raise the hard limit, `ulimit -Hn`."};
+    }
     if (contains(messages, "unknown option `control")) {
         return Error{fmt::format("{} is too old", perf_program()),
                      "Install perf 5.12 or later, or set PERF to one."};

@@ -141,6 +141,15 @@ TEST(Record, DescribesTheProcessItselfWhenPerfKeepsLosingThreads) {
     EXPECT_GT(samples_with(folder / "x.folded", "Waiting.main"), 0);
 }
 
+TEST(Record, SaysWhenPerfHasTooFewDescriptorsForTheThreads) {
+    const Workload jvm{
+        default_jdk(),
+        {"-XX:+UseParallelGC", "-XX:ParallelGCThreads=120", "-XX:-UseDynamicNumberOfGCThreads", "Waiting"}};
+    EXPECT_TRUE(refused(run_program(Words{"prlimit", "--nofile=100"} +
+                                    record_command({jvm.pid_text(), "-d", "1", "-o", "-"})),
+                        "ran out of file descriptors"));
+}
+
 TEST(Record, KeepsTheSamplesElsewhereWhenTheDiskIsFull) {
     const Workload jvm{default_jdk(), busy_program};
     const Finished run =
