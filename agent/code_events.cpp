@@ -7,6 +7,8 @@
 #include <atomic>
 #include <unordered_map>
 
+#include "agent/service_thread.h"
+
 namespace perf_java::agent {
 namespace {
 
@@ -123,6 +125,7 @@ void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, cons
         replay->describer.describe(method, compile_info, event.code);
         replay->take(event);
     } else {
+        note_service_thread();
         MethodDescriber{{}}.describe(method, compile_info, event.code);
         code_events().mailbox.post(std::move(event));
     }
@@ -159,6 +162,12 @@ public:
         callbacks.CompiledMethodUnload = on_method_unload;
         callbacks.DynamicCodeGenerated = on_stub;
     }
+
+    /// See service_thread.h.
+    EventSource* prerequisite() const override { return &gc_events(); }
+
+private:
+    void set_up() override { find_service_thread(); }
 };
 
 CodeEvents& code_source = immortal<CodeEvents>();

@@ -6,9 +6,13 @@ Outcome EventSource::turn_on() {
     if (is_on_) {
         return std::nullopt;
     }
+    if (Outcome failure = prerequisite() != nullptr ? prerequisite()->turn_on() : Outcome{}) {
+        return failure;
+    }
     if (const jvmtiError error = jvmti->AddCapabilities(&capabilities_); error != JVMTI_ERROR_NONE) {
         return explain_missing_capability(error);
     }
+    set_up();
     mailbox.open();
     for (const jvmtiEvent event : events_) {
         if (const jvmtiError error = jvmti->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr);

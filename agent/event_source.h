@@ -28,6 +28,9 @@ public:
 
     virtual void install(jvmtiEventCallbacks& callbacks) = 0;
 
+    /// A source that must be on for as long as this one is. `turn_on` begins with it.
+    virtual EventSource* prerequisite() const { return nullptr; }
+
     /// Both do nothing if it is so already.
     Outcome turn_on();
     void turn_off(JNIEnv* jni);
@@ -46,6 +49,7 @@ public:
 
 protected:
     virtual Failure explain_missing_capability(jvmtiError error) const { return refusal(what_, error); }
+    virtual void set_up() {}
     virtual void clean_up(JNIEnv* /*jni*/) {}
 
 private:

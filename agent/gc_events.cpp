@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "agent/event_source.h"
+#include "agent/service_thread.h"
 
 namespace perf_java::agent {
 namespace {
@@ -11,6 +12,7 @@ std::atomic<Time::rep> pause_start{0};
 
 void JNICALL on_pause_start(jvmtiEnv* /*env*/) {
     pause_start = now().count();
+    await_sleeping_service_thread();
 }
 
 void JNICALL on_pause_end(jvmtiEnv* /*env*/) {
@@ -32,7 +34,11 @@ public:
     }
 
 private:
-    void clean_up(JNIEnv* /*jni*/) override { pause_start = 0; }
+    void clean_up(JNIEnv* /*jni*/) override {
+        // The events of code are off by now, but the JVM may still have some queued.
+        await_sleeping_service_thread();
+        pause_start = 0;
+    }
 };
 
 GcEvents& gc_source = immortal<GcEvents>();

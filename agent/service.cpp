@@ -15,7 +15,8 @@ constexpr std::chrono::milliseconds tick_period{50};
 constexpr std::chrono::seconds refresh_period{1};
 constexpr std::chrono::seconds longest_exit_hold{3};
 
-/// The topic of compilations shares the code's source and mailbox.
+/// The topic of compilations shares the code's source and mailbox. A source comes before its prerequisite, so
+/// that both go off in one pass.
 constexpr Topic source_topics[] = {Topic::code,        Topic::threads, Topic::gc,        Topic::classes,
                                    Topic::allocations, Topic::locks,   Topic::exceptions};
 
@@ -209,7 +210,10 @@ void Service::refresh_sources() {
 
 std::optional<Demand> Service::demand_for(const EventSource& source) const {
     std::optional<Demand> demand;
-    if (&source == &code_events() && follower_) {
+    const bool is_prerequisite = std::ranges::any_of(source_topics, [&](Topic topic) {
+        return source_of(topic).is_on() && source_of(topic).prerequisite() == &source;
+    });
+    if (is_prerequisite || (&source == &code_events() && follower_)) {
         demand.emplace();
     }
     for (const Client& client : clients_) {

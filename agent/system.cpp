@@ -12,6 +12,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <cstring>
 #include <ctime>
 
 // glibc 2.34 gave these a new version when it moved them into libc. Every JVM has loaded the old ones.
@@ -92,20 +94,21 @@ std::string read_small_file(const char* path) {
     return bytes;
 }
 
-bool has_thread_named(std::initializer_list<std::string_view> starts) {
+uint32_t thread_named(std::initializer_list<std::string_view> starts) {
     const std::string folder = "/proc/self/task/";
     DIR* threads = opendir(folder.c_str());
     if (threads == nullptr) {
-        return false;
+        return 0;
     }
-    bool is_found = false;
-    for (const dirent* thread = nullptr; !is_found && (thread = readdir(threads)) != nullptr;) {
+    uint32_t tid = 0;
+    for (const dirent* thread = nullptr; tid == 0 && (thread = readdir(threads)) != nullptr;) {
         const std::string name = read_small_file((folder + thread->d_name + "/comm").c_str());
-        is_found =
-            std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+        if (std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); })) {
+            std::from_chars(thread->d_name, thread->d_name + std::strlen(thread->d_name), tid);
+        }
     }
     closedir(threads);
-    return is_found;
+    return tid;
 }
 
 std::vector<void*> find_exports(const char* symbol) {

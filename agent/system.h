@@ -62,8 +62,8 @@ bool write_whole(int fd, std::string_view bytes);
 /// The first 4 KB, or nothing.
 std::string read_small_file(const char* path);
 
-/// Whether the name of one of this process's threads begins with one of `starts`.
-bool has_thread_named(std::initializer_list<std::string_view> starts);
+/// The id of this process's first thread whose name begins with one of `starts`, or 0.
+uint32_t thread_named(std::initializer_list<std::string_view> starts);
 
 /// The symbol's address in each loaded library that has it, in the order of loading.
 std::vector<void*> find_exports(const char* symbol);

@@ -167,7 +167,8 @@ private:
     void settle_and_check(SoakedJvm& jvm, bool is_first_half) {
         const std::string question = is_first_half ? "half time\n" : "the end\n";
         if (!jvm.process.is_alive()) {
-            throw Error{fmt::format("JDK {} died:\n{}", jvm.version, jvm.process.output())};
+            fmt::print("{}", jvm.process.output());
+            throw Error{fmt::format("JDK {} died", jvm.version)};
         }
         command({"map", jvm.pid, "--unfollow", "--timeout=120"});
         jvm.process.type(question);

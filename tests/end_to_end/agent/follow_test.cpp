@@ -92,6 +92,22 @@ TEST_P(Following, GivesAStockRecordingTheNamesOfItsTime) {
     EXPECT_GE(own, 0.98 * stacks.count("Churn$Gen"));
 }
 
+// Without the agent's guard, this crashes JDK 17, 21 and 25.
+TEST_P(Following, LetsAClassDieWhileItsCodeWaitsToBeAnnounced) {
+    const TempFolder folder;
+    const Words flags{"-XX:+UseSerialGC",
+                      "-Xmx32m",
+                      "-Xbatch",
+                      "-XX:TieredStopAtLevel=1",
+                      "-XX:CompileCommand=quiet",
+                      "-XX:CompileCommand=compileonly,*::applyAsLong",
+                      agent_flag("dir=" + folder.path()),
+                      "ShortLived"};
+    const std::string preload = "LD_PRELOAD=" + in_build_folder("tests/libslow_service_thread.so");
+    EXPECT_EQ(output_of(java_command(jdk(), flags), {.environment = {preload}, .folder = folder.path()}),
+              "done\n");
+}
+
 TEST(FollowingFromTheStart, PrintsOneLineForABadOptionAndTheJvmRunsOn) {
     for (const auto& [options, said] : {std::pair{"msig,unfodl,more", "'unfodl'"},
                                         {"journal_kb=", "'journal_kb='"},

@@ -1,0 +1,42 @@
+#include "agent/service_thread.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+#include "agent/system.h"
+
+namespace perf_java::agent {
+namespace {
+
+constexpr std::chrono::milliseconds longest_wait_for_sleep{200};
+
+std::atomic<uint32_t> service_tid{0};
+
+/// False if /proc cannot tell. In `stat` the state follows the name, which is in brackets.
+bool is_awake(uint32_t tid) {
+    const std::string stat = read_small_file(("/proc/self/task/" + std::to_string(tid) + "/stat").c_str());
+    const size_t name_end = stat.rfind(") ");
+    return name_end != std::string::npos && stat[name_end + 2] != 'S';
+}
+
+}  // namespace
+
+void find_service_thread() {
+    if (service_tid == 0) {
+        service_tid = thread_named({"Service Thread"});
+    }
+}
+
+void note_service_thread() {
+    service_tid = current_tid();
+}
+
+void await_sleeping_service_thread() {
+    const Time deadline = now() + longest_wait_for_sleep;
+    while (service_tid != 0 && is_awake(service_tid) && now() < deadline) {
+        usleep(20);
+    }
+}
+
+}  // namespace perf_java::agent
