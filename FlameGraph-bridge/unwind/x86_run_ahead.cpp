@@ -15,6 +15,7 @@ void RunAhead::begin(const unwind::StackBytes& stack, const Machine& start) {
     stack_ = stack;
     exits_.at_return = exits_.at_recorded_call = exits_.after_indirect_jump = exits_.after_tail_jump =
         std::nullopt;
+    may_have_lost_sp_ = false;
     writes_.clear();
     visited_.clear();
     branches_.assign(1, start);
@@ -35,16 +36,17 @@ const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackByt
 std::optional<Machine> RunAhead::run_to(const hotspot::CodeBlob& blob, const Machine& start, uint64_t goal,
                                         int most_steps) {
     begin({}, start);
+    std::optional<Machine> at_goal;
     while (!branches_.empty() && most_steps > 0) {
         Machine machine = branches_.back();
         branches_.pop_back();
         do {
-            if (machine.pc == goal) {
-                return machine;
+            if (machine.pc == goal && !at_goal) {
+                at_goal = machine;
             }
         } while (most_steps-- > 0 && step(blob, machine));
     }
-    return std::nullopt;
+    return may_have_lost_sp_ ? std::nullopt : at_goal;
 }
 
 uint64_t RunAhead::word(const Machine& machine, uint64_t address) const {
@@ -82,6 +84,7 @@ bool RunAhead::step(const hotspot::CodeBlob& blob, Machine& machine) {
         case Operation::other:
             return true;
         case Operation::stop:
+            may_have_lost_sp_ = true;
             return false;
         case Operation::ret:
             exits_.at_return = machine;
@@ -145,6 +148,7 @@ void RunAhead::move_data(const Instruction& instruction, Machine& machine) {
             registers[instruction.reg] = address;
             break;
         case Operation::mask:
+            may_have_lost_sp_ |= instruction.reg == rsp;
             registers[instruction.reg] &= instruction.value;
             break;
         case Operation::load:

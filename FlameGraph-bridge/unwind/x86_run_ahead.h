@@ -59,7 +59,8 @@ public:
     const Exits& run(const hotspot::CodeBlob& blob, const unwind::StackBytes& stack, const Machine& start,
                      int most_steps);
 
-    /// The machine at `goal`, by the first path from `start` that leads there.
+    /// The machine at `goal`, by the first path from `start` that leads there. Nothing if any path aligns the
+    /// stack or moves it by an amount that is not known, as alloca does.
     std::optional<Machine> run_to(const hotspot::CodeBlob& blob, const Machine& start, uint64_t goal,
                                   int most_steps);
 
@@ -82,6 +83,7 @@ private:
 
     unwind::StackBytes stack_;
     Exits exits_;
+    bool may_have_lost_sp_ = false;
     std::vector<Write> writes_;
     std::vector<Machine> branches_;
     std::vector<uint64_t> visited_;

@@ -18,14 +18,18 @@ public:
     /// It has aligned its stack, and keeps the old sp below its rbp.
     static constexpr uint64_t aligning = 0x40'0480;
     /// It keeps a frame pointer, but only on the path to this system call, and has made room for three words.
-    static constexpr uint64_t blocking = 0x40'0500 + 19;
+    static constexpr uint64_t blocking = 0x40'0500 + 25;
+
+    /// Seven bytes of it, after its prologue.
+    std::string before_blocking = "90 90 90 90 90 90 90 ";
 
     hotspot::CodeBlob function_at(uint64_t address) override {
         return {.code_begin = address & ~uint64_t{0xff},
                 .code = from_hex("85 ff 74 03 0f 05 c3 "  // test edi, edi; je; syscall; ret
                                  "55 48 89 e5 "           // push rbp; mov rbp, rsp
-                                 "53 48 83 ec 10 90 "     // push rbx; sub rsp, 16; nop
-                                 "0f 05 c9 c3")};         // syscall; leave; ret
+                                 "53 48 83 ec 10 " +      // push rbx; sub rsp, 16
+                                 before_blocking +
+                                 "0f 05 c9 c3")};  // syscall; leave; ret
     }
 
     std::optional<Rule> rule_at(uint64_t address) override {

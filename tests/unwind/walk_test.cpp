@@ -141,9 +141,18 @@ TEST_F(Walk, WorksOutTheFramePointerOfABlockedThreadAndPassesOverStaleFrames) {
     const uint64_t stale = library.thread_start;
     EXPECT_EQ(frames(at(library.blocking, 0), under_outer({junk, stale, junk, junk, into_outer})),
               "native < " + from_outer);
-    // As after an alloca, the frame is not where the code says.
     EXPECT_EQ(frames(at(library.blocking, 0), under_outer({junk, junk, junk, junk, junk, junk, into_outer})),
               "native < lost");
+}
+
+TEST_F(Walk, DoesNotGuessTheFrameOfABlockedFunctionThatMayHaveMovedItsStack) {
+    // test esi, esi; je over; sub rsp, rsi. Then and rsp, -32.
+    for (const char* code : {"85 f6 74 03 48 29 f4 ", "48 83 e4 e0 90 90 90 "}) {
+        library.before_blocking = code;
+        EXPECT_EQ(frames(at(library.blocking, 0), under_outer({junk, junk, junk, junk, into_outer})),
+                  "native < lost")
+            << code;
+    }
 }
 
 TEST_F(Walk, TreatsTheFrameUnderASignalHandlerAsALeaf) {
