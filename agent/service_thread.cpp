@@ -29,7 +29,10 @@ void find_service_thread() {
 }
 
 void note_service_thread() {
-    service_tid = current_tid();
+    // On JDK 8, another agent's GenerateEvents also calls us, on its own thread.
+    if (service_tid == 0) {
+        service_tid = current_tid();
+    }
 }
 
 void await_sleeping_service_thread() {

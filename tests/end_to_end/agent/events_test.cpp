@@ -82,9 +82,16 @@ TEST(AllocationSummary, GivesEachTotalWithItsMetric) {
 }
 
 TEST(AllocationsOfGarbageAlone, SayThatNothingSurvived) {
-    const Finished run = record_command(default_jdk(), {"-e", "alloc", "--live", "--interval=32m", "-o", "-"},
-                                        {"-XX:+UseG1GC"}, "alloc\n");
-    EXPECT_THAT(run.err, HasSubstr("survived the collection, so no leak shows"));
+    Subject jvm{default_jdk()};
+    // What a first run loads and links stays alive.
+    jvm.run("alloc");
+    Background recorder{{built("perf-java"), "record", jvm.pid_text(), "-e", "alloc", "--live",
+                         "--interval=128m", "-o", "-"}};
+    recorder.wait_for_output("Recording");
+    jvm.run("alloc");
+    recorder.child().signal(SIGINT);
+    EXPECT_EQ(recorder.child().wait(), 1);
+    EXPECT_THAT(recorder.output(), HasSubstr("survived the collection, so no leak shows"));
 }
 
 TEST(AllocationsWithoutACollector, AreNotSilentlyCalledLive) {
