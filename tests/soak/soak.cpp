@@ -25,30 +25,43 @@ struct Usage {
     size_t descriptors = 0;
     size_t threads = 0;
     size_t resident_mb = 0;
+    size_t twins_mb = 0;
 };
+
+/// A heap that is touched at the start, and a small code cache, leave only leaks to grow.
+Words restless_command(const OpenCopy& copy, const Jdk& jdk) {
+    return Words{"nice", "-n", "5"} +
+           copy.java(jdk, {"-Xms64m", "-XX:+AlwaysPreTouch", "-XX:ReservedCodeCacheSize=24m",
+                           "-XX:CICompilerCount=2", "-XX:ErrorFile=/var/tmp/perf-java-soak-crash-%p.log",
+                           "Restless"});
+}
+
+size_t resident_mb_of(pid_t pid) {
+    const std::string pages = read_file(proc_path(pid, "statm"));
+    return *parse_integer<size_t>(split(pages, " ").at(1)) * getpagesize() >> 20;
+}
 
 struct SoakedJvm {
     SoakedJvm(const Sandbox& sandbox, const OpenCopy& copy, const Jdk& jdk)
-        // A heap that is touched at the start, and a small code cache, leave only leaks to grow.
-        : version{jdk.version},
-          process{sandbox.enter() + Words{"nice", "-n", "5"} +
-                  copy.java(jdk, {"-Xms64m", "-XX:+AlwaysPreTouch", "-XX:ReservedCodeCacheSize=24m",
-                                  "-XX:CICompilerCount=2",
-                                  "-XX:ErrorFile=/var/tmp/perf-java-soak-crash-%p.log", "Restless"})} {
+        : version{jdk.version}, process{sandbox.enter() + restless_command(copy, jdk)} {
+        if (version >= 25) {
+            twin.emplace(restless_command(copy, jdk));
+        }
         process.wait_for_output("ready");
         outer_pid = innermost_process(process.pid());
         pid = sandbox.pid_inside(process.pid());
     }
 
     Usage usage() const {
-        const std::string pages = read_file(proc_path(outer_pid, "statm"));
         return {folder_entries(proc_path(outer_pid, "fd")).size(),
-                folder_entries(proc_path(outer_pid, "task")).size(),
-                *parse_integer<size_t>(split(pages, " ").at(1)) * getpagesize() >> 20};
+                folder_entries(proc_path(outer_pid, "task")).size(), resident_mb_of(outer_pid),
+                twin ? resident_mb_of(twin->pid()) : 0};
     }
 
     int version;
     Background process;
+    /// JDK 25.0.3 leaks by itself as classes come and go. This one, which no command reaches, shows how much.
+    std::optional<Background> twin;
     pid_t outer_pid = 0;
     std::string pid;
     Usage at_half_time;
@@ -179,10 +192,14 @@ private:
         const Usage now = jvm.usage();
         fmt::print("JDK {:<3}has {} descriptors, {} threads and {} MB at {}", jvm.version, now.descriptors,
                    now.threads, now.resident_mb, question);
+        if (jvm.twin) {
+            fmt::print("       and its untouched twin has {} MB\n", now.twins_mb);
+        }
         std::fflush(stdout);
         const Usage before = std::exchange(jvm.at_half_time, now);
-        if (!is_first_half && (now.descriptors > before.descriptors + 2 || now.threads > before.threads + 2 ||
-                               now.resident_mb > before.resident_mb * 5 / 4)) {
+        if (!is_first_half &&
+            (now.descriptors > before.descriptors + 2 || now.threads > before.threads + 2 ||
+             now.resident_mb + before.twins_mb > before.resident_mb * 5 / 4 + now.twins_mb)) {
             report(fmt::format("JDK {} has grown", jvm.version));
         }
     }
