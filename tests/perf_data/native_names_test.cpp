@@ -157,8 +157,7 @@ TEST_F(NativeNames, ALiveContainersLibraryAndMapComeBeforeTheHosts) {
     }
     shell("rm lib.so; cp \"$2\" lib.so");
     Background container{
-        unshared({"--pid", "--mount-proc"}, own_tmp() +
-                                                "mount --bind \"$BUILD\" lib.so\n"
+        unshared({"--pid", "--mount-proc"}, "mount --bind \"$BUILD\" lib.so\n" + own_tmp() +
                                                 "echo 7000 100 inside > /tmp/perf-1.map; echo ready") +
             Words{"sleep", "infinity"},
         {.environment = {"BUILD=" + in_build_folder("tests/libsymbols_1.so")}, .folder = folder_.path()}};
