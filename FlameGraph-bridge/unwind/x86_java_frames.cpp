@@ -8,7 +8,7 @@ namespace {
 
 using hotspot::BlobKind;
 
-/// Compiled code soon comes to a call or a return. A digest's rounds are unrolled into thousands of
+/// Most compiled code soon comes to a call or a return. A digest's rounds are unrolled into thousands of
 /// instructions.
 constexpr int steps_in_method = 600;
 constexpr int steps_in_stub = 10'000;
@@ -35,14 +35,19 @@ Step FrameRules::from_compiled(const Cursor& frame, Cursor& caller) {
     }
 
     const Exits& exits = run_ahead(frame, steps_in_method);
+    const auto with_whole_frame = [&](const Machine& machine) {
+        const uint64_t top = machine.sp() + size;
+        return Cursor{run_.word(machine, top - 8), top, run_.word(machine, top - 16)};
+    };
     Cursor worked_out;
     if (exits.at_return) {
         worked_out = returning(*exits.at_return);
-    } else if (const std::optional<Machine>& call = exits.at_recorded_call) {
-        const uint64_t top = call->sp() + size;
-        worked_out = {run_.word(*call, top - 8), top, run_.word(*call, top - 16)};
+    } else if (exits.at_recorded_call) {
+        worked_out = with_whole_frame(*exits.at_recorded_call);
     } else if (exits.after_tail_jump) {
         worked_out = returning(*exits.after_tail_jump);
+    } else if (exits.after_prologue) {
+        worked_out = with_whole_frame(*exits.after_prologue);
     }
     if (guess(frame, worked_out, caller) || guess(frame, whole, caller) ||
         (frame.is_leaf && guess(frame, above(frame.sp, frame.fp), caller)) ||

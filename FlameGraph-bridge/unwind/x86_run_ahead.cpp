@@ -13,8 +13,8 @@ constexpr size_t most_writes = 512;
 
 void RunAhead::begin(const unwind::StackBytes& stack, const Machine& start) {
     stack_ = stack;
-    exits_.at_return = exits_.at_recorded_call = exits_.after_indirect_jump = exits_.after_tail_jump =
-        std::nullopt;
+    exits_.at_return = exits_.at_recorded_call = exits_.after_prologue = exits_.after_indirect_jump =
+        exits_.after_tail_jump = std::nullopt;
     may_have_lost_sp_ = false;
     writes_.clear();
     visited_.clear();
@@ -76,6 +76,10 @@ bool RunAhead::is_first_visit(uint64_t pc) {
 bool RunAhead::step(const hotspot::CodeBlob& blob, Machine& machine) {
     if (!blob.contains(machine.pc)) {
         return false;
+    }
+    if (blob.frame_complete != 0 && machine.pc == blob.code_begin + blob.frame_complete &&
+        !exits_.after_prologue) {
+        exits_.after_prologue = machine;
     }
     const Instruction instruction = decode(std::string_view{blob.code}.substr(machine.pc - blob.code_begin));
     machine.pc += instruction.length;

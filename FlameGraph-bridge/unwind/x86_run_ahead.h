@@ -31,6 +31,8 @@ struct Exits {
     std::optional<Machine> at_return;
     /// At a call that has a debug record, where a compiled method's frame is whole. It ends the run.
     std::optional<Machine> at_recorded_call;
+    /// At the end of the prologue. The run goes on, since older JDKs may misplace that end.
+    std::optional<Machine> after_prologue;
     /// After a jump through a register or memory. `pc` is the target, or 0 if that is in memory.
     std::optional<Machine> after_indirect_jump;
     /// After a jump out of the blob.

@@ -97,6 +97,7 @@ public:
         uint32_t frame_bytes = 0;
         std::vector<Call> calls;
         uint32_t deopt_handler = 0;
+        uint32_t prologue_bytes = 0;
     };
 
     FakeJvm() {
@@ -142,6 +143,7 @@ public:
         const uint64_t code =
             add_blob(kind, compiled.code, compiled.frame_bytes, scopes + words(records) + words(metadata));
         const uint64_t records_offset = 104 + compiled.code.size() + scopes.size();
+        set(code - 80, compiled.prologue_bytes);
         write(code - 56,
               words({compiled.method, compiled.deopt_handler == 0 ? 0 : code + compiled.deopt_handler,
                      code + compiled.code.size(), ++compile_id_, 0, records_offset,

@@ -106,6 +106,12 @@ struct SmallWorld {
     uint64_t return_entry = codelets[0];
     uint64_t method_entry = codelets[1];
     uint64_t method_exit = codelets[2];
+    /// push rbp; sub rsp, 16; a thousand of nop; add rsp, 16; pop rbp; ret
+    uint64_t lengthy = jvm.compile(
+        {.method = jvm.method("A", "lengthy"),
+         .code = from_hex("55 48 83 ec 10") + std::string(1000, '\x90') + from_hex("48 83 c4 10 5d c3"),
+         .frame_bytes = 32,
+         .prologue_bytes = 5});
 
     hotspot::CodeHistory history = jvm.history();
     FakeLibrary library;

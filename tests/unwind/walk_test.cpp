@@ -62,6 +62,14 @@ TEST_F(Walk, FindsTheCallerAtEveryInstructionOfACompiledMethod) {
     }
 }
 
+TEST_F(Walk, FindsTheCallerInThePrologueOfAMethodThatRunsLongBeforeItsFirstCall) {
+    for (const auto& [offset, count] : {std::pair{0, 0}, {1, 1}, {5, 3}, {6, 3}}) {
+        StackWords words(count, outer + 5);
+        words.push_back(into_outer);
+        EXPECT_EQ(frames(at(lengthy + offset), under_outer(words)), "lengthy < " + from_outer) << offset;
+    }
+}
+
 TEST_F(Walk, FollowsACallMadeWithTheStackPointerMoved) {
     EXPECT_EQ(frames(at(library.function),
                      under_outer({junk, junk, leaf + 18, junk, junk, junk, outer + 5, into_outer})),

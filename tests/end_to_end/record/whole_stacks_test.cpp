@@ -17,11 +17,8 @@ TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
     for (const RealProgram& program : real_programs(GetParam())) {
         const std::string& collector = collectors[turn++ % collectors.size()];
         const Workload jvm{jdk(), collector_flags(GetParam(), collector) + program.arguments};
-        // One short recording has so few samples that eight cut ones would miss 99.5%, so the two count
-        // together.
-        double mean_share = 0;
         for (const char* agent : {"--no-agent", "--agent"}) {
-            const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 2);
+            const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 4);
             const double share = whole_share(stacks, program.main);
             fmt::print("{}, {}, {}: {:.2f}% whole\n", program.name, collector, agent, 100 * share);
             for (const auto& [stack, count] : stacks.lines()) {
@@ -29,9 +26,8 @@ TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
                     fmt::print("  {} cut: {:.200}\n", count, stack);
                 }
             }
-            mean_share += share / 2;
+            EXPECT_GE(share, 0.995) << program.name << " " << agent;
         }
-        EXPECT_GE(mean_share, 0.995) << program.name;
     }
 }
 
