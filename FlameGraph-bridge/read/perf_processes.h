@@ -57,6 +57,7 @@ struct RecordedThread {
     uint64_t namer = 0;
     ThreadId id = 0;
     uint64_t id_is_good_until = 0;
+    uint64_t gap_between_questions = 0;
 };
 
 /// A recording's threads and processes, as they are at the time of the record that was handled last.

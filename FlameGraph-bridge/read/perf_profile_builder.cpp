@@ -135,7 +135,8 @@ void PerfProfileBuilder::count_faults() {
 }
 
 ThreadId PerfProfileBuilder::thread_id(RecordedThread& thread, uint64_t time) {
-    constexpr uint64_t time_between_questions = 1'000'000'000;
+    constexpr uint64_t shortest_gap = 100'000'000;
+    constexpr uint64_t longest_gap = 1'000'000'000;
     if (std::exchange(thread.namer, places_.number()) == places_.number() && time < thread.id_is_good_until) {
         return thread.id;
     }
@@ -157,7 +158,11 @@ ThreadId PerfProfileBuilder::thread_id(RecordedThread& thread, uint64_t time) {
         options_.saves_to->thread_names.erase(thread.tid);
     }
     thread.id = profile.intern(Thread{thread.process->pid, thread.tid, profile.intern(name)});
-    thread.id_is_good_until = time + time_between_questions;
+    // A JVM that is starting or collecting may not have the name at the first question.
+    thread.gap_between_questions =
+        thread.full_name.empty() ? std::clamp(2 * thread.gap_between_questions, shortest_gap, longest_gap)
+                                 : longest_gap;
+    thread.id_is_good_until = time + thread.gap_between_questions;
     return thread.id;
 }
 

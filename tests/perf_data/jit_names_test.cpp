@@ -133,6 +133,21 @@ TEST(JitNames, AMapThatAnotherUserPlantedForALiveProcessIsNotUsed) {
     EXPECT_EQ(of_an_earlier_owner.map().symbols().size(), 3);
 }
 
+TEST(JitNames, AThreadThatTheJvmCouldNotNameIsSoonAskedForAgain) {
+    const FileInTmp map{".map", jit_map};
+    int questions = 0;
+    auto source = std::make_shared<const JavaSource>(
+        JavaSource{.thread_name = [&](pid_t) { return ++questions == 1 ? "" : "checkout"; }});
+    Recording recording = jvm_recording();
+    for (uint64_t tenths = 10; tenths < 20; tenths++) {
+        recording.sample({tenths * second / 10, {in_main}});
+    }
+    const Profile profile = read_back(recording, {.find_java_source = [&](pid_t) { return source; }});
+    EXPECT_THAT(stacks_of(profile, true), ElementsAre(testing::Pair(testing::StartsWith("checkout;"), 9),
+                                                      testing::Pair(testing::StartsWith("java;"), 1)));
+    EXPECT_EQ(questions, 2);
+}
+
 TEST(JitNames, AMapIsReadOnlyUpToItsFirstHole) {
     const FileInTmp map{".map", jit_map};
     ASSERT_EQ(truncate(map.path.c_str(), off_t{1} << 40), 0);
