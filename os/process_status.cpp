@@ -15,6 +15,9 @@
 namespace perf_java {
 namespace {
 
+/// The kernel's PF_EXITING. It is set before perf's events hang up, and the process is a zombie only later.
+constexpr uint64_t exiting_flag = 4;
+
 std::vector<std::string_view> status_field(std::string_view status, std::string_view name) {
     const size_t start = status.find(fmt::format("\n{}:", name));
     if (start == std::string_view::npos) {
@@ -67,7 +70,7 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.threads = number_at(status_field(status, "Threads"), 0);
     process.start_ticks = number_at(after_name, 19);
     process.capabilities = number_at(status_field(status, "CapEff"), 0, 16);
-    process.has_exited = contains("ZX", after_name.at(0));
+    process.has_exited = contains("ZX", after_name.at(0)) || (number_at(after_name, 6) & exiting_flag) != 0;
     process.is_stopped = contains("Tt", after_name.at(0));
     process.catches_sigquit = has_sigquit(status_field(status, "SigCgt"));
     process.sigquit_is_pending = has_sigquit(status_field(status, "ShdPnd"));
