@@ -10,6 +10,8 @@ namespace perf_java::agent {
 namespace {
 
 constexpr std::chrono::milliseconds longest_wait_for_sleep{200};
+/// A machine that stands still for a moment must not use up the wait.
+constexpr int fewest_looks = 1000;
 
 std::atomic<uint32_t> service_tid{0};
 
@@ -37,7 +39,8 @@ void note_service_thread() {
 
 void await_sleeping_service_thread() {
     const Time deadline = now() + longest_wait_for_sleep;
-    while (service_tid != 0 && is_awake(service_tid) && now() < deadline) {
+    for (int looks = 0;
+         service_tid != 0 && is_awake(service_tid) && (looks < fewest_looks || now() < deadline); looks++) {
         usleep(20);
     }
 }
