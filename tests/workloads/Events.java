@@ -1,6 +1,4 @@
 import java.io.BufferedReader;
-import java.io.DataInputStream;
-import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -43,12 +41,6 @@ public final class Events {
 
         static long longName(long x) {
             return x + 3;
-        }
-    }
-
-    private static final class Loader extends ClassLoader {
-        Class<?> define(byte[] bytes) {
-            return defineClass(null, bytes, 0, bytes.length);
         }
     }
 
@@ -236,18 +228,14 @@ public final class Events {
     }
 
     static void compileOddNames() throws Exception {
-        byte[] bytes;
-        try (InputStream in = Events.class.getResourceAsStream("Events$Odd.class")) {
-            bytes = new byte[in.available()];
-            new DataInputStream(in).readFully(bytes);
-        }
+        byte[] bytes = Copier.classBytes("Events$Odd");
         // A name is stored after its length, and 0x2000 is 8,192.
         String longName = "\u0020\0".concat(new String(new char[0x2000]).replace('\0', 'n'));
         bytes = new String(bytes, StandardCharsets.ISO_8859_1)
                 .replace("space_newline_", "space newline\n")
                 .replace("\0\10longName", longName)
                 .getBytes(StandardCharsets.ISO_8859_1);
-        LongUnaryOperator odd = (LongUnaryOperator) new Loader().define(bytes).getConstructor().newInstance();
+        LongUnaryOperator odd = Copier.newCopy(bytes);
         KEPT.add(odd);
         for (int i = 0; i < 1_000; i++) {
             odd.applyAsLong(i);

@@ -1,7 +1,5 @@
 import java.io.BufferedReader;
-import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.util.function.LongUnaryOperator;
 
@@ -15,24 +13,13 @@ public final class Restless {
     private static volatile long sink;
     private static volatile long rounds;
 
-    private static final class Loader extends ClassLoader {
-        Class<?> define(byte[] bytes) {
-            return defineClass(null, bytes, 0, bytes.length);
-        }
-    }
-
     public static void main(String[] args) throws Exception {
-        byte[] bytes;
-        try (InputStream in = Restless.class.getResourceAsStream("ManyMethods$Unit.class")) {
-            bytes = new byte[in.available()];
-            new DataInputStream(in).readFully(bytes);
-        }
+        byte[] bytes = Copier.classBytes("ManyMethods$Unit");
         new Thread(Restless::echo, "echo").start();
         System.out.println("ready");
         for (; ; rounds++) {
             for (int i = 0; i < 20; i++) {
-                LongUnaryOperator copy =
-                        (LongUnaryOperator) new Loader().define(bytes).getConstructor().newInstance();
+                LongUnaryOperator copy = Copier.newCopy(bytes);
                 for (int call = 0; call < (i == 0 ? 8_000 : 300); call++) {
                     sink += copy.applyAsLong(call);
                 }

@@ -1,5 +1,3 @@
-import java.io.DataInputStream;
-import java.io.InputStream;
 import java.util.function.LongUnaryOperator;
 
 /**
@@ -20,14 +18,8 @@ public final class ShortLived {
         }
     }
 
-    private static final class Loader extends ClassLoader {
-        Class<?> define(byte[] bytes) {
-            return defineClass(null, bytes, 0, bytes.length);
-        }
-    }
-
     private static void compileCopy(byte[] bytes) throws Exception {
-        LongUnaryOperator copy = (LongUnaryOperator) new Loader().define(bytes).getConstructor().newInstance();
+        LongUnaryOperator copy = Copier.newCopy(bytes);
         // The JVM's own threads come to rest meanwhile.
         Thread.sleep(25);
         for (int call = 0; call < 400; call++) {
@@ -36,11 +28,7 @@ public final class ShortLived {
     }
 
     public static void main(String[] args) throws Exception {
-        byte[] bytes;
-        try (InputStream in = ShortLived.class.getResourceAsStream("ShortLived$Unit.class")) {
-            bytes = new byte[in.available()];
-            new DataInputStream(in).readFully(bytes);
-        }
+        byte[] bytes = Copier.classBytes("ShortLived$Unit");
         for (int round = 0; round < 40; round++) {
             compileCopy(bytes);
             System.gc();
