@@ -1,7 +1,6 @@
 #include "tests/support/process.h"
 
 #include <fmt/core.h>
-#include <glob.h>
 #include <unistd.h>
 
 #include <ctime>
@@ -51,7 +50,9 @@ Finished run_perf_java(const Words& arguments, std::string_view input, const Chi
 }
 
 Background::Background(const Words& command, ChildOptions options)
-    : child_{command, connected(std::move(options))} {}
+    : child_{command, connected(std::move(options))} {
+    files_.emplace(pid());
+}
 
 ChildOptions Background::connected(ChildOptions options) const {
     options.fds.insert(options.fds.begin(),
@@ -73,18 +74,6 @@ Words java_command(const Jdk& jdk, const Words& arguments) {
 Workload::Workload(const Jdk& jdk, const Words& arguments, const Words& wrapper)
     : Background{wrapper + java_command(jdk, arguments)} {
     wait_for_output("ready");
-}
-
-Workload::~Workload() {
-    child().signal(SIGKILL);
-    child().wait();
-    glob_t found{};
-    glob(fmt::format("/tmp/{{perf-{0}.*,.java_pid{0},hsperfdata_*/{0}}}", pid()).c_str(), GLOB_BRACE, nullptr,
-         &found);
-    for (const char* path : std::span{found.gl_pathv, found.gl_pathc}) {
-        unlink(path);
-    }
-    globfree(&found);
 }
 
 Words as_user(int uid, int gid) {

@@ -6,6 +6,7 @@
 
 #include "os/child.h"
 #include "tests/support/jdk.h"
+#include "tests/support/pid_files.h"
 
 namespace perf_java::test {
 
@@ -24,7 +25,8 @@ void let_run(pid_t pid, double cpu_seconds);
 /// Runs the built perf-java to its end.
 Finished run_perf_java(const Words& arguments, std::string_view input = {}, const ChildOptions& options = {});
 
-/// A program in the background, whose stdout and stderr are kept together. Killed with this object.
+/// A program in the background, whose stdout and stderr are kept together. It and its files in /tmp go
+/// with this object.
 class Background {
 public:
     explicit Background(const Words& command, ChildOptions options = {});
@@ -45,18 +47,18 @@ private:
 
     Pipe input_ = make_pipe();
     Fd output_ = memory_file();
+    std::optional<PidFiles> files_;
     Child child_;
 };
 
 /// `java -cp WORKLOADS ARGUMENTS...`
 Words java_command(const Jdk& jdk, const Words& arguments);
 
-/// A program of tests/workloads that has printed "ready". Its files in /tmp go with it.
+/// A program of tests/workloads that has printed "ready".
 class Workload : public Background {
 public:
     /// `arguments` are the JVM's flags, the main class and its arguments. `wrapper` must exec the JVM.
     Workload(const Jdk& jdk, const Words& arguments, const Words& wrapper = {});
-    ~Workload();
 
     std::string map_path() const { return "/tmp/perf-" + pid_text() + ".map"; }
 };

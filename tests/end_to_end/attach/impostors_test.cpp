@@ -31,7 +31,9 @@ public:
                 std::ignore = mmap(nullptr, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE,
                                    open_file(folder_ / library).get(), 0);
             }
-            const Fd listener = answer ? unix_socket(fmt::format("/tmp/.java_pid{}", getpid()), bind) : Fd{};
+            const std::string socket_path = fmt::format("/tmp/.java_pid{}", getpid());
+            unlink(socket_path.c_str());
+            const Fd listener = answer ? unix_socket(socket_path, bind) : Fd{};
             listen(listener.get(), 1);
             ready.write_end.close();
             while (true) {
@@ -43,13 +45,13 @@ public:
                 }
             }
         }
+        files_.emplace(pid_);
         ready.write_end.close();
         read_to_end(ready.read_end.get(), "a pipe");
     }
     ~Impostor() {
         kill(pid_, SIGKILL);
         waitpid(pid_, nullptr, 0);
-        remove_tmp_files_of(pid_);
     }
 
     Finished attach(const Words& flags = {}) const {
@@ -60,6 +62,7 @@ public:
 private:
     TempFolder folder_;
     pid_t pid_ = 0;
+    std::optional<PidFiles> files_;
 };
 
 Finished attach_with_reply(const std::string& reply, const Words& flags = {}) {

@@ -34,8 +34,6 @@ void expect_to_wait_for_start(Background& java, const std::function<void()>& rel
     java.wait_for_output("ready");
     EXPECT_THAT(java.output(), Not(HasSubstr("thread dump")));
     EXPECT_TRUE(is_map("/tmp/perf-" + java.pid_text() + ".map", "Interpreter"));
-    java.child().signal(SIGKILL);
-    remove_tmp_files_of(java.pid());
 }
 
 TEST(SignalToAJvm, WaitsUntilItIsCaught) {

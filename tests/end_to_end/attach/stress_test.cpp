@@ -36,8 +36,6 @@ TEST_P(AttachStress, RightAfterTheStart) {
         java.wait_for_output("ready");
         EXPECT_TRUE(java.is_alive());
         EXPECT_THAT(java.output(), Not(HasSubstr("thread dump")));
-        java.child().signal(SIGKILL);
-        remove_tmp_files_of(java.pid());
     }
 }
 

@@ -28,6 +28,7 @@ Target::Target(const Words& flags, const Words& wrapper, const Jdk& jdk, const W
     : Background{wrapper + open_copy().java(jdk, flags + program), {.folder = open_copy().path()}} {
     wait_for_output("ready");
     jvm_pid_ = innermost_process(pid());
+    jvm_files_.emplace(jvm_pid_);
 }
 
 Target::~Target() {
@@ -36,7 +37,6 @@ Target::~Target() {
         child().signal(SIGCONT);
         child().wait();
     }
-    remove_tmp_files_of(jvm_pid_);
 }
 
 Finished Target::map(const Words& flags, const Words& wrapper) const {
@@ -71,12 +71,6 @@ void Target::stop() const {
 
 Finished launch(const Words& arguments, const Words& wrapper) {
     return run_program(wrapper + Words{open_copy() / "perf-java-map", "--timeout=90"} + arguments);
-}
-
-void remove_tmp_files_of(pid_t pid) {
-    run_program({"sh", "-c",
-                 "cd /tmp && rm -rf perf-$0.* jit-$0.dump .java_pid$0 .attach_pid$0 hsperfdata_*/$0",
-                 std::to_string(pid)});
 }
 
 struct stat status_of_path(const std::string& path) {

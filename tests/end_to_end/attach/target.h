@@ -54,12 +54,12 @@ public:
 
 private:
     pid_t jvm_pid_;
+    std::optional<PidFiles> jvm_files_;
 };
 
 /// Runs perf-java-map, with a time-out that suits a loaded machine unless `arguments` set one.
 Finished launch(const Words& arguments, const Words& wrapper = {});
 
-void remove_tmp_files_of(pid_t pid);
 struct stat status_of_path(const std::string& path);
 bool exists(const std::string& path);
 

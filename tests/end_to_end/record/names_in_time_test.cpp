@@ -79,8 +79,8 @@ TEST(NamesInAContainer, UnloadedClassesKeepTheirNames) {
                          copy.java(default_jdk(), {"Churn", "280"})};
     container.wait_for_output("ready");
     const pid_t jvm = innermost_process(container.pid());
+    const PidFiles files{jvm};
     expect_churn_named(jvm);
-    unlink(fmt::format("/tmp/perf-{}.map", jvm).c_str());
 }
 
 TEST(NamesInASmallCodeCache, JavacsFramesAreNamed) {

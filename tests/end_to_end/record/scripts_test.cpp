@@ -130,10 +130,6 @@ TEST(Scripts, WorkForAnOrdinaryUserThroughLinks) {
     const Finished run = Recording{user + Words{links / "perf-java-flames", jvm.pid_text()},
                                    script_in(links, {"PERF_RECORD_FREQ=499"})}
                              .end_after(jvm.pid(), 0.3);
-    for (const std::string& path :
-         {"/tmp/perf-" + jvm.pid_text() + ".map", "/tmp/.java_pid" + jvm.pid_text()}) {
-        unlink(path.c_str());
-    }
     ASSERT_TRUE(ended_well(run));
     const Folded stacks{read_file(links / ("out-" + jvm.pid_text() + ".collapsed"))};
     EXPECT_GT(stacks.count("Waiting.main"), stacks.total() / 2);
@@ -160,14 +156,14 @@ TEST(Scripts, TopFitsItsBuffersToWhatAnOrdinaryUserMayLock) {
     const Terminal terminal{Words{"prlimit", "--memlock=2097152"} + user +
                             Words{"env", "HOME=/nowhere", copy / "perf-java-top", jvm.pid_text()}};
     terminal.wait_for_text("[JIT] tid " + jvm.pid_text());
-    unlink(("/tmp/perf-" + jvm.pid_text() + ".map").c_str());
 }
 
 TEST(Scripts, TopNamesTheFlagThatItsCallGraphsNeed) {
     const Workload jvm{default_jdk(), {"-Xbatch", "Waiting"}};
     const Finished run =
         run_program({built("perf-java-top"), jvm.pid_text(), "-g"}, "", {.environment = {"PERF=echo"}});
-    EXPECT_THAT(run.out, testing::MatchesRegex("top (-m[0-9]+K )?-p " + jvm.pid_text() + " -g\n"));
+    const std::string buffer = geteuid() == 0 ? "" : "(-m[0-9]+K )?";
+    EXPECT_THAT(run.out, testing::MatchesRegex("top " + buffer + "-p " + jvm.pid_text() + " -g\n"));
     EXPECT_THAT(run.err, HasSubstr("-XX:+PreserveFramePointer"));
 }
 
