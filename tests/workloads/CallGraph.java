@@ -70,8 +70,9 @@ public final class CallGraph {
         }
     }
 
+    /** The uneven step keeps a safepoint in the loop, so the JVM has a record of it wherever it is inlined. */
     static long spin(long x) {
-        for (int i = 0; i < 20_000; i++) {
+        for (int i = 0; i < 30_000; i += 1 + (int) (x & 1)) {
             x = x * 6364136223846793005L + (x >>> 29);
         }
         return x;

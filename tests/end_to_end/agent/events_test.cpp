@@ -35,9 +35,10 @@ double number_after(const std::string& text, const std::string& words) {
 
 JDK_SUITE(Allocations, 11, 17, 21, 25);
 
-// 2 GB make 4,096 samples, so the bounds lie at 6 sigma or more.
+// An interval that is given is never stretched. 2 GB then make 4,096 samples, so the bounds lie at 6 sigma or
+// more.
 TEST_P(Allocations, AreSplitThreeToOneAndAddUp) {
-    const Folded stacks = Subject{jdk()}.record_folded({"-e", "alloc"}, "alloc");
+    const Folded stacks = Subject{jdk()}.record_folded({"-e", "alloc", "--interval=512k"}, "alloc");
     const double three = stacks.count("Events.main;Events.run;Events.threeMegabytes;byte[]");
     const double one = stacks.count("Events.main;Events.run;Events.oneMegabyte;long[]");
     EXPECT_NEAR(three / (three + one), 0.75, 0.05);
@@ -208,11 +209,12 @@ TEST_P(VirtualThreads, HaveTheirOwnStacks) {
             return contains(stack, "VirtualThread.run") && stack.ends_with(end);
         });
     };
-    EXPECT_EQ(virtual_count(jvm.record_folded({"-e", "exception"}, "virtual"), "Events$Often"), 200);
+    // This comes first, since a carrier thread keeps the interval that it started with until its next sample.
     EXPECT_NEAR(
         virtual_count(jvm.record_folded({"-e", "alloc", "--interval=1k"}, "virtual"), "doEverything;byte[]") /
             1024,
         12'800, 6'400);
+    EXPECT_EQ(virtual_count(jvm.record_folded({"-e", "exception"}, "virtual"), "Events$Often"), 200);
 }
 
 TEST(PerfEvents, HaveJavaStacksOrAClearError) {

@@ -79,7 +79,7 @@ TEST_P(Following, GivesAStockRecordingTheNamesOfItsTime) {
         Words{"perf", "record", "-q", "-g", "--user-callchains", "-F", "499", "-k", "CLOCK_MONOTONIC",
               "--no-buildid", "--no-bpf-event", "-o", folder / "perf.data", "sh", "-c",
               "echo $$; exec \"$@\" >/dev/null", "sh"} +
-        java_command(jdk(), checked_jvm_flags + Words{"-XX:+UseSerialGC", agent_flag(), "Churn", "1"})))};
+        java_command(jdk(), checked_jvm_flags + Words{"-XX:+UseSerialGC", agent_flag(), "Churn", "3"})))};
     const Finished report = run_perf_java({"report", folder / "perf.data", "--threads", "--format=folded"});
     output_of({"rm", "/tmp/perf-" + pid + ".map", "/tmp/perf-" + pid + ".journal"});
     EXPECT_THAT(report.err, Not(HasSubstr("stale")));

@@ -36,7 +36,7 @@ TEST_F(StartAndStop, DumpLetsTheRecordingGoOnAndStopEndsIt) {
 
 TEST_F(StartAndStop, TheProfileOutlivesTheJvmAndAFailedOutput) {
     ASSERT_TRUE(ended_well(ask("start")));
-    let_run(jvm_.pid(), 0.5);
+    ASSERT_TRUE(eventually([&] { return samples_from("dump") > 10; }));
     jvm_.child().signal(SIGKILL);
     jvm_.child().wait();
 

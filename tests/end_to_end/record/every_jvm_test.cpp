@@ -23,9 +23,13 @@ protected:
         return inside(Words{copy_ / "perf-java", "record", "--all"} + flags);
     }
 
+    static pid_t child_of(const Background& wrapper) {
+        return std::stoi(run_program({"pgrep", "-P", wrapper.pid_text()}).out);
+    }
+
     /// nsenter passes on no signal, so this goes to its child.
     static int terminate(Background& wrapper) {
-        kill(std::stoi(run_program({"pgrep", "-P", wrapper.pid_text()}).out), SIGTERM);
+        kill(child_of(wrapper), SIGTERM);
         return wrapper.child().wait();
     }
 
@@ -86,7 +90,7 @@ TEST_F(RecordAll, TakesInLaterJvmsAndKeepsTheNewestFiles) {
         seen.merge(files_of(prefix));
     }
     kill(innermost_process(jvm.pid()), SIGKILL);
-    EXPECT_TRUE(eventually([&] { return perf_children(innermost_process(record.pid())).empty(); }));
+    EXPECT_TRUE(eventually([&] { return perf_children(child_of(record)).empty(); }));
     EXPECT_TRUE(record.is_alive());
     terminate(record);
 

@@ -77,7 +77,7 @@ TEST(Record, KeepsTheProfileOfAJvmThatIsKilledBesideADebugger) {
     Recording agent{
         record_command({jvm.pid_text(), "--agent", "--stacks", "fp", "-o", folder / "agent.folded"})};
     Recording memory{record_command({jvm.pid_text(), "--no-agent", "-o", folder / "memory.folded"})};
-    let_run(jvm.pid(), 1);
+    let_run(jvm.pid(), 3);
     jvm.child().signal(SIGKILL);
 
     EXPECT_TRUE(ended_well(agent.result()));
@@ -121,7 +121,7 @@ TEST(Record, WritesWhatItHasWhenPerfIsKilled) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
     Recording recording{record_command({jvm.pid_text(), "-F", "999", "-o", folder / "x.folded"})};
-    let_run(jvm.pid(), 1);
+    let_run(jvm.pid(), 3);
     kill(perf_children(recording.pid()).at(0), SIGKILL);
 
     EXPECT_THAT(recording.result().out, HasSubstr("The recording is cut short"));

@@ -65,7 +65,7 @@ TEST(WaitingTimeInNativeCode, HasWholeStacksWithoutTheFramePointersValue) {
 
 TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
     SKIP_WITHOUT_SWITCH_EVENTS();
-    BlockingJob{default_jdk(), "f", {"-e", "offcpu"}}.expect_time_in("nap");
+    BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--perf-flag=-m32M"}}.expect_time_in("nap");
 }
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {

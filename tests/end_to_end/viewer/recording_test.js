@@ -326,7 +326,8 @@ view('choosing threads is --thread', '', async (page) => {
 
     await page.locator('#threads-table input').first().click();
     await pressAll(page, 'ArrowDown', 'Space', '3');
-    await expectMethods(page, '--thread', rows[0][3], '--thread', rows[1][3]);
+    // By name, since a thread that is renamed has a row for each.
+    await expectMethods(page, '--thread', exactly(rows[0][4]), '--thread', exactly(rows[1][4]));
     await page.click('.chip');
 
     await page.getByRole('button', { name: 'main', exact: true }).click();
