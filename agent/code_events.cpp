@@ -3,11 +3,12 @@
 #include <jvmticmlr.h>
 #include <pthread.h>
 
-#include <algorithm>
 #include <atomic>
 #include <unordered_map>
 
 #include "agent/service_thread.h"
+#include "agent/stub_race.h"
+#include "agent/stubs.h"
 
 namespace perf_java::agent {
 namespace {
@@ -89,25 +90,23 @@ struct Replay {
     const std::function<void(CodeEvent&)>& take;
     Time time = now();
     MethodDescriber describer{detail};
-    std::vector<CodeEvent> stubs;
 };
 
 std::atomic<pthread_t> replaying_thread{};
 Replay* running_replay = nullptr;
 std::atomic<bool> copies_code_bytes{false};
 
-Replay* replay_on_this_thread() {
-    return replaying_thread == pthread_self() ? running_replay : nullptr;
-}
-
-CodeEvent load_event(const Replay* replay, const void* address, jint size) {
-    CodeEvent event{.time = replay != nullptr ? replay->time : now()};
-    event.code.start = reinterpret_cast<uint64_t>(address);
-    event.code.size = size;
-    if (replay != nullptr ? replay->detail.bytes : copies_code_bytes.load()) {
-        event.bytes.assign(static_cast<const char*>(address), size);
+CodeEvent load_event(Time time, Code code, bool with_bytes) {
+    CodeEvent event{.time = time, .code = std::move(code)};
+    if (with_bytes) {
+        event.bytes.assign(reinterpret_cast<const char*>(event.code.start), event.code.size);
     }
     return event;
+}
+
+void replay_one(Replay& replay, Code code) {
+    CodeEvent event = load_event(replay.time, std::move(code), replay.detail.bytes);
+    replay.take(event);
 }
 
 void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, const void* address,
@@ -116,37 +115,21 @@ void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, cons
     if (size <= 0) {
         return;
     }
-    Replay* replay = replay_on_this_thread();
-    CodeEvent event = load_event(replay, address, size);
-    if (replay != nullptr) {
-        if (replay->detail.picks && !replay->detail.picks(event.code.start, size)) {
-            return;
-        }
-        replay->describer.describe(method, compile_info, event.code);
-        replay->take(event);
-    } else {
+    Code code{reinterpret_cast<uint64_t>(address), static_cast<uint32_t>(size)};
+    if (replaying_thread != pthread_self()) {
         note_service_thread();
-        MethodDescriber{{}}.describe(method, compile_info, event.code);
-        code_events().mailbox.post(std::move(event));
+        const Time time = now();
+        MethodDescriber{{}}.describe(method, compile_info, code);
+        code_events().mailbox.post(load_event(time, std::move(code), copies_code_bytes));
+    } else if (Replay& replay = *running_replay;
+               !replay.detail.picks || replay.detail.picks(code.start, size)) {
+        replay.describer.describe(method, compile_info, code);
+        replay_one(replay, std::move(code));
     }
 }
 
 void JNICALL on_method_unload(jvmtiEnv* /*env*/, jmethodID /*method*/, const void* address) {
     code_events().mailbox.post({now(), false, {.start = reinterpret_cast<uint64_t>(address)}});
-}
-
-void JNICALL on_stub(jvmtiEnv* /*env*/, const char* name, const void* address, jint size) {
-    if (size <= 0) {
-        return;
-    }
-    Replay* replay = replay_on_this_thread();
-    CodeEvent event = load_event(replay, address, size);
-    event.code.stub_name = clean_name(name != nullptr ? name : "");
-    if (replay != nullptr) {
-        replay->stubs.push_back(std::move(event));
-    } else {
-        code_events().mailbox.post(std::move(event));
-    }
 }
 
 class CodeEvents final : public EventSource {
@@ -167,7 +150,13 @@ public:
     EventSource* prerequisite() const override { return &gc_events(); }
 
 private:
-    void set_up() override { find_service_thread(); }
+    void set_up() override {
+        find_service_thread();
+        if (!may_listen_for_stubs()) {
+            leave_out(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+        }
+    }
+    void clean_up(JNIEnv* /*jni*/) override { forget_stubs(); }
 };
 
 CodeEvents& code_source = immortal<CodeEvents>();
@@ -180,18 +169,23 @@ EventSource& code_events() {
 
 Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take) {
     Replay replay{detail, take};
+    std::vector<Code> stubs;
+    if (Outcome failure = detail.picks ? Outcome{} : list_stubs(stubs)) {
+        return failure;
+    }
+    for (Code& stub : stubs) {
+        replay_one(replay, std::move(stub));
+    }
     running_replay = &replay;
     replaying_thread = pthread_self();
-    jvmtiError error =
-        detail.picks ? JVMTI_ERROR_NONE : jvmti->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    if (error == JVMTI_ERROR_NONE) {
-        std::ranges::sort(replay.stubs, std::greater{}, [](const CodeEvent& stub) { return stub.code.size; });
-        std::ranges::for_each(replay.stubs, take);
-        error = jvmti->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);
-    }
+    const jvmtiError error = jvmti->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);
     replaying_thread = {};
     running_replay = nullptr;
     return error == JVMTI_ERROR_NONE ? Outcome{} : refusal("to list its compiled code", error);
+}
+
+void announce_stub(Code stub) {
+    code_events().mailbox.post(load_event(now(), std::move(stub), copies_code_bytes));
 }
 
 void copy_code_bytes(bool wanted) {

@@ -21,6 +21,9 @@ struct CodeDetail {
 /// methods. `code_events` must be on. Only the agent's thread may call it.
 Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take);
 
+/// Posts the load of a stub to the mailbox.
+void announce_stub(Code stub);
+
 /// Whether the loads that reach the mailbox carry their instructions.
 void copy_code_bytes(bool wanted);
 

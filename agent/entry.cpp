@@ -65,6 +65,7 @@ AgentStatus set_up_jvmti(JavaVM* jvm) {
     for (const Topic topic : all_topics) {
         source_of(topic).install(callbacks);
     }
+    java_vm = jvm;
     jvmti = env;
     if (env->AddCapabilities(&names) != JVMTI_ERROR_NONE ||
         env->SetEventCallbacks(&callbacks, sizeof callbacks) != JVMTI_ERROR_NONE ||

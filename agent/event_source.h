@@ -50,6 +50,8 @@ public:
 protected:
     virtual Failure explain_missing_capability(jvmtiError error) const { return refusal(what_, error); }
     virtual void set_up() {}
+    /// For `set_up`.
+    void leave_out(jvmtiEvent event) { std::erase(events_, event); }
     virtual void clean_up(JNIEnv* /*jni*/) {}
 
 private:

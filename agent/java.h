@@ -9,10 +9,11 @@
 #include "agent/system.h"
 #include "jit/method.h"
 
-/// The agent's one JVMTI environment, and the questions that several parts ask of it.
+/// The agent's JVMTI environment, and the questions that several parts ask of it.
 namespace perf_java::agent {
 
-/// Set once, before any event is turned on.
+/// Both are set once, before any event is turned on.
+inline JavaVM* java_vm = nullptr;
 inline jvmtiEnv* jvmti = nullptr;
 
 /// "The JVM refused WHAT: JVMTI_ERROR_..."

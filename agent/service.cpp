@@ -7,6 +7,7 @@
 #include "agent/code_events.h"
 #include "agent/files.h"
 #include "agent/fresh_map.h"
+#include "agent/stubs.h"
 
 namespace perf_java::agent {
 namespace {
@@ -40,6 +41,7 @@ void Service::step(int wake_fd) {
         refresh_sources();
     }
     if (now() >= next_tick_) {
+        look_for_new_stubs_if_due();
         distribute();
     }
     continue_exit();
@@ -72,7 +74,7 @@ void Service::serve(Client& client, const AgentRequest& request) {
             failure = serve_follow(client, request);
             break;
         case Verb::unfollow: {
-            distribute();
+            catch_up();
             const std::string was_following = follower_ ? "1" : "0";
             if (follower_) {
                 std::exchange(follower_, nullptr)->finish(JournalEnd::unfollowed);
@@ -91,7 +93,7 @@ void Service::serve(Client& client, const AgentRequest& request) {
             [[fallthrough]];
         case Verb::sync:
             refresh_sources();
-            distribute();
+            catch_up();
             client.answer();
             break;
         case Verb::jvm_exit:
@@ -107,7 +109,7 @@ Outcome Service::serve_map(Client& client, const AgentRequest& request) {
     const AgentOptions options = parse_agent_options(request.options);
     std::string text;
     if (follower_) {
-        distribute();
+        catch_up();
         text = follower_->map_text(options.map);
     } else if (Outcome failure = code_events().turn_on()) {
         return failure;
@@ -199,6 +201,11 @@ void Service::distribute(Topics with_newcomer) {
     }
 }
 
+void Service::catch_up() {
+    look_for_new_stubs();
+    distribute();
+}
+
 void Service::refresh_sources() {
     next_refresh_ = now() + refresh_period;
     for (const Topic topic : source_topics) {
@@ -241,7 +248,7 @@ void Service::match_demand() {
 }
 
 void Service::begin_exit(Client& waiter) {
-    distribute();
+    catch_up();
     if (follower_) {
         std::exchange(follower_, nullptr)->finish(JournalEnd::jvm_exited);
     }

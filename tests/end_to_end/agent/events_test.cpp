@@ -1,6 +1,5 @@
 #include "attach/agent_connection.h"
 #include "attach/agent_listener.h"
-#include "attach/attach.h"
 #include "cli/recorder/agent_events.h"
 #include "os/folder_entries.h"
 #include "tests/end_to_end/agent/subject.h"
@@ -11,13 +10,8 @@ namespace {
 using testing::ContainsRegex;
 
 constexpr double megabyte = 1 << 20;
-constexpr std::chrono::seconds patience{90};
 
 const Words with_exceptions{agent_flag("exceptions,unfollow"), "Events"};
-
-Fd connect_to(const Subject& jvm) {
-    return connect_agent(find_jvm(jvm.pid_text()), patience);
-}
 
 Finished record_command(const Jdk& jdk, const Words& flags, const Words& jvm_flags, const std::string& jobs) {
     return run_perf_java(Words{"record"} + flags + Words{"--"} +

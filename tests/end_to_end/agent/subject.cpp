@@ -1,5 +1,6 @@
 #include "tests/end_to_end/agent/subject.h"
 
+#include "attach/attach.h"
 #include "os/error.h"
 #include "os/folder_entries.h"
 
@@ -67,6 +68,10 @@ bool Subject::agent_goes_idle() const {
             return try_read_file(tasks + tid + "/comm") == "perf-java agent\n";
         });
     });
+}
+
+Fd connect_to(const Subject& jvm) {
+    return connect_agent(find_jvm(jvm.pid_text()), patience);
 }
 
 void record_with_perf(pid_t pid, const std::string& data_path, const std::function<void()>& work) {

@@ -46,6 +46,10 @@ public:
     bool agent_goes_idle() const;
 };
 
+constexpr std::chrono::seconds patience{90};
+
+Fd connect_to(const Subject& jvm);
+
 /// Runs stock `perf record -g` on the JVM for as long as `work` takes.
 void record_with_perf(pid_t pid, const std::string& data_path, const std::function<void()>& work);
 /// The stdout of a command that must succeed.

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "agent/java.h"
+#include "jit/code.h"
+
+/// The JVM's code that is no compiled method. A JVM announces new stubs to `on_stub` or, where that could
+/// crash it (see stub_race.h), is asked now and then. Either way they go to `announce_stub`.
+///
+/// Only the agent's thread may call the other functions.
+namespace perf_java::agent {
+
+void JNICALL on_stub(jvmtiEnv* env, const char* name, const void* address, jint size);
+
+/// Gives all the stubs, each before those inside it. `code_events` must be on.
+Outcome list_stubs(std::vector<Code>& stubs);
+
+/// While `code_events` is on, announces the new stubs of a JVM that does not.
+void look_for_new_stubs();
+/// The same, if enough time has passed.
+void look_for_new_stubs_if_due();
+/// The next list or look takes all that it finds for old.
+void forget_stubs();
+
+}  // namespace perf_java::agent
