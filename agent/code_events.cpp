@@ -121,8 +121,7 @@ void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, cons
         const Time time = now();
         MethodDescriber{{}}.describe(method, compile_info, code);
         code_events().mailbox.post(load_event(time, std::move(code), copies_code_bytes));
-    } else if (Replay& replay = *running_replay;
-               !replay.detail.picks || replay.detail.picks(code.start, size)) {
+    } else if (Replay& replay = *running_replay; !replay.detail.picks || replay.detail.picks(code)) {
         replay.describer.describe(method, compile_info, code);
         replay_one(replay, std::move(code));
     }
@@ -170,18 +169,18 @@ EventSource& code_events() {
 Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take) {
     Replay replay{detail, take};
     std::vector<Code> stubs;
-    if (Outcome failure = detail.picks ? Outcome{} : list_stubs(stubs)) {
-        return failure;
-    }
+    const Outcome stub_failure = list_stubs(stubs);
     for (Code& stub : stubs) {
-        replay_one(replay, std::move(stub));
+        if (!detail.picks || detail.picks(stub)) {
+            replay_one(replay, std::move(stub));
+        }
     }
     running_replay = &replay;
     replaying_thread = pthread_self();
     const jvmtiError error = jvmti->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);
     replaying_thread = {};
     running_replay = nullptr;
-    return error == JVMTI_ERROR_NONE ? Outcome{} : refusal("to list its compiled code", error);
+    return error == JVMTI_ERROR_NONE ? stub_failure : refusal("to list its compiled code", error);
 }
 
 void announce_stub(Code stub) {

@@ -13,12 +13,12 @@ struct CodeDetail {
     bool sources = true;
     bool signatures = true;
     bool bytes = false;
-    /// If set, only the compiled methods that it picks by their place, and no stubs.
-    std::function<bool(uint64_t start, uint32_t size)> picks;
+    /// If set, only the code that it picks. It sees a compiled method's place alone.
+    std::function<bool(const Code&)> picks;
 };
 
 /// Gives `take` all the code that the JVM has now: the stubs, each before those inside it, then the compiled
-/// methods. `code_events` must be on. Only the agent's thread may call it.
+/// methods, even if the stubs fail. `code_events` must be on. Only the agent's thread may call it.
 Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take);
 
 /// Posts the load of a stub to the mailbox.

@@ -170,9 +170,12 @@ Outcome Follower::write_map() {
 
 void Follower::finish(JournalEnd reason) {
     // The JVM announces code from a queue, and does not empty that for us.
-    const auto is_missing = [&](uint64_t start, uint32_t size) {
-        const auto known = timeline_.current().find(start);
-        return known == timeline_.current().end() || known->second.code.size != size;
+    const auto is_missing = [&](const Code& code) {
+        const PlacedCode* known = timeline_.find(now(), code.start);
+        // The timeline has a stub in pieces if others lie inside it.
+        return known == nullptr ||
+               (code.is_stub() ? !known->code.is_stub()
+                               : known->code.start != code.start || known->code.size != code.size);
     };
     replay_code({.bytes = jitdump_.is_open(), .picks = is_missing}, [&](CodeEvent& event) { add(event); });
     journal_.flush(now());

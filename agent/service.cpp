@@ -74,7 +74,7 @@ void Service::serve(Client& client, const AgentRequest& request) {
             failure = serve_follow(client, request);
             break;
         case Verb::unfollow: {
-            catch_up();
+            distribute();
             const std::string was_following = follower_ ? "1" : "0";
             if (follower_) {
                 std::exchange(follower_, nullptr)->finish(JournalEnd::unfollowed);
@@ -109,7 +109,9 @@ Outcome Service::serve_map(Client& client, const AgentRequest& request) {
     const AgentOptions options = parse_agent_options(request.options);
     std::string text;
     if (follower_) {
-        catch_up();
+        if (Outcome failure = catch_up()) {
+            return failure;
+        }
         text = follower_->map_text(options.map);
     } else if (Outcome failure = code_events().turn_on()) {
         return failure;
@@ -201,9 +203,10 @@ void Service::distribute(Topics with_newcomer) {
     }
 }
 
-void Service::catch_up() {
-    look_for_new_stubs();
+Outcome Service::catch_up() {
+    Outcome failure = look_for_new_stubs();
     distribute();
+    return failure;
 }
 
 void Service::refresh_sources() {

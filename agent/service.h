@@ -34,7 +34,7 @@ private:
     /// Empties the mailboxes into the clients and the follower.
     void distribute(Topics with_newcomer = {});
     /// The same, with the stubs that have not been looked for yet.
-    void catch_up();
+    Outcome catch_up();
     void refresh_sources();
     /// Turns off the events that nobody wants, and adjusts the others.
     void match_demand();

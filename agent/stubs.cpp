@@ -21,14 +21,32 @@ constexpr Time longest_gap_between_looks = CodeTimeline::latest_event - std::chr
 std::atomic<pthread_t> listing_thread{};
 std::vector<Code>* running_list = nullptr;
 
-/// By start and size. It is empty until the first list, whose stubs are in every later replay.
-auto& known_stubs = immortal<std::set<std::pair<uint64_t, uint32_t>>>();
+/// What the subscribers have, by start and size. Nothing until the first list, whose stubs are also in every
+/// later one.
+auto& known_stubs = immortal<std::optional<std::set<std::pair<uint64_t, uint32_t>>>>();
 Time next_look{};
 
-/// Nothing runs in the compilers' work space, and compiled methods soon take its place.
-bool is_work_space(const Code& stub) {
-    return stub.stub_name.find("buffer") != std::string::npos ||
-           stub.stub_name.find("Buffer") != std::string::npos;
+/// Nothing runs in the compilers' work space, and other code soon takes its place.
+bool is_work_space(std::string_view name) {
+    return name != "InlineCacheBuffer" &&
+           (name.find("buffer") != name.npos || name.find("Buffer") != name.npos);
+}
+
+/// A stub that is being made is listed with null for its end. The size is the low half of the difference.
+bool is_unfinished(const Code& stub) {
+    return static_cast<uint32_t>(stub.end()) == 0;
+}
+
+Outcome ask_for_stubs(std::vector<Code>& stubs) {
+    running_list = &stubs;
+    listing_thread = pthread_self();
+    Outcome failure = generate_stub_events(on_stub, [&] { stubs.clear(); });
+    listing_thread = {};
+    running_list = nullptr;
+    std::erase_if(stubs,
+                  [](const Code& stub) { return is_work_space(stub.stub_name) || is_unfinished(stub); });
+    std::ranges::sort(stubs, std::greater{}, &Code::size);
+    return failure;
 }
 
 }  // namespace
@@ -47,44 +65,43 @@ void JNICALL on_stub(jvmtiEnv* /*env*/, const char* name, const void* address, j
 }
 
 Outcome list_stubs(std::vector<Code>& stubs) {
-    running_list = &stubs;
-    listing_thread = pthread_self();
-    Outcome failure = generate_stub_events(on_stub, [&] { stubs.clear(); });
-    listing_thread = {};
-    running_list = nullptr;
-    std::ranges::sort(stubs, std::greater{}, &Code::size);
-    if (!failure && known_stubs.empty() && !may_listen_for_stubs()) {
+    Outcome failure = ask_for_stubs(stubs);
+    if ((failure || !known_stubs) && !may_listen_for_stubs()) {
+        known_stubs.emplace();
         for (const Code& stub : stubs) {
-            known_stubs.emplace(stub.start, stub.size);
+            known_stubs->emplace(stub.start, stub.size);
         }
     }
     return failure;
 }
 
-void look_for_new_stubs() {
-    if (!code_events().is_on() || may_listen_for_stubs()) {
-        return;
+Outcome look_for_new_stubs() {
+    if (!known_stubs) {
+        return std::nullopt;
     }
     const Time start = cpu_time();
-    // After a failure, the next look finds what this one missed.
-    if (std::vector<Code> stubs; !list_stubs(stubs)) {
-        for (Code& stub : stubs) {
-            if (!is_work_space(stub) && known_stubs.emplace(stub.start, stub.size).second) {
-                announce_stub(std::move(stub));
-            }
+    std::vector<Code> stubs;
+    if (Outcome failure = ask_for_stubs(stubs)) {
+        return failure;
+    }
+    for (Code& stub : stubs) {
+        if (known_stubs->emplace(stub.start, stub.size).second) {
+            announce_stub(std::move(stub));
         }
     }
     next_look = now() + std::min((cpu_time() - start) * look_cost_divisor, longest_gap_between_looks);
+    return std::nullopt;
 }
 
 void look_for_new_stubs_if_due() {
     if (now() >= next_look) {
+        // After a failure it is still due.
         look_for_new_stubs();
     }
 }
 
 void forget_stubs() {
-    known_stubs.clear();
+    known_stubs.reset();
 }
 
 }  // namespace perf_java::agent

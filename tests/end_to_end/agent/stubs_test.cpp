@@ -121,6 +121,7 @@ TEST_P(NewStubs, AreInTheMapAtTheExit) {
         Words{"sh", "-ec", R"("$@" </dev/null >/dev/null; cat "$0"/perf-*.map)", folder.path()} +
         java_command(jdk(), Words{agent_flag("dir=" + folder.path())} + dispatch_program(jdk(), folder)));
     EXPECT_GE(vtable_stubs_in(map), stub_count);
+    EXPECT_THAT(map, Not(HasSubstr("temporary CodeBuffer")));
 }
 
 }  // namespace
