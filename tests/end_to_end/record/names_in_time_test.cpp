@@ -7,6 +7,14 @@
 namespace perf_java::test {
 namespace {
 
+/// A generated class is called by Churn's lambda. Without frame pointers, that one's own caller is junk.
+/// Time in deoptimisation is the JVM's.
+bool may_be_in_unnamed_class(const std::string& stack) {
+    const size_t caller = stack.rfind("Churn.lambda");
+    return !contains(stack, "DeoptimizationBlob") &&
+           stack.find("[unknown", caller == std::string::npos ? 0 : caller) != std::string::npos;
+}
+
 /// Of the samples in Churn's generated classes, those with their thread's number, another, or no name.
 struct ChurnScore {
     double right = 0;
@@ -21,7 +29,7 @@ struct ChurnScore {
             }
             if (frame != std::string::npos) {
                 (stack.substr(frame + 6, 7) == stack.substr(0, 7) ? right : wrong) += count;
-            } else if (contains(stack, "[unknown")) {
+            } else if (may_be_in_unnamed_class(stack)) {
                 unnamed += count;
             }
         }
