@@ -10,11 +10,13 @@
 namespace perf_java {
 namespace {
 
-/// perf's complaint on one line, without the usage that follows it.
+/// perf's complaint on one line, without its list of ended threads before and the usage after.
 std::string perf_complaint(std::string_view messages) {
     std::vector<std::string> lines;
     for (const std::string_view line : split(messages.substr(0, messages.find("Usage:")), "\n")) {
-        if (!trim(line).empty() && trim(line) != "Error:" && lines.size() < 3) {
+        const bool is_filler =
+            trim(line).empty() || trim(line) == "Error:" || contains(line, "Ignored open failure for pid");
+        if (!is_filler && lines.size() < 3) {
             lines.emplace_back(trim(line));
         }
     }
@@ -43,9 +45,10 @@ bool is_buffer_refusal(std::string_view messages) {
            contains(messages, "failed to mmap with 12");
 }
 
-bool is_thread_race(std::string_view messages, int status) {
-    // If the thread ends while perf describes it, perf gives up without a word.
-    return (status == 255 && perf_complaint(messages).empty()) || contains(messages, "No such process") ||
+bool may_be_thread_race(std::string_view messages, int status) {
+    // If the thread ends while perf describes it, perf gives up with 255 and no word of why. The warnings
+    // that it has printed by then can read like any other failure, so they decide nothing.
+    return status == 255 || contains(messages, "No such process") ||
            contains(messages, "Couldn't create thread/CPU maps");
 }
 

@@ -13,7 +13,7 @@ Error explain_perf_failure(std::string_view messages, int status, const std::str
 /// Whether the kernel refused to lock as much memory as the buffers need.
 bool is_buffer_refusal(std::string_view messages);
 
-/// Whether a thread ended while perf was opening its events, so that another try may work.
-bool is_thread_race(std::string_view messages, int status);
+/// Whether a thread may have ended while perf was starting, so that another try may work.
+bool may_be_thread_race(std::string_view messages, int status);
 
 }  // namespace perf_java

@@ -14,6 +14,7 @@
 #include "cli/recorder/snapshot_sizes.h"
 #include "os/folder_entries.h"
 #include "os/status.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -102,6 +103,7 @@ StartedPerf start_perf(pid_t pid, const RecordOptions& options, bool snapshots) 
     uint64_t lockable =
         geteuid() == 0 ? std::numeric_limits<uint64_t>::max() : unprivileged_lockable_bytes(cpus);
     int tries_for_new_threads = 2;
+    std::optional<Error> failure;
     for (int failures_left = 5;;) {
         if (snapshots) {
             attempt.sizes = choose_snapshot_sizes(frequency_hz, cpus, lockable);
@@ -124,8 +126,13 @@ StartedPerf start_perf(pid_t pid, const RecordOptions& options, bool snapshots) 
         const int status = perf->status();
         const std::string messages = perf->messages();
         const bool can_shrink = is_buffer_refusal(messages) && snapshots && !user.sets_buffer;
-        if (--failures_left == 0 || !(can_shrink || is_thread_race(messages, status))) {
-            throw explain_perf_failure(messages, status, user.event.value_or(perf_event_name(options.event)));
+        // That an old perf lacks our last resort is not why it failed before.
+        if (!failure || !contains(messages, "unknown option `synth")) {
+            failure =
+                explain_perf_failure(messages, status, user.event.value_or(perf_event_name(options.event)));
+        }
+        if (--failures_left == 0 || !(can_shrink || may_be_thread_race(messages, status))) {
+            throw Error{*failure};
         }
         if (can_shrink) {
             lockable = std::min(unprivileged_lockable_bytes(cpus), attempt.sizes->buffer_bytes * cpus / 2);

@@ -53,6 +53,12 @@ TEST(PerfFailure, KeepsAnUnknownComplaintAndDropsTheUsage) {
     EXPECT_THAT(explain_perf_failure("  Error: unknown option `control'", 129, "x").fix(), HasSubstr("5.12"));
 }
 
+TEST(PerfFailure, KeepsTheComplaintBehindAListOfEndedThreads) {
+    const std::string ended = "WARNING: Ignored open failure for pid 7\n";
+    EXPECT_STREQ(explain_perf_failure(ended + ended + ended + "Error:\nNo room\n", 255, "x").what(),
+                 "perf record ended with status 255: No room");
+}
+
 TEST(OutputPattern, PutsInThePidAndTheTime) {
     EXPECT_EQ(expand_pattern("a/%p-%t 100%.%%p%", 42, 86400 + 3661), "a/42-19700102-010101 100%.%p%");
     EXPECT_TRUE(pattern_has_pid("%p"));

@@ -131,7 +131,12 @@ TEST(Record, WritesWhatItHasWhenPerfIsKilled) {
 TEST(Record, DescribesTheProcessItselfWhenPerfKeepsLosingThreads) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
-    write_file(folder / "perf", "#!/bin/sh\ncase $* in *--synth=no*) exec perf \"$@\" ;; esac\nexit 255\n");
+    write_file(folder / "perf", R"sh(#!/bin/sh
+case $* in *--synth=no*) exec perf "$@" ;; esac
+echo 'WARNING: Ignored open failure for pid 7' >&2
+echo 'WARNING: Kernel address maps are restricted, check /proc/sys/kernel/perf_event_paranoid.' >&2
+exit 255
+)sh");
     chmod((folder / "perf").c_str(), 0755);
     Recording recording{record_command({jvm.pid_text(), "-o", folder / "x.folded"}),
                         {.environment = {"PERF=" + folder / "perf"}}};
@@ -139,6 +144,21 @@ TEST(Record, DescribesTheProcessItselfWhenPerfKeepsLosingThreads) {
     ASSERT_TRUE(ended_well(recording.end_after(jvm.pid(), 0.3)));
     EXPECT_GT(samples_with(folder / "x.folded", "JavaMain;"), 0);
     EXPECT_GT(samples_with(folder / "x.folded", "Waiting.main"), 0);
+}
+
+TEST(Record, GivesTheFailureOfAPerfThatMustDescribeTheProcess) {
+    const Workload jvm{default_jdk(), busy_program};
+    const TempFolder folder;
+    write_file(folder / "perf", R"sh(#!/bin/sh
+case $* in *--synth=no*) echo 'Error: unknown option `synth=no' >&2 && exit 129 ;; esac
+echo 'The first cause' >&2
+exit 255
+)sh");
+    chmod((folder / "perf").c_str(), 0755);
+
+    EXPECT_TRUE(refused(run_program(Words{"env", "PERF=" + folder / "perf"} +
+                                    record_command({jvm.pid_text(), "-d", "1", "-o", "-"})),
+                        "status 255: The first cause"));
 }
 
 TEST(Record, SaysWhenPerfHasTooFewDescriptorsForTheThreads) {
