@@ -75,14 +75,14 @@ Outcome start_agent_thread(JNIEnv* jni) {
         return std::nullopt;
     }
     Failure failure = refusal("to start the agent's thread", error);
-    failure.fix = "It may be out of memory or of threads. `perf-java map --via memory` needs neither.";
+    failure.fix = "It may be out of memory or of threads. Raise its limits.";
     return failure;
 }
 
 Failure descriptor_failure() {
     return {AgentStatus::refused,
             std::string{"The JVM cannot open another descriptor: "} + std::strerror(errno),
-            "`perf-java map --via memory` needs none."};
+            "Raise its limit on open files."};
 }
 
 Outcome turn_away_arrivals(const Failure& failure) {

@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstring>
 
 namespace perf_java::agent {
 namespace {
 
 constexpr size_t largest_request = 1 << 16;
-constexpr size_t backlog_that_drops = 16 << 20;
-constexpr size_t backlog_that_disconnects = 128 << 20;
+constexpr size_t backlog_that_drops = 4 << 20;
+constexpr size_t backlog_that_disconnects = 16 << 20;
+constexpr size_t backlog_that_holds_a_list = 16 << 10;
+constexpr std::chrono::seconds longest_wait_for_reader{10};
 
 /// Whether later records, or those sent before, would be misread without it.
 bool is_essential(RecordType type) {
@@ -62,6 +65,24 @@ void Client::answer(std::span<const std::string> texts) {
     append_texts(RecordType::done, texts, output_);
 }
 
+bool Client::answer_with(const Descriptor& descriptor) {
+    if (flush(); has_output()) {
+        errno = EAGAIN;
+        return false;
+    }
+    std::string record;
+    append_texts(RecordType::done, {}, record);
+    iovec bytes{record.data(), record.size()};
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))]{};
+    const msghdr message{
+        .msg_iov = &bytes, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+    cmsghdr* rights = CMSG_FIRSTHDR(&message);
+    *rights = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    const int number = descriptor.get();
+    std::memcpy(CMSG_DATA(rights), &number, sizeof number);
+    return TEMP_FAILURE_RETRY(sendmsg(fd(), &message, MSG_DONTWAIT | MSG_NOSIGNAL)) == std::ssize(record);
+}
+
 uint64_t Client::send_essentials(std::string_view records) {
     uint64_t dropped = 0;
     std::string_view before = records;
@@ -104,6 +125,19 @@ void Client::send_code(const CodeEvent& event) {
         encoder_.load(event.time, event.code, output_);
     } else {
         CodeEncoder::unload(event.time, event.code.start, output_);
+    }
+}
+
+void Client::send_listed_code(const CodeEvent& event) {
+    if (!is_open()) {
+        return;
+    }
+    send_code(event);
+    while (is_open() && backlog() > backlog_that_holds_a_list) {
+        flush();
+        if (backlog() > backlog_that_holds_a_list && !wait_for_room(fd(), now() + longest_wait_for_reader)) {
+            socket_ = {};
+        }
     }
 }
 

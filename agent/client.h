@@ -11,7 +11,7 @@ namespace perf_java::agent {
 
 std::string error_record(const Failure& failure);
 
-/// The agent's end of one connection. It never waits. A client that reads too slowly loses samples, which are
+/// The agent's end of one connection. A client that reads too slowly loses samples, which are
 /// counted, and in the end its connection.
 class Client {
 public:
@@ -24,12 +24,16 @@ public:
     /// Notices that the connection has been closed. A request that makes no sense gets its error here.
     std::optional<AgentRequest> next_request();
     void answer(std::span<const std::string> texts = {});
+    /// Passes a copy of the descriptor along. False, with errno set, if the answer cannot be sent at once.
+    bool answer_with(const Descriptor& descriptor);
     void refuse(const Failure& failure) { send(error_record(failure)); }
 
     void send(std::string_view records) { output_ += records; }
     /// Sends what the subscriber of `topic` should see of `mail`.
     void deliver(Topic topic, const Mail& mail);
-    void send_code(const CodeEvent& event);
+    /// For a list of all code, which can be far larger than any backlog. So this alone waits for the reader,
+    /// and hangs up on one that takes nothing for 10 s.
+    void send_listed_code(const CodeEvent& event);
     /// Writes as much as the socket takes.
     void flush();
 
@@ -38,13 +42,15 @@ public:
 
 private:
     size_t backlog() const { return output_.size() - sent_; }
+    void send_code(const CodeEvent& event);
     uint64_t send_essentials(std::string_view records);
 
     Descriptor socket_;
     std::string input_;
     std::string output_;
     size_t sent_ = 0;
-    CodeEncoder encoder_;
+    /// Small tables, since they are the JVM's memory.
+    CodeEncoder encoder_{4096};
 };
 
 }  // namespace perf_java::agent

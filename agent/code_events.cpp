@@ -21,8 +21,8 @@ const jvmtiCompiledMethodLoadInlineRecord* find_inline_record(const void* compil
     return reinterpret_cast<const jvmtiCompiledMethodLoadInlineRecord*>(header);
 }
 
-/// Asks the JVM about each method once. It lives for one event or one replay, because the lines of a method
-/// change when its class is redefined.
+/// Seldom asks the JVM about a method twice. It lives for one event or one replay, because the lines of a
+/// method change when its class is redefined.
 class MethodDescriber {
 public:
     explicit MethodDescriber(CodeDetail detail) : detail_{std::move(detail)} {}
@@ -31,6 +31,11 @@ public:
         if (!detail_.inlines) {
             code.methods.push_back(look_up(compiled).method);
             return;
+        }
+        // The table is the JVM's memory. What is inlined most is soon in it again.
+        constexpr size_t most_known_methods = 1024;
+        if (known_.size() > most_known_methods) {
+            known_.clear();
         }
         ++code_number_;
         place_in(code, compiled);
@@ -164,6 +169,12 @@ CodeEvents& code_source = immortal<CodeEvents>();
 
 EventSource& code_events() {
     return code_source;
+}
+
+CodeDetail detail_for(const MapOptions& options) {
+    return {.inlines = options.unfold != Unfold::none,
+            .sources = options.source_position,
+            .signatures = options.signatures};
 }
 
 Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "agent/event_source.h"
+#include "jit/map_options.h"
 
 namespace perf_java::agent {
 
@@ -16,6 +17,9 @@ struct CodeDetail {
     /// If set, only the code that it picks. It sees a compiled method's place alone.
     std::function<bool(const Code&)> picks;
 };
+
+/// As much as a map with these options shows.
+CodeDetail detail_for(const MapOptions& options);
 
 /// Gives `take` all the code that the JVM has now: the stubs, each before those inside it, then the compiled
 /// methods, even if the stubs fail. `code_events` must be on. Only the agent's thread may call it.

@@ -52,6 +52,9 @@ Outcome Follower::follow(const AgentOptions& options, Time since) {
                            "Another version of the agent already follows this JVM",
                            "Use its files, or run `perf-java map --unfollow` of that version."};
         }
+        // The JVM's first list makes an id for each method, which it never frees. Made in a pass of their
+        // own, they do not lie between the follower's data, whose pages can then be given back.
+        replay_code({.picks = [](const Code&) { return false; }}, {});
         if (Outcome failure = read_all_code()) {
             return failure;
         }

@@ -28,10 +28,7 @@ Outcome make_fresh_map(const MapOptions& options, std::string& text) {
 
     // Stubs lie inside one another, which the timeline resolves.
     CodeTimeline stubs;
-    const CodeDetail detail{.inlines = options.unfold != Unfold::none,
-                            .sources = options.source_position,
-                            .signatures = options.signatures};
-    if (Outcome failure = replay_code(detail, [&](CodeEvent& event) {
+    if (Outcome failure = replay_code(detail_for(options), [&](CodeEvent& event) {
             if (event.code.is_stub()) {
                 stubs.load(event.time, std::move(event.code));
             } else {

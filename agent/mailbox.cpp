@@ -3,8 +3,8 @@
 namespace perf_java::agent {
 namespace {
 
-constexpr size_t mailbox_bytes = 16 << 20;
-constexpr size_t most_sent_methods = 200'000;
+constexpr size_t mailbox_bytes = 4 << 20;
+constexpr size_t most_sent_methods = 50'000;
 
 }  // namespace
 

@@ -1,8 +1,10 @@
 // What the standard library's headers expect of libstdc++, without its exceptions. Linking the real ones
 // would bring in the unwinder, which needs a new glibc, and their failures end the process.
 
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstddef>
 #include <cstdlib>
 #include <memory>
 #include <new>
@@ -18,22 +20,50 @@ namespace {
 
 }  // namespace
 
+namespace {
+
+/// malloc would keep large blocks for the JVM's whole life: once it has freed one, glibc serves the next from
+/// its arenas, and trims them only past twice that size. So those come straight from the kernel.
+constexpr size_t smallest_mapped_block = 64 << 10;
+
+struct alignas(std::max_align_t) BlockHeader {
+    /// With this header.
+    size_t size;
+};
+
+void* try_allocating(size_t size) {
+    if (size < smallest_mapped_block) {
+        return std::malloc(size);
+    }
+    void* block = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return block != MAP_FAILED ? block : nullptr;
+}
+
+}  // namespace
+
 /// Every buffer of the agent is bounded, so when memory runs out, the JVM has used it. Wait for some.
 void* operator new(size_t size) {
-    for (;;) {
-        if (void* memory = std::malloc(size != 0 ? size : 1)) {
-            return memory;
+    for (size += sizeof(BlockHeader);; usleep(10'000)) {
+        if (void* block = try_allocating(size)) {
+            return new (block) BlockHeader{size} + 1;
         }
-        usleep(10'000);
     }
 }
 
 void operator delete(void* memory) noexcept {
-    std::free(memory);
+    if (memory == nullptr) {
+        return;
+    }
+    BlockHeader* block = static_cast<BlockHeader*>(memory) - 1;
+    if (block->size < smallest_mapped_block) {
+        std::free(block);
+    } else {
+        munmap(block, block->size);
+    }
 }
 
 void operator delete(void* memory, size_t /*size*/) noexcept {
-    std::free(memory);
+    operator delete(memory);
 }
 
 extern "C" {

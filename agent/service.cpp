@@ -1,11 +1,15 @@
 #include "agent/service.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 
 #include "agent/code_events.h"
 #include "agent/files.h"
+#include "agent/free_pages.h"
 #include "agent/fresh_map.h"
 #include "agent/stubs.h"
 
@@ -21,6 +25,18 @@ constexpr std::chrono::seconds longest_exit_hold{3};
 constexpr Topic source_topics[] = {Topic::code,        Topic::threads, Topic::gc,        Topic::classes,
                                    Topic::allocations, Topic::locks,   Topic::exceptions};
 
+/// The kernel checks who may read this file when it is opened. A client that may load an agent gains no right
+/// by it.
+Outcome lend_memory(Client& client) {
+    const Descriptor memory{open("/proc/self/mem", O_RDONLY | O_CLOEXEC)};
+    if (!memory || !client.answer_with(memory)) {
+        return Failure{AgentStatus::refused,
+                       std::string{"The JVM cannot lend its memory: "} + std::strerror(errno),
+                       "It must be dumpable, and have /proc mounted."};
+    }
+    return std::nullopt;
+}
+
 bool is_subscriber(const Client& client) {
     return client.subscription.topics.bits != 0;
 }
@@ -30,9 +46,11 @@ bool is_subscriber(const Client& client) {
 void Service::step(int wake_fd) {
     wait(wake_fd);
     bool has_changed = false;
+    bool has_begun_job = false;
     for (Client& client : clients_) {
         while (const std::optional<AgentRequest> request = client.next_request()) {
             serve(client, *request);
+            has_begun_job |= request->verb != Verb::sync && request->verb != Verb::collect;
             client.flush();
             has_changed = true;
         }
@@ -49,8 +67,12 @@ void Service::step(int wake_fd) {
         client.flush();
     }
     const auto is_gone = [&](const Client& client) { return !client.is_open() && &client != exit_waiter_; };
-    if (clients_.remove_if(is_gone) > 0 || has_changed) {
+    const bool has_lost_client = clients_.remove_if(is_gone) > 0;
+    if (has_lost_client || has_changed) {
         match_demand();
+    }
+    if (has_lost_client || has_begun_job) {
+        give_back_free_pages();
     }
 }
 
@@ -99,6 +121,9 @@ void Service::serve(Client& client, const AgentRequest& request) {
         case Verb::jvm_exit:
             begin_exit(client);
             break;
+        case Verb::lend_memory:
+            failure = lend_memory(client);
+            break;
     }
     if (failure) {
         client.refuse(*failure);
@@ -114,6 +139,13 @@ Outcome Service::serve_map(Client& client, const AgentRequest& request) {
         }
         text = follower_->map_text(options.map);
     } else if (Outcome failure = code_events().turn_on()) {
+        return failure;
+    } else if (request.verb == Verb::map && request.takes_loads) {
+        failure = replay_code(detail_for(options.map),
+                              [&](const CodeEvent& event) { client.send_listed_code(event); });
+        if (!failure) {
+            client.answer();
+        }
         return failure;
     } else if (Outcome map_failure = make_fresh_map(options.map, text)) {
         return map_failure;
@@ -162,8 +194,9 @@ Outcome Service::serve_subscribe(Client& client, const AgentRequest& request) {
         source.adjust(demand_for(source).value_or(Demand{}));
         source.welcome(jni_);
     }
-    if (request.topics.has(Topic::code)) {
-        if (Outcome failure = replay_code({}, [&](const CodeEvent& event) { client.send_code(event); })) {
+    if (request.topics.has(Topic::code) && !request.only_new_code) {
+        if (Outcome failure =
+                replay_code({}, [&](const CodeEvent& event) { client.send_listed_code(event); })) {
             return failure;
         }
     }
@@ -189,7 +222,7 @@ void Service::distribute(Topics with_newcomer) {
             }
             if (source_topic == Topic::code && mail.dropped != 0 &&
                 client.subscription.topics.has(Topic::code)) {
-                replay_code({}, [&](const CodeEvent& event) { client.send_code(event); });
+                replay_code({}, [&](const CodeEvent& event) { client.send_listed_code(event); });
             }
         }
         if (source_topic == Topic::code && follower_) {

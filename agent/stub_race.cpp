@@ -42,7 +42,7 @@ Outcome set_up_environment(jvmtiEventDynamicCodeGenerated callback) {
         }
     }
     return Failure{AgentStatus::refused, "The agent cannot safely list the stubs of this build of the JVM",
-                   "Use `map --via memory` or `record --no-agent`."};
+                   "Run the program on a release build, or on JDK 17 or later."};
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ Outcome generate_stub_events(jvmtiEventDynamicCodeGenerated callback,
         start_over();
     }
     return Failure{AgentStatus::refused, "Another agent kept interrupting the list of the JVM's stubs",
-                   "Try again, or use `map --via memory` or `record --no-agent`."};
+                   "Try again."};
 }
 
 }  // namespace perf_java::agent

@@ -9,6 +9,7 @@
 #include "agent/code_events.h"
 #include "agent/stub_race.h"
 #include "jit/code_timeline.h"
+#include "jit/stub_name.h"
 
 namespace perf_java::agent {
 namespace {
@@ -56,7 +57,7 @@ void JNICALL on_stub(jvmtiEnv* /*env*/, const char* name, const void* address, j
         return;
     }
     Code stub{reinterpret_cast<uint64_t>(address), static_cast<uint32_t>(size),
-              clean_name(name != nullptr ? name : "")};
+              common_stub_name(name != nullptr ? name : "")};
     if (listing_thread == pthread_self()) {
         running_list->push_back(std::move(stub));
     } else {

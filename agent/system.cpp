@@ -31,6 +31,13 @@ __asm__(".symver dlclose, dlclose@" OLDEST_GLIBC);
 namespace perf_java::agent {
 namespace {
 
+bool wait_until_ready(pollfd wanted, Time deadline) {
+    const auto milliseconds_left = [&] {
+        return std::max<int64_t>((deadline - now()).count() / 1'000'000, 0);
+    };
+    return TEMP_FAILURE_RETRY(poll(&wanted, 1, milliseconds_left())) > 0;
+}
+
 Time read_clock(clockid_t clock) {
     timespec time{};
     clock_gettime(clock, &time);
@@ -69,11 +76,11 @@ Descriptor connect_to(const std::string& socket_path) {
 }
 
 bool wait_for_input(int fd, Time deadline) {
-    pollfd wanted{fd, POLLIN, 0};
-    const auto milliseconds_left = [&] {
-        return std::max<int64_t>((deadline - now()).count() / 1'000'000, 0);
-    };
-    return TEMP_FAILURE_RETRY(poll(&wanted, 1, milliseconds_left())) > 0;
+    return wait_until_ready({fd, POLLIN, 0}, deadline);
+}
+
+bool wait_for_room(int fd, Time deadline) {
+    return wait_until_ready({fd, POLLOUT, 0}, deadline);
 }
 
 bool write_whole(int fd, std::string_view bytes) {

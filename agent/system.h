@@ -56,13 +56,15 @@ private:
 /// Never waits. The result is empty if nobody listens there.
 Descriptor connect_to(const std::string& socket_path);
 bool wait_for_input(int fd, Time deadline);
+bool wait_for_room(int fd, Time deadline);
 
 /// False, with errno set, unless every byte was written.
 bool write_whole(int fd, std::string_view bytes);
 /// The first 4 KB, or nothing.
 std::string read_small_file(const char* path);
 
-/// The id of this process's first thread whose name begins with one of `starts`, or 0.
+/// The id of this process's first thread whose name begins with one of `starts`, or 0. From JDK 26
+/// on, a name of over 15 bytes keeps only its first 7.
 uint32_t thread_named(std::initializer_list<std::string_view> starts);
 
 /// The symbol's address in each loaded library that has it, in the order of loading.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 
 #include "attach/attach.h"
 #include "os/clock.h"
@@ -37,14 +38,32 @@ void AgentConnection::send(const AgentRequest& request) {
     }
 }
 
+ssize_t AgentConnection::receive_into(std::span<char> buffer) {
+    iovec bytes{buffer.data(), buffer.size()};
+    // With room for one descriptor only, the kernel closes any others.
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message{.msg_iov = &bytes,
+                   .msg_iovlen = 1,
+                   .msg_control = control.data(),
+                   .msg_controllen = CMSG_LEN(sizeof(int))};
+    const ssize_t size =
+        TEMP_FAILURE_RETRY(recvmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+    if (const cmsghdr* rights = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+        rights != nullptr && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof(int))) {
+        int number = -1;
+        std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+        passed_ = Fd{number};
+    }
+    return size;
+}
+
 void AgentConnection::receive(std::chrono::nanoseconds timeout) {
     if (!is_open() || !wait_readable(socket_.get(), timeout)) {
         return;
     }
     std::array<char, 65536> buffer;
     for (int reads = 0; reads < most_reads_at_once; ++reads) {
-        const ssize_t size =
-            TEMP_FAILURE_RETRY(recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT));
+        const ssize_t size = receive_into(buffer);
         if (size <= 0) {
             has_hung_up_ = size == 0 || errno != EAGAIN;
             break;

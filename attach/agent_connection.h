@@ -31,13 +31,17 @@ public:
     bool is_open() const { return socket_ && !has_exited_ && !has_hung_up_; }
     /// Whether the agent's end was closed with no word of an exit, as when the JVM is killed.
     bool was_cut() const { return has_hung_up_ && !has_exited_; }
+    /// The descriptor that came last, if any did.
+    Fd take_descriptor() { return std::move(passed_); }
     void close() { socket_.close(); }
     int fd() const { return socket_.get(); }
 
 private:
+    ssize_t receive_into(std::span<char> buffer);
     void handle(Record record);
 
     Fd socket_;
+    Fd passed_;
     Handler handler_;
     std::string input_;
     std::vector<std::string> answer_;

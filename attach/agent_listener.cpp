@@ -7,6 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "attach/burden.h"
 #include "attach/deliver_agent.h"
 #include "os/error.h"
 #include "os/text.h"
@@ -97,6 +98,11 @@ std::optional<StartingJvm> AgentListener::accept(std::chrono::nanoseconds timeou
             break;
         }
         if (peer.uid == geteuid() || descends_from_this_process(peer.pid)) {
+            // The library is mapped by now, but has asked nothing of the JVM yet.
+            if (std::optional<Jvm> jvm = describe_jvm(peer.pid)) {
+                jvm->agent_is_loaded = false;
+                note_lasting_cost(*jvm);
+            }
             return StartingJvm{peer.pid, std::move(connection)};
         }
         timeout = {};

@@ -1,6 +1,11 @@
 #include "attach/agent_requests.h"
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
 #include "attach/agent_connection.h"
+#include "jit/code_records.h"
+#include "jit/map_options.h"
 #include "os/error.h"
 
 namespace perf_java {
@@ -9,12 +14,13 @@ namespace {
 constexpr size_t longest_option_string = 4096;
 
 std::vector<std::string> ask_agent(Fd socket, Verb verb, std::string_view options,
-                                   std::chrono::nanoseconds timeout, size_t answer_size) {
+                                   std::chrono::nanoseconds timeout, size_t answer_size,
+                                   AgentConnection::Handler handler = {}) {
     if (options.size() > longest_option_string) {
         throw UsageError{"The options are longer than 4,096 bytes", "Give each option once."};
     }
-    AgentConnection connection{std::move(socket)};
-    connection.send({.verb = verb, .options = std::string{options}});
+    AgentConnection connection{std::move(socket), std::move(handler)};
+    connection.send({.verb = verb, .options = std::string{options}, .takes_loads = verb == Verb::map});
     auto answer = connection.await_answer(timeout);
     if (!answer) {
         throw Error{"The JVM ended before the agent had answered",
@@ -27,7 +33,29 @@ std::vector<std::string> ask_agent(Fd socket, Verb verb, std::string_view option
 }  // namespace
 
 std::string request_map(Fd connection, std::string_view options, std::chrono::nanoseconds timeout) {
-    return std::move(ask_agent(std::move(connection), Verb::map, options, timeout, 1)[0]);
+    CodeDecoder decoder;
+    CodeTimeline code;
+    const auto take_load = [&](Record record) {
+        if (!decoder.apply(record, code)) {
+            throw Error{"The agent sent damaged data", "Try again."};
+        }
+    };
+    std::string text =
+        std::move(ask_agent(std::move(connection), Verb::map, options, timeout, 1, take_load)[0]);
+    // An agent that follows has the text at hand.
+    return text.empty() ? code.map_text(parse_map_options(options)) : text;
+}
+
+Fd request_memory(Fd connection, std::chrono::nanoseconds timeout) {
+    AgentConnection agent{std::move(connection)};
+    agent.send({.verb = Verb::lend_memory});
+    agent.await_answer(timeout);
+    Fd memory = agent.take_descriptor();
+    // A file of the target's own making could hold up a reader for ever.
+    if (struct statfs system{}; fstatfs(memory.get(), &system) != 0 || system.f_type != PROC_SUPER_MAGIC) {
+        throw Error{"The agent did not lend the JVM's memory", "Try again."};
+    }
+    return memory;
 }
 
 FollowedFiles request_follow(Fd connection, std::string_view options, std::chrono::nanoseconds timeout) {

@@ -13,6 +13,10 @@ namespace perf_java {
 /// The whole text of the JVM's perf map. Only the options that spell names count.
 std::string request_map(Fd connection, std::string_view options, std::chrono::nanoseconds timeout);
 
+/// The JVM's /proc/PID/mem, opened by the JVM itself. So a caller whom Yama or seccomp keeps out can read it,
+/// and the JVM need neither list its code nor announce any.
+Fd request_memory(Fd connection, std::chrono::nanoseconds timeout);
+
 /// The files that a following agent keeps, by their paths as the JVM sees them.
 struct FollowedFiles {
     std::string map;

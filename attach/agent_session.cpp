@@ -96,12 +96,13 @@ struct AgentSession::State {
 
 AgentSession::AgentSession(Fd connection, const AgentSessionOptions& options)
     : state_{std::make_unique<State>(std::move(connection))} {
-    AgentRequest request{
-        .verb = Verb::subscribe, .topics = {Topic::threads, Topic::gc}, .hold_at_exit = options.hold_at_exit};
-    if (options.code) {
-        request.topics.add(Topic::code);
+    if (options.only_new_code) {
+        state_->timeline.expect_unknown_code();
     }
-    state_->connection.send(request);
+    state_->connection.send({.verb = Verb::subscribe,
+                             .topics = {Topic::code, Topic::threads, Topic::gc},
+                             .hold_at_exit = options.hold_at_exit,
+                             .only_new_code = options.only_new_code});
 }
 
 AgentSession::~AgentSession() = default;

@@ -8,20 +8,14 @@
 #include <vector>
 
 #include "jit/code_timeline.h"
+#include "jit/protocol.h"
 #include "os/fd.h"
 
 namespace perf_java {
 
-struct GcPause {
-    std::chrono::nanoseconds start{};
-    std::chrono::nanoseconds length{};
-
-    bool operator==(const GcPause&) const = default;
-};
-
 struct AgentSessionOptions {
-    /// Without it the timeline stays empty, and only thread names and GC pauses come.
-    bool code = true;
+    /// The timeline gets only the code that is compiled from now on, and the JVM need not list the rest.
+    bool only_new_code = false;
     /// An exiting JVM waits, 3 s at most, until `close`. So its memory can still be read.
     bool hold_at_exit = false;
 };

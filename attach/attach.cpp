@@ -10,10 +10,10 @@
 #include "attach/attach_socket.h"
 #include "attach/callback_socket.h"
 #include "attach/deliver_agent.h"
-#include "attach/jvm_release.h"
 #include "attach/leftovers.h"
 #include "attach/library_holder.h"
 #include "jit/protocol.h"
+#include "os/process_rights.h"
 #include "os/process_status.h"
 #include "os/text.h"
 
@@ -29,19 +29,27 @@ std::string excerpt_of(std::string_view text) {
     return join(lines, " ");
 }
 
+Fd connect_if_bearable(const Jvm& jvm, AttachJob job, const TmpFolder& tmp, const Deadline& deadline) {
+    if (const std::optional<Error> obstacle = burden_obstacle(jvm, job)) {
+        throw Error{*obstacle};
+    }
+    return connect_to_listener(jvm, tmp, deadline);
+}
+
 /// The way to one JVM's listener, which takes one request on each connection.
 struct Attachment {
     const Jvm& jvm;
+    AttachJob job;
     const Deadline& deadline;
     TmpFolder tmp{jvm};
     /// Made at once, so that nothing is put into /tmp for a JVM that cannot be attached to.
-    Fd unused_connection = connect_to_listener(jvm, tmp, deadline);
+    Fd unused_connection = connect_if_bearable(jvm, job, tmp, deadline);
 };
 
 /// Protocol 1: the version, a command and three arguments, each ended by a zero byte. The JVM replies and
 /// closes.
 AttachReply ask_listener(Attachment& attachment, const std::array<std::string, 4>& words) {
-    auto& [jvm, deadline, tmp, unused_connection] = attachment;
+    auto& [jvm, job, deadline, tmp, unused_connection] = attachment;
     constexpr size_t longest_reply = 16 << 20;
     std::string request{"1\0", 2};
     for (const std::string& word : words) {
@@ -76,12 +84,12 @@ AttachReply ask_listener(Attachment& attachment, const std::array<std::string, 4
                             : bytes.size() > longest_reply
                                 ? "an endless reply"
                                 : fmt::format("a garbled reply: '{}'", excerpt_of(bytes.substr(0, 40)))),
-                "Use --via memory."};
+                "Try again."};
 }
 
 Error agents_are_refused(const Jvm& jvm) {
     return Error{fmt::format("JVM {} refuses agents (-XX:-EnableDynamicAgentLoading)", jvm.pid),
-                 "Use --via memory, or start it with -XX:+EnableDynamicAgentLoading."};
+                 "Start it without that flag."};
 }
 
 std::optional<AgentStatus> agent_status_in(const AttachReply& reply) {
@@ -109,7 +117,8 @@ Error load_failure(const Jvm& jvm, const AttachReply& reply) {
     } else if (status) {
         cause = fmt::format("the agent returned {}", static_cast<int>(*status));
     }
-    return Error{fmt::format("JVM {} did not load the agent: {}", jvm.pid, cause), "Use --via memory."};
+    return Error{fmt::format("JVM {} did not load the agent: {}", jvm.pid, cause),
+                 "Try again, and see what the JVM has printed."};
 }
 
 /// Tries the copy that is loaded, a copy in /tmp and a copy in memory, until the JVM can open one.
@@ -136,16 +145,13 @@ AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, cons
 
 }  // namespace
 
-Fd connect_agent(const Jvm& jvm, std::chrono::nanoseconds timeout) {
-    return connect_agent(jvm, Deadline{timeout});
-}
-
-Fd connect_agent(const Jvm& jvm, const Deadline& deadline) {
+Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline) {
     if (jvm.flags.dynamic_agent_loading == false) {
         throw agents_are_refused(jvm);
     }
     const AgentLibrary library;
-    Attachment attachment{jvm, deadline};
+    Attachment attachment{jvm, job, deadline};
+    note_lasting_cost(jvm);
     remove_leftovers(jvm, attachment.tmp);
     while (true) {
         // An agent that finds the JVM not live has connected already, so each try has its own socket.
@@ -161,7 +167,7 @@ Fd connect_agent(const Jvm& jvm, const Deadline& deadline) {
 }
 
 std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline& deadline) {
-    Attachment attachment{jvm, deadline};
+    Attachment attachment{jvm, AttachJob::list_code, deadline};
     AttachReply reply = ask_listener(attachment, {"jcmd", command, "", ""});
     if (reply.status != 0) {
         throw Error{fmt::format("JVM {} did not run {}: {}", jvm.pid, command, excerpt_of(reply.text))};
@@ -172,7 +178,8 @@ std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline&
 std::optional<Error> attach_obstacle(const Jvm& jvm) {
     try {
         refuse_unsupported(jvm);
-        return listener_obstacle(jvm, TmpFolder{jvm});
+        const std::optional<Error> obstacle = listener_obstacle(jvm, TmpFolder{jvm});
+        return obstacle ? obstacle : burden_obstacle(jvm, AttachJob::watch);
     } catch (const Error& error) {
         return error;
     }
@@ -180,15 +187,6 @@ std::optional<Error> attach_obstacle(const Jvm& jvm) {
 
 std::optional<Error> agent_obstacle(const Jvm& jvm) {
     return jvm.flags.dynamic_agent_loading == false ? agents_are_refused(jvm) : attach_obstacle(jvm);
-}
-
-bool prefers_agent(const Jvm& jvm) {
-    const auto [version, update] = parse_jvm_release(jvm.release);
-    // 8u442 and 11.0.26 came out in January 2025.
-    const bool is_harmless =
-        (version >= 17 && version < 21) || (version == 11 && update >= 26) || (version == 8 && update >= 442);
-    return (is_harmless || jvm.agent_is_loaded || jvm.flags.dynamic_agent_loading == true) &&
-           !agent_obstacle(jvm);
 }
 
 }  // namespace perf_java

@@ -12,9 +12,11 @@
 #include <cerrno>
 #include <csignal>
 
+#include "attach/burden.h"
 #include "attach/identity.h"
 #include "attach/signal_obstacle.h"
 #include "attach/trigger.h"
+#include "os/process_rights.h"
 #include "os/process_status.h"
 
 namespace perf_java {
@@ -48,7 +50,7 @@ std::optional<Fd> try_connect(const Jvm& jvm, const TmpFolder& tmp, const Deadli
     if (peer_of(socket) != jvm.pid) {
         throw Error{
             fmt::format("Process {} listens on {}, in place of JVM {}", peer_of(socket), path, jvm.pid),
-            "Remove that socket, or use --via memory."};
+            "Remove that socket."};
     }
     return socket;
 }
@@ -111,10 +113,14 @@ Fd start_listener(const Jvm& jvm, const TmpFolder& tmp, const Deadline& deadline
     if (obstacle) {
         throw is_running(jvm) ? *obstacle : no_answer(jvm, deadline);
     }
+    // The waits above may have been long.
+    if (const std::optional<Error> shortage = burden_obstacle(jvm, AttachJob::brief)) {
+        throw Error{*shortage};
+    }
     if (!tmp.remove(listener_socket_name(jvm))) {
         throw errno_error(fmt::format("Cannot remove {}, which is not the JVM's socket",
                                       tmp.path_of(listener_socket_name(jvm))),
-                          "Remove it as root, or use --via memory.");
+                          "Remove it as root.");
     }
     Trigger trigger{jvm, tmp};
     send_sigquit(jvm, deadline);
@@ -151,10 +157,10 @@ Error no_answer(const Jvm& jvm, const Deadline& deadline) {
     }
     if (is_stopped(jvm)) {
         return Error{fmt::format("JVM {} is stopped, so it cannot answer", jvm.pid),
-                     fmt::format("Use --via memory, or let it go on: kill -CONT {}", jvm.pid)};
+                     fmt::format("Let it go on: kill -CONT {}", jvm.pid)};
     }
     return Error{fmt::format("JVM {} did not answer within {:g} s", jvm.pid, deadline.seconds()),
-                 "Give it longer with --timeout, or use --via memory."};
+                 "It may be in a long pause. Try again, or give `map` a longer --timeout."};
 }
 
 pid_t peer_of(const Fd& socket) {

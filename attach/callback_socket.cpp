@@ -13,8 +13,7 @@ CallbackSocket::CallbackSocket(const Jvm& jvm, const TmpFolder& tmp)
     as_jvm_user(jvm, [&] {
         socket_ = unix_socket(path_of_fd(tmp.fd()) + "/" + name_, bind);
         if (!socket_ || listen(socket_.get(), 4) != 0) {
-            throw errno_error(fmt::format("Cannot make the socket {}", tmp.path_of(name_)),
-                              "Use --via memory.");
+            throw errno_error(fmt::format("Cannot make the socket {}", tmp.path_of(name_)));
         }
     });
 }

@@ -4,11 +4,12 @@
 #include <algorithm>
 
 #include "attach/deadline.h"
-#include "attach/java_command.h"
 #include "attach/jvm.h"
+#include "hotspot/java_command.h"
 #include "os/error.h"
 #include "os/fd.h"
 #include "os/folder_entries.h"
+#include "os/process_rights.h"
 #include "os/process_status.h"
 #include "os/text.h"
 
@@ -67,6 +68,11 @@ Error not_a_jvm(const ProcessStatus& process) {
         return Error{fmt::format("Process {} belongs to {}, so you may not look into it", process.pid,
                                  user_name(process.uid)),
                      run_as_root_hint()};
+    }
+    if (const std::optional<Error> cause = is_closed ? inspection_obstacle(process) : std::nullopt) {
+        return Error{fmt::format("Cannot tell whether process {} ({}) is a JVM: {}", process.pid,
+                                 process.name, cause->what()),
+                     cause->fix()};
     }
     return Error{fmt::format("Process {} ({}) is not a JVM", process.pid, process.name), see_the_list};
 }

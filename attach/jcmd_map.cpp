@@ -13,6 +13,7 @@
 #include "attach/publish_map.h"
 #include "attach/tmp_folder.h"
 #include "jit/code_timeline.h"
+#include "jit/stub_name.h"
 #include "os/process_status.h"
 #include "os/text.h"
 
@@ -80,7 +81,7 @@ std::optional<Code> parse_jcmd_line(std::string_view line) {
     if (std::optional<Method> method = parse_external_name(line)) {
         code.methods.push_back(std::make_shared<const Method>(std::move(*method)));
     } else {
-        code.stub_name = clean_name(line);
+        code.stub_name = common_stub_name(line);
     }
     return code;
 }
@@ -126,7 +127,7 @@ std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, const Deadl
     constexpr size_t largest_map = 256 << 20;
     if (jvm.version != 0 && jvm.version < 16) {
         throw Error{fmt::format("JVM {} is JDK {}, which has no Compiler.perfmap", jvm.pid, jvm.version),
-                    "Use --via memory or --via agent."};
+                    "That takes JDK 17 or later."};
     }
     const TmpFolder tmp{jvm};
     const Fd turn{open(proc_path(jvm.pid, "").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
@@ -152,7 +153,7 @@ std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, const Deadl
     if (!text.ends_with('\n') || text.size() == largest_map || tmp.is_full()) {
         throw Error{
             fmt::format("JVM {} did not write its whole map{}", jvm.pid, said.empty() ? "" : ": " + said),
-            fmt::format("Check that {} has room, or use --via memory.", tmp.path_of(""))};
+            fmt::format("Check that {} has room.", tmp.path_of(""))};
     }
     return convert_jcmd_map(text, options);
 }

@@ -9,11 +9,11 @@
 #include "attach/container.h"
 #include "attach/deliver_agent.h"
 #include "attach/identity.h"
-#include "attach/java_command.h"
 #include "attach/jvm_counters.h"
 #include "attach/jvm_release.h"
 #include "attach/tmp_folder.h"
 #include "hotspot/code_heap.h"
+#include "hotspot/java_command.h"
 #include "hotspot/vm.h"
 #include "os/folder_entries.h"
 #include "os/mappings.h"
@@ -100,16 +100,6 @@ void take_arguments(JvmCounters& counters, const std::string& launcher, Jvm& jvm
                                                  : launcher;
 }
 
-bool has_code_cache(const Jvm& jvm) {
-    try {
-        const hotspot::ProcessMemory memory{jvm.pid};
-        return !hotspot::read_code_heaps(memory, hotspot::Vm::open(jvm.pid, memory, jvm.root).layout.heap)
-                    .empty();
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 }  // namespace
 
 std::optional<Jvm> describe_jvm(pid_t pid) {
@@ -143,6 +133,7 @@ std::optional<Jvm> describe_jvm(pid_t pid) {
     }
     JvmCounters counters = read_counters(jvm);
     take_arguments(counters, process->name, jvm);
+    jvm.compilations = parse_integer<uint64_t>(counters["sun.ci.totalCompiles"]);
     jvm.release = counters["java.property.java.version"];
     if (jvm.release.empty() && libjvm_is_current) {
         jvm.release = read_installed_release(jvm);
@@ -150,6 +141,15 @@ std::optional<Jvm> describe_jvm(pid_t pid) {
     jvm.version = parse_jvm_release(jvm.release).version;
     jvm.container = describe_container(*process);
     return jvm;
+}
+
+bool has_code_cache(const Jvm& jvm) {
+    try {
+        const hotspot::ProcessMemory memory{jvm.pid};
+        return !hotspot::read_code_heaps(memory, hotspot::Vm::open(jvm.pid, memory).layout.heap).empty();
+    } catch (const Error&) {
+        return false;
+    }
 }
 
 bool is_running(const Jvm& jvm) {

@@ -39,6 +39,8 @@ struct Jvm {
     /// A container's short id, or what sets the JVM apart, such as "own pids". Empty beside the caller.
     std::string container;
     JvmFlags flags;
+    /// How many methods it has compiled so far, if its counters can be read.
+    std::optional<uint64_t> compilations;
     /// Whether any version of our agent is mapped.
     bool agent_is_loaded = false;
     /// The file of HotSpot's counters, as the JVM sees it, or empty.
@@ -65,6 +67,10 @@ bool is_running(const Jvm& jvm);
 
 /// Whether the JVM has come far enough in its start to be attached to.
 bool has_started(const Jvm& jvm);
+
+/// Whether its memory can be read, and shows that it has made its code cache. That comes before
+/// `has_started`.
+bool has_code_cache(const Jvm& jvm);
 
 /// The user's name in /etc/passwd, or else the number.
 std::string user_name(uid_t uid);

@@ -152,7 +152,7 @@ void become_the_holder(HolderPlan& plan) {
 LibraryHolder::LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline) {
     const std::string cause =
         fmt::format("JVM {} cannot load the agent from its /tmp, nor from memory", jvm.pid);
-    const std::string fix = "Use --via memory, or give it a /tmp that has room and is not mounted noexec.";
+    const std::string fix = "Give it a /tmp that has room and is not mounted noexec.";
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
         throw errno_error(cause, fix);

@@ -84,10 +84,9 @@ int map_all(const MapRequest& request) {
         std::string failure;
         try {
             map = write_map(find_jvm(std::to_string(jvm.pid), request.timeout), request);
-        } catch (const Error& error) {
+        } catch (const std::exception& thrown) {
+            const Error error = as_error(thrown);
             failure = fmt::format("failed: {}. {}", error.what(), error.fix());
-        } catch (const std::exception& error) {
-            failure = fmt::format("failed: {}", error.what());
         }
         const std::scoped_lock lock{printing};
         status = failure.empty() ? status : 1;

@@ -22,7 +22,7 @@ JvmFlags true_flags(const Jvm& jvm) {
     JvmFlags flags = jvm.flags;
     try {
         const hotspot::ProcessMemory memory{jvm.pid};
-        const hotspot::Vm vm = hotspot::Vm::open(jvm.pid, memory, jvm.root);
+        const hotspot::Vm vm = hotspot::Vm::open(jvm.pid, memory);
         flags.reduces_signals |= vm.flag(memory, "ReduceSignalUsage") == true;
         flags.attach_is_disabled |= vm.flag(memory, "DisableAttachMechanism") == true;
         return flags;
@@ -36,18 +36,18 @@ std::optional<Error> socket_obstacle(const Jvm& jvm, const TmpFolder& tmp) {
     if (!tmp.is_open_to_jvm()) {
         return Error{fmt::format("JVM {} {} /tmp, so it cannot make its attach socket", jvm.pid,
                                  tmp.has_mount_flag(ST_RDONLY) ? "has a read-only" : "may not write to its"),
-                     use_memory};
+                     "Give it a /tmp that it may write."};
     }
     // Containers that share a /tmp can have JVMs of one pid.
     if (tmp.status_of(name) && is_live_socket(tmp, name)) {
         return Error{
             fmt::format("Another process has {}, the attach socket of JVM {}", tmp.path_of(name), jvm.pid),
-            "Remove that socket, or use --via memory."};
+            "Remove that socket."};
     }
     if (!remakes_its_socket(jvm) && has_thread_named(jvm.pid, "Attach Listener")) {
         return Error{
             fmt::format("{} was deleted, and JDK {} never makes a new one", tmp.path_of(name), jvm.release),
-            use_memory};
+            "Restart the JVM, and keep the cleaner of /tmp from that file."};
     }
     return std::nullopt;
 }
@@ -59,7 +59,8 @@ std::string listener_socket_name(const Jvm& jvm) {
 }
 
 Error attach_is_disabled(const Jvm& jvm) {
-    return Error{fmt::format("JVM {} runs with -XX:+DisableAttachMechanism", jvm.pid), use_memory};
+    return Error{fmt::format("JVM {} runs with -XX:+DisableAttachMechanism", jvm.pid),
+                 "Start it without that flag."};
 }
 
 std::optional<Error> signal_obstacle(const Jvm& jvm, const TmpFolder& tmp) {
@@ -77,14 +78,14 @@ std::optional<Error> signal_obstacle(const Jvm& jvm, const TmpFolder& tmp) {
         return Error{
             fmt::format("JVM {} runs with -Xrs and its attach socket is gone, so a signal would kill it",
                         jvm.pid),
-            use_memory};
+            "Restart the JVM, and keep the cleaner of /tmp from its socket."};
     }
     // Without HotSpot's thread for signals, the handler is that of a program which embeds the JVM.
     const bool lacks_dispatcher =
         !has_thread_named(jvm.pid, "Signal Dispatcher") && has_thread_named(jvm.pid, "Service Thread");
     if (lacks_dispatcher || !read_process_status(jvm.pid).value_or(ProcessStatus{}).catches_sigquit) {
         return Error{fmt::format("JVM {} does not handle SIGQUIT, so attaching would kill it", jvm.pid),
-                     use_memory};
+                     "Start it with -XX:+StartAttachListener."};
     }
     return std::nullopt;
 }

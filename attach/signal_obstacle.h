@@ -8,9 +8,6 @@
 
 namespace perf_java {
 
-/// The fix for a JVM that cannot be attached to.
-constexpr const char* use_memory = "Use --via memory, which needs no attach.";
-
 /// ".java_pidN"
 std::string listener_socket_name(const Jvm& jvm);
 

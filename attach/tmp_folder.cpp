@@ -14,6 +14,7 @@
 #include "attach/leftovers.h"
 #include "os/error.h"
 #include "os/folder_entries.h"
+#include "os/process_rights.h"
 #include "os/process_status.h"
 #include "os/text.h"
 
@@ -98,8 +99,7 @@ TmpFolder::TmpFolder(const Jvm& jvm) : jvm_{jvm} {
                     geteuid() == 0 ? "Run it with CAP_SYS_PTRACE." : run_as_root_hint()};
     }
     if (!folder_ || !S_ISDIR(status_of_fd(fd()).st_mode)) {
-        throw Error{fmt::format("JVM {} has no /tmp, which attaching needs", jvm.pid),
-                    "Use --via memory, or give it one."};
+        throw Error{fmt::format("JVM {} has no /tmp, which attaching needs", jvm.pid), "Give it one."};
     }
     path_ = is_same_file(path_of_fd(fd()), "/tmp") ? "/tmp" : root + "/tmp";
     is_open_to_jvm_ = !has_mount_flag(ST_RDONLY) && jvm_may_write(jvm, folder_);

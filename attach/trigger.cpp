@@ -36,17 +36,16 @@ Trigger::Trigger(const Jvm& jvm, const TmpFolder& tmp) : jvm_{jvm}, name_{trigge
     if (!file_ && is_in_the_way) {
         throw Error{fmt::format("{} is in the way of attaching, and cannot be removed",
                                 is_hidden ? proc_path(jvm.pid, "cwd/" + name_) : tmp.path_of(name_)),
-                    "Remove it as root, or use --via memory."};
+                    "Remove it as root."};
     }
     if (!file_) {
-        throw errno_error(fmt::format("Cannot make {} as the JVM's user", tmp.path_of(name_)),
-                          "Use --via memory.");
+        throw errno_error(fmt::format("Cannot make {} as the JVM's user", tmp.path_of(name_)));
     }
     // The JVM ignores another user's trigger, and would then print a thread dump.
     if (struct stat made{}; fstat(file_.get(), &made) != 0 || made.st_uid != jvm.uid) {
         unlinkat(folder_.get(), name_.c_str(), 0);
         throw Error{fmt::format("Cannot act as user {}, who runs JVM {}", user_name(jvm.uid), jvm.pid),
-                    "Run as that user, add CAP_SETUID and CAP_SETGID, or use --via memory."};
+                    "Run as that user, or add CAP_SETUID and CAP_SETGID."};
     }
 }
 

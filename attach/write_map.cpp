@@ -8,6 +8,7 @@
 #include "attach/attach.h"
 #include "attach/deadline.h"
 #include "attach/jcmd_map.h"
+#include "attach/other_way.h"
 #include "attach/publish_map.h"
 #include "attach/tmp_folder.h"
 #include "hotspot/code_listing.h"
@@ -23,14 +24,29 @@ std::string jcmd_limits(const MapOptions& options) {
                        options.source_position ? ", and has no source positions" : "");
 }
 
+/// Listing its code stalls a JVM, and leaves it an id for each method. So the agent's first job is to lend
+/// the JVM's memory.
+std::string map_through_agent(Jvm jvm, const std::string& options, const Deadline& deadline) {
+    Fd connection = connect_agent(jvm, AttachJob::watch, deadline);
+    std::string map;
+    if (failure_of([&] {
+            map =
+                hotspot::list_code(jvm.pid, options, request_memory(std::move(connection), deadline.left()));
+        })) {
+        jvm.agent_is_loaded = true;
+        connection = connect_agent(jvm, AttachJob::list_code, deadline);
+        map = request_map(std::move(connection), options, deadline.left());
+    }
+    return map;
+}
+
 std::string map_text_via(MapSource via, const Jvm& jvm, const MapRequest& request, const Deadline& deadline,
                          std::vector<std::string>& notes) {
     if (via == MapSource::agent) {
-        Fd connection = connect_agent(jvm, deadline);
-        return request_map(std::move(connection), request.options, deadline.left());
+        return map_through_agent(jvm, request.options, deadline);
     }
     if (via == MapSource::memory) {
-        return hotspot::list_code(jvm.pid, jvm.root, request.options).map;
+        return hotspot::list_code(jvm.pid, request.options);
     }
     const MapOptions options = parse_map_options(request.options);
     std::string map = map_from_jcmd(jvm, options, deadline);
@@ -38,43 +54,47 @@ std::string map_text_via(MapSource via, const Jvm& jvm, const MapRequest& reques
     return map;
 }
 
-std::vector<MapSource> sources_to_try(const Jvm& jvm, MapSource asked) {
-    if (asked != MapSource::automatic) {
-        return {asked};
+std::string map_text_as_asked(const Jvm& jvm, const MapRequest& request, WrittenMap& written) {
+    written.via = request.via;
+    try {
+        return map_text_via(request.via, jvm, request, Deadline{request.timeout}, written.notes);
+    } catch (const Error& failure) {
+        throw request.via == MapSource::memory
+            ? with_advice_if_attachable(failure, jvm, "Leave out --via, and the agent makes the map.")
+            : with_advice_if_readable(failure, jvm, "Use --via memory, which needs no attach.");
     }
-    return prefers_agent(jvm) ? std::vector{MapSource::agent, MapSource::memory, MapSource::jcmd}
-                              : std::vector{MapSource::memory, MapSource::agent, MapSource::jcmd};
 }
 
-/// All sources share one time-out. Memory needs no answer from the JVM, so it is tried even after that.
+/// Memory comes first, since reading costs the JVM nothing. All sources share one time-out.
 std::string first_map_text(const Jvm& jvm, const MapRequest& request, WrittenMap& written) {
     const Deadline deadline{request.timeout};
-    std::vector<Error> failures;
     std::vector<std::string> causes;
-    for (const MapSource via : sources_to_try(jvm, request.via)) {
-        if (!failures.empty() && (!is_running(jvm) || (via != MapSource::memory && deadline.has_passed()))) {
-            continue;
-        }
+    std::string fix;
+    for (const MapSource via : {MapSource::memory, MapSource::agent, MapSource::jcmd}) {
         try {
             written.via = via;
             return map_text_via(via, jvm, request, deadline, written.notes);
         } catch (const Error& error) {
-            failures.push_back(error);
+            if (via == MapSource::memory && (!is_running(jvm) || !memory_obstacle(jvm))) {
+                throw;
+            }
             written.notes.push_back(fmt::format("Not via {}: {}", name_of(via), error.what()));
             if (std::ranges::find(causes, error.what()) == causes.end()) {
                 causes.emplace_back(error.what());
             }
+            fix = fix.empty() ? error.fix() : fix;
+        }
+        if (!is_running(jvm) || deadline.has_passed()) {
+            break;
         }
     }
-    if (failures.size() == 1) {
-        throw Error{failures.front()};
-    }
-    throw Error{join(causes, "; "), fmt::format("`perf-java doctor {}` says what would help.", jvm.pid)};
+    throw Error{join(causes, "; "), fix};
 }
 
-std::string start_following(const Jvm& jvm, const MapRequest& request) {
+/// Gives the agent's map.
+std::string start_following(Jvm jvm, const MapRequest& request, WrittenMap& written) {
     const Deadline deadline{request.timeout};
-    Fd connection = connect_agent(jvm, deadline);
+    Fd connection = connect_agent(jvm, AttachJob::follow, deadline);
     // The agent cannot replace a map that root left in a sticky /tmp.
     const TmpFolder tmp{jvm};
     const std::optional<struct stat> old = tmp.status_of(map_name(jvm.nspid));
@@ -87,14 +107,20 @@ std::string start_following(const Jvm& jvm, const MapRequest& request) {
     if (!files.jitdump.empty()) {
         paths.push_back(root + files.jitdump);
     }
-    return fmt::format("Following: the agent keeps {} fresh until `perf-java map {} --unfollow`",
-                       prose_list(paths), jvm.pid);
+    written.notes.push_back(
+        fmt::format("Following: the agent keeps {} fresh until `perf-java map {} --unfollow`",
+                    prose_list(paths), jvm.pid));
+    written.via = MapSource::agent;
+    jvm.agent_is_loaded = true;
+    return request_map(connect_agent(jvm, AttachJob::brief, Deadline{request.timeout}), request.options,
+                       request.timeout);
 }
 
 /// Loads no agent only to ask it.
 std::string stop_following(const Jvm& jvm, const MapRequest& request) {
     const bool was_following =
-        jvm.agent_is_loaded && request_unfollow(connect_agent(jvm, request.timeout), request.timeout);
+        jvm.agent_is_loaded &&
+        request_unfollow(connect_agent(jvm, AttachJob::brief, Deadline{request.timeout}), request.timeout);
     return fmt::format(
         fmt::runtime(was_following ? "JVM {} is no longer followed" : "JVM {} was not being followed"),
         jvm.pid);
@@ -119,14 +145,16 @@ WrittenMap write_map(const Jvm& jvm, const MapRequest& request) {
     refuse_unsupported(jvm);
     WrittenMap written{"/tmp/" + map_name(jvm.pid)};
     const AgentOptions options = parse_agent_options(request.options);
-    MapRequest snapshot = request;
-    if (options.unfollow) {
-        written.notes.push_back(stop_following(jvm, request));
-    } else if (options.follow) {
-        written.notes.push_back(start_following(jvm, request));
-        snapshot.via = MapSource::agent;
+    std::string map;
+    if (options.follow && !options.unfollow) {
+        map = start_following(jvm, request, written);
+    } else {
+        if (options.unfollow) {
+            written.notes.push_back(stop_following(jvm, request));
+        }
+        map = request.via == MapSource::automatic ? first_map_text(jvm, request, written)
+                                                  : map_text_as_asked(jvm, request, written);
     }
-    const std::string map = first_map_text(jvm, snapshot, written);
     written.lines = count_lines(map);
     for (std::string& note : publish_map(jvm, map)) {
         written.notes.push_back(std::move(note));

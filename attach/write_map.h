@@ -32,7 +32,8 @@ struct WrittenMap {
     std::vector<std::string> notes;
 };
 
-/// Writes the JVM's perf map, whole or not at all, in the caller's /tmp and in the JVM's. Prints nothing.
+/// Writes the JVM's perf map, whole or not at all, in the caller's /tmp and in the JVM's. Prints only
+/// what `connect_agent` does.
 /// Several threads may call it at once.
 WrittenMap write_map(const Jvm& jvm, const MapRequest& request = {});
 

@@ -82,7 +82,7 @@ void time_unwinding() {
     };
     const Workload jvm{default_jdk(), javac_program().arguments};
     let_run(jvm.pid(), 20);
-    hotspot::LiveJvm memory{jvm.pid(), ""};
+    hotspot::LiveJvm memory{jvm.pid()};
     JvmUnwinder unwinder{memory};
 
     std::vector<Snapshot> snapshots;

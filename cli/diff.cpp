@@ -30,12 +30,13 @@ int diff(Arguments arguments) {
     std::string format;
     DiffOptions options;
     ReadOptions read_options;
+    std::vector<std::string> events;
     bool is_absolute = false;
     add_output_flags(flags, output_paths, format);
     flags.add("no-normalize", is_absolute, "Compare amounts, not shares of each profile's total.")
         .add("title", "TEXT", options.title, "The title.")
         .add("limit", "ROWS", options.limit, "The most rows in a table; 0 for all.")
-        .add("event,e", "EVENT", read_options.event, "Compare this event of the recordings, not the first.");
+        .add("event,e", "EVENT", events, "Compare this event of the recordings, not the first.");
     FilterFlags filter_flags{flags};
     const std::optional<std::vector<std::string>> paths = flags.parse(arguments);
     if (!paths) {
@@ -46,6 +47,7 @@ int diff(Arguments arguments) {
                          "Usage: perf-java diff [flags] BEFORE AFTER"};
     }
     options.normalize = !is_absolute;
+    read_options.event = only_event(events).value_or("");
     filter_flags.prepare();
     const std::vector<Output> outputs =
         checked_outputs(output_paths.empty() ? std::vector<std::string>{"-"} : output_paths, format);

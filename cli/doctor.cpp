@@ -1,17 +1,21 @@
 #include <fmt/core.h>
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
+#include <gelf.h>
+#include <linux/capability.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
+#include <memory>
 
 #include "attach/attach.h"
+#include "attach/tmp_folder.h"
 #include "cli/command.h"
-#include "cli/recorder/perf_process.h"
+#include "cli/recorder/kernel_rights.h"
+#include "cli/recorder/perf_program.h"
 #include "hotspot/code_listing.h"
-#include "os/child.h"
+#include "os/process_rights.h"
 #include "os/process_status.h"
+#include "os/regular_file.h"
 #include "os/text.h"
 #include "unwind/registers.h"
 
@@ -40,56 +44,33 @@ private:
     bool has_problem_ = false;
 };
 
-std::optional<int> kernel_setting(const std::string& name) {
-    return parse_integer<int>(trim(try_read_file("/proc/sys/kernel/" + name).value_or("")));
-}
-
-/// Opens a counter, switched off, and closes it. Asking the kernel covers capabilities and seccomp too.
-bool may_count(pid_t pid, uint32_t type, bool with_kernel) {
-    perf_event_attr event{.type = type, .size = sizeof event};
-    static_assert(PERF_COUNT_HW_CPU_CYCLES == 0 && PERF_COUNT_SW_CPU_CLOCK == 0);
-    event.disabled = 1;
-    event.exclude_hv = 1;
-    event.exclude_kernel = with_kernel ? 0 : 1;
-    return static_cast<bool>(Fd{static_cast<int>(syscall(SYS_perf_event_open, &event, pid, -1, -1, 0))});
-}
-
 void check_perf(Findings& findings) {
-    const std::string perf = perf_program();
-    const std::string fix =
-        "Install perf (Debian: sudo apt install linux-perf; Ubuntu: sudo apt install "
-        "linux-tools-$(uname -r)), or set PERF to its path.";
     try {
-        const Finished run = run_program({perf, "--version"}, {}, {}, default_attach_timeout);
-        if (run.status == 0 && run.out.starts_with("perf version")) {
-            findings.ok(trim(run.out));
+        if (const std::string version = checked_perf_version(); !version.empty()) {
+            findings.ok(version);
         } else {
-            findings.problem(fmt::format("`{} --version` does not answer as perf does", perf), fix);
+            findings.problem(fmt::format("`{} --version` does not answer as perf does", perf_program()),
+                             "Install the perf for this kernel, or set PERF to the path of any other.");
         }
     } catch (const Error& error) {
-        findings.problem(error.what(), fix);
+        findings.problem(error.what(), error.fix());
     }
 }
 
 void check_perf_events(Findings& findings) {
-    const std::optional<int> level = kernel_setting("perf_event_paranoid");
-    const std::string paranoid = "perf_event_paranoid is " + (level ? std::to_string(*level) : "missing");
-    if (!may_count(0, PERF_TYPE_SOFTWARE, false)) {
-        findings.problem(
-            paranoid + ", and the kernel refuses perf events",
-            !level ? "Boot a kernel that has CONFIG_PERF_EVENTS."
-            : *level > 2 && geteuid() != 0
-                ? "sudo sysctl kernel.perf_event_paranoid=2"
-                : "Let the container call perf_event_open: docker run --cap-add PERFMON (or SYS_ADMIN).");
+    if (const std::optional<Error> obstacle = sampling_obstacle(0)) {
+        findings.problem(obstacle->what(), obstacle->fix());
         return;
     }
-    if (may_count(0, PERF_TYPE_SOFTWARE, true)) {
+    const std::string paranoid =
+        fmt::format("perf_event_paranoid is {}", kernel_setting("perf_event_paranoid").value_or(0));
+    if (may_sample_kernel()) {
         findings.ok(paranoid + ": you may sample user and kernel code");
     } else {
         findings.note(paranoid + ": you may sample your own JVMs, without kernel frames or off-CPU time",
                       "sudo sysctl kernel.perf_event_paranoid=1");
     }
-    if (may_count(0, PERF_TYPE_HARDWARE, false)) {
+    if (has_hardware_counters()) {
         findings.ok("Hardware counters are there");
     } else {
         findings.note("There are no hardware counters, so cpu-clock works but cycles and cache-misses do not",
@@ -117,25 +98,15 @@ void check_kernel_symbols(const Findings& findings) {
     }
 }
 
-std::string ptrace_fix() {
-    const int scope = kernel_setting("yama/ptrace_scope").value_or(0);
-    return scope >= 3       ? "Reboot with kernel.yama.ptrace_scope below 3."
-           : geteuid() == 0 ? "Run with CAP_SYS_PTRACE: docker run --cap-add SYS_PTRACE"
-           : scope > 0      ? "Run as root, or: sudo sysctl kernel.yama.ptrace_scope=0"
-                            : run_as_root_hint();
-}
-
 void check_ptrace(const Findings& findings) {
-    constexpr int cap_sys_ptrace = 19;
-    const int scope = kernel_setting("yama/ptrace_scope").value_or(0);
-    const bool is_capable = (read_process_status(getpid())->capabilities >> cap_sys_ptrace & 1) != 0;
-    const std::string setting = fmt::format("ptrace_scope is {}", scope);
-    if (scope >= 3 || (scope > 0 && !is_capable)) {
-        findings.note(setting + ": you may not read a running JVM's memory, which full stacks need",
-                      ptrace_fix());
+    if (const std::optional<Error> obstacle = yama_obstacle()) {
+        findings.note(fmt::format("{}: you may read a running JVM's memory only by loading the agent",
+                                  obstacle->what()),
+                      obstacle->fix());
     } else {
-        findings.ok(setting + (is_capable ? ": you may read any JVM's memory"
-                                          : ": you may read your own JVMs' memory"));
+        findings.ok(fmt::format("ptrace_scope is {}: you may read {} memory",
+                                kernel_setting("yama/ptrace_scope").value_or(0),
+                                has_capability(CAP_SYS_PTRACE) ? "any JVM's" : "your own JVMs'"));
     }
 }
 
@@ -147,23 +118,39 @@ void check_installation(Findings& findings) {
     }
 }
 
-/// Returns whether the JVM can be read from outside.
-bool check_memory(const Findings& findings, const Jvm& jvm) {
-    try {
-        const bool has_symbols = hotspot::list_code(jvm.pid, jvm.root, "").has_stub_names;
-        findings.ok("Its memory can be read, so maps and stacks need no agent");
-        if (has_symbols) {
-            findings.ok("libjvm has symbols");
-        } else {
-            findings.note(
-                "libjvm has no symbol table, so the JVM's own frames lack names unless it has a debug file",
-                fmt::format("Install the JDK's debug symbols (Debian: sudo apt install openjdk-{}-dbg).",
-                            jvm.version));
+bool has_symbol_table(const Fd& file) {
+    elf_version(EV_CURRENT);
+    const std::unique_ptr<Elf, int (*)(Elf*)> elf{elf_begin(file.get(), ELF_C_READ, nullptr), elf_end};
+    for (Elf_Scn* section = nullptr; elf && (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+        if (GElf_Shdr header{}; gelf_getshdr(section, &header) != nullptr && header.sh_type == SHT_SYMTAB) {
+            return true;
         }
-        return true;
-    } catch (const Error& error) {
-        findings.note(error.what(), error.fix().empty() ? ptrace_fix() : error.fix());
-        return false;
+    }
+    return false;
+}
+
+void check_libjvm_symbols(const Findings& findings, const Jvm& jvm) {
+    if (has_symbol_table(open_regular_file(jvm.root, path_in_jvm_root(jvm, jvm.libjvm)))) {
+        findings.ok("libjvm has symbols");
+    } else {
+        findings.note(
+            "libjvm has no symbol table, so the JVM's own frames lack names unless it has a debug file",
+            fmt::format("Install the JDK's debug symbols (Debian: sudo apt install openjdk-{}-dbg).",
+                        jvm.version));
+    }
+}
+
+void check_attaching(const Findings& findings, const Jvm& jvm) {
+    if (const std::optional<Error> obstacle = agent_obstacle(jvm)) {
+        findings.note(obstacle->what(), obstacle->fix());
+        return;
+    }
+    findings.ok(fmt::format("{}, and has {}",
+                            jvm.agent_is_loaded ? "It has the agent loaded" : "It accepts the agent",
+                            describe_headroom(jvm)));
+    if (const std::string cost = lasting_cost_of_agent(jvm); !cost.empty()) {
+        findings.note(cost,
+                      "If it uses them, leave out --agent, --follow, trace and the events alloc and lock.");
     }
 }
 
@@ -189,26 +176,23 @@ void check_jvm(Findings& findings, const Jvm& jvm) {
     findings.ok(fmt::format("JVM {} runs {} on JDK {} as {}{}", jvm.pid, jvm.main_class,
                             jvm.release.empty() ? "(unknown)" : jvm.release, user_name(jvm.uid),
                             jvm.container.empty() ? "" : fmt::format(" (container: {})", jvm.container)));
-    if (may_count(0, PERF_TYPE_SOFTWARE, false) && !may_count(jvm.pid, PERF_TYPE_SOFTWARE, false)) {
-        findings.problem("The kernel does not let you sample this JVM",
-                         geteuid() == 0 ? ptrace_fix() : run_as_root_hint());
+    if (const std::optional<Error> obstacle = sampling_obstacle(jvm.pid); obstacle && !sampling_obstacle(0)) {
+        findings.problem(obstacle->what(), obstacle->fix());
     }
-    const bool is_readable = check_memory(findings, jvm);
-    if (const std::optional<Error> obstacle = agent_obstacle(jvm)) {
-        findings.note(obstacle->what(), is_readable ? obstacle->fix() : "");
-    } else if (prefers_agent(jvm)) {
-        findings.ok(jvm.agent_is_loaded ? "The agent is loaded" : "It accepts the agent");
+    const std::optional<Error> no_memory = failure_of([&] { hotspot::list_code(jvm.pid, ""); });
+    if (no_memory) {
+        findings.note(no_memory->what(), no_memory->fix());
     } else {
-        findings.note(
-            jvm.version >= 21 ? "It accepts the agent, but prints a warning and slows virtual threads then"
-                              : "It accepts the agent, but builds as old as this one can crash with it",
-            jvm.version >= 21 ? "To invite the agent, start the JVM with -XX:+EnableDynamicAgentLoading."
-                              : "Update the JDK to a build from 2025 or later.");
+        findings.ok("Its memory can be read, so maps and stacks need no agent");
+        check_libjvm_symbols(findings, jvm);
     }
-    if (!is_readable && attach_obstacle(jvm)) {
-        findings.problem("Its code cannot be named, neither from outside nor by attaching", ptrace_fix());
+    check_attaching(findings, jvm);
+    if (no_memory && attach_obstacle(jvm)) {
+        findings.problem("Its code cannot be named, neither from outside nor by attaching", no_memory->fix());
     }
-    check_jvm_flags(findings, jvm, is_readable && can_unwind_snapshots);
+    // The agent can lend the memory of a JVM whose mappings are open to the caller.
+    check_jvm_flags(findings, jvm,
+                    can_unwind_snapshots && (!no_memory || (!jvm.root.empty() && !agent_obstacle(jvm))));
 }
 
 int doctor(Arguments arguments) {

@@ -53,6 +53,14 @@ void FilterFlags::prepare() {
     check_filter(filter_);
 }
 
+std::optional<std::string> only_event(const std::vector<std::string>& events) {
+    if (std::ranges::adjacent_find(events, std::not_equal_to{}) != events.end()) {
+        throw UsageError{fmt::format("-e takes one event, and was given {}", prose_list(events)),
+                         "Run one command for each. Recordings of one JVM may run at the same time."};
+    }
+    return events.empty() ? std::nullopt : std::optional{events.front()};
+}
+
 void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format) {
     flags.add("output,o", "FILE", paths, "Write here; - is stdout. The ending gives the format. Repeatable.")
         .add("format", "NAME", format, "The format, whatever the ending.");

@@ -27,6 +27,9 @@ private:
     Filter filter_;
 };
 
+/// The value of a flag -e that may have been repeated. Throws UsageError if it names several events.
+std::optional<std::string> only_event(const std::vector<std::string>& events);
+
 /// Adds -o and --format.
 void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format);
 

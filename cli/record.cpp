@@ -8,10 +8,9 @@
 #include "cli/recorder/agent_events.h"
 #include "cli/recorder/command_recording.h"
 #include "cli/recorder/every_jvm.h"
-#include "cli/recorder/perf_process.h"
+#include "cli/recorder/perf_program.h"
 #include "os/status.h"
 #include "os/stop_request.h"
-#include "profile/units.h"
 
 namespace perf_java {
 namespace {
@@ -31,6 +30,9 @@ struct RecordJob {
                 jvm);
         };
         run_recording(recorder, schedule, deliver, between_steps);
+        if (const std::optional<Error> failure = recorder.early_end()) {
+            outputs.count_failure(*failure);
+        }
     }
 };
 
@@ -42,9 +44,8 @@ int record_one_jvm(const RecordJob& job, const std::string& name) {
     std::chrono::nanoseconds next_progress{};
     job.run(*recorder, jvm, schedule, [&] {
         if (schedule.elapsed() >= next_progress) {
-            const Profile& profile = recorder->profile();
             show_progress(fmt::format("{}, {}. Ctrl-C ends it.", describe_elapsed(schedule),
-                                      amount_with_unit(profile.total(), profile.metrics().front())));
+                                      describe_progress(recorder->profile())));
             next_progress += std::chrono::milliseconds{500};
         }
     });
@@ -72,7 +73,7 @@ int record_all_jvms(const RecordJob& job) {
 }
 
 int record_command(const RecordJob& job, const std::vector<std::string>& command) {
-    CommandRecording recording{command, job.options.use_agent.value_or(true)};
+    CommandRecording recording{command, job.options};
     catch_stop_requests();
     recording.start(job.outputs.fitted(job.options, recording.subject(), job.schedule_from_now()));
     const Schedule schedule = job.schedule_from_now();

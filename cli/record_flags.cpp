@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "cli/output_flags.h"
 #include "cli/recorder/agent_events.h"
+#include "cli/recorder/off_cpu.h"
 #include "cli/recorder/perf_flags.h"
 #include "os/clock.h"
 #include "os/error.h"
@@ -27,6 +30,10 @@ StackMode parse_stack_mode(const std::optional<std::string>& flag) {
     return text == "auto"   ? StackMode::automatic
            : text == "full" ? StackMode::full
                             : StackMode::frame_pointers;
+}
+
+bool is_own_event(std::string_view event) {
+    return event == "cpu" || is_off_cpu_event(event) || is_agent_event(event);
 }
 
 uint64_t parse_interval(const std::string& text) {
@@ -61,12 +68,12 @@ std::optional<std::chrono::nanoseconds> parse_period(const std::optional<std::st
 RecordFlags::RecordFlags(Flags& flags) {
     flags.add("duration,d", "SECONDS", duration_, "How long to record. Also 500ms, 5m, 1h.")
         .add("frequency,F", "HZ", options_.frequency_hz, "Samples a second for each running thread (99).")
-        .add("event,e", "EVENT", options_.event,
+        .add("event,e", "EVENT", events_,
              "cpu (the default), wall, offcpu, alloc, lock, exception, or any event of `perf list`.")
         .add("stacks", "auto|full|fp", stacks_,
              "full walks stack snapshots, and fp frame pointers. auto is full where the JVM can be read.")
-        .add("agent", agent_, "Load the agent, even where that has a price.")
-        .add("no-agent", no_agent_, "Signal nothing and load nothing.")
+        .add("agent", agent_, "Load the agent, and have it listen for compiled code.")
+        .add("no-agent", no_agent_, "Signal nothing and load nothing, even if the JVM cannot be read.")
         .add("interval", "BYTES", interval_,
              "For alloc: the mean distance between samples (512k, or more in a flood).")
         .add("live", options_.live,
@@ -84,6 +91,16 @@ std::optional<std::chrono::nanoseconds> RecordFlags::duration() const {
 
 RecordOptions RecordFlags::options() const {
     RecordOptions options = options_;
+    const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
+    options.event = only_event(events_).value_or(options.event);
+    if (user.event && !events_.empty()) {
+        only_event({options.event, *user.event});
+    }
+    // perf itself takes a list, but it knows none of ours.
+    if (const auto listed = split(options.event, ",");
+        listed.size() > 1 && std::ranges::any_of(listed, is_own_event)) {
+        only_event({listed.begin(), listed.end()});
+    }
     if (options.frequency_hz < 1 || options.frequency_hz > 100'000) {
         throw UsageError{fmt::format("-F cannot take {}", options.frequency_hz),
                          "Give a rate from 1 to 100000."};
@@ -103,7 +120,6 @@ RecordOptions RecordFlags::options() const {
     options.use_agent = agent_ || no_agent_ ? std::optional{agent_} : std::nullopt;
     options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;
     options.stacks = parse_stack_mode(stacks_);
-    const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
     if (user.call_graph) {
         options.stacks =
             user.call_graph->starts_with("dwarf") ? StackMode::automatic : StackMode::frame_pointers;

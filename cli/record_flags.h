@@ -22,6 +22,7 @@ public:
 
 private:
     RecordOptions options_;
+    std::vector<std::string> events_;
     std::optional<std::string> duration_;
     std::optional<std::string> stacks_;
     std::optional<std::string> interval_;

@@ -39,6 +39,15 @@ Error after_keeping(const Profile& profile, pid_t pid, const Error& failure) {
 
 }  // namespace
 
+std::string describe_progress(const Profile& profile) {
+    // What is still in use shows only after a collection.
+    const auto allocated = std::ranges::find(profile.metrics(), "alloc_space", &Metric::name);
+    return allocated != profile.metrics().end()
+               ? amount_with_unit(profile.total(allocated - profile.metrics().begin()), *allocated) +
+                     " allocated"
+               : amount_with_unit(profile.total(), profile.metrics().front());
+}
+
 std::string describe_counts(const Profile& profile) {
     const ProfileInfo& info = profile.info;
     return fmt::format("{}, {} lost, {} cut stacks, {} unnamed frames",
@@ -174,7 +183,14 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
             print_warning(warning);
         }
     }
+    if (std::ranges::any_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
+        combine(shared_, profile);
+    }
     if (profile.total() == 0) {
+        if (profile.info.lost_samples > 0) {
+            print_warning(fmt::format("{} samples of JVM {} were lost, and no others came",
+                                      with_commas(profile.info.lost_samples), jvm.pid));
+        }
         if (!every_ && !has_many_jvms_) {
             throw no_samples_error(profile, fmt::format("process {}", jvm.pid));
         }
@@ -184,9 +200,7 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
         return;
     }
     has_samples_ = true;
-    if (std::ranges::any_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
-        combine(shared_, profile);
-    }
+
     try {
         if (pusher_) {
             const std::optional<Profile> narrowed = filtered(profile, flags_.filter());
@@ -202,6 +216,12 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
         }
         print_error(fmt::format("A period of JVM {} is dropped: {}", jvm.pid, error.what()), error.fix());
     }
+}
+
+void RecordOutputs::count_failure(const Error& failure) {
+    const std::lock_guard lock{mutex_};
+    has_failed_ = true;
+    print_error(failure.what(), failure.fix());
 }
 
 bool RecordOutputs::finish(const Schedule& schedule) {

@@ -41,6 +41,9 @@ public:
     /// With `--every` a failure is printed and counted. Otherwise it is thrown, once the samples are kept
     /// somewhere else; so is a lack of samples, if this is the only JVM.
     void deliver(Delivery delivery, const Jvm& jvm);
+    /// Prints it, and makes `finish` give false.
+    void count_failure(const Error& failure);
+
     /// Writes the outputs that all JVMs share, and waits a little for the server. False if anything was lost.
     bool finish(const Schedule& schedule);
 
@@ -66,6 +69,9 @@ private:
     bool has_samples_ = false;
     bool has_failed_ = false;
 };
+
+/// The amount in a recording that is still running, such as "1,485 samples".
+std::string describe_progress(const Profile& profile);
 
 /// Such as "1,485 samples, 0 lost, 3 cut stacks, 0 unnamed frames".
 std::string describe_counts(const Profile& profile);

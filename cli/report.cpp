@@ -16,12 +16,14 @@ int report(Arguments arguments) {
         "on stdout."};
     OutputFlags outputs{flags};
     ReadOptions options;
-    flags.add("event,e", "EVENT", options.event, "Report this event of a recording, not the first.")
+    std::vector<std::string> events;
+    flags.add("event,e", "EVENT", events, "Report this event of a recording, not the first.")
         .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
     const std::optional<std::vector<std::string>> paths = flags.parse(arguments);
     if (!paths) {
         return 0;
     }
+    options.event = only_event(events).value_or("");
     outputs.prepare();
     if (std::ranges::count(outputs.outputs(), Format::perf_data, &Output::format) > 0) {
         throw UsageError{"Only `perf-java record` can write a perf.data",

@@ -6,11 +6,11 @@
 #include "cli/record_flags.h"
 #include "cli/record_outputs.h"
 #include "cli/recorder/background.h"
-#include "cli/recorder/combine.h"
 #include "os/daemon.h"
 #include "os/output_file.h"
 #include "os/status.h"
 #include "os/stop_request.h"
+#include "os/text.h"
 #include "write/pprof.h"
 
 namespace perf_java {
@@ -35,15 +35,13 @@ Fd claim_background(const BackgroundRecording& background) {
     return log;
 }
 
-void save_in_background(const std::string& path, const Jvm& jvm, const Profile& profile) {
+void save_in_background(const std::string& path, const Jvm& jvm, Profile& profile) {
     if (profile.total() == 0) {
         throw no_samples_error(profile, fmt::format("JVM {}", jvm.pid));
     }
-    std::optional<Profile> copy;
-    combine(copy, profile);
-    describe_target(copy->info, jvm);
+    describe_target(profile.info, jvm);
     OutputFile file{path, 0600};
-    write_pprof(*copy, file);
+    write_pprof(profile, file);
     file.commit();
 }
 
@@ -58,13 +56,15 @@ std::optional<RequestListener::Request> serve_while_recording(const BackgroundRe
         }
         if (request) {
             request->answer_with([&] {
-                const Profile& profile = recorder.profile();
                 if (request->word == "dump") {
-                    save_in_background(background.dump_path(), jvm, profile);
+                    Profile so_far = recorder.snapshot();
+                    save_in_background(background.dump_path(), jvm, so_far);
                 }
-                return fmt::format("JVM {} ({}) is being recorded by process {}: {}, {}, {}", jvm.pid,
-                                   jvm.main_class, getpid(), profile.info.event, describe_elapsed(schedule),
-                                   describe_counts(profile));
+                const Profile& profile = recorder.profile();
+                return fmt::format("JVM {} ({}) is being recorded by process {}: {}, {}, {}, {} lost",
+                                   jvm.pid, jvm.main_class, getpid(), profile.info.event,
+                                   describe_elapsed(schedule), describe_progress(profile),
+                                   with_commas(profile.info.lost_samples));
             });
         }
     }
@@ -73,7 +73,7 @@ std::optional<RequestListener::Request> serve_while_recording(const BackgroundRe
 
 /// On a full disk, holds on to the profile and tries again at each request, until a signal ends it.
 void save_at_the_end(const BackgroundRecording& background, RequestListener& listener, const Jvm& jvm,
-                     const Profile& profile, std::optional<RequestListener::Request> request) {
+                     Profile& profile, std::optional<RequestListener::Request> request) {
     for (bool is_first = true; is_first || stop_request() == 0; is_first = false) {
         if (is_first || request) {
             std::optional<Error> failure;
@@ -135,7 +135,7 @@ int start(Arguments arguments) {
         print_status(fmt::format("`perf-java stop {}` ends it and writes the profile.", jvm.pid));
         detach(log);
         auto stop = serve_while_recording(background, listener, jvm, *recorder, {duration});
-        const Profile profile = recorder->finish();
+        Profile profile = recorder->finish();
         recorder.reset();
         save_at_the_end(background, listener, jvm, profile, std::move(stop));
     });

@@ -152,6 +152,9 @@ int top(Arguments arguments) {
     if (!is_running(jvm)) {
         print_note(fmt::format("JVM {} has exited", jvm.pid));
     }
+    if (const std::optional<Error> failure = recorder->early_end()) {
+        throw Error{*failure};
+    }
     return 0;
 }
 

@@ -58,7 +58,7 @@ struct Trace {
 };
 
 int trace_jvm(Trace& trace, const Jvm& jvm) {
-    Fd connection = connect_agent(jvm);
+    Fd connection = connect_agent(jvm, AttachJob::watch);
     catch_stop_requests();
     trace.options.origin = monotonic_now();
     trace.logs.emplace_back(std::move(connection), jvm.pid, false, trace.options);

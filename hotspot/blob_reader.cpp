@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/stub_name.h"
 #include "os/text.h"
 
 namespace perf_java::hotspot {
@@ -21,7 +22,7 @@ BlobKind kind_of(std::string_view name) {
     if (name == "Interpreter") {
         return BlobKind::interpreter;
     }
-    if (name == "vtable chunks" || name == "InlineCacheBuffer") {
+    if (name == dispatch_chunk_name || name == "InlineCacheBuffer") {
         return BlobKind::dispatch;
     }
     if (contains(name, "adapters")) {
@@ -54,8 +55,8 @@ const BlobReader::Named& BlobReader::named(uint64_t name_address) {
     if (names_.size() > 10'000) {  // Only torn headers make so many.
         names_.clear();
     }
-    const std::string name = memory_.text(name_address);
-    return names_[name_address] = {clean_name(name), kind_of(name)};
+    const std::string name = common_stub_name(memory_.text(name_address));
+    return names_[name_address] = {name, kind_of(name)};
 }
 
 std::string_view BlobReader::blob_part(std::string_view bytes) const {
@@ -187,30 +188,15 @@ std::vector<BlobPart> BlobReader::read_codelets(const BlockHeader& header) const
     return parts;
 }
 
-std::vector<BlobPart> BlobReader::read_stubs(const BlockHeader& header) const {
-    std::vector<BlobPart> parts;
-    if (header.kind != BlobKind::stub_group && memory_.text(header.name) != "MethodHandles adapters") {
-        return parts;
+std::vector<BlobPart> BlobReader::read_stubs(const BlockHeader& header) {
+    if (name_of(header) == dispatch_chunk_name) {
+        return dispatch_stubs_in(memory_.bytes(header.code_begin, header.code_size).value_or(""),
+                                 header.code_begin);
     }
-    // The tables do not describe StubCodeDesc. It holds the next, its group, its name, in JDK 8 an index, and
-    // then its bounds. A wrong guess gives bounds outside the blob, and so no names.
-    const size_t bounds = vm_.layout.heap.single_heap ? 32 : 24;
-    uint64_t next = memory_.word(vm_.stub_list);
-    for (size_t count = 0; next != 0 && count < most_parts; count++) {
-        const std::string stub = memory_.bytes(next, bounds + 16).value_or("");
-        const auto begin = load<uint64_t>(stub, bounds);
-        const auto end = load<uint64_t>(stub, bounds + 8);
-        if (begin < end && header.contains(begin) && header.contains(end - 1)) {
-            std::string name = clean_name(memory_.text(load<uint64_t>(stub, 16)));
-            parts.push_back({begin, end, name.empty() ? "stub" : std::move(name)});
-        }
-        next = load<uint64_t>(stub, 0);
+    if (header.kind != BlobKind::stub_group && name_of(header) != "MethodHandles adapters") {
+        return {};
     }
-    std::ranges::sort(parts, {}, &BlobPart::begin);
-    for (size_t i = 1; i < parts.size(); i++) {
-        parts[i - 1].end = std::min(parts[i - 1].end, parts[i].begin);
-    }
-    return parts;
+    return stubs_.between(header.code_begin, header.code_begin + header.code_size);
 }
 
 }  // namespace perf_java::hotspot

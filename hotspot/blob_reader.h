@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "hotspot/code_blob.h"
+#include "hotspot/stub_list.h"
 #include "hotspot/vm.h"
 
 namespace perf_java::hotspot {
@@ -51,7 +52,7 @@ public:
     void read_scopes(uint64_t block, std::string_view bytes, const MethodFinder& find_method,
                      CodeBlob& blob) const;
     /// The named stubs within a group of them, by address.
-    std::vector<BlobPart> read_stubs(const BlockHeader& header) const;
+    std::vector<BlobPart> read_stubs(const BlockHeader& header);
 
 private:
     struct Named {
@@ -65,6 +66,7 @@ private:
 
     const Memory& memory_;
     const Vm& vm_;
+    StubList stubs_{memory_, vm_};
     std::unordered_map<uint64_t, Named> names_;
 };
 

@@ -27,6 +27,9 @@ enum class BlobKind : uint8_t {
     stub,
 };
 
+/// The blobs of this name gain stubs as the program runs.
+constexpr std::string_view dispatch_chunk_name = "vtable chunks";
+
 /// One stub of a group, or one of the interpreter's codelets.
 struct BlobPart {
     uint64_t begin = 0;

@@ -245,6 +245,10 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
     };
     if (const auto place = block_around(address); place != blocks_.end()) {
         auto& [block, version] = *place;
+        if (version.copy && version.copy->name == dispatch_chunk_name &&
+            version.copy->part_at(address) == nullptr) {
+            version.is_settled = false;
+        }
         const bool is_unsettled = !version.is_settled && version.header.contains(address);
         if (time > version.seen.until || is_unsettled) {
             check({&block, 1});

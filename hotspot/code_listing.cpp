@@ -184,18 +184,18 @@ std::string list_in_parts(const Memory& memory, const Vm& vm, const MapOptions& 
 
 }  // namespace
 
-CodeListing list_code(pid_t pid, const std::string& root, std::string_view map_options) {
-    const ProcessMemory memory{pid};
-    const Vm vm = Vm::open(pid, memory, root);
-    CodeListing listing{list_in_parts(memory, vm, parse_map_options(map_options)), vm.stub_list != 0};
+std::string list_code(pid_t pid, std::string_view map_options, Fd lent_memory) {
+    const ProcessMemory memory{pid, std::move(lent_memory)};
+    const Vm vm = Vm::open(pid, memory);
+    std::string map = list_in_parts(memory, vm, parse_map_options(map_options));
     if (memory.has_exited()) {
         throw Error{fmt::format("JVM {} exited while its code was being read", pid)};
     }
-    if (listing.map.empty()) {
+    if (map.empty()) {
         throw Error{fmt::format("JVM {} has no code yet", pid),
                     "It is still starting. Try again in a moment."};
     }
-    return listing;
+    return map;
 }
 
 }  // namespace perf_java::hotspot

@@ -6,18 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "os/fd.h"
+
 namespace perf_java::hotspot {
 
-struct CodeListing {
-    /// A whole perf map: sorted lines that never overlap.
-    std::string map;
-    /// False if libjvm has no symbol table. Intrinsic stubs then go by the name of their group.
-    bool has_stub_names = false;
-};
-
-/// The JVM's code cache at this moment, spelled as `map_options` says ("unfoldall,dottedclass").
-/// `root` is the JVM's root folder, such as "/proc/PID/root". The JVM may be stopped.
-/// Throws if its memory may not be read, if it exits meanwhile, or if its layout is unknown.
-CodeListing list_code(pid_t pid, const std::string& root, std::string_view map_options);
+/// The JVM's code cache at this moment as a perf map, spelled as `map_options` says
+/// ("unfoldall,dottedclass"): sorted lines that never overlap. The JVM may be stopped. Throws if its memory
+/// may not be read, if it exits meanwhile, or if its layout is unknown.
+/// `lent_memory` is as for ProcessMemory.
+std::string list_code(pid_t pid, std::string_view map_options, Fd lent_memory = {});
 
 }  // namespace perf_java::hotspot

@@ -17,22 +17,22 @@ uint64_t JavaThreads::id_of(uint64_t thread) const {
     return uint32_t(fields.thread_id.at(memory_, fields.os_thread.at(memory_, thread)));
 }
 
-void JavaThreads::read_list() {
+void JavaThreads::visit_newest_first(const std::function<bool(uint64_t id, uint64_t thread)>& visit) const {
     const ThreadLayout& fields = vm_.layout.thread;
-    threads_.clear();
     if (fields.list) {
         const uint64_t list = fields.list.at(memory_);
         const uint64_t count = std::min(fields.list_length.at(memory_, list), most_threads);
         const std::string array =
             memory_.bytes(fields.list_threads.at(memory_, list), 8 * count).value_or("");
-        for (size_t at = 0; at < array.size(); at += 8) {
-            threads_.emplace(id_of(load<uint64_t>(array, at)), load<uint64_t>(array, at));
+        for (size_t end = array.size(); end > 0; end -= 8) {
+            if (const auto thread = load<uint64_t>(array, end - 8); !visit(id_of(thread), thread)) {
+                break;
+            }
         }
         return;
     }
     uint64_t thread = fields.first.at(memory_);
-    for (uint64_t count = 0; thread != 0 && count < most_threads; count++) {
-        threads_.emplace(id_of(thread), thread);
+    for (uint64_t count = 0; thread != 0 && count < most_threads && visit(id_of(thread), thread); count++) {
         thread = fields.next.at(memory_, thread);
     }
 }
@@ -54,7 +54,11 @@ uint64_t JavaThreads::find(pid_t tid) {
     if (!std::has_single_bit(++misses_[*id])) {
         return 0;
     }
-    read_list();
+    threads_.clear();
+    visit_newest_first([&](uint64_t its_id, uint64_t thread) {
+        threads_.emplace(its_id, thread);
+        return true;
+    });
     const auto found = threads_.find(*id);
     if (found == threads_.end()) {
         return 0;
@@ -63,8 +67,7 @@ uint64_t JavaThreads::find(pid_t tid) {
     return found->second;
 }
 
-std::string JavaThreads::name(pid_t tid) {
-    const uint64_t thread = find(tid);
+std::string JavaThreads::name_at(uint64_t thread) {
     if (thread != 0 && !objects_) {
         objects_ = JavaObjects::open(memory_, vm_);
     }

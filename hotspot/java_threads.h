@@ -18,14 +18,18 @@ class JavaThreads {
 public:
     JavaThreads(pid_t pid, const Memory& memory, const Vm& vm) : pid_{pid}, memory_{memory}, vm_{vm} {}
 
-    std::string name(pid_t tid);
+    std::string name(pid_t tid) { return name_at(find(tid)); }
     std::optional<LastJavaFrame> last_java_frame(pid_t tid);
+
+    /// Gives each JavaThread* with the id that the JVM sees, until `visit` returns false.
+    void visit_newest_first(const std::function<bool(uint64_t id, uint64_t thread)>& visit) const;
+    uint64_t id_of(uint64_t thread) const;
+    /// Empty if it cannot be read.
+    std::string name_at(uint64_t thread);
 
 private:
     /// The JavaThread*, or 0.
     uint64_t find(pid_t tid);
-    uint64_t id_of(uint64_t thread) const;
-    void read_list();
 
     pid_t pid_;
     const Memory& memory_;

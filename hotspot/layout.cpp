@@ -60,7 +60,7 @@ private:
     [[noreturn]] static void refuse(Names names) {
         throw Error{fmt::format("this JVM's memory has an unknown layout: its tables lack {}",
                                 prose_list({names.begin(), names.end()})),
-                    "Use the agent, and record with --stacks fp. A later perf-java may know this JVM."};
+                    "A later perf-java may know this JVM."};
     }
 
     const VmStructs& structs_;
@@ -100,9 +100,12 @@ void place_by_pointers(const FieldFinder& find, BlobLayout& blob) {
 /// JDK 23 on: debug data outside the code cache. From 25 the metadata is outside too.
 void place_outside(const FieldFinder& find, BlobLayout& blob) {
     const Field immutable = find("nmethod::_immutable_data");
-    blob.deopt_handler = {.offset = find("nmethod::_deopt_handler_offset")};
-    blob.method_handle_deopt_handler = {
-        .offset = find({"nmethod::_deopt_mh_handler_offset", "nmethod::_deopt_handler_offset"})};
+    blob.deopt_handler = {
+        .offset = find({"nmethod::_deopt_handler_offset", "nmethod::_deopt_handler_entry_offset"})};
+    // From JDK 26 calls of method handles have no handler of their own.
+    blob.method_handle_deopt_handler = find.has("nmethod::_deopt_mh_handler_offset")
+                                           ? BlobPlace{.offset = find("nmethod::_deopt_mh_handler_offset")}
+                                           : blob.deopt_handler;
     blob.records_begin = {immutable, find("nmethod::_scopes_pcs_offset")};
     blob.records_end = blob.scopes_begin = {immutable, find("nmethod::_scopes_data_offset")};
     blob.scopes_end = {immutable, find("nmethod::_immutable_data_size")};

@@ -1,11 +1,15 @@
 #include "hotspot/live_jvm.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "hotspot/code_history.h"
+#include "hotspot/gc_pause_log.h"
 #include "hotspot/java_threads.h"
+#include "hotspot/thread_name_log.h"
 #include "hotspot/vm.h"
 #include "os/clock.h"
 
@@ -47,19 +51,67 @@ private:
     std::jthread poller_{[this](const std::stop_token& stop) { keep_polling(stop); }};
 };
 
+/// Looks out for what passes too quickly for the owner to see: GC pauses, and threads that soon end.
+class Lookout {
+public:
+    Lookout(pid_t pid, const Memory& memory, const Vm& vm)
+        : pause_log_{memory, vm}, names_{pid, memory, vm} {}
+
+    const ThreadNameLog& names() const { return names_; }
+
+    std::vector<GcPause> take_pauses() {
+        const std::scoped_lock lock{mutex_};
+        look_for_pauses();
+        return std::exchange(pauses_, {});
+    }
+
+private:
+    void look_for_pauses() {
+        constexpr size_t most_untaken_pauses = 1'000'000;
+        for (const GcPause& pause : pause_log_.look(monotonic_now)) {
+            if (pauses_.size() < most_untaken_pauses) {
+                pauses_.push_back(pause);
+            }
+        }
+    }
+
+    /// At the default rate, a thread has run for 10 ms by its first sample.
+    void keep_looking(const std::stop_token& stop) {
+        using namespace std::chrono_literals;
+        while (!stop.stop_requested()) {
+            const auto start = monotonic_now();
+            names_.look(start);
+            std::unique_lock lock{mutex_};
+            look_for_pauses();
+            const auto rest =
+                std::clamp<std::chrono::nanoseconds>(10 * (monotonic_now() - start), 8ms, 100ms);
+            stopping_.wait_for(lock, stop, rest, [] { return false; });
+        }
+    }
+
+    std::mutex mutex_;
+    std::condition_variable_any stopping_;
+    GcPauseLog pause_log_;
+    std::vector<GcPause> pauses_;
+    ThreadNameLog names_;
+    std::jthread looker_{[this](const std::stop_token& stop) { keep_looking(stop); }};
+};
+
 }  // namespace
 
 struct LiveJvm::Parts {
-    Parts(pid_t pid, const std::string& root) : pid{pid}, vm{Vm::open(pid, memory, root)} {}
+    Parts(pid_t pid, Fd lent_memory)
+        : pid{pid}, memory{pid, std::move(lent_memory)}, vm{Vm::open(pid, memory)} {}
 
     pid_t pid;
-    ProcessMemory memory{pid};
+    ProcessMemory memory;
     Vm vm;
     PolledCode code{memory, vm};
     JavaThreads threads{pid, memory, vm};
+    Lookout lookout{pid, memory, vm};
 };
 
-LiveJvm::LiveJvm(pid_t pid, const std::string& root) : parts_{std::make_unique<Parts>(pid, root)} {}
+LiveJvm::LiveJvm(pid_t pid, Fd lent_memory) : parts_{std::make_unique<Parts>(pid, std::move(lent_memory))} {}
 
 LiveJvm::~LiveJvm() = default;
 
@@ -73,6 +125,14 @@ std::optional<bool> LiveJvm::flag(std::string_view name) const {
 
 std::string LiveJvm::thread_name(pid_t tid) {
     return parts_->threads.name(tid);
+}
+
+std::string LiveJvm::earlier_thread_name(pid_t tid) const {
+    return parts_->lookout.names().name(tid);
+}
+
+std::vector<GcPause> LiveJvm::take_gc_pauses() {
+    return parts_->lookout.take_pauses();
 }
 
 std::optional<LastJavaFrame> LiveJvm::last_java_frame(pid_t tid) {

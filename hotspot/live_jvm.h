@@ -7,6 +7,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "jit/protocol.h"
+#include "os/fd.h"
 
 namespace perf_java::hotspot {
 
@@ -25,13 +29,14 @@ struct LastJavaFrame {
 /// stopped.
 ///
 /// Only the constructor throws. Once the JVM has exited, all else goes on with what was copied.
-/// Use it from one thread. Another, its own, copies new code before the JVM can free it.
+/// Use it from one thread. Its own threads copy new code before the JVM can free it, and note pauses and
+/// new threads.
 class LiveJvm {
 public:
-    /// `root` is the JVM's root folder, such as "/proc/PID/root", and serves only to name stubs.
     /// Throws if its memory may not be read, or names the field that an unknown layout lacks.
     /// A JVM that is still starting can be opened as soon as libjvm is loaded.
-    LiveJvm(pid_t pid, const std::string& root);
+    /// `lent_memory` is as for ProcessMemory.
+    explicit LiveJvm(pid_t pid, Fd lent_memory = {});
     LiveJvm(const LiveJvm&) = delete;
     LiveJvm& operator=(const LiveJvm&) = delete;
     ~LiveJvm();
@@ -43,6 +48,10 @@ public:
 
     /// A Java thread's full name, by the id that perf sees. Empty for other threads, and for ended ones.
     std::string thread_name(pid_t tid);
+    /// A name that the thread had within the last minute, even if it has ended. It may have had others since.
+    std::string earlier_thread_name(pid_t tid) const;
+    /// The pauses since the last call. There are none with -XX:-UsePerfData.
+    std::vector<GcPause> take_gc_pauses();
     /// Nothing while the thread runs Java code, or if it has no Java frames.
     std::optional<LastJavaFrame> last_java_frame(pid_t tid);
 

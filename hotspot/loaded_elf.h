@@ -4,14 +4,18 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "hotspot/memory.h"
-#include "os/fd.h"
+#include "os/mappings.h"
 
 namespace perf_java::hotspot {
+
+/// The mappings of one loaded file, from a process's list that begins with the first of them.
+std::vector<Mapping> parts_of_file(std::span<const Mapping> mappings);
 
 /// A 64-bit library or program as a process has it in memory. That needs no file, so it holds in containers,
 /// for the vdso, and after an upgrade has replaced the file.
@@ -23,7 +27,8 @@ struct LoadedElf {
     Elf64_Ehdr header{};
     std::vector<Elf64_Phdr> segments;
 
-    static std::optional<LoadedElf> read(const Memory& memory, uint64_t base);
+    /// `parts` come from `parts_of_file`.
+    static std::optional<LoadedElf> read(const Memory& memory, std::span<const Mapping> parts);
 
     const Elf64_Phdr* segment(uint32_t type) const;
 };
@@ -42,10 +47,5 @@ private:
     std::string symbols_;
     std::string strings_;
 };
-
-/// The address in the process of a variable that only the file's full symbol table has.
-/// 0 if the file is stripped, cannot be read, or is not the one that was loaded.
-uint64_t find_private_variable(const Memory& memory, const LoadedElf& elf, const Fd& file,
-                               std::string_view name);
 
 }  // namespace perf_java::hotspot

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <climits>
 
 #include "os/error.h"
+#include "os/process_rights.h"
 
 namespace perf_java::hotspot {
 namespace {
@@ -38,6 +40,14 @@ size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const 
     if (has_exited_ || address == 0 || buffer.empty()) {
         return 0;
     }
+    if (lent_) {
+        // The file ends with the process. An unmapped address is an error.
+        const ssize_t count = pread(lent_.get(), buffer.data(), buffer.size(), static_cast<off_t>(address));
+        if (count == 0) {
+            has_exited_ = true;
+        }
+        return std::max<ssize_t>(count, 0);
+    }
     const iovec local{buffer.data(), buffer.size()};
     const iovec remote{reinterpret_cast<void*>(address), buffer.size()};
     const ssize_t count = process_vm_readv(pid_, &local, 1, &remote, 1, 0);
@@ -48,6 +58,10 @@ size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const 
 }
 
 void ProcessMemory::gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const {
+    if (lent_) {
+        Memory::gather(addresses, size, buffer);
+        return;
+    }
     buffer.assign(addresses.size() * size, '\0');
     std::array<iovec, IOV_MAX> remote;
     for (size_t done = 0; done < addresses.size() && !has_exited_;) {
@@ -66,16 +80,26 @@ void ProcessMemory::gather(std::span<const uint64_t> addresses, size_t size, std
 }
 
 void ProcessMemory::require_access(uint64_t address) const {
-    char byte = 0;
-    if (read(address, {&byte, 1})) {
-        return;
+    if (char byte = 0; !read(address, {&byte, 1})) {
+        throw refusal();
     }
-    if (has_exited_) {
-        throw Error{fmt::format("JVM {} has exited", pid_)};
+}
+
+Error ProcessMemory::refusal() const {
+    const std::string what = fmt::format("Cannot read the memory of JVM {}", pid_);
+    const Error from_errno = errno_error(what);
+    const std::optional<ProcessStatus> process = read_process_status(pid_);
+    if (has_exited_ || !process || process->has_exited) {
+        return Error{fmt::format("JVM {} has exited", pid_)};
     }
-    throw errno_error(fmt::format("cannot read the memory of JVM {}", pid_),
-                      "That takes the right to trace it: run as root, or with CAP_SYS_PTRACE in a container. "
-                      "Its own user has the right only while kernel.yama.ptrace_scope is 0.");
+    // A process may always read itself, unless the call is filtered.
+    const char own_byte = 1;
+    std::optional<Error> cause =
+        ProcessMemory{getpid()}.value<char>(reinterpret_cast<uint64_t>(&own_byte)) == 0
+            ? seccomp_obstacle("process_vm_readv", "SYS_PTRACE")
+            : inspection_obstacle(*process);
+    cause = cause ? cause : yama_obstacle();
+    return cause ? Error{fmt::format("{}: {}", what, cause->what()), cause->fix()} : from_errno;
 }
 
 CachedMemory::CachedMemory(const Memory& source, size_t page_size)

@@ -11,6 +11,9 @@
 #include <string_view>
 #include <vector>
 
+#include "os/error.h"
+#include "os/fd.h"
+
 namespace perf_java::hotspot {
 
 /// The value at `offset` in `bytes`, or 0 if it does not lie within them.
@@ -51,18 +54,22 @@ public:
 
 class ProcessMemory final : public Memory {
 public:
-    explicit ProcessMemory(pid_t pid) : pid_{pid} {}
+    /// With `lent`, an open /proc/PID/mem, it needs no right to trace the process.
+    explicit ProcessMemory(pid_t pid, Fd lent = {}) : pid_{pid}, lent_{std::move(lent)} {}
 
     size_t read_some(uint64_t address, std::span<char> buffer) const override;
     void gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const override;
 
     /// Throws, with the cause and the fix, unless the mapped `address` can be read.
     void require_access(uint64_t address) const;
+    /// The cause and the fix, after the kernel has refused a look into the process.
+    Error refusal() const;
     /// Once a read has found the process gone, no other is tried, since its pid may be in use again.
     bool has_exited() const { return has_exited_; }
 
 private:
     pid_t pid_;
+    Fd lent_;
     mutable std::atomic<bool> has_exited_ = false;
 };
 

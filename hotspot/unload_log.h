@@ -9,8 +9,6 @@
 
 namespace perf_java::hotspot {
 
-using Clock = std::function<std::chrono::nanoseconds()>;
-
 /// When the JVM may have unloaded classes, from the counts that it keeps for jstat.
 ///
 /// The next class may get the very addresses of an unloaded one, for its methods and for their code. So what

@@ -37,7 +37,7 @@ private:
         if (address == 0) {
             throw Error{
                 fmt::format("this JVM's libjvm.so does not export {}, so its memory cannot be read", name),
-                "Use the agent, and record with --stacks fp."};
+                "Run the program on a standard build of HotSpot."};
         }
         return memory_.word(address);
     }

@@ -5,7 +5,6 @@
 namespace perf_java {
 namespace {
 
-constexpr size_t most_table_entries = 400'000;
 constexpr uint32_t deepest_inline_chain = 1024;
 
 template <typename Entry>
@@ -77,8 +76,8 @@ uint32_t CodeEncoder::method_id(const Method& method, std::string& stream) {
 }
 
 void CodeEncoder::load(std::chrono::nanoseconds time, const Code& code, std::string& stream) {
-    if (texts_.size() + methods_.size() > most_table_entries) {
-        *this = {};
+    if (texts_.size() + methods_.size() > most_entries_) {
+        *this = CodeEncoder{most_entries_};
     }
     Fields fields;
     fields.time(time).number(code.start).number(code.size).number(code.methods.size());

@@ -17,6 +17,9 @@ namespace perf_java {
 /// memory of both ends.
 class CodeEncoder {
 public:
+    CodeEncoder() = default;
+    explicit CodeEncoder(size_t most_entries) : most_entries_{most_entries} {}
+
     void load(std::chrono::nanoseconds time, const Code& code, std::string& stream);
     static void unload(std::chrono::nanoseconds time, uint64_t start, std::string& stream);
 
@@ -24,6 +27,7 @@ private:
     uint32_t text_id(const std::string& text, std::string& stream);
     uint32_t method_id(const Method& method, std::string& stream);
 
+    size_t most_entries_ = 400'000;
     std::unordered_map<std::string, uint32_t> texts_;
     std::map<std::array<uint32_t, 5>, uint32_t> methods_;
 };

@@ -91,7 +91,7 @@ const PlacedCode* CodeTimeline::find(std::chrono::nanoseconds time, uint64_t add
             }
         }
     }
-    return first != nullptr && first->loaded - latest_event <= time ? first : nullptr;
+    return first != nullptr && first->loaded - lateness_ <= time ? first : nullptr;
 }
 
 void CodeTimeline::forget_before(std::chrono::nanoseconds time) {

@@ -37,6 +37,10 @@ public:
     void unload(std::chrono::nanoseconds time, uint64_t start);
     void unload_all(std::chrono::nanoseconds time);
 
+    /// Says that older code was never loaded here. An address that holds nothing then belongs to no later
+    /// code.
+    void expect_unknown_code() { lateness_ = {}; }
+
     /// Null if nothing is known. The pointer is good until `forget_before` drops that code.
     const PlacedCode* find(std::chrono::nanoseconds time, uint64_t address) const;
 
@@ -57,6 +61,7 @@ private:
     /// Unloaded code by its start, apart by size class, which bounds how far back a search must look.
     std::array<std::multimap<uint64_t, PlacedCode>, 8> past_;
     CodeId last_id_ = 0;
+    std::chrono::nanoseconds lateness_ = latest_event;
 };
 
 }  // namespace perf_java

@@ -10,6 +10,8 @@ std::string encode_request(const AgentRequest& request) {
         .number(request.hold_at_exit)
         .time(request.since)
         .number(request.may_thin)
+        .number(request.takes_loads)
+        .number(request.only_new_code)
         .as(RecordType::request);
 }
 
@@ -19,7 +21,7 @@ std::optional<AgentRequest> decode_request(Record record) {
         return std::nullopt;
     }
     AgentRequest request;
-    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::jvm_exit)));
+    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::lend_memory)));
     request.options = fields.text();
     request.topics.bits = fields.index(1U << topic_count);
     request.interval = fields.number(INT32_MAX);
@@ -27,6 +29,9 @@ std::optional<AgentRequest> decode_request(Record record) {
     request.hold_at_exit = fields.number() != 0;
     request.since = fields.time();
     request.may_thin = fields.number() != 0;
+    for (bool* optional : {&request.takes_loads, &request.only_new_code}) {
+        *optional = !fields.rest().empty() && fields.number() != 0;
+    }
     return fields.ok() ? std::optional{request} : std::nullopt;
 }
 

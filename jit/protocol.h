@@ -47,6 +47,8 @@ enum class Verb : uint8_t {
     collect,
     /// The agent sends this to its own thread.
     jvm_exit,
+    /// Send a descriptor from which the JVM's memory can be read.
+    lend_memory,
 };
 
 enum class Topic : uint8_t { code, threads, gc, classes, compilations, allocations, locks, exceptions };
@@ -86,11 +88,22 @@ struct AgentRequest {
     std::chrono::nanoseconds since{};
     /// Let the agent lengthen the interval while the program allocates fast.
     bool may_thin = false;
+    /// For `map`: the agent may send the code as `load` records while it finds it, and then no text.
+    bool takes_loads = false;
+    /// For the topic of code: leave out the code that is there already.
+    bool only_new_code = false;
 };
 
 std::string encode_request(const AgentRequest& request);
 /// Nothing for another version's request.
 std::optional<AgentRequest> decode_request(Record record);
+
+struct GcPause {
+    std::chrono::nanoseconds start{};
+    std::chrono::nanoseconds length{};
+
+    bool operator==(const GcPause&) const = default;
+};
 
 /// An allocation, a wait for a monitor or a throw.
 struct StackSample {

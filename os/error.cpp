@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <new>
 #include <system_error>
 
 #include "os/status.h"
@@ -30,6 +34,25 @@ std::string usual_fix(int error_number) {
     }
 }
 
+/// For what a thread throws that nobody waits for, which is a shortage of memory.
+[[noreturn]] void report_uncaught_error() {
+    // Reporting needs memory too, and may bring a second failure.
+    std::set_terminate([] {
+        std::fputs("error: perf-java ran out of memory\n", stderr);
+        std::_Exit(1);
+    });
+    if (const std::exception_ptr failure = std::current_exception()) {
+        try {
+            std::rethrow_exception(failure);
+        } catch (const std::exception& uncaught) {
+            const Error error = as_error(uncaught);
+            print_error(error.what(), error.fix());
+            std::_Exit(1);
+        }
+    }
+    std::abort();
+}
+
 }  // namespace
 
 Error errno_error(std::string_view what, std::string fix) {
@@ -38,16 +61,33 @@ Error errno_error(std::string_view what, std::string fix) {
                  fix.empty() ? usual_fix(error_number) : std::move(fix)};
 }
 
+Error as_error(const std::exception& failure) {
+    if (const auto* error = dynamic_cast<const Error*>(&failure)) {
+        return *error;
+    }
+    if (dynamic_cast<const std::bad_alloc*>(&failure) != nullptr) {
+        return Error{
+            "perf-java ran out of memory",
+            "Raise its limit, as with `ulimit -v`. An output without a timeline, such as .svg, takes less."};
+    }
+    if (const auto* error = dynamic_cast<const std::system_error*>(&failure);
+        error != nullptr && error->code() == std::errc::resource_unavailable_try_again) {
+        return Error{"perf-java cannot start a thread, for lack of memory or of threads",
+                     "Raise its limits: `ulimit -v`, `ulimit -u` or its cgroup's pids.max."};
+    }
+    return Error{failure.what()};
+}
+
 int report_errors(const std::function<int()>& body) {
+    std::set_terminate(report_uncaught_error);
     try {
         return body();
     } catch (const UsageError& error) {
         print_error(error.what(), error.fix());
         return 2;
-    } catch (const Error& error) {
+    } catch (const std::exception& failure) {
+        const Error error = as_error(failure);
         print_error(error.what(), error.fix());
-    } catch (const std::exception& error) {
-        print_error(error.what(), {});
     }
     return 1;
 }

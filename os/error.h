@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -27,6 +28,20 @@ public:
 
 /// "WHAT: text of errno". Without `fix`, the usual one for that errno is given.
 Error errno_error(std::string_view what, std::string fix = {});
+
+/// What `step` throws, or nothing.
+template <typename Step>
+std::optional<Error> failure_of(Step step) {
+    try {
+        step();
+        return std::nullopt;
+    } catch (const Error& error) {
+        return error;
+    }
+}
+
+/// Any exception as a cause and a fix. The standard library's own words for a shortage name neither.
+Error as_error(const std::exception& failure);
 
 /// Runs a program's body, prints what it throws, and returns the exit status.
 int report_errors(const std::function<int()>& body);

@@ -67,6 +67,9 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.nspid = pids.empty() ? pid : number_at(pids, process.pid_depth);
     process.uid = number_at(status_field(status, "Uid"), 1);
     process.gid = number_at(status_field(status, "Gid"), 1);
+    process.real_uid = number_at(status_field(status, "Uid"), 0);
+    process.descriptor_slots = number_at(status_field(status, "FDSize"), 0);
+    process.address_space_bytes = number_at(status_field(status, "VmSize"), 0) << 10;
     process.threads = number_at(status_field(status, "Threads"), 0);
     process.start_ticks = number_at(after_name, 19);
     process.capabilities = number_at(status_field(status, "CapEff"), 0, 16);
@@ -95,10 +98,17 @@ std::vector<std::string> read_proc_strings(pid_t pid, std::string_view name) {
     return strings;
 }
 
+bool is_kernel_name_of(std::string_view kernel_name, std::string_view name) {
+    constexpr size_t longest = 15;
+    return kernel_name == name.substr(0, longest) ||
+           (name.size() > longest &&
+            kernel_name == fmt::format("{}..{}", name.substr(0, 7), name.substr(name.size() - 6)));
+}
+
 bool has_thread_named(pid_t pid, std::string_view name) {
-    const std::string comm = fmt::format("{}\n", name.substr(0, 15));
     return std::ranges::any_of(folder_entries(proc_path(pid, "task")), [&](const std::string& tid) {
-        return try_read_file(proc_path(pid, "task/" + tid + "/comm")) == comm;
+        const std::string line = try_read_file(proc_path(pid, "task/" + tid + "/comm")).value_or("");
+        return is_kernel_name_of(std::string_view{line}.substr(0, line.size() - 1), name);
     });
 }
 
@@ -107,15 +117,6 @@ bool is_same_file(const std::string& left, const std::string& right) {
     struct stat second{};
     return stat(left.c_str(), &first) == 0 && stat(right.c_str(), &second) == 0 &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-std::string run_as_root_hint() {
-    std::vector<std::string> words = read_proc_strings(getpid(), "cmdline");
-    words.resize(std::max<size_t>(words.size(), 1));
-    // sudo has a PATH of its own.
-    words[0] = link_target("/proc/self/exe");
-    std::ranges::transform(words, words.begin(), shell_word);
-    return "Run it as root: sudo " + join(words, " ");
 }
 
 }  // namespace perf_java

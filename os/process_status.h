@@ -21,7 +21,12 @@ struct ProcessStatus {
     size_t pid_depth = 0;
     uid_t uid = 0;
     gid_t gid = 0;
+    /// The user whose RLIMIT_NPROC its threads count towards.
+    uid_t real_uid = 0;
     int threads = 0;
+    /// It has no more descriptors open than this.
+    uint64_t descriptor_slots = 0;
+    uint64_t address_space_bytes = 0;
     uint64_t start_ticks = 0;
     /// The effective ones, a bit for each.
     uint64_t capabilities = 0;
@@ -45,13 +50,14 @@ std::optional<pid_t> innermost_id(pid_t pid, pid_t tid);
 /// The strings of /proc/PID/cmdline or /proc/PID/environ. None if the file is closed to the caller.
 std::vector<std::string> read_proc_strings(pid_t pid, std::string_view name);
 
-/// Whether a thread has this name, of which the kernel keeps 15 bytes.
+/// Whether a JVM would give the kernel, which keeps 15 bytes, this name for a thread called `name`. It gives
+/// the start or, from JDK 26 on, both ends: `Signal ..atcher` (os::set_native_thread_name).
+bool is_kernel_name_of(std::string_view kernel_name, std::string_view name);
+
+/// Whether a thread of that JVM has this name.
 bool has_thread_named(pid_t pid, std::string_view name);
 
 /// Whether both paths lead to one file. False if either is out of reach.
 bool is_same_file(const std::string& left, const std::string& right);
-
-/// "Run it as root: sudo ...", with this program's own command line.
-std::string run_as_root_hint();
 
 }  // namespace perf_java

@@ -92,9 +92,14 @@ void RecordingHeader::add_feature(uint64_t id, std::string_view bytes) {
     } else if (id == feature::arch) {
         arch = reader.text();
     } else if (id == feature::command) {
-        command.clear();
+        workload.clear();
+        bool is_past_dashes = false;
         for (uint32_t left = reader.u32(); left > 0 && reader.is_good(); --left) {
-            command.append(command.empty() ? "" : " ").append(reader.text());
+            const std::string_view word = reader.text();
+            if (is_past_dashes) {
+                workload.emplace_back(word);
+            }
+            is_past_dashes |= word == "--";
         }
     } else if (id == feature::event_descriptions) {
         name_events(bytes);
@@ -140,6 +145,12 @@ void RecordingHeader::name_events(std::string_view descriptions) {
             events_[index].name = name;
         }
     }
+}
+
+bool RecordingHeader::has_x86_registers(const PerfEvent& event) const {
+    // A file that was cut does not name its processor. All others have more registers.
+    constexpr int x86_register_count = 24;
+    return arch.empty() ? event.attr.sample_regs_user >> x86_register_count == 0 : arch == "x86_64";
 }
 
 const PerfEvent* RecordingHeader::event_with_id(uint64_t id) const {

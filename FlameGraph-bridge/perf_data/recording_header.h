@@ -43,10 +43,14 @@ public:
     /// 0 for a record that has no time.
     uint64_t time_of(const PerfRecord& record) const;
 
+    /// Whether the registers in this event's samples are those of x86-64.
+    bool has_x86_registers(const PerfEvent& event) const;
+
     std::string host;
     std::string os_release;
     std::string arch;
-    std::string command;
+    /// The program that perf ran, and its arguments. Those may hold secrets. Empty unless they follow `--`.
+    std::vector<std::string> workload;
     /// What to add to a record's time to get the time since 1970.
     std::optional<std::chrono::nanoseconds> epoch_offset;
     /// By path. Containers can give one path several.

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "os/error.h"
+#include "profile/event_name.h"
 #include "profile/totals.h"
 
 namespace perf_java {
@@ -73,15 +74,10 @@ nanoseconds merge_info(ProfileInfo& sum, const ProfileInfo& part) {
 }
 
 /// "cpu-clock:u" and "cpu-clock" are one event. The clocks and cycles all sample time on a CPU.
-std::string_view sampled_thing(std::string_view event) {
-    const size_t colon = event.rfind(':');
-    if (colon != std::string_view::npos &&
-        event.find_first_not_of(":ukhpPGH", colon) == std::string_view::npos) {
-        event = event.substr(0, colon);
-    }
-    return event == "cpu-clock" || event == "task-clock" || event == "cycles" || event == "cpu-cycles"
-               ? "cpu"
-               : event;
+std::string sampled_thing(std::string_view event) {
+    const std::string name = bare_event(event);
+    return name == "cpu-clock" || name == "task-clock" || name == "cycles" || name == "cpu-cycles" ? "cpu"
+                                                                                                   : name;
 }
 
 }  // namespace

@@ -21,29 +21,6 @@ std::vector<Metric> perf_event_metrics(std::string_view event) {
     return is_cpu_time ? std::vector{samples, periods} : std::vector{periods, samples};
 }
 
-std::string canonical_event(std::string_view event) {
-    for (const std::string_view pmu : {"cpu_core/", "cpu_atom/", "cpu_lowpower/"}) {
-        const size_t close = event.rfind('/');
-        if (event.starts_with(pmu) && close >= pmu.size()) {
-            const std::string_view modifiers = event.substr(close + 1);
-            return fmt::format("{}{}{}", event.substr(pmu.size(), close - pmu.size()),
-                               modifiers.empty() || modifiers.starts_with(':') ? "" : ":", modifiers);
-        }
-    }
-    return std::string{event};
-}
-
-bool is_wanted_event(std::string_view wanted, std::string_view event) {
-    const std::string name = canonical_event(event);
-    const std::string start = canonical_event(wanted);
-    if (!name.starts_with(start)) {
-        return false;
-    }
-    const std::string_view rest = std::string_view{name}.substr(start.size());
-    return rest.empty() || rest.starts_with('/') ||
-           (rest.starts_with(':') && rest.find_first_not_of(":ukhpPGHSDIWeb") == std::string_view::npos);
-}
-
 std::string dropped_events_notice(std::string_view kept, const std::vector<std::string>& dropped) {
     return fmt::format(
         "Kept the first event, {}, and dropped {}. Choose with -e (for stackcollapse, --event-filter).", kept,

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "profile/event_name.h"
 #include "profile/profile_info.h"
 
 /// What the readers of perf.data and of its text must agree on about perf's events.
@@ -13,12 +14,6 @@ namespace perf_java {
 /// samples come first for the clocks and cycles, and second for other events. Waits have only their
 /// nanoseconds.
 std::vector<Metric> perf_event_metrics(std::string_view event);
-
-/// One name for `cpu_core/E/` and `cpu_atom/E/`, which a hybrid CPU counts apart: `E`.
-std::string canonical_event(std::string_view event);
-
-/// Whether the user's `wanted` means `event`. Modifiers such as `:u` may be left out.
-bool is_wanted_event(std::string_view wanted, std::string_view event);
 
 /// The warning for a recording with several events, when the user chose none.
 std::string dropped_events_notice(std::string_view kept, const std::vector<std::string>& dropped);

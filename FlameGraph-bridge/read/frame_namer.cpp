@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "jit/stub_name.h"
 #include "os/text.h"
 #include "profile/names.h"
 #include "read/native_inlines.h"
@@ -117,7 +118,10 @@ FrameId FrameNamer::java_frame(std::string_view name, FrameKind kind, std::strin
 void FrameNamer::append_readable(const FrameText& text, FrameKind kind, std::vector<FrameId>& frames) {
     if (kind == FrameKind::compiled && !text.symbol.empty()) {
         for (const JitFrame& frame : parse_jit_symbol(text.symbol)) {
-            frames.push_back(java_frame(frame.name, frame.kind, frame.file, frame.line));
+            // The JDK's own map has each version's names for the stubs.
+            const std::string name =
+                frame.kind == FrameKind::stub ? common_stub_name(frame.name) : frame.name;
+            frames.push_back(java_frame(name, frame.kind, frame.file, frame.line));
         }
         return;
     }

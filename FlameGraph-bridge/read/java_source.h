@@ -20,6 +20,9 @@ struct JavaSource {
     JvmUnwinder* unwinder = nullptr;
     /// A thread's full name, by the id that perf sees. Empty if it is not known.
     std::function<std::string(pid_t tid)> thread_name;
+    /// For a thread that has no such name, as after its end: the full form of the 15 bytes that the kernel
+    /// knows it by, or empty.
+    std::function<std::string(pid_t tid, std::string_view kernel_name)> complete_thread_name;
 };
 
 /// Gives a process's source, or null for now. The stream keeps a source until its process ends.

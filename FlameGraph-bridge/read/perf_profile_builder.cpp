@@ -146,6 +146,9 @@ ThreadId PerfProfileBuilder::thread_id(RecordedThread& thread, uint64_t time) {
         saved != nullptr && saved->thread_names.contains(thread.tid)) {
         name = saved->thread_names.at(thread.tid);
     }
+    if (name.empty() && thread.full_name.empty() && source != nullptr && source->complete_thread_name) {
+        name = source->complete_thread_name(thread.tid, thread.name);
+    }
     // A JVM forgets a thread that has ended, and its last samples come later.
     if (name.empty() && thread.full_name.empty()) {
         name = !thread.name.empty() ? thread.name : fmt::format(":{}", thread.tid);

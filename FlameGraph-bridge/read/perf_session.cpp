@@ -24,6 +24,13 @@ void PerfSession::begin(uint64_t time) {
     }
 }
 
+void PerfSession::read_kernel_names() {
+    if (std::ranges::any_of(header_.events(),
+                            [](const PerfEvent& event) { return !event.attr.exclude_kernel; })) {
+        modules_.symbols_of(modules_.kernel());
+    }
+}
+
 /// The header is whole by the time of the first record.
 void PerfSession::start() {
     choice_.emplace(header_, options_.event, options_.input_name);
@@ -52,10 +59,18 @@ void PerfSession::handle(const PerfRecord& record, uint64_t time) {
         return;
     }
     const PerfEvent* event = header_.event_of(record);
-    if (const auto sample = event != nullptr ? parse_sample(record, *event) : std::nullopt) {
-        handle_sample(*sample);
-    } else {
+    const auto sample = event != nullptr ? parse_sample(record, *event) : std::nullopt;
+    if (!sample) {
         ++span_.bad_records;
+    } else if (!is_deferred(*sample)) {
+        handle_sample(*sample);
+    } else if (waits_) {
+        throw Error{
+            fmt::format("The stacks in {} are deferred, and so come only after the waits that they belong to",
+                        options_.input_name),
+            "Record waits without `defer` in --call-graph."};
+    } else {
+        deferred_.hold(record, *sample);
     }
 }
 
@@ -83,8 +98,11 @@ bool PerfSession::handle_side_record(const PerfRecord& record, uint64_t time) {
             return apply(parse_task(record), [&](const TaskRecord& task) {
                 processes_.fork(task, time, (record.misc & PERF_RECORD_MISC_FORK_EXEC) == 0);
             });
+        case deferred_chain_record:
+            return deferred_.complete(record, header_.event_of(record));
         case PERF_RECORD_EXIT:
             return apply(parse_task(record), [&](const TaskRecord& task) {
+                deferred_.give_up(task.tid);
                 if (waits_) {
                     waits_->note_exit(task.tid, time);
                 }
@@ -93,7 +111,7 @@ bool PerfSession::handle_side_record(const PerfRecord& record, uint64_t time) {
         case PERF_RECORD_LOST:
         case PERF_RECORD_LOST_SAMPLES:
             return apply(std::optional{parse_lost(record)}, [&](uint64_t count) {
-                (record.type == PERF_RECORD_LOST ? span_.lost : span_.lost_by_summary) += count;
+                (record.type == PERF_RECORD_LOST ? losses_.reported : losses_.by_summary) += count;
             });
         case PERF_RECORD_SWITCH:
         case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -139,7 +157,12 @@ void PerfSession::handle_sample(const SampleRecord& sample) {
         return;
     }
     RecordedThread& thread = processes_.thread(sample.pid, sample.tid);
-    walk_sample(sample, find_unwinder(*thread.process), walked_);
+    const bool is_foreign = !sample.registers.empty() && !header_.has_x86_registers(*sample.event);
+    if (is_foreign) {
+        walk_foreign_sample(sample, walked_);
+    } else {
+        walk_sample(sample, find_unwinder(*thread.process), walked_);
+    }
     // The kernel is slow to list its symbols, so it begins while the first sample's other files are read.
     if (!sample.event->attr.exclude_kernel) {
         modules_.prepare_kernel();
@@ -150,6 +173,8 @@ void PerfSession::handle_sample(const SampleRecord& sample) {
         ++sample_count_;
         builder.count_faults();
         span_.chains_at_depth_limit += walked_.end == StackEnd::depth_limit ? 1 : 0;
+        span_.foreign_snapshots += is_foreign && walked_.end == StackEnd::cut ? 1 : 0;
+        span_.chains_never_completed += is_deferred(sample) ? 1 : 0;
         span_.snapshots_without_jvm += walked_.end == StackEnd::cut && walked_.follows_frame_pointers ? 1 : 0;
     }
     if (!waits_) {
@@ -232,6 +257,7 @@ void PerfSession::reach(uint64_t time) {
 
 void PerfSession::finish(std::optional<uint64_t> time) {
     latest_time_ = std::max(latest_time_, time.value_or(0));
+    deferred_.give_up_all();
     if (waits_) {
         waits_->settle(latest_time_, true);
     }

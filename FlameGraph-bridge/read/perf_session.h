@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "perf_data/deferred_chains.h"
 #include "read/perf_data_output.h"
 #include "read/perf_event_choice.h"
 #include "read/perf_profile_builder.h"
@@ -22,6 +23,7 @@ public:
     /// Says that the records up to `time` have been handled.
     void reach(uint64_t time);
     void finish(std::optional<uint64_t> time);
+    void read_kernel_names();
     void warn(std::string line) { warnings_.push_back(std::move(line)); }
 
     const Profile& profile();
@@ -33,13 +35,21 @@ private:
     /// Counts that go into the info of the profile that is taken next.
     struct Span {
         uint64_t start = 0;
-        uint64_t lost = 0;
-        /// perf may say the same again at the end.
-        uint64_t lost_by_summary = 0;
+        uint64_t lost_before = 0;
         uint64_t bad_records = 0;
         uint64_t chains_at_depth_limit = 0;
         uint64_t snapshots_without_jvm = 0;
+        uint64_t foreign_snapshots = 0;
+        uint64_t chains_never_completed = 0;
         uint64_t time_without_stack = 0;
+    };
+
+    /// Since the recording began. perf reports each loss when it happens, and their sum again at the end.
+    struct Losses {
+        uint64_t reported = 0;
+        uint64_t by_summary = 0;
+
+        uint64_t total() const { return std::max(reported, by_summary); }
     };
 
     void start();
@@ -64,6 +74,8 @@ private:
     std::optional<PerfProfileBuilder> builder_;
     WalkedStack walked_;
     Span span_;
+    Losses losses_;
+    DeferredChains deferred_{std::bind_front(&PerfSession::handle_sample, this)};
     std::vector<std::string> warnings_;
     uint64_t latest_time_ = 0;
     uint64_t drain_count_ = 0;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "hotspot/java_command.h"
 #include "os/clock.h"
 #include "os/text.h"
 #include "profile/copier.h"
@@ -29,11 +30,23 @@ std::vector<std::string> PerfSession::span_warnings(const Profile& profile) cons
             "The stack snapshots were walked by frame pointers only, since more takes the running JVM. Use "
             "perf-java record, or give the output of `perf script`.");
     }
+    if (span_.foreign_snapshots > 0) {
+        lines.push_back(fmt::format(
+            "{} stacks have only their newest frames, since their snapshots are of another processor{}. Run "
+            "`perf "
+            "script` on that machine, and give its text.",
+            with_commas(span_.foreign_snapshots), header_.arch.empty() ? "" : " (" + header_.arch + ")"));
+    }
+    if (span_.chains_never_completed > 0) {
+        lines.push_back(
+            fmt::format("{} stacks lack their user frames, which the kernel deferred and never gave",
+                        with_commas(span_.chains_never_completed)));
+    }
     if (span_.time_without_stack > profile.total() / 50) {
         lines.push_back(fmt::format("{:.2f} s of waiting have no stack, and are shown as [no stack sampled]",
                                     static_cast<double>(span_.time_without_stack) / 1e9));
     }
-    if (waits_ && span_.lost > 0) {
+    if (waits_ && profile.info.lost_samples > 0) {
         lines.emplace_back("perf lost records, so some waits are missing or have the wrong length");
     } else if (profile.info.lost_samples > 0 && !options_.is_live) {
         lines.push_back(lost_samples_notice(profile.info.lost_samples));
@@ -49,7 +62,7 @@ void PerfSession::describe(Profile& profile) const {
     info.event = choice_ ? choice_->name() : options_.event;
     info.frequency_hz = choice_ ? choice_->frequency_hz() : 0;
     info.host = header_.host;
-    info.command = options_.is_live ? "" : header_.command;
+    info.command = name_of_command(header_.workload, [](const std::string&) { return ""; });
     info.start = std::chrono::nanoseconds{span_.start};
     info.duration = std::chrono::nanoseconds{std::max(latest_time_, span_.start) - span_.start};
     if (options_.is_live) {
@@ -58,7 +71,7 @@ void PerfSession::describe(Profile& profile) const {
     } else if (header_.epoch_offset) {
         info.start_since_epoch = std::chrono::nanoseconds{span_.start + header_.epoch_offset->count()};
     }
-    info.lost_samples = std::max(span_.lost, span_.lost_by_summary);
+    info.lost_samples = losses_.total() - span_.lost_before;
     info.warnings = warnings_;
     if (const auto notice = choice_ ? choice_->notice() : std::nullopt) {
         info.warnings.push_back(*notice);
@@ -93,7 +106,8 @@ Profile PerfSession::take() {
             process.source->unwinder->forget_frames();
         }
     }
-    span_ = {.start = span_.start == 0 ? 0 : std::max(latest_time_, span_.start)};
+    span_ = {.start = span_.start == 0 ? 0 : std::max(latest_time_, span_.start),
+             .lost_before = losses_.total()};
     if (waits_) {
         Copier copier{taken, builder().profile};
         waits_->for_each_stack([&](NamedStack& stack) { stack.id = copier.stack(stack.id); });

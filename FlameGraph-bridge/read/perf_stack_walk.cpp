@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "perf_data/deferred_chains.h"
 #include "unwind/jvm_unwinder.h"
 
 namespace perf_java {
@@ -23,6 +24,11 @@ void walk_chain(const SampleRecord& sample, JvmUnwinder* unwinder, WalkedStack& 
     bool is_kernel = sample.is_in_kernel();
     size_t depth = 0;
     for (const uint64_t address : sample.chain.empty() ? std::span{&sample.ip, 1} : sample.chain) {
+        if (address == deferred_user_context) {
+            stack.end = StackEnd::cut;
+            stack.follows_frame_pointers = false;
+            return;
+        }
         if (address >= PERF_CONTEXT_MAX) {
             is_kernel = address == PERF_CONTEXT_KERNEL;
             continue;
@@ -82,6 +88,16 @@ void walk_sample(const SampleRecord& sample, JvmUnwinder* unwinder, WalkedStack&
     follow_frame_pointers(*registers, sample.stack, stack);
     stack.end = StackEnd::cut;
     stack.follows_frame_pointers = true;
+}
+
+void walk_foreign_sample(const SampleRecord& sample, WalkedStack& stack) {
+    stack.kernel.clear();
+    stack.user.clear();
+    walk_chain(sample, nullptr, stack);
+    if (sample.event->has(PERF_SAMPLE_STACK_USER)) {
+        stack.end = StackEnd::cut;
+        stack.follows_frame_pointers = false;
+    }
 }
 
 bool walk_blocked_thread(pid_t tid, JvmUnwinder& unwinder, WalkedStack& stack) {

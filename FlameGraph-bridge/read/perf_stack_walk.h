@@ -32,6 +32,9 @@ struct WalkedStack {
 /// Without an unwinder, a snapshot is walked by its frame pointers.
 void walk_sample(const SampleRecord& sample, JvmUnwinder* unwinder, WalkedStack& stack);
 
+/// The same for a sample whose registers are another processor's, which leaves its call chain.
+void walk_foreign_sample(const SampleRecord& sample, WalkedStack& stack);
+
 /// False if the thread is running or has ended.
 bool walk_blocked_thread(pid_t tid, JvmUnwinder& unwinder, WalkedStack& stack);
 

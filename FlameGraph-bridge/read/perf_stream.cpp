@@ -108,6 +108,11 @@ void PerfStream::add_running_process(pid_t pid) {
     pipeline_->queue_running_processes();
 }
 
+void PerfStream::read_kernel_names() {
+    pipeline_->queue.hand_over_until(0);
+    pipeline_->session.read_kernel_names();
+}
+
 void PerfStream::feed(std::string_view bytes) {
     constexpr std::string_view spool_name = "a temporary copy of the recording (see TMPDIR)";
     Pipeline& pipeline = *pipeline_;

@@ -53,6 +53,11 @@ public:
     /// Takes a process's threads and mappings from /proc, for a perf that runs with `--synth=no`. Call it
     /// once perf has begun, and before the first `drain`. A process that has ended adds nothing.
     void add_running_process(pid_t pid);
+    /// Reads the kernel's names now, which would hold up the first sample for some tenths of a second. Call
+    /// it
+    /// once the start of perf's output has been fed.
+    void read_kernel_names();
+
     /// Takes the next bytes, cut anywhere.
     void feed(std::string_view bytes);
     /// Takes a whole regular file, whatever its offset, in place of `feed`.

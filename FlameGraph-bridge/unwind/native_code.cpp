@@ -128,7 +128,7 @@ NativeRule rule_of(Dwarf_Frame* frame, uint64_t address) {
 
 class ProcessLibraries::Library {
 public:
-    Library(Mapping code, uint64_t base) : code_{std::move(code)}, base_{base} {}
+    Library(Mapping code, std::vector<Mapping> parts) : code_{std::move(code)}, parts_{std::move(parts)} {}
 
     const Mapping& code() const { return code_; }
 
@@ -136,7 +136,7 @@ public:
         if (std::exchange(is_loaded_, true)) {
             return;
         }
-        if (const std::optional<hotspot::LoadedElf> elf = hotspot::LoadedElf::read(memory, base_)) {
+        if (const std::optional<hotspot::LoadedElf> elf = hotspot::LoadedElf::read(memory, parts_)) {
             bias_ = elf->bias;
             image_ = frame_tables_image(memory, *elf);
             index_ = image_.empty() ? 0 : bias_ + elf->segment(PT_GNU_EH_FRAME)->p_vaddr;
@@ -172,7 +172,8 @@ public:
 
 private:
     Mapping code_;
-    uint64_t base_;
+    /// All mappings of its file.
+    std::vector<Mapping> parts_;
     bool is_loaded_ = false;
     uint64_t bias_ = 0;
     /// The address of .eh_frame_hdr.
@@ -216,9 +217,14 @@ void ProcessLibraries::read_mappings_again() {
         std::unique_ptr<Library>& known = libraries_[mapping.end];
         const bool is_known =
             known && known->code().start == mapping.start && known->code().inode == mapping.inode;
-        const uint64_t base =
-            first_part != nullptr && first_part->path == mapping.path ? first_part->start : 0;
-        libraries[mapping.end] = is_known ? std::move(known) : std::make_unique<Library>(mapping, base);
+        if (is_known) {
+            libraries[mapping.end] = std::move(known);
+        } else if (first_part != nullptr && first_part->path == mapping.path) {
+            libraries[mapping.end] = std::make_unique<Library>(
+                mapping, hotspot::parts_of_file({first_part, mappings.data() + mappings.size()}));
+        } else {
+            libraries[mapping.end] = std::make_unique<Library>(mapping, std::vector<Mapping>{});
+        }
     }
     if (!libraries.empty()) {
         libraries_ = std::move(libraries);

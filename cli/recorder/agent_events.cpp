@@ -47,7 +47,17 @@ public:
 
     const Profile& profile() override { return profile_.so_far(); }
 
-    Profile take() override {
+    Profile snapshot() override { return after_catching_up(&AgentProfile::snapshot); }
+    Profile take() override { return after_catching_up(&AgentProfile::take); }
+
+    Profile finish() override {
+        Profile profile = take();
+        connection_.close();
+        return profile;
+    }
+
+private:
+    Profile after_catching_up(Profile (AgentProfile::*give)()) {
         std::optional<std::string> problem;
         try {
             if (connection_.is_open()) {
@@ -62,20 +72,13 @@ public:
                 "The JVM was killed, or the agent gave up on a recorder that did not read, so the profile "
                 "ends early";
         }
-        Profile profile = profile_.take();
+        Profile profile = (profile_.*give)();
         if (problem) {
             profile.info.warnings.push_back(*problem);
         }
         return profile;
     }
 
-    Profile finish() override {
-        Profile profile = take();
-        connection_.close();
-        return profile;
-    }
-
-private:
     bool is_live_;
     AgentProfile profile_;
     AgentConnection connection_;

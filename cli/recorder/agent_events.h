@@ -18,7 +18,8 @@ bool is_agent_event(std::string_view event);
 ///
 /// The metrics are alloc_space and alloc_objects; with `live`, inuse_space and inuse_objects before those;
 /// delay and contentions; or exceptions. The info has the event, times, losses, warnings and GC pauses.
-/// With `live`, `take` and `finish` each force one collection, and `profile` counts what is not yet freed.
+/// With `live`, `snapshot`, `take` and `finish` each force one collection, and `profile` counts what is not
+/// yet freed.
 std::unique_ptr<Recorder> record_agent_events(Fd connection, pid_t pid, const RecordOptions& options);
 
 }  // namespace perf_java

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "cli/recorder/combine.h"
 #include "os/clock.h"
 
 namespace perf_java {
@@ -109,15 +110,15 @@ void AgentProfile::add_allocation(const StackSample& allocation, const Sample& s
     }
 }
 
-void AgentProfile::add_wait(const OpenSample& wait, std::chrono::nanoseconds end) {
+void AgentProfile::add_wait(const OpenSample& wait, std::chrono::nanoseconds end, Profile& profile) {
     const uint64_t delay = std::max<int64_t>((end - wait.sample.time).count(), 0);
-    profile_.add(wait.sample, std::array<uint64_t, 2>{delay, wait.is_continued ? 0U : 1U});
+    profile.add(wait.sample, std::array<uint64_t, 2>{delay, wait.is_continued ? 0U : 1U});
 }
 
 void AgentProfile::release(FieldReader fields) {
     const auto time = fields.time();
     if (const auto open = open_.extract(fields.number()); open && topic_ == Topic::locks) {
-        add_wait(open.mapped(), time);
+        add_wait(open.mapped(), time, profile_);
     }
 }
 
@@ -156,30 +157,45 @@ const Profile& AgentProfile::so_far() {
     return profile_;
 }
 
-Profile AgentProfile::take() {
+Profile AgentProfile::snapshot() {
+    const auto collected_at = std::exchange(collected_at_, {});
     if (options_.live) {
-        const auto counted_until = collected_at_.value_or(std::chrono::nanoseconds::max());
-        if (!std::exchange(collected_at_, {})) {
-            profile_.info.warnings.emplace_back(
-                "The JVM ran no collection at the end, so some objects that count as live may be garbage. "
-                "ZGC and Shenandoah run none once the JVM exits, so end the recording before that.");
+        count_live_objects(collected_at.value_or(std::chrono::nanoseconds::max()));
+    }
+    complete_info();
+    Profile profile = copy_of(profile_);
+    if (options_.live && !collected_at) {
+        profile.info.warnings.emplace_back(
+            "The JVM ran no collection at the end, so some objects that count as live may be garbage. "
+            "ZGC and Shenandoah run none once the JVM exits, so end the recording before that.");
+    }
+    for (auto [id, open] : open_) {
+        if (topic_ == Topic::locks && open.sample.time < last_tick_) {
+            open.sample = carry_over(open.sample, profile_, profile);
+            add_wait(open, last_tick_, profile);
         }
-        count_live_objects(counted_until);
+    }
+    return profile;
+}
+
+Profile AgentProfile::take() {
+    const auto counted_until = collected_at_.value_or(std::chrono::nanoseconds::max());
+    Profile profile = snapshot();
+    if (options_.live) {
         std::erase_if(open_, [&](const auto& open) { return open.second.sample.time <= counted_until; });
     }
     Profile next = empty_profile();
     for (auto& [id, open] : open_) {
         if (topic_ == Topic::locks && open.sample.time < last_tick_) {
-            add_wait(open, last_tick_);
             open.sample.time = last_tick_;
             open.is_continued = true;
         }
         open.sample = carry_over(open.sample, profile_, next);
     }
-    complete_info();
     start_ = last_tick_;
     stacks_.forget_frames();
-    return std::exchange(profile_, std::move(next));
+    profile_ = std::move(next);
+    return profile;
 }
 
 }  // namespace perf_java

@@ -24,6 +24,8 @@ public:
 
     /// Up to the agent's last tick. Objects count as live unless they are known to be freed.
     const Profile& so_far();
+    /// What `take` would give.
+    Profile snapshot();
     Profile take();
 
 private:
@@ -38,7 +40,7 @@ private:
     Profile empty_profile() const;
     void add_sample(const StackSample& sample);
     void add_allocation(const StackSample& allocation, const Sample& sample);
-    void add_wait(const OpenSample& wait, std::chrono::nanoseconds end);
+    static void add_wait(const OpenSample& wait, std::chrono::nanoseconds end, Profile& profile);
     void release(FieldReader fields);
     /// Replaces the profile's live values with those of the open objects that were allocated before `time`.
     void count_live_objects(std::chrono::nanoseconds time);

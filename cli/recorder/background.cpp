@@ -71,7 +71,8 @@ std::optional<std::string> BackgroundRecording::ask(std::string_view request) co
         return std::nullopt;
     }
     send_packet(socket, request);
-    if (!wait_readable(socket.get(), std::chrono::minutes{2})) {
+    // A dump of live objects waits for a full collection.
+    if (!wait_readable(socket.get(), std::chrono::minutes{6})) {
         throw Error{fmt::format("The recorder of JVM {} does not answer", pid_),
                     "If it has been stopped by a signal, continue it with SIGCONT."};
     }

@@ -14,19 +14,18 @@ namespace perf_java {
 
 /// Runs a command, and records it and every process that it starts, from their first instructions.
 ///
-/// With the agent, each JVM loads it through JAVA_TOOL_OPTIONS. Loaded that early it costs
-/// no warning, sees every compilation with exact inlining, and holds the JVM's exit until its samples are
-/// named.
+/// By default its JVMs load nothing, and get two flags through JAVA_TOOL_OPTIONS. With --agent, or for the
+/// agent's events, they load the agent that way. It holds a JVM's exit until its samples are named.
 class CommandRecording {
 public:
-    CommandRecording(const std::vector<std::string>& command, bool uses_agent);
+    CommandRecording(const std::vector<std::string>& command, const RecordOptions& options);
     ~CommandRecording();
 
     /// Lets the command run. Throws, and runs nothing, if the recording cannot start.
     void start(const RecordOptions& options);
 
     Recorder& recorder() { return *recorder_; }
-    /// The command's pid and words, with the release of the first JVM that it has started.
+    /// The command's pid and name, with the release of the first JVM that it has started.
     const Jvm& subject() const { return subject_; }
 
     /// Ends what is left of the recording, and gives the command's exit status once it has ended too.
@@ -35,7 +34,7 @@ public:
 private:
     std::unique_ptr<Recorder> record_with_perf(const RecordOptions& options);
     std::unique_ptr<Recorder> record_with_agents(const RecordOptions& options);
-    std::optional<Jvm> meet_jvm(pid_t pid);
+    std::optional<Jvm> meet(std::optional<Jvm> jvm);
 
     std::unique_ptr<AgentListener> listener_;
     HeldCommand command_;

@@ -33,14 +33,13 @@ JvmOutcome record_one_of_many(const Jvm& jvm, const std::function<void(const Jvm
         record(ready);
         return JvmOutcome::recorded;
     } catch (const std::exception& failure) {
+        const Error error = as_error(failure);
         if (!is_running(jvm)) {
-            print_note(has_begun ? fmt::format("JVM {} has exited: {}", jvm.pid, failure.what())
+            print_note(has_begun ? fmt::format("JVM {} has exited: {}", jvm.pid, error.what())
                                  : fmt::format("JVM {} exited before it could be recorded", jvm.pid));
             return JvmOutcome::left_early;
         }
-        const auto* error = dynamic_cast<const Error*>(&failure);
-        print_error(fmt::format("JVM {} is not recorded: {}", jvm.pid, failure.what()),
-                    error != nullptr ? error->fix() : "");
+        print_error(fmt::format("JVM {} is not recorded: {}", jvm.pid, error.what()), error.fix());
         return JvmOutcome::failed;
     }
 }

@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/process_status.h"
+#include "profile/jvm_thread_name.h"
 
 namespace perf_java {
 
@@ -12,17 +13,22 @@ using namespace std::chrono_literals;
 
 JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)} {
     source_.thread_name = [this](pid_t tid) { return thread_name(tid); };
+    source_.complete_thread_name = [this](pid_t tid, std::string_view kernel_name) {
+        std::string earlier = memory_ ? memory_->earlier_thread_name(tid) : "";
+        return !earlier.empty() && is_kernel_name_of(kernel_name, earlier) ? earlier
+                                                                           : jvm_thread_name(kernel_name);
+    };
 }
 
-void JvmWatch::read_memory() {
-    memory_.emplace(jvm_.pid, jvm_.root);
+void JvmWatch::read_memory(Fd lent) {
+    memory_.emplace(jvm_.pid, std::move(lent));
     source_.unwinder = &unwinder_.emplace(*memory_);
     // Unlike the command line, these show what option files and defaults have set.
     jvm_.flags.preserve_frame_pointer |= memory_->flag("PreserveFramePointer").value_or(false);
 }
 
 void JvmWatch::follow_running(Fd agent) {
-    agent_.emplace(std::move(agent));
+    agent_.emplace(std::move(agent), AgentSessionOptions{.only_new_code = reads_memory()});
     try {
         agent_->wait_until_ready(3 * default_attach_timeout);
     } catch (const Error&) {
@@ -88,15 +94,21 @@ std::string JvmWatch::thread_name(pid_t tid) {
     return name;
 }
 
+bool JvmWatch::sees_gc_pauses() const {
+    return agent_ || (memory_ && memory_->flag("UsePerfData") != false);
+}
+
 bool JvmWatch::has_exact_inlining() const {
     return is_followed_from_start_ || jvm_.flags.debug_non_safepoints;
 }
 
 void JvmWatch::add_news(ProfileInfo& info, uint64_t samples) {
+    // The agent's are exact, and the counters' must be taken all the same.
+    const std::vector<GcPause> counted = memory_ ? memory_->take_gc_pauses() : std::vector<GcPause>{};
+    for (const GcPause& pause : agent_ ? agent_->take_gc_pauses() : counted) {
+        info.markers.push_back({pause.start, pause.length, "GC pause"});
+    }
     if (agent_) {
-        for (const GcPause& pause : agent_->take_gc_pauses()) {
-            info.markers.push_back({pause.start, pause.length, "GC pause"});
-        }
         for (std::string& warning : agent_->take_warnings()) {
             warnings_.push_back(std::move(warning));
         }

@@ -21,7 +21,7 @@ public:
     JvmWatch& operator=(const JvmWatch&) = delete;
 
     /// Each throws, and then leaves the watch as it was.
-    void read_memory();
+    void read_memory(Fd lent = {});
     void follow_running(Fd agent);
     /// For a JVM that waits at its start. It will also wait at its exit, until `let_go`.
     void follow_starting(Fd agent);
@@ -29,6 +29,7 @@ public:
     const Jvm& jvm() const { return jvm_; }
     bool reads_memory() const { return memory_.has_value(); }
     bool has_agent() const { return agent_.has_value(); }
+    bool sees_gc_pauses() const;
     const JavaSource& source() const { return source_; }
 
     /// Takes in what the agent has sent.

@@ -22,7 +22,7 @@ void check_may_sample_switches(const std::string& event) {
                                 "kernel.perf_event_paranoid of 1 or less (it is {})",
                                 event, trim(level)),
                     geteuid() == 0
-                        ? "In a container, add CAP_PERFMON, and let seccomp pass perf_event_open."
+                        ? "In a container, add CAP_PERFMON."
                         : "Run this with sudo, or first run: sudo sysctl kernel.perf_event_paranoid=1"};
     }
 }

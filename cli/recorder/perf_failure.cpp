@@ -3,8 +3,13 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "cli/recorder/perf_process.h"
+#include <csignal>
+#include <cstring>
+
+#include "cli/recorder/kernel_rights.h"
+#include "cli/recorder/perf_program.h"
 #include "os/fd.h"
+#include "os/process_rights.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -23,19 +28,12 @@ std::string perf_complaint(std::string_view messages) {
     return join(lines, " ");
 }
 
-Error kernel_refusal(const std::string& event) {
-    const std::string level{trim(try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown"))};
-    const std::string cause =
-        fmt::format("The kernel refused to let perf record {} (perf_event_paranoid is {})", event, level);
-    if (geteuid() == 0) {
-        return Error{
-            cause, "In a container, add CAP_PERFMON or CAP_SYS_ADMIN, and let seccomp pass perf_event_open."};
-    }
-    return Error{
-        cause,
-        parse_integer<int>(level).value_or(0) > 2
-            ? "Run this with sudo, or first run: sudo sysctl kernel.perf_event_paranoid=2"
-            : "Run this with sudo. Without it, you may record only your own JVMs, outside the kernel."};
+Error kernel_refusal(const std::string& event, pid_t pid) {
+    return sampling_obstacle(pid).value_or(Error{
+        fmt::format("The kernel refused to let perf record {} (perf_event_paranoid is {})", event,
+                    kernel_setting("perf_event_paranoid").value_or(0)),
+        geteuid() == 0 ? "In a container, add CAP_PERFMON or CAP_SYS_ADMIN."
+                       : "Run this with sudo. Without it, you may record only events outside the kernel."});
 }
 
 }  // namespace
@@ -52,7 +50,17 @@ bool may_be_thread_race(std::string_view messages, int status) {
            contains(messages, "Couldn't create thread/CPU maps");
 }
 
-Error explain_perf_failure(std::string_view messages, int status, const std::string& event) {
+Error explain_perf_failure(std::string_view messages, int status, const std::string& event, pid_t pid) {
+    // perf's words for this are many, and none says it.
+    if (const auto process = read_process_status(pid); pid != 0 && (!process || process->has_exited)) {
+        return Error{fmt::format("Process {} has exited", pid), "`perf-java list` shows the JVMs."};
+    }
+    // 129 is perf's own status for a wrong flag.
+    if (status > 129 && status < 128 + SIGRTMIN) {
+        return Error{
+            fmt::format("perf was ended by signal {} ({})", status - 128, strsignal(status - 128)),
+            "Record again. If the host is short of memory, `dmesg` shows whether the kernel killed it."};
+    }
     const std::string see_list = "`perf list` shows the events that it has.";
     if (is_buffer_refusal(messages)) {
         return Error{"The kernel refused the memory for perf's buffers",
@@ -80,7 +88,7 @@ Error explain_perf_failure(std::string_view messages, int status, const std::str
     }
     if (contains(messages, "perf_event_paranoid") || contains(messages, "No permission to enable") ||
         contains(messages, "Operation not permitted") || contains(messages, "Permission denied")) {
-        return kernel_refusal(event);
+        return kernel_refusal(event, pid);
     }
     const std::string complaint = perf_complaint(messages);
     return Error{

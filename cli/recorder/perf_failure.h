@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
 #include <string_view>
 
@@ -8,7 +10,8 @@
 namespace perf_java {
 
 /// The cause and the fix for a `perf record` of `event` that ended with `status` after printing `messages`.
-Error explain_perf_failure(std::string_view messages, int status, const std::string& event);
+/// `pid` is its target.
+Error explain_perf_failure(std::string_view messages, int status, const std::string& event, pid_t pid = 0);
 
 /// Whether the kernel refused to lock as much memory as the buffers need.
 bool is_buffer_refusal(std::string_view messages);

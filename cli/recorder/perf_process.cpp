@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "cli/recorder/perf_program.h"
 #include "os/clock.h"
 #include "os/error.h"
 
@@ -17,21 +18,8 @@ constexpr size_t perf_chunk_bytes = 1 << 20;
 /// Past this, perf waits for us, and the kernel counts the samples that it drops.
 constexpr size_t most_waiting_chunks = 256;
 constexpr size_t most_spare_chunks = 8;
-constexpr std::chrono::milliseconds ping_interval{50};
 
 }  // namespace
-
-std::string perf_program() {
-    const char* program = std::getenv("PERF");
-    return program != nullptr && *program != '\0' ? program : "perf";
-}
-
-void need_perf() {
-    if (run_program({"/bin/sh", "-c", R"sh(test -x "$(command -v "$0")")sh", perf_program()}).status != 0) {
-        throw Error{"Cannot run " + perf_program(),
-                    "Install perf (Debian: apt install linux-perf), or set PERF to its path."};
-    }
-}
 
 PerfProcess::PerfProcess(const std::vector<std::string>& arguments) {
     std::vector<std::string> command{perf_program(), "record", "--control", "fd:3,4", "-o", "-"};
@@ -90,6 +78,7 @@ void PerfProcess::keep_drained() {
     std::chrono::nanoseconds last_answer{};
     bool awaits_answer = false;
     for (bool is_open = true; is_open;) {
+        const std::chrono::milliseconds ping_interval = ping_interval_;
         if (!awaits_answer && monotonic_now() >= last_answer + ping_interval) {
             awaits_answer = write(commands_.write_end.get(), "ping\n", 5) > 0;
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -14,11 +15,6 @@
 
 namespace perf_java {
 
-/// The program that `PERF` names, or "perf".
-std::string perf_program();
-/// Throws if that cannot be run, so that no JVM is touched in vain.
-void need_perf();
-
 /// A running `perf record` that writes to a pipe, and dies with the thread that started it.
 ///
 /// perf empties the kernel's buffers only when they are half full, which for an idle target is never. So a
@@ -32,6 +28,9 @@ public:
 
     /// Waits until perf samples, and gives that time. Nothing if perf ended first.
     std::optional<std::chrono::nanoseconds> wait_for_start();
+
+    /// Samples then come within milliseconds, and not within a tenth of a second.
+    void hurry() { ping_interval_ = std::chrono::milliseconds{3}; }
 
     struct Progress {
         /// Every record up to this time has been given.
@@ -66,6 +65,7 @@ private:
     Fd messages_ = memory_file();
     std::optional<Child> child_;
 
+    std::atomic<std::chrono::milliseconds> ping_interval_{std::chrono::milliseconds{50}};
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<Chunk> full_;

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "cli/recorder/combine.h"
 #include "cli/recorder/off_cpu.h"
 #include "cli/recorder/perf_failure.h"
 #include "cli/recorder/start_perf.h"
 #include "os/clock.h"
+#include "os/stop_request.h"
 
 namespace perf_java {
 
@@ -17,10 +19,18 @@ PerfRecorder::PerfRecorder(PerfTarget target, const RecordOptions& options)
     : target_{std::move(target)}, event_{options.event}, stream_{stream_options(options)} {
     StartedPerf started = start_perf(target_.pid, options, target_.snapshots);
     perf_ = std::move(started.process);
+
     if (!started.describes_process) {
         stream_.add_running_process(target_.pid);
     }
-    stream_.begin(*perf_->wait_for_start());
+    if (!target_.is_hurried) {
+        stream_.begin(*perf_->wait_for_start());
+        return;
+    }
+    read_perf({});
+    stream_.read_kernel_names();
+    stream_.begin(monotonic_now());
+    perf_->hurry();
 }
 
 PerfStreamOptions PerfRecorder::stream_options(const RecordOptions& options) {
@@ -94,12 +104,10 @@ void PerfRecorder::drop_ended_jvms(std::chrono::nanoseconds drained) {
     });
 }
 
-Profile PerfRecorder::take() {
-    Profile profile = stream_.take();
+Profile PerfRecorder::with_news(Profile profile) {
     for (const auto& [pid, watch] : target_.watches) {
         watch->add_news(news_, stream_.sample_count() - samples_taken_);
     }
-    samples_taken_ = stream_.sample_count();
     ProfileInfo& info = profile.info;
     info.markers.insert(info.markers.end(), news_.markers.begin(), news_.markers.end());
     for (const std::string& warning : news_.warnings) {
@@ -107,12 +115,24 @@ Profile PerfRecorder::take() {
             info.warnings.push_back(warning);
         }
     }
+    return profile;
+}
+
+Profile PerfRecorder::snapshot() {
+    return with_news(copy_of(stream_.profile()));
+}
+
+Profile PerfRecorder::take() {
+    Profile profile = with_news(stream_.take());
+    samples_taken_ = stream_.sample_count();
     news_ = {};
     return profile;
 }
 
 Profile PerfRecorder::finish() {
     const auto end = monotonic_now();
+    // A service manager ends perf and this program together.
+    const bool has_ended_unasked = perf_has_ended_ && stop_request() == 0;
     perf_->stop();
     while (!perf_has_ended_ && monotonic_now() < end + 30s) {
         read_perf(100ms);
@@ -120,9 +140,10 @@ Profile PerfRecorder::finish() {
     if (!perf_has_ended_) {
         news_.warnings.emplace_back(
             "perf did not end when it was asked to, so the last samples may be missing");
-    } else if (const int status = perf_->status(); status != 0) {
-        news_.warnings.push_back(fmt::format("The recording is cut short: {}",
-                                             explain_perf_failure(perf_->messages(), status, event_).what()));
+    } else if (const int status = perf_->status(); status != 0 && target_.is_running()) {
+        const Error cause = explain_perf_failure(perf_->messages(), status, event_, target_.pid);
+        news_.warnings.push_back(fmt::format("The recording is cut short: {}", cause.what()));
+        early_end_ = has_ended_unasked ? std::optional{cause} : std::nullopt;
     }
     for (const auto& [pid, watch] : target_.watches) {
         watch->catch_up();

@@ -22,7 +22,7 @@ struct RecordOptions {
     std::string event = "cpu";
     int frequency_hz = 99;
     StackMode stacks = StackMode::automatic;
-    /// Unset leaves the choice to the recorder.
+    /// Unset loads it only into a JVM that cannot be read.
     std::optional<bool> use_agent;
     Detail detail = Detail::totals;
 

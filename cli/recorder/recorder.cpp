@@ -4,8 +4,12 @@
 #include <sys/utsname.h>
 
 #include "attach/attach.h"
+#include "attach/other_way.h"
 #include "cli/recorder/agent_events.h"
+#include "cli/recorder/kernel_rights.h"
+#include "cli/recorder/perf_program.h"
 #include "cli/recorder/perf_recorder.h"
+#include "cli/recorder/start_perf.h"
 #include "cli/recorder/watch_choice.h"
 #include "os/status.h"
 
@@ -25,11 +29,15 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
     const std::string opening =
         fmt::format("Recording JVM {} ({}): {}", jvm.pid, jvm.main_class, options.event);
     if (is_agent_event(options.event)) {
-        auto recorder = record_agent_events(connect_agent(jvm), jvm.pid, options);
+        auto recorder = record_agent_events(connect_agent(jvm, AttachJob::watch), jvm.pid, options);
         print_status(opening + ", through the agent");
         return recorder;
     }
     need_perf();
+    // A JVM that cannot be read gets the agent, so first let perf show that it may sample that one.
+    if (sampling_obstacle(jvm.pid) && memory_obstacle(jvm)) {
+        start_perf(jvm.pid, options, false);
+    }
     const std::shared_ptr<JvmWatch> watch = watch_running_jvm(jvm, options);
     const bool snapshots = wants_full_stacks(options) && watch->reads_memory();
     auto recorder = std::make_unique<PerfRecorder>(PerfTarget{.pid = jvm.pid,

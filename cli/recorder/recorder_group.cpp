@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "cli/recorder/combine.h"
-
 namespace perf_java {
 
 bool RecorderGroup::pump() {
@@ -31,8 +29,7 @@ const Profile& RecorderGroup::profile() {
     return snapshot_ ? *snapshot_ : snapshot_.emplace();
 }
 
-Profile RecorderGroup::gather(Profile (Recorder::*end)()) {
-    std::optional<Profile> all = std::exchange(left_, std::nullopt);
+Profile RecorderGroup::gather(Profile (Recorder::*end)(), std::optional<Profile> all) {
     for (const auto& member : members_) {
         combine(all, (*member.*end)());
     }

@@ -4,8 +4,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "cli/recorder/combine.h"
 #include "cli/recorder/recorder.h"
 
 namespace perf_java {
@@ -21,11 +23,14 @@ public:
 
     bool pump() override;
     const Profile& profile() override;
-    Profile take() override { return gather(&Recorder::take); }
-    Profile finish() override { return gather(&Recorder::finish); }
+    Profile snapshot() override {
+        return gather(&Recorder::snapshot, left_ ? std::optional{copy_of(*left_)} : std::nullopt);
+    }
+    Profile take() override { return gather(&Recorder::take, std::exchange(left_, {})); }
+    Profile finish() override { return gather(&Recorder::finish, std::exchange(left_, {})); }
 
 private:
-    Profile gather(Profile (Recorder::*end)());
+    Profile gather(Profile (Recorder::*end)(), std::optional<Profile> all);
 
     NextMember next_member_;
     std::function<bool()> is_running_;

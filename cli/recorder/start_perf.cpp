@@ -128,8 +128,8 @@ StartedPerf start_perf(pid_t pid, const RecordOptions& options, bool snapshots) 
         const bool can_shrink = is_buffer_refusal(messages) && snapshots && !user.sets_buffer;
         // That an old perf lacks our last resort is not why it failed before.
         if (!failure || !contains(messages, "unknown option `synth")) {
-            failure =
-                explain_perf_failure(messages, status, user.event.value_or(perf_event_name(options.event)));
+            failure = explain_perf_failure(messages, status,
+                                           user.event.value_or(perf_event_name(options.event)), pid);
         }
         if (--failures_left == 0 || !(can_shrink || may_be_thread_race(messages, status))) {
             throw Error{*failure};

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "attach/agent_requests.h"
 #include "attach/attach.h"
+#include "attach/other_way.h"
 #include "attach/write_map.h"
 #include "cli/recorder/off_cpu.h"
 #include "os/error.h"
@@ -10,16 +12,6 @@
 
 namespace perf_java {
 namespace {
-
-template <typename Step>
-std::optional<Error> failure_of(Step step) {
-    try {
-        step();
-        return std::nullopt;
-    } catch (const Error& error) {
-        return error;
-    }
-}
 
 /// `why` is empty if the user chose frame pointers.
 void note_frame_pointers(const Jvm& jvm, const std::string& why) {
@@ -35,58 +27,88 @@ void note_frame_pointers(const Jvm& jvm, const std::string& why) {
     }
 }
 
+/// Gives why the agent could not be loaded. The watch then shows whether it has lent the memory.
+std::optional<Error> borrow_memory(JvmWatch& watch, Jvm& jvm) {
+    Fd connection;
+    if (std::optional<Error> no_agent =
+            failure_of([&] { connection = connect_agent(jvm, AttachJob::watch); })) {
+        return no_agent;
+    }
+    jvm.agent_is_loaded = true;
+    failure_of([&] { watch.read_memory(request_memory(std::move(connection), default_attach_timeout)); });
+    return std::nullopt;
+}
+
+/// The last resort, for a JVM that can be attached to but refuses agents.
+void use_own_map(const Jvm& jvm, const Error& no_memory, const Error& no_agent) {
+    if (failure_of([&] { write_map(jvm, {.via = MapSource::jcmd}); })) {
+        throw Error{fmt::format("{}; {}", no_memory.what(), no_agent.what()), no_memory.fix()};
+    }
+    print_note(fmt::format("Names come from the JVM's own map, made now, so newer code may be misnamed: {}",
+                           no_agent.what()));
+}
+
 }  // namespace
 
 bool wants_full_stacks(const RecordOptions& options) {
     return can_unwind_snapshots && options.stacks != StackMode::frame_pointers;
 }
 
-std::shared_ptr<JvmWatch> watch_running_jvm(const Jvm& jvm, const RecordOptions& options) {
+std::shared_ptr<JvmWatch> watch_running_jvm(Jvm jvm, const RecordOptions& options) {
     auto watch = std::make_shared<JvmWatch>(jvm);
-    const auto read_memory = [&] { watch->read_memory(); };
-    const auto follow = [&] { watch->follow_running(connect_agent(jvm)); };
-    const bool agent_is_wanted = options.use_agent.value_or(prefers_agent(jvm));
-    const bool memory_is_wanted =
-        wants_full_stacks(options) || !agent_is_wanted || is_off_cpu_event(options.event);
+    const bool asks_for_agent = options.use_agent == true;
+    const bool wants_memory =
+        !asks_for_agent || wants_full_stacks(options) || is_off_cpu_event(options.event);
 
-    std::optional<Error> no_memory = memory_is_wanted ? failure_of(read_memory) : std::nullopt;
-    if (no_memory && (options.stacks == StackMode::full || options.use_agent == false)) {
+    const std::optional<Error> no_memory =
+        wants_memory ? failure_of([&] { watch->read_memory(); }) : std::nullopt;
+    if (no_memory && (options.use_agent == false || !is_running(jvm))) {
+        throw with_advice_if_attachable(*no_memory, jvm, "Leave out --no-agent.");
+    }
+    std::optional<Error> no_agent = no_memory ? borrow_memory(*watch, jvm) : std::nullopt;
+    const bool lacks_memory = no_memory && !watch->reads_memory();
+    if (lacks_memory && options.stacks == StackMode::full) {
         throw Error{*no_memory};
     }
-    const std::optional<Error> no_agent = agent_is_wanted || no_memory ? failure_of(follow) : std::nullopt;
-    if (no_agent && options.use_agent == true) {
-        throw Error{*no_agent};
+    if (!no_agent && (asks_for_agent || lacks_memory)) {
+        no_agent = failure_of([&] {
+            watch->follow_running(
+                connect_agent(jvm, watch->reads_memory() ? AttachJob::watch : AttachJob::list_code));
+        });
     }
-    if (no_agent && !memory_is_wanted) {
-        no_memory = failure_of(read_memory);
+    if (no_agent && asks_for_agent) {
+        throw with_advice_if_readable(*no_agent, jvm,
+                                      "Leave out --agent: reading its memory needs no attach.");
     }
-    if (no_agent && no_memory) {
-        if (failure_of([&] { write_map(jvm, {.via = MapSource::jcmd}); })) {
-            throw Error{*no_agent};
-        }
-        print_note(
-            fmt::format("Names come from the JVM's own map, made now, so newer code may be misnamed: {}",
-                        no_agent->what()));
-    } else if (no_agent) {
-        print_note(fmt::format("Going on without the agent: {}", no_agent->what()));
+    if (no_agent) {
+        use_own_map(jvm, *no_memory, *no_agent);
+    } else if (no_memory && !lacks_memory) {
+        print_note(fmt::format("{}. The agent has lent it instead.", no_memory->what()));
     }
-    if (!wants_full_stacks(options) || no_memory) {
+    if (!wants_full_stacks(options) || lacks_memory) {
         note_frame_pointers(watch->jvm(), wants_full_stacks(options) ? no_memory->what() : "");
+    }
+    if (options.detail == Detail::times && watch->reads_memory() && !watch->sees_gc_pauses()) {
+        print_note(fmt::format(
+            "JVM {} has -XX:-UsePerfData, so the timeline has no GC pauses. --agent adds them.", jvm.pid));
     }
     return watch;
 }
 
 std::shared_ptr<JvmWatch> watch_started_jvm(const Jvm& jvm, const RecordOptions& options) {
     auto watch = std::make_shared<JvmWatch>(jvm);
-    if (wants_full_stacks(options) || options.use_agent == false) {
-        if (const auto no_memory = failure_of([&] { watch->read_memory(); }); no_memory && is_running(jvm)) {
-            print_note(
-                fmt::format("The stacks of JVM {} will be short: {}. `--stacks fp` needs no such access.",
-                            jvm.pid, no_memory->what()));
+    const std::optional<Error> failure = failure_of([&] {
+        if (options.use_agent != true) {
+            watch = watch_running_jvm(jvm, options);
+        } else if (wants_full_stacks(options)) {
+            watch->read_memory();
+        } else {
+            note_frame_pointers(jvm, "");
         }
-    }
-    if (!wants_full_stacks(options)) {
-        note_frame_pointers(watch->jvm(), "");
+    });
+    if (failure && is_running(jvm)) {
+        print_note(fmt::format("The stacks of JVM {} will be short: {}. {}", jvm.pid, failure->what(),
+                               failure->fix()));
     }
     return watch;
 }

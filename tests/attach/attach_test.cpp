@@ -4,11 +4,11 @@
 
 #include "attach/attach_reply.h"
 #include "attach/container.h"
-#include "attach/java_command.h"
 #include "attach/jcmd_map.h"
 #include "attach/jvm_counters.h"
 #include "attach/jvm_release.h"
 #include "attach/tmp_folder.h"
+#include "hotspot/java_command.h"
 #include "os/output_file.h"
 #include "tests/support/places.h"
 

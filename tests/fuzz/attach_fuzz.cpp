@@ -5,10 +5,10 @@
 
 #include "attach/attach_reply.h"
 #include "attach/container.h"
-#include "attach/java_command.h"
 #include "attach/jcmd_map.h"
 #include "attach/jvm_counters.h"
 #include "attach/jvm_release.h"
+#include "hotspot/java_command.h"
 #include "os/text.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -174,14 +174,20 @@ public:
 
     /// Gives the JVM the counts of unloaded and of loaded classes, and returns their addresses.
     std::pair<uint64_t, uint64_t> keep_counts() {
-        const auto entry = [](std::string name) {
-            name.resize(32);
-            return words({64, 32, 24, 0}) + name;
-        };
-        const uint64_t start =
-            put(words({16, 2}) + entry("java.cls.unloadedClasses") + entry("java.cls.loadedClasses"));
+        const uint64_t first = keep_counters({"java.cls.unloadedClasses", "java.cls.loadedClasses"});
+        return {first, first + counter_size};
+    }
+    static constexpr uint64_t counter_size = 96;
+    /// The address of the first one's value.
+    uint64_t keep_counters(const std::vector<std::string>& names) {
+        std::string bytes = words({16, names.size()});
+        for (std::string name : names) {
+            name.resize(counter_size - 48);
+            bytes += words({counter_size, 48, 24, 0, 0, 0}) + name;
+        }
+        const uint64_t start = put(bytes);
         vm.layout.counter = {{put(words({start})), 8}, {0, 4}, {8, 4}, {0, 4}, {8, 4}, {16, 4}};
-        return {start + 40, start + 104};
+        return start + 40;
     }
 
     hotspot::CodeHistory history() {

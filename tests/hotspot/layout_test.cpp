@@ -42,7 +42,7 @@ TEST(Layout, RefusesALibraryWithoutTables) {
 }
 
 TEST(LiveJvm, RefusesAProcessThatIsNoJvm) {
-    EXPECT_THAT([] { LiveJvm(getpid(), ""); }, ThrowsMessage<Error>(HasSubstr("has no libjvm.so")));
+    EXPECT_THAT([] { LiveJvm{getpid()}; }, ThrowsMessage<Error>(HasSubstr("has no libjvm.so")));
 }
 
 TEST(ProcessMemory, ReadsUpToAHoleAndGathersAroundIt) {

@@ -7,6 +7,7 @@
 #include "os/output_file.h"
 #include "symbols/jit_files.h"
 #include "tests/perf_data/reading.h"
+#include "tests/support/needs.h"
 #include "tests/support/places.h"
 
 namespace perf_java::test {
@@ -118,9 +119,7 @@ TEST(JitNames, TheJournalOfAnEarlierOwnerOfThePidIsNotUsed) {
 }
 
 TEST(JitNames, AMapThatAnotherUserPlantedForALiveProcessIsNotUsed) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "Making another user's file needs root";
-    }
+    NEED_ROOT("Making another user's file needs root");
     const FileInTmp map{".map", jit_map, getpid()};
     EXPECT_EQ(JitFiles(getpid(), {}).map().symbols().size(), 3);
     ASSERT_EQ(chown(map.path.c_str(), 54321, 54321), 0);

@@ -10,6 +10,7 @@
 #include "os/text.h"
 #include "symbols/module_files.h"
 #include "tests/perf_data/reading.h"
+#include "tests/support/needs.h"
 #include "tests/support/sandbox.h"
 
 namespace perf_java::test {
@@ -127,9 +128,7 @@ TEST_F(NativeNames, WithoutABuildIdAReplacedFileIsToldByItsInode) {
 }
 
 TEST_F(NativeNames, ADeletedLibraryIsReadFromTheProcessThatHasIt) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "/proc/PID/map_files needs root";
-    }
+    NEED_ROOT("/proc/PID/map_files needs root");
     shell("rm lib.so; cp \"$2\" lib.so");
     mapping_.inode = inode_of_library();
     mapping_.path += " (deleted)";
@@ -152,9 +151,7 @@ TEST_F(NativeNames, AFileThatNoSampleTouchesIsNotLookedFor) {
 }
 
 TEST_F(NativeNames, ALiveContainersLibraryAndMapComeBeforeTheHosts) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "A container needs root";
-    }
+    NEED_ROOT("A container needs root");
     shell("rm lib.so; cp \"$2\" lib.so");
     Background container{
         unshared({"--pid", "--mount-proc"}, "mount --bind \"$BUILD\" lib.so\n" + own_tmp() +
@@ -213,7 +210,7 @@ TEST(KernelNames, TheRunningKernelNamesOnlyItsOwnRecordings) {
         return end == std::string::npos ? 0 : *parse_integer<uint64_t>(kallsyms.substr(end - 16, 16), 16);
     };
     if (address_of("_text") == 0) {
-        GTEST_SKIP() << "The kernel hides its addresses from this user";
+        CANNOT_RUN("The kernel hides its addresses from this user");
     }
     const auto name_in = [&](Recording recording, uint64_t shift) {
         recording.map_kernel(address_of("_text") + shift)

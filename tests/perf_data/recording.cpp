@@ -172,6 +172,16 @@ Recording& Recording::lost(uint64_t time, uint64_t count) {
     return side_record(PERF_RECORD_LOST, 0, words({id_of_event(0), count}), time, -1, -1);
 }
 
+Recording& Recording::lost_in_all(uint64_t time, uint64_t count) {
+    return side_record(PERF_RECORD_LOST_SAMPLES, 0, words({count}), time, -1, -1);
+}
+
+Recording& Recording::deferred_chain(uint64_t time, pid_t tid, uint64_t cookie,
+                                     const std::vector<uint64_t>& chain) {
+    return side_record(22, PERF_RECORD_MISC_USER, words({cookie, chain.size()}) + words(chain), time,
+                       unused_pid(), tid);
+}
+
 Recording& Recording::switch_thread(uint64_t time, pid_t tid, uint16_t misc) {
     return side_record(PERF_RECORD_SWITCH, misc, "", time, unused_pid(), tid);
 }

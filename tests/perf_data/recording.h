@@ -75,6 +75,9 @@ public:
     Recording& fork(uint64_t time, pid_t parent, pid_t pid, pid_t tid);
     Recording& exit(uint64_t time, pid_t pid, pid_t tid);
     Recording& lost(uint64_t time, uint64_t count);
+    /// perf's sum of all losses, at the end.
+    Recording& lost_in_all(uint64_t time, uint64_t count);
+    Recording& deferred_chain(uint64_t time, pid_t tid, uint64_t cookie, const std::vector<uint64_t>& chain);
     /// `misc` is 0 for a switch in.
     Recording& switch_thread(uint64_t time, pid_t tid, uint16_t misc);
     Recording& end_round() { return record(68, 0, ""); }

@@ -148,6 +148,43 @@ TEST_F(PerfRecords, ASnapshotIsWalkedByItsFramePointersAndSaysSo) {
     EXPECT_THAT(profile.info.warnings, ElementsAre(HasSubstr("walked by frame pointers only")));
 }
 
+TEST_F(PerfRecords, ASnapshotOfAnotherProcessorIsNotReadAsOurs) {
+    const Recording dwarf =
+        jvm_recording({{.fields = usual_fields | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER}})
+            .text_feature(6, "aarch64")
+            .sample({.time = 10,
+                     .user = {in_total},
+                     .registers = {0x508, 0x500, in_price},
+                     .stack = {0, 0x518, in_total, 0x508, in_main}});
+    const Profile profile = read_back(dwarf);
+    EXPECT_EQ(stacks_of(profile), (Stacks{{"[truncated];Cart.total", 1}}));
+    EXPECT_EQ(profile.info.cut_stacks, 1);
+    EXPECT_THAT(profile.info.warnings, ElementsAre(HasSubstr("of another processor (aarch64)")));
+}
+
+TEST_F(PerfRecords, DeferredUserFramesJoinTheirSamplesOrAreMissed) {
+    constexpr uint64_t deferred = -640;
+    recording_.sample({10, {deferred, 7}})
+        .sample({.time = 11, .user = {deferred, 7}, .tid = other_})
+        .sample({12, {deferred, 7}})
+        .deferred_chain(13, pid_, 7, {in_total, in_main})
+        .deferred_chain(14, other_, 7, {in_price, in_main})
+        .sample({15, {deferred, 8}});
+    const Profile profile = read_back(recording_);
+    EXPECT_EQ(stacks_of(profile),
+              (Stacks{{"Shop.main;Cart.total", 2}, {"Shop.main;Item.price", 1}, {"[truncated]", 1}}));
+    EXPECT_THAT(profile.info.warnings, ElementsAre(HasSubstr("1 stacks lack their user frames")));
+}
+
+TEST_F(PerfRecords, ALossCountsInOnePeriodOnly) {
+    PerfStream stream{{.is_live = true}};
+    stream.feed(recording_.lost(10, 5).sample({11, {in_main}}).lost(20, 2).lost_in_all(30, 8).pipe_layout());
+    stream.drain(std::chrono::nanoseconds{15});
+    EXPECT_EQ(stream.take().info.lost_samples, 5);
+    stream.finish();
+    EXPECT_EQ(stream.take().info.lost_samples, 3);
+}
+
 TEST_F(PerfRecords, SamplesOfManyBatchesKeepTheirStacksAndTheirOrder) {
     const std::vector<uint64_t> chains[] = {
         {in_main}, {in_total, in_main}, {in_price, in_total, in_main}, {in_price}, {in_price, in_main}};

@@ -95,6 +95,21 @@ TEST(Combine, AddsRecordingsSideBySideInTime) {
     EXPECT_EQ(all->name(all->frames_of(all->samples()[1].stack).front()), "Early.run");
 }
 
+TEST(Combine, KeepsTheLossesAndWarningsOfAPartWithoutSamples) {
+    Profile empty;
+    empty.info = {.lost_samples = 7, .warnings = {"All was lost"}};
+    Profile full;
+    full.add({full.push(empty_stack, full.intern_frame("Shop.main", FrameKind::compiled))}, 1);
+    for (const auto& [first, second] : {std::pair{&empty, &full}, {&full, &empty}}) {
+        std::optional<Profile> all;
+        combine(all, *first);
+        combine(all, *second);
+        EXPECT_EQ(all->total(), 1);
+        EXPECT_EQ(all->info.lost_samples, 7);
+        EXPECT_THAT(all->info.warnings, ElementsAre("All was lost"));
+    }
+}
+
 TEST(TypedTime, HasAUnitOrIsInSeconds) {
     EXPECT_EQ(parse_time(" 2.5 "), 2500ms);
     EXPECT_EQ(parse_time("5m"), 300s);

@@ -40,7 +40,7 @@ std::map<int, Jdk> installed_jdks() {
         }
     }
     // ./dev names these after their versions. Some of conda-forge's JDKs have no release file.
-    for (const fs::directory_entry& entry : fs::directory_iterator{"/var/tmp/perf-java-jdks", absent}) {
+    for (const fs::directory_entry& entry : fs::directory_iterator{fetched(""), absent}) {
         const std::optional<int> version = parse_integer<int>(entry.path().filename().string());
         for (const fs::path& home : {entry.path() / "lib/jvm", entry.path()}) {
             if (version && fs::exists(home / "bin/javac")) {
@@ -57,6 +57,10 @@ const std::map<int, Jdk>& known_jdks() {
 }
 
 }  // namespace
+
+std::string fetched(const std::string& name) {
+    return "/var/tmp/perf-java-jdks/" + name;
+}
 
 std::optional<Jdk> find_jdk(int version) {
     const auto found = known_jdks().find(version);

@@ -59,6 +59,19 @@ TEST_P(Allocations, ThatLeakRankFirstWhileHeavierGarbageDoesNot) {
                     "% +[0-9]{1,4} +[0-9] +(9[0-9]|1[01][0-9]|8[5-9])[0-9]{6} +[0-9]+ +[0-9]+ +byte\\[\\]"));
 }
 
+TEST_P(Allocations, ThatADumpCallsLiveHaveSurvivedACollection) {
+    // The young generation holds all the garbage, so the JVM collects none by itself.
+    Subject jvm{jdk(), {"-Xmx1g", "-Xmn600m", "Events"}};
+    output_of({built("perf-java"), "start", jvm.pid_text(), "-e", "alloc", "--live", "--interval=8k"});
+    jvm.run("leak");
+    for (const char* command : {"dump", "dump", "stop"}) {
+        const Folded live{
+            output_of({built("perf-java"), command, jvm.pid_text(), "--format=folded", "-o", "-"})};
+        EXPECT_GT(live.count("Events.leakMegabyte") / megabyte, 15) << command;
+        EXPECT_LT(live.count("Events.threeMegabytes") / megabyte, 0.1) << command;
+    }
+}
+
 TEST_P(Allocations, OfACommandAreCollectedAtItsExit) {
     const TempFolder folder;
     const Finished run =
@@ -118,7 +131,7 @@ TEST_P(AllocationsOnAnOldJdk, AreRefused) {
 TEST(HeapSampling, ThatAnotherProfilerHoldsIsRefusedUntilItIsGivenBack) {
     const TempFolder folder;
     Subject jvm{default_jdk()};
-    jvm.map();
+    jvm.listed_map();
     const std::string other = other_version_of_agent(folder);
     AgentListener listener{other};
     const std::string flag = listener.tool_option();

@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "os/folder_entries.h"
 #include "tests/end_to_end/agent/subject.h"
+#include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
@@ -38,7 +39,7 @@ TEST_P(Following, KeepsTheMapAndTheJournalFreshUntilItIsEnded) {
     const auto before = monotonic_now();
     jvm.run("compile");
     EXPECT_TRUE(comes_to_have(jvm.map_path(), odd_method));
-    EXPECT_THAT(jvm.map({"--options=cleanclass"}), HasSubstr(" Events$Odd::applyAsLong\n"));
+    EXPECT_THAT(jvm.listed_map("cleanclass"), HasSubstr(" Events$Odd::applyAsLong\n"));
     jvm.map({"--unfollow"});
     EXPECT_TRUE(jvm.agent_goes_idle());
 
@@ -184,9 +185,7 @@ TEST(FollowedFiles, OfAKilledJvmDoNotNameTheNextOwnerOfItsPid) {
 }
 
 TEST(FollowedFiles, OnAFullDiskSayWhatIsMissingAndGoOnWhenThereIsRoom) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "A small /tmp needs root";
-    }
+    NEED_ROOT("A small /tmp needs root");
     const OpenCopy copy;
     Subject jvm{default_jdk(),
                 {"-cp", copy.path(), "-XX:+UseSerialGC", "-agentpath:" + copy / "libperfmap.so", "Restless"},
@@ -230,7 +229,7 @@ TEST_P(Jitdump, LetsPerfAnnotateShowInstructionsWithTheirLines) {
                                  : Words{agent_flag(options)}) +
                            Words{"-XX:TieredStopAtLevel=1"} + inlined_program};
     if (attaches) {
-        jvm.map({"--options", options});
+        jvm.listed_map(options);
     }
     record_with_perf(jvm.pid(), folder / "perf.data", [&] {
         jvm.type("\n");

@@ -27,7 +27,7 @@ std::set<uint64_t> edges_of(const std::vector<MapLine>& lines) {
 std::map<char, std::set<std::string>> places_of_constants(const Subject& jvm) {
     const Fd memory = open_file("/proc/" + jvm.pid_text() + "/mem");
     std::map<char, std::set<std::string>> places;
-    for (const MapLine& line : lines_of_map(jvm.map({"--options=unfoldall,cleanclass"}))) {
+    for (const MapLine& line : lines_of_map(jvm.listed_map("unfoldall,cleanclass"))) {
         if (line.name.starts_with("com/ex/Inlined::root")) {
             std::string bytes(line.size, '\0');
             EXPECT_EQ(pread(memory.get(), bytes.data(), bytes.size(), line.start), bytes.size());
@@ -65,11 +65,12 @@ TEST_P(AgentMap, HasEveryNameFormatOverTheSameBytes) {
         {"unfoldall,sourcepos,cleanclass",
          "com/ex/Inlined::root(Inlined.java:16)->com/ex/Inlined::other(Inlined.java:31)"}};
     for (const auto& [options, name] : names) {
-        EXPECT_THAT(jvm.map({"--options", options}), HasSubstr(' ' + name + '\n')) << options;
+        EXPECT_THAT(jvm.listed_map(options), HasSubstr(' ' + name + '\n')) << options;
     }
     // The JVM may compile something between two maps.
     EXPECT_TRUE(eventually([&] {
-        return edges_of(lines_of_map(jvm.map())) == edges_of(lines_of_map(jvm.map({"--options=unfoldall"})));
+        return edges_of(lines_of_map(jvm.listed_map())) ==
+               edges_of(lines_of_map(jvm.listed_map("unfoldall")));
     }));
     EXPECT_TRUE(jvm.agent_goes_idle());
     EXPECT_EQ(jvm.output(), "ready\n");
@@ -98,7 +99,7 @@ TEST_P(AgentMap, LetsStockPerfShowEachCalleeUnderItsInlinedCaller) {
         jvm.type("\n");
         jvm.wait_for_output("worked");
     });
-    jvm.map({"--options=unfoldall,cleanclass"});
+    jvm.listed_map("unfoldall,cleanclass");
     const std::string script = output_of({"perf", "script", "-F", "ip,sym", "-i", folder / "perf.data"});
 
     std::map<std::string, std::map<std::string, int>> callers;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <set>
 #include <thread>
 
 #include "attach/agent_connection.h"
@@ -84,7 +85,25 @@ TEST_P(NewStubs, MayBeMadeWhileEventsAreTurnedOn) {
     do {
         ASSERT_TRUE(turn_events_on_and_off(agent));
     } while (!contains(jvm.output(), "dispatch done"));
-    EXPECT_GE(vtable_stubs_in(jvm.map()), stub_count);
+    EXPECT_GE(vtable_stubs_in(jvm.listed_map()), stub_count);
+}
+
+TEST_P(NewStubs, AreTheSameInMemoryAsTheJvmLists) {
+    const TempFolder folder;
+    Subject jvm{jdk(), dispatch_program(jdk(), folder)};
+    jvm.run("dispatch");
+    const auto dispatch_stubs = [](const std::string& map) {
+        std::set<std::pair<uint64_t, std::string>> stubs;
+        for (const MapLine& line : lines_of_map(map)) {
+            if (line.name.ends_with("table stub")) {
+                stubs.emplace(line.start, line.name);
+            }
+        }
+        return stubs;
+    };
+    const auto listed = dispatch_stubs(jvm.listed_map());
+    EXPECT_GE(listed.size(), stub_count);
+    EXPECT_TRUE(eventually([&] { return dispatch_stubs(jvm.map()) == dispatch_stubs(jvm.listed_map()); }));
 }
 
 TEST_P(NewStubs, ReachTheJournalUnasked) {

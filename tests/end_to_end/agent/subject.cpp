@@ -1,8 +1,10 @@
 #include "tests/end_to_end/agent/subject.h"
 
+#include "attach/agent_requests.h"
 #include "attach/attach.h"
 #include "os/error.h"
 #include "os/folder_entries.h"
+#include "os/output_file.h"
 
 namespace perf_java::test {
 
@@ -45,6 +47,12 @@ std::string Subject::map(const Words& flags) const {
     return read_file(map_path());
 }
 
+std::string Subject::listed_map(const std::string& options) const {
+    std::string map = request_map(connect_to(*this), options, patience);
+    write_file(map_path(), map);
+    return map;
+}
+
 std::string Subject::record(const Words& flags, const std::string& job) {
     const Fd out = memory_file();
     Background recorder{Words{built("perf-java"), "record", pid_text(), "-o", "-"} + flags,
@@ -71,7 +79,7 @@ bool Subject::agent_goes_idle() const {
 }
 
 Fd connect_to(const Subject& jvm) {
-    return connect_agent(find_jvm(jvm.pid_text()), patience);
+    return connect_agent(find_jvm(jvm.pid_text()), AttachJob::watch, Deadline{patience});
 }
 
 void record_with_perf(pid_t pid, const std::string& data_path, const std::function<void()>& work) {

@@ -33,6 +33,8 @@ public:
     void run(const std::string& job);
     /// Runs `perf-java map` with the agent, which must succeed, and gives the map.
     std::string map(const Words& flags = {}) const;
+    /// Writes and gives the map that the agent makes itself, as for a JVM that cannot lend its memory.
+    std::string listed_map(const std::string& options = {}) const;
     /// Runs `perf-java record` with `flags` around one job, ends it as Ctrl-C does, and gives its stdout.
     std::string record(const Words& flags, const std::string& job);
     Folded record_folded(const Words& flags, const std::string& job) {

@@ -10,6 +10,7 @@
 #include "os/process_status.h"
 #include "os/text.h"
 #include "tests/end_to_end/attach/target.h"
+#include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
@@ -156,10 +157,8 @@ TEST(Impostors, AnotherProcessOnTheJvmsSocketIsToldNothing) {
 }
 
 TEST(Impostors, OneThatHasOnlyLoadedLibjvmHasNotStarted) {
+    NEED_JDK(8);
     const std::optional<Jdk> jdk = find_jdk(8);
-    if (!jdk) {
-        GTEST_SKIP() << "JDK 8 is not installed";
-    }
     const std::string libjvm{
         trim(run_program({"find", jdk->home + "/", "-name", "libjvm.so", "-print", "-quit"}).out)};
     Background host{{in_build_folder("tests/libjvm_host"), libjvm}};

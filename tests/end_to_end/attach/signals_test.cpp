@@ -45,7 +45,7 @@ TEST(SignalToAJvm, WaitsUntilItIsCaught) {
     expect_to_wait_for_start(java, [&] { unlink(pause.c_str()); });
 }
 
-JDK_SUITE(JvmThatIsNotLiveYet, 11, 17, 25);
+JDK_SUITE(JvmThatIsNotLiveYet, 11, 17, 25, 27);
 
 TEST_P(JvmThatIsNotLiveYet, IsAskedUntilItIs) {
     Background java{java_command(jdk(), {no_counters, "-Djava.system.class.loader=SlowStart", "Waiting"})};
@@ -135,7 +135,7 @@ TEST(SignalToAJvm, IsHeldBackWhereNoNewSocketWouldCome) {
     Jvm old_build = find_jvm(target.jvm());
     old_build.release = "1.8.0_202";
     EXPECT_THAT(
-        [&] { connect_agent(old_build, std::chrono::seconds{90}); },
+        [&] { connect_agent(old_build, AttachJob::watch, Deadline{std::chrono::seconds{90}}); },
         testing::ThrowsMessage<Error>(HasSubstr("was deleted, and JDK 1.8.0_202 never makes a new one")));
     target.expect_unharmed();
 }

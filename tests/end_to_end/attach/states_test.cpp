@@ -14,7 +14,7 @@ namespace {
 
 const Words via_agent{"--via=agent"};
 
-EVERY_JDK_SUITE(MapOnEveryJdk);
+EVERY_RELEASE_SUITE(MapOnEveryJdk);
 
 TEST_P(MapOnEveryJdk, UsesEachSourceAndSurvivesADeletedSocket) {
     Target target{{}, {}, jdk()};
@@ -22,12 +22,11 @@ TEST_P(MapOnEveryJdk, UsesEachSourceAndSurvivesADeletedSocket) {
     EXPECT_TRUE(is_map(target.map_path()));
     EXPECT_FALSE(target.has_thread("Attach Listener"));
 
-    EXPECT_TRUE(succeeded(target.map(), prefers_agent(find_jvm(target.jvm())) ? "via agent" : "via memory"));
-    EXPECT_EQ(target.agent_copies() == 0, GetParam() >= 21 || !prefers_agent(find_jvm(target.jvm())));
-
+    EXPECT_TRUE(succeeded(target.map(), "via memory"));
+    EXPECT_EQ(target.agent_copies(), 0);
     EXPECT_TRUE(succeeded(target.map({"--via=agent", "--options=unfoldall,dottedclass"}), "via agent"));
     EXPECT_TRUE(is_map(target.map_path(), "LWaiting;::step->LWaiting;::mix"));
-    EXPECT_TRUE(succeeded(target.map(), "via agent"));
+    EXPECT_TRUE(succeeded(target.map(), "via memory"));
 
     const Finished jcmd = target.map({"--via=jcmd", "--options=msig,unfoldall"});
     EXPECT_TRUE(GetParam() >= 17 ? succeeded(jcmd, "no inlined methods")
@@ -39,6 +38,20 @@ TEST_P(MapOnEveryJdk, UsesEachSourceAndSurvivesADeletedSocket) {
     EXPECT_FALSE(exists("/tmp/.attach_pid" + target.jvm()));
     EXPECT_EQ(target.agent_copies(), 1);
     target.expect_unharmed();
+}
+
+TEST_P(MapOnEveryJdk, GivesStubsTheSameNames) {
+    Target target{{}, {}, jdk()};
+    for (const std::string via : {"memory", "follow"}) {
+        ASSERT_TRUE(succeeded(target.map({via == "memory" ? "--via=memory" : "--follow"})));
+        for (const std::string name :
+             {"call_stub", "Interpreter", "jbyte_arraycopy", "jlong_disjoint_arraycopy", "libmSin",
+              "forward exception", "_new_array_Java", "slow_subtype_check Runtime1 stub", "ic_miss_stub",
+              "resolve_static_call", "SafepointBlob", "StackOverflowError throw_exception",
+              "DeoptimizationBlob", "StubRoutines (1)", "StubRoutines (2)"}) {
+            EXPECT_TRUE(is_map(target.map_path(), " " + name + "\n")) << via;
+        }
+    }
 }
 
 TEST(MapUsage, NamesWhatIsWrong) {
@@ -152,6 +165,9 @@ TEST(MapTarget, WorksAfterItsJdkWasRemoved) {
     Target target{{}, {}, moved};
     run_program({"find", moved.home, "-name", "libjvm.so", "-delete"});
     ASSERT_THAT(read_file(proc_path(target.jvm_pid(), "maps")), HasSubstr("libjvm.so (deleted)"));
+    // With no file there is no symbol table either.
+    EXPECT_TRUE(succeeded(target.map(), "via memory"));
+    EXPECT_TRUE(is_map(target.map_path(), " jlong_disjoint_arraycopy\n"));
     EXPECT_TRUE(succeeded(target.map(via_agent)));
     EXPECT_TRUE(is_map(target.map_path()));
 }
@@ -167,7 +183,7 @@ TEST_P(MapWithAgentsRefused, FallsBackAndSaysWhichItUsed) {
     // The JVM's own reply says so too.
     Jvm unaware = find_jvm(target.jvm());
     unaware.flags.dynamic_agent_loading.reset();
-    EXPECT_THAT([&] { connect_agent(unaware, std::chrono::seconds{90}); },
+    EXPECT_THAT([&] { connect_agent(unaware, AttachJob::watch, Deadline{std::chrono::seconds{90}}); },
                 testing::ThrowsMessage<Error>(HasSubstr("refuses agents")));
     target.expect_unharmed();
 }

@@ -7,12 +7,10 @@
 #include <string>
 
 #include "tests/support/every_jdk.h"
+#include "tests/support/needs.h"
 #include "tests/support/sandbox.h"
 
-#define SKIP_UNLESS_ROOT()                                  \
-    if (geteuid() != 0) {                                   \
-        GTEST_SKIP() << "Other users and mounts need root"; \
-    }
+#define SKIP_UNLESS_ROOT() NEED_ROOT("Other users and mounts need root");
 
 namespace perf_java::test {
 

@@ -1,7 +1,6 @@
-#include <sys/stat.h>
 
-#include "os/output_file.h"
 #include "tests/end_to_end/record/recording.h"
+#include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
@@ -61,9 +60,7 @@ TEST_F(StartAndStop, AKilledRecorderIsReportedAndCanBeStartedAgain) {
 }
 
 TEST(StopOnAFullDisk, HoldsTheRecordingUntilThereIsRoom) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "A /tmp of its own needs root";
-    }
+    NEED_ROOT("A /tmp of its own needs root");
     const OpenCopy copy;
     const Sandbox sandbox;
     Background jvm{sandbox.enter() + copy.java(default_jdk(), {"Waiting", "busy"})};
@@ -83,10 +80,8 @@ TEST(StopOnAFullDisk, HoldsTheRecordingUntilThereIsRoom) {
 TEST(AKilledStart, TakesItsUnfinishedRecorderWithIt) {
     const Workload jvm{default_jdk(), {"Waiting"}};
     const TempFolder folder;
-    write_file(folder / "perf", "#!/bin/sh\necho $PPID >\"$0.parent\"; exec sleep 280\n");
-    chmod((folder / "perf").c_str(), 0755);
-    Background start{{built("perf-java"), "start", jvm.pid_text()},
-                     {.environment = {"PERF=" + folder / "perf"}}};
+    const std::string perf = stand_in_perf(folder, "#!/bin/sh\necho $PPID >\"$0.parent\"; exec sleep 280\n");
+    Background start{{built("perf-java"), "start", jvm.pid_text()}, {.environment = {perf}}};
     ASSERT_TRUE(
         eventually([&] { return try_read_file(folder / "perf.parent").value_or("").ends_with('\n'); }));
     const pid_t recorder = std::stoi(read_file(folder / "perf.parent"));

@@ -80,14 +80,12 @@ struct Audit {
     }
 };
 
-EVERY_JDK_SUITE(KnownCallGraph);
-
-TEST_P(KnownCallGraph, HasEveryEdgeAndNoOther) {
+void expect_known_call_graph(const Jdk& jdk, const Words& ways) {
     // With a frame of its own, `bottom` shows the depth of the recursion exactly.
-    const Workload jvm{jdk(),
+    const Workload jvm{jdk,
                        {"-XX:CompileCommand=dontinline,CallGraph::bottom", "CallGraph",
                         in_build_folder("tests/libcall_graph.so")}};
-    for (const std::string agent : {"--no-agent", "--agent"}) {
+    for (const std::string& agent : ways) {
         const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 4);
         Audit audit;
         for (const Folded::Line& line : stacks.lines()) {
@@ -109,6 +107,19 @@ TEST_P(KnownCallGraph, HasEveryEdgeAndNoOther) {
         EXPECT_GT(stacks.count("CallGraph.digest;"), 0);
         EXPECT_GT(stacks.count("CallGraph.copy;"), 0);
     }
+}
+
+EVERY_RELEASE_SUITE(KnownCallGraph);
+
+TEST_P(KnownCallGraph, HasEveryEdgeAndNoOther) {
+    expect_known_call_graph(jdk(), {"--no-agent", "--agent"});
+}
+
+TEST(KnownCallGraphWithANewPerf, HasEveryEdgeAndNoOther) {
+    NEED_PERF("new-perf");
+    setenv("PERF", fetched("new-perf").c_str(), 1);
+    expect_known_call_graph(default_jdk(), {"--no-agent"});
+    unsetenv("PERF");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "os/folder_entries.h"
 #include "tests/end_to_end/record/recording.h"
 #include "tests/exports/mock_server.h"
+#include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
@@ -11,9 +12,7 @@ namespace {
 class RecordAll : public testing::Test {
 protected:
     void SetUp() override {
-        if (geteuid() != 0) {
-            GTEST_SKIP() << "A pid namespace needs root";
-        }
+        NEED_ROOT("A pid namespace needs root");
         sandbox_.emplace();
     }
 

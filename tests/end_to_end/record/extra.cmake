@@ -3,3 +3,9 @@ target_include_directories(call_graph SYSTEM PRIVATE ${JAVA_INCLUDE_PATH} ${JAVA
 target_compile_options(call_graph PRIVATE -O2 -fomit-frame-pointer -fno-optimize-sibling-calls)
 set_target_properties(call_graph PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(${program} call_graph)
+
+add_executable(without_call "${CMAKE_CURRENT_LIST_DIR}/confined/without_call.cpp")
+add_library(undumpable MODULE "${CMAKE_CURRENT_LIST_DIR}/confined/undumpable.cpp")
+set_target_properties(without_call undumpable PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(${program} without_call undumpable)

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "tests/end_to_end/record/recording.h"
+#include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
@@ -77,9 +78,7 @@ TEST_P(NamesInTime, UnloadedClassesKeepTheirNames) {
 }
 
 TEST(NamesInAContainer, UnloadedClassesKeepTheirNames) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "A container needs root";
-    }
+    NEED_ROOT("A container needs root");
     const OpenCopy copy;
     ASSERT_TRUE(ended_well(
         run_program({"sh", "-c", R"(cp "$0"/Churn*.class "$1")", workload_classes(), copy.path()})));

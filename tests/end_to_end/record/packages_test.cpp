@@ -1,13 +1,12 @@
 #include "tests/end_to_end/record/recording.h"
+#include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
 
 /// Makes one kind of package and unpacks it. `unpack` is shell code that gives the prefix the name "tree".
 void expect_working_package(const std::string& generator, const std::string& unpack) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "A pid namespace for jmaps needs root";
-    }
+    NEED_ROOT("A pid namespace for jmaps needs root");
     const TempFolder folder;
     const Finished made =
         run_program({"sh", "-ec",

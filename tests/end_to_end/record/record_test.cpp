@@ -1,7 +1,5 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
 
-#include "os/output_file.h"
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/terminal.h"
 
@@ -124,22 +122,51 @@ TEST(Record, WritesWhatItHasWhenPerfIsKilled) {
     let_run(jvm.pid(), 3);
     kill(perf_children(recording.pid()).at(0), SIGKILL);
 
-    EXPECT_THAT(recording.result().out, HasSubstr("The recording is cut short"));
+    EXPECT_TRUE(refused(recording.result(), "The recording is cut short: perf was ended by signal 9"));
     EXPECT_GT(samples_with(folder / "x.folded", "Waiting.main"), 0);
+}
+
+TEST(Record, FailsWhenPerfIsKilledBetweenPeriods) {
+    const Workload jvm{default_jdk(), busy_program};
+    const TempFolder folder;
+    Recording recording{record_command({jvm.pid_text(), "--every", "1", "-o", folder / "%t.folded"})};
+    recording.wait_for_output("Wrote");
+    kill(perf_children(recording.pid()).at(0), SIGKILL);
+    EXPECT_TRUE(refused(recording.result(), "error: perf was ended by signal 9"));
+}
+
+TEST(Record, JoinsTheDeferredUserFramesOfANewPerf) {
+    NEED_PERF("new-perf");
+    const TempFolder folder;
+    const Words program = java_command(default_jdk(), {"-XX:+PreserveFramePointer", "Split", "1"});
+    const Finished run =
+        run_program(Words{fetched("new-perf"), "record", "--call-graph", "fp,defer", "-e", "cpu-clock:u",
+                          "-F", "499", "--no-bpf-event", "-o", folder / "x.data", "--"} +
+                    program);
+    ASSERT_TRUE(ended_well(run));
+    if (!contains(run_program({fetched("new-perf"), "report", "--stats", "-i", folder / "x.data"}).out,
+                  "CALLCHAIN_DEFERRED")) {
+        GTEST_SKIP() << "This kernel defers no call chains";
+    }
+    const std::string script =
+        run_program({fetched("new-perf"), "script", "--no-inline", "-i", folder / "x.data"}).out;
+    const Folded expected{run_perf_java({"report", "--format=folded"}, script).out};
+    const Folded joined{run_perf_java({"report", "--format=folded", folder / "x.data"}).out};
+    EXPECT_EQ(joined.total(), expected.total());
+    EXPECT_GT(expected.count("JavaMain"), 100);
+    EXPECT_EQ(joined.count("JavaMain"), expected.count("JavaMain"));
 }
 
 TEST(Record, DescribesTheProcessItselfWhenPerfKeepsLosingThreads) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
-    write_file(folder / "perf", R"sh(#!/bin/sh
+    const std::string perf = stand_in_perf(folder, R"sh(#!/bin/sh
 case $* in *--synth=no*) exec perf "$@" ;; esac
 echo 'WARNING: Ignored open failure for pid 7' >&2
 echo 'WARNING: Kernel address maps are restricted, check /proc/sys/kernel/perf_event_paranoid.' >&2
 exit 255
 )sh");
-    chmod((folder / "perf").c_str(), 0755);
-    Recording recording{record_command({jvm.pid_text(), "-o", folder / "x.folded"}),
-                        {.environment = {"PERF=" + folder / "perf"}}};
+    Recording recording{record_command({jvm.pid_text(), "-o", folder / "x.folded"}), {.environment = {perf}}};
 
     ASSERT_TRUE(ended_well(recording.end_after(jvm.pid(), 0.3)));
     EXPECT_GT(samples_with(folder / "x.folded", "JavaMain;"), 0);
@@ -149,16 +176,15 @@ exit 255
 TEST(Record, GivesTheFailureOfAPerfThatMustDescribeTheProcess) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
-    write_file(folder / "perf", R"sh(#!/bin/sh
+    const std::string perf = stand_in_perf(folder, R"sh(#!/bin/sh
 case $* in *--synth=no*) echo 'Error: unknown option `synth=no' >&2 && exit 129 ;; esac
 echo 'The first cause' >&2
 exit 255
 )sh");
-    chmod((folder / "perf").c_str(), 0755);
 
-    EXPECT_TRUE(refused(run_program(Words{"env", "PERF=" + folder / "perf"} +
-                                    record_command({jvm.pid_text(), "-d", "1", "-o", "-"})),
-                        "status 255: The first cause"));
+    EXPECT_TRUE(
+        refused(run_program(Words{"env", perf} + record_command({jvm.pid_text(), "-d", "1", "-o", "-"})),
+                "status 255: The first cause"));
 }
 
 TEST(Record, SaysWhenPerfHasTooFewDescriptorsForTheThreads) {
@@ -193,6 +219,9 @@ TEST(Record, RefusesWrongUsageBeforeItLooksForAJvm) {
         {{"1", "--agent", "--no-agent"}, "contradict"},
         {{"1", "-e", "alloc", "--no-agent"}, "Only the agent"},
         {{"1", "--live"}, "for allocations"},
+        {{"1", "-e", "cpu", "-e", "alloc"}, "takes one event, and was given cpu and alloc"},
+        {{"1", "-e", "cpu,alloc"}, "takes one event"},
+        {{"1", "-e", "alloc", "--perf-flag=-epage-faults"}, "takes one event"},
         {{"1", "--keep", "3"}, "--keep needs --every"},
         {{"1", "--every", "5", "-o", "x.svg"}, "Each period would replace"},
         {{"1", "--every", "5", "-o", "%t.data"}, "one file"},

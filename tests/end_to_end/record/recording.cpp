@@ -1,8 +1,11 @@
 #include "tests/end_to_end/record/recording.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <cmath>
+
+#include "os/output_file.h"
 
 namespace perf_java::test {
 namespace {
@@ -36,6 +39,16 @@ Finished Recording::end_after(pid_t jvm, double cpu_seconds) {
 
 Words record_command(const Words& arguments) {
     return Words{built("perf-java"), "record"} + arguments;
+}
+
+std::string stand_in_perf(const TempFolder& folder, const std::string& script) {
+    write_file(folder / "perf", script);
+    chmod((folder / "perf").c_str(), 0755);
+    return "PERF=" + folder / "perf";
+}
+
+Words without_call(long number) {
+    return {in_build_folder("tests/without_call"), std::to_string(number)};
 }
 
 Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds) {

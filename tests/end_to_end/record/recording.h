@@ -30,6 +30,12 @@ public:
 /// `perf-java record ARGUMENTS...`
 Words record_command(const Words& arguments);
 
+/// Writes a shell script that stands in for perf, and gives the setting of PERF that names it.
+std::string stand_in_perf(const TempFolder& folder, const std::string& script);
+
+/// A wrapper under which the system call of this number fails, as in a container.
+Words without_call(long number);
+
 /// Records while the JVM runs for this long: at 1,999 Hz, or at half that if our buffers are an ordinary
 /// user's.
 Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds);

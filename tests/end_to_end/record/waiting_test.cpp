@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "tests/end_to_end/record/recording.h"
+#include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
@@ -32,10 +33,7 @@ struct BlockingJob {
     Folded stacks{""};
 };
 
-#define SKIP_WITHOUT_SWITCH_EVENTS()                       \
-    if (geteuid() != 0) {                                  \
-        GTEST_SKIP() << "Context switch events need root"; \
-    }
+#define SKIP_WITHOUT_SWITCH_EVENTS() NEED_ROOT("Context switch events need root");
 
 EVERY_JDK_SUITE(WaitingTime);
 
@@ -69,9 +67,7 @@ TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
 }
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "A buffer for this burst needs root";
-    }
+    NEED_ROOT("A buffer for this burst needs root");
     const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32", "--perf-flag=-m16M"}};
     EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage"), 4096, 410);
 }

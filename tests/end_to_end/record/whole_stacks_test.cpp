@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "tests/end_to_end/record/recording.h"
+#include "tests/support/needs.h"
 #include "tests/support/real_programs.h"
 
 namespace perf_java::test {
 namespace {
 
-EVERY_JDK_SUITE(WholeStacks);
+EVERY_RELEASE_SUITE(WholeStacks);
 
 // `./dev bench stacks` tries every collector on every JDK.
 TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
@@ -40,6 +41,24 @@ TEST_P(WholeStacks, NameEveryInterpretedMethod) {
     EXPECT_EQ(stacks.count(";Interpreter;"), 0);
 }
 
+JDK_SUITE(WholeStacksOfAPatchedLibjvm, 9, 10);
+
+// patchelf has moved the program headers of conda-forge's builds.
+TEST_P(WholeStacksOfAPatchedLibjvm, ReachTheRoot) {
+    const RealProgram javac = javac_program();
+    const Workload jvm{jdk(), javac.arguments};
+    EXPECT_GE(whole_share(stacks_of_jvm(jvm.pid(), {"--no-agent", "--threads"}, 3), javac.main), 0.995);
+}
+
+TEST(WholeStacksWithANewPerf, ReachTheRoot) {
+    NEED_PERF("new-perf");
+    setenv("PERF", fetched("new-perf").c_str(), 1);
+    const RealProgram javac = javac_program();
+    const Workload jvm{default_jdk(), javac.arguments};
+    EXPECT_GE(whole_share(stacks_of_jvm(jvm.pid(), {"--threads"}, 4), javac.main), 0.995);
+    unsetenv("PERF");
+}
+
 TEST(WholeStacksWithoutAnAgent, NeedNoAttachMechanismAndLeaveNoTrace) {
     Workload jvm{default_jdk(),
                  {"-XX:+DisableAttachMechanism", "-XX:-EnableDynamicAgentLoading", "Split", "280"}};
@@ -51,9 +70,7 @@ TEST(WholeStacksWithoutAnAgent, NeedNoAttachMechanismAndLeaveNoTrace) {
 }
 
 TEST(WholeStacksWithoutAnAgent, NeedNoWritableTmp) {
-    if (geteuid() != 0) {
-        GTEST_SKIP() << "A container needs root";
-    }
+    NEED_ROOT("A container needs root");
     const OpenCopy copy;
     Background container{unshared({"--pid", "--mount-proc"}, own_tmp("ro")) +
                          copy.java(default_jdk(), {"Waiting", "busy"})};

@@ -6,6 +6,7 @@
 #include "os/output_file.h"
 #include "os/text.h"
 #include "tests/exports/mock_server.h"
+#include "tests/support/needs.h"
 #include "tests/support/sandbox.h"
 
 /// The commands of packaging/examples, run with the rights that those files give them.
@@ -33,9 +34,7 @@ std::string with_all_replaced(std::string text, const std::string& old, const st
 class FleetExample : public testing::Test {
 protected:
     void SetUp() override {
-        if (geteuid() != 0) {
-            GTEST_SKIP() << "A pid namespace needs root";
-        }
+        NEED_ROOT("A pid namespace needs root");
         setenv("no_proxy", "127.0.0.1", 1);
         sandbox_.emplace();
         jvm_.emplace(sandbox_->enter() + as_user(4321, 4321) +

@@ -11,7 +11,7 @@ namespace perf_java {
 struct JavaCommand {
     /// What the JVM got, from all sources, with what counts most last. The program's arguments are not here.
     std::vector<std::string> options;
-    /// The class, module or jar. Empty if the launcher is not `java`.
+    /// The class, module or jar. Empty if the launcher is not `java`, or an `@FILE` before it gave no words.
     std::string main_class;
 };
 
@@ -19,6 +19,11 @@ struct JavaCommand {
 JavaCommand parse_java_command(const std::vector<std::string>& arguments,
                                const std::vector<std::string>& environment,
                                const std::function<std::string(const std::string&)>& read_options_file);
+
+/// What a profile may say of a command: its main class or jar, or else its program's name. The other words
+/// may hold secrets.
+std::string name_of_command(const std::vector<std::string>& arguments,
+                            const std::function<std::string(const std::string&)>& read_options_file);
 
 /// Whether a user who types `name` means `main_class`: the whole of it, a class without its package or
 /// module, or a jar without its folder and perhaps its ending.

@@ -1,4 +1,4 @@
-#include "attach/java_command.h"
+#include "hotspot/java_command.h"
 
 #include <algorithm>
 
@@ -56,11 +56,16 @@ bool takes_a_value(std::string_view option) {
 /// The options of the `java` launcher end at the main class, and so does its reading of @FILE.
 void take_launcher_words(const Strings& words, const OptionsFileReader& read, JavaCommand& command) {
     bool is_value = false;
+    bool lacks_a_file = false;
     for (const std::string& given : words) {
-        for (const std::string& word :
-             given.starts_with('@') ? option_words(read(given.substr(1)), true) : Strings{given}) {
+        const Strings expanded =
+            given.starts_with('@') ? option_words(read(given.substr(1)), true) : Strings{given};
+        lacks_a_file |= expanded.empty();
+        for (const std::string& word : expanded) {
             if (!is_value && (!word.starts_with('-') || word.starts_with("--module="))) {
-                command.main_class = word.substr(word.starts_with('-') ? word.find('=') + 1 : 0);
+                // If the main class was in a file that cannot be read, this is an argument of the program.
+                command.main_class =
+                    lacks_a_file ? "" : word.substr(word.starts_with('-') ? word.find('=') + 1 : 0);
                 return;
             }
             if (!is_value) {
@@ -115,6 +120,13 @@ JavaCommand parse_java_command(const Strings& arguments, const Strings& environm
     append_words(command.options, variable_words(environment, "_JAVA_OPTIONS"));
     command.options = with_options_files(command.options, read);
     return command;
+}
+
+std::string name_of_command(const Strings& arguments, const OptionsFileReader& read_options_file) {
+    const std::string main_class = parse_java_command(arguments, {}, read_options_file).main_class;
+    return !main_class.empty() || arguments.empty()
+               ? main_class
+               : arguments.front().substr(arguments.front().rfind('/') + 1);
 }
 
 bool names_main_class(std::string_view name, std::string_view main_class) {

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "attach/jvm.h"
+#include "os/error.h"
+
+namespace perf_java {
+
+/// What attaching takes of a JVM, and whether the JVM has that to spare.
+///
+/// HotSpot exits if it cannot start its listener's thread, and never listens again if it finds one descriptor
+/// too few. The kernel kills a JVM that the agent pushes over its cgroup's limit. So all this is checked
+/// first.
+
+/// What a JVM is attached to for.
+enum class AttachJob {
+    /// A question to an agent that is at work already, or the end of that work.
+    brief,
+    /// Events, or lending its memory: a job that takes the same of any JVM.
+    watch,
+    /// Having the JVM list its code, for a map or a recording.
+    list_code,
+    /// Keeping all code in the agent's memory.
+    follow,
+};
+
+/// Names the limit that is too near, with its figures. Nothing if the JVM can bear the job.
+std::optional<Error> burden_obstacle(const Jvm& jvm, AttachJob job);
+
+/// What the JVM has left, on one line.
+std::string describe_headroom(const Jvm& jvm);
+
+/// What loading the agent would cost this JVM for the rest of its life. Empty if it costs nothing.
+std::string lasting_cost_of_agent(const Jvm& jvm);
+/// Prints that as a note.
+void note_lasting_cost(const Jvm& jvm);
+
+}  // namespace perf_java

@@ -1,0 +1,55 @@
+#include "os/cgroups.h"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "os/output_file.h"
+#include "tests/support/places.h"
+
+namespace perf_java::test {
+namespace {
+
+/// The files are those of a Kubernetes node with version 2, which the end-to-end tests may not have.
+class Version2 : public testing::Test {
+protected:
+    Version2() {
+        std::filesystem::create_directories(root_ / "cg/pod/app");
+        for (const auto& [name, text] :
+             {std::pair{"pod/pids.max", "100\n"},
+              {"pod/pids.current", "97\n"},
+              {"pod/app/pids.max", "max\n"},
+              {"pod/app/pids.current", "40\n"},
+              {"pod/memory.max", "max\n"},
+              {"pod/app/memory.max", "1000\n"},
+              {"pod/app/memory.current", "990\n"},
+              {"pod/app/memory.stat",
+               "anon 600\nfile_mapped 50\ninactive_file 200\nactive_file 100\nslab_reclaimable 10\n"}}) {
+            write_file(root_ / "cg/" + name, text);
+        }
+    }
+
+    Cgroups seen(const std::string& own, const std::string& mounted, const std::string& place) const {
+        return {"0::" + own + "\n",
+                "1 0 0:1 / / rw - ext4 /dev/a rw\n2 1 0:2 " + mounted + " " + place +
+                    " rw shared:9 - cgroup2 cgroup2 rw\n",
+                root_.path()};
+    }
+
+    TempFolder root_;
+};
+
+TEST_F(Version2, TheNearestLimitCountsWhereverItIsSet) {
+    const Cgroups cgroups = seen("/pod/app", "/", "/cg");
+    EXPECT_EQ(cgroups.threads(), (Supply{97, 100, "/cg/pod/pids.max"}));
+    EXPECT_EQ(cgroups.memory(), (Supply{730, 1000, "/cg/pod/app/memory.max"}));
+}
+
+TEST_F(Version2, ASidecarSeesThemOnlyThroughTheOtherContainersMount) {
+    EXPECT_FALSE(seen("/../app", "/", "/cg").are_visible());
+    EXPECT_FALSE(seen("/pod/application", "/pod/app", "/cg/pod/app").are_visible());
+    EXPECT_EQ(seen("/../app", "/../app", "/cg/pod/app").memory().limit, 1000);
+}
+
+}  // namespace
+}  // namespace perf_java::test
