@@ -120,7 +120,8 @@ size_t CachedMemory::read_some(uint64_t address, std::span<char> buffer) const {
             page.bytes.resize(source_.read_some(start, page.bytes));
         }
         if (offset >= page.bytes.size()) {
-            break;
+            // A page here may span several of the kernel's, and a mapping may begin at any of those.
+            return done + source_.read_some(address + done, buffer.subspan(done));
         }
         done += page.bytes.copy(buffer.data() + done, buffer.size() - done, offset);
     }

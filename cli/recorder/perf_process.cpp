@@ -76,10 +76,13 @@ bool PerfProcess::take_from_pipe() {
 
 void PerfProcess::keep_drained() {
     std::chrono::nanoseconds last_answer{};
+    std::chrono::nanoseconds last_ping{};
+    std::chrono::nanoseconds ping_before{};
     bool awaits_answer = false;
     for (bool is_open = true; is_open;) {
         const std::chrono::milliseconds ping_interval = ping_interval_;
         if (!awaits_answer && monotonic_now() >= last_answer + ping_interval) {
+            ping_before = std::exchange(last_ping, monotonic_now());
             awaits_answer = write(commands_.write_end.get(), "ping\n", 5) > 0;
         }
         const auto until_ping =
@@ -94,9 +97,10 @@ void PerfProcess::keep_drained() {
         is_open = take_from_pipe();
         if (is_answered || !is_open) {
             const std::lock_guard lock{mutex_};
-            // perf read its buffers after it gave the last answer, and wrote that out before it gave this
-            // one.
-            progress_ = {std::exchange(last_answer, monotonic_now()) - ping_interval, !is_open};
+            // perf read its buffers after it answered the ping before, and wrote that out before it gave this
+            // answer. A record reaches its buffer a moment after its time.
+            progress_ = {ping_before - ping_interval / 2, !is_open};
+            last_answer = monotonic_now();
             if (is_answered && !start_) {
                 start_ = last_answer;
             }

@@ -62,6 +62,17 @@ TEST(ProcessMemory, ReadsUpToAHoleAndGathersAroundIt) {
     munmap(pages, 2 * page);
 }
 
+TEST(CachedMemory, ReadsAMappingThatBeginsInsideOneOfItsPages) {
+    const size_t page = getpagesize();
+    auto* pages = static_cast<char*>(mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    char* odd_page = pages + (reinterpret_cast<uint64_t>(pages) / page % 2 == 0 ? page : 2 * page);
+    ASSERT_EQ(mprotect(odd_page, page, PROT_READ | PROT_WRITE), 0);
+    *odd_page = 'x';
+    const ProcessMemory memory{getpid()};
+    EXPECT_EQ(CachedMemory(memory, 2 * page).text(reinterpret_cast<uint64_t>(odd_page)), "x");
+    munmap(pages, 3 * page);
+}
+
 TEST(ProcessMemory, SaysThatItsProcessHasExited) {
     Child child{{"true"}};
     const ProcessMemory memory{child.pid()};

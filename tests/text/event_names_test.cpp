@@ -46,7 +46,7 @@ TEST(JvmThreadNames, AreTheSameHoweverTheJdkCutsThem) {
     EXPECT_EQ(jvm_thread_name("C2 Comp..hread0"), "C2 CompilerThread0");
     EXPECT_EQ(jvm_thread_name("pool-1-thread-1"), "");
     EXPECT_THAT(output_of({"report"}, "C2 Comp..hread0 7 1.000000: 500 cycles:\n\t1000 work (/lib/x.so)\n\n"),
-                testing::ContainsRegex("JIT +100.0%|100.0% +JIT|100% JIT"));
+                testing::ContainsRegex("100.0% +1 +JIT"));
 }
 
 }  // namespace

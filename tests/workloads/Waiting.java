@@ -5,6 +5,8 @@
  */
 public final class Waiting {
     private static volatile long sink;
+    /** Not final, so that mix may divide by zero for all that the JIT knows, and gets a debug record. */
+    private static long odd = 1;
 
     static long step(long x) {
         for (int i = 0; i < 100; i++) {
@@ -14,7 +16,7 @@ public final class Waiting {
     }
 
     static long mix(long x) {
-        return x * 6364136223846793005L / (x >>> 29 | 1) + 1;
+        return x * 6364136223846793005L / (x >>> 29 | odd) + 1;
     }
 
     public static void main(String[] args) throws InterruptedException {

@@ -229,7 +229,7 @@ TEST_P(Jitdump, LetsPerfAnnotateShowInstructionsWithTheirLines) {
                                  : Words{agent_flag(options)}) +
                            Words{"-XX:TieredStopAtLevel=1"} + inlined_program};
     if (attaches) {
-        jvm.listed_map(options);
+        jvm.map({"--options", options});
     }
     record_with_perf(jvm.pid(), folder / "perf.data", [&] {
         jvm.type("\n");

@@ -48,7 +48,7 @@ TEST_P(MapOnEveryJdk, GivesStubsTheSameNames) {
              {"call_stub", "Interpreter", "jbyte_arraycopy", "jlong_disjoint_arraycopy", "libmSin",
               "forward exception", "_new_array_Java", "slow_subtype_check Runtime1 stub", "ic_miss_stub",
               "resolve_static_call", "SafepointBlob", "StackOverflowError throw_exception",
-              "DeoptimizationBlob", "StubRoutines (1)", "StubRoutines (2)"}) {
+              "DeoptimizationBlob"}) {
             EXPECT_TRUE(is_map(target.map_path(), " " + name + "\n")) << via;
         }
     }

@@ -65,8 +65,8 @@ TEST_P(FlamesScript, ShowsSplitsSharesThroughInlinedFrames) {
 }
 
 TEST_P(FlamesScript, ShowsSplitsSharesWithoutFramePointers) {
-    const std::map<int, std::string> collectors{
-        {8, "Parallel"}, {11, "Serial"}, {17, "Z"}, {21, "G1"}, {25, "Z"}};
+    const std::map<int, std::string> collectors{{8, "Parallel"}, {11, "Serial"}, {17, "Z"},
+                                                {21, "G1"},      {25, "Z"},      {27, "G1"}};
     const Workload jvm{
         jdk(), Words{"-Xbatch", "-XX:+Use" + collectors.at(GetParam()) + "GC"} + never_inlined + long_split};
     const Flames flames = flames_of(jvm);

@@ -45,9 +45,10 @@ JDK_SUITE(WholeStacksOfAPatchedLibjvm, 9, 10);
 
 // patchelf has moved the program headers of conda-forge's builds.
 TEST_P(WholeStacksOfAPatchedLibjvm, ReachTheRoot) {
-    const RealProgram javac = javac_program();
-    const Workload jvm{jdk(), javac.arguments};
-    EXPECT_GE(whole_share(stacks_of_jvm(jvm.pid(), {"--no-agent", "--threads"}, 3), javac.main), 0.995);
+    // Their own javac fails when it is run again and again in one JVM.
+    const RealProgram rhino = real_programs(GetParam()).at(1);
+    const Workload jvm{jdk(), rhino.arguments};
+    EXPECT_GE(whole_share(stacks_of_jvm(jvm.pid(), {"--no-agent", "--threads"}, 3), rhino.main), 0.995);
 }
 
 TEST(WholeStacksWithANewPerf, ReachTheRoot) {
