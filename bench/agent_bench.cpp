@@ -23,7 +23,8 @@ void time_refresh() {
     const Workload jvm{default_jdk(), many_methods_flags + Words{"ManyMethods", "50000"}};
     run_or_throw({built("perf-java-map"), jvm.pid_text(), "--follow"});
     compare("The map of a followed JVM with 50,000 methods",
-            {whole_process("perf-java-map", {built("perf-java-map"), jvm.pid_text()}),
+            {whole_process("perf-java-map --follow", {built("perf-java-map"), jvm.pid_text(), "--follow"}),
+             whole_process("perf-java-map", {built("perf-java-map"), jvm.pid_text()}),
              whole_process("jattach PID jcmd Compiler.perfmap",
                            {"jattach", jvm.pid_text(), "jcmd", "Compiler.perfmap"})});
 }

@@ -16,8 +16,10 @@ std::vector<Contender> map_writers(const std::string& pid) {
     const Jdk jdk = default_jdk();
     const std::string launcher = built("perf-java-map");
     std::vector<Contender> writers{
+        whole_process("perf-java-map", {launcher, pid}),
         whole_process("perf-java-map --via agent", {launcher, pid, "--via=agent"}),
-        whole_process("perf-java-map --via memory", {launcher, pid, "--via=memory"}),
+        whole_process("jattach PID load libperfmap.so",
+                      {"jattach", pid, "load", built("libperfmap.so"), "true"}),
         whole_process("jattach PID jcmd Compiler.perfmap", {"jattach", pid, "jcmd", "Compiler.perfmap"}),
         whole_process("jcmd PID Compiler.perfmap", {jdk.tool("jcmd"), pid, "Compiler.perfmap"})};
     if (const std::optional<std::string> folder = peer("PERF_MAP_AGENT_DIR")) {

@@ -18,7 +18,7 @@ foreach(command perf-java perf-java-map perf-java-flames perf-java-record-stack 
   install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${command})
 endforeach()
 install(FILES ../LICENSE DESTINATION share/doc/perf-java RENAME copyright)
-install(FILES ../README.md DESTINATION share/doc/perf-java)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/perf-java)
 install(DIRECTORY ../docs examples DESTINATION share/doc/perf-java)
 
 set(CPACK_GENERATOR DEB TGZ)

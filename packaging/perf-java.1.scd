@@ -14,7 +14,7 @@ perf-java, perf-java-map - profile Java with Linux perf
 
 # DESCRIPTION
 
-*perf-java* names and walks the Java code of a running HotSpot JVM, JDK 8 to 25,
+*perf-java* names and walks the Java code of a running HotSpot JVM, JDK 8 to 27,
 with no restart and no JVM flags. It records with *perf*(1), and writes flame
 graphs, text, pprof and other formats.
 

@@ -125,6 +125,11 @@ void FrameNamer::append_readable(const FrameText& text, FrameKind kind, std::vec
         }
         return;
     }
+    // perf's stand-in for user frames that the kernel deferred and never gave.
+    if (text.symbol == "(cookie)") {
+        frames.push_back(profile_.intern_frame(truncated_frame_name, FrameKind::label));
+        return;
+    }
     Frame frame{.kind = kind, .module = profile_.intern(text.module)};
     if (!trim(text.symbol).empty()) {
         frame.name = profile_.intern(readable_native_name(text.symbol));

@@ -73,6 +73,10 @@ private:
             end_sample();
             return;
         }
+        if (line.ends_with(']') && contains(line, ": DEFERRED CALLCHAIN [cookie: ")) {
+            throw Error{fmt::format("The user frames in {} stand apart from their samples", input_.name()),
+                        "Run `perf script` without --no-merge-callchains, or give the perf.data itself."};
+        }
         const PerfHeading heading = parse_perf_heading(line);
         if (is_heading(heading, line, follows_blank) && !is_cut_heading(heading)) {
             start_sample(heading);

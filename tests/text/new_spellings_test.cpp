@@ -1,3 +1,4 @@
+// What newer perfs and JDKs spell differently means the same.
 #include "os/output_file.h"
 #include "profile/event_name.h"
 #include "profile/jvm_thread_name.h"
@@ -33,6 +34,18 @@ TEST(EventNames, LoseOnlyTheirModifiers) {
 
 TEST(EventNames, AreGivenOnce) {
     EXPECT_THAT(misuse_of({"report", "-e", "cycles", "-e", "page-faults"}), HasSubstr("takes one event"));
+}
+
+TEST(DeferredFramesInText, AreNotSilentlyMissing) {
+    const std::string sample =
+        "java 7 1.000000: 500 cycles:\n\tffffffff81000130 schedule ([kernel.kallsyms])\n\t300000001 (cookie) "
+        "([unknown])\n\n";
+    EXPECT_EQ(folded_report(sample), "[truncated];schedule 1\n");
+    EXPECT_THAT(
+        refusal_of(
+            {"report"},
+            sample + "java 7 1.000001: DEFERRED CALLCHAIN [cookie: 300000001]\n\t1000 work (/lib/x.so)\n"),
+        HasSubstr("without --no-merge-callchains"));
 }
 
 TEST(JvmThreadNames, AreTheSameHoweverTheJdkCutsThem) {
