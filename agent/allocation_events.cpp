@@ -34,7 +34,7 @@ public:
             thinning_.adapt(now(), false);
         }
         if (demand.live && !collector_stops_first_) {
-            collector_stops_first_ = thread_named({"ZDriver", "XDriver", "Shenand"}) != 0;
+            collector_stops_first_ = thread_named({"ZDriver", "XDriver", "Shenand", "ShenControl"}) != 0;
         }
         const std::lock_guard lock{mutex_};
         is_watching_ = demand.live;

@@ -221,7 +221,7 @@ void Service::distribute(Topics with_newcomer) {
                 }
             }
             if (source_topic == Topic::code && mail.dropped != 0 &&
-                client.subscription.topics.has(Topic::code)) {
+                client.subscription.topics.has(Topic::code) && !client.subscription.only_new_code) {
                 replay_code({}, [&](const CodeEvent& event) { client.send_listed_code(event); });
             }
         }

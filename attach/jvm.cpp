@@ -95,9 +95,11 @@ void take_arguments(JvmCounters& counters, const std::string& launcher, Jvm& jvm
     jvm.flags.attach_is_disabled |= counters["sun.rt.jvmCapabilities"].starts_with('0');
 
     const std::string& java_command = counters["sun.rt.javaCommand"];
-    jvm.main_class = !command.main_class.empty() ? command.main_class
-                     : !java_command.empty()     ? java_command.substr(0, java_command.find(' '))
-                                                 : launcher;
+    const bool trusts_command =
+        !command.main_class.empty() && (!command.has_argument_file || java_command.empty());
+    jvm.main_class = trusts_command          ? command.main_class
+                     : !java_command.empty() ? java_command.substr(0, java_command.find(' '))
+                                             : launcher;
 }
 
 }  // namespace

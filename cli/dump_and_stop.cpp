@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/command.h"
 #include "cli/output_flags.h"
 #include "cli/record_outputs.h"
 #include "cli/recorder/background.h"
+#include "cli/recorder/recorder.h"
 #include "os/status.h"
 #include "os/text.h"
 #include "read/pprof.h"
@@ -47,7 +50,10 @@ int collect_recording(Arguments arguments, const std::string& request, const std
         background.remove_files();
     }
     print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(profile)));
-    return 0;
+    return std::ranges::any_of(profile.info.warnings,
+                               [](const std::string& line) { return line.starts_with(cut_short_warning); })
+               ? 1
+               : 0;
 }
 
 const Command dump_entry{"dump", "Write a background recording so far", [](Arguments arguments) {

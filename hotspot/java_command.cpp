@@ -10,14 +10,29 @@ namespace {
 using Strings = std::vector<std::string>;
 using OptionsFileReader = std::function<std::string(const std::string&)>;
 
-/// Splits at white space outside quotes. In a file, `#` starts a comment.
-Strings option_words(std::string_view text, bool has_comments) {
+constexpr std::string_view white_space = " \t\r\n\f";
+
+/// Takes the escape at `at`, which follows a backslash, and gives its last position. Before a line's end, it
+/// joins the next line.
+size_t take_escape(std::string_view text, size_t at, std::string& word) {
+    if (text[at] == '\n' || text[at] == '\r') {
+        return std::min(text.find_first_not_of(white_space, at), text.size()) - 1;
+    }
+    const size_t control = std::string_view{"nrtf"}.find(text[at]);
+    word += control == std::string_view::npos ? text[at] : "\n\r\t\f"[control];
+    return at;
+}
+
+/// Splits at white space outside quotes. In a file, as "java Command-Line Argument Files" in java(1) has it,
+/// `#` starts a comment, quotes hold escapes, and a line's end closes a quote.
+Strings option_words(std::string_view text, bool is_file) {
     Strings words;
     bool is_in_word = false;
     char quote = 0;
     for (size_t i = 0; i < text.size(); ++i) {
         const char c = text[i];
-        if (quote == 0 && (contains(" \t\r\n\f", {&c, 1}) || (c == '#' && has_comments))) {
+        quote = is_file && (c == '\n' || c == '\r') ? '\0' : quote;
+        if (quote == 0 && (contains(white_space, {&c, 1}) || (c == '#' && is_file))) {
             i = c == '#' ? std::min(text.find('\n', i), text.size()) : i;
             is_in_word = false;
             continue;
@@ -26,7 +41,9 @@ Strings option_words(std::string_view text, bool has_comments) {
             words.emplace_back();
             is_in_word = true;
         }
-        if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+        if (is_file && quote != 0 && c == '\\' && i + 1 < text.size()) {
+            i = take_escape(text, i + 1, words.back());
+        } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
             quote = quote == 0 ? c : '\0';
         } else {
             words.back() += c;
@@ -61,6 +78,7 @@ void take_launcher_words(const Strings& words, const OptionsFileReader& read, Ja
         const Strings expanded =
             given.starts_with('@') ? option_words(read(given.substr(1)), true) : Strings{given};
         lacks_a_file |= expanded.empty();
+        command.has_argument_file |= given.starts_with('@');
         for (const std::string& word : expanded) {
             if (!is_value && (!word.starts_with('-') || word.starts_with("--module="))) {
                 // If the main class was in a file that cannot be read, this is an argument of the program.

@@ -13,6 +13,8 @@ struct JavaCommand {
     std::vector<std::string> options;
     /// The class, module or jar. Empty if the launcher is not `java`, or an `@FILE` before it gave no words.
     std::string main_class;
+    /// Whether that rests on an `@FILE`, which may have changed since the JVM read it.
+    bool has_argument_file = false;
 };
 
 /// `read_options_file` gives the text of a file that `@FILE`, -XX:VMOptionsFile or -XX:Flags names.

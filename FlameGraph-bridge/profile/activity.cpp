@@ -43,7 +43,7 @@ bool starts_with_any(std::string_view name, std::span<const std::string_view> st
 Activity thread_activity(std::string_view thread_name) {
     std::string name{thread_name.substr(0, 20)};
     std::ranges::replace(name, '_', ' ');
-    if (contains(name, "..") || name.starts_with("ParGC")) {
+    if (contains(name, "..") || name.starts_with("ParGC") || name.starts_with("Shen")) {
         name = jvm_thread_name(name);
     }
     return starts_with_any(name, gc_threads)    ? Activity::gc

@@ -36,6 +36,10 @@ constexpr JvmThread jvm_threads[] = {
     {"Shenandoah Control Thread"},
     {"Shenandoah Regulator Thread"},
     {"Shenandoah Uncommit Thread"},
+    {"ShenWorker#", "Shenandoah GC Threads"},
+    {"ShenControl", "Shenandoah Control Thread"},
+    {"ShenRegulator", "Shenandoah Regulator Thread"},
+    {"ShenUncommit", "Shenandoah Uncommit Thread"},
     {"Safepoint Cleanup Thread#", "Safepoint Cleanup Thread"},
 };
 
@@ -45,11 +49,10 @@ std::string jvm_thread_name(std::string_view kernel_name) {
     const std::string_view number = kernel_name.substr(kernel_name.find_last_not_of("0123456789") + 1);
     for (const auto& [name, common_name] : jvm_threads) {
         if (is_kernel_name_of(kernel_name, std::string{name}.append(number))) {
-            const bool loses_number = name.ends_with('#') && !common_name.ends_with('#');
-            return std::string{common_name}.append(loses_number ? "" : number);
+            return std::string{common_name}.append(common_name.ends_with('#') ? number : "");
         }
     }
-    return {};
+    return std::string{kernel_name};
 }
 
 }  // namespace perf_java

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "perf_data/chain_file.h"
+#include "profile/jvm_thread_name.h"
 #include "unwind/jvm_unwinder.h"
 
 namespace perf_java {
@@ -152,6 +153,7 @@ ThreadId PerfProfileBuilder::thread_id(RecordedThread& thread, uint64_t time) {
     // A JVM forgets a thread that has ended, and its last samples come later.
     if (name.empty() && thread.full_name.empty()) {
         name = !thread.name.empty() ? thread.name : fmt::format(":{}", thread.tid);
+        name = options_.naming.spelling == Spelling::readable ? jvm_thread_name(name) : name;
     } else {
         name = thread.full_name = name.empty() ? thread.full_name : name;
     }

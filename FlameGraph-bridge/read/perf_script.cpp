@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "os/text.h"
+#include "profile/jvm_thread_name.h"
 #include "read/events.h"
 #include "read/line_reader.h"
 #include "read/perf_lines.h"
@@ -185,7 +187,7 @@ private:
             choose_metrics(heading.period.has_value());
         }
         sample_->thread =
-            profile_.intern(Thread{heading.pid, heading.tid, profile_.intern(heading.thread_name)});
+            profile_.intern(Thread{heading.pid, heading.tid, thread_name_for(heading.thread_name)});
         sample_->period = std::max<uint64_t>(heading.period.value_or(1), 1);
         if (heading.time) {
             sample_->time = *heading.time;
@@ -195,6 +197,15 @@ private:
         if (const std::string_view row = row_in_heading(heading); !row.empty()) {
             heading_row_ = rows_.find_or_add(std::string{row} + "\n");
         }
+    }
+
+    TextId thread_name_for(std::string_view kernel_name) {
+        const TextId given = profile_.intern(kernel_name);
+        const auto [known, is_new] = thread_names_.try_emplace(given, given);
+        if (is_new && options_.naming.spelling == Spelling::readable) {
+            known->second = profile_.intern(jvm_thread_name(kernel_name));
+        }
+        return known->second;
     }
 
     bool keeps_event(const PerfHeading& heading) {
@@ -293,6 +304,8 @@ private:
     PerfRows rows_;
     SampleAdder adder_{profile_};
 
+    /// By the kernel's name.
+    std::unordered_map<TextId, TextId> thread_names_;
     std::optional<OpenSample> sample_;
     /// Leaf first.
     std::vector<PerfRows::RowId> stack_;

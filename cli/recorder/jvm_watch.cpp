@@ -5,7 +5,6 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/process_status.h"
-#include "profile/jvm_thread_name.h"
 
 namespace perf_java {
 
@@ -15,8 +14,7 @@ JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)} {
     source_.thread_name = [this](pid_t tid) { return thread_name(tid); };
     source_.complete_thread_name = [this](pid_t tid, std::string_view kernel_name) {
         std::string earlier = memory_ ? memory_->earlier_thread_name(tid) : "";
-        return !earlier.empty() && is_kernel_name_of(kernel_name, earlier) ? earlier
-                                                                           : jvm_thread_name(kernel_name);
+        return is_kernel_name_of(kernel_name, earlier) ? earlier : "";
     };
 }
 

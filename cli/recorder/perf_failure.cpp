@@ -55,8 +55,9 @@ Error explain_perf_failure(std::string_view messages, int status, const std::str
     if (const auto process = read_process_status(pid); pid != 0 && (!process || process->has_exited)) {
         return Error{fmt::format("Process {} has exited", pid), "`perf-java list` shows the JVMs."};
     }
-    // 129 is perf's own status for a wrong flag.
-    if (status > 129 && status < 128 + SIGRTMIN) {
+    // 129 is also perf's own status for a wrong flag.
+    const bool is_usage = status == 129 && (contains(messages, "Error") || contains(messages, "Usage"));
+    if (status > 128 && status < 128 + SIGRTMIN && !is_usage) {
         return Error{
             fmt::format("perf was ended by signal {} ({})", status - 128, strsignal(status - 128)),
             "Record again. If the host is short of memory, `dmesg` shows whether the kernel killed it."};

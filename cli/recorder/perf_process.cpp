@@ -70,6 +70,7 @@ bool PerfProcess::take_from_pipe() {
             return size < 0 && (errno == EAGAIN || errno == EINTR);
         }
         filling_.size += size;
+        last_output_ = monotonic_now();
     }
     return false;
 }
@@ -80,7 +81,9 @@ void PerfProcess::keep_drained() {
     std::chrono::nanoseconds ping_before{};
     bool awaits_answer = false;
     for (bool is_open = true; is_open;) {
-        const std::chrono::milliseconds ping_interval = ping_interval_;
+        using namespace std::chrono_literals;
+        const std::chrono::milliseconds ping_interval =
+            is_hurried_ && monotonic_now() < last_output_.load() + 200ms ? 3ms : 50ms;
         if (!awaits_answer && monotonic_now() >= last_answer + ping_interval) {
             ping_before = std::exchange(last_ping, monotonic_now());
             awaits_answer = write(commands_.write_end.get(), "ping\n", 5) > 0;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "os/child.h"
+#include "os/clock.h"
 
 namespace perf_java {
 
@@ -29,8 +30,11 @@ public:
     /// Waits until perf samples, and gives that time. Nothing if perf ended first.
     std::optional<std::chrono::nanoseconds> wait_for_start();
 
-    /// Samples then come within milliseconds, and not within a tenth of a second.
-    void hurry() { ping_interval_ = std::chrono::milliseconds{3}; }
+    /// Samples then come within milliseconds while the target is busy, and not within a tenth of a second.
+    void hurry() {
+        last_output_ = monotonic_now();
+        is_hurried_ = true;
+    }
 
     struct Progress {
         /// Every record up to this time has been given.
@@ -65,7 +69,8 @@ private:
     Fd messages_ = memory_file();
     std::optional<Child> child_;
 
-    std::atomic<std::chrono::milliseconds> ping_interval_{std::chrono::milliseconds{50}};
+    std::atomic<bool> is_hurried_ = false;
+    std::atomic<std::chrono::nanoseconds> last_output_{};
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<Chunk> full_;

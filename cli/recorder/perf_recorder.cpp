@@ -49,6 +49,12 @@ PerfStreamOptions PerfRecorder::stream_options(const RecordOptions& options) {
 std::shared_ptr<const JavaSource> PerfRecorder::source_of(pid_t pid) {
     const auto known = target_.watches.find(pid);
     std::shared_ptr<JvmWatch> watch = known != target_.watches.end() ? known->second : nullptr;
+    // A process is asked about again after an exec. A JVM that then starts with the agent has reported
+    // itself.
+    if (watch && target_.find_jvm && !watch->has_agent()) {
+        std::exchange(watch, nullptr)->add_news(news_, stream_.sample_count() - samples_taken_);
+        target_.watches.erase(known);
+    }
     if (!watch && target_.find_jvm) {
         watch = target_.find_jvm(pid);
     }
@@ -142,7 +148,7 @@ Profile PerfRecorder::finish() {
             "perf did not end when it was asked to, so the last samples may be missing");
     } else if (const int status = perf_->status(); status != 0 && target_.is_running()) {
         const Error cause = explain_perf_failure(perf_->messages(), status, event_, target_.pid);
-        news_.warnings.push_back(fmt::format("The recording is cut short: {}", cause.what()));
+        news_.warnings.push_back(fmt::format("{}: {}", cut_short_warning, cause.what()));
         early_end_ = has_ended_unasked ? std::optional{cause} : std::nullopt;
     }
     for (const auto& [pid, watch] : target_.watches) {

@@ -11,6 +11,9 @@ namespace perf_java {
 
 struct Jvm;
 
+/// How the warning begins in a profile whose sampler died.
+constexpr std::string_view cut_short_warning = "The recording is cut short";
+
 /// A running recording. Use it on the thread that started it, since perf dies with that thread.
 class Recorder {
 public:

@@ -53,6 +53,11 @@ TEST(PerfFailure, KeepsAnUnknownComplaintAndDropsTheUsage) {
     EXPECT_THAT(explain_perf_failure("  Error: unknown option `control'", 129, "x").fix(), HasSubstr("5.12"));
 }
 
+TEST(PerfFailure, TellsAHangUpFromAWrongFlag) {
+    EXPECT_THAT(explain_perf_failure("[ perf record: Woken up ]", 129, "x").what(),
+                HasSubstr("ended by signal 1"));
+}
+
 TEST(PerfFailure, KeepsTheComplaintBehindAListOfEndedThreads) {
     const std::string ended = "WARNING: Ignored open failure for pid 7\n";
     EXPECT_STREQ(explain_perf_failure(ended + ended + ended + "Error:\nNo room\n", 255, "x").what(),

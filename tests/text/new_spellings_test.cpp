@@ -52,12 +52,16 @@ TEST(JvmThreadNames, AreTheSameHoweverTheJdkCutsThem) {
     for (const auto& [old_cut, new_cut, name] :
          {std::tuple{"VM Periodic Tas", "VM Peri..Thread", "VM Periodic Task Thread"},
           {"G1 Refine#12", "G1 Refi..ers#12", "G1 Refine#12"},
-          {"Shenandoah GC T", "Shenand..eads#3", "Shenandoah GC Threads"}}) {
-        EXPECT_EQ(jvm_thread_name(old_cut).empty() ? old_cut : jvm_thread_name(old_cut), name);
+          {"C2 CompilerThre", "C2 Comp..hread0", "C2 CompilerThread"},
+          {"Shenandoah GC T", "Shenand..eads#3", "Shenandoah GC Threads"},
+          {"Shenandoah GC T", "ShenWorker#3", "Shenandoah GC Threads"}}) {
+        EXPECT_EQ(jvm_thread_name(old_cut), name);
         EXPECT_EQ(jvm_thread_name(new_cut), name);
     }
-    EXPECT_EQ(jvm_thread_name("C2 Comp..hread0"), "C2 CompilerThread0");
-    EXPECT_EQ(jvm_thread_name("pool-1-thread-1"), "");
+    EXPECT_EQ(jvm_thread_name("pool-1-thread-1"), "pool-1-thread-1");
+    const std::string sample = "VM Peri..Thread 7 1.000000: 1 cycles:\n\t1000 work (/lib/x.so)\n\n";
+    EXPECT_EQ(folded_report(sample, {"--threads"}), "VM Periodic Task Thread;work 1\n");
+    EXPECT_EQ(output_of({"stackcollapse"}, sample), "VM_Peri..Thread;work 1\n");
     EXPECT_THAT(output_of({"report"}, "C2 Comp..hread0 7 1.000000: 500 cycles:\n\t1000 work (/lib/x.so)\n\n"),
                 testing::ContainsRegex("100.0% +1 +JIT"));
 }

@@ -59,6 +59,17 @@ TEST_F(StartAndStop, AKilledRecorderIsReportedAndCanBeStartedAgain) {
     EXPECT_GT(samples_from("stop"), 0);
 }
 
+TEST_F(StartAndStop, StopWritesTheProfileAndFailsIfPerfWasKilled) {
+    ASSERT_TRUE(ended_well(ask("start")));
+    const std::string status = ask("status").out;
+    ASSERT_TRUE(eventually([&] { return samples_from("dump") > 0; }));
+    kill(perf_children(std::stoi(status.substr(status.find("by process ") + 11))).at(0), SIGKILL);
+    ASSERT_TRUE(eventually([&] { return contains(ask("status").out, "has ended"); }));
+    const Finished stop = ask("stop", {"--format", "folded", "-o", "-"});
+    EXPECT_EQ(stop.status, 1);
+    EXPECT_GT(Folded{stop.out}.count("Waiting.main"), 0);
+}
+
 TEST(StopOnAFullDisk, HoldsTheRecordingUntilThereIsRoom) {
     NEED_ROOT("A /tmp of its own needs root");
     const OpenCopy copy;

@@ -9,3 +9,8 @@ add_library(undumpable MODULE "${CMAKE_CURRENT_LIST_DIR}/confined/undumpable.cpp
 set_target_properties(without_call undumpable PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(${program} without_call undumpable)
+
+add_library(relaunch MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/relaunch.cpp")
+target_include_directories(relaunch SYSTEM PRIVATE ${JAVA_INCLUDE_PATH} ${JAVA_INCLUDE_PATH2})
+set_target_properties(relaunch PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(${program} relaunch)

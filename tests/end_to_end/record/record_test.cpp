@@ -45,6 +45,16 @@ TEST(Record, CoversTheJvmsThatACommandStartsAndPassesOnItsStatus) {
         refused(run_perf_java({"record", "-o", folder / "y.svg", "--", "/no/java"}), "Cannot run /no/java"));
 }
 
+TEST(Record, NamesBothJvmsWhenOneTakesTheOthersPlace) {
+    const TempFolder folder;
+    ASSERT_TRUE(ended_well(
+        run_program(record_command({"-F", "499", "-o", folder / "x.folded", "--"}) +
+                    java_command(default_jdk(), {"Relaunch", in_build_folder("tests/librelaunch.so")}))));
+    EXPECT_GT(samples_with(folder / "x.folded", "Relaunch.main"), 0);
+    EXPECT_GT(samples_with(folder / "x.folded", "Split.main"),
+              2 * samples_with(folder / "x.folded", "[truncated]"));
+}
+
 TEST(Record, PassesSigtermToTheCommandAndStillWrites) {
     const TempFolder folder;
     Background record{record_command({"-F", "499", "-o", folder / "x.folded", "--"}) +

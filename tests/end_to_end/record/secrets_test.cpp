@@ -1,4 +1,5 @@
 // A command line may hold passwords, and profiles get passed around.
+#include "os/output_file.h"
 #include "tests/end_to_end/record/recording.h"
 #include "tests/exports/mock_server.h"
 
@@ -38,6 +39,21 @@ TEST(Secrets, OfAnotherProgramLeaveItsName) {
     const Finished run = run_program(record_command({"-o", "-", "--", "/usr/bin/env", "PASSWORD=hunter2"}) +
                                      java_command(default_jdk(), secret_program));
     EXPECT_THAT(run.out, AllOf(testing::ContainsRegex("Command +env\n"), Not(HasSubstr("hunter2"))));
+}
+
+TEST(Secrets, InAnArgumentFileAreNotTakenForTheMainClass) {
+    const TempFolder folder;
+    write_file(folder / "options",
+               "-Downer=O'Brien\n-Da=\"x\\\" hunter2\"\r\n-Db='y \\\n  hunter2'\nSplit 1\n");
+    const Finished run = run_program(record_command({"-o", "-", "--"}) +
+                                     java_command(default_jdk(), {"@" + folder / "options", "hunter2"}));
+    EXPECT_THAT(run.out, AllOf(testing::ContainsRegex("Command +Split\n"), Not(HasSubstr("hunter2"))));
+
+    write_file(folder / "options", "Waiting");
+    const Workload jvm{default_jdk(), {"@" + folder / "options", "hunter2"}};
+    write_file(folder / "options", "-Xmx1g");
+    EXPECT_THAT(run_perf_java({"doctor", jvm.pid_text()}).out,
+                AllOf(HasSubstr("runs Waiting"), Not(HasSubstr("hunter2"))));
 }
 
 TEST(Secrets, InStockPerfsFileStayThere) {
