@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "os/text.h"
 #include "profile/jvm_thread_name.h"
 
 namespace perf_java {
@@ -43,9 +42,7 @@ bool starts_with_any(std::string_view name, std::span<const std::string_view> st
 Activity thread_activity(std::string_view thread_name) {
     std::string name{thread_name.substr(0, 20)};
     std::ranges::replace(name, '_', ' ');
-    if (contains(name, "..") || name.starts_with("ParGC") || name.starts_with("Shen")) {
-        name = jvm_thread_name(name);
-    }
+    name = jvm_thread_name(name);
     return starts_with_any(name, gc_threads)    ? Activity::gc
            : starts_with_any(name, jit_threads) ? Activity::jit
                                                 : Activity::unknown;

@@ -201,8 +201,11 @@ private:
 
     TextId thread_name_for(std::string_view kernel_name) {
         const TextId given = profile_.intern(kernel_name);
-        const auto [known, is_new] = thread_names_.try_emplace(given, given);
-        if (is_new && options_.naming.spelling == Spelling::readable) {
+        if (options_.naming.spelling == Spelling::script) {
+            return given;
+        }
+        const auto [known, is_new] = thread_names_.try_emplace(given);
+        if (is_new) {
             known->second = profile_.intern(jvm_thread_name(kernel_name));
         }
         return known->second;
