@@ -38,12 +38,8 @@ if(PERF_JAVA_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-foreach(folder
-    os jit agent hotspot attach
-    FlameGraph-bridge/profile FlameGraph-bridge/perf_data FlameGraph-bridge/symbols FlameGraph-bridge/unwind
-    FlameGraph-bridge/read FlameGraph-bridge/write
-    cli/recorder cli bin packaging)
-  add_subdirectory(${folder})
+foreach(folder os jit protocol agent hotspot attach profile stacks FlameGraph-bridge/formats record cli bin packaging)
+    add_subdirectory(${folder})
 endforeach()
 
 if(PERF_JAVA_TESTS)

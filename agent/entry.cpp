@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent/agent_thread.h"
-#include "agent/event_source.h"
+#include "agent/core/agent_thread.h"
+#include "agent/core/event_source.h"
 #include "jit/map_options.h"
 
 namespace perf_java::agent {

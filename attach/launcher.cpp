@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "attach/library_holder.h"
-#include "attach/map_command.h"
+#include "attach/load/library_holder.h"
+#include "attach/map/map_command.h"
 #include "os/error.h"
 #include "os/version.h"
 

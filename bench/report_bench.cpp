@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "bench/javac_recording.h"
+#include "formats/perf_data/file_layout.h"
 #include "os/output_file.h"
 #include "os/text.h"
-#include "perf_data/file_layout.h"
 
 namespace perf_java::bench {
 namespace {

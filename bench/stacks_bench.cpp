@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
 #include "bench/running_record.h"
+#include "formats/perf_data/file_layout.h"
+#include "formats/perf_data/record_decoder.h"
+#include "formats/perf_data/records.h"
 #include "hotspot/live_jvm.h"
 #include "os/clock.h"
-#include "perf_data/file_layout.h"
-#include "perf_data/record_decoder.h"
-#include "perf_data/records.h"
+#include "stacks/unwind/jvm_unwinder.h"
 #include "tests/support/real_programs.h"
-#include "unwind/jvm_unwinder.h"
 
 namespace perf_java::bench {
 namespace {

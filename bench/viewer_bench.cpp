@@ -4,9 +4,9 @@
 #include <random>
 
 #include "bench/harness.h"
+#include "formats/write_profile.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "write/write_profile.h"
 
 namespace perf_java::bench {
 namespace {

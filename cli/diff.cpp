@@ -1,9 +1,10 @@
+#include "formats/text/diff.h"
+
 #include "cli/command.h"
 #include "cli/output_flags.h"
+#include "formats/read_profiles.h"
 #include "os/error.h"
 #include "os/status.h"
-#include "read/read_profiles.h"
-#include "write/write_diff.h"
 
 namespace perf_java {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "cli/command.h"
 #include "cli/script_flags.h"
+#include "formats/folded/write.h"
 #include "os/error.h"
 #include "profile/merge.h"
-#include "write/folded.h"
 
 namespace perf_java {
 namespace {

@@ -7,17 +7,17 @@
 #include <cstdlib>
 #include <memory>
 
-#include "attach/attach.h"
-#include "attach/tmp_folder.h"
+#include "attach/load/attach.h"
+#include "attach/load/tmp_folder.h"
 #include "cli/command.h"
-#include "cli/recorder/kernel_rights.h"
-#include "cli/recorder/perf_program.h"
 #include "hotspot/code_listing.h"
 #include "os/process_rights.h"
 #include "os/process_status.h"
 #include "os/regular_file.h"
 #include "os/text.h"
-#include "unwind/registers.h"
+#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/perf/perf_program.h"
+#include "stacks/unwind/arch.h"
 
 namespace perf_java {
 namespace {

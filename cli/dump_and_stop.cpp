@@ -5,11 +5,11 @@
 #include "cli/command.h"
 #include "cli/output_flags.h"
 #include "cli/record_outputs.h"
-#include "cli/recorder/background.h"
-#include "cli/recorder/recorder.h"
+#include "formats/pprof/read.h"
 #include "os/status.h"
 #include "os/text.h"
-#include "read/pprof.h"
+#include "record/background.h"
+#include "record/recorder.h"
 
 // `dump` and `stop`, which differ only in whether the recording goes on.
 namespace perf_java {

@@ -4,12 +4,12 @@
 
 #include "cli/command.h"
 #include "cli/script_flags.h"
+#include "formats/svg/side_files.h"
+#include "formats/svg/write.h"
+#include "formats/svg/xml_text.h"
 #include "os/error.h"
 #include "os/status.h"
 #include "profile/units.h"
-#include "write/svg.h"
-#include "write/svg_side_files.h"
-#include "write/xml_text.h"
 
 namespace perf_java {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "attach/attach.h"
+#include "attach/load/attach.h"
 #include "cli/command.h"
 #include "os/status.h"
 #include "os/text.h"

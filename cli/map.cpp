@@ -1,4 +1,4 @@
-#include "attach/map_command.h"
+#include "attach/map/map_command.h"
 #include "cli/command.h"
 
 namespace perf_java {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "formats/write_profile.h"
 #include "os/flags.h"
 #include "profile/filter.h"
-#include "write/write_profile.h"
 
 namespace perf_java {
 

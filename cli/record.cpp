@@ -5,12 +5,12 @@
 #include "cli/command.h"
 #include "cli/record_flags.h"
 #include "cli/record_outputs.h"
-#include "cli/recorder/agent_events.h"
-#include "cli/recorder/command_recording.h"
-#include "cli/recorder/every_jvm.h"
-#include "cli/recorder/perf_program.h"
 #include "os/status.h"
 #include "os/stop_request.h"
+#include "record/command_recording.h"
+#include "record/every_jvm.h"
+#include "record/samplers/agent/agent_events.h"
+#include "record/samplers/perf/perf_program.h"
 
 namespace perf_java {
 namespace {

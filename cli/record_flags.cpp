@@ -6,13 +6,13 @@
 #include <cstdlib>
 
 #include "cli/output_flags.h"
-#include "cli/recorder/agent_events.h"
-#include "cli/recorder/off_cpu.h"
-#include "cli/recorder/perf_flags.h"
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "unwind/registers.h"
+#include "record/samplers/agent/agent_events.h"
+#include "record/samplers/perf/off_cpu.h"
+#include "record/samplers/perf/perf_flags.h"
+#include "stacks/unwind/arch.h"
 
 namespace perf_java {
 namespace {

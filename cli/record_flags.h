@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "cli/recorder/record_options.h"
 #include "os/flags.h"
+#include "record/record_options.h"
 
 namespace perf_java {
 

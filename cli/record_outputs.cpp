@@ -6,14 +6,14 @@
 #include <algorithm>
 
 #include "cli/record_flags.h"
-#include "cli/recorder/agent_events.h"
-#include "cli/recorder/combine.h"
-#include "cli/recorder/output_pattern.h"
+#include "formats/pprof/write.h"
 #include "os/output_file.h"
 #include "os/status.h"
 #include "os/text.h"
 #include "profile/units.h"
-#include "write/pprof.h"
+#include "record/combine.h"
+#include "record/output_pattern.h"
+#include "record/samplers/agent/agent_events.h"
 
 namespace perf_java {
 namespace {

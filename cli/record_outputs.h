@@ -6,12 +6,12 @@
 #include <set>
 #include <string>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 #include "cli/output_flags.h"
-#include "cli/recorder/push.h"
-#include "cli/recorder/record_loop.h"
-#include "cli/recorder/retention.h"
 #include "os/error.h"
+#include "record/push.h"
+#include "record/record_loop.h"
+#include "record/retention.h"
 
 namespace perf_java {
 

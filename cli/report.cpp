@@ -2,8 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/output_flags.h"
+#include "formats/read_profiles.h"
 #include "os/error.h"
-#include "read/read_profiles.h"
 
 namespace perf_java {
 namespace {

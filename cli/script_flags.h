@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/read_profiles.h"
 #include "os/flags.h"
-#include "read/read_profiles.h"
 
 /// What the drop-ins for the Perl scripts share.
 namespace perf_java {

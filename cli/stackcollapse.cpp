@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/script_flags.h"
-#include "write/folded.h"
+#include "formats/folded/write.h"
 
 namespace perf_java {
 namespace {

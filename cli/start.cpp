@@ -5,13 +5,13 @@
 #include "cli/command.h"
 #include "cli/record_flags.h"
 #include "cli/record_outputs.h"
-#include "cli/recorder/background.h"
+#include "formats/pprof/write.h"
 #include "os/daemon.h"
 #include "os/output_file.h"
 #include "os/status.h"
 #include "os/stop_request.h"
 #include "os/text.h"
-#include "write/pprof.h"
+#include "record/background.h"
 
 namespace perf_java {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "cli/recorder/background.h"
 #include "os/text.h"
+#include "record/background.h"
 
 namespace perf_java {
 namespace {

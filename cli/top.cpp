@@ -5,15 +5,15 @@
 #include <map>
 #include <utility>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 #include "cli/command.h"
 #include "cli/record_flags.h"
-#include "cli/recorder/background.h"
-#include "cli/recorder/record_loop.h"
 #include "cli/top/screen.h"
 #include "os/fd.h"
 #include "os/status.h"
 #include "os/stop_request.h"
+#include "record/background.h"
+#include "record/record_loop.h"
 
 namespace perf_java {
 namespace {

@@ -4,17 +4,17 @@
 #include <algorithm>
 #include <list>
 
-#include "attach/agent_listener.h"
-#include "attach/attach.h"
+#include "attach/load/agent_listener.h"
+#include "attach/load/attach.h"
 #include "cli/command.h"
 #include "cli/record_flags.h"
-#include "cli/recorder/event_log.h"
-#include "cli/recorder/held_command.h"
 #include "os/clock.h"
 #include "os/output_file.h"
 #include "os/status.h"
 #include "os/stop_request.h"
 #include "os/text.h"
+#include "record/event_log.h"
+#include "record/held_command.h"
 
 namespace perf_java {
 namespace {

@@ -1,1 +1,1 @@
-folder_library(hotspot LINK jit os)
+folder_library(hotspot LINK protocol os)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "hotspot/vm.h"
-#include "jit/protocol.h"
+#include "protocol/messages.h"
 
 namespace perf_java::hotspot {
 

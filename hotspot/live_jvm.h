@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/protocol.h"
 #include "os/fd.h"
+#include "protocol/messages.h"
 
 namespace perf_java::hotspot {
 

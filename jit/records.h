@@ -12,7 +12,7 @@
 /// and the fields after those that they know, so both can be added within a version.
 namespace perf_java {
 
-/// The values are stored in journals and must not change. Those from 16 on are jit/protocol.h's.
+/// The values are stored in journals and must not change. Those from 16 on are protocol/messages.h's.
 enum class RecordType : uint8_t {
     text = 1,
     method = 2,

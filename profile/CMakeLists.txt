@@ -1,1 +1,1 @@
-folder_library(profile LINK os re2)
+folder_library(profile LINK protocol os re2)

@@ -1,4 +1,4 @@
-#include "read/events.h"
+#include "profile/events.h"
 
 #include <fmt/core.h>
 

@@ -9,8 +9,8 @@
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/copier.h"
-#include "profile/names.h"
 #include "profile/pattern.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 namespace {

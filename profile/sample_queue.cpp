@@ -1,4 +1,4 @@
-#include "read/perf_sample_adder.h"
+#include "profile/sample_queue.h"
 
 #include <algorithm>
 

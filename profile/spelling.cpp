@@ -1,4 +1,4 @@
-#include "profile/names.h"
+#include "profile/spelling.h"
 
 #include <fmt/core.h>
 

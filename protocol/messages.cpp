@@ -1,4 +1,4 @@
-#include "jit/protocol.h"
+#include "protocol/messages.h"
 
 namespace perf_java {
 

@@ -1,3 +1,1 @@
-# The recorder stands on every other library.
-get_property(libraries GLOBAL PROPERTY folder_libraries)
-folder_library(recorder LINK ${libraries})
+folder_library(record LINK formats)

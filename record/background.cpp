@@ -1,4 +1,4 @@
-#include "cli/recorder/background.h"
+#include "record/background.h"
 
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -7,8 +7,8 @@
 
 #include <array>
 
-#include "attach/attach_socket.h"
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
+#include "attach/load/attach_socket.h"
 #include "os/error.h"
 #include "os/text.h"
 

@@ -1,4 +1,4 @@
-#include "cli/recorder/combine.h"
+#include "record/combine.h"
 
 #include <algorithm>
 

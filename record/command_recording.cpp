@@ -1,17 +1,17 @@
-#include "cli/recorder/command_recording.h"
+#include "record/command_recording.h"
 
-#include "attach/attach.h"
-#include "attach/deadline.h"
-#include "attach/tmp_folder.h"
-#include "cli/recorder/agent_events.h"
-#include "cli/recorder/perf_program.h"
-#include "cli/recorder/perf_recorder.h"
-#include "cli/recorder/recorder_group.h"
-#include "cli/recorder/watch_choice.h"
+#include "attach/load/attach.h"
+#include "attach/load/deadline.h"
+#include "attach/load/tmp_folder.h"
 #include "hotspot/java_command.h"
 #include "os/process_status.h"
 #include "os/regular_file.h"
 #include "os/text.h"
+#include "record/recorder_group.h"
+#include "record/sample_recorder.h"
+#include "record/samplers/agent/agent_events.h"
+#include "record/samplers/perf/perf_program.h"
+#include "record/watch_choice.h"
 
 namespace perf_java {
 

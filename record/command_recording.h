@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "attach/agent_listener.h"
-#include "attach/jvm.h"
-#include "cli/recorder/held_command.h"
-#include "cli/recorder/recorder.h"
+#include "attach/find/jvm.h"
+#include "attach/load/agent_listener.h"
+#include "record/held_command.h"
+#include "record/recorder.h"
 
 namespace perf_java {
 

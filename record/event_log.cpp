@@ -1,4 +1,4 @@
-#include "cli/recorder/event_log.h"
+#include "record/event_log.h"
 
 #include <fmt/core.h>
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "attach/agent_connection.h"
+#include "attach/load/agent_connection.h"
 
 /// The log that `perf-java trace` prints. docs/events.md has its lines and fields.
 namespace perf_java {

@@ -1,4 +1,4 @@
-#include "cli/recorder/every_jvm.h"
+#include "record/every_jvm.h"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "attach/jvm.h"
-#include "cli/recorder/record_loop.h"
+#include "attach/find/jvm.h"
+#include "record/record_loop.h"
 
 namespace perf_java {
 

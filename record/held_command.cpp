@@ -1,4 +1,4 @@
-#include "cli/recorder/held_command.h"
+#include "record/held_command.h"
 
 #include <sys/socket.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-#include "cli/recorder/output_pattern.h"
+#include "record/output_pattern.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "cli/recorder/push.h"
+#include "record/push.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -10,12 +10,12 @@
 #include <mutex>
 #include <thread>
 
-#include "attach/jvm.h"
-#include "cli/recorder/push_request.h"
+#include "attach/find/jvm.h"
 #include "os/child.h"
 #include "os/error.h"
 #include "os/status.h"
 #include "os/text.h"
+#include "record/push_request.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/recorder/push_request.h"
+#include "record/push_request.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <cctype>
 #include <ctime>
 
+#include "formats/pprof/write.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "write/pprof.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/recorder/record_loop.h"
+#include "record/record_loop.h"
 
 #include <fmt/core.h>
 

@@ -5,8 +5,8 @@
 #include <functional>
 #include <optional>
 
-#include "cli/recorder/recorder.h"
 #include "os/clock.h"
+#include "record/recorder.h"
 
 namespace perf_java {
 

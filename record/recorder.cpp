@@ -1,17 +1,17 @@
-#include "cli/recorder/recorder.h"
+#include "record/recorder.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include "attach/attach.h"
-#include "attach/other_way.h"
-#include "cli/recorder/agent_events.h"
-#include "cli/recorder/kernel_rights.h"
-#include "cli/recorder/perf_program.h"
-#include "cli/recorder/perf_recorder.h"
-#include "cli/recorder/start_perf.h"
-#include "cli/recorder/watch_choice.h"
+#include "attach/load/attach.h"
+#include "attach/load/other_way.h"
 #include "os/status.h"
+#include "record/sample_recorder.h"
+#include "record/samplers/agent/agent_events.h"
+#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/perf/perf_program.h"
+#include "record/samplers/perf/start_perf.h"
+#include "record/watch_choice.h"
 
 namespace perf_java {
 namespace {

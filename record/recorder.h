@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
-#include "cli/recorder/record_options.h"
 #include "os/error.h"
 #include "profile/profile.h"
+#include "record/record_options.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "cli/recorder/recorder_group.h"
+#include "record/recorder_group.h"
 
 #include <utility>
 

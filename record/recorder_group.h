@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "cli/recorder/combine.h"
-#include "cli/recorder/recorder.h"
+#include "record/combine.h"
+#include "record/recorder.h"
 
 namespace perf_java {
 

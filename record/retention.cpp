@@ -1,4 +1,4 @@
-#include "cli/recorder/retention.h"
+#include "record/retention.h"
 
 namespace perf_java {
 

@@ -1,15 +1,15 @@
-#include "cli/recorder/perf_recorder.h"
+#include "record/sample_recorder.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "cli/recorder/combine.h"
-#include "cli/recorder/off_cpu.h"
-#include "cli/recorder/perf_failure.h"
-#include "cli/recorder/start_perf.h"
 #include "os/clock.h"
 #include "os/stop_request.h"
+#include "record/combine.h"
+#include "record/samplers/perf/off_cpu.h"
+#include "record/samplers/perf/perf_failure.h"
+#include "record/samplers/perf/start_perf.h"
 
 namespace perf_java {
 

@@ -4,10 +4,10 @@
 #include <map>
 #include <memory>
 
-#include "cli/recorder/jvm_watch.h"
-#include "cli/recorder/perf_process.h"
-#include "cli/recorder/recorder.h"
-#include "read/perf_stream.h"
+#include "formats/perf_data/perf_source.h"
+#include "record/recorder.h"
+#include "record/samplers/perf/perf_process.h"
+#include "stacks/jvm_watch.h"
 
 namespace perf_java {
 

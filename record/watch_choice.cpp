@@ -1,14 +1,14 @@
-#include "cli/recorder/watch_choice.h"
+#include "record/watch_choice.h"
 
 #include <fmt/core.h>
 
-#include "attach/agent_requests.h"
-#include "attach/attach.h"
-#include "attach/other_way.h"
-#include "attach/write_map.h"
-#include "cli/recorder/off_cpu.h"
+#include "attach/load/agent_requests.h"
+#include "attach/load/attach.h"
+#include "attach/load/other_way.h"
+#include "attach/map/write_map.h"
 #include "os/error.h"
 #include "os/status.h"
+#include "record/samplers/perf/off_cpu.h"
 
 namespace perf_java {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "cli/recorder/jvm_watch.h"
-#include "cli/recorder/record_options.h"
+#include "record/record_options.h"
+#include "stacks/jvm_watch.h"
 
 namespace perf_java {
 

@@ -1,1 +1,1 @@
-folder_library(read LINK profile perf_data symbols jit unwind ZLIB::ZLIB dw elf)
+folder_library(stacks LINK profile attach dw elf UNITS unwind symbols)

@@ -1,4 +1,6 @@
-#include "read/perf_session.h"
+#include "stacks/converter.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 

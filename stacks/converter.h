@@ -3,12 +3,12 @@
 #include <memory>
 #include <optional>
 
-#include "perf_data/deferred_chains.h"
-#include "read/perf_data_output.h"
-#include "read/perf_event_choice.h"
-#include "read/perf_profile_builder.h"
-#include "read/perf_stream.h"
-#include "read/perf_waits.h"
+#include "formats/perf_data/deferred_chains.h"
+#include "formats/perf_data/event_tracks.h"
+#include "formats/perf_data/kept_data.h"
+#include "formats/perf_data/perf_source.h"
+#include "stacks/stack_namer.h"
+#include "stacks/wait_ledger.h"
 
 namespace perf_java {
 

@@ -7,9 +7,9 @@
 #include "os/clock.h"
 #include "os/text.h"
 #include "profile/copier.h"
-#include "read/events.h"
-#include "read/perf_session.h"
-#include "unwind/jvm_unwinder.h"
+#include "profile/events.h"
+#include "stacks/converter.h"
+#include "stacks/unwind/jvm_unwinder.h"
 
 namespace perf_java {
 

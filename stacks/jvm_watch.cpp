@@ -1,4 +1,4 @@
-#include "cli/recorder/jvm_watch.h"
+#include "stacks/jvm_watch.h"
 
 #include <fmt/core.h>
 

@@ -4,12 +4,12 @@
 #include <memory>
 #include <optional>
 
-#include "attach/agent_session.h"
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
+#include "attach/load/agent_session.h"
 #include "hotspot/live_jvm.h"
 #include "profile/profile_info.h"
-#include "read/java_source.h"
-#include "unwind/jvm_unwinder.h"
+#include "stacks/java_source.h"
+#include "stacks/unwind/jvm_unwinder.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "read/perf_processes.h"
+#include "stacks/processes.h"
 
 #include <algorithm>
 

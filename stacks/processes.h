@@ -9,13 +9,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "perf_data/records.h"
+#include "formats/perf_data/records.h"
 #include "profile/frame.h"
-#include "read/java_source.h"
-#include "read/perf_address_cache.h"
-#include "symbols/address_space.h"
-#include "symbols/jit_files.h"
-#include "symbols/modules.h"
+#include "stacks/address_cache.h"
+#include "stacks/java_source.h"
+#include "stacks/symbols/address_space.h"
+#include "stacks/symbols/jit_files.h"
+#include "stacks/symbols/modules.h"
 
 namespace perf_java {
 

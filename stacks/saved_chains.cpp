@@ -1,4 +1,4 @@
-#include "read/perf_code_names.h"
+#include "stacks/saved_chains.h"
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 
 #include "jit/code.h"
 #include "jit/map_options.h"
-#include "symbols/saved_names.h"
-#include "unwind/unwound_stack.h"
+#include "stacks/symbols/saved_names.h"
+#include "stacks/unwind/unwound_stack.h"
 
 /// Spells the code of a JVM, outermost frame first: readably or, given options, as one name of a map.
 namespace perf_java {

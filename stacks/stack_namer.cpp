@@ -1,12 +1,12 @@
-#include "read/perf_profile_builder.h"
+#include "stacks/stack_namer.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "perf_data/chain_file.h"
+#include "formats/perf_data/chain_file.h"
 #include "profile/jvm_thread_name.h"
-#include "unwind/jvm_unwinder.h"
+#include "stacks/unwind/jvm_unwinder.h"
 
 namespace perf_java {
 

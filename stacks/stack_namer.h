@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "profile/profile.h"
-#include "read/perf_places.h"
-#include "read/perf_sample_adder.h"
-#include "read/perf_stack_walk.h"
+#include "profile/sample_queue.h"
+#include "stacks/stack_walk.h"
+#include "stacks/symbolizer.h"
 
 namespace perf_java {
 

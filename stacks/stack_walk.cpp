@@ -1,9 +1,9 @@
-#include "read/perf_stack_walk.h"
+#include "stacks/stack_walk.h"
 
 #include <algorithm>
 
-#include "perf_data/deferred_chains.h"
-#include "unwind/jvm_unwinder.h"
+#include "formats/perf_data/deferred_chains.h"
+#include "stacks/unwind/jvm_unwinder.h"
 
 namespace perf_java {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "perf_data/records.h"
-#include "unwind/unwound_stack.h"
+#include "formats/perf_data/records.h"
+#include "stacks/unwind/unwound_stack.h"
 
 namespace perf_java {
 

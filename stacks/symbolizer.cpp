@@ -1,10 +1,10 @@
-#include "read/perf_places.h"
+#include "stacks/symbolizer.h"
 
 #include <algorithm>
 #include <atomic>
 
-#include "read/perf_code_names.h"
-#include "unwind/jvm_unwinder.h"
+#include "stacks/saved_chains.h"
+#include "stacks/unwind/jvm_unwinder.h"
 
 namespace perf_java {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "jit/code_timeline.h"
-#include "read/frame_namer.h"
-#include "read/perf_processes.h"
-#include "unwind/unwound_stack.h"
+#include "stacks/processes.h"
+#include "stacks/symbols/symbol_frames.h"
+#include "stacks/unwind/unwound_stack.h"
 
 namespace perf_java {
 

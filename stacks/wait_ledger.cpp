@@ -1,4 +1,4 @@
-#include "read/perf_waits.h"
+#include "stacks/wait_ledger.h"
 
 #include <algorithm>
 #include <bit>

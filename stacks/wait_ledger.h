@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "perf_data/records.h"
-#include "read/perf_profile_builder.h"
+#include "formats/perf_data/records.h"
+#include "stacks/stack_namer.h"
 
 namespace perf_java {
 

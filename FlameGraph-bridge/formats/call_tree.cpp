@@ -1,10 +1,10 @@
-#include "write/call_tree.h"
+#include "formats/call_tree.h"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "profile/names.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 

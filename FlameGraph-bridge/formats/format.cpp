@@ -1,4 +1,4 @@
-#include "write/output.h"
+#include "formats/format.h"
 
 #include <fmt/core.h>
 

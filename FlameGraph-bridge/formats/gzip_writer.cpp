@@ -1,4 +1,4 @@
-#include "write/gzip_writer.h"
+#include "formats/gzip_writer.h"
 
 #include <zlib.h>
 

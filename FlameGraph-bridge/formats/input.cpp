@@ -1,4 +1,4 @@
-#include "read/input.h"
+#include "formats/input.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>

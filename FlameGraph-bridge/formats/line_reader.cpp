@@ -1,4 +1,4 @@
-#include "read/line_reader.h"
+#include "formats/line_reader.h"
 
 #include <fmt/core.h>
 

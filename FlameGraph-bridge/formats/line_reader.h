@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "formats/input.h"
 #include "profile/profile_info.h"
-#include "read/input.h"
 
 namespace perf_java {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "profile/profile.h"
-#include "read/frame_namer.h"
+#include "stacks/symbols/symbol_frames.h"
 
 namespace perf_java {
 

@@ -1,17 +1,17 @@
-#include "read/read_profiles.h"
+#include "formats/read_profiles.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "formats/line_reader.h"
+#include "formats/perf_data/read.h"
+#include "formats/pprof/read.h"
+#include "formats/text_formats.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/merge.h"
-#include "read/line_reader.h"
-#include "read/perf_data.h"
-#include "read/pprof.h"
-#include "read/text_formats.h"
 
 namespace perf_java {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "formats/input.h"
+#include "formats/options.h"
 #include "profile/profile.h"
-#include "read/input.h"
-#include "read/read_options.h"
 
 namespace perf_java {
 

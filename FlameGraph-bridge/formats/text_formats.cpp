@@ -1,8 +1,8 @@
-#include "read/text_formats.h"
+#include "formats/text_formats.h"
 
+#include "formats/line_reader.h"
+#include "formats/perf_script/lines.h"
 #include "os/text.h"
-#include "read/line_reader.h"
-#include "read/perf_lines.h"
 
 namespace perf_java {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "formats/input.h"
+#include "formats/options.h"
 #include "profile/profile.h"
-#include "read/input.h"
-#include "read/read_options.h"
 
 /// The readers of text. Each counts the lines that it cannot read, and throws if there is no sample.
 namespace perf_java {

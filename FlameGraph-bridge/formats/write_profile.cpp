@@ -1,14 +1,14 @@
-#include "write/write_profile.h"
+#include "formats/write_profile.h"
 
 #include <fmt/core.h>
 
+#include "formats/folded/write.h"
+#include "formats/html/write.h"
+#include "formats/pprof/write.h"
+#include "formats/speedscope/write.h"
+#include "formats/svg/write.h"
 #include "os/error.h"
 #include "profile/units.h"
-#include "write/folded.h"
-#include "write/html.h"
-#include "write/pprof.h"
-#include "write/speedscope.h"
-#include "write/svg.h"
 
 namespace perf_java {
 namespace {

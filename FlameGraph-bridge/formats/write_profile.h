@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "formats/format.h"
+#include "formats/text/views.h"
 #include "profile/profile.h"
-#include "write/output.h"
-#include "write/views.h"
 
 namespace perf_java {
 

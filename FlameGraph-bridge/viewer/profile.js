@@ -1,4 +1,4 @@
-// Unpacks the profile that write/html_data.cpp put in the page.
+// Unpacks the profile that formats/html/viewer_data.cpp put in the page.
 import { Stacks } from './stacks.js';
 
 /** @import { Metric } from './format.js' */

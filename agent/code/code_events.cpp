@@ -1,4 +1,4 @@
-#include "agent/code_events.h"
+#include "agent/code/code_events.h"
 
 #include <jvmticmlr.h>
 #include <pthread.h>
@@ -6,9 +6,9 @@
 #include <atomic>
 #include <unordered_map>
 
-#include "agent/service_thread.h"
-#include "agent/stub_race.h"
-#include "agent/stubs.h"
+#include "agent/code/service_thread.h"
+#include "agent/code/stub_race.h"
+#include "agent/code/stubs.h"
 
 namespace perf_java::agent {
 namespace {

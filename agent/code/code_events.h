@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "agent/event_source.h"
+#include "agent/core/event_source.h"
 #include "jit/map_options.h"
 
 namespace perf_java::agent {

@@ -1,4 +1,4 @@
-#include "agent/follower.h"
+#include "agent/code/follower.h"
 
 #include <unistd.h>
 
@@ -6,8 +6,8 @@
 #include <atomic>
 #include <cerrno>
 
-#include "agent/code_events.h"
-#include "agent/files.h"
+#include "agent/code/code_events.h"
+#include "agent/core/files.h"
 
 namespace {
 

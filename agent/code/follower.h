@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/jitdump_file.h"
-#include "agent/journal_file.h"
+#include "agent/code/jitdump_file.h"
+#include "agent/code/journal_file.h"
 #include "jit/kept_map.h"
 
 namespace perf_java::agent {

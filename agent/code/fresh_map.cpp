@@ -1,8 +1,8 @@
-#include "agent/fresh_map.h"
+#include "agent/code/fresh_map.h"
 
 #include <algorithm>
 
-#include "agent/code_events.h"
+#include "agent/code/code_events.h"
 #include "jit/code_timeline.h"
 #include "jit/map_lines.h"
 

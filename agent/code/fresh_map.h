@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "agent/system.h"
+#include "agent/core/system.h"
 #include "jit/map_options.h"
 
 namespace perf_java::agent {

@@ -1,11 +1,11 @@
-#include "agent/jitdump_file.h"
+#include "agent/code/jitdump_file.h"
 
 #include <elf.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/code_events.h"
-#include "agent/files.h"
+#include "agent/code/code_events.h"
+#include "agent/core/files.h"
 #include "jit/map_lines.h"
 
 namespace perf_java::agent {

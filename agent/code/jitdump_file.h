@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "agent/mailbox.h"
+#include "agent/core/mailbox.h"
 #include "jit/map_options.h"
 
 namespace perf_java::agent {

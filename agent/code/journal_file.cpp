@@ -1,11 +1,11 @@
-#include "agent/journal_file.h"
+#include "agent/code/journal_file.h"
 
 #include <unistd.h>
 
 #include <charconv>
 #include <cstdio>
 
-#include "agent/files.h"
+#include "agent/core/files.h"
 
 namespace perf_java::agent {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "agent/mailbox.h"
+#include "agent/core/mailbox.h"
 #include "jit/code_records.h"
 #include "jit/journal.h"
 

@@ -1,10 +1,10 @@
-#include "agent/service_thread.h"
+#include "agent/code/service_thread.h"
 
 #include <unistd.h>
 
 #include <atomic>
 
-#include "agent/system.h"
+#include "agent/core/system.h"
 
 namespace perf_java::agent {
 namespace {

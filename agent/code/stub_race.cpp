@@ -1,4 +1,4 @@
-#include "agent/stub_race.h"
+#include "agent/code/stub_race.h"
 
 #include <atomic>
 #include <vector>

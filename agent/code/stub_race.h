@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "agent/java.h"
+#include "agent/core/java.h"
 
 /// Asks for the JVM's stubs without crashing a JVM that is older than 17.
 ///

@@ -1,4 +1,4 @@
-#include "agent/stubs.h"
+#include "agent/code/stubs.h"
 
 #include <pthread.h>
 
@@ -6,8 +6,8 @@
 #include <atomic>
 #include <set>
 
-#include "agent/code_events.h"
-#include "agent/stub_race.h"
+#include "agent/code/code_events.h"
+#include "agent/code/stub_race.h"
 #include "jit/code_timeline.h"
 #include "jit/stub_name.h"
 

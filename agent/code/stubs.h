@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "agent/java.h"
+#include "agent/core/java.h"
 #include "jit/code.h"
 
 /// The JVM's code that is no compiled method. A JVM announces new stubs to `on_stub` or, where that could

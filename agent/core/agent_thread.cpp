@@ -1,4 +1,4 @@
-#include "agent/agent_thread.h"
+#include "agent/core/agent_thread.h"
 
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -8,7 +8,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "agent/service.h"
+#include "agent/core/service.h"
 
 namespace perf_java::agent {
 namespace {

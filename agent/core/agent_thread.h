@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/java.h"
+#include "agent/core/java.h"
 
 /// The agent's one thread. It runs the `Service`, starts with the first client and ends when that is idle.
 namespace perf_java::agent {

@@ -1,4 +1,4 @@
-#include "agent/client.h"
+#include "agent/core/client.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

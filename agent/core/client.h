@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "agent/mailbox.h"
+#include "agent/core/mailbox.h"
 #include "jit/code_records.h"
 
 namespace perf_java::agent {

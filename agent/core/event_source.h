@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/java.h"
-#include "agent/mailbox.h"
+#include "agent/core/java.h"
+#include "agent/core/mailbox.h"
 
 namespace perf_java::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/files.h"
+#include "agent/core/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

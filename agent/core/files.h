@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "agent/system.h"
+#include "agent/core/system.h"
 
 namespace perf_java::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/free_pages.h"
+#include "agent/core/free_pages.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "agent/java.h"
+#include "agent/core/java.h"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/system.h"
+#include "agent/core/system.h"
 #include "jit/method.h"
 
 /// The agent's JVMTI environment, and the questions that several parts ask of it.

@@ -1,4 +1,4 @@
-#include "agent/mailbox.h"
+#include "agent/core/mailbox.h"
 
 namespace perf_java::agent {
 namespace {

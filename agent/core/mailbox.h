@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "agent/system.h"
+#include "agent/core/system.h"
 #include "jit/code.h"
 
 namespace perf_java::agent {

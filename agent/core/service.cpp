@@ -1,4 +1,4 @@
-#include "agent/service.h"
+#include "agent/core/service.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -7,11 +7,11 @@
 #include <cerrno>
 #include <cstring>
 
-#include "agent/code_events.h"
-#include "agent/files.h"
-#include "agent/free_pages.h"
-#include "agent/fresh_map.h"
-#include "agent/stubs.h"
+#include "agent/code/code_events.h"
+#include "agent/code/fresh_map.h"
+#include "agent/code/stubs.h"
+#include "agent/core/files.h"
+#include "agent/core/free_pages.h"
 
 namespace perf_java::agent {
 namespace {

@@ -3,9 +3,9 @@
 #include <list>
 #include <memory>
 
-#include "agent/client.h"
-#include "agent/event_source.h"
-#include "agent/follower.h"
+#include "agent/code/follower.h"
+#include "agent/core/client.h"
+#include "agent/core/event_source.h"
 
 namespace perf_java::agent {
 

@@ -1,4 +1,4 @@
-#include "agent/system.h"
+#include "agent/core/system.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "jit/protocol.h"
+#include "protocol/messages.h"
 
 /// What the agent needs of Linux. It cannot use os/, which throws.
 namespace perf_java::agent {

@@ -1,8 +1,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "agent/stack_samples.h"
-#include "agent/thinning.h"
+#include "agent/events/stack_samples.h"
+#include "agent/events/thinning.h"
 
 namespace perf_java::agent {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/event_source.h"
+#include "agent/core/event_source.h"
 
 namespace perf_java::agent {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/stack_samples.h"
+#include "agent/events/stack_samples.h"
 
 namespace perf_java::agent {
 namespace {

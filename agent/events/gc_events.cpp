@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "agent/event_source.h"
-#include "agent/service_thread.h"
+#include "agent/code/service_thread.h"
+#include "agent/core/event_source.h"
 
 namespace perf_java::agent {
 namespace {

@@ -1,7 +1,7 @@
 // The stack is taken before the wait, so that the agent adds nearly nothing to the time for which the monitor
 // is held. That also lets a client count a wait that never ends.
 
-#include "agent/stack_samples.h"
+#include "agent/events/stack_samples.h"
 
 namespace perf_java::agent {
 namespace {

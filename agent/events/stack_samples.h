@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/event_source.h"
+#include "agent/core/event_source.h"
 
 namespace perf_java::agent {
 

@@ -1,5 +1,5 @@
-#include "agent/event_source.h"
-#include "agent/thread_ids.h"
+#include "agent/core/event_source.h"
+#include "agent/events/thread_ids.h"
 
 namespace perf_java::agent {
 namespace {

@@ -1,4 +1,4 @@
-#include "agent/thread_ids.h"
+#include "agent/events/thread_ids.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include <jvmti.h>
 
-#include "agent/system.h"
+#include "agent/core/system.h"
 
 namespace perf_java::agent {
 

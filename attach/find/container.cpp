@@ -1,4 +1,4 @@
-#include "attach/container.h"
+#include "attach/find/container.h"
 
 #include <unistd.h>
 

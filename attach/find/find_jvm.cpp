@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "attach/deadline.h"
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
+#include "attach/load/deadline.h"
 #include "hotspot/java_command.h"
 #include "os/error.h"
 #include "os/fd.h"

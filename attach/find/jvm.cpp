@@ -1,4 +1,4 @@
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 
 #include <elf.h>
 #include <fmt/core.h>
@@ -6,12 +6,12 @@
 
 #include <algorithm>
 
-#include "attach/container.h"
-#include "attach/deliver_agent.h"
-#include "attach/identity.h"
-#include "attach/jvm_counters.h"
-#include "attach/jvm_release.h"
-#include "attach/tmp_folder.h"
+#include "attach/find/container.h"
+#include "attach/find/jvm_counters.h"
+#include "attach/find/jvm_release.h"
+#include "attach/load/deliver_agent.h"
+#include "attach/load/identity.h"
+#include "attach/load/tmp_folder.h"
 #include "hotspot/code_heap.h"
 #include "hotspot/java_command.h"
 #include "hotspot/vm.h"

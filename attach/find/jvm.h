@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "attach/jvm_flags.h"
+#include "attach/find/jvm_flags.h"
 
 /// Finds and describes JVMs. Nothing here sends a signal or loads anything.
 namespace perf_java {

@@ -1,4 +1,4 @@
-#include "attach/jvm_counters.h"
+#include "attach/find/jvm_counters.h"
 
 #include <cstdint>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "attach/jvm_flags.h"
+#include "attach/find/jvm_flags.h"
 
 namespace perf_java {
 

@@ -1,8 +1,8 @@
-#include "attach/jvm_release.h"
+#include "attach/find/jvm_release.h"
 
 #include <algorithm>
 
-#include "attach/tmp_folder.h"
+#include "attach/load/tmp_folder.h"
 #include "os/text.h"
 
 namespace perf_java {

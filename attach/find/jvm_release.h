@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "attach/agent_connection.h"
+#include "attach/load/agent_connection.h"
 
 #include <fmt/core.h>
 #include <sys/socket.h>
@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "attach/attach.h"
+#include "attach/load/attach.h"
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"

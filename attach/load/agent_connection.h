@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "jit/protocol.h"
 #include "os/fd.h"
+#include "protocol/messages.h"
 
 namespace perf_java {
 

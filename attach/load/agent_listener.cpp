@@ -1,4 +1,4 @@
-#include "attach/agent_listener.h"
+#include "attach/load/agent_listener.h"
 
 #include <fmt/core.h>
 #include <sys/random.h>
@@ -7,8 +7,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "attach/burden.h"
-#include "attach/deliver_agent.h"
+#include "attach/load/burden.h"
+#include "attach/load/deliver_agent.h"
 #include "os/error.h"
 #include "os/text.h"
 

@@ -1,9 +1,9 @@
-#include "attach/agent_requests.h"
+#include "attach/load/agent_requests.h"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "attach/agent_connection.h"
+#include "attach/load/agent_connection.h"
 #include "jit/code_records.h"
 #include "jit/map_options.h"
 #include "os/error.h"

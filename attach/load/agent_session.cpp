@@ -1,11 +1,11 @@
-#include "attach/agent_session.h"
+#include "attach/load/agent_session.h"
 
 #include <fmt/core.h>
 
 #include <deque>
 #include <unordered_map>
 
-#include "attach/agent_connection.h"
+#include "attach/load/agent_connection.h"
 #include "jit/code_records.h"
 #include "os/clock.h"
 

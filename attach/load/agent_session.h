@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "jit/code_timeline.h"
-#include "jit/protocol.h"
 #include "os/fd.h"
+#include "protocol/messages.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "attach/attach.h"
+#include "attach/load/attach.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,16 +6,16 @@
 #include <array>
 #include <cerrno>
 
-#include "attach/attach_reply.h"
-#include "attach/attach_socket.h"
-#include "attach/callback_socket.h"
-#include "attach/deliver_agent.h"
-#include "attach/leftovers.h"
-#include "attach/library_holder.h"
-#include "jit/protocol.h"
+#include "attach/load/attach_reply.h"
+#include "attach/load/attach_socket.h"
+#include "attach/load/callback_socket.h"
+#include "attach/load/deliver_agent.h"
+#include "attach/load/leftovers.h"
+#include "attach/load/library_holder.h"
 #include "os/process_rights.h"
 #include "os/process_status.h"
 #include "os/text.h"
+#include "protocol/messages.h"
 
 namespace perf_java {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "attach/burden.h"
-#include "attach/deadline.h"
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
+#include "attach/load/burden.h"
+#include "attach/load/deadline.h"
 #include "os/error.h"
 #include "os/fd.h"
 

@@ -1,4 +1,4 @@
-#include "attach/attach_reply.h"
+#include "attach/load/attach_reply.h"
 
 #include "os/text.h"
 

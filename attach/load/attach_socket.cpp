@@ -1,7 +1,7 @@
 // HotSpot starts its listener when it gets SIGQUIT and finds the trigger file. Without the trigger, or with
 // the listener already up, the same signal prints a thread dump. So launchers take turns under a lock, and
 // each looks for the socket first.
-#include "attach/attach_socket.h"
+#include "attach/load/attach_socket.h"
 
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -12,10 +12,10 @@
 #include <cerrno>
 #include <csignal>
 
-#include "attach/burden.h"
-#include "attach/identity.h"
-#include "attach/signal_obstacle.h"
-#include "attach/trigger.h"
+#include "attach/load/burden.h"
+#include "attach/load/identity.h"
+#include "attach/load/signal_obstacle.h"
+#include "attach/load/trigger.h"
 #include "os/process_rights.h"
 #include "os/process_status.h"
 

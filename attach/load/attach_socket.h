@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "attach/deadline.h"
-#include "attach/jvm.h"
-#include "attach/tmp_folder.h"
+#include "attach/find/jvm.h"
+#include "attach/load/deadline.h"
+#include "attach/load/tmp_folder.h"
 #include "os/error.h"
 #include "os/fd.h"
 

@@ -1,4 +1,4 @@
-#include "attach/burden.h"
+#include "attach/load/burden.h"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,10 @@
-#include "attach/callback_socket.h"
+#include "attach/load/callback_socket.h"
 
 #include <fmt/core.h>
 
-#include "attach/attach_socket.h"
-#include "attach/identity.h"
-#include "attach/leftovers.h"
+#include "attach/load/attach_socket.h"
+#include "attach/load/identity.h"
+#include "attach/load/leftovers.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "attach/deliver_agent.h"
+#include "attach/load/deliver_agent.h"
 
 #include <fmt/core.h>
 #include <sys/statvfs.h>
@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "attach/attach.h"
-#include "attach/library_holder.h"
+#include "attach/load/attach.h"
+#include "attach/load/library_holder.h"
 #include "os/child.h"
 #include "os/process_status.h"
 #include "os/text.h"

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "attach/jvm.h"
-#include "attach/tmp_folder.h"
+#include "attach/find/jvm.h"
+#include "attach/load/tmp_folder.h"
 #include "os/mappings.h"
 
 /// Puts the agent where a JVM can load it.

@@ -1,4 +1,4 @@
-#include "attach/identity.h"
+#include "attach/load/identity.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 
 namespace perf_java {
 

@@ -1,11 +1,11 @@
-#include "attach/leftovers.h"
+#include "attach/load/leftovers.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
 
-#include "attach/attach_socket.h"
+#include "attach/load/attach_socket.h"
 #include "os/folder_entries.h"
 
 namespace perf_java {

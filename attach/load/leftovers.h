@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "attach/jvm.h"
-#include "attach/tmp_folder.h"
+#include "attach/find/jvm.h"
+#include "attach/load/tmp_folder.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "attach/library_holder.h"
+#include "attach/load/library_holder.h"
 
 #include <fmt/core.h>
 #include <grp.h>

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "attach/deadline.h"
-#include "attach/deliver_agent.h"
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
+#include "attach/load/deadline.h"
+#include "attach/load/deliver_agent.h"
 #include "os/fd.h"
 
 namespace perf_java {

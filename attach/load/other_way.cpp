@@ -1,8 +1,8 @@
-#include "attach/other_way.h"
+#include "attach/load/other_way.h"
 
 #include <fmt/core.h>
 
-#include "attach/attach.h"
+#include "attach/load/attach.h"
 #include "hotspot/vm.h"
 
 namespace perf_java {

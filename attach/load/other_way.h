@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 #include "os/error.h"
 
 namespace perf_java {

@@ -1,10 +1,10 @@
-#include "attach/signal_obstacle.h"
+#include "attach/load/signal_obstacle.h"
 
 #include <fmt/core.h>
 #include <sys/statvfs.h>
 
-#include "attach/jvm_release.h"
-#include "attach/leftovers.h"
+#include "attach/find/jvm_release.h"
+#include "attach/load/leftovers.h"
 #include "hotspot/vm.h"
 #include "os/process_status.h"
 

@@ -1,4 +1,4 @@
-#include "attach/tmp_folder.h"
+#include "attach/load/tmp_folder.h"
 
 #include <fmt/core.h>
 #include <sys/random.h>
@@ -10,8 +10,8 @@
 #include <cstdio>
 #include <vector>
 
-#include "attach/identity.h"
-#include "attach/leftovers.h"
+#include "attach/load/identity.h"
+#include "attach/load/leftovers.h"
 #include "os/error.h"
 #include "os/folder_entries.h"
 #include "os/process_rights.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 #include "os/error.h"
 #include "os/fd.h"
 

@@ -1,11 +1,11 @@
-#include "attach/trigger.h"
+#include "attach/load/trigger.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "attach/identity.h"
+#include "attach/load/identity.h"
 #include "os/process_status.h"
 
 namespace perf_java {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "attach/jvm.h"
-#include "attach/tmp_folder.h"
+#include "attach/find/jvm.h"
+#include "attach/load/tmp_folder.h"
 #include "os/fd.h"
 
 namespace perf_java {

@@ -1,4 +1,4 @@
-#include "attach/jcmd_map.h"
+#include "attach/map/jcmd_map.h"
 
 #include <fmt/core.h>
 #include <sys/file.h>
@@ -7,11 +7,11 @@
 #include <array>
 #include <utility>
 
-#include "attach/attach.h"
-#include "attach/attach_socket.h"
-#include "attach/leftovers.h"
-#include "attach/publish_map.h"
-#include "attach/tmp_folder.h"
+#include "attach/load/attach.h"
+#include "attach/load/attach_socket.h"
+#include "attach/load/leftovers.h"
+#include "attach/load/tmp_folder.h"
+#include "attach/map/publish_map.h"
 #include "jit/code_timeline.h"
 #include "jit/stub_name.h"
 #include "os/process_status.h"

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "attach/deadline.h"
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
+#include "attach/load/deadline.h"
 #include "jit/map_options.h"
 
 namespace perf_java {

@@ -1,4 +1,4 @@
-#include "attach/map_command.h"
+#include "attach/map/map_command.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <mutex>
 #include <thread>
 
-#include "attach/write_map.h"
+#include "attach/map/write_map.h"
 #include "jit/map_options.h"
 #include "os/clock.h"
 #include "os/descriptor_limit.h"

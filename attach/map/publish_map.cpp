@@ -1,10 +1,10 @@
-#include "attach/publish_map.h"
+#include "attach/map/publish_map.h"
 
 #include <fmt/core.h>
 
 #include <optional>
 
-#include "attach/tmp_folder.h"
+#include "attach/load/tmp_folder.h"
 #include "jit/journal.h"
 #include "os/error.h"
 

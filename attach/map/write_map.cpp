@@ -1,16 +1,16 @@
-#include "attach/write_map.h"
+#include "attach/map/write_map.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "attach/agent_requests.h"
-#include "attach/attach.h"
-#include "attach/deadline.h"
-#include "attach/jcmd_map.h"
-#include "attach/other_way.h"
-#include "attach/publish_map.h"
-#include "attach/tmp_folder.h"
+#include "attach/load/agent_requests.h"
+#include "attach/load/attach.h"
+#include "attach/load/deadline.h"
+#include "attach/load/other_way.h"
+#include "attach/load/tmp_folder.h"
+#include "attach/map/jcmd_map.h"
+#include "attach/map/publish_map.h"
 #include "hotspot/code_listing.h"
 #include "jit/map_options.h"
 #include "os/text.h"

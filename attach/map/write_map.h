@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 
 namespace perf_java {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "profile/names.h"
+#include "profile/spelling.h"
 #include "profile/totals.h"
 
 namespace perf_java {

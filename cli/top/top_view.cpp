@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <tuple>
 
+#include "formats/text/table.h"
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/units.h"
-#include "write/text_table.h"
 
 namespace perf_java {
 namespace {

@@ -1,6 +1,6 @@
-#include "symbols/address_space.h"
+#include "stacks/symbols/address_space.h"
 
-#include "symbols/modules.h"
+#include "stacks/symbols/modules.h"
 
 namespace perf_java {
 

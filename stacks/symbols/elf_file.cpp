@@ -1,4 +1,4 @@
-#include "symbols/elf_file.h"
+#include "stacks/symbols/elf_file.h"
 
 #include <gelf.h>
 
@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "perf_data/bytes.h"
+#include "os/bytes.h"
 
 namespace perf_java {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "os/fd.h"
-#include "symbols/symbol_table.h"
+#include "stacks/symbols/symbol_table.h"
 
 struct Elf;
 

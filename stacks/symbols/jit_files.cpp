@@ -1,4 +1,4 @@
-#include "symbols/jit_files.h"
+#include "stacks/symbols/jit_files.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
+#include "formats/perf_data/file_layout.h"
 #include "os/process_status.h"
 #include "os/text.h"
-#include "perf_data/file_layout.h"
-#include "symbols/module_files.h"
+#include "stacks/symbols/module_files.h"
 
 namespace perf_java {
 namespace {

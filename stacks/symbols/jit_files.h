@@ -9,7 +9,7 @@
 
 #include "jit/journal.h"
 #include "os/process_status.h"
-#include "symbols/symbol_table.h"
+#include "stacks/symbols/symbol_table.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "symbols/module_files.h"
+#include "stacks/symbols/module_files.h"
 
 #include <elf.h>
 #include <fmt/core.h>

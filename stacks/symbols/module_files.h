@@ -8,7 +8,7 @@
 
 #include "os/fd.h"
 #include "os/regular_file.h"
-#include "symbols/elf_file.h"
+#include "stacks/symbols/elf_file.h"
 
 /// Finds the files that a recording speaks of. Their paths and the processes that own them are not trusted.
 namespace perf_java {

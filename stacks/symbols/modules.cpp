@@ -1,4 +1,4 @@
-#include "symbols/modules.h"
+#include "stacks/symbols/modules.h"
 
 #include <fmt/core.h>
 #include <sys/utsname.h>

@@ -7,9 +7,9 @@
 #include <tuple>
 #include <vector>
 
-#include "perf_data/records.h"
-#include "symbols/module_files.h"
-#include "symbols/saved_names.h"
+#include "formats/perf_data/records.h"
+#include "stacks/symbols/module_files.h"
+#include "stacks/symbols/saved_names.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "read/native_inlines.h"
+#include "stacks/symbols/native_inlines.h"
 
 #include <cxxabi.h>
 #include <dwarf.h>

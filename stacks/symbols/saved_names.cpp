@@ -1,4 +1,4 @@
-#include "symbols/saved_names.h"
+#include "stacks/symbols/saved_names.h"
 
 #include <elf.h>
 #include <fmt/core.h>
@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "os/bytes.h"
 #include "os/error.h"
-#include "perf_data/bytes.h"
 
 namespace perf_java {
 namespace {

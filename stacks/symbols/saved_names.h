@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "profile/frame.h"
-#include "symbols/elf_file.h"
+#include "stacks/symbols/elf_file.h"
 
 namespace perf_java {
 

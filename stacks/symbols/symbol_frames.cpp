@@ -1,4 +1,4 @@
-#include "read/frame_namer.h"
+#include "stacks/symbols/symbol_frames.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 
 #include "jit/stub_name.h"
 #include "os/text.h"
-#include "profile/names.h"
-#include "read/native_inlines.h"
-#include "read/symbol_text.h"
+#include "profile/spelling.h"
+#include "stacks/symbols/native_inlines.h"
+#include "stacks/symbols/symbol_text.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "symbols/symbol_table.h"
+#include "stacks/symbols/symbol_table.h"
 
 #include <cxxabi.h>
 

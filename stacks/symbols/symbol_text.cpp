@@ -1,9 +1,9 @@
-#include "read/symbol_text.h"
+#include "stacks/symbols/symbol_text.h"
 
 #include <algorithm>
 
 #include "os/text.h"
-#include "profile/names.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 namespace {

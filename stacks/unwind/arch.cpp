@@ -1,6 +1,6 @@
-#include "unwind/registers.h"
+#include "stacks/unwind/arch.h"
 
-#include "unwind/x86_instruction.h"
+#include "stacks/unwind/x86/instruction.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "unwind/sites.h"
+#include "stacks/unwind/code_map.h"
 
 #include <algorithm>
 #include <utility>

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "hotspot/code_source.h"
-#include "unwind/frame_table.h"
-#include "unwind/native_code.h"
+#include "stacks/unwind/frame_table.h"
+#include "stacks/unwind/native_code.h"
 
 namespace perf_java {
 class CodeTimeline;

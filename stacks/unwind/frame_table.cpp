@@ -1,4 +1,4 @@
-#include "unwind/frame_table.h"
+#include "stacks/unwind/frame_table.h"
 
 namespace perf_java::unwind {
 

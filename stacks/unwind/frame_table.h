@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "jit/method.h"
-#include "unwind/unwound_stack.h"
+#include "stacks/unwind/unwound_stack.h"
 
 namespace perf_java::unwind {
 

@@ -1,4 +1,4 @@
-#include "unwind/jvm_unwinder.h"
+#include "stacks/unwind/jvm_unwinder.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "os/clock.h"
 #include "os/fd.h"
 #include "os/text.h"
-#include "unwind/walk.h"
+#include "stacks/unwind/walker.h"
 
 namespace perf_java {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "unwind/registers.h"
-#include "unwind/unwound_stack.h"
+#include "stacks/unwind/arch.h"
+#include "stacks/unwind/unwound_stack.h"
 
 namespace perf_java {
 

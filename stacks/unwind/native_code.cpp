@@ -1,4 +1,4 @@
-#include "unwind/native_code.h"
+#include "stacks/unwind/native_code.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,7 +1,8 @@
+#include "stacks/unwind/walker.h"
+
 #include <algorithm>
 
-#include "unwind/walk.h"
-#include "unwind/x86_frames.h"
+#include "stacks/unwind/x86/walker.h"
 
 namespace perf_java::unwind {
 namespace {

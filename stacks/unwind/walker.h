@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "unwind/registers.h"
-#include "unwind/sites.h"
-#include "unwind/stack_bytes.h"
-#include "unwind/unwound_stack.h"
+#include "stacks/unwind/arch.h"
+#include "stacks/unwind/code_map.h"
+#include "stacks/unwind/stack_memory.h"
+#include "stacks/unwind/unwound_stack.h"
 
 namespace perf_java::unwind {
 

@@ -1,4 +1,4 @@
-#include "cli/recorder/agent_profile.h"
+#include "record/samplers/agent/agent_profile.h"
 
 #include <gmock/gmock.h>
 

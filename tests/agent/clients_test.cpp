@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "attach/agent_requests.h"
-#include "attach/agent_session.h"
-#include "cli/recorder/event_log.h"
-#include "cli/recorder/jvm_watch.h"
+#include "attach/load/agent_requests.h"
+#include "attach/load/agent_session.h"
 #include "jit/code_records.h"
 #include "os/process_status.h"
+#include "record/event_log.h"
+#include "stacks/jvm_watch.h"
 #include "tests/agent/fake_agent.h"
 
 namespace perf_java::test {

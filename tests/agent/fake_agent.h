@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "jit/protocol.h"
 #include "os/error.h"
 #include "os/fd.h"
+#include "protocol/messages.h"
 
 namespace perf_java::test {
 

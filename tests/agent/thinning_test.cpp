@@ -1,4 +1,4 @@
-#include "agent/thinning.h"
+#include "agent/events/thinning.h"
 
 #include <gtest/gtest.h>
 

@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "attach/attach_reply.h"
-#include "attach/container.h"
-#include "attach/jcmd_map.h"
-#include "attach/jvm_counters.h"
-#include "attach/jvm_release.h"
-#include "attach/tmp_folder.h"
+#include "attach/find/container.h"
+#include "attach/find/jvm_counters.h"
+#include "attach/find/jvm_release.h"
+#include "attach/load/attach_reply.h"
+#include "attach/load/tmp_folder.h"
+#include "attach/map/jcmd_map.h"
 #include "hotspot/java_command.h"
 #include "os/output_file.h"
 #include "tests/support/places.h"

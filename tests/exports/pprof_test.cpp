@@ -1,17 +1,16 @@
-#include "write/pprof.h"
-
 #include <gmock/gmock.h>
 
 #include <protozero/pbf_writer.hpp>
 #include <random>
 
+#include "formats/gzip_writer.h"
+#include "formats/pprof/write.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/totals.h"
 #include "tests/exports/sample_profile.h"
 #include "tests/support/places.h"
 #include "tests/support/process.h"
-#include "write/gzip_writer.h"
 
 namespace perf_java::test {
 namespace {

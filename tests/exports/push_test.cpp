@@ -1,13 +1,13 @@
-#include "cli/recorder/push.h"
+#include "record/push.h"
 
 #include <gmock/gmock.h>
 
-#include "attach/jvm.h"
-#include "cli/recorder/push_request.h"
+#include "attach/find/jvm.h"
 #include "os/child.h"
 #include "os/error.h"
 #include "os/output_file.h"
 #include "os/text.h"
+#include "record/push_request.h"
 #include "tests/exports/mock_server.h"
 #include "tests/exports/sample_profile.h"
 #include "tests/support/places.h"

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "formats/pprof/read.h"
 #include "os/child.h"
-#include "read/pprof.h"
 
 namespace perf_java::test {
 

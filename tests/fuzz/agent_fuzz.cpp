@@ -6,13 +6,13 @@
 #include <cstdlib>
 #include <string>
 
-#include "attach/agent_session.h"
-#include "cli/recorder/agent_profile.h"
-#include "cli/recorder/event_log.h"
+#include "attach/load/agent_session.h"
 #include "jit/journal.h"
 #include "jit/map_lines.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "record/event_log.h"
+#include "record/samplers/agent/agent_profile.h"
 
 namespace {
 

@@ -3,11 +3,11 @@
 #include <cstdlib>
 #include <string>
 
-#include "attach/attach_reply.h"
-#include "attach/container.h"
-#include "attach/jcmd_map.h"
-#include "attach/jvm_counters.h"
-#include "attach/jvm_release.h"
+#include "attach/find/container.h"
+#include "attach/find/jvm_counters.h"
+#include "attach/find/jvm_release.h"
+#include "attach/load/attach_reply.h"
+#include "attach/map/jcmd_map.h"
 #include "hotspot/java_command.h"
 #include "os/text.h"
 

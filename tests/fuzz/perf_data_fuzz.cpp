@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "formats/perf_data/read.h"
 #include "os/child.h"
 #include "os/error.h"
-#include "read/perf_data.h"
-#include "symbols/saved_names.h"
+#include "stacks/symbols/saved_names.h"
 
 namespace {
 

@@ -1,9 +1,9 @@
 #include <cstdlib>
 
+#include "formats/pprof/read.h"
+#include "formats/pprof/write.h"
 #include "os/child.h"
 #include "os/error.h"
-#include "read/pprof.h"
-#include "write/pprof.h"
 
 namespace {
 

@@ -1,16 +1,16 @@
 #include <cstdlib>
 
+#include "formats/folded/write.h"
+#include "formats/perf_data/read.h"
+#include "formats/read_profiles.h"
+#include "formats/svg/side_files.h"
+#include "formats/svg/write.h"
+#include "formats/text/diff.h"
+#include "formats/text/views.h"
 #include "os/child.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/filter.h"
-#include "read/perf_data.h"
-#include "read/read_profiles.h"
-#include "write/folded.h"
-#include "write/svg.h"
-#include "write/svg_side_files.h"
-#include "write/views.h"
-#include "write/write_diff.h"
 
 namespace perf_java {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "jit/code_records.h"
 #include "jit/map_lines.h"
-#include "jit/protocol.h"
 #include "os/fd.h"
+#include "protocol/messages.h"
 #include "tests/jit/sample_code.h"
 #include "tests/support/places.h"
 

@@ -5,7 +5,7 @@
 #include "jit/code_records.h"
 #include "jit/journal.h"
 #include "os/output_file.h"
-#include "symbols/jit_files.h"
+#include "stacks/symbols/jit_files.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/needs.h"
 #include "tests/support/places.h"

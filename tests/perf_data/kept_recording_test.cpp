@@ -7,7 +7,7 @@
 
 #include "jit/code_timeline.h"
 #include "os/output_file.h"
-#include "symbols/saved_names.h"
+#include "stacks/symbols/saved_names.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/places.h"
 #include "tests/support/process.h"

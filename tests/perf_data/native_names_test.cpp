@@ -8,7 +8,7 @@
 
 #include "os/mappings.h"
 #include "os/text.h"
-#include "symbols/module_files.h"
+#include "stacks/symbols/module_files.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/needs.h"
 #include "tests/support/sandbox.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "os/text.h"
-#include "symbols/symbol_table.h"
+#include "stacks/symbols/symbol_table.h"
 #include "tests/perf_data/reading.h"
 
 namespace perf_java::test {

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "formats/perf_data/read.h"
 #include "os/child.h"
 #include "os/output_file.h"
-#include "read/perf_data.h"
 
 namespace perf_java::test {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "read/perf_stream.h"
+#include "formats/perf_data/perf_source.h"
 #include "tests/perf_data/recording.h"
 
 namespace perf_java::test {

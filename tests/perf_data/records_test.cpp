@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "stacks/unwind/arch.h"
 #include "tests/perf_data/reading.h"
-#include "unwind/registers.h"
 
 namespace perf_java::test {
 namespace {

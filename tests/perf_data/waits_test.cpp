@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "os/fd.h"
-#include "read/perf_waits.h"
+#include "stacks/wait_ledger.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/places.h"
 

@@ -1,12 +1,12 @@
 #include <gmock/gmock.h>
 
-#include "cli/recorder/combine.h"
-#include "cli/recorder/output_pattern.h"
-#include "cli/recorder/perf_failure.h"
-#include "cli/recorder/perf_flags.h"
-#include "cli/recorder/retention.h"
-#include "cli/recorder/snapshot_sizes.h"
 #include "os/clock.h"
+#include "record/combine.h"
+#include "record/output_pattern.h"
+#include "record/retention.h"
+#include "record/samplers/perf/perf_failure.h"
+#include "record/samplers/perf/perf_flags.h"
+#include "record/samplers/perf/snapshot_sizes.h"
 
 namespace perf_java::test {
 namespace {

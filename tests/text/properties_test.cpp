@@ -4,12 +4,12 @@
 #include <random>
 #include <set>
 
+#include "formats/folded/write.h"
+#include "formats/read_profiles.h"
 #include "profile/filter.h"
 #include "profile/merge.h"
 #include "profile/totals.h"
-#include "read/read_profiles.h"
 #include "tests/text/commands.h"
-#include "write/folded.h"
 
 namespace perf_java::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <filesystem>
 
+#include "formats/write_profile.h"
 #include "tests/text/commands.h"
-#include "write/write_profile.h"
 
 namespace perf_java::test {
 namespace {

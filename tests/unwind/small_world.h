@@ -1,7 +1,7 @@
 #pragma once
 
+#include "stacks/unwind/walker.h"
 #include "tests/hotspot/fake_jvm.h"
-#include "unwind/walk.h"
 
 namespace perf_java::test {
 

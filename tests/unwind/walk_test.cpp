@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "stacks/unwind/x86/instruction.h"
 #include "tests/unwind/walk_garbage.h"
-#include "unwind/x86_instruction.h"
 
 namespace perf_java::test {
 namespace {

@@ -1,8 +1,7 @@
-#include "unwind/x86_instruction.h"
-
 #include <gtest/gtest.h>
 
 #include "os/child.h"
+#include "stacks/unwind/x86/instruction.h"
 #include "tests/hotspot/fake_jvm.h"
 
 namespace perf_java::x86 {

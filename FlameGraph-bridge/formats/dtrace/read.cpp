@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "formats/line_reader.h"
+#include "formats/text_formats.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/text_index.h"
-#include "read/line_reader.h"
-#include "read/symbol_text.h"
-#include "read/text_formats.h"
-#include "symbols/symbol_table.h"
+#include "stacks/symbols/symbol_table.h"
+#include "stacks/symbols/symbol_text.h"
 
 namespace perf_java {
 namespace {

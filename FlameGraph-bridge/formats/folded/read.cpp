@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "formats/line_reader.h"
+#include "formats/text_formats.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "profile/names.h"
+#include "profile/spelling.h"
 #include "profile/text_index.h"
-#include "read/line_reader.h"
-#include "read/symbol_text.h"
-#include "read/text_formats.h"
+#include "stacks/symbols/symbol_text.h"
 
 namespace perf_java {
 namespace {

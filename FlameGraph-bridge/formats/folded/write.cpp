@@ -1,4 +1,4 @@
-#include "write/folded.h"
+#include "formats/folded/write.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "formats/call_tree.h"
 #include "os/output_file.h"
-#include "write/call_tree.h"
 
 namespace perf_java {
 

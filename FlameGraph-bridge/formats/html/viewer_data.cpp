@@ -1,4 +1,4 @@
-#include "write/html_data.h"
+#include "formats/html/viewer_data.h"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include <protozero/varint.hpp>
 #include <utility>
 
-#include "profile/names.h"
-#include "write/json_text.h"
+#include "formats/json_text.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "formats/gzip_writer.h"
 #include "profile/profile.h"
-#include "write/gzip_writer.h"
 
 namespace perf_java {
 

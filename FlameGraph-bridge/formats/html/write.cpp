@@ -1,14 +1,14 @@
-#include "write/html.h"
+#include "formats/html/write.h"
 
 #include <fmt/core.h>
 
 #include <boost/beast/core/detail/base64.hpp>
 
+#include "formats/html/viewer_data.h"
+#include "formats/json_text.h"
 #include "generated/viewer_page.h"
 #include "generated/viewer_script.h"
 #include "generated/viewer_style.h"
-#include "write/html_data.h"
-#include "write/json_text.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "perf_data/chain_file.h"
+#include "formats/perf_data/chain_file.h"
 
 #include <fmt/core.h>
 

@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "formats/perf_data/file_layout.h"
+#include "formats/perf_data/records.h"
 #include "os/output_file.h"
-#include "perf_data/file_layout.h"
-#include "perf_data/records.h"
 
 namespace perf_java {
 

@@ -1,6 +1,6 @@
-#include "perf_data/deferred_chains.h"
+#include "formats/perf_data/deferred_chains.h"
 
-#include "perf_data/bytes.h"
+#include "os/bytes.h"
 
 namespace perf_java {
 

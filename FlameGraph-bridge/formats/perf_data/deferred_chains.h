@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "perf_data/records.h"
+#include "formats/perf_data/records.h"
 
 namespace perf_java {
 

@@ -1,11 +1,11 @@
-#include "read/perf_event_choice.h"
+#include "formats/perf_data/event_tracks.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "os/error.h"
-#include "read/events.h"
+#include "profile/events.h"
 
 namespace perf_java {
 namespace {

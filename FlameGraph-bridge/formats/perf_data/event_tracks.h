@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "perf_data/records.h"
+#include "formats/perf_data/records.h"
 #include "profile/profile_info.h"
 
 namespace perf_java {

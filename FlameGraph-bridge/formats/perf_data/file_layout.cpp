@@ -1,4 +1,4 @@
-#include "perf_data/file_layout.h"
+#include "formats/perf_data/file_layout.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>

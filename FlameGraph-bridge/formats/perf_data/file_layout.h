@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "perf_data/recording_header.h"
+#include "formats/perf_data/header.h"
 
 namespace perf_java {
 

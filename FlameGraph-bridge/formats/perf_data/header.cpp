@@ -1,4 +1,4 @@
-#include "perf_data/recording_header.h"
+#include "formats/perf_data/header.h"
 
 #include <fmt/core.h>
 

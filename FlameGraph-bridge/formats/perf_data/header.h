@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "perf_data/format.h"
+#include "formats/perf_data/layout.h"
 
 namespace perf_java {
 

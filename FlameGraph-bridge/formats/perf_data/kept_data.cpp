@@ -1,4 +1,4 @@
-#include "read/perf_data_output.h"
+#include "formats/perf_data/kept_data.h"
 
 namespace perf_java {
 

@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "formats/perf_data/chain_file.h"
 #include "os/error.h"
-#include "perf_data/chain_file.h"
-#include "read/perf_processes.h"
-#include "symbols/saved_names.h"
+#include "stacks/processes.h"
+#include "stacks/symbols/saved_names.h"
 
 namespace perf_java {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "perf_data/bytes.h"
+#include "os/bytes.h"
 
 /// What perf.data adds to linux/perf_event.h. See perf.data-file-format.txt in the kernel's tools/perf.
 namespace perf_java {

@@ -1,16 +1,16 @@
-#include "read/perf_stream.h"
+#include "formats/perf_data/perf_source.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "formats/perf_data/file_layout.h"
+#include "formats/perf_data/record_decoder.h"
+#include "formats/perf_data/record_queue.h"
+#include "formats/perf_data/running_process.h"
 #include "os/text.h"
-#include "perf_data/file_layout.h"
-#include "perf_data/record_decoder.h"
-#include "perf_data/record_queue.h"
-#include "perf_data/running_process.h"
-#include "read/perf_session.h"
+#include "stacks/converter.h"
 
 namespace perf_java {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "os/error.h"
 #include "profile/profile.h"
-#include "read/frame_namer.h"
-#include "read/java_source.h"
+#include "stacks/java_source.h"
+#include "stacks/symbols/symbol_frames.h"
 
 namespace perf_java {
 

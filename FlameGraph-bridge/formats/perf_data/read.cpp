@@ -1,6 +1,6 @@
-#include "read/perf_data.h"
+#include "formats/perf_data/read.h"
 
-#include "perf_data/format.h"
+#include "formats/perf_data/layout.h"
 
 namespace perf_java {
 

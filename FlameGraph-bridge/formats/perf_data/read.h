@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "formats/perf_data/perf_source.h"
 #include "profile/profile.h"
-#include "read/perf_stream.h"
 
 namespace perf_java {
 

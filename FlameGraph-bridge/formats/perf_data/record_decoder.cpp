@@ -1,4 +1,4 @@
-#include "perf_data/record_decoder.h"
+#include "formats/perf_data/record_decoder.h"
 
 #include <fmt/core.h>
 #include <zstd.h>

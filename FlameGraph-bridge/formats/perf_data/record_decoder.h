@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "perf_data/recording_header.h"
+#include "formats/perf_data/header.h"
 
 struct ZSTD_DCtx_s;
 

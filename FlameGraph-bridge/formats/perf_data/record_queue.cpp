@@ -1,4 +1,4 @@
-#include "perf_data/record_queue.h"
+#include "formats/perf_data/record_queue.h"
 
 #include <algorithm>
 #include <utility>

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "perf_data/format.h"
+#include "formats/perf_data/layout.h"
 
 namespace perf_java {
 

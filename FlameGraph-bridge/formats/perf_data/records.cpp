@@ -1,4 +1,4 @@
-#include "perf_data/records.h"
+#include "formats/perf_data/records.h"
 
 #include <sys/mman.h>
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "perf_data/recording_header.h"
+#include "formats/perf_data/header.h"
 
 /// The kernel's records, taken apart. A parser gives nothing for a record that is too short for its fields.
 /// Views point into the record, which must lie at a multiple of 8 bytes.

@@ -1,4 +1,4 @@
-#include "perf_data/running_process.h"
+#include "formats/perf_data/running_process.h"
 
 #include <dirent.h>
 #include <fmt/core.h>

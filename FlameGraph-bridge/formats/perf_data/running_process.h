@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "formats/perf_data/records.h"
 #include "os/mappings.h"
-#include "perf_data/records.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "read/perf_lines.h"
+#include "formats/perf_script/lines.h"
 
 #include <algorithm>
 #include <array>

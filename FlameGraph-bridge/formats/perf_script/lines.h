@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "read/frame_namer.h"
+#include "stacks/symbols/symbol_frames.h"
 
 /// The lines that `perf script` prints. A sample is a heading, and then a row for each frame, leaf first:
 ///

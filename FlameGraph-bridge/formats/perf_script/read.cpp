@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "formats/line_reader.h"
+#include "formats/perf_script/lines.h"
+#include "formats/perf_script/rows.h"
+#include "formats/text_formats.h"
 #include "os/text.h"
+#include "profile/events.h"
 #include "profile/jvm_thread_name.h"
-#include "read/events.h"
-#include "read/line_reader.h"
-#include "read/perf_lines.h"
-#include "read/perf_rows.h"
-#include "read/perf_sample_adder.h"
-#include "read/text_formats.h"
+#include "profile/sample_queue.h"
 
 namespace perf_java {
 namespace {

@@ -1,7 +1,7 @@
-#include "read/perf_rows.h"
+#include "formats/perf_script/rows.h"
 
-#include "read/line_reader.h"
-#include "read/perf_lines.h"
+#include "formats/line_reader.h"
+#include "formats/perf_script/lines.h"
 
 namespace perf_java {
 

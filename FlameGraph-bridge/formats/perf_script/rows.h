@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "profile/text_index.h"
-#include "read/frame_namer.h"
+#include "stacks/symbols/symbol_frames.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "profile/pprof_format.h"
+#include "formats/pprof/fields.h"
 
 #include <fmt/core.h>
 

@@ -1,16 +1,16 @@
 // A pprof file is one protobuf message, far larger than the Profile in it: each sample spells its whole
 // stack. So it is read a field at a time. Our own files put the samples last, and those go straight into the
 // Profile. Other programs put the strings last, so their samples wait, as bytes, for the end.
-#include "read/pprof.h"
+#include "formats/pprof/read.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <optional>
 
+#include "formats/pprof/tables.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "read/pprof_tables.h"
 
 namespace perf_java {
 namespace pprof {

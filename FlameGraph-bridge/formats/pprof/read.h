@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "formats/input.h"
 #include "profile/profile.h"
-#include "read/input.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "read/pprof_tables.h"
+#include "formats/pprof/tables.h"
 
 #include <fmt/core.h>
 

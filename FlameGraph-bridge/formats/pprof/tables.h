@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "profile/pprof_format.h"
+#include "formats/pprof/fields.h"
 
 namespace perf_java::pprof {
 

@@ -1,4 +1,4 @@
-#include "write/pprof.h"
+#include "formats/pprof/write.h"
 
 #include <fmt/core.h>
 
@@ -8,11 +8,11 @@
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
+#include "formats/gzip_writer.h"
+#include "formats/pprof/fields.h"
 #include "os/error.h"
 #include "os/status.h"
 #include "os/text.h"
-#include "profile/pprof_format.h"
-#include "write/gzip_writer.h"
 
 namespace perf_java {
 namespace pprof {

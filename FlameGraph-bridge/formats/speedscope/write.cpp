@@ -1,13 +1,13 @@
-#include "write/speedscope.h"
+#include "formats/speedscope/write.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "formats/json_text.h"
 #include "profile/totals.h"
 #include "profile/units.h"
-#include "write/json_text.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "write/svg_page.h"
+#include "formats/svg/page.h"
 
 #include <fmt/core.h>
 

@@ -3,8 +3,8 @@
 #include <set>
 #include <string>
 
-#include "write/svg.h"
-#include "write/xml_text.h"
+#include "formats/svg/write.h"
+#include "formats/svg/xml_text.h"
 
 namespace perf_java {
 

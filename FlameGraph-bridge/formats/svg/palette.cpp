@@ -1,4 +1,4 @@
-#include "write/palette.h"
+#include "formats/svg/palette.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "write/svg_side_files.h"
+#include "formats/svg/side_files.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "write/svg.h"
+#include "formats/svg/write.h"
 
 /// The two files that flamegraph.pl keeps beside its input.
 namespace perf_java {

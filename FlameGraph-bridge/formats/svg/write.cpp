@@ -1,4 +1,4 @@
-#include "write/svg.h"
+#include "formats/svg/write.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <cmath>
 #include <random>
 
-#include "profile/names.h"
+#include "formats/svg/page.h"
+#include "profile/spelling.h"
 #include "profile/units.h"
-#include "write/svg_page.h"
 
 namespace perf_java {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "formats/call_tree.h"
+#include "formats/svg/palette.h"
 #include "os/output_file.h"
-#include "write/call_tree.h"
-#include "write/palette.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "write/xml_text.h"
+#include "formats/svg/xml_text.h"
 
 #include <fmt/core.h>
 #include <iconv.h>

@@ -1,4 +1,4 @@
-#include "write/write_diff.h"
+#include "formats/text/diff.h"
 
 #include <fmt/core.h>
 
@@ -6,13 +6,13 @@
 #include <cmath>
 #include <map>
 
+#include "formats/folded/write.h"
+#include "formats/html/write.h"
+#include "formats/svg/write.h"
+#include "formats/text/table.h"
 #include "os/error.h"
 #include "profile/totals.h"
 #include "profile/units.h"
-#include "write/folded.h"
-#include "write/html.h"
-#include "write/svg.h"
-#include "write/text_table.h"
 
 namespace perf_java {
 namespace {

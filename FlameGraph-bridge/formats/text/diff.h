@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "formats/format.h"
 #include "profile/merge.h"
-#include "write/output.h"
 
 namespace perf_java {
 

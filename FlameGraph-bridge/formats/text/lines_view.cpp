@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "formats/text/table.h"
+#include "formats/text/view_parts.h"
 #include "os/error.h"
 #include "profile/totals.h"
 #include "profile/units.h"
-#include "write/text_table.h"
-#include "write/view_parts.h"
 
 namespace perf_java {
 

@@ -1,4 +1,4 @@
-#include "write/text_table.h"
+#include "formats/text/table.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "write/call_tree.h"
-#include "write/views.h"
+#include "formats/call_tree.h"
+#include "formats/text/views.h"
 
 /// The views that `text_view` chooses from.
 namespace perf_java {

@@ -1,17 +1,17 @@
-#include "write/views.h"
+#include "formats/text/views.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "formats/text/table.h"
+#include "formats/text/view_parts.h"
 #include "os/error.h"
 #include "profile/activity.h"
-#include "profile/names.h"
 #include "profile/pattern.h"
+#include "profile/spelling.h"
 #include "profile/totals.h"
 #include "profile/units.h"
-#include "write/text_table.h"
-#include "write/view_parts.h"
 
 namespace perf_java {
 namespace {

@@ -1,9 +1,9 @@
-#include "cli/recorder/agent_events.h"
+#include "record/samplers/agent/agent_events.h"
 
-#include "attach/agent_connection.h"
-#include "cli/recorder/agent_profile.h"
+#include "attach/load/agent_connection.h"
 #include "os/clock.h"
 #include "os/error.h"
+#include "record/samplers/agent/agent_profile.h"
 
 namespace perf_java {
 namespace {

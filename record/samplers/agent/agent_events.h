@@ -5,8 +5,8 @@
 #include <memory>
 #include <string_view>
 
-#include "cli/recorder/recorder.h"
 #include "os/fd.h"
+#include "record/recorder.h"
 
 namespace perf_java {
 

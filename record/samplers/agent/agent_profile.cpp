@@ -1,12 +1,12 @@
-#include "cli/recorder/agent_profile.h"
+#include "record/samplers/agent/agent_profile.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
-#include "cli/recorder/combine.h"
 #include "os/clock.h"
+#include "record/combine.h"
 
 namespace perf_java {
 namespace {

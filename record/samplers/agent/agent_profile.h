@@ -5,8 +5,8 @@
 #include <chrono>
 #include <map>
 
-#include "cli/recorder/agent_stacks.h"
-#include "cli/recorder/record_options.h"
+#include "record/record_options.h"
+#include "record/samplers/agent/agent_stacks.h"
 
 namespace perf_java {
 

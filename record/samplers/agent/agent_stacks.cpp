@@ -1,4 +1,4 @@
-#include "cli/recorder/agent_stacks.h"
+#include "record/samplers/agent/agent_stacks.h"
 
 #include <algorithm>
 

@@ -5,11 +5,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cli/recorder/record_options.h"
 #include "jit/map_options.h"
 #include "jit/method.h"
-#include "jit/protocol.h"
 #include "profile/profile.h"
+#include "protocol/messages.h"
+#include "record/record_options.h"
 
 namespace perf_java {
 

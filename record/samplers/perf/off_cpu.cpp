@@ -1,4 +1,4 @@
-#include "cli/recorder/off_cpu.h"
+#include "record/samplers/perf/off_cpu.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "cli/recorder/kernel_rights.h"
 #include "os/error.h"
 #include "os/fd.h"
 #include "os/text.h"
+#include "record/samplers/perf/kernel_rights.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/recorder/perf_failure.h"
+#include "record/samplers/perf/perf_failure.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -6,11 +6,11 @@
 #include <csignal>
 #include <cstring>
 
-#include "cli/recorder/kernel_rights.h"
-#include "cli/recorder/perf_program.h"
 #include "os/fd.h"
 #include "os/process_rights.h"
 #include "os/text.h"
+#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/perf/perf_program.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/recorder/perf_flags.h"
+#include "record/samplers/perf/perf_flags.h"
 
 #include <fmt/core.h>
 #include <strings.h>

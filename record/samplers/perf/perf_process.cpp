@@ -1,4 +1,4 @@
-#include "cli/recorder/perf_process.h"
+#include "record/samplers/perf/perf_process.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "cli/recorder/perf_program.h"
 #include "os/clock.h"
 #include "os/error.h"
+#include "record/samplers/perf/perf_program.h"
 
 namespace perf_java {
 namespace {

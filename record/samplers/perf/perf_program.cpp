@@ -1,13 +1,13 @@
-#include "cli/recorder/perf_program.h"
+#include "record/samplers/perf/perf_program.h"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
 
-#include "cli/recorder/kernel_rights.h"
 #include "os/child.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "record/samplers/perf/kernel_rights.h"
 
 namespace perf_java {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/recorder/snapshot_sizes.h"
+#include "record/samplers/perf/snapshot_sizes.h"
 
 #include <sys/resource.h>
 

@@ -1,4 +1,4 @@
-#include "cli/recorder/start_perf.h"
+#include "record/samplers/perf/start_perf.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -7,14 +7,14 @@
 #include <limits>
 #include <set>
 
-#include "cli/recorder/kernel_rights.h"
-#include "cli/recorder/off_cpu.h"
-#include "cli/recorder/perf_failure.h"
-#include "cli/recorder/perf_flags.h"
-#include "cli/recorder/snapshot_sizes.h"
 #include "os/folder_entries.h"
 #include "os/status.h"
 #include "os/text.h"
+#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/perf/off_cpu.h"
+#include "record/samplers/perf/perf_failure.h"
+#include "record/samplers/perf/perf_flags.h"
+#include "record/samplers/perf/snapshot_sizes.h"
 
 namespace perf_java {
 namespace {

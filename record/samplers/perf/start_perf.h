@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "cli/recorder/perf_process.h"
-#include "cli/recorder/record_options.h"
+#include "record/record_options.h"
+#include "record/samplers/perf/perf_process.h"
 
 namespace perf_java {
 

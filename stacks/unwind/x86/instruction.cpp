@@ -1,4 +1,4 @@
-#include "unwind/x86_instruction.h"
+#include "stacks/unwind/x86/instruction.h"
 
 #include "hotspot/memory.h"
 

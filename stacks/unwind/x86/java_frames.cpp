@@ -1,7 +1,7 @@
 // The rules of FrameRules for the code that HotSpot generates.
 
 #include "os/text.h"
-#include "unwind/x86_frames.h"
+#include "stacks/unwind/x86/walker.h"
 
 namespace perf_java::x86 {
 namespace {

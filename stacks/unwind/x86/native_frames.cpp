@@ -1,6 +1,6 @@
-#include "unwind/x86_frames.h"
-
 #include <algorithm>
+
+#include "stacks/unwind/x86/walker.h"
 
 namespace perf_java::x86 {
 namespace {

@@ -1,4 +1,4 @@
-#include "unwind/x86_run_ahead.h"
+#include "stacks/unwind/x86/run_ahead.h"
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "hotspot/code_blob.h"
-#include "unwind/stack_bytes.h"
-#include "unwind/x86_instruction.h"
+#include "stacks/unwind/stack_memory.h"
+#include "stacks/unwind/x86/instruction.h"
 
 namespace perf_java::x86 {
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "unwind/registers.h"
-#include "unwind/sites.h"
-#include "unwind/stack_bytes.h"
-#include "unwind/x86_run_ahead.h"
+#include "stacks/unwind/arch.h"
+#include "stacks/unwind/code_map.h"
+#include "stacks/unwind/stack_memory.h"
+#include "stacks/unwind/x86/run_ahead.h"
 
 namespace perf_java::x86 {
 

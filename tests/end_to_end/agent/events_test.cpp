@@ -1,7 +1,7 @@
-#include "attach/agent_connection.h"
-#include "attach/agent_listener.h"
-#include "cli/recorder/agent_events.h"
+#include "attach/load/agent_connection.h"
+#include "attach/load/agent_listener.h"
 #include "os/folder_entries.h"
+#include "record/samplers/agent/agent_events.h"
 #include "tests/end_to_end/agent/subject.h"
 
 namespace perf_java::test {

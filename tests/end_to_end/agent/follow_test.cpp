@@ -1,6 +1,6 @@
 #include <map>
 
-#include "attach/jvm.h"
+#include "attach/find/jvm.h"
 #include "jit/map_lines.h"
 #include "os/clock.h"
 #include "os/folder_entries.h"

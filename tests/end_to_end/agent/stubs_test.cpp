@@ -3,7 +3,7 @@
 #include <set>
 #include <thread>
 
-#include "attach/agent_connection.h"
+#include "attach/load/agent_connection.h"
 #include "os/output_file.h"
 #include "tests/end_to_end/agent/subject.h"
 

@@ -1,7 +1,7 @@
 #include "tests/end_to_end/agent/subject.h"
 
-#include "attach/agent_requests.h"
-#include "attach/attach.h"
+#include "attach/load/agent_requests.h"
+#include "attach/load/attach.h"
 #include "os/error.h"
 #include "os/folder_entries.h"
 #include "os/output_file.h"

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "attach/library_holder.h"
+#include "attach/load/library_holder.h"
 #include "os/folder_entries.h"
 #include "os/output_file.h"
 #include "os/process_status.h"

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <thread>
 
-#include "attach/deliver_agent.h"
+#include "attach/load/deliver_agent.h"
 #include "os/folder_entries.h"
 #include "os/output_file.h"
 #include "os/text.h"

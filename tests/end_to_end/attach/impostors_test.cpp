@@ -5,7 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "attach/attach_socket.h"
+#include "attach/load/attach_socket.h"
 #include "os/output_file.h"
 #include "os/process_status.h"
 #include "os/text.h"

@@ -2,7 +2,7 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "attach/attach.h"
+#include "attach/load/attach.h"
 #include "os/folder_entries.h"
 #include "os/output_file.h"
 #include "os/process_status.h"

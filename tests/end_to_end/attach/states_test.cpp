@@ -1,8 +1,8 @@
 // Targets in every state that makes other tools fail or do harm.
 #include <fmt/core.h>
 
-#include "attach/attach.h"
-#include "attach/attach_socket.h"
+#include "attach/load/attach.h"
+#include "attach/load/attach_socket.h"
 #include "os/folder_entries.h"
 #include "os/output_file.h"
 #include "os/process_status.h"

@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <list>
 
-#include "attach/attach.h"
+#include "attach/load/attach.h"
 #include "os/folder_entries.h"
 #include "os/process_status.h"
 #include "os/text.h"

@@ -4,10 +4,10 @@
 
 #include <set>
 
+#include "formats/pprof/read.h"
 #include "os/folder_entries.h"
 #include "os/mappings.h"
 #include "os/process_status.h"
-#include "read/pprof.h"
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/real_programs.h"
 

@@ -1,6 +1,6 @@
 // Preloaded into a JVM, this stands in for a busy machine, at its worst for the race of
-// agent/service_thread.h. When HotSpot's Service Thread is woken, it stays runnable for 10 ms without its
-// lock, as if it had no processor. If another thread goes for that lock meanwhile, then half the time the
+// agent/code/service_thread.h. When HotSpot's Service Thread is woken, it stays runnable for 10 ms without
+// its lock, as if it had no processor. If another thread goes for that lock meanwhile, then half the time the
 // Service Thread gets there just before.
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,1 +1,0 @@
-folder_library(symbols LINK perf_data jit profile elf Threads::Threads)

@@ -1,1 +1,0 @@
-folder_library(unwind LINK hotspot dw elf)
