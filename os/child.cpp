@@ -13,6 +13,7 @@
 
 #include "os/clock.h"
 #include "os/error.h"
+#include "os/regular_file.h"
 
 namespace perf_java {
 namespace {
@@ -23,8 +24,7 @@ bool prepare_child(const ChildOptions& options, pid_t parent, std::span<int> spa
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
     std::signal(SIGPIPE, SIG_DFL);
-    if (options.death_signal != 0 &&
-        (prctl(PR_SET_PDEATHSIG, options.death_signal) != 0 || getppid() != parent)) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) {
         return false;
     }
     // Moved out of the way first, since one pair's target may be another's source.
@@ -69,8 +69,7 @@ int shell_status(int wait_status) {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-Child::Child(const std::vector<std::string>& command, const ChildOptions& options)
-    : death_signal_{options.death_signal} {
+Child::Child(const std::vector<std::string>& command, const ChildOptions& options) {
     const std::vector<std::string> variables = changed_environment(options.environment);
     const std::vector<char*> arguments = c_strings(command);
     const std::vector<char*> environment = c_strings(variables);
@@ -95,10 +94,8 @@ Child::Child(const std::vector<std::string>& command, const ChildOptions& option
 }
 
 Child::~Child() {
-    if (death_signal_ != 0) {
-        signal(death_signal_);
-        wait();
-    }
+    signal(SIGKILL);
+    wait();
 }
 
 void Child::signal(int number) const {
@@ -109,11 +106,8 @@ void Child::signal(int number) const {
 
 std::optional<int> Child::reap(int flags) {
     int status = 0;
-    if (!status_) {
-        const pid_t reaped = TEMP_FAILURE_RETRY(waitpid(pid_, &status, flags));
-        if (reaped != 0) {
-            status_ = shell_status(status);
-        }
+    if (!status_ && TEMP_FAILURE_RETRY(waitpid(pid_, &status, flags)) != 0) {
+        status_ = shell_status(status);
     }
     return status_;
 }
@@ -160,7 +154,7 @@ Fd memory_file(std::string_view content) {
 }
 
 std::string memory_file_content(const Fd& file) {
-    return read_file(fmt::format("/proc/self/fd/{}", file.get()));
+    return read_file(path_of_fd(file.get()));
 }
 
 std::string own_folder() {

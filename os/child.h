@@ -21,11 +21,10 @@ struct ChildOptions {
     std::string folder;
     /// Keeps the terminal's Ctrl-C from the child.
     bool own_process_group = false;
-    /// What the child gets when the thread that started it ends, or its `Child` does. With 0 it lives on.
-    int death_signal = SIGKILL;
 };
 
-/// A running program, found on PATH and started without a shell.
+/// A running program, found on PATH and started without a shell. It is killed when this object ends, or the
+/// thread that started it.
 class Child {
 public:
     /// Throws if the program cannot be run.
@@ -45,7 +44,6 @@ private:
     std::optional<int> reap(int flags);
 
     pid_t pid_ = -1;
-    int death_signal_;
     std::optional<int> status_;
 };
 

@@ -34,7 +34,12 @@ std::string usual_fix(int error_number) {
     }
 }
 
-/// For what a thread throws that nobody waits for, which is a shortage of memory.
+void print_failure(const std::exception& failure) {
+    const Error error = as_error(failure);
+    print_error(error.what(), error.fix());
+}
+
+/// Handles an exception that leaves a thread with nobody to catch it. The usual one is a lack of memory.
 [[noreturn]] void report_uncaught_error() {
     // Reporting needs memory too, and may bring a second failure.
     std::set_terminate([] {
@@ -45,8 +50,7 @@ std::string usual_fix(int error_number) {
         try {
             std::rethrow_exception(failure);
         } catch (const std::exception& uncaught) {
-            const Error error = as_error(uncaught);
-            print_error(error.what(), error.fix());
+            print_failure(uncaught);
             std::_Exit(1);
         }
     }
@@ -82,14 +86,10 @@ int report_errors(const std::function<int()>& body) {
     std::set_terminate(report_uncaught_error);
     try {
         return body();
-    } catch (const UsageError& error) {
-        print_error(error.what(), error.fix());
-        return 2;
     } catch (const std::exception& failure) {
-        const Error error = as_error(failure);
-        print_error(error.what(), error.fix());
+        print_failure(failure);
+        return dynamic_cast<const UsageError*>(&failure) != nullptr ? 2 : 1;
     }
-    return 1;
 }
 
 }  // namespace perf_java

@@ -72,7 +72,6 @@ template Flags& Flags::add(const char*, const char*, int&, const char*);
 template Flags& Flags::add(const char*, const char*, double&, const char*);
 template Flags& Flags::add(const char*, const char*, std::optional<std::string>&, const char*);
 template Flags& Flags::add(const char*, const char*, std::optional<int>&, const char*);
-template Flags& Flags::add(const char*, const char*, std::optional<double>&, const char*);
 template Flags& Flags::add(const char*, const char*, std::vector<std::string>&, const char*);
 
 std::optional<std::vector<std::string>> Flags::parse(Arguments arguments) {

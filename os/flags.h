@@ -20,7 +20,7 @@ public:
     ~Flags();
 
     Flags& add(const char* name, bool& target, const char* help);
-    /// `Target` is std::string, int, double, an optional of one of them, or a vector of strings for a flag
+    /// `Target` is std::string, int, double, an optional string or int, or a vector of strings for a flag
     /// that may be repeated. It keeps its value when the flag is absent.
     template <typename Target>
     Flags& add(const char* name, const char* value_name, Target& target, const char* help);

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "os/cgroups.h"
 #include "os/fd.h"
 #include "os/folder_entries.h"
 #include "os/text.h"

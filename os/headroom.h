@@ -1,7 +1,7 @@
 #pragma once
 
+#include "os/cgroups.h"
 #include "os/process_status.h"
-#include "os/supply.h"
 
 namespace perf_java {
 

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "os/error.h"
+#include "os/regular_file.h"
 
 namespace perf_java {
 
@@ -66,7 +67,7 @@ void OutputFile::commit() {
     if (temporary_path_.empty()) {
         return;
     }
-    const std::string self = fmt::format("/proc/self/fd/{}", fd_.get());
+    const std::string self = path_of_fd(fd_.get());
     if ((is_unnamed_ &&
          linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_path_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
         rename(temporary_path_.c_str(), path_.c_str()) != 0) {

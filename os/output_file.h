@@ -19,8 +19,6 @@ public:
     OutputFile& operator=(const OutputFile&) = delete;
     ~OutputFile();
 
-    const std::string& path() const { return path_; }
-
     void write(std::string_view bytes) {
         buffer_ += bytes;
         if (buffer_.size() >= buffer_size) {

@@ -2,26 +2,57 @@
 
 #include <fmt/core.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 namespace perf_java {
 
 Fd open_regular_file(const std::string& root, const std::string& path, int flags) {
     flags |= O_PATH | O_CLOEXEC;
-    Fd place;
     if (root.empty()) {
-        place = Fd{open(path.c_str(), flags)};
-    } else if (const Fd top{open(root.c_str(), O_PATH | O_CLOEXEC)}; top) {
-        const open_how how{.flags = static_cast<uint64_t>(flags), .resolve = RESOLVE_IN_ROOT};
-        place = Fd{static_cast<int>(syscall(SYS_openat2, top.get(), path.c_str(), &how, sizeof how))};
+        return reopen_if_regular(Fd{open(path.c_str(), flags)});
     }
-    struct stat status{};
-    if (!place || fstat(place.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    const Fd top{open(root.c_str(), O_PATH | O_CLOEXEC)};
+    if (!top) {
         return {};
     }
-    return Fd{open(fmt::format("/proc/self/fd/{}", place.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    const open_how how{.flags = static_cast<uint64_t>(flags), .resolve = RESOLVE_IN_ROOT};
+    return reopen_if_regular(
+        Fd{static_cast<int>(syscall(SYS_openat2, top.get(), path.c_str(), &how, sizeof how))});
+}
+
+Fd reopen_if_regular(const Fd& handle) {
+    if (!handle || !S_ISREG(status_of_fd(handle).st_mode)) {
+        return {};
+    }
+    // Without O_NONBLOCK, the owner of a lease could make us wait.
+    return Fd{open(path_of_fd(handle.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+}
+
+std::string read_at_most(const Fd& file, size_t limit) {
+    std::string bytes(std::min<size_t>(limit, status_of_fd(file).st_size), '\0');
+    size_t size = 0;
+    while (size < bytes.size()) {
+        const ssize_t more = pread(file.get(), bytes.data() + size, bytes.size() - size, size);
+        if (more <= 0) {
+            break;
+        }
+        size += more;
+    }
+    bytes.resize(size);
+    return bytes;
+}
+
+struct stat status_of_fd(const Fd& file) {
+    struct stat status{};
+    fstat(file.get(), &status);
+    return status;
+}
+
+std::string path_of_fd(int fd) {
+    return fmt::format("/proc/self/fd/{}", fd);
 }
 
 }  // namespace perf_java

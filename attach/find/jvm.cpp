@@ -26,8 +26,7 @@ namespace {
 JvmCounters read_counters(const Jvm& jvm) {
     constexpr size_t largest_counters_file = 2 << 20;
     const std::optional<Fd> file = open_in_jvm_root(jvm, jvm.counters_path);
-    struct stat status{};
-    if (!file || fstat(file->get(), &status) != 0 || status.st_uid != jvm.uid) {
+    if (!file || status_of_fd(*file).st_uid != jvm.uid) {
         return {};
     }
     return parse_jvm_counters(read_at_most(*file, largest_counters_file));
@@ -64,10 +63,7 @@ JavaCommand read_java_command(const Jvm& jvm) {
         std::optional<Fd> file = open_in_jvm_root(jvm, path.starts_with('/') ? path : folder + path);
         bool jvm_may_read = false;
         if (file) {
-            as_jvm_user(jvm, [&] {
-                jvm_may_read = static_cast<bool>(
-                    Fd{open(path_of_fd(file->get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)});
-            });
+            as_jvm_user(jvm, [&] { jvm_may_read = bool{reopen_if_regular(*file)}; });
         }
         return jvm_may_read ? read_at_most(*file, 1 << 20) : "";
     };

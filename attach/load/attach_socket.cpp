@@ -22,22 +22,21 @@
 namespace perf_java {
 namespace {
 
-bool has_own_socket(const Jvm& jvm, const TmpFolder& tmp) {
-    const std::optional<struct stat> status = tmp.status_of(listener_socket_name(jvm));
-    return status && S_ISSOCK(status->st_mode) && status->st_uid == jvm.uid;
+bool is_socket_of(const Jvm& jvm, const Fd& handle) {
+    const struct stat status = status_of_fd(handle);
+    return S_ISSOCK(status.st_mode) && status.st_uid == jvm.uid;
 }
 
 /// Nothing if no listener is there.
 std::optional<Fd> try_connect(const Jvm& jvm, const TmpFolder& tmp, const Deadline& deadline) {
-    const Fd place{openat(tmp.fd(), listener_socket_name(jvm).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
-    struct stat status{};
-    if (!place || fstat(place.get(), &status) != 0 || !S_ISSOCK(status.st_mode) || status.st_uid != jvm.uid) {
+    const Fd handle = tmp.handle_of(listener_socket_name(jvm));
+    if (!is_socket_of(jvm, handle)) {
         return std::nullopt;
     }
     Fd socket;
     as_jvm_user(jvm, [&] {
         do {
-            socket = unix_socket(path_of_fd(place.get()), connect);
+            socket = unix_socket(path_of_fd(handle.get()), connect);
         } while (!socket && errno == EAGAIN && deadline.pause());
     });
     if (!socket && errno == ECONNREFUSED) {
@@ -148,7 +147,8 @@ std::optional<Error> listener_obstacle(const Jvm& jvm, const TmpFolder& tmp) {
     if (is_stopped(jvm)) {
         return no_answer(jvm, Deadline{{}});
     }
-    return has_own_socket(jvm, tmp) ? std::nullopt : signal_obstacle(jvm, tmp);
+    return is_socket_of(jvm, tmp.handle_of(listener_socket_name(jvm))) ? std::nullopt
+                                                                       : signal_obstacle(jvm, tmp);
 }
 
 Error no_answer(const Jvm& jvm, const Deadline& deadline) {

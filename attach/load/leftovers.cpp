@@ -44,10 +44,9 @@ void remove_leftovers(const Jvm& jvm, const TmpFolder& tmp) {
 
 // A datagram socket cannot connect to a stream socket, and the error tells a live one from a dead one.
 bool is_live_socket(const TmpFolder& tmp, const std::string& name) {
-    const Fd place{openat(tmp.fd(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
-    struct stat status{};
-    return fstat(place.get(), &status) == 0 && S_ISSOCK(status.st_mode) &&
-           (unix_socket(path_of_fd(place.get()), connect, SOCK_DGRAM) || errno != ECONNREFUSED);
+    const Fd handle = tmp.handle_of(name);
+    return S_ISSOCK(status_of_fd(handle).st_mode) &&
+           (unix_socket(path_of_fd(handle.get()), connect, SOCK_DGRAM) || errno != ECONNREFUSED);
 }
 
 }  // namespace perf_java

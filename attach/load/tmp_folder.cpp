@@ -5,27 +5,18 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <vector>
 
 #include "attach/load/identity.h"
 #include "attach/load/leftovers.h"
-#include "os/error.h"
 #include "os/folder_entries.h"
 #include "os/process_rights.h"
 #include "os/process_status.h"
-#include "os/text.h"
 
 namespace perf_java {
 namespace {
-
-struct stat status_of_fd(int fd) {
-    struct stat status{};
-    fstat(fd, &status);
-    return status;
-}
 
 /// Gives an O_PATH descriptor, which opens no FIFO or device. The kernel would resolve an absolute link from
 /// our root, and RESOLVE_IN_ROOT needs Linux 5.6, so this walks the path itself.
@@ -48,7 +39,7 @@ Fd resolve_in_root(const std::string& root, const std::string& path) {
             errno = ELOOP;
             return {};
         }
-        if (next && S_ISLNK(status_of_fd(next.get()).st_mode)) {
+        if (next && S_ISLNK(status_of_fd(next).st_mode)) {
             --links_left;
             rest = link_target("", next.get()) + "/" + rest;
             trail.resize(rest.starts_with('/') ? 1 : trail.size());
@@ -59,12 +50,7 @@ Fd resolve_in_root(const std::string& root, const std::string& path) {
     return std::move(trail.back());
 }
 
-std::optional<Fd> reopen_regular(const Fd& place) {
-    if (!place || !S_ISREG(status_of_fd(place.get()).st_mode)) {
-        return std::nullopt;
-    }
-    // Without O_NONBLOCK, the owner of a lease could make us wait.
-    Fd file{open(path_of_fd(place.get()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+std::optional<Fd> if_open(Fd file) {
     return file ? std::optional{std::move(file)} : std::nullopt;
 }
 
@@ -77,7 +63,7 @@ std::string reachable_root(const Jvm& jvm) {
 }
 
 bool jvm_may_write(const Jvm& jvm, const Fd& folder) {
-    bool may_write = (status_of_fd(folder.get()).st_mode & S_IWOTH) != 0;
+    bool may_write = (status_of_fd(folder).st_mode & S_IWOTH) != 0;
     if (!may_write) {
         as_jvm_user(jvm, [&] {
             may_write = geteuid() == jvm.uid && faccessat(folder.get(), ".", W_OK, AT_EACCESS) == 0;
@@ -98,7 +84,7 @@ TmpFolder::TmpFolder(const Jvm& jvm) : jvm_{jvm} {
         throw Error{fmt::format("JVM {} has a /tmp of its own, and the kernel keeps it from you", jvm.pid),
                     geteuid() == 0 ? "Run it with CAP_SYS_PTRACE." : run_as_root_hint()};
     }
-    if (!folder_ || !S_ISDIR(status_of_fd(fd()).st_mode)) {
+    if (!folder_ || !S_ISDIR(status_of_fd(folder_).st_mode)) {
         throw Error{fmt::format("JVM {} has no /tmp, which attaching needs", jvm.pid), "Give it one."};
     }
     path_ = is_same_file(path_of_fd(fd()), "/tmp") ? "/tmp" : root + "/tmp";
@@ -111,13 +97,17 @@ bool TmpFolder::is_same_as(const TmpFolder& other) const {
     return is_same_file(path_of_fd(fd()), path_of_fd(other.fd()));
 }
 
+Fd TmpFolder::handle_of(const std::string& name) const {
+    return Fd{openat(fd(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
+}
+
 std::optional<Fd> TmpFolder::open_regular(const std::string& name, uid_t owner) const {
-    const Fd place{openat(fd(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
-    const struct stat status = status_of_fd(place.get());
+    const Fd handle = handle_of(name);
+    const struct stat status = status_of_fd(handle);
     if (status.st_nlink != 1 || (status.st_uid != owner && status.st_uid != 0)) {
         return std::nullopt;
     }
-    return reopen_regular(place);
+    return if_open(reopen_if_regular(handle));
 }
 
 std::optional<struct stat> TmpFolder::status_of(const std::string& name) const {
@@ -211,7 +201,7 @@ bool TmpFolder::has_mount_flag(unsigned long flag) const {
 }
 
 std::optional<Fd> open_in_jvm_root(const Jvm& jvm, const std::string& path) {
-    return reopen_regular(resolve_in_root(reachable_root(jvm), path));
+    return if_open(reopen_if_regular(resolve_in_root(reachable_root(jvm), path)));
 }
 
 std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path) {
@@ -219,28 +209,10 @@ std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path) {
     return mapped_path.starts_with(root + "/") ? mapped_path.substr(root.size()) : mapped_path;
 }
 
-std::string read_at_most(const Fd& file, size_t limit) {
-    std::string bytes(std::min<size_t>(limit, status_of_fd(file.get()).st_size), '\0');
-    size_t size = 0;
-    while (size < bytes.size()) {
-        const ssize_t more = pread(file.get(), bytes.data() + size, bytes.size() - size, size);
-        if (more <= 0) {
-            break;
-        }
-        size += more;
-    }
-    bytes.resize(size);
-    return bytes;
-}
-
 std::chrono::nanoseconds time_since(const timespec& file_time) {
     using namespace std::chrono;
     return system_clock::now().time_since_epoch() - seconds{file_time.tv_sec} -
            nanoseconds{file_time.tv_nsec};
-}
-
-std::string path_of_fd(int fd) {
-    return fmt::format("/proc/self/fd/{}", fd);
 }
 
 std::string random_name() {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <functional>
 #include <optional>
 #include <string>
@@ -9,7 +7,7 @@
 
 #include "attach/find/jvm.h"
 #include "os/error.h"
-#include "os/fd.h"
+#include "os/regular_file.h"
 
 namespace perf_java {
 
@@ -34,6 +32,8 @@ public:
     /// Opens `name` for reading if it is a regular file with one link that belongs to `owner` or to root.
     /// The owner decides its size, so bound what you read.
     std::optional<Fd> open_regular(const std::string& name, uid_t owner) const;
+    /// An O_PATH descriptor of `name` itself, not of a link's target. It opens no FIFO or device.
+    Fd handle_of(const std::string& name) const;
     /// Describes `name` itself, not a link's target.
     std::optional<struct stat> status_of(const std::string& name) const;
     /// False, with errno set, if something is still there.
@@ -74,13 +74,7 @@ std::optional<Fd> open_in_jvm_root(const Jvm& jvm, const std::string& path);
 /// A path of /proc/PID/maps as the JVM sees it. They differ in a chroot.
 std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path);
 
-/// Up to `limit` bytes of a regular file, and no more than its size says.
-std::string read_at_most(const Fd& file, size_t limit);
-
 std::chrono::nanoseconds time_since(const timespec& file_time);
-
-/// "/proc/self/fd/N", which reaches an open file whatever has become of its name.
-std::string path_of_fd(int fd);
 
 /// Eight random hex digits, for a file name that nobody can have taken beforehand.
 std::string random_name();
