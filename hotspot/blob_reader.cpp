@@ -78,9 +78,8 @@ BlockHeader BlobReader::parse(uint64_t block, std::string_view bytes) {
     if (kind == BlobKind::buffer) {
         return {};
     }
-    const bool is_java = kind == BlobKind::method || kind == BlobKind::native_method;
-    return {name, start + begin, uint32_t(end - begin), is_java ? uint32_t(fields.compile_id.in(blob)) : 0,
-            kind};
+    const uint32_t compile_id = is_java_code(kind) ? fields.compile_id.in(blob) : 0;
+    return {name, start + begin, uint32_t(end - begin), compile_id, kind};
 }
 
 bool BlobReader::is_entrant(std::string_view bytes) const {

@@ -27,6 +27,10 @@ enum class BlobKind : uint8_t {
     stub,
 };
 
+constexpr bool is_java_code(BlobKind kind) {
+    return kind == BlobKind::method || kind == BlobKind::native_method;
+}
+
 /// The blobs of this name gain stubs as the program runs.
 constexpr std::string_view dispatch_chunk_name = "vtable chunks";
 
@@ -61,7 +65,7 @@ struct CodeBlob {
     uint64_t method_handle_deopt_handler = 0;
     uint32_t original_pc_offset = 0;
 
-    bool is_java() const { return kind == BlobKind::method || kind == BlobKind::native_method; }
+    bool is_java() const { return is_java_code(kind); }
     bool contains(uint64_t address) const { return address - code_begin < code.size(); }
     const BlobPart* part_at(uint64_t address) const;
 };

@@ -11,7 +11,6 @@ bool CodeHeap::read_segment_map(const Memory& memory, std::string& map) const {
 
 std::vector<CodeHeap> read_code_heaps(const Memory& memory, const HeapLayout& layout) {
     constexpr uint64_t most_heaps = 8;
-    constexpr uint64_t largest_heap = uint64_t{2} << 30;
 
     std::vector<uint64_t> addresses;
     if (layout.single_heap) {
@@ -36,8 +35,8 @@ std::vector<CodeHeap> read_code_heaps(const Memory& memory, const HeapLayout& la
                             .end = bound(layout.memory, layout.space_high),
                             .log2_segment_size = int(layout.log2_segment_size.in(bytes)),
                             .segment_map = bound(layout.segment_map, layout.space_low)};
-        if (heap.begin < heap.end && heap.end - heap.begin <= largest_heap && heap.log2_segment_size >= 5 &&
-            heap.log2_segment_size <= 12) {
+        if (heap.begin < heap.end && heap.end - heap.begin <= largest_code_cache &&
+            heap.log2_segment_size >= 5 && heap.log2_segment_size <= 12) {
             heaps.push_back(heap);
         }
     }

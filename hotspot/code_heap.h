@@ -8,6 +8,9 @@
 
 namespace perf_java::hotspot {
 
+/// HotSpot refuses a larger ReservedCodeCacheSize (JDK 8's Arguments::check_vm_args_consistency).
+constexpr uint64_t largest_code_cache = uint64_t{2} << 30;
+
 /// One part of the code cache. Its segment map has a byte for each segment, and 0 where a block starts.
 /// Free blocks are there too, so the map does not change when a block is freed or taken whole.
 struct CodeHeap {

@@ -41,10 +41,16 @@ CodeHistory::CodeHistory(const Memory& memory, const Vm& vm, Clock clock)
 }
 
 std::chrono::nanoseconds CodeHistory::poll() {
+    const std::scoped_lock lock{mutex_};
     if (clock_() >= due_) {
         scan();
     }
     return std::max<Time>(due_ - clock_(), 0ns);
+}
+
+FrameFacts CodeHistory::facts() const {
+    const std::scoped_lock lock{mutex_};
+    return facts_;
 }
 
 void CodeHistory::scan() {
@@ -216,12 +222,8 @@ void CodeHistory::forget_before(Time time) {
     unloadings_.forget_before(time - 2 * kept_history);
 }
 
-CodeHistory::Blocks::iterator CodeHistory::block_around(uint64_t address) {
-    const auto after = blocks_.upper_bound(address);
-    return after == blocks_.begin() ? blocks_.end() : std::prev(after);
-}
-
 FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
+    const std::scoped_lock lock{mutex_};
     if (time > scanned_ && time <= clock_()) {
         scan();
     }
@@ -243,8 +245,8 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
             older = &version;
         }
     };
-    if (const auto place = block_around(address); place != blocks_.end()) {
-        auto& [block, version] = *place;
+    if (const auto next = blocks_.upper_bound(address); next != blocks_.begin()) {
+        auto& [block, version] = *std::prev(next);
         if (version.copy && version.copy->name == dispatch_chunk_name &&
             version.copy->part_at(address) == nullptr) {
             version.is_settled = false;
@@ -284,6 +286,7 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
 }
 
 FoundMethod CodeHistory::method_at(Time time, uint64_t address) {
+    const std::scoped_lock lock{mutex_};
     if (time > scanned_ && time <= clock_()) {
         scan();
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -30,7 +31,7 @@ public:
     /// nothing.
     std::chrono::nanoseconds poll();
 
-    FrameFacts facts() const override { return facts_; }
+    FrameFacts facts() const override;
     FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) override;
     FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) override;
 
@@ -51,7 +52,6 @@ private:
         /// Whether `copy` was made after the code had run. An earlier one may be of a half-built blob.
         bool is_settled = false;
     };
-    using Blocks = std::map<uint64_t, Version>;
 
     void scan();
     void compare_segment_map(const CodeHeap& heap, std::vector<uint64_t>& changed);
@@ -61,8 +61,9 @@ private:
     void copy(uint64_t block, Version& version);
     bool is_in_doubt(const Version& version, Time time);
     void forget_before(Time time);
-    Blocks::iterator block_around(uint64_t address);
 
+    /// Held by each public function, so that one thread can poll while another asks.
+    mutable std::mutex mutex_;
     const Memory& memory_;
     const Vm& vm_;
     Clock clock_;
@@ -74,7 +75,8 @@ private:
     std::vector<CodeHeap> heaps_;
     /// By the heap's start.
     std::map<uint64_t, std::string> segment_maps_;
-    Blocks blocks_;
+    /// By the block's address.
+    std::map<uint64_t, Version> blocks_;
     /// Freed code, by its start. Each is at most `longest_dead_` long.
     std::multimap<uint64_t, Version> dead_;
     uint64_t longest_dead_ = 0;

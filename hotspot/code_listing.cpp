@@ -35,7 +35,7 @@ public:
             header.code_begin + header.code_size > limit) {
             return;
         }
-        if (header.kind == BlobKind::method || header.kind == BlobKind::native_method) {
+        if (is_java_code(header.kind)) {
             add_method(block, bytes, header);
         } else {
             add_stubs(header);
@@ -186,7 +186,7 @@ std::string list_in_parts(const Memory& memory, const Vm& vm, const MapOptions& 
 
 std::string list_code(pid_t pid, std::string_view map_options, Fd lent_memory) {
     const ProcessMemory memory{pid, std::move(lent_memory)};
-    const Vm vm = Vm::open(pid, memory);
+    const Vm vm = Vm::open(memory);
     std::string map = list_in_parts(memory, vm, parse_map_options(map_options));
     if (memory.has_exited()) {
         throw Error{fmt::format("JVM {} exited while its code was being read", pid)};

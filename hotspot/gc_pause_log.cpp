@@ -36,9 +36,9 @@ GcPauseLog::Tally GcPauseLog::read(const Tally& addresses) const {
 }
 
 bool GcPauseLog::find_counters(Time now) {
-    const Counters counters = vm_.counters(memory_);
+    CounterAddresses counters = vm_.counters(memory_);
     // The JVM sets this once it has started, to a date a moment after its clock began.
-    const std::chrono::milliseconds date{memory_.word(counters.address_of("sun.rt.createVmBeginTime")) %
+    const std::chrono::milliseconds date{memory_.word(counters["sun.rt.createVmBeginTime"]) %
                                          (uint64_t{1} << 42)};
     if (date.count() == 0) {
         return false;
@@ -48,7 +48,7 @@ bool GcPauseLog::find_counters(Time now) {
     constexpr int most_collectors = 4;
     for (int number = 0; number < most_collectors; number++) {
         const auto address_of = [&](const char* name) {
-            return counters.address_of(fmt::format("sun.gc.collector.{}.{}", number, name));
+            return counters[fmt::format("sun.gc.collector.{}.{}", number, name)];
         };
         const std::string name = memory_.text(address_of("name"));
         // That one counts again some pauses of the collector "CMS".
@@ -58,8 +58,7 @@ bool GcPauseLog::find_counters(Time now) {
             collectors_.push_back({addresses, read(addresses)});
         }
         if (name.starts_with("Shenandoah")) {
-            const Tally addresses{counters.address_of("sun.rt.safepoints"),
-                                  counters.address_of("sun.rt.safepointTime")};
+            const Tally addresses{counters["sun.rt.safepoints"], counters["sun.rt.safepointTime"]};
             safepoints_ = {addresses, read(addresses)};
         }
     }

@@ -8,7 +8,6 @@ namespace perf_java {
 namespace {
 
 using Strings = std::vector<std::string>;
-using OptionsFileReader = std::function<std::string(const std::string&)>;
 
 constexpr std::string_view white_space = " \t\r\n\f";
 

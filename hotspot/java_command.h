@@ -17,15 +17,17 @@ struct JavaCommand {
     bool has_argument_file = false;
 };
 
-/// `read_options_file` gives the text of a file that `@FILE`, -XX:VMOptionsFile or -XX:Flags names.
+/// Gives the text of a file that `@FILE`, -XX:VMOptionsFile or -XX:Flags names.
+using OptionsFileReader = std::function<std::string(const std::string& path)>;
+
 JavaCommand parse_java_command(const std::vector<std::string>& arguments,
                                const std::vector<std::string>& environment,
-                               const std::function<std::string(const std::string&)>& read_options_file);
+                               const OptionsFileReader& read_options_file);
 
 /// What a profile may say of a command: its main class or jar, or else its program's name. The other words
 /// may hold secrets.
 std::string name_of_command(const std::vector<std::string>& arguments,
-                            const std::function<std::string(const std::string&)>& read_options_file);
+                            const OptionsFileReader& read_options_file);
 
 /// Whether a user who types `name` means `main_class`: the whole of it, a class without its package or
 /// module, or a jar without its folder and perhaps its ending.

@@ -1,6 +1,5 @@
 #include "hotspot/java_objects.h"
 
-#include <algorithm>
 #include <bit>
 
 #include "hotspot/java_method.h"

@@ -8,10 +8,17 @@
 #include <unordered_map>
 
 #include "hotspot/java_objects.h"
-#include "hotspot/live_jvm.h"
 #include "hotspot/vm.h"
 
 namespace perf_java::hotspot {
+
+/// Where a Java thread left Java code, as HotSpot notes it on each call into native code or the JVM.
+struct LastJavaFrame {
+    uint64_t pc = 0;
+    uint64_t sp = 0;
+    /// 0 unless the frame is interpreted.
+    uint64_t fp = 0;
+};
 
 /// Finds the JVM's record of a thread, by the thread's id in the caller's pid namespace.
 class JavaThreads {

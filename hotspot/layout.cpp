@@ -83,20 +83,6 @@ HeapLayout heap_layout(const FieldFinder& find) {
     return heap;
 }
 
-/// JDK 8: offsets from the blob.
-void place_by_offsets(const FieldFinder& find, BlobLayout& blob) {
-    blob.deopt_handler = {.offset = find("nmethod::_deoptimize_offset")};
-    blob.method_handle_deopt_handler = {.offset = find("nmethod::_deoptimize_mh_offset")};
-    blob.scopes_begin = {.offset = find("nmethod::_scopes_data_offset")};
-}
-
-/// JDK 11 to 21: pointers in CompiledMethod.
-void place_by_pointers(const FieldFinder& find, BlobLayout& blob) {
-    blob.deopt_handler = {.pointer = find("CompiledMethod::_deopt_handler_begin")};
-    blob.method_handle_deopt_handler = {.pointer = find("CompiledMethod::_deopt_mh_handler_begin")};
-    blob.scopes_begin = {.pointer = find("CompiledMethod::_scopes_data_begin")};
-}
-
 /// JDK 23 on: debug data outside the code cache. From 25 the metadata is outside too.
 void place_outside(const FieldFinder& find, BlobLayout& blob) {
     const Field immutable = find("nmethod::_immutable_data");
@@ -148,10 +134,14 @@ BlobLayout blob_layout(const FieldFinder& find) {
         place_outside(find, blob);
         return blob;
     }
-    if (find.has("CompiledMethod::_method")) {
-        place_by_pointers(find, blob);
-    } else {
-        place_by_offsets(find, blob);
+    if (find.has("CompiledMethod::_method")) {  // JDK 11 to 21
+        blob.deopt_handler = {.pointer = find("CompiledMethod::_deopt_handler_begin")};
+        blob.method_handle_deopt_handler = {.pointer = find("CompiledMethod::_deopt_mh_handler_begin")};
+        blob.scopes_begin = {.pointer = find("CompiledMethod::_scopes_data_begin")};
+    } else {  // JDK 8
+        blob.deopt_handler = {.offset = find("nmethod::_deoptimize_offset")};
+        blob.method_handle_deopt_handler = {.offset = find("nmethod::_deoptimize_mh_offset")};
+        blob.scopes_begin = {.offset = find("nmethod::_scopes_data_offset")};
     }
     blob.records_begin = blob.scopes_end = {.offset = find("nmethod::_scopes_pcs_offset")};
     blob.records_end = {.offset = find("nmethod::_dependencies_offset")};

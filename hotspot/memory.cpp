@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <climits>
 
-#include "os/error.h"
 #include "os/process_rights.h"
 
 namespace perf_java::hotspot {

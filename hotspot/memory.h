@@ -60,6 +60,7 @@ public:
     size_t read_some(uint64_t address, std::span<char> buffer) const override;
     void gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const override;
 
+    pid_t pid() const { return pid_; }
     /// Throws, with the cause and the fix, unless the mapped `address` can be read.
     void require_access(uint64_t address) const;
     /// The cause and the fix, after the kernel has refused a look into the process.

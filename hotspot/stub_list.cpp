@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hotspot/code_heap.h"
 #include "jit/stub_name.h"
 
 namespace perf_java::hotspot {
@@ -116,7 +117,6 @@ std::vector<BlobPart> dispatch_stubs_in(std::string_view chunk, uint64_t address
         uint8_t is_vtable_stub;
     };
     constexpr int16_t longest_stub = 1024;
-    constexpr uint64_t largest_code_cache = uint64_t{2} << 30;
     /// The jump to the method, and after it the one that is taken if there is no such method.
     constexpr uint64_t longest_tail = 24;
 

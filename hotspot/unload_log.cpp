@@ -28,9 +28,9 @@ void UnloadLog::check() {
         era_start_ = start;
         // A JVM that is starting has no counts yet. Looking for them takes a while, so do it ever less often.
         if (!has_counts() && std::has_single_bit(era_)) {
-            const Counters counters = vm_.counters(memory_);
-            unloaded_.address = counters.address_of("java.cls.unloadedClasses");
-            loaded_.address = counters.address_of("java.cls.loadedClasses");
+            CounterAddresses counters = vm_.counters(memory_);
+            unloaded_.address = counters["java.cls.unloadedClasses"];
+            loaded_.address = counters["java.cls.loadedClasses"];
         }
         era_++;
     }

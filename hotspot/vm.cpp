@@ -11,12 +11,8 @@
 
 namespace perf_java::hotspot {
 
-uint64_t Counters::address_of(std::string_view name) const {
-    const auto found = addresses_.find(name);
-    return found != addresses_.end() ? found->second : 0;
-}
-
-Vm Vm::open(pid_t pid, const ProcessMemory& memory) {
+Vm Vm::open(const ProcessMemory& memory) {
+    const pid_t pid = memory.pid();
     const std::optional<std::string> maps = try_read_file(proc_path(pid, "maps"));
     if (!maps) {
         throw memory.refusal();
@@ -56,16 +52,16 @@ std::optional<bool> Vm::flag(const Memory& process, std::string_view name) const
     return std::nullopt;
 }
 
-Counters Vm::counters(const Memory& process) const {
+CounterAddresses Vm::counters(const Memory& process) const {
     const CachedMemory memory{process};
     const CounterLayout& table = layout.counter;
     const uint64_t start = table.start.at(memory);
     const uint64_t count = std::min<uint64_t>(table.entry_count.at(memory, start), 10'000);
     uint64_t entry = start + table.first_entry.at(memory, start);
-    Counters counters;
+    CounterAddresses counters;
     for (uint64_t index = 0; index < count; index++) {
-        counters.addresses_.emplace(memory.text(entry + table.name_offset.at(memory, entry)),
-                                    entry + table.data_offset.at(memory, entry));
+        counters.emplace(memory.text(entry + table.name_offset.at(memory, entry)),
+                         entry + table.data_offset.at(memory, entry));
         entry += table.entry_length.at(memory, entry);
     }
     return counters;

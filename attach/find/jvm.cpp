@@ -144,7 +144,7 @@ std::optional<Jvm> describe_jvm(pid_t pid) {
 bool has_code_cache(const Jvm& jvm) {
     try {
         const hotspot::ProcessMemory memory{jvm.pid};
-        return !hotspot::read_code_heaps(memory, hotspot::Vm::open(jvm.pid, memory).layout.heap).empty();
+        return !hotspot::read_code_heaps(memory, hotspot::Vm::open(memory).layout.heap).empty();
     } catch (const Error&) {
         return false;
     }

@@ -16,7 +16,7 @@ Error with_advice(const Error& failure, std::string_view advice) {
 }  // namespace
 
 std::optional<Error> memory_obstacle(const Jvm& jvm) {
-    return failure_of([&] { hotspot::Vm::open(jvm.pid, hotspot::ProcessMemory{jvm.pid}); });
+    return failure_of([&] { hotspot::Vm::open(hotspot::ProcessMemory{jvm.pid}); });
 }
 
 Error with_advice_if_readable(const Error& failure, const Jvm& jvm, std::string_view advice) {

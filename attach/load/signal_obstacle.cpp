@@ -22,7 +22,7 @@ JvmFlags true_flags(const Jvm& jvm) {
     JvmFlags flags = jvm.flags;
     try {
         const hotspot::ProcessMemory memory{jvm.pid};
-        const hotspot::Vm vm = hotspot::Vm::open(jvm.pid, memory);
+        const hotspot::Vm vm = hotspot::Vm::open(memory);
         flags.reduces_signals |= vm.flag(memory, "ReduceSignalUsage") == true;
         flags.attach_is_disabled |= vm.flag(memory, "DisableAttachMechanism") == true;
         return flags;
