@@ -63,6 +63,7 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     ProcessStatus process;
     process.name = stat.substr(name_start, name_end - name_start);
     process.pid = number_at(status_field(status, "Tgid"), 0);
+    process.parent = number_at(after_name, 1);
     process.pid_depth = pids.empty() ? 0 : pids.size() - 1;
     process.nspid = pids.empty() ? pid : number_at(pids, process.pid_depth);
     process.uid = number_at(status_field(status, "Uid"), 1);

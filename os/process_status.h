@@ -16,7 +16,9 @@ struct ProcessStatus {
     std::string name;
     /// The process. It differs from the id that was asked for if that is a thread's.
     pid_t pid = 0;
+    /// As the process sees it.
     pid_t nspid = 0;
+    pid_t parent = 0;
     /// How many pid namespaces lie between the caller and the process.
     size_t pid_depth = 0;
     uid_t uid = 0;

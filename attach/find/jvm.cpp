@@ -4,8 +4,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "attach/find/container.h"
 #include "attach/find/jvm_counters.h"
 #include "attach/find/jvm_release.h"

@@ -10,6 +10,7 @@
 #include "attach/load/burden.h"
 #include "attach/load/deliver_agent.h"
 #include "os/error.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -17,9 +18,7 @@ namespace {
 
 bool descends_from_this_process(pid_t pid) {
     while (pid > 1 && pid != getpid()) {
-        const std::string stat = try_read_file(fmt::format("/proc/{}/stat", pid)).value_or("");
-        const auto fields = split(std::string_view{stat}.substr(stat.rfind(')') + 1), " ");
-        pid = fields.size() > 1 ? parse_integer<pid_t>(fields[1]).value_or(0) : 0;
+        pid = read_process_status(pid).value_or(ProcessStatus{}).parent;
     }
     return pid == getpid();
 }

@@ -4,16 +4,14 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 
 #include "attach/load/attach_reply.h"
 #include "attach/load/attach_socket.h"
-#include "attach/load/callback_socket.h"
 #include "attach/load/deliver_agent.h"
+#include "attach/load/identity.h"
 #include "attach/load/leftovers.h"
 #include "attach/load/library_holder.h"
 #include "os/process_rights.h"
-#include "os/process_status.h"
 #include "os/text.h"
 #include "protocol/messages.h"
 
@@ -29,27 +27,27 @@ std::string excerpt_of(std::string_view text) {
     return join(lines, " ");
 }
 
-Fd connect_if_bearable(const Jvm& jvm, AttachJob job, const TmpFolder& tmp, const Deadline& deadline) {
-    if (const std::optional<Error> obstacle = burden_obstacle(jvm, job)) {
-        throw Error{*obstacle};
-    }
-    return connect_to_listener(jvm, tmp, deadline);
-}
-
-/// The way to one JVM's listener, which takes one request on each connection.
+/// The way to one JVM's attach listener, which takes one request on each connection.
 struct Attachment {
+    /// Connects at once, so that nothing is put into /tmp for a JVM that cannot be attached to.
+    Attachment(const Jvm& jvm, AttachJob job, const Deadline& deadline) : jvm{jvm}, deadline{deadline} {
+        if (const std::optional<Error> obstacle = burden_obstacle(jvm, job)) {
+            throw Error{*obstacle};
+        }
+        unused_connection = connect_to_listener(jvm, tmp, deadline);
+    }
+
+    AttachReply ask(const std::array<std::string, 4>& words);
+
     const Jvm& jvm;
-    AttachJob job;
     const Deadline& deadline;
     TmpFolder tmp{jvm};
-    /// Made at once, so that nothing is put into /tmp for a JVM that cannot be attached to.
-    Fd unused_connection = connect_if_bearable(jvm, job, tmp, deadline);
+    Fd unused_connection;
 };
 
-/// Protocol 1: the version, a command and three arguments, each ended by a zero byte. The JVM replies and
-/// closes.
-AttachReply ask_listener(Attachment& attachment, const std::array<std::string, 4>& words) {
-    auto& [jvm, job, deadline, tmp, unused_connection] = attachment;
+/// A request is the protocol's version, 1, then a command and three arguments, each ended by a zero byte. The
+/// JVM replies and closes (PosixAttachListener::read_request in os/posix/attachListener_posix.cpp).
+AttachReply Attachment::ask(const std::array<std::string, 4>& words) {
     constexpr size_t longest_reply = 16 << 20;
     std::string request{"1\0", 2};
     for (const std::string& word : words) {
@@ -86,6 +84,41 @@ AttachReply ask_listener(Attachment& attachment, const std::array<std::string, 4
                                 : fmt::format("a garbled reply: '{}'", excerpt_of(bytes.substr(0, 40)))),
                 "Try again."};
 }
+
+/// The socket in a JVM's /tmp to which the agent connects. A request that runs late finds it gone.
+class CallbackSocket {
+public:
+    CallbackSocket(const Jvm& jvm, const TmpFolder& tmp) : jvm_{jvm}, tmp_{tmp} {
+        as_jvm_user(jvm, [&] {
+            socket_ = unix_socket(path_of_fd(tmp.fd()) + "/" + name_, bind);
+            if (!socket_ || listen(socket_.get(), 4) != 0) {
+                throw errno_error(fmt::format("Cannot make the socket {}", tmp.path_of(name_)));
+            }
+        });
+    }
+    ~CallbackSocket() { tmp_.remove(name_); }
+
+    /// The agent's option that names this socket.
+    std::string option() const { return "connect=/tmp/" + name_; }
+
+    /// The JVM's connection. Any other process is turned away.
+    Fd accept(const Deadline& deadline) const {
+        do {
+            wait_readable(socket_.get(), deadline.left());
+            Fd connection{accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
+            if (connection && peer_of(connection) == jvm_.pid) {
+                return connection;
+            }
+        } while (!deadline.has_passed());
+        throw no_answer(jvm_, deadline);
+    }
+
+private:
+    const Jvm& jvm_;
+    const TmpFolder& tmp_;
+    std::string name_ = scratch_name(".sock");
+    Fd socket_;
+};
 
 Error agents_are_refused(const Jvm& jvm) {
     return Error{fmt::format("JVM {} refuses agents (-XX:-EnableDynamicAgentLoading)", jvm.pid),
@@ -126,7 +159,7 @@ AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, cons
     const Jvm& jvm = attachment.jvm;
     AttachReply reply;
     const auto settles_it = [&](const std::optional<std::string>& path) {
-        reply = path ? ask_listener(attachment, {"load", *path, "true", options}) : reply;
+        reply = path ? attachment.ask({"load", *path, "true", options}) : reply;
         return agent_return_code(reply) || agent_status_in(reply) ||
                contains(reply.text, "EnableDynamicAgentLoading");
     };
@@ -158,9 +191,9 @@ Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline) {
         const CallbackSocket callback{jvm, attachment.tmp};
         const AttachReply reply = load_agent(attachment, library, callback.option());
         if (agent_status_in(reply) == AgentStatus::ok) {
-            return callback.accept(attachment.deadline);
+            return callback.accept(deadline);
         }
-        if (agent_status_in(reply) != AgentStatus::not_live || !attachment.deadline.pause()) {
+        if (agent_status_in(reply) != AgentStatus::not_live || !deadline.pause()) {
             throw load_failure(jvm, reply);
         }
     }
@@ -168,7 +201,7 @@ Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline) {
 
 std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline& deadline) {
     Attachment attachment{jvm, AttachJob::list_code, deadline};
-    AttachReply reply = ask_listener(attachment, {"jcmd", command, "", ""});
+    AttachReply reply = attachment.ask({"jcmd", command, "", ""});
     if (reply.status != 0) {
         throw Error{fmt::format("JVM {} did not run {}: {}", jvm.pid, command, excerpt_of(reply.text))};
     }

@@ -4,8 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <exception>
-#include <thread>
+#include <future>
 
 namespace perf_java {
 
@@ -14,24 +13,16 @@ void as_jvm_user(const Jvm& jvm, const std::function<void()>& work) {
         work();
         return;
     }
-    std::exception_ptr failure;
-    int error_number = 0;
-    std::thread{[&] {
+    const auto work_as_user = [&] {
         // libc's functions of these names would change every thread. The real and saved ids stay, so the
         // JVM's user can neither signal nor trace us.
         syscall(SYS_setgroups, 0, nullptr);
         syscall(SYS_setresgid, -1, jvm.gid, -1);
         syscall(SYS_setresuid, -1, jvm.uid, -1);
-        try {
-            work();
-        } catch (...) {
-            failure = std::current_exception();
-        }
-        error_number = errno;
-    }}.join();
-    if (failure) {
-        std::rethrow_exception(failure);
-    }
+        work();
+        return errno;
+    };
+    const int error_number = std::async(std::launch::async, work_as_user).get();
     errno = error_number;
 }
 

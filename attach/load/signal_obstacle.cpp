@@ -20,15 +20,13 @@ bool remakes_its_socket(const Jvm& jvm) {
 /// A program that embeds the JVM passes flags where no command line shows them. HotSpot's memory has them.
 JvmFlags true_flags(const Jvm& jvm) {
     JvmFlags flags = jvm.flags;
-    try {
+    failure_of([&] {
         const hotspot::ProcessMemory memory{jvm.pid};
         const hotspot::Vm vm = hotspot::Vm::open(memory);
         flags.reduces_signals |= vm.flag(memory, "ReduceSignalUsage") == true;
         flags.attach_is_disabled |= vm.flag(memory, "DisableAttachMechanism") == true;
-        return flags;
-    } catch (const Error&) {
-        return flags;
-    }
+    });
+    return flags;
 }
 
 std::optional<Error> socket_obstacle(const Jvm& jvm, const TmpFolder& tmp) {

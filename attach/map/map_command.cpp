@@ -129,16 +129,15 @@ int run_map_command(std::string_view program, Arguments arguments) {
     if (!targets) {
         return 0;
     }
-    // As with create-java-perf-map.sh, the options may also follow the pid.
-    if (all ? !targets->empty() : targets->empty() || targets->size() > 2) {
-        throw UsageError{targets->empty() ? "No pid was given" : "Name one JVM, or give --all",
-                         "Usage: " + usage};
+    if (targets->empty() && !all) {
+        throw UsageError{"No pid was given", "Usage: " + usage};
     }
-    if (targets->size() == 2) {
-        if (parse_integer<pid_t>(targets->back())) {
-            throw UsageError{"Name one JVM, or give --all", "Usage: " + usage};
-        }
+    // As with create-java-perf-map.sh, the options may also follow the pid.
+    const bool ends_in_options = !all && targets->size() == 2 && !parse_integer<pid_t>(targets->back());
+    if (ends_in_options) {
         options.push_back(targets->back());
+    } else if (targets->size() != (all ? 0 : 1)) {
+        throw UsageError{"Name one JVM, or give --all", "Usage: " + usage};
     }
     if (follow) {
         options.emplace_back("follow");

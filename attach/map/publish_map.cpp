@@ -11,14 +11,6 @@
 namespace perf_java {
 namespace {
 
-std::optional<TmpFolder> reachable_tmp(const Jvm& jvm) {
-    try {
-        return TmpFolder{jvm};
-    } catch (const Error&) {
-        return std::nullopt;
-    }
-}
-
 /// A following agent goes on replacing the map, which in a sticky /tmp only its owner can.
 bool agent_may_follow(const Jvm& jvm, const TmpFolder& inner) {
     const std::optional<Fd> journal = inner.open_regular(journal_name(jvm.nspid), jvm.uid);
@@ -55,7 +47,8 @@ std::string map_name(pid_t pid) {
 
 std::vector<std::string> publish_map(const Jvm& jvm, std::string_view map) {
     const TmpFolder outer;
-    const std::optional<TmpFolder> inner = reachable_tmp(jvm);
+    std::optional<TmpFolder> inner;  // The JVM's /tmp, unless it is out of reach.
+    failure_of([&] { inner.emplace(jvm); });
     const std::string inner_name = map_name(jvm.nspid);
     const bool is_shared = inner && inner->is_same_as(outer);
     const bool is_followed = inner && agent_may_follow(jvm, *inner);

@@ -121,24 +121,14 @@ std::string stop_following(const Jvm& jvm, const MapRequest& request) {
     const bool was_following =
         jvm.agent_is_loaded &&
         request_unfollow(connect_agent(jvm, AttachJob::brief, Deadline{request.timeout}), request.timeout);
-    return fmt::format(
-        fmt::runtime(was_following ? "JVM {} is no longer followed" : "JVM {} was not being followed"),
-        jvm.pid);
+    return fmt::format("JVM {} {} followed", jvm.pid, was_following ? "is no longer" : "was not being");
 }
 
 }  // namespace
 
 std::string_view name_of(MapSource source) {
-    switch (source) {
-        case MapSource::agent:
-            return "agent";
-        case MapSource::memory:
-            return "memory";
-        case MapSource::jcmd:
-            return "jcmd";
-        default:
-            return "auto";
-    }
+    constexpr std::string_view names[] = {"auto", "agent", "memory", "jcmd"};
+    return names[static_cast<size_t>(source)];
 }
 
 WrittenMap write_map(const Jvm& jvm, const MapRequest& request) {

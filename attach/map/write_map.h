@@ -35,6 +35,6 @@ struct WrittenMap {
 /// Writes the JVM's perf map, whole or not at all, in the caller's /tmp and in the JVM's. Prints only
 /// what `connect_agent` does.
 /// Several threads may call it at once.
-WrittenMap write_map(const Jvm& jvm, const MapRequest& request = {});
+WrittenMap write_map(const Jvm& jvm, const MapRequest& request);
 
 }  // namespace perf_java
