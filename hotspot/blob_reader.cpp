@@ -12,6 +12,8 @@ namespace {
 constexpr uint64_t largest_blob = 32 << 20;
 constexpr size_t most_parts = 4096;
 
+/// The names are those that HotSpot gives its blobs, as in code/nmethod.cpp, code/codeBlob.cpp,
+/// code/vtableStubs.cpp and runtime/stubRoutines.cpp. The scratch buffers are the compilers'.
 BlobKind kind_of(std::string_view name) {
     if (name == "nmethod") {
         return BlobKind::method;
@@ -48,7 +50,7 @@ const BlobPart* CodeBlob::part_at(uint64_t address) const {
     return after != parts.begin() && address < std::prev(after)->end ? &*std::prev(after) : nullptr;
 }
 
-const BlobReader::Named& BlobReader::named(uint64_t name_address) {
+const BlobReader::NameAndKind& BlobReader::name_at(uint64_t name_address) {
     if (const auto found = names_.find(name_address); found != names_.end()) {
         return found->second;
     }
@@ -59,36 +61,36 @@ const BlobReader::Named& BlobReader::named(uint64_t name_address) {
     return names_[name_address] = {name, kind_of(name)};
 }
 
-std::string_view BlobReader::blob_part(std::string_view bytes) const {
+std::string_view BlobReader::after_block_header(std::string_view bytes) const {
     return bytes.substr(std::min<size_t>(bytes.size(), vm_.layout.heap.block_header_size));
 }
 
 BlockHeader BlobReader::parse(uint64_t block, std::string_view bytes) {
     const BlobLayout& fields = vm_.layout.blob;
     const uint64_t start = block + vm_.layout.heap.block_header_size;
-    const std::string_view blob = blob_part(bytes);
-    const uint64_t size = fields.size.in(blob);
-    const uint64_t begin = fields.code_begin.in(blob, start) - start;
-    const uint64_t end = fields.code_end.in(blob, start) - start;
-    if (vm_.layout.heap.block_is_used.in(bytes) == 0 || size > largest_blob || begin >= end || end > size) {
+    const std::string_view blob = after_block_header(bytes);
+    const uint64_t size = fields.size.from(blob);
+    const uint64_t begin = fields.code_begin.from(blob, start) - start;
+    const uint64_t end = fields.code_end.from(blob, start) - start;
+    if (vm_.layout.heap.block_is_used.from(bytes) == 0 || size > largest_blob || begin >= end || end > size) {
         return {};
     }
-    const uint64_t name = fields.name.in(blob);
-    const BlobKind kind = named(name).kind;
+    const uint64_t name = fields.name.from(blob);
+    const BlobKind kind = name_at(name).kind;
     if (kind == BlobKind::buffer) {
         return {};
     }
-    const uint32_t compile_id = is_java_code(kind) ? fields.compile_id.in(blob) : 0;
+    const uint32_t compile_id = is_java_code(kind) ? fields.compile_id.from(blob) : 0;
     return {name, start + begin, uint32_t(end - begin), compile_id, kind};
 }
 
 bool BlobReader::is_entrant(std::string_view bytes) const {
-    // -1 is "not installed yet", and 0 "in use". Every later state is positive.
-    return int8_t(vm_.layout.blob.state.in(blob_part(bytes))) <= 0;
+    // not_installed is -1 and in_use is 0, and later states are positive (code/compiledMethod.hpp).
+    return int8_t(vm_.layout.blob.state.from(after_block_header(bytes))) <= 0;
 }
 
 uint64_t BlobReader::method_address(std::string_view bytes) const {
-    return vm_.layout.blob.method.in(blob_part(bytes));
+    return vm_.layout.blob.method.from(after_block_header(bytes));
 }
 
 std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& header,
@@ -101,10 +103,10 @@ std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& he
         return nullptr;
     }
     const BlobLayout& fields = vm_.layout.blob;
-    const std::string_view object = blob_part(bytes);
+    const std::string_view object = after_block_header(bytes);
     const uint64_t start = block + vm_.layout.heap.block_header_size;
-    const uint64_t frame_words = fields.frame_words.in(object);
-    const uint64_t frame_complete = fields.frame_complete.in(object);
+    const uint64_t frame_words = fields.frame_words.from(object);
+    const uint64_t frame_complete = fields.frame_complete.from(object);
 
     auto blob = std::make_shared<CodeBlob>();
     blob->kind = header.kind;
@@ -119,9 +121,9 @@ std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& he
         blob->parts = header.kind == BlobKind::interpreter ? read_codelets(header) : read_stubs(header);
     }
     if (header.kind == BlobKind::method) {
-        blob->deopt_handler = fields.deopt_handler.in(object, start);
-        blob->method_handle_deopt_handler = fields.method_handle_deopt_handler.in(object, start);
-        blob->original_pc_offset = fields.original_pc_offset.in(object);
+        blob->deopt_handler = fields.deopt_handler.from(object, start);
+        blob->method_handle_deopt_handler = fields.method_handle_deopt_handler.from(object, start);
+        blob->original_pc_offset = fields.original_pc_offset.from(object);
         read_scopes(block, bytes, find_method, *blob);
     }
     return !blob->code.empty() && holds_that_code() ? blob : nullptr;
@@ -130,20 +132,21 @@ std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& he
 void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const MethodFinder& find_method,
                              CodeBlob& blob) const {
     const BlobLayout& fields = vm_.layout.blob;
-    const std::string_view object = blob_part(bytes);
+    const std::string_view object = after_block_header(bytes);
     const uint64_t start = block + vm_.layout.heap.block_header_size;
-    const uint64_t limit =
-        largest_debug_data(uint32_t(fields.code_end.in(object, start) - fields.code_begin.in(object, start)));
-    const auto between = [&](const BlobPlace& begin, const BlobPlace& end) {
-        const uint64_t size = end.in(object, start) - begin.in(object, start);
-        return size <= limit ? memory_.bytes(begin.in(object, start), size).value_or("") : "";
+    const uint64_t limit = largest_debug_data(
+        uint32_t(fields.code_end.from(object, start) - fields.code_begin.from(object, start)));
+    const auto between = [&](const BlobAddress& begin, const BlobAddress& end) {
+        const uint64_t size = end.from(object, start) - begin.from(object, start);
+        return size <= limit ? memory_.bytes(begin.from(object, start), size).value_or("") : "";
     };
 
     const std::string table = between(fields.records_begin, fields.records_end);
     std::vector<ScopeRecord> records;
     for (size_t at = 0; at < table.size(); at += fields.record_size) {
         const std::string_view record = std::string_view{table}.substr(at);
-        records.push_back({uint32_t(fields.record_pc.in(record)), uint32_t(fields.record_scope.in(record))});
+        records.push_back(
+            {uint32_t(fields.record_pc.from(record)), uint32_t(fields.record_scope.from(record))});
     }
     blob.scopes =
         decode_scopes(records, between(fields.scopes_begin, fields.scopes_end), vm_.layout.numbers_skip_zero);
@@ -159,7 +162,7 @@ void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const Metho
         return;
     }
     const std::string metadata =
-        memory_.bytes(fields.metadata.in(object, start), 8 * is_method.size()).value_or("");
+        memory_.bytes(fields.metadata.from(object, start), 8 * is_method.size()).value_or("");
     blob.scope_methods.assign(is_method.size(), nullptr);
     for (size_t index = 0; index < is_method.size(); index++) {
         if (is_method[index]) {
@@ -171,17 +174,17 @@ void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const Metho
 std::vector<BlobPart> BlobReader::read_codelets(const BlockHeader& header) const {
     const CachedMemory memory{memory_};
     const BlobLayout& fields = vm_.layout.blob;
-    const uint64_t queue = fields.interpreter.at(memory);
-    uint64_t codelet = fields.codelets_begin.at(memory, queue);
-    const uint64_t end = codelet + fields.codelets_size.at(memory, queue);
+    const uint64_t queue = fields.interpreter.read(memory);
+    uint64_t codelet = fields.codelets_begin.read(memory, queue);
+    const uint64_t end = codelet + fields.codelets_size.read(memory, queue);
     std::vector<BlobPart> parts;
     while (codelet < end && header.contains(codelet) && parts.size() < most_parts) {
-        const uint64_t size = fields.codelet_size.at(memory, codelet);
+        const uint64_t size = fields.codelet_size.read(memory, codelet);
         if (size == 0 || size > header.code_size) {
             break;
         }
         parts.push_back(
-            {codelet, codelet + size, memory.text(fields.codelet_description.at(memory, codelet))});
+            {codelet, codelet + size, memory.text(fields.codelet_description.read(memory, codelet))});
         codelet += size;
     }
     return parts;

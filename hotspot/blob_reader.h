@@ -15,7 +15,7 @@ namespace perf_java::hotspot {
 
 /// What the header of one block of a code heap says. Equal headers mean the same code.
 struct BlockHeader {
-    /// The rest is 0 for a free block, and for one whose blob is not built yet.
+    /// The address of the blob's name. All fields are 0 for a free block, or one whose blob is not built yet.
     uint64_t name = 0;
     uint64_t code_begin = 0;
     uint32_t code_size = 0;
@@ -28,22 +28,25 @@ struct BlockHeader {
 };
 
 /// Reads the blocks of a JVM's code heaps.
+///
+/// A block is a small header (HeapBlock in memory/heap.hpp), a CodeBlob object, and its code. The JVM may
+/// free or fill a block in the middle of a read. So every size is bounded before it is used, and a copy
+/// counts only if the header is the same before and after it.
 class BlobReader {
 public:
     using MethodFinder = std::function<JavaMethodRef(uint64_t address)>;
 
     BlobReader(const Memory& memory, const Vm& vm) : memory_{memory}, vm_{vm} {}
 
-    /// How many bytes of a block the functions below take.
+    /// The functions below take this many `bytes` from the start of a block.
     size_t header_size() const { return vm_.layout.heap.block_header_size + vm_.layout.blob.nmethod_size; }
 
-    /// `bytes` are the first of the block at `block`.
     BlockHeader parse(uint64_t block, std::string_view bytes);
     /// Whether new calls may still enter this compiled method.
     bool is_entrant(std::string_view bytes) const;
     uint64_t method_address(std::string_view bytes) const;
-    /// A Java method's has no use.
-    const std::string& name_of(const BlockHeader& header) { return named(header.name).name; }
+    /// A stub's name. All compiled Java methods are called "nmethod" or "native nmethod".
+    const std::string& name_of(const BlockHeader& header) { return name_at(header.name).name; }
 
     /// Null unless the block held the code of `header` both before and after it was read.
     std::shared_ptr<CodeBlob> copy(uint64_t block, const BlockHeader& header,
@@ -55,19 +58,20 @@ public:
     std::vector<BlobPart> read_stubs(const BlockHeader& header);
 
 private:
-    struct Named {
+    struct NameAndKind {
         std::string name;
         BlobKind kind;
     };
 
-    const Named& named(uint64_t name_address);
-    std::string_view blob_part(std::string_view bytes) const;
+    const NameAndKind& name_at(uint64_t name_address);
+    std::string_view after_block_header(std::string_view bytes) const;
     std::vector<BlobPart> read_codelets(const BlockHeader& header) const;
 
     const Memory& memory_;
     const Vm& vm_;
     StubList stubs_{memory_, vm_};
-    std::unordered_map<uint64_t, Named> names_;
+    /// By the name's address.
+    std::unordered_map<uint64_t, NameAndKind> names_;
 };
 
 }  // namespace perf_java::hotspot

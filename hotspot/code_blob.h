@@ -44,21 +44,21 @@ struct BlobPart {
 /// A copy of one entry of the code cache.
 struct CodeBlob {
     BlobKind kind = BlobKind::stub;
-    /// For all but Java methods.
+    /// Empty for a Java method.
     std::string name;
     uint64_t code_begin = 0;
     std::string code;
-    /// With the return address. 0 if it has no frame, or none of a fixed size.
+    /// The size of its frame, with the return address. 0 if it has no frame, or none of a fixed size.
     uint32_t frame_bytes = 0;
     /// The offset in `code` of the end of the prologue, or 0.
     uint32_t frame_complete = 0;
-    /// By address.
+    /// Sorted by address.
     std::vector<BlobPart> parts;
 
     /// Null if it could not be read, as may be any of `scope_methods`.
     JavaMethodRef method;
     Scopes scopes;
-    /// By `Scope::method`.
+    /// Indexed by `Scope::method`.
     std::vector<JavaMethodRef> scope_methods;
     /// A deoptimised frame returns to one of these, and has its real pc at `original_pc_offset` from its sp.
     uint64_t deopt_handler = 0;

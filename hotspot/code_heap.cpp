@@ -14,11 +14,11 @@ std::vector<CodeHeap> read_code_heaps(const Memory& memory, const HeapLayout& la
 
     std::vector<uint64_t> addresses;
     if (layout.single_heap) {
-        addresses.push_back(layout.single_heap.at(memory));
+        addresses.push_back(layout.single_heap.read(memory));
     } else {
-        const uint64_t list = layout.heap_list.at(memory);
-        const uint64_t data = layout.list_data.at(memory, list);
-        addresses.resize(std::min(layout.list_length.at(memory, list), most_heaps));
+        const uint64_t list = layout.heap_list.read(memory);
+        const uint64_t data = layout.list_data.read(memory, list);
+        addresses.resize(std::min(layout.list_length.read(memory, list), most_heaps));
         for (size_t i = 0; i < addresses.size(); i++) {
             addresses[i] = memory.word(data + 8 * i);
         }
@@ -33,8 +33,9 @@ std::vector<CodeHeap> read_code_heaps(const Memory& memory, const HeapLayout& la
         };
         const CodeHeap heap{.begin = bound(layout.memory, layout.space_low),
                             .end = bound(layout.memory, layout.space_high),
-                            .log2_segment_size = int(layout.log2_segment_size.in(bytes)),
+                            .log2_segment_size = int(layout.log2_segment_size.from(bytes)),
                             .segment_map = bound(layout.segment_map, layout.space_low)};
+        // A heap that is half built or garbage is left out. JDK 8's CodeCacheSegmentSize, for one, is 64.
         if (heap.begin < heap.end && heap.end - heap.begin <= largest_code_cache &&
             heap.log2_segment_size >= 5 && heap.log2_segment_size <= 12) {
             heaps.push_back(heap);

@@ -18,9 +18,9 @@ constexpr auto longest_safe_pause = 500ms;
 constexpr auto kept_history = 10s;
 /// Code that has had no sample for this long before it was freed was not running at the end.
 constexpr auto idle_time = 2s;
-constexpr size_t watched_blocks = 48;
-/// Blocks checked in turn, at about half a microsecond each.
-constexpr auto time_per_block = 200us;
+constexpr size_t most_recently_changed = 48;
+/// A scan reads one more header in turn for each such time since the last. One takes half a microsecond.
+constexpr auto time_per_block_in_turn = 200us;
 /// More than the largest code cache holds. A segment map of garbage could name thirty times as many.
 constexpr size_t most_blocks = 2 << 20;
 
@@ -42,10 +42,10 @@ CodeHistory::CodeHistory(const Memory& memory, const Vm& vm, Clock clock)
 
 std::chrono::nanoseconds CodeHistory::poll() {
     const std::scoped_lock lock{mutex_};
-    if (clock_() >= due_) {
+    if (clock_() >= next_scan_) {
         scan();
     }
-    return std::max<Time>(due_ - clock_(), 0ns);
+    return std::max<Time>(next_scan_ - clock_(), 0ns);
 }
 
 FrameFacts CodeHistory::facts() const {
@@ -55,10 +55,10 @@ FrameFacts CodeHistory::facts() const {
 
 void CodeHistory::scan() {
     const Time now = clock_();
-    const bool is_first = scanned_ == Time::min();
+    const bool is_first = last_scan_ == Time::min();
     unloadings_.check();
     if (facts_.call_stub_return == 0) {
-        facts_.call_stub_return = vm_.layout.blob.call_stub_return.at(memory_);
+        facts_.call_stub_return = vm_.layout.blob.call_stub_return.read(memory_);
     }
 
     std::vector<CodeHeap> heaps = read_code_heaps(memory_, vm_.layout.heap);
@@ -68,78 +68,79 @@ void CodeHistory::scan() {
         std::erase_if(segment_maps_, [&](const auto& entry) {
             return std::ranges::count(heaps_, entry.first, &CodeHeap::begin) == 0;
         });
-        std::vector<uint64_t> blocks{watched_.begin(), watched_.end()};
+        std::vector<uint64_t> blocks{recently_changed_.begin(), recently_changed_.end()};
         for (const CodeHeap& heap : heaps_) {
             compare_segment_map(heap, blocks);
             segments += (heap.end - heap.begin) >> heap.log2_segment_size;
         }
-        add_slice(is_first ? 0 : std::min<Time>(now - scanned_, 1s) / time_per_block, blocks);
+        add_next_in_turn(is_first ? 0 : std::min<Time>(now - last_scan_, 1s) / time_per_block_in_turn,
+                         blocks);
         std::ranges::sort(blocks);
         blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
-        check(blocks);
+        read_headers(blocks);
     }
-    if (now - forgotten_ > kept_history / 2 && !heaps_.empty()) {
-        forgotten_ = now;
+    if (now - last_forgetting_ > kept_history / 2 && !heaps_.empty()) {
+        last_forgetting_ = now;
         forget_before(now - kept_history);
     }
 
     // Comparing the maps takes about 0.2 ns a segment, and is to stay near a hundredth of a core.
     const Time affordable = std::clamp<Time>(segments * 20ns, hurried_interval, calm_interval);
-    scanned_ = now;
-    const bool hurries = now - hurry_time < std::max(unloadings_.last_unloading(), last_rivalry_);
-    due_ = now + (hurries ? affordable : calm_interval);
+    last_scan_ = now;
+    const bool hurries = now - hurry_time < std::max(unloadings_.last_unloading(), last_ambiguity_);
+    next_scan_ = now + (hurries ? affordable : calm_interval);
 }
 
 /// Adds and removes blocks as the map says, and lists those whose headers need a look.
 void CodeHistory::compare_segment_map(const CodeHeap& heap, std::vector<uint64_t>& changed) {
-    if (!heap.read_segment_map(memory_, buffer_)) {
+    if (!heap.read_segment_map(memory_, new_map_)) {
         return;
     }
     const Time now = clock_();
     std::string& old_map = segment_maps_[heap.begin];
-    old_map.resize(buffer_.size(), '\xff');
+    old_map.resize(new_map_.size(), '\xff');  // CodeHeap::mark_segmap_as_free
     constexpr size_t stride = 512;
-    for (size_t first = 0; first < buffer_.size(); first += stride) {
-        const size_t end = std::min(first + stride, buffer_.size());
-        if (std::memcmp(&old_map[first], &buffer_[first], end - first) == 0) {
+    for (size_t first = 0; first < new_map_.size(); first += stride) {
+        const size_t end = std::min(first + stride, new_map_.size());
+        if (std::memcmp(&old_map[first], &new_map_[first], end - first) == 0) {
             continue;
         }
         for (size_t segment = first; segment < end; segment++) {
-            const bool starts_block = buffer_[segment] == 0;
+            const bool starts_block = new_map_[segment] == 0;
             if ((starts_block && blocks_.size() >= most_blocks) ||
-                starts_block == (std::exchange(old_map[segment], buffer_[segment]) == 0)) {
+                starts_block == (std::exchange(old_map[segment], new_map_[segment]) == 0)) {
                 continue;
             }
             const uint64_t block = heap.block_at(segment);
-            const auto place = blocks_.try_emplace(block, Version{.seen = {scanned_, scanned_}}).first;
-            if (place != blocks_.begin()) {  // The block before has been split, or has grown.
-                changed.push_back(std::prev(place)->first);
+            const auto entry = blocks_.try_emplace(block, Occupant{.seen = {last_scan_, last_scan_}}).first;
+            if (entry != blocks_.begin()) {  // The block before has been split, or has grown.
+                changed.push_back(std::prev(entry)->first);
             }
             if (starts_block) {
                 changed.push_back(block);
             } else {
-                retire(place->second, now);
-                blocks_.erase(place);
+                retire(entry->second, now);
+                blocks_.erase(entry);
             }
         }
     }
 }
 
-void CodeHistory::add_slice(size_t count, std::vector<uint64_t>& blocks) {
-    auto place = blocks_.upper_bound(next_in_turn_);
-    for (count = std::min(count, blocks_.size()); count > 0; count--, ++place) {
-        if (place == blocks_.end()) {
-            place = blocks_.begin();
+void CodeHistory::add_next_in_turn(size_t count, std::vector<uint64_t>& blocks) {
+    auto entry = blocks_.upper_bound(last_in_turn_);
+    for (count = std::min(count, blocks_.size()); count > 0; count--, ++entry) {
+        if (entry == blocks_.end()) {
+            entry = blocks_.begin();
         }
-        blocks.push_back(next_in_turn_ = place->first);
+        blocks.push_back(last_in_turn_ = entry->first);
     }
 }
 
 /// Reads the headers of `blocks`, and takes in what has changed.
-void CodeHistory::check(std::span<const uint64_t> blocks) {
+void CodeHistory::read_headers(std::span<const uint64_t> blocks) {
     constexpr size_t batch = 512;
     const size_t size = reader_.header_size();
-    const bool is_first = scanned_ == Time::min();
+    const bool is_first = last_scan_ == Time::min();
     std::string headers;
     for (size_t first = 0; first < blocks.size(); first += batch) {
         const auto part = blocks.subspan(first, std::min(batch, blocks.size() - first));
@@ -148,74 +149,78 @@ void CodeHistory::check(std::span<const uint64_t> blocks) {
         const Time after = clock_();
         for (size_t i = 0; i < part.size(); i++) {
             const std::string_view bytes = std::string_view{headers}.substr(i * size, size);
-            const auto place = blocks_.find(part[i]);
-            // Even a free block has a length, so zeros mean that the JVM is gone.
-            if (place == blocks_.end() || load<uint32_t>(bytes, 0) == 0) {
+            const auto entry = blocks_.find(part[i]);
+            // A block begins with its length, even if it is free. So zeros mean that the JVM is gone.
+            if (entry == blocks_.end() || load<uint32_t>(bytes, 0) == 0) {
                 continue;
             }
-            Version& version = place->second;
-            if (const BlockHeader header = reader_.parse(part[i], bytes); header != version.header) {
-                const Time born = version.seen.until;
-                retire(version, after);
-                version = {.header = header, .born = born, .seen = {is_first ? born : after, after}};
+            Occupant& occupant = entry->second;
+            if (const BlockHeader header = reader_.parse(part[i], bytes); header != occupant.header) {
+                const Time earliest_start = occupant.seen.until;
+                retire(occupant, after);
+                occupant = {.header = header,
+                            .earliest_start = earliest_start,
+                            .seen = {is_first ? earliest_start : after, after}};
                 if (!is_first) {
-                    version.active = after;
-                    watched_.push_back(part[i]);
+                    occupant.last_used = after;
+                    recently_changed_.push_back(part[i]);
                 }
                 if (header.has_code() && (!is_first || header.compile_id == 0)) {
-                    copy(part[i], version);
+                    copy(part[i], occupant);
                 }
             }
-            version.seen.until = std::max(version.seen.until, before);
-            version.is_entrant = reader_.is_entrant(bytes);
+            occupant.seen.until = std::max(occupant.seen.until, before);
+            occupant.is_entrant = reader_.is_entrant(bytes);
         }
     }
-    watched_.erase(watched_.begin(), watched_.end() - std::min(watched_.size(), watched_blocks));
+    recently_changed_.erase(
+        recently_changed_.begin(),
+        recently_changed_.end() - std::min(recently_changed_.size(), most_recently_changed));
 }
 
-void CodeHistory::retire(Version& version, Time time) {
+void CodeHistory::retire(Occupant& occupant, Time time) {
     // Code that is freed while calls can still enter it has most likely lost its class.
-    if (version.header.compile_id != 0 && unloadings_.last_unloading() < time &&
-        (time - longest_safe_pause > scanned_ || (version.is_entrant && !unloadings_.has_counts()))) {
-        unloadings_.suspect_since(scanned_);
+    if (occupant.header.compile_id != 0 && unloadings_.last_unloading() < time &&
+        (time - longest_safe_pause > last_scan_ || (occupant.is_entrant && !unloadings_.has_counts()))) {
+        unloadings_.suspect_since(last_scan_);
     }
-    if (version.header.has_code() && version.copy) {
-        version.died = time;
-        longest_dead_ = std::max<uint64_t>(longest_dead_, version.header.code_size);
-        dead_.emplace(version.header.code_begin, std::move(version));
+    if (occupant.header.has_code() && occupant.copy) {
+        occupant.latest_end = time;
+        longest_freed_ = std::max<uint64_t>(longest_freed_, occupant.header.code_size);
+        freed_.emplace(occupant.header.code_begin, std::move(occupant));
     }
 }
 
-void CodeHistory::copy(uint64_t block, Version& version) {
+void CodeHistory::copy(uint64_t block, Occupant& occupant) {
     // Copies that keep to their blocks take no more room than the code cache, whatever the headers claim.
     const auto next = blocks_.upper_bound(block);
-    if (next != blocks_.end() && version.header.code_begin + version.header.code_size > next->first) {
+    if (next != blocks_.end() && occupant.header.code_begin + occupant.header.code_size > next->first) {
         return;
     }
     unloadings_.check();
     auto blob =
-        reader_.copy(block, version.header, [this](uint64_t method) { return methods_.current(method); });
+        reader_.copy(block, occupant.header, [this](uint64_t method) { return methods_.current(method); });
     // The JVM clears the method of code that it is about to free, and an earlier copy is then the better one.
-    if (blob && (!version.copy || !blob->is_java() || (blob->method && version.is_entrant) ||
-                 blob->scopes.records.size() > version.copy->scopes.records.size())) {
-        version.copy = std::move(blob);
+    if (blob && (!occupant.copy || !blob->is_java() || (blob->method && occupant.is_entrant) ||
+                 blob->scopes.records.size() > occupant.copy->scopes.records.size())) {
+        occupant.copy = std::move(blob);
     }
 }
 
-/// Outside the times at which a version was seen, an unloading may have made room for other code.
-bool CodeHistory::is_in_doubt(const Version& version, Time time) {
-    const auto [from, until] = version.seen;
-    return version.header.compile_id != 0 &&
+/// Outside the times at which an occupant was seen, an unloading may have made room for other code.
+bool CodeHistory::is_in_doubt(const Occupant& occupant, Time time) {
+    const auto [from, until] = occupant.seen;
+    return occupant.header.compile_id != 0 &&
            (time < from ? unloadings_.may_have_unloaded(time, from)
                         : time > until && unloadings_.may_have_unloaded(until, time));
 }
 
 void CodeHistory::forget_before(Time time) {
-    std::erase_if(dead_, [&](const auto& entry) { return entry.second.died < time; });
-    for (auto& [block, version] : blocks_) {
-        if (version.copy && version.copy->is_java() && version.active < time) {
-            version.copy = nullptr;
-            version.is_settled = false;
+    std::erase_if(freed_, [&](const auto& entry) { return entry.second.latest_end < time; });
+    for (auto& [block, occupant] : blocks_) {
+        if (occupant.copy && occupant.copy->is_java() && occupant.last_used < time) {
+            occupant.copy = nullptr;
+            occupant.has_final_copy = false;
         }
     }
     methods_.forget_before(time - kept_history);
@@ -224,7 +229,7 @@ void CodeHistory::forget_before(Time time) {
 
 FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
     const std::scoped_lock lock{mutex_};
-    if (time > scanned_ && time <= clock_()) {
+    if (time > last_scan_ && time <= clock_()) {
         scan();
     }
     if (std::ranges::none_of(
@@ -232,62 +237,66 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
         return {};
     }
 
-    // The last two that may have been there at that time.
-    Version* newer = nullptr;
-    Version* older = nullptr;
-    const auto consider = [&](Version& version) {
-        if (!version.header.contains(address) || time < version.born || time > version.died) {
+    // Find the two newest occupants that may have been at the address at that time.
+    Occupant* newer = nullptr;
+    Occupant* older = nullptr;
+    const auto consider = [&](Occupant& occupant) {
+        if (!occupant.header.contains(address) || time < occupant.earliest_start ||
+            time > occupant.latest_end) {
             return;
         }
-        if (newer == nullptr || version.died > newer->died) {
-            older = std::exchange(newer, &version);
-        } else if (older == nullptr || version.died > older->died) {
-            older = &version;
+        if (newer == nullptr || occupant.latest_end > newer->latest_end) {
+            older = std::exchange(newer, &occupant);
+        } else if (older == nullptr || occupant.latest_end > older->latest_end) {
+            older = &occupant;
         }
     };
     if (const auto next = blocks_.upper_bound(address); next != blocks_.begin()) {
-        auto& [block, version] = *std::prev(next);
-        if (version.copy && version.copy->name == dispatch_chunk_name &&
-            version.copy->part_at(address) == nullptr) {
-            version.is_settled = false;
+        auto& [block, occupant] = *std::prev(next);
+        // A chunk of dispatch stubs may have gained this stub since it was copied.
+        if (occupant.copy && occupant.copy->name == dispatch_chunk_name &&
+            occupant.copy->part_at(address) == nullptr) {
+            occupant.has_final_copy = false;
         }
-        const bool is_unsettled = !version.is_settled && version.header.contains(address);
-        if (time > version.seen.until || is_unsettled) {
-            check({&block, 1});
+        const bool needs_copy = !occupant.has_final_copy && occupant.header.contains(address);
+        if (time > occupant.seen.until || needs_copy) {
+            read_headers({&block, 1});
         }
-        if (!version.is_settled && version.header.contains(address) && time >= version.born) {
-            copy(block, version);
-            version.is_settled = version.copy != nullptr;
+        if (!occupant.has_final_copy && occupant.header.contains(address) &&
+            time >= occupant.earliest_start) {
+            copy(block, occupant);
+            occupant.has_final_copy = occupant.copy != nullptr;
         }
-        consider(version);
+        consider(occupant);
     }
-    for (auto dead = dead_.lower_bound(address - std::min(address, longest_dead_));
-         dead != dead_.end() && dead->first <= address; ++dead) {
-        consider(dead->second);
+    for (auto freed = freed_.lower_bound(address - std::min(address, longest_freed_));
+         freed != freed_.end() && freed->first <= address; ++freed) {
+        consider(freed->second);
     }
     if (newer == nullptr) {
         return {};
     }
 
+    // One that was seen at that time wins. Else the older is a rival if it was still in use.
     FoundBlob found;
     if (older != nullptr && older->seen.contains(time)) {
         newer = older;
     } else if (older != nullptr && !newer->seen.contains(time) && older->is_entrant &&
-               older->active > time - idle_time) {
+               older->last_used > time - idle_time) {
         found.rival = older->copy;
-        last_rivalry_ = scanned_;
+        last_ambiguity_ = last_scan_;
     }
     found.blob = newer->copy;
     found.span = newer->seen.contains(time) ? newer->seen : TimeSpan{time, time};
     found.is_in_doubt = is_in_doubt(*newer, time);
-    found.is_original = newer->born == Time::min();
-    newer->active = std::max(newer->active, time);
+    found.is_original = newer->earliest_start == Time::min();
+    newer->last_used = std::max(newer->last_used, time);
     return found;
 }
 
 FoundMethod CodeHistory::method_at(Time time, uint64_t address) {
     const std::scoped_lock lock{mutex_};
-    if (time > scanned_ && time <= clock_()) {
+    if (time > last_scan_ && time <= clock_()) {
         scan();
     }
     return methods_.at(time, address);

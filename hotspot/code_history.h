@@ -38,28 +38,28 @@ public:
 private:
     using Time = std::chrono::nanoseconds;
 
-    /// One occupant of a block, or its being free.
-    struct Version {
+    /// What one block held for a while: a blob, or nothing.
+    struct Occupant {
         BlockHeader header;
-        /// It came between `born` and `seen.from`, and went between `seen.until` and `died`.
-        Time born{};
+        /// It came between `earliest_start` and `seen.from`, and went between `seen.until` and `latest_end`.
+        Time earliest_start{};
         TimeSpan seen;
-        Time died = Time::max();
-        /// When it was last new, or had a sample.
-        Time active = Time::min();
+        Time latest_end = Time::max();
+        /// When it was first seen or last had a sample.
+        Time last_used = Time::min();
         std::shared_ptr<const CodeBlob> copy;
         bool is_entrant = true;
         /// Whether `copy` was made after the code had run. An earlier one may be of a half-built blob.
-        bool is_settled = false;
+        bool has_final_copy = false;
     };
 
     void scan();
     void compare_segment_map(const CodeHeap& heap, std::vector<uint64_t>& changed);
-    void add_slice(size_t count, std::vector<uint64_t>& blocks);
-    void check(std::span<const uint64_t> blocks);
-    void retire(Version& version, Time time);
-    void copy(uint64_t block, Version& version);
-    bool is_in_doubt(const Version& version, Time time);
+    void add_next_in_turn(size_t count, std::vector<uint64_t>& blocks);
+    void read_headers(std::span<const uint64_t> blocks);
+    void retire(Occupant& occupant, Time time);
+    void copy(uint64_t block, Occupant& occupant);
+    bool is_in_doubt(const Occupant& occupant, Time time);
     void forget_before(Time time);
 
     /// Held by each public function, so that one thread can poll while another asks.
@@ -73,22 +73,24 @@ private:
     FrameFacts facts_;
 
     std::vector<CodeHeap> heaps_;
-    /// By the heap's start.
+    /// As of the last scan, by the heap's start.
     std::map<uint64_t, std::string> segment_maps_;
     /// By the block's address.
-    std::map<uint64_t, Version> blocks_;
-    /// Freed code, by its start. Each is at most `longest_dead_` long.
-    std::multimap<uint64_t, Version> dead_;
-    uint64_t longest_dead_ = 0;
-    /// The blocks that changed last.
-    std::deque<uint64_t> watched_;
-    uint64_t next_in_turn_ = 0;
-    std::string buffer_;
+    std::map<uint64_t, Occupant> blocks_;
+    /// Freed code, by its start. Each is at most `longest_freed_` long.
+    std::multimap<uint64_t, Occupant> freed_;
+    uint64_t longest_freed_ = 0;
+    /// Their headers are read on every scan.
+    std::deque<uint64_t> recently_changed_;
+    /// Each scan also reads some of the other headers, and goes on after this block.
+    uint64_t last_in_turn_ = 0;
+    std::string new_map_;
 
-    Time scanned_ = Time::min();
-    Time due_{};
-    Time last_rivalry_ = Time::min();
-    Time forgotten_{};
+    Time last_scan_ = Time::min();
+    Time next_scan_{};
+    /// When a sample last had two blobs that it may have been in.
+    Time last_ambiguity_ = Time::min();
+    Time last_forgetting_{};
 };
 
 }  // namespace perf_java::hotspot

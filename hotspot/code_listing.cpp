@@ -27,8 +27,8 @@ public:
 
     size_t header_size() const { return blobs_.header_size(); }
 
-    /// The JVM may have changed its blocks since they were found, and `limit` is where another lister's
-    /// begin.
+    /// The JVM may have changed its blocks since they were found. So code is left out if it overlaps what is
+    /// listed, or reaches past `limit`, where the next lister's blocks begin.
     void add(uint64_t block, std::string_view bytes, uint64_t limit) {
         const BlockHeader header = blobs_.parse(block, bytes);
         if (!header.has_code() || header.code_begin < std::max(listed_until_, block) ||
@@ -63,6 +63,7 @@ private:
     void add_inline_ranges(uint64_t block, std::string_view bytes) {
         CodeBlob blob;
         blobs_.read_scopes(block, bytes, [this](uint64_t address) { return inlined_method(address); }, blob);
+        // Index 0 is the compiled method, so a scope's method is at its own index plus 1.
         for (const JavaMethodRef& method : blob.scope_methods) {
             code_.methods.push_back(method ? MethodRef{method, &method->names} : nullptr);
         }

@@ -22,7 +22,7 @@ struct FoundBlob {
     /// Set if `blob` took this one's place at about that time, and either may have been running.
     std::shared_ptr<const CodeBlob> rival;
     TimeSpan span;
-    /// A method that came and went between two looks may have been running instead of either.
+    /// Set if a method that came and went unseen between two polls may have been running instead.
     bool is_in_doubt = false;
     /// Whether it was there when the reading began.
     bool is_original = false;

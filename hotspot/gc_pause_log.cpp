@@ -28,22 +28,23 @@ void spread_pauses(int64_t count, GcPauseLog::Time total, GcPauseLog::Time from,
 
 }  // namespace
 
-GcPauseLog::Tally GcPauseLog::read(const Tally& addresses) const {
+GcPauseLog::Counters GcPauseLog::read(const Counters& addresses) const {
     std::string bytes;
     memory_.gather(std::array{addresses.count, addresses.time, addresses.last_start, addresses.last_end}, 8,
                    bytes);
-    return load<Tally>(bytes, 0);
+    return load<Counters>(bytes, 0);
 }
 
 bool GcPauseLog::find_counters(Time now) {
     CounterAddresses counters = vm_.counters(memory_);
-    // The JVM sets this once it has started, to a date a moment after its clock began.
+    // Once the JVM has started, this is a date a moment after its clock began
+    // (Management::record_vm_startup_time in services/management.cpp). The bound is against garbage.
     const std::chrono::milliseconds date{memory_.word(counters["sun.rt.createVmBeginTime"]) %
                                          (uint64_t{1} << 42)};
     if (date.count() == 0) {
         return false;
     }
-    origin_ = now - (std::chrono::system_clock::now().time_since_epoch() - date);
+    jvm_clock_start_ = now - (std::chrono::system_clock::now().time_since_epoch() - date);
 
     constexpr int most_collectors = 4;
     for (int number = 0; number < most_collectors; number++) {
@@ -51,43 +52,45 @@ bool GcPauseLog::find_counters(Time now) {
             return counters[fmt::format("sun.gc.collector.{}.{}", number, name)];
         };
         const std::string name = memory_.text(address_of("name"));
-        // That one counts again some pauses of the collector "CMS".
+        // The counters of that name repeat some pauses of the collector "CMS".
         if (!name.empty() && !name.starts_with("CMS stop-the-world")) {
-            const Tally addresses{address_of("invocations"), address_of("time"), address_of("lastEntryTime"),
-                                  address_of("lastExitTime")};
+            const Counters addresses{address_of("invocations"), address_of("time"),
+                                     address_of("lastEntryTime"), address_of("lastExitTime")};
             collectors_.push_back({addresses, read(addresses)});
         }
         if (name.starts_with("Shenandoah")) {
-            const Tally addresses{counters["sun.rt.safepoints"], counters["sun.rt.safepointTime"]};
+            const Counters addresses{counters["sun.rt.safepoints"], counters["sun.rt.safepointTime"]};
             safepoints_ = {addresses, read(addresses)};
         }
     }
     return true;
 }
 
-void GcPauseLog::add_pauses(const Tally& before, const Tally& after, Time now, std::vector<GcPause>& pauses) {
-    // The date may have been set since the JVM started. But the last pause ended between the two looks.
+void GcPauseLog::add_pauses(const Counters& before, const Counters& after, Time now,
+                            std::vector<GcPause>& pauses) {
+    // The host's date may have been changed since the JVM started. The last pause ended between the two
+    // looks, so that corrects the estimate.
     const Time last_end = from_ticks(after.last_end);
-    origin_ = std::min(std::max(origin_, last_look_ - last_end), now - last_end);
+    jvm_clock_start_ = std::min(std::max(jvm_clock_start_, last_look_ - last_end), now - last_end);
 
-    const auto count = static_cast<int64_t>(after.ended() - before.ended());
+    const auto count = static_cast<int64_t>(after.ended_pauses() - before.ended_pauses());
     const Time total = from_ticks(after.time - before.time);
     // The next pause has replaced the last one's start if it is under way.
     const Time length = count <= 1 ? total
                         : after.is_in_pause()
                             ? total / count
                             : std::min(total, from_ticks(after.last_end - after.last_start));
-    const Time start = origin_ + last_end - length;
+    const Time start = jvm_clock_start_ + last_end - length;
     pauses.push_back({start, length});
     if (count > 1) {
         spread_pauses(count - 1, total - length, last_look_, start, pauses);
     }
 }
 
-void GcPauseLog::add_safepoints(bool is_collecting, Time now, std::vector<GcPause>& pauses) {
-    const Tally after = read(safepoints_->addresses);
-    if (after.time > safepoints_->known.time) {
-        const Tally before = std::exchange(safepoints_->known, after);
+void GcPauseLog::add_safepoint_pauses(bool is_collecting, Time now, std::vector<GcPause>& pauses) {
+    const Counters after = read(safepoints_->addresses);
+    if (after.time > safepoints_->last_values.time) {
+        const Counters before = std::exchange(safepoints_->last_values, after);
         if (is_collecting) {
             spread_pauses(static_cast<int64_t>(after.count - before.count),
                           from_ticks(after.time - before.time), last_look_, now, pauses);
@@ -105,19 +108,19 @@ std::vector<GcPause> GcPauseLog::look(const Clock& clock) {
     }
     bool is_collecting = false;
     for (Collector& collector : collectors_) {
-        const Tally after = read(collector.addresses);
+        const Counters after = read(collector.addresses);
         is_collecting |= after.is_in_pause();
-        // The time is added last, so a pause counts once that has risen.
-        if (after.time > collector.known.time && after.last_end > collector.known.last_end) {
+        // TraceCollectorStats adds a pause's time last, so a pause is over once that has risen.
+        if (after.time > collector.last_values.time && after.last_end > collector.last_values.last_end) {
             is_collecting = true;
             if (!safepoints_) {
-                add_pauses(collector.known, after, clock(), pauses);
+                add_pauses(collector.last_values, after, clock(), pauses);
             }
-            collector.known = after;
+            collector.last_values = after;
         }
     }
     if (safepoints_) {
-        add_safepoints(is_collecting, clock(), pauses);
+        add_safepoint_pauses(is_collecting, clock(), pauses);
     }
     last_look_ = start;
     std::ranges::sort(pauses, {}, &GcPause::start);

@@ -11,8 +11,8 @@ using Strings = std::vector<std::string>;
 
 constexpr std::string_view white_space = " \t\r\n\f";
 
-/// Takes the escape at `at`, which follows a backslash, and gives its last position. Before a line's end, it
-/// joins the next line.
+/// Appends the character that a backslash before `at` escapes, and returns the last position that it used. A
+/// backslash at the end of a line joins the next line.
 size_t take_escape(std::string_view text, size_t at, std::string& word) {
     if (text[at] == '\n' || text[at] == '\r') {
         return std::min(text.find_first_not_of(white_space, at), text.size()) - 1;
@@ -22,8 +22,8 @@ size_t take_escape(std::string_view text, size_t at, std::string& word) {
     return at;
 }
 
-/// Splits at white space outside quotes. In a file, as "java Command-Line Argument Files" in java(1) has it,
-/// `#` starts a comment, quotes hold escapes, and a line's end closes a quote.
+/// Splits at white space outside quotes. In a file, `#` starts a comment, quotes hold escapes, and a line's
+/// end closes a quote (nextToken in the launcher's libjli/args.c).
 Strings option_words(std::string_view text, bool is_file) {
     Strings words;
     bool is_in_word = false;
@@ -69,7 +69,8 @@ bool takes_a_value(std::string_view option) {
     return std::ranges::find(names, option) != names.end();
 }
 
-/// The options of the `java` launcher end at the main class, and so does its reading of @FILE.
+/// The options of the `java` launcher end at the main class, and so does its reading of @FILE
+/// (checkArg in libjli/args.c).
 void take_launcher_words(const Strings& words, const OptionsFileReader& read, JavaCommand& command) {
     bool is_value = false;
     bool lacks_a_file = false;
@@ -117,7 +118,7 @@ Strings with_options_files(const Strings& options, const OptionsFileReader& read
 
 JavaCommand parse_java_command(const Strings& arguments, const Strings& environment,
                                const OptionsFileReader& read_options_file) {
-    // The command line is the target's to choose, so it gets to name only a few files.
+    // The target controls its command line, so only a few of the files that it names are read.
     int files_left = 16;
     const auto read = [&](const std::string& path) {
         return files_left-- > 0 ? read_options_file(path) : "";

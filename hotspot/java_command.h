@@ -9,11 +9,11 @@ namespace perf_java {
 
 /// A JVM's command line, taken apart as the `java` launcher and HotSpot do.
 struct JavaCommand {
-    /// What the JVM got, from all sources, with what counts most last. The program's arguments are not here.
+    /// What the JVM got, from all sources, in rising precedence. The program's arguments are not here.
     std::vector<std::string> options;
     /// The class, module or jar. Empty if the launcher is not `java`, or an `@FILE` before it gave no words.
     std::string main_class;
-    /// Whether that rests on an `@FILE`, which may have changed since the JVM read it.
+    /// Whether `main_class` depends on an `@FILE`, which may have changed since the JVM read it.
     bool has_argument_file = false;
 };
 

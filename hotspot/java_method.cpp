@@ -50,7 +50,7 @@ std::vector<LineStart> decode_lines(std::string_view bytes, bool numbers_skip_ze
 std::string read_symbol(const Memory& memory, const MethodLayout& layout, uint64_t address) {
     std::array<char, 128> buffer;
     const std::string_view start{buffer.data(), memory.read_some(address, buffer)};
-    const uint64_t length = uint16_t(layout.symbol_length.in(start));
+    const uint64_t length = uint16_t(layout.symbol_length.from(start));
     const uint64_t body = layout.symbol_body.offset;
     if (body <= start.size() && length <= start.size() - body) {
         return std::string{start.substr(body, length)};
@@ -62,6 +62,7 @@ std::string MethodReader::pool_symbol(uint64_t index) const {
     if (index == 0 || index >= pool_length_) {
         return {};
     }
+    // The entries follow the pool, a word each (ConstantPool::base in oops/constantPool.hpp).
     return read_symbol(memory_, layout_.method, memory_.word(pool_ + layout_.method.pool_size + 8 * index));
 }
 
@@ -70,14 +71,14 @@ bool MethodReader::read_class(uint64_t pool) {
     if (pool != pool_) {
         pool_ = pool;
         const std::string header = memory_.bytes(pool, fields.pool_size).value_or("");
-        const uint64_t holder = fields.pool_holder.in(header);
-        pool_length_ = fields.pool_length.in(header);
-        const std::string name = read_symbol(memory_, fields, fields.class_name.at(memory_, holder));
+        const uint64_t holder = fields.pool_holder.from(header);
+        pool_length_ = fields.pool_length.from(header);
+        const std::string name = read_symbol(memory_, fields, fields.class_name.read(memory_, holder));
         class_signature_ = name.empty() ? "" : class_signature_of(name);
         if (wants_details_) {
             source_file_ = clean_name(pool_symbol(fields.pool_source_file
-                                                      ? fields.pool_source_file.in(header)
-                                                      : fields.class_source_file.at(memory_, holder)));
+                                                      ? fields.pool_source_file.from(header)
+                                                      : fields.class_source_file.read(memory_, holder)));
         }
     }
     return !class_signature_.empty();
@@ -85,25 +86,25 @@ bool MethodReader::read_class(uint64_t pool) {
 
 bool MethodReader::read(uint64_t address, JavaMethod& method) {
     const MethodLayout& fields = layout_.method;
-    const uint64_t constant_part = address % 8 == 0 ? fields.const_method.at(memory_, address) : 0;
+    const uint64_t const_method = address % 8 == 0 ? fields.const_method.read(memory_, address) : 0;
     header_.resize(fields.const_method_size);
-    if (!memory_.read(constant_part, header_) || !read_class(fields.pool.in(header_))) {
+    if (!memory_.read(const_method, header_) || !read_class(fields.pool.from(header_))) {
         return false;
     }
     method.names.class_signature = class_signature_;
-    method.names.name = clean_name(pool_symbol(fields.name_index.in(header_)));
+    method.names.name = clean_name(pool_symbol(fields.name_index.from(header_)));
     if (method.names.name.empty() || !wants_details_) {
         return !method.names.name.empty();
     }
 
-    method.names.signature = clean_name(pool_symbol(fields.signature_index.in(header_)));
+    method.names.signature = clean_name(pool_symbol(fields.signature_index.from(header_)));
     method.names.source_file = source_file_;
-    method.bytecodes = constant_part + fields.const_method_size;
-    method.bytecode_count = uint16_t(fields.code_size.in(header_));
+    method.bytecodes = const_method + fields.const_method_size;  // ConstMethod::code_base
+    method.bytecode_count = uint16_t(fields.code_size.from(header_));
     method.lines.clear();
-    if ((fields.flags.in(header_)&fields.has_lines_flag) != 0) {
+    if ((fields.flags.from(header_) & fields.has_lines_flag) != 0) {
         const uint64_t table = method.bytecodes + method.bytecode_count;
-        const uint64_t size = constant_part + 8 * fields.size_in_words.in(header_)-table;
+        const uint64_t size = const_method + 8 * fields.size_in_words.from(header_) - table;
         method.lines = decode_lines(memory_.bytes(table, std::min(size, largest_line_table)).value_or(""),
                                     layout_.numbers_skip_zero);
     }

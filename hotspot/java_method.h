@@ -35,14 +35,17 @@ struct JavaMethod {
 
 using JavaMethodRef = std::shared_ptr<const JavaMethod>;
 
-/// Decodes the table that follows a method's bytecodes.
+/// Decodes the table that follows a method's bytecodes (ConstMethod::compressed_linenumber_table).
+///
+/// A byte holds a step of the bytecode index in five bits and of the line in three. 0xff announces two longer
+/// steps, and 0 ends the table (CompressedLineNumberReadStream::read_pair in oops/method.cpp).
 std::vector<LineStart> decode_lines(std::string_view bytes, bool numbers_skip_zero);
 
 /// The bytes of the Symbol at `address`. Empty if it cannot be read.
 std::string read_symbol(const Memory& memory, const MethodLayout& layout, uint64_t address);
 
-/// Reads methods. Neighbours often share a class, so it keeps the last one's names: use one for a short
-/// while.
+/// Reads methods. It keeps the names of the last class, which the next method often shares. That class may be
+/// unloaded, so do not keep a reader for long.
 class MethodReader {
 public:
     /// Without `wants_details`, only the class and the name are read.

@@ -8,7 +8,10 @@
 
 namespace perf_java::hotspot {
 
-/// Reads a thread's name from the Java heap.
+/// Reads a thread's name from the Java heap: Thread.name, then String.value, then the array's elements.
+///
+/// VmStructs describes no Java fields, so their offsets come from each class's own table of fields. The JVM's
+/// flags tell how large an array's header is, and whether a reference is compressed or coloured.
 class JavaObjects {
 public:
     /// Nothing until the JVM has loaded Thread and String, or if their fields cannot be found.
@@ -19,7 +22,7 @@ public:
 
 private:
     uint64_t without_colour(uint64_t reference) const;
-    uint64_t follow(const Memory& memory, uint64_t field) const;
+    uint64_t read_reference(const Memory& memory, uint64_t field) const;
 
     uint64_t name_offset_ = 0;
     uint64_t value_offset_ = 0;
@@ -30,7 +33,7 @@ private:
     bool references_are_narrow_ = false;
     uint64_t narrow_base_ = 0;
     uint64_t narrow_shift_ = 0;
-    bool references_are_shifted_ = false;
+    bool references_are_coloured_ = false;
 };
 
 }  // namespace perf_java::hotspot

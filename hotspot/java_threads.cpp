@@ -14,16 +14,16 @@ constexpr uint64_t most_threads = 100'000;
 
 uint64_t JavaThreads::id_of(uint64_t thread) const {
     const ThreadLayout& fields = vm_.layout.thread;
-    return uint32_t(fields.thread_id.at(memory_, fields.os_thread.at(memory_, thread)));
+    return uint32_t(fields.thread_id.read(memory_, fields.os_thread.read(memory_, thread)));
 }
 
 void JavaThreads::visit_newest_first(const std::function<bool(uint64_t id, uint64_t thread)>& visit) const {
     const ThreadLayout& fields = vm_.layout.thread;
     if (fields.list) {
-        const uint64_t list = fields.list.at(memory_);
-        const uint64_t count = std::min(fields.list_length.at(memory_, list), most_threads);
+        const uint64_t list = fields.list.read(memory_);
+        const uint64_t count = std::min(fields.list_length.read(memory_, list), most_threads);
         const std::string array =
-            memory_.bytes(fields.list_threads.at(memory_, list), 8 * count).value_or("");
+            memory_.bytes(fields.list_threads.read(memory_, list), 8 * count).value_or("");
         for (size_t end = array.size(); end > 0; end -= 8) {
             if (const auto thread = load<uint64_t>(array, end - 8); !visit(id_of(thread), thread)) {
                 break;
@@ -31,9 +31,9 @@ void JavaThreads::visit_newest_first(const std::function<bool(uint64_t id, uint6
         }
         return;
     }
-    uint64_t thread = fields.first.at(memory_);
+    uint64_t thread = fields.first.read(memory_);
     for (uint64_t count = 0; thread != 0 && count < most_threads && visit(id_of(thread), thread); count++) {
-        thread = fields.next.at(memory_, thread);
+        thread = fields.next.read(memory_, thread);
     }
 }
 
@@ -76,7 +76,7 @@ std::string JavaThreads::name_at(uint64_t thread) {
     }
     const ThreadLayout& fields = vm_.layout.thread;
     const auto read_name = [&] {
-        const uint64_t reference = fields.object.at(memory_, thread);
+        const uint64_t reference = fields.object.read(memory_, thread);
         return objects_->thread_name(memory_, fields.object_is_handle ? memory_.word(reference) : reference);
     };
     // A collector may move the objects under the reader, so only a name that comes twice counts.
@@ -88,12 +88,14 @@ std::optional<LastJavaFrame> JavaThreads::last_java_frame(pid_t tid) {
     const ThreadLayout& fields = vm_.layout.thread;
     const uint64_t thread = find(tid);
     const uint64_t anchor = thread + fields.anchor.offset;
-    LastJavaFrame frame{fields.anchor_pc.at(memory_, anchor), fields.anchor_sp.at(memory_, anchor),
-                        fields.anchor_fp.at(memory_, anchor)};
+    LastJavaFrame frame{fields.anchor_pc.read(memory_, anchor), fields.anchor_sp.read(memory_, anchor),
+                        fields.anchor_fp.read(memory_, anchor)};
     if (thread == 0 || !fields.anchor || frame.sp == 0) {
         return std::nullopt;
     }
-    if (frame.pc == 0) {  // HotSpot leaves it to be taken from the call's return address.
+    // HotSpot may leave the pc to be taken from the call's return address (JavaFrameAnchor in
+    // cpu/x86/frame_x86.cpp).
+    if (frame.pc == 0) {
         frame.pc = memory_.word(frame.sp - 8);
     }
     return frame;

@@ -84,13 +84,13 @@ HeapLayout heap_layout(const FieldFinder& find) {
 }
 
 /// JDK 23 on: debug data outside the code cache. From 25 the metadata is outside too.
-void place_outside(const FieldFinder& find, BlobLayout& blob) {
+void locate_outside_debug_data(const FieldFinder& find, BlobLayout& blob) {
     const Field immutable = find("nmethod::_immutable_data");
     blob.deopt_handler = {
         .offset = find({"nmethod::_deopt_handler_offset", "nmethod::_deopt_handler_entry_offset"})};
     // From JDK 26 calls of method handles have no handler of their own.
     blob.method_handle_deopt_handler = find.has("nmethod::_deopt_mh_handler_offset")
-                                           ? BlobPlace{.offset = find("nmethod::_deopt_mh_handler_offset")}
+                                           ? BlobAddress{.offset = find("nmethod::_deopt_mh_handler_offset")}
                                            : blob.deopt_handler;
     blob.records_begin = {immutable, find("nmethod::_scopes_pcs_offset")};
     blob.records_end = blob.scopes_begin = {immutable, find("nmethod::_scopes_data_offset")};
@@ -131,7 +131,7 @@ BlobLayout blob_layout(const FieldFinder& find) {
     }
 
     if (find.has("nmethod::_immutable_data")) {
-        place_outside(find, blob);
+        locate_outside_debug_data(find, blob);
         return blob;
     }
     if (find.has("CompiledMethod::_method")) {  // JDK 11 to 21
@@ -230,10 +230,13 @@ Layout Layout::from(const VmStructs& structs, const Memory& memory) {
     const FieldFinder find{structs};
     Layout layout{heap_layout(find),    blob_layout(find),   method_layout(find), flag_layout(find),
                   counter_layout(find), thread_layout(find), object_layout(find)};
-    // Neither of these shows in the tables. The version is 0 until the JVM has begun to start.
+    // Neither of the next two facts is in the tables. The version is 0 until the JVM has begun to start, so
+    // the stream of fields, which JDK 21 brought, is looked for first.
     const bool is_jdk_8 = bool{layout.heap.single_heap};
-    layout.numbers_skip_zero = layout.object.field_stream ||
-                               (!is_jdk_8 && find("Abstract_VM_Version::_vm_major_version").at(memory) >= 20);
+    layout.numbers_skip_zero =
+        layout.object.field_stream ||
+        (!is_jdk_8 && find("Abstract_VM_Version::_vm_major_version").read(memory) >= 20);
+    // frame::interpreter_frame_bcp_offset in cpu/x86/frame_x86.hpp. JDK 8 has no slot for the class's mirror.
     layout.bytecode_slot = is_jdk_8 ? 7 : 8;
     return layout;
 }

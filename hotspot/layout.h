@@ -5,17 +5,24 @@
 
 #include "hotspot/vm_structs.h"
 
-/// All that differs between JDKs. It is chosen by which fields exist, since JDK 8's HotSpot calls itself 25.
+/// Where one JVM keeps the fields that this folder reads.
+///
+/// Offsets change with each build, and between JDKs fields are renamed, move to other classes, or turn from
+/// offsets into pointers. So each is looked up in VmStructs under all the names that it has had. Which fields
+/// exist decides how they are read. The version cannot, since JDK 8's HotSpot calls itself 25.
+///
+/// Files that are cited here and in attach/ lie in OpenJDK's src/hotspot/share, unless they begin with cpu/
+/// or os/.
 namespace perf_java::hotspot {
 
 /// An address that a blob's header gives: a pointer, or else the blob's own address, plus up to two offsets.
-struct BlobPlace {
+struct BlobAddress {
     Field pointer;
     Field offset;
     Field second_offset;
 
-    uint64_t in(std::string_view header, uint64_t blob) const {
-        return (pointer ? pointer.in(header) : blob) + offset.in(header) + second_offset.in(header);
+    uint64_t from(std::string_view header, uint64_t blob) const {
+        return (pointer ? pointer.from(header) : blob) + offset.from(header) + second_offset.from(header);
     }
 };
 
@@ -29,15 +36,17 @@ struct HeapLayout {
 
 struct BlobLayout {
     Field name, size, frame_words, frame_complete;
-    BlobPlace code_begin, code_end;
+    BlobAddress code_begin, code_end;
 
     uint64_t nmethod_size = 0;
     Field method, compile_id, state, original_pc_offset;
-    BlobPlace deopt_handler, method_handle_deopt_handler;
-    BlobPlace records_begin, records_end, scopes_begin, scopes_end, metadata;
+    BlobAddress deopt_handler, method_handle_deopt_handler;
+    BlobAddress records_begin, records_end, scopes_begin, scopes_end, metadata;
+    /// A record is HotSpot's PcDesc, which ties a pc to a scope.
     uint64_t record_size = 0;
     Field record_pc, record_scope;
 
+    /// The interpreter is a queue of codelets: one piece of code for each bytecode or kind of entry.
     Field interpreter, codelets_begin, codelets_size, codelet_size, codelet_description;
     Field call_stub_return;
 };
@@ -54,7 +63,7 @@ struct MethodLayout {
     Field symbol_length, symbol_body;
 };
 
-/// Only extras need the fields from here on, so a JVM may lack them.
+/// Walking and naming need none of the layouts from here on, so a JVM may lack their fields.
 struct FlagLayout {
     Field flags, count, name, address;
     uint64_t size = 0;

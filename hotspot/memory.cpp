@@ -112,6 +112,7 @@ size_t CachedMemory::read_some(uint64_t address, std::span<char> buffer) const {
     while (done < buffer.size()) {
         const uint64_t offset = (address + done) & (page_size_ - 1);
         const uint64_t start = address + done - offset;
+        // Multiplying by 2^64 over the golden ratio spreads the addresses over the slots.
         Page& page = pages_[start * 0x9e3779b97f4a7c15 >> (64 - cached_page_bits)];
         if (page.address != start) {
             page.address = start;

@@ -27,7 +27,7 @@ const MethodHistory::Entry* MethodHistory::refresh(uint64_t address) {
         }
     }
     TimeSpan& seen = known->second.latest.span;
-    seen.until = std::max(seen.from, log_.checked());
+    seen.until = std::max(seen.from, log_.last_check());
     return &known->second;
 }
 

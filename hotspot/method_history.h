@@ -20,7 +20,7 @@ public:
 
     /// The method that was there at the log's last check, or null.
     JavaMethodRef current(uint64_t address);
-    /// No method unless it is certain, however late the question comes.
+    /// The method that was there at `time`, or null if that is not certain.
     FoundMethod at(std::chrono::nanoseconds time, uint64_t address);
 
     /// Drops the methods that nothing has asked for since `time`.
@@ -28,7 +28,7 @@ public:
 
 private:
     struct Entry {
-        /// What the last read found, and the other thing that was found before it. Either may be no method.
+        /// What the last read found, which may be no method, and the method that was there before.
         FoundMethod latest;
         FoundMethod earlier;
         uint64_t era = 0;

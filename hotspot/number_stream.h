@@ -6,7 +6,8 @@
 namespace perf_java::hotspot {
 
 /// Reads HotSpot's compressed numbers. One has up to five bytes, byte i weighs 64^i, and a byte under 192
-/// ends it. From JDK 20 each byte is one higher, so that none is zero.
+/// ends it. From JDK 20 each byte is one higher, so that none is zero (UNSIGNED5::read_uint in
+/// utilities/unsigned5.hpp, and in JDK 8 code/compressedStream.hpp).
 class NumberStream {
 public:
     NumberStream(std::string_view bytes, size_t position, bool skips_zero)
@@ -32,7 +33,7 @@ public:
         return is_good() ? sum : 0;
     }
 
-    /// In two's complement. The stream has the sign in the lowest bit.
+    /// The stream has the sign in the lowest bit. The result is in two's complement.
     uint32_t signed_number() {
         const uint32_t folded = number();
         return (folded >> 1) ^ (0 - (folded & 1));

@@ -8,7 +8,8 @@ namespace perf_java::hotspot {
 namespace {
 
 constexpr uint32_t most_metadata = 1 << 16;
-/// HotSpot inlines 15 calls deep by default, and 100 where it is forced to.
+/// HotSpot inlines 15 calls deep by default (MaxInlineLevel), and 100 where it is forced to
+/// (MaxForceInlineLevel).
 constexpr uint32_t deepest_inlining = 512;
 
 class ScopeDecoder {

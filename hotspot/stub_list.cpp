@@ -8,14 +8,14 @@
 namespace perf_java::hotspot {
 namespace {
 
-/// An entry begins with pointers to the next, to its group's name and to its own. Its first and last address
-/// follow, in JDK 8 after an index.
+/// A StubCodeDesc begins with the pointers _next, _group and _name. _begin and _end follow, in JDK 8 after an
+/// _index.
 constexpr size_t stub_group_offset = 8;
 constexpr size_t stub_name_offset = 16;
 constexpr size_t stub_bounds_offsets[] = {24, 32};
 
 constexpr size_t most_listed_stubs = 4096;
-/// libjvm has under one megabyte of them.
+/// libjvm has under one megabyte of variables.
 constexpr uint64_t most_variable_bytes = 8 << 20;
 
 uint64_t zeroed_size(const Elf64_Phdr& segment) {
@@ -45,7 +45,7 @@ std::vector<StubList::Entry> StubList::entries_from(uint64_t first, size_t bound
 }
 
 void StubList::find_head() {
-    const uint64_t in_call_stub = vm_.layout.blob.call_stub_return.at(memory_);
+    const uint64_t in_call_stub = vm_.layout.blob.call_stub_return.read(memory_);
     if (in_call_stub == 0 || vm_.libjvm.segments.empty() || searches_left_-- <= 0) {
         return;
     }
@@ -55,13 +55,13 @@ void StubList::find_head() {
     std::string variables(std::min(zeroed_size(data), most_variable_bytes), '\0');
     variables.resize(memory_.read_some(start, variables));
 
-    std::vector<uint64_t> places;
+    std::vector<uint64_t> candidates;
     std::vector<uint64_t> targets;
     for (size_t at = 0; at < variables.size(); at += 8) {
-        // An entry comes from malloc.
+        // An entry comes from malloc, so keep the values that could point into the C heap.
         const auto value = load<uint64_t>(variables, at);
         if (value > 0x10000 && value % 8 == 0 && value >> 56 == 0 && !is_in_libjvm(value)) {
-            places.push_back(start + at);
+            candidates.push_back(start + at);
             targets.push_back(value);
         }
     }
@@ -81,7 +81,7 @@ void StubList::find_head() {
         }
         for (const size_t offset : stub_bounds_offsets) {
             if (std::ranges::any_of(entries_from(targets[index], offset), is_call_stub)) {
-                head_ = places[index];
+                head_ = candidates[index];
                 bounds_offset_ = offset;
                 return;
             }
@@ -108,7 +108,9 @@ std::vector<BlobPart> StubList::between(uint64_t begin, uint64_t end) {
 }
 
 std::vector<BlobPart> dispatch_stubs_in(std::string_view chunk, uint64_t address) {
-    /// VtableStub in code/vtableStubs.hpp. Its code follows it.
+    // No table lists the stubs of a chunk, so this looks for bytes that make sense as their headers.
+    /// VtableStub in code/vtableStubs.hpp: _next, _index, _ame_offset, _npe_offset and _is_vtable_stub. Its
+    /// code follows it.
     struct Header {
         uint64_t next;
         int16_t index;

@@ -20,11 +20,11 @@ public:
     std::string name(pid_t tid) const;
 
 private:
-    /// Both last for half a minute, and then as long again as the older generation.
+    /// Every half minute the newer generation replaces the older, which bounds the memory.
     struct Generation {
         /// By the id that the JVM sees.
         std::unordered_map<uint64_t, std::string> names;
-        /// That id by ours, for a JVM with pids of its own.
+        /// The id that the JVM sees by the one that we see, for a JVM in its own pid namespace.
         std::unordered_map<pid_t, pid_t> inner_ids;
     };
 

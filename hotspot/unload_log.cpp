@@ -36,10 +36,11 @@ void UnloadLog::check() {
     }
     const bool has_loaded = has_risen(loaded_);
     const bool has_unloaded = has_risen(unloaded_);
+    // A loading matters only soon after an unloading, when it may get the freed memory.
     if (has_unloaded || (has_loaded && start - longest_era < last_unloading_)) {
-        add({checked_, clock_(), has_unloaded, has_loaded});
+        add({last_check_, clock_(), has_unloaded, has_loaded});
     }
-    checked_ = start;
+    last_check_ = start;
 }
 
 void UnloadLog::suspect_since(Time time) {
@@ -53,7 +54,7 @@ void UnloadLog::add(const Change& change) {
 }
 
 bool UnloadLog::any_between(Time from, Time until, const std::function<bool(const Change&)>& matches) {
-    if (until > checked_) {
+    if (until > last_check_) {
         check();
     }
     const auto first = std::ranges::upper_bound(changes_, from, {}, &Change::until);

@@ -12,7 +12,9 @@ namespace perf_java::hotspot {
 /// When the JVM may have unloaded classes, from the counts that it keeps for jstat.
 ///
 /// The next class may get the very addresses of an unloaded one, for its methods and for their code. So what
-/// is read after a sample is known to be what ran only if no unloading lies between the two.
+/// is read after a sample is known to be what ran only if no unloading lies between the two. The log reads
+/// the counts of loaded and unloaded classes (services/classLoadingService.cpp) again and again, and keeps
+/// the intervals between two checks in which they rose.
 class UnloadLog {
 public:
     using Time = std::chrono::nanoseconds;
@@ -21,20 +23,21 @@ public:
 
     /// Reads the counts.
     void check();
-    /// Takes it that classes were unloaded and others loaded since `time`, whatever the counts say.
+    /// Assumes that classes were unloaded and others loaded since `time`, whatever the counts say.
     void suspect_since(Time time);
 
     /// False with -XX:-UsePerfData.
     bool has_counts() const { return unloaded_.address != 0; }
     /// When the last check began.
-    Time checked() const { return checked_; }
+    Time last_check() const { return last_check_; }
     /// The time of the last check that found an unloading. One before the first check counts too.
     Time last_unloading() const { return last_unloading_; }
-    /// Rises whenever a Method* may have changed hands. That is also every few seconds, since redefining a
-    /// class frees methods too.
+    /// Rises whenever a Method* may have come to mean another method. It also rises every few seconds, since
+    /// redefining a class frees methods too, and no count shows that.
     uint64_t era() const { return era_; }
 
-    /// Whether that may have happened between the two times. Each checks first if `until` is later than that.
+    /// These ask about the time from `from` to `until`. They read the counts first if `until` is later than
+    /// the last check.
     bool may_have_unloaded(Time from, Time until);
     bool may_have_unloaded_then_loaded(Time from, Time until);
     /// Also true for a loading soon after an earlier unloading, whose memory is freed some time later.
@@ -64,7 +67,7 @@ private:
     Clock clock_;
     Count unloaded_;
     Count loaded_;
-    Time checked_ = clock_();
+    Time last_check_ = clock_();
     Time last_unloading_ = Time::min();
     uint64_t era_ = 1;
     Time era_start_ = Time::min();

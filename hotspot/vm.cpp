@@ -41,12 +41,12 @@ Vm Vm::open(const ProcessMemory& memory) {
 std::optional<bool> Vm::flag(const Memory& process, std::string_view name) const {
     const CachedMemory memory{process};
     const FlagLayout& table = layout.flag;
-    const uint64_t count = std::min<uint64_t>(table.count.at(memory), 10'000);
-    const uint64_t first = table.flags.at(memory);
+    const uint64_t count = std::min<uint64_t>(table.count.read(memory), 10'000);
+    const uint64_t first = table.flags.read(memory);
     for (uint64_t index = 0; index < count; index++) {
         const uint64_t flag = first + index * table.size;
-        if (memory.text(table.name.at(memory, flag)) == name) {
-            return memory.value<uint8_t>(table.address.at(memory, flag)) != 0;
+        if (memory.text(table.name.read(memory, flag)) == name) {
+            return memory.value<uint8_t>(table.address.read(memory, flag)) != 0;
         }
     }
     return std::nullopt;
@@ -55,14 +55,14 @@ std::optional<bool> Vm::flag(const Memory& process, std::string_view name) const
 CounterAddresses Vm::counters(const Memory& process) const {
     const CachedMemory memory{process};
     const CounterLayout& table = layout.counter;
-    const uint64_t start = table.start.at(memory);
-    const uint64_t count = std::min<uint64_t>(table.entry_count.at(memory, start), 10'000);
-    uint64_t entry = start + table.first_entry.at(memory, start);
+    const uint64_t start = table.start.read(memory);
+    const uint64_t count = std::min<uint64_t>(table.entry_count.read(memory, start), 10'000);
+    uint64_t entry = start + table.first_entry.read(memory, start);
     CounterAddresses counters;
     for (uint64_t index = 0; index < count; index++) {
-        counters.emplace(memory.text(entry + table.name_offset.at(memory, entry)),
-                         entry + table.data_offset.at(memory, entry));
-        entry += table.entry_length.at(memory, entry);
+        counters.emplace(memory.text(entry + table.name_offset.read(memory, entry)),
+                         entry + table.data_offset.read(memory, entry));
+        entry += table.entry_length.read(memory, entry);
     }
     return counters;
 }

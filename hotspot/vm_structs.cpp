@@ -10,7 +10,8 @@
 namespace perf_java::hotspot {
 namespace {
 
-/// One of the arrays gHotSpotVM{Structs,Types,IntConstants}, whose columns are exported beside it.
+/// One of the arrays gHotSpotVM{Structs,Types,IntConstants}. The size of a row and the offset of each column
+/// are exported too, as in gHotSpotVMTypeEntryArrayStride and gHotSpotVMTypeEntrySizeOffset.
 class ExportedTable {
 public:
     ExportedTable(const Memory& memory, const ElfSymbols& libjvm, std::string_view row_type)
@@ -58,17 +59,17 @@ std::string_view without_qualifiers(std::string_view type) {
 
 }  // namespace
 
-uint64_t Field::at(const Memory& memory, uint64_t address) const {
+uint64_t Field::read(const Memory& memory, uint64_t address) const {
     std::array<char, 8> bytes{};
     if (size > bytes.size() || !memory.read(address + offset, {bytes.data(), size})) {
         return 0;
     }
-    return Field{0, size, is_signed}.in({bytes.data(), bytes.size()});
+    return Field{0, size, is_signed}.from({bytes.data(), bytes.size()});
 }
 
 VmStructs VmStructs::read(const Memory& process, const ElfSymbols& libjvm) {
     const CachedMemory memory{process};
-    const auto text_at = [&](uint64_t place) { return memory.text(memory.word(place)); };
+    const auto text_at = [&](uint64_t pointer) { return memory.text(memory.word(pointer)); };
     VmStructs structs;
 
     const ExportedTable types{memory, libjvm, "Type"};

@@ -10,8 +10,7 @@
 
 namespace perf_java::hotspot {
 
-/// An integer or a pointer in one of HotSpot's objects. A field that this JVM lacks has size 0, and reads as
-/// 0.
+/// An integer or a pointer in one of HotSpot's objects. One that this JVM lacks has size 0, and reads as 0.
 struct Field {
     /// From the start of the object. For a static field, its address.
     uint64_t offset = 0;
@@ -21,7 +20,7 @@ struct Field {
     explicit operator bool() const { return size != 0; }
 
     /// From a copy of the object. A signed value is extended.
-    uint64_t in(std::string_view object) const {
+    uint64_t from(std::string_view object) const {
         switch (size) {
             case 1:
                 return is_signed ? uint64_t(load<int8_t>(object, offset)) : load<uint8_t>(object, offset);
@@ -36,10 +35,10 @@ struct Field {
         }
     }
     /// From the object at `address`, or the static field. 0 if it cannot be read.
-    uint64_t at(const Memory& memory, uint64_t address = 0) const;
+    uint64_t read(const Memory& memory, uint64_t address = 0) const;
 };
 
-/// HotSpot's description of its own types, which libjvm exports for debuggers.
+/// HotSpot's description of its own types, which libjvm exports for debuggers (runtime/vmStructs.cpp).
 struct VmStructs {
     /// By "Type::_field".
     std::unordered_map<std::string, Field> fields;
