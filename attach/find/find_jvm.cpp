@@ -52,19 +52,19 @@ ProcessStatus live_process(pid_t id) {
     return *process;
 }
 
-bool is_anothers(const ProcessStatus& process) {
+bool belongs_to_another_user(const ProcessStatus& process) {
     return geteuid() != 0 && geteuid() != process.uid;
 }
 
 /// A process this young may be a shell or a launcher on its way to becoming a JVM.
 bool may_become_a_jvm(const ProcessStatus& process) {
     using namespace std::chrono_literals;
-    return !is_anothers(process) && process.age() < (process.name == "java" ? 10s : 1s);
+    return !belongs_to_another_user(process) && process.age() < (process.name == "java" ? 10s : 1s);
 }
 
 Error not_a_jvm(const ProcessStatus& process) {
     const bool is_closed = !try_read_file(proc_path(process.pid, "maps"));
-    if (is_closed && is_anothers(process)) {
+    if (is_closed && belongs_to_another_user(process)) {
         return Error{fmt::format("Process {} belongs to {}, so you may not look into it", process.pid,
                                  user_name(process.uid)),
                      run_as_root_hint()};

@@ -69,7 +69,8 @@ JavaCommand read_java_command(const Jvm& jvm) {
                               read_options_file);
 }
 
-/// The counters know what the JVM really got, from any launcher. But it cuts their texts at 1,024 bytes.
+/// The counters know what the JVM really got, from any launcher. But it cuts their texts at
+/// PerfMaxStringConstLength, which is 1,024 bytes (runtime/perfData.cpp).
 void take_arguments(JvmCounters& counters, const std::string& launcher, Jvm& jvm) {
     constexpr size_t longest_counter = 1023;
     const JavaCommand command = read_java_command(jvm);
@@ -86,6 +87,7 @@ void take_arguments(JvmCounters& counters, const std::string& launcher, Jvm& jvm
         options.insert(options.end(), command.options.begin(), command.options.end());
     }
     jvm.flags = parse_jvm_flags(options);
+    // The first digit says whether attaching is supported (services/runtimeService.cpp).
     jvm.flags.attach_is_disabled |= counters["sun.rt.jvmCapabilities"].starts_with('0');
 
     const std::string& java_command = counters["sun.rt.javaCommand"];
@@ -154,8 +156,8 @@ bool is_running(const Jvm& jvm) {
 }
 
 // HotSpot catches SIGQUIT before it can act on it, and later deletes any attach socket that it finds. It
-// starts the service thread after both. A JVM that waits for a debugger or a -javaagent is ready, though not
-// finished.
+// starts the service thread after both, and sets createVmEndTime last (Threads::create_vm). A JVM that waits
+// for a debugger or a -javaagent has only the thread, and can be attached to.
 bool has_started(const Jvm& jvm) {
     using namespace std::chrono_literals;
     const JvmCounters counters = read_counters(jvm);

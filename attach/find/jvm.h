@@ -36,7 +36,7 @@ struct Jvm {
     std::string release;
     /// The main class, module or jar as it was given, or else the launcher's name.
     std::string main_class;
-    /// A container's short id, or what sets the JVM apart, such as "own pids". Empty beside the caller.
+    /// A container's short id, or what sets the JVM apart, such as "own pids". Empty if nothing does.
     std::string container;
     JvmFlags flags;
     /// How many methods it has compiled so far, if its counters can be read.

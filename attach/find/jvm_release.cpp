@@ -38,6 +38,7 @@ std::string read_installed_release(const Jvm& jvm) {
             return release;
         }
     }
+    // The text of Abstract_VM_Version::internal_vm_info_string has the release after these words.
     return release_after(open_in_jvm_root(jvm, libjvm), 32 << 20, " JRE (");
 }
 

@@ -1,3 +1,10 @@
+// Loading the agent takes three steps:
+//
+// 1. Connect to the JVM's attach listener, and start it if need be (attach_socket.h).
+// 2. Send `load` with a path at which the JVM can open the agent. Its user or container may not see our file,
+//    so that is a copy (deliver_agent.h, library_holder.h).
+// 3. Accept the agent's connection. The reply to `load` holds only a number, so the agent's options name a
+//    socket of ours in the JVM's /tmp, and all later traffic goes through that.
 #include "attach/load/attach.h"
 
 #include <fmt/core.h>
@@ -126,7 +133,7 @@ Error agents_are_refused(const Jvm& jvm) {
 }
 
 std::optional<AgentStatus> agent_status_in(const AttachReply& reply) {
-    // Newer JDKs do not ask the agent.
+    // Newer JDKs say so themselves, and do not call the agent.
     if (contains(reply.text, "only permitted in the live phase")) {
         return AgentStatus::not_live;
     }
@@ -158,17 +165,20 @@ Error load_failure(const Jvm& jvm, const AttachReply& reply) {
 AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, const std::string& options) {
     const Jvm& jvm = attachment.jvm;
     AttachReply reply;
-    const auto settles_it = [&](const std::optional<std::string>& path) {
+    // True once another path would change nothing. The "true" says that the path is absolute (load_agent in
+    // services/attachListener.cpp).
+    const auto try_path = [&](const std::optional<std::string>& path) {
         reply = path ? attachment.ask({"load", *path, "true", options}) : reply;
         return agent_return_code(reply) || agent_status_in(reply) ||
                contains(reply.text, "EnableDynamicAgentLoading");
     };
-    if (settles_it(find_loaded_copy(jvm, library)) || settles_it(copy_to_tmp(jvm, attachment.tmp, library))) {
+    if (try_path(find_loaded_copy(jvm, library)) || try_path(copy_to_tmp(jvm, attachment.tmp, library))) {
         return reply;
     }
     try {
-        settles_it(LibraryHolder{jvm, library, attachment.deadline}.path());
+        try_path(LibraryHolder{jvm, library, attachment.deadline}.path());
     } catch (const Error&) {
+        // The JVM's own words on an earlier path tell the user more.
         if (reply.text.empty()) {
             throw;
         }

@@ -1,6 +1,6 @@
 // HotSpot starts its listener when it gets SIGQUIT and finds the trigger file. Without the trigger, or with
-// the listener already up, the same signal prints a thread dump. So launchers take turns under a lock, and
-// each looks for the socket first.
+// the listener already up, the same signal prints a thread dump (the case SIGBREAK in runtime/os.cpp). So
+// our commands take turns under a lock on /proc/PID/task, and each looks for the socket first.
 #include "attach/load/attach_socket.h"
 
 #include <fmt/core.h>
@@ -84,7 +84,7 @@ void send_sigquit(const Jvm& jvm, const Deadline& deadline) {
 
 /// Whether a listener may be on its way unasked. Another tool may have called for it, and with -Xrs or
 /// -XX:+StartAttachListener it starts with the JVM. A new thread also takes a moment to name itself.
-bool deserves_a_moment(const Jvm& jvm, const TmpFolder& tmp) {
+bool listener_may_be_starting(const Jvm& jvm, const TmpFolder& tmp) {
     const bool is_young =
         read_process_status(jvm.pid).value_or(ProcessStatus{}).age() < std::chrono::seconds{2};
     return trigger_state(jvm, tmp) != TriggerState::absent ||
@@ -99,10 +99,12 @@ Fd start_listener(const Jvm& jvm, const TmpFolder& tmp, const Deadline& deadline
     wait_for_jvm(jvm, deadline, [&] {
         return !is_stopped(jvm) && has_started(jvm) && flock(lock.get(), LOCK_EX | LOCK_NB) == 0;
     });
+    // An earlier command may have sent a signal that the JVM has not handled yet.
     wait_for_jvm(jvm, deadline,
                  [&] { return is_connected() || trigger_state(jvm, tmp) != TriggerState::signalled; });
-    const Deadline moment{std::min<std::chrono::nanoseconds>(deadline.left() / 2, std::chrono::seconds{1})};
-    while (!socket && deserves_a_moment(jvm, tmp) && moment.pause()) {
+    const Deadline short_wait{
+        std::min<std::chrono::nanoseconds>(deadline.left() / 2, std::chrono::seconds{1})};
+    while (!socket && listener_may_be_starting(jvm, tmp) && short_wait.pause()) {
         is_connected();
     }
     const std::optional<Error> obstacle = socket ? std::nullopt : signal_obstacle(jvm, tmp);

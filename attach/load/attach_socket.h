@@ -22,7 +22,7 @@ Fd connect_to_listener(const Jvm& jvm, const TmpFolder& tmp, const Deadline& dea
 /// Why `connect_to_listener` would fail, as far as can be told without trying.
 std::optional<Error> listener_obstacle(const Jvm& jvm, const TmpFolder& tmp);
 
-/// For a JVM that has exited, is stopped or is just too slow.
+/// The error for a JVM that has exited, is stopped or is just too slow.
 Error no_answer(const Jvm& jvm, const Deadline& deadline);
 
 /// The process at the other end of a Unix socket, or 0.

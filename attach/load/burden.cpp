@@ -19,7 +19,7 @@ struct Burden {
     uint64_t bytes = 0;
 };
 
-/// Each amount leaves the program some room of its own. docs/containers.md has them.
+/// Each amount includes a margin for the JVM's own program. docs/containers.md lists them.
 Burden burden_of(const Jvm& jvm, AttachJob job) {
     if (job == AttachJob::brief) {
         return {has_thread_named(jvm.pid, "Attach Listener") ? 0U : 2U, 8, 8 * mebibyte};
@@ -84,7 +84,8 @@ std::string describe_headroom(const Jvm& jvm) {
         room.sees_cgroups ? "" : ", apart from the limits of its cgroups, which are out of sight");
 }
 
-// JvmtiExport::get_jvmti_interface turns on the announcing of each switch, and nothing turns it off.
+// JvmtiExport::get_jvmti_interface in prims/jvmtiExport.cpp makes the JVM tell JVMTI of each mount and
+// unmount of a virtual thread, and nothing turns that off.
 std::string lasting_cost_of_agent(const Jvm& jvm) {
     return jvm.version < 21 || jvm.agent_is_loaded
                ? ""

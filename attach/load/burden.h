@@ -6,19 +6,18 @@
 #include "attach/find/jvm.h"
 #include "os/error.h"
 
-namespace perf_java {
-
 /// What attaching takes of a JVM, and whether the JVM has that to spare.
 ///
-/// HotSpot exits if it cannot start its listener's thread, and never listens again if it finds one descriptor
-/// too few. The kernel kills a JVM that the agent pushes over its cgroup's limit. So all this is checked
-/// first.
+/// HotSpot exits if it cannot start its listener's thread (AttachListener::init in
+/// services/attachListener.cpp), and never listens again if it finds one descriptor too few. The kernel kills
+/// a JVM that the agent pushes over its cgroup's limit. So all this is checked first.
+namespace perf_java {
 
-/// What a JVM is attached to for.
+/// The purpose of an attach, which decides how much room the JVM needs.
 enum class AttachJob {
     /// A question to an agent that is at work already, or the end of that work.
     brief,
-    /// Events, or lending its memory: a job that takes the same of any JVM.
+    /// Events, or lending its memory: the cost does not grow with the JVM's code.
     watch,
     /// Having the JVM list its code, for a map or a recording.
     list_code,

@@ -22,8 +22,7 @@ bool has_content(const std::optional<Fd>& file, std::string_view bytes) {
     return file && read_at_most(*file, bytes.size() + 1) == bytes;
 }
 
-/// Anyone may have put a file at that name. It serves only if nobody could change it whom the JVM does not
-/// trust.
+/// Anyone may have put a file at that name. It serves only if just root or the JVM's user can change it.
 bool is_good_copy(const Jvm& jvm, const TmpFolder& tmp, const std::string& name,
                   const AgentLibrary& library) {
     const std::optional<struct stat> status = tmp.status_of(name);
@@ -31,7 +30,7 @@ bool is_good_copy(const Jvm& jvm, const TmpFolder& tmp, const std::string& name,
            has_content(tmp.open_regular(name, jvm.uid), library.bytes);
 }
 
-/// The target chooses its mappings, so it gets only a few of their files read.
+/// The target controls its mappings, so only a few of their files are read.
 std::vector<Mapping> possible_agents(const std::vector<Mapping>& mappings) {
     constexpr size_t most_agents = 32;
     std::vector<Mapping> found;
@@ -87,7 +86,7 @@ bool has_agent(const Jvm& jvm, const std::vector<Mapping>& mappings) {
         if (contains(mapping.path, agent_name_prefix)) {
             return true;
         }
-        // perf-map-agent's library has this name too, but not our options.
+        // perf-map-agent's library has this name too, but lacks the text of our option.
         const std::optional<Fd> file = open_mapped_file(jvm, mapping);
         return file && contains(read_at_most(*file, largest_agent), "journal_kb");
     });

@@ -9,9 +9,9 @@ namespace perf_java {
 /// Runs `work` with the JVM's effective uid and gid and no other rights, and passes on what it throws and
 /// the errno that it leaves.
 ///
-/// Old JDKs talk only to their own ids, and a file system of a user namespace takes no file from an outsider.
-/// Linux keeps ids per thread, so `work` gets a thread of its own and the rest of the program stays as it is.
-/// A caller who cannot change ids keeps their own.
+/// An old JDK's attach listener talks only to its own ids, and a file system of a user namespace takes no
+/// file from an outsider. Linux keeps ids per thread, so `work` gets a thread of its own and the rest of the
+/// program stays as it is. A caller who cannot change ids keeps their own.
 void as_jvm_user(const Jvm& jvm, const std::function<void()>& work);
 
 }  // namespace perf_java

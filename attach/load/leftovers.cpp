@@ -19,7 +19,7 @@ bool is_left_over(const TmpFolder& tmp, const std::string& name, const struct st
     if (name.ends_with(".sock")) {
         return S_ISSOCK(status.st_mode) && time_since(status.st_mtim) > 5s && !is_live_socket(tmp, name);
     }
-    // A map that has stepped aside keeps its time of writing.
+    // A map that was renamed to .old keeps its mtime, so its ctime tells when that happened.
     return name.ends_with(".old") ? time_since(status.st_ctim) > 2min
                                   : name.ends_with(".part") && time_since(status.st_mtim) > 2min;
 }

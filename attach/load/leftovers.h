@@ -15,7 +15,7 @@ std::string scratch_name(std::string_view ending);
 /// Removes the files of such names that killed commands have left in the JVM's /tmp.
 void remove_leftovers(const Jvm& jvm, const TmpFolder& tmp);
 
-/// Whether a process holds the socket of this name. It notices nothing of the question.
+/// Whether a process holds the socket of this name. That process does not notice the check.
 bool is_live_socket(const TmpFolder& tmp, const std::string& name);
 
 }  // namespace perf_java

@@ -1,3 +1,11 @@
+// A JVM opens an agent only by a path. If its /tmp is full or mounted noexec, a file in memory can stand in,
+// as /proc/PID/fd/N of a process that the JVM may look into. Two forks make that process:
+//
+//   we          prepare a HolderPlan, and keep one end of a socket pair
+//   supervisor  takes the JVM's ids, namespaces and root, and drops every capability
+//   holder      is born among the JVM's pids, makes the file, and runs perf-java-map under a seccomp filter
+//
+// The holder writes its pid to the socket and waits. When our end closes, the supervisor kills it.
 #include "attach/load/library_holder.h"
 
 #include <fmt/core.h>
@@ -38,18 +46,18 @@ struct HolderPlan {
     /// Each is invalid where the JVM shares ours.
     Fd user_namespace, pid_namespace, root;
     Fd program;
-    Fd line;
+    Fd socket;
     std::string_view library;
-    /// Ends in room for the holder's pid.
+    /// "NAME@", and zeros that the holder overwrites with its pid.
     std::string memory_name;
     std::vector<sock_filter> filter;
 };
 
-Fd open_if_own(const Jvm& jvm, const std::string& name) {
+Fd open_unless_shared(const Jvm& jvm, const std::string& name) {
     const std::string path = proc_path(jvm.pid, name);
     // One folder can be the root of two mount namespaces, with other mounts below it.
     const bool is_shared =
-        is_same_file(path, "/proc/self/" + name) && (name != "root" || !open_if_own(jvm, "ns/mnt"));
+        is_same_file(path, "/proc/self/" + name) && (name != "root" || !open_unless_shared(jvm, "ns/mnt"));
     return is_shared ? Fd{} : open_file(path);
 }
 
@@ -112,28 +120,29 @@ bool join_the_jvm(const HolderPlan& plan) {
            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
-/// Returns only on failure. The new program is open to the JVM's user, which the forked copy of ours is not.
+/// Returns only on failure. The exec lets the JVM's user look into the process, which must not happen while
+/// it has a copy of our memory.
 void become_the_holder(HolderPlan& plan) {
     char* const name = plan.memory_name.data();
     std::to_chars(name + plan.memory_name.find('\0'), name + plan.memory_name.size(), getpid());
     const Fd library = sealed_memory_file(name, plan.library);
     const sock_fprog filter{static_cast<unsigned short>(plan.filter.size()), plan.filter.data()};
     std::array<const char*, 2> arguments{holder_program_name, nullptr};
-    if (library && dup2(library.get(), held_fd) >= 0 && dup2(plan.line.get(), STDIN_FILENO) >= 0 &&
+    if (library && dup2(library.get(), held_fd) >= 0 && dup2(plan.socket.get(), STDIN_FILENO) >= 0 &&
         setsid() >= 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0) {
         syscall(SYS_execveat, plan.program.get(), "", arguments.data(), &arguments[1], AT_EMPTY_PATH);
     }
 }
 
-/// Only a child gets the new pids, so this process stays outside and waits for it. A failure is told as
-/// -errno.
-[[noreturn]] void start_holder(HolderPlan& plan) {
+/// Only a child enters the new pid namespace, so this process stays outside and waits for it. After a failure
+/// it writes -errno to the socket in place of a pid.
+[[noreturn]] void supervise_holder(HolderPlan& plan) {
     if (prctl(PR_SET_DUMPABLE, 0) == 0 && join_the_jvm(plan)) {
-        close_other_descriptors(plan.program.get(), plan.line.get());
+        close_other_descriptors(plan.program.get(), plan.socket.get());
         const pid_t holder = fork();
         if (holder > 0) {
             // A traced holder cannot be trusted to end by itself.
-            pollfd hang_up{plan.line.get(), POLLRDHUP, 0};
+            pollfd hang_up{plan.socket.get(), POLLRDHUP, 0};
             TEMP_FAILURE_RETRY(poll(&hang_up, 1, -1));
             kill(holder, SIGKILL);
             waitpid(holder, nullptr, 0);
@@ -144,7 +153,7 @@ void become_the_holder(HolderPlan& plan) {
         }
     }
     const pid_t failure = -errno;
-    _exit(write(plan.line.get(), &failure, sizeof failure) > 0 ? 1 : 2);
+    _exit(write(plan.socket.get(), &failure, sizeof failure) > 0 ? 1 : 2);
 }
 
 }  // namespace
@@ -157,33 +166,33 @@ LibraryHolder::LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
         throw errno_error(cause, fix);
     }
-    line_ = Fd{ends[0]};
+    socket_ = Fd{ends[0]};
     Fd holders_end{ends[1]};
     HolderPlan plan{jvm.uid,
                     jvm.gid,
-                    open_if_own(jvm, "ns/user"),
-                    open_if_own(jvm, "ns/pid"),
-                    open_if_own(jvm, "root"),
+                    open_unless_shared(jvm, "ns/user"),
+                    open_unless_shared(jvm, "ns/pid"),
+                    open_unless_shared(jvm, "root"),
                     sealed_memory_file(holder_program_name, read_file(installed_file("perf-java-map"))),
                     std::move(holders_end),
                     library.bytes,
                     library.name + "@" + std::string(12, '\0'),
                     holder_filter()};
-    parent_ = fork();
-    if (parent_ == 0) {
-        start_holder(plan);
+    supervisor_ = fork();
+    if (supervisor_ == 0) {
+        supervise_holder(plan);
     }
-    if (parent_ < 0) {
+    if (supervisor_ < 0) {
         throw errno_error(cause, fix);
     }
-    plan.line.close();
+    plan.socket.close();
     pid_t answer = -ETIMEDOUT;
-    if (wait_readable(line_.get(), deadline.left()) &&
-        read(line_.get(), &answer, sizeof answer) != sizeof answer) {
+    if (wait_readable(socket_.get(), deadline.left()) &&
+        read(socket_.get(), &answer, sizeof answer) != sizeof answer) {
         answer = -ENOEXEC;
     }
     if (answer <= 0) {
-        end();
+        stop();
         errno = -answer;
         throw errno_error(cause, fix);
     }
@@ -191,16 +200,16 @@ LibraryHolder::LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const 
 }
 
 LibraryHolder::~LibraryHolder() {
-    end();
+    stop();
 }
 
-void LibraryHolder::end() {
-    shutdown(line_.get(), SHUT_RDWR);
-    // The JVM's user could stop that process too.
+void LibraryHolder::stop() {
+    shutdown(socket_.get(), SHUT_RDWR);
+    // The JVM's user could stop the supervisor too.
     const Deadline patience{std::chrono::seconds{2}};
-    while (waitpid(parent_, nullptr, WNOHANG) == 0) {
+    while (waitpid(supervisor_, nullptr, WNOHANG) == 0) {
         if (!patience.pause()) {
-            kill(parent_, SIGKILL);
+            kill(supervisor_, SIGKILL);
         }
     }
 }

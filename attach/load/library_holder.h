@@ -15,8 +15,9 @@ namespace perf_java {
 /// A process that holds the agent in memory, for a JVM whose /tmp cannot. The JVM loads /proc/HOLDER/fd/N.
 ///
 /// For that the holder needs the JVM's ids, pids and user namespace, which also lets the JVM's user trace it.
-/// So it has nothing to give: the JVM's root, no capabilities, no descriptors or memory of ours, a sealed
-/// copy of perf-java-map as its program, and hardly any system calls. It ends with this object, or with us.
+/// So it has nothing worth taking: the JVM's root, no capabilities, no descriptors or memory of ours, a
+/// sealed copy of perf-java-map as its program, and hardly any system calls. It ends with this object, or
+/// with us.
 class LibraryHolder {
 public:
     LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline);
@@ -28,10 +29,10 @@ public:
     const std::string& path() const { return path_; }
 
 private:
-    void end();
+    void stop();
 
-    Fd line_;
-    pid_t parent_ = -1;
+    Fd socket_;
+    pid_t supervisor_ = -1;
     std::string path_;
 };
 

@@ -6,10 +6,9 @@
 #include "attach/find/jvm.h"
 #include "os/error.h"
 
+/// A JVM is reached through its memory or by attaching. The errors of one way do not suggest the other, since
+/// that may be closed too. These functions look at the other way, and add the advice only if it is open.
 namespace perf_java {
-
-/// A JVM is reached through its memory or by attaching. Neither way's errors mention the other, which may be
-/// closed too. Whoever chose a way adds the advice, and only after a look at the other.
 
 /// Why the JVM's memory cannot be read, found by trying.
 std::optional<Error> memory_obstacle(const Jvm& jvm);

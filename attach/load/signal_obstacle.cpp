@@ -11,14 +11,15 @@
 namespace perf_java {
 namespace {
 
-/// JDK-8225690 taught HotSpot to make a new socket when its own has been deleted.
+/// Whether HotSpot makes a new socket when its own has been deleted (AttachListener::check_socket_file, which
+/// came with JDK-8225690).
 bool remakes_its_socket(const Jvm& jvm) {
     const auto [version, update] = parse_jvm_release(jvm.release);
     return version >= 14 || (version == 11 && update >= 5) || (version == 8 && update >= 262);
 }
 
 /// A program that embeds the JVM passes flags where no command line shows them. HotSpot's memory has them.
-JvmFlags true_flags(const Jvm& jvm) {
+JvmFlags flags_in_force(const Jvm& jvm) {
     JvmFlags flags = jvm.flags;
     failure_of([&] {
         const hotspot::ProcessMemory memory{jvm.pid};
@@ -65,7 +66,7 @@ std::optional<Error> signal_obstacle(const Jvm& jvm, const TmpFolder& tmp) {
     if (!has_started(jvm)) {
         return Error{fmt::format("JVM {} has not finished starting", jvm.pid), "Try again in a moment."};
     }
-    const JvmFlags flags = true_flags(jvm);
+    const JvmFlags flags = flags_in_force(jvm);
     if (flags.attach_is_disabled) {
         return attach_is_disabled(jvm);
     }

@@ -8,7 +8,7 @@
 
 namespace perf_java {
 
-/// ".java_pidN"
+/// ".java_pidN" (PosixAttachListener::init in os/posix/attachListener_posix.cpp).
 std::string listener_socket_name(const Jvm& jvm);
 
 Error attach_is_disabled(const Jvm& jvm);

@@ -23,31 +23,31 @@ namespace {
 Fd resolve_in_root(const std::string& root, const std::string& path) {
     constexpr size_t deepest = 128;
     int links_left = 40;
-    std::vector<Fd> trail;
-    trail.emplace_back(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    for (std::string rest = path; trail.back() && !rest.empty();) {
+    std::vector<Fd> folders;
+    folders.emplace_back(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    for (std::string rest = path; folders.back() && !rest.empty();) {
         const std::string name = rest.substr(0, rest.find('/'));
         rest.erase(0, name.size() + 1);
-        if (name == ".." && trail.size() > 1) {
-            trail.pop_back();
+        if (name == ".." && folders.size() > 1) {
+            folders.pop_back();
         }
         if (name.empty() || name == "." || name == "..") {
             continue;
         }
-        Fd next{openat(trail.back().get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
-        if (links_left == 0 || trail.size() == deepest) {
+        Fd next{openat(folders.back().get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
+        if (links_left == 0 || folders.size() == deepest) {
             errno = ELOOP;
             return {};
         }
         if (next && S_ISLNK(status_of_fd(next).st_mode)) {
             --links_left;
             rest = link_target("", next.get()) + "/" + rest;
-            trail.resize(rest.starts_with('/') ? 1 : trail.size());
+            folders.resize(rest.starts_with('/') ? 1 : folders.size());
         } else {
-            trail.push_back(std::move(next));
+            folders.push_back(std::move(next));
         }
     }
-    return std::move(trail.back());
+    return std::move(folders.back());
 }
 
 std::optional<Fd> if_open(Fd file) {
@@ -117,14 +117,14 @@ std::optional<struct stat> TmpFolder::status_of(const std::string& name) const {
 }
 
 bool TmpFolder::remove(const std::string& name) const {
-    return as_accepted_user([&] {
+    return change_folder([&] {
         return unlinkat(fd(), name.c_str(), 0) == 0 || errno == ENOENT ||
                (errno == EISDIR && unlinkat(fd(), name.c_str(), AT_REMOVEDIR) == 0);
     });
 }
 
 bool TmpFolder::rename(const std::string& from, const std::string& to) const {
-    return as_accepted_user([&] { return renameat(fd(), from.c_str(), fd(), to.c_str()) == 0; });
+    return change_folder([&] { return renameat(fd(), from.c_str(), fd(), to.c_str()) == 0; });
 }
 
 Error TmpFolder::write_failure(const std::string& name) const {
@@ -145,7 +145,7 @@ bool TmpFolder::is_full() const {
     return fstatvfs(fd(), &mount) == 0 && mount.f_blocks > 0 && mount.f_bfree == 0;
 }
 
-bool TmpFolder::as_accepted_user(const std::function<bool()>& call) const {
+bool TmpFolder::change_folder(const std::function<bool()>& call) const {
     if (!is_open_to_jvm_) {
         errno = has_mount_flag(ST_RDONLY) ? EROFS : EACCES;
         return false;
@@ -162,7 +162,7 @@ void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOpti
     Fd file;
     bool is_unnamed = false;
     // An unnamed file leaves nothing behind after kill -9, but not every file system has them.
-    if (!as_accepted_user([&] {
+    if (!change_folder([&] {
             file = Fd{openat(fd(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)};
             is_unnamed = static_cast<bool>(file);
             if (!is_unnamed) {
@@ -174,7 +174,7 @@ void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOpti
     }
     const auto link_as = [&](const std::string& target) {
         const std::string source = is_unnamed ? path_of_fd(file.get()) : part;
-        return as_accepted_user([&] {
+        return change_folder([&] {
             return linkat(fd(), source.c_str(), fd(), target.c_str(), is_unnamed ? AT_SYMLINK_FOLLOW : 0) ==
                    0;
         });

@@ -27,6 +27,7 @@ public:
     /// For messages, such as "/proc/42/root/tmp/NAME".
     std::string path_of(const std::string& name) const { return path_ + "/" + name; }
     bool is_same_as(const TmpFolder& other) const;
+    /// Whether the JVM's user may write there.
     bool is_open_to_jvm() const { return is_open_to_jvm_; }
 
     /// Opens `name` for reading if it is a regular file with one link that belongs to `owner` or to root.
@@ -59,8 +60,9 @@ public:
     bool has_mount_flag(unsigned long flag) const;
 
 private:
-    /// Runs a system call, and again as the JVM's user if the folder takes nothing from the caller.
-    bool as_accepted_user(const std::function<bool()>& call) const;
+    /// Runs a system call that changes the folder, and again as the JVM's user if it is refused to the
+    /// caller.
+    bool change_folder(const std::function<bool()>& call) const;
 
     std::optional<Jvm> jvm_;
     std::string path_;

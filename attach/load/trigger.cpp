@@ -57,7 +57,7 @@ Trigger::~Trigger() {
 
 void Trigger::note_signal() {
     is_awaited_ = true;
-    // A size needs no room on a full disk.
+    // The mark is a size of 1, which needs no room on a full disk.
     std::ignore = ftruncate(file_.get(), 1);
 }
 

@@ -9,7 +9,8 @@
 namespace perf_java {
 
 /// The file .attach_pidN, which makes HotSpot take SIGQUIT as a call for its listener and not for a thread
-/// dump. It must belong to the JVM's user, and lie in its working folder or else in its /tmp.
+/// dump. It must belong to the JVM's user, and lie in its working folder or else in its /tmp
+/// (AttachListener::is_init_trigger in os/posix/attachListener_posix.cpp).
 ///
 /// A JVM that is frozen or in a long pause handles the signal late, and must find the file then. So once the
 /// signal is sent, the file outlasts this object unless the listener came.
@@ -21,7 +22,7 @@ public:
     Trigger& operator=(const Trigger&) = delete;
     ~Trigger();
 
-    /// Also marks the file, so that later launchers send no second signal.
+    /// Also marks the file, so that later commands send no second signal.
     void note_signal();
     void note_answer() { is_awaited_ = false; }
 
@@ -37,7 +38,7 @@ enum class TriggerState {
     absent,
     /// Another tool may be about to signal, or the file is left over.
     present,
-    /// One of our launchers has signalled this JVM within the last minute.
+    /// One of our commands has signalled this JVM within the last minute.
     signalled,
 };
 

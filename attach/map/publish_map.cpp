@@ -19,7 +19,8 @@ bool agent_may_follow(const Jvm& jvm, const TmpFolder& inner) {
     return header && header->start_ticks == jvm.start_ticks && header->reason == JournalEnd::open;
 }
 
-/// perf does without an inner map, but an old one hides the outer. Returns notes for the user.
+/// perf needs no inner map, so failing to write one is an error only if an old one stays to hide the outer.
+/// Returns notes for the user.
 std::vector<std::string> publish_inside(const TmpFolder& inner, const std::string& name, std::string_view map,
                                         bool is_followed) {
     try {

@@ -25,7 +25,7 @@ std::string jcmd_limits(const MapOptions& options) {
 }
 
 /// Listing its code stalls a JVM, and leaves it an id for each method. So the agent's first job is to lend
-/// the JVM's memory.
+/// the JVM's memory, and it lists the code only if that fails.
 std::string map_through_agent(Jvm jvm, const std::string& options, const Deadline& deadline) {
     Fd connection = connect_agent(jvm, AttachJob::watch, deadline);
     std::string map;
@@ -54,7 +54,7 @@ std::string map_text_via(MapSource via, const Jvm& jvm, const MapRequest& reques
     return map;
 }
 
-std::string map_text_as_asked(const Jvm& jvm, const MapRequest& request, WrittenMap& written) {
+std::string map_text_from_named_source(const Jvm& jvm, const MapRequest& request, WrittenMap& written) {
     written.via = request.via;
     try {
         return map_text_via(request.via, jvm, request, Deadline{request.timeout}, written.notes);
@@ -66,7 +66,7 @@ std::string map_text_as_asked(const Jvm& jvm, const MapRequest& request, Written
 }
 
 /// Memory comes first, since reading costs the JVM nothing. All sources share one time-out.
-std::string first_map_text(const Jvm& jvm, const MapRequest& request, WrittenMap& written) {
+std::string map_text_from_any_source(const Jvm& jvm, const MapRequest& request, WrittenMap& written) {
     const Deadline deadline{request.timeout};
     std::vector<std::string> causes;
     std::string fix;
@@ -116,7 +116,7 @@ std::string start_following(Jvm jvm, const MapRequest& request, WrittenMap& writ
                        request.timeout);
 }
 
-/// Loads no agent only to ask it.
+/// Returns a note for the user. A JVM without the agent is not attached to.
 std::string stop_following(const Jvm& jvm, const MapRequest& request) {
     const bool was_following =
         jvm.agent_is_loaded &&
@@ -142,8 +142,8 @@ WrittenMap write_map(const Jvm& jvm, const MapRequest& request) {
         if (options.unfollow) {
             written.notes.push_back(stop_following(jvm, request));
         }
-        map = request.via == MapSource::automatic ? first_map_text(jvm, request, written)
-                                                  : map_text_as_asked(jvm, request, written);
+        map = request.via == MapSource::automatic ? map_text_from_any_source(jvm, request, written)
+                                                  : map_text_from_named_source(jvm, request, written);
     }
     written.lines = count_lines(map);
     for (std::string& note : publish_map(jvm, map)) {
