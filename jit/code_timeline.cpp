@@ -26,32 +26,32 @@ const PlacedCode* CodeTimeline::load(std::chrono::nanoseconds time, Code code) {
     if (code.size == 0 || code.end() < code.start) {
         return nullptr;
     }
-    // A replay gives its code in the order of addresses.
+    // When the JVM lists its existing code, that comes in the order of addresses and needs no search.
     const bool is_last = current_.empty() || current_.rbegin()->first < code.start;
-    auto place = is_last ? current_.end() : current_.lower_bound(code.start);
-    if (place != current_.begin() && std::prev(place)->second.code.contains(code.start)) {
-        --place;
+    auto entry = is_last ? current_.end() : current_.lower_bound(code.start);
+    if (entry != current_.begin() && std::prev(entry)->second.code.contains(code.start)) {
+        --entry;
     }
     std::vector<Code> remains;
-    while (place != current_.end() && place->first < code.end()) {
-        if (const Code& old = place->second.code; is_nested_stub(code, old)) {
+    while (entry != current_.end() && entry->first < code.end()) {
+        if (const Code& old = entry->second.code; is_nested_stub(code, old)) {
             remains.push_back({old.start, static_cast<uint32_t>(code.start - old.start), old.stub_name});
             remains.push_back({code.end(), static_cast<uint32_t>(old.end() - code.end()), old.stub_name});
         }
-        place = retire(place, time);
+        entry = retire(entry, time);
     }
     const uint64_t start = code.start;
-    place = current_.emplace_hint(place, start,
+    entry = current_.emplace_hint(entry, start,
                                   PlacedCode{.id = ++last_id_, .loaded = time, .code = std::move(code)});
     for (Code& rest : remains) {
         load(time, std::move(rest));
     }
-    return &place->second;
+    return &entry->second;
 }
 
 void CodeTimeline::unload(std::chrono::nanoseconds time, uint64_t start) {
-    if (const auto place = current_.find(start); place != current_.end() && !place->second.code.is_stub()) {
-        retire(place, time);
+    if (const auto entry = current_.find(start); entry != current_.end() && !entry->second.code.is_stub()) {
+        retire(entry, time);
     }
 }
 
@@ -61,11 +61,11 @@ void CodeTimeline::unload_all(std::chrono::nanoseconds time) {
     }
 }
 
-CodeTimeline::Current::iterator CodeTimeline::retire(Current::iterator place, std::chrono::nanoseconds time) {
-    const auto next = std::next(place);
-    place->second.unloaded = std::max(time, place->second.loaded);
-    auto& past = past_[size_class_of(place->second.code.size)];
-    past.insert(current_.extract(place));
+CodeTimeline::Current::iterator CodeTimeline::retire(Current::iterator entry, std::chrono::nanoseconds time) {
+    const auto next = std::next(entry);
+    entry->second.unloaded = std::max(time, entry->second.loaded);
+    auto& past = past_[size_class_of(entry->second.code.size)];
+    past.insert(current_.extract(entry));
     return next;
 }
 
@@ -82,9 +82,9 @@ const PlacedCode* CodeTimeline::find(std::chrono::nanoseconds time, uint64_t add
     for (size_t size_class = 0; size_class < past_.size(); ++size_class) {
         const uint64_t reach = std::min(address, uint64_t{16} << 4 * size_class);
         const auto& past = past_[size_class];
-        for (auto place = past.lower_bound(address - reach); place != past.end() && place->first <= address;
-             ++place) {
-            const PlacedCode& placed = place->second;
+        for (auto entry = past.lower_bound(address - reach); entry != past.end() && entry->first <= address;
+             ++entry) {
+            const PlacedCode& placed = entry->second;
             if (placed.code.contains(address) && placed.unloaded > time &&
                 (first == nullptr || placed.id < first->id)) {
                 first = &placed;

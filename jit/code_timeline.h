@@ -37,8 +37,8 @@ public:
     void unload(std::chrono::nanoseconds time, uint64_t start);
     void unload_all(std::chrono::nanoseconds time);
 
-    /// Says that older code was never loaded here. An address that holds nothing then belongs to no later
-    /// code.
+    /// Says that the timeline lacks the JVM's older code. An address that holds nothing may then hold such
+    /// code, and is not given to the next code loaded there.
     void expect_unknown_code() { lateness_ = {}; }
 
     /// Null if nothing is known. The pointer is good until `forget_before` drops that code.
@@ -58,7 +58,8 @@ private:
     Current::iterator retire(Current::iterator place, std::chrono::nanoseconds time);
 
     Current current_;
-    /// Unloaded code by its start, apart by size class, which bounds how far back a search must look.
+    /// Unloaded code by its start, in one map for each size class, which bounds how far back a search must
+    /// look.
     std::array<std::multimap<uint64_t, PlacedCode>, 8> past_;
     CodeId last_id_ = 0;
     std::chrono::nanoseconds lateness_ = latest_event;

@@ -32,17 +32,17 @@ std::string KeptMap::text(const CodeTimeline& timeline, const MapOptions& option
     std::string text;
     text.reserve(last_size_ + last_size_ / 8);
     const auto& code = timeline.current();
-    for (auto place = code.begin(); place != code.end();) {
-        const uint64_t region = place->first >> region_bits;
-        const auto region_end = code.upper_bound(place->first | ((uint64_t{1} << region_bits) - 1));
+    for (auto entry = code.begin(); entry != code.end();) {
+        const uint64_t region = entry->first >> region_bits;
+        const auto region_end = code.upper_bound(entry->first | ((uint64_t{1} << region_bits) - 1));
         if (const auto kept = regions_.find(region); kept != regions_.end()) {
             text += kept->second;
-            place = region_end;
+            entry = region_end;
             continue;
         }
         const size_t start = text.size();
-        for (; place != region_end; ++place) {
-            append_map_lines(text, place->second.code, options);
+        for (; entry != region_end; ++entry) {
+            append_map_lines(text, entry->second.code, options);
         }
         if (text.size() <= most_kept_bytes) {
             regions_[region].assign(text, start);

@@ -7,12 +7,13 @@
 namespace perf_java {
 namespace {
 
-/// The stubs of one part of HotSpot: how JDK 24 to 26 begin their names, how later ones end them, and what
-/// the common name has around the rest.
+/// The stubs of one part of HotSpot. JDK 24 to 26 put `start` before a name, and later ones put `end` after
+/// it. The name itself may end in `kind_suffix`. The common name has its own start and end in place of all
+/// these.
 struct StubFamily {
     std::string_view start;
     std::string_view end;
-    std::string_view ending_of_each;
+    std::string_view kind_suffix;
     std::string_view common_start;
     std::string_view common_end;
 };
@@ -101,7 +102,7 @@ std::string without_family_marks(std::string_view name) {
         } else if (!take_ending(name, family.end)) {
             continue;
         }
-        take_ending(name, family.ending_of_each);
+        take_ending(name, family.kind_suffix);
         return std::string{family.common_start}.append(name).append(family.common_end);
     }
     return std::string{name};

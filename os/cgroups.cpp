@@ -19,7 +19,8 @@ struct Membership {
     bool is_version_1 = false;
 };
 
-/// A line is `ID:CONTROLLERS:PATH`. Version 2 names none, and has those that no other line has.
+/// A line is `ID:CONTROLLERS:PATH`. Version 2's line names none, and stands for every controller that no
+/// other line names.
 Membership membership_in(std::string_view lines, std::string_view controller) {
     Membership found;
     for (std::string_view line : split(lines, "\n")) {

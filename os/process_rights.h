@@ -7,10 +7,9 @@
 #include "os/error.h"
 #include "os/process_status.h"
 
-namespace perf_java {
-
 /// Why the kernel keeps a process, or a system call, from this program. It answers every such case with the
 /// same two error numbers, and only some are cured by sudo. Each cause is a clause, to follow a colon.
+namespace perf_java {
 
 /// A number under /proc/sys/kernel, such as "yama/ptrace_scope".
 std::optional<int> kernel_setting(const std::string& name);

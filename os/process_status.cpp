@@ -57,6 +57,7 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     if (status.empty() || name_end == std::string::npos) {
         return std::nullopt;
     }
+    // Index 0 is field 3 of /proc/PID/stat in proc(5).
     const auto after_name = split(std::string_view{stat}.substr(name_end + 1), " ");
     const auto pids = status_field(status, "NSpid");
 

@@ -15,8 +15,8 @@ std::atomic<std::chrono::nanoseconds> first_request_time;
 
 }  // namespace
 
-void catch_stop_requests(bool yields_to_a_second) {
-    second_request_ends = yields_to_a_second;
+void catch_stop_requests(bool second_signal_ends) {
+    second_request_ends = second_signal_ends;
     struct sigaction action{};
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     action.sa_sigaction = [](int caught, siginfo_t* info, void*) {

@@ -3,8 +3,8 @@
 namespace perf_java {
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP ask for a stop and do not end the program.
-/// With `yields_to_a_second`, one that comes two seconds or more after the first does end it.
-void catch_stop_requests(bool yields_to_a_second = false);
+/// With `second_signal_ends`, a signal that comes two seconds or more after the first does end it.
+void catch_stop_requests(bool second_signal_ends = false);
 
 /// The signal that asked for a stop, or 0.
 int stop_request();
