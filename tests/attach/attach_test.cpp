@@ -1,3 +1,5 @@
+#include "attach/load/attach.h"
+
 #include <gmock/gmock.h>
 
 #include <map>
@@ -5,7 +7,6 @@
 #include "attach/find/container.h"
 #include "attach/find/jvm_counters.h"
 #include "attach/find/jvm_release.h"
-#include "attach/load/attach_reply.h"
 #include "attach/load/tmp_folder.h"
 #include "attach/map/jcmd_map.h"
 #include "hotspot/java_command.h"

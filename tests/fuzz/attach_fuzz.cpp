@@ -6,7 +6,7 @@
 #include "attach/find/container.h"
 #include "attach/find/jvm_counters.h"
 #include "attach/find/jvm_release.h"
-#include "attach/load/attach_reply.h"
+#include "attach/load/attach.h"
 #include "attach/map/jcmd_map.h"
 #include "hotspot/java_command.h"
 #include "os/text.h"
