@@ -85,7 +85,8 @@ BlockHeader BlobReader::parse(uint64_t block, std::string_view bytes) {
 }
 
 bool BlobReader::is_entrant(std::string_view bytes) const {
-    // not_installed is -1 and in_use is 0, and later states are positive (code/compiledMethod.hpp).
+    // not_installed is -1 and in_use is 0, and later states are positive (code/compiledMethod.hpp up to
+    // JDK 21).
     return int8_t(vm_.layout.blob.state.from(after_block_header(bytes))) <= 0;
 }
 

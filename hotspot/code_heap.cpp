@@ -35,7 +35,8 @@ std::vector<CodeHeap> read_code_heaps(const Memory& memory, const HeapLayout& la
                             .end = bound(layout.memory, layout.space_high),
                             .log2_segment_size = int(layout.log2_segment_size.from(bytes)),
                             .segment_map = bound(layout.segment_map, layout.space_low)};
-        // A heap that is half built or garbage is left out. JDK 8's CodeCacheSegmentSize, for one, is 64.
+        // Leave out a heap that is half built, or garbage. A segment has CodeCacheSegmentSize bytes, such
+        // as 64.
         if (heap.begin < heap.end && heap.end - heap.begin <= largest_code_cache &&
             heap.log2_segment_size >= 5 && heap.log2_segment_size <= 12) {
             heaps.push_back(heap);

@@ -12,8 +12,8 @@ namespace perf_java::hotspot {
 constexpr uint64_t largest_code_cache = uint64_t{2} << 30;
 
 /// One part of the code cache. Its segment map has a byte for each segment, and 0 where a block starts
-/// (CodeHeap::mark_segmap_as_used in memory/heap.cpp).
-/// Free blocks are there too, so the map does not change when a block is freed or taken whole.
+/// (CodeHeap::mark_segmap_as_used in memory/heap.cpp). Free blocks are there too, so the map does not change
+/// when a block is freed or taken whole.
 struct CodeHeap {
     uint64_t begin = 0;
     /// The end of the memory that is committed so far.

@@ -19,7 +19,7 @@ constexpr auto kept_history = 10s;
 /// Code that has had no sample for this long before it was freed was not running at the end.
 constexpr auto idle_time = 2s;
 constexpr size_t most_recently_changed = 48;
-/// A scan reads one more header in turn for each such time since the last. One takes half a microsecond.
+/// Scans read the other headers in turn, one for each 200 us that have passed. One takes half a microsecond.
 constexpr auto time_per_block_in_turn = 200us;
 /// More than the largest code cache holds. A segment map of garbage could name thirty times as many.
 constexpr size_t most_blocks = 2 << 20;

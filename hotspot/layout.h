@@ -11,8 +11,8 @@
 /// offsets into pointers. So each is looked up in VmStructs under all the names that it has had. Which fields
 /// exist decides how they are read. The version cannot, since JDK 8's HotSpot calls itself 25.
 ///
-/// Files that are cited here and in attach/ lie in OpenJDK's src/hotspot/share, unless they begin with cpu/
-/// or os/.
+/// Files that are cited here and in attach/ lie in OpenJDK's src/hotspot/share, or in src/hotspot if
+/// they begin with cpu/ or os/.
 namespace perf_java::hotspot {
 
 /// An address that a blob's header gives: a pointer, or else the blob's own address, plus up to two offsets.

@@ -42,9 +42,8 @@ struct Scopes {
 /// none.
 ///
 /// A scope there starts with three numbers: its caller's offset or 0, its method's index from 1, and its
-/// bytecode index plus 1 (ScopeDesc::decode_body in code/scopeDesc.cpp).
-/// Records that are out of order or whose chain makes no sense are left out. Time and
-/// memory are linear in the input.
+/// bytecode index plus 1 (ScopeDesc::decode_body in code/scopeDesc.cpp). Records that are out of order or
+/// whose chain makes no sense are left out. Time and memory are linear in the input.
 Scopes decode_scopes(std::span<const ScopeRecord> raw_records, std::string_view bytes,
                      bool numbers_skip_zero);
 

@@ -157,7 +157,7 @@ bool is_running(const Jvm& jvm) {
 
 // HotSpot catches SIGQUIT before it can act on it, and later deletes any attach socket that it finds. It
 // starts the service thread after both, and sets createVmEndTime last (Threads::create_vm). A JVM that waits
-// for a debugger or a -javaagent has only the thread, and can be attached to.
+// for a debugger or a -javaagent is ready, though not finished.
 bool has_started(const Jvm& jvm) {
     using namespace std::chrono_literals;
     const JvmCounters counters = read_counters(jvm);

@@ -132,7 +132,7 @@ Error agents_are_refused(const Jvm& jvm) {
 }
 
 std::optional<AgentStatus> agent_status_in(const AttachReply& reply) {
-    // Newer JDKs say so themselves, and do not call the agent.
+    // A newer JDK that is still starting refuses by itself, and does not call the agent.
     if (contains(reply.text, "only permitted in the live phase")) {
         return AgentStatus::not_live;
     }
