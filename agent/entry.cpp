@@ -29,7 +29,7 @@ void print_start_up_problem(const std::string& problem) {
     write_whole(STDERR_FILENO, "libperfmap.so: " + clean_name(problem) + '\n');
 }
 
-void JNICALL on_jvm_start(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/) {
+void on_jvm_start(JNIEnv* jni) {
     if (const std::optional<AgentRequest>& request = start_up.follow) {
         const Outcome failure = ask_agent_thread(jni, *request, longest_wait_at_start);
         if (failure && parse_agent_options(request->options).folder != AgentOptions{}.folder) {
@@ -45,7 +45,7 @@ void JNICALL on_jvm_start(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/) {
     }
 }
 
-void JNICALL on_jvm_exit(jvmtiEnv* /*env*/, JNIEnv* jni) {
+void on_jvm_exit(JNIEnv* jni) {
     if (agent_thread_runs()) {
         ask_agent_thread(jni, {.verb = Verb::jvm_exit}, longest_wait_at_exit);
     }
@@ -61,9 +61,11 @@ AgentStatus set_up_jvmti(JavaVM* jvm) {
         return result == JNI_EDETACHED ? AgentStatus::not_live : AgentStatus::refused;
     }
     constexpr jvmtiCapabilities names{.can_get_source_file_name = 1, .can_get_line_numbers = 1};
-    jvmtiEventCallbacks callbacks{.VMInit = on_jvm_start, .VMDeath = on_jvm_exit};
-    for (const Topic topic : all_topics) {
-        source_of(topic).install(callbacks);
+    jvmtiEventCallbacks callbacks{
+        .VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { run_guarded([&] { on_jvm_start(jni); }); },
+        .VMDeath = [](jvmtiEnv*, JNIEnv* jni) { run_guarded([&] { on_jvm_exit(jni); }); }};
+    for (EventSource* source : event_sources()) {
+        source->install(callbacks);
     }
     java_vm = jvm;
     jvmti = env;
@@ -161,12 +163,10 @@ AgentStatus load_on_attach(JavaVM* jvm, std::string_view text) {
 
 jint enter(JavaVM* jvm, const char* options, bool is_start_up) {
     const std::string_view text = options != nullptr ? options : "";
-    if (is_start_up) {
-        // Any other result would stop the JVM.
-        load_at_start(jvm, text);
-        return JNI_OK;
-    }
-    return static_cast<jint>(load_on_attach(jvm, text));
+    // At start-up any other result would stop the JVM.
+    AgentStatus status = is_start_up ? AgentStatus::ok : AgentStatus::refused;
+    run_guarded([&] { is_start_up ? load_at_start(jvm, text) : void(status = load_on_attach(jvm, text)); });
+    return static_cast<jint>(status);
 }
 
 /// A JVM may have this library under several paths. The first copy that speaks our protocol serves for all.

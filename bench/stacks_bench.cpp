@@ -86,16 +86,16 @@ void time_unwinding() {
     JvmUnwinder unwinder{memory};
 
     std::vector<Snapshot> snapshots;
-    RecordingHeader header;
+    SampledHost host;
+    RecordingHeader header{host};
     const auto keep = [&](const PerfRecord& record) {
         const auto sample =
             record.type == PERF_RECORD_SAMPLE ? parse_sample(record, *header.event_of(record)) : std::nullopt;
-        const auto registers =
-            sample ? registers_from_perf(sample->event->attr.sample_regs_user, sample->registers)
-                   : std::nullopt;
-        if (registers) {
+        if (sample && !sample->registers.empty()) {
             snapshots.push_back(
-                {std::chrono::nanoseconds{sample->time}, *registers, std::string{sample->stack}});
+                {std::chrono::nanoseconds{sample->time},
+                 *native_arch()->registers_from_perf(sample->event->attr.sample_regs_user, sample->registers),
+                 std::string{sample->stack}});
         }
     };
     const Finished perf = run_program({"perf", "record", "-e", "cpu-clock", "-F", "999", "-k",
@@ -108,7 +108,9 @@ void time_unwinding() {
     const auto unwind_all = [&] {
         frames = 0;
         for (const Snapshot& snapshot : snapshots) {
-            frames += unwinder.unwind(snapshot.time, snapshot.registers, snapshot.stack).frames.size();
+            frames +=
+                unwinder.unwind(snapshot.time, snapshot.registers, {snapshot.registers.sp, snapshot.stack})
+                    .frames.size();
         }
     };
     unwind_all();

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "bench/harness.h"
-#include "formats/write_profile.h"
+#include "formats/format.h"
 #include "os/error.h"
 #include "os/text.h"
 

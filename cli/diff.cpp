@@ -1,4 +1,5 @@
-#include "formats/text/diff.h"
+
+#include <fmt/core.h>
 
 #include "cli/command.h"
 #include "cli/output_flags.h"
@@ -53,22 +54,29 @@ int diff(Arguments arguments) {
     const std::vector<Output> outputs =
         checked_outputs(output_paths.empty() ? std::vector<std::string>{"-"} : output_paths, format);
     for (const Output& output : outputs) {
-        check_diff_output(output);
+        if (output.format->write_diff == nullptr) {
+            throw UsageError{fmt::format("The format of {} cannot hold a comparison", output.path),
+                             "Write .txt, .svg, .html or .folded."};
+        }
     }
     check_inputs_are_kept(*paths, outputs);
 
     const Filter& filter = filter_flags.filter();
     read_options.detail = filter.detail();
-    read_options.naming.raw_names = filter.raw_names;
+
     const NamedProfile before = read_side(paths->front(), read_options, filter);
     const NamedProfile after = read_side(paths->back(), read_options, filter);
     check_same_unit(before, after, "compare");
+    spell(before.profile, filter.spelling, &after.profile);
+    spell(after.profile, filter.spelling, &before.profile);
     if (is_absolute && after.profile.metrics()[0].unit == "samples" &&
         rates_differ(before.profile.info, after.profile.info)) {
         print_warning(different_rates_warning);
     }
     for (const Output& output : outputs) {
-        write_diff(before, after, output, options);
+        OutputFile file{output.path};
+        output.format->write_diff(before, after, options, file);
+        file.commit();
     }
     return 0;
 }

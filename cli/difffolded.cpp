@@ -9,7 +9,7 @@
 namespace perf_java {
 namespace {
 
-std::string with_masked_addresses(std::string_view name, FrameKind /*kind*/) {
+std::string with_masked_addresses(std::string_view name) {
     std::string masked;
     for (size_t start = name.find("0x"); start != std::string_view::npos; start = name.find("0x")) {
         const size_t end = std::min(name.find_first_not_of("0123456789abcdefABCDEF", start + 2), name.size());
@@ -35,15 +35,17 @@ int difffolded(Arguments arguments) {
     if (paths->size() != 2) {
         throw UsageError{"difffolded needs two files", "Usage: perf-java difffolded [-n] [-s] BEFORE AFTER"};
     }
-    const ReadOptions options{.naming = {.spelling = Spelling::script}};
+    const ReadOptions options{.script = ScriptStyle{}};
     const NamedProfile before{paths->front(), read_and_warn({paths->front()}, options)};
     const NamedProfile after{paths->back(), read_and_warn({paths->back()}, options)};
     check_same_unit(before, after, "compare");
 
-    const Copier::Rename rename = masks_addresses ? Copier::Rename{with_masked_addresses} : nullptr;
+    Profile both = compared(before.profile, after.profile, normalize);
+    for (FrameId id = 0; masks_addresses && id < both.frames().size(); ++id) {
+        both.rename(id, with_masked_addresses(both.name(id)));
+    }
     OutputFile output{"-"};
-    write_folded(compared(before.profile, after.profile, normalize, 0, rename), {.has_baseline = true},
-                 output);
+    write_folded(both, {.has_baseline = true}, output);
     output.commit();
     return 0;
 }

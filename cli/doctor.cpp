@@ -191,8 +191,9 @@ void check_jvm(Findings& findings, const Jvm& jvm) {
         findings.problem("Its code cannot be named, neither from outside nor by attaching", no_memory->fix());
     }
     // The agent can lend the memory of a JVM whose mappings are open to the caller.
-    check_jvm_flags(findings, jvm,
-                    can_unwind_snapshots && (!no_memory || (!jvm.root.empty() && !agent_obstacle(jvm))));
+    check_jvm_flags(
+        findings, jvm,
+        (native_arch() != nullptr) && (!no_memory || (!jvm.root.empty() && !agent_obstacle(jvm))));
 }
 
 int doctor(Arguments arguments) {

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/output_flags.h"
 #include "cli/record_outputs.h"
-#include "formats/pprof/read.h"
+#include "formats/read_profiles.h"
 #include "os/status.h"
 #include "os/text.h"
 #include "record/background.h"
@@ -28,7 +28,7 @@ int collect_recording(Arguments arguments, const std::string& request, const std
     outputs.prepare(fmt::format("profile-{}.html", background.pid()));
     std::vector<std::string> paths;
     for (const Output& output : outputs.outputs()) {
-        if (output.format == Format::perf_data) {
+        if (output.is_perf_data()) {
             throw UsageError{"A background recording keeps no perf.data",
                              "Write .pb.gz, or use `perf-java record -o FILE.data`."};
         }
@@ -39,7 +39,7 @@ int collect_recording(Arguments arguments, const std::string& request, const std
         background.throw_absent();
     }
     Input input{goes_on ? background.dump_path() : background.profile_path()};
-    const Profile profile = read_pprof(input, outputs.detail());
+    const Profile profile = read_profile(input, {.detail = outputs.detail()});
     try {
         outputs.write(profile);
     } catch (const Error& error) {

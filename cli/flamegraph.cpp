@@ -123,12 +123,12 @@ int flamegraph(Arguments arguments) {
         svg.kept_colours = &kept_colours;
     }
 
-    const Profile profile = read_and_warn(
-        *paths, {.detail = svg.tree.keep_order ? Detail::order : Detail::totals,
-                 .naming = {.spelling = Spelling::script, .mark_kernel = true, .mark_jit = true},
-                 .counts = !given.differential           ? FoldedCounts::either
-                           : given.differential == "yes" ? FoldedCounts::two
-                                                         : FoldedCounts::one});
+    const Profile profile =
+        read_and_warn(*paths, {.detail = svg.tree.keep_order ? Detail::order : Detail::totals,
+                               .script = ScriptStyle{.mark_kernel = true, .mark_jit = true},
+                               .counts = !given.differential           ? FoldedCounts::either
+                                         : given.differential == "yes" ? FoldedCounts::two
+                                                                       : FoldedCounts::one});
     const Metric& metric = profile.metrics()[0];
     svg.tree.has_baseline = profile.metrics().size() == 2 && profile.metrics()[1].name == "before";
     svg.count_name = svg.count_name.value_or(metric.unit);

@@ -43,11 +43,13 @@ FilterFlags::FilterFlags(Flags& flags) {
         .add("from", "TIME", from_, "Drop what is earlier, counted from the start: 2.5, 500ms, 3m.")
         .add("to", "TIME", to_, "Drop what is this late or later.")
         .add("metric", "NAME", filter_.metric, "Weigh by this, such as cpu or alloc_objects.")
-        .add("raw-names", filter_.raw_names, "Keep the counters and addresses in lambdas' names.")
+        .add("raw-names", filter_.spelling.raw,
+             "Keep the counters and addresses in generated classes' names.")
         .add("group-threads", filter_.group_threads, "Merge threads that differ in their last number.");
 }
 
-void FilterFlags::prepare() {
+void FilterFlags::prepare(const std::optional<MapOptions>& map) {
+    filter_.spelling.map = map;
     filter_.from = parse_offset(from_, "--from");
     filter_.to = parse_offset(to_, "--to");
     check_filter(filter_);
@@ -98,8 +100,8 @@ OutputFlags::OutputFlags(Flags& flags) : filter_flags_{(add_output_flags(flags, 
         .add("min-percent", "N", options_.view.min_percent, "Trees leave out what is smaller (0.5).");
 }
 
-void OutputFlags::prepare(const std::string& default_path) {
-    filter_flags_.prepare();
+void OutputFlags::prepare(const std::string& default_path, const std::optional<MapOptions>& map) {
+    filter_flags_.prepare(map);
     if (!options_.view.method.empty()) {
         const Pattern trial{options_.view.method, "--method"};
         view_ = view_.empty() ? "callers" : view_;
@@ -117,7 +119,7 @@ void OutputFlags::prepare(const std::string& default_path) {
     }
     outputs_ = checked_outputs(paths_, format_);
     // A view that was asked for must show up somewhere.
-    if (!view_.empty() && std::ranges::count(outputs_, Format::text, &Output::format) == 0) {
+    if (!view_.empty() && std::ranges::none_of(outputs_, &Output::is_text)) {
         if (std::ranges::count(paths_, "-") > 0) {
             throw UsageError{"--view is for text, and stdout has another format",
                              "Add -o FILE.txt, or drop --view."};
@@ -129,7 +131,7 @@ void OutputFlags::prepare(const std::string& default_path) {
 Detail OutputFlags::detail() const {
     Detail detail = filter().detail();
     for (const Output& output : outputs_) {
-        detail = std::max(detail, output.detail());
+        detail = std::max(detail, output.format->detail);
     }
     return detail;
 }
@@ -139,10 +141,9 @@ void OutputFlags::write(const Profile& profile) const {
         print_warning(warning);
     }
     const std::optional<Profile> narrowed = filtered(profile, filter());
+    spell(profile, filter().spelling);
     for (const Output& output : outputs_) {
-        if (output.format != Format::perf_data) {
-            write_profile(narrowed ? *narrowed : profile, output, options_);
-        }
+        write_profile(narrowed ? *narrowed : profile, output, options_);
     }
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/write_profile.h"
+#include "formats/format.h"
 #include "os/flags.h"
 #include "profile/filter.h"
 
@@ -18,7 +18,7 @@ public:
     FilterFlags& operator=(const FilterFlags&) = delete;
 
     /// Checks the flags, once they are parsed.
-    void prepare();
+    void prepare(const std::optional<MapOptions>& map = {});
     const Filter& filter() const { return filter_; }
 
 private:
@@ -52,8 +52,8 @@ public:
     OutputFlags& operator=(const OutputFlags&) = delete;
 
     /// Checks the flags and that every output can be written. Without -o the output is `default_path`,
-    /// or stdout if --view or --format was given.
-    void prepare(const std::string& default_path = "-");
+    /// or stdout if --view or --format was given. `map` is as in Spelling.
+    void prepare(const std::string& default_path = "-", const std::optional<MapOptions>& map = {});
 
     const std::vector<Output>& outputs() const { return outputs_; }
     const Filter& filter() const { return filter_flags_.filter(); }
@@ -61,7 +61,7 @@ public:
     /// How much of each sample the outputs and the filter need.
     Detail detail() const;
 
-    /// Prints the profile's warnings, filters it, and writes every output but those in Format::perf_data.
+    /// Prints the profile's warnings, filters and spells it, and writes every output.
     void write(const Profile& profile) const;
 
 private:

@@ -9,8 +9,7 @@
 #include "os/stop_request.h"
 #include "record/command_recording.h"
 #include "record/every_jvm.h"
-#include "record/samplers/agent/agent_events.h"
-#include "record/samplers/perf/perf_program.h"
+#include "record/samplers/samplers.h"
 
 namespace perf_java {
 namespace {
@@ -56,8 +55,8 @@ int record_one_jvm(const RecordJob& job, const std::string& name) {
 }
 
 int record_all_jvms(const RecordJob& job) {
-    if (!is_agent_event(job.options.event)) {
-        need_perf();
+    if (!job.options.is_agent_event()) {
+        sampler_for(job.options);
     }
     catch_stop_requests(true);
     const Schedule schedule = job.schedule_from_now();
@@ -109,7 +108,7 @@ int record(Arguments arguments) {
                          "`perf-java list` shows the JVMs."};
     }
     const RecordJob job{record_flags.options(), record_flags.duration(), outputs};
-    outputs.prepare(names->empty() ? "profile" : "profile-%p", all);
+    outputs.prepare(names->empty() ? "profile" : "profile-%p", all, job.options.map_options);
     if (all) {
         return record_all_jvms(job);
     }

@@ -9,8 +9,6 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "record/samplers/agent/agent_events.h"
-#include "record/samplers/perf/off_cpu.h"
 #include "record/samplers/perf/perf_flags.h"
 #include "stacks/unwind/arch.h"
 
@@ -24,16 +22,12 @@ StackMode parse_stack_mode(const std::optional<std::string>& flag) {
         throw UsageError{fmt::format("{} is '{}'", flag ? "--stacks" : "PERF_JAVA_STACKS", text),
                          "Use auto, full or fp."};
     }
-    if (text == "full" && !can_unwind_snapshots) {
+    if (text == "full" && native_arch() == nullptr) {
         throw UsageError{"Full stacks need an x86-64 processor", "Use auto or fp."};
     }
     return text == "auto"   ? StackMode::automatic
            : text == "full" ? StackMode::full
                             : StackMode::frame_pointers;
-}
-
-bool is_own_event(std::string_view event) {
-    return event == "cpu" || is_off_cpu_event(event) || is_agent_event(event);
 }
 
 uint64_t parse_interval(const std::string& text) {
@@ -80,8 +74,7 @@ RecordFlags::RecordFlags(Flags& flags) {
              "For alloc: keep only the objects that survive. This forces one full collection, and so one "
              "pause, "
              "at the end.")
-        .add("map-options", "LIST", options_.map_options,
-             "Spell Java frames as a map with these options does.")
+        .add("map-options", "LIST", map_options_, "Spell Java frames as a map with these options does.")
         .add("perf-flag", "WORD", options_.perf_arguments, "Pass one word to `perf record`. Repeatable.");
 }
 
@@ -98,7 +91,8 @@ RecordOptions RecordFlags::options() const {
     }
     // perf itself takes a list, but it knows none of ours.
     if (const auto listed = split(options.event, ",");
-        listed.size() > 1 && std::ranges::any_of(listed, is_own_event)) {
+        listed.size() > 1 &&
+        std::ranges::any_of(listed, [](std::string_view name) { return event_named(name).name == name; })) {
         only_event({listed.begin(), listed.end()});
     }
     if (options.frequency_hz < 1 || options.frequency_hz > 100'000) {
@@ -111,14 +105,15 @@ RecordOptions RecordFlags::options() const {
     if (agent_ && no_agent_) {
         throw UsageError{"--agent and --no-agent contradict each other", "Give one of them."};
     }
-    if (no_agent_ && is_agent_event(options.event)) {
+    if (no_agent_ && options.is_agent_event()) {
         throw UsageError{fmt::format("Only the agent can record {}", options.event), "Leave out --no-agent."};
     }
-    if ((options.live || interval_) && options.event != "alloc") {
+    if ((options.live || interval_) && event_named(options.event).weighing != Weighing::allocation) {
         throw UsageError{"--live and --interval are for allocations", "Add -e alloc."};
     }
     options.use_agent = agent_ || no_agent_ ? std::optional{agent_} : std::nullopt;
     options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;
+    options.map_options = map_options_ ? std::optional{parse_map_options(*map_options_)} : std::nullopt;
     options.stacks = parse_stack_mode(stacks_);
     if (user.call_graph) {
         options.stacks =

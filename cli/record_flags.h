@@ -26,6 +26,7 @@ private:
     std::optional<std::string> duration_;
     std::optional<std::string> stacks_;
     std::optional<std::string> interval_;
+    std::optional<std::string> map_options_;
     bool agent_ = false;
     bool no_agent_ = false;
 };

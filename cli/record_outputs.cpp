@@ -10,10 +10,9 @@
 #include "os/output_file.h"
 #include "os/status.h"
 #include "os/text.h"
+#include "profile/merge.h"
 #include "profile/units.h"
-#include "record/combine.h"
 #include "record/output_pattern.h"
-#include "record/samplers/agent/agent_events.h"
 
 namespace perf_java {
 namespace {
@@ -26,8 +25,9 @@ bool is_stream(const Output& output) {
 Error after_keeping(const Profile& profile, pid_t pid, const Error& failure) {
     const std::string path = expand_pattern("/tmp/perf-java-%p-%t.pb.gz", pid, std::time(nullptr));
     try {
+        spell(profile, {.raw = true});
         OutputFile file{path, 0600};
-        write_pprof(profile, file);
+        write_pprof(profile, {}, file);
         file.commit();
     } catch (const Error&) {
         return failure;
@@ -63,7 +63,7 @@ Error no_samples_error(const Profile& profile, const std::string& subject) {
             fmt::format("No sampled object of {} survived the collection, so no leak shows", subject),
             "For a slower leak, record for longer or lower --interval. For the garbage, drop --live."};
     }
-    const bool is_cpu = event.empty() || event.starts_with("cpu");
+    const bool is_cpu = event_named(event).weighing == Weighing::cpu_time;
     return Error{fmt::format("The recording of {} has no samples", subject),
                  is_cpu ? "It was idle, or ended at once. Record for longer or under load, or use -e wall."
                         : fmt::format("No {} event was seen. Record for longer, or under load.", event)};
@@ -80,7 +80,8 @@ RecordOutputs::RecordOutputs(Flags& flags) : flags_{flags} {
              "A curl config file, with the credentials for --push.");
 }
 
-void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms) {
+void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms,
+                            const std::optional<MapOptions>& map) {
     has_many_jvms_ = has_many_jvms;
     every_ = parse_period(every_text_, "--every");
     if (every_ && *every_ < std::chrono::seconds{1}) {
@@ -92,7 +93,10 @@ void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms)
     if (push_.url.empty() && (!push_.labels.empty() || !push_.curl_config.empty())) {
         throw UsageError{"--label and --push-config are for --push", "Add --push URL."};
     }
-    flags_.prepare(!push_.url.empty() ? "/dev/null" : every_ ? "profile-%p-%t.html" : default_stem + ".html");
+    flags_.prepare(!push_.url.empty() ? "/dev/null"
+                   : every_           ? "profile-%p-%t.html"
+                                      : default_stem + ".html",
+                   map);
     std::ranges::copy_if(flags_.outputs(), std::back_inserter(outputs_), [&](const Output& output) {
         return push_.url.empty() || output.path != "/dev/null";
     });
@@ -106,11 +110,11 @@ void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms)
 }
 
 void RecordOutputs::check_patterns() const {
-    if (std::ranges::count(outputs_, Format::perf_data, &Output::format) > 1) {
+    if (std::ranges::count_if(outputs_, &Output::is_perf_data) > 1) {
         throw UsageError{"Only one output can be a perf.data", "Copy it afterwards."};
     }
     for (const Output& output : outputs_) {
-        const bool is_data = output.format == Format::perf_data;
+        const bool is_data = output.is_perf_data();
         if (is_data && (every_ || is_stream(output))) {
             throw UsageError{"A perf.data is one file for the whole recording, with its symbols beside it",
                              "Give it a file's name and leave out --every, or write .pb.gz."};
@@ -128,10 +132,10 @@ void RecordOutputs::check_patterns() const {
 
 RecordOptions RecordOutputs::fitted(RecordOptions options, const Jvm& jvm, const Schedule& schedule) const {
     options.detail = flags_.detail();
-    options.raw_names = flags_.filter().raw_names;
-    const auto data = std::ranges::find(outputs_, Format::perf_data, &Output::format);
+
+    const auto data = std::ranges::find_if(outputs_, &Output::is_perf_data);
     if (data != outputs_.end()) {
-        if (is_agent_event(options.event)) {
+        if (options.is_agent_event()) {
             throw UsageError{fmt::format("perf does not record {}, so there is no perf.data", options.event),
                              "Keep the profile with -o FILE.pb.gz."};
         }
@@ -144,16 +148,22 @@ bool RecordOutputs::is_shared(const Output& output) const {
     return has_many_jvms_ && !every_ && !pattern_has_pid(output.path);
 }
 
-void RecordOutputs::write(const Delivery& delivery, bool shared) {
+/// Without a JVM, to the outputs that all JVMs share.
+void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
+    const bool shared = jvm == nullptr;
     const Profile& profile = delivery.profile;
     const std::optional<Profile> narrowed = filtered(profile, flags_.filter());
+    spell(profile, flags_.filter().spelling);
+    if (pusher_ && !shared) {
+        pusher_->push(narrowed ? *narrowed : profile, *jvm);
+    }
     std::vector<std::string> paths;
     for (Output output : outputs_) {
-        if (is_shared(output) != shared || (output.format == Format::perf_data && delivery.data_failure)) {
+        if (is_shared(output) != shared || (output.is_perf_data() && delivery.data_failure)) {
             continue;
         }
         output.path = expand_pattern(output.path, delivery.pid, delivery.date);
-        if (output.format != Format::perf_data) {
+        if (!output.is_perf_data()) {
             write_profile(narrowed ? *narrowed : profile, output, flags_.write_options());
         }
         paths.push_back(output.path == "-" ? "the standard output" : output.path);
@@ -202,12 +212,9 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
     has_samples_ = true;
 
     try {
-        if (pusher_) {
-            const std::optional<Profile> narrowed = filtered(profile, flags_.filter());
-            pusher_->push(narrowed ? *narrowed : profile, jvm);
-        }
-        if (!std::ranges::all_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
-            write(delivery, false);
+        if (pusher_ ||
+            !std::ranges::all_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
+            write(delivery, &jvm);
         }
     } catch (const Error& error) {
         has_failed_ = true;
@@ -231,7 +238,7 @@ bool RecordOutputs::finish(const Schedule& schedule) {
     if (shared_) {
         const Delivery all{.profile = std::move(*shared_), .date = schedule.date_of(0)};
         try {
-            write(all, true);
+            write(all, nullptr);
         } catch (const Error& error) {
             throw after_keeping(all.profile, getpid(), error);
         }

@@ -32,7 +32,7 @@ public:
 
     /// Checks the flags and that every output can be written. `default_stem` names the page that is written
     /// when nothing else was asked for.
-    void prepare(const std::string& default_stem, bool has_many_jvms);
+    void prepare(const std::string& default_stem, bool has_many_jvms, const std::optional<MapOptions>& map);
 
     std::optional<std::chrono::nanoseconds> every() const { return every_; }
     /// Adds what the outputs need of the recorder.
@@ -49,7 +49,7 @@ public:
 
 private:
     bool is_shared(const Output& output) const;
-    void write(const Delivery& delivery, bool shared);
+    void write(const Delivery& delivery, const Jvm* jvm);
     void check_patterns() const;
 
     OutputFlags flags_;

@@ -25,13 +25,13 @@ int report(Arguments arguments) {
     }
     options.event = only_event(events).value_or("");
     outputs.prepare();
-    if (std::ranges::count(outputs.outputs(), Format::perf_data, &Output::format) > 0) {
+    if (std::ranges::count_if(outputs.outputs(), &Output::is_perf_data) > 0) {
         throw UsageError{"Only `perf-java record` can write a perf.data",
                          "To keep a profile, write a .pb.gz."};
     }
     check_inputs_are_kept(*paths, outputs.outputs());
     options.detail = outputs.detail();
-    options.naming.raw_names = outputs.filter().raw_names;
+
     outputs.write(read_profiles(*paths, options));
     return 0;
 }

@@ -30,7 +30,8 @@ size_t collapsed_metric(const Profile& profile, bool counts_samples) {
 }
 
 int stackcollapse(Arguments arguments) {
-    ReadOptions options{.naming = {.spelling = Spelling::script}};
+    ReadOptions options;
+    ScriptStyle& style = options.script.emplace();
     bool with_pid = false;
     bool with_tid = false;
     bool marks_all = false;
@@ -41,13 +42,13 @@ int stackcollapse(Arguments arguments) {
         "stackcollapse-perf.pl and stackcollapse.pl do. Reads stdin if there is no file."};
     flags.add("pid", with_pid, "Put the pid after the thread's name.")
         .add("tid", with_tid, "Put the pid and the tid after it.")
-        .add("kernel", options.naming.mark_kernel, "Mark kernel frames with _[k].")
-        .add("jit", options.naming.mark_jit, "Mark JIT frames with _[j].")
+        .add("kernel", style.mark_kernel, "Mark kernel frames with _[k].")
+        .add("jit", style.mark_jit, "Mark JIT frames with _[j].")
         .add("all", marks_all, "Both of those.")
-        .add("addrs", options.naming.addresses, "Show the addresses that have no name.")
-        .add("inline", options.naming.native_inlines, "Expand inlined native calls, from debug information.")
-        .add("context", options.naming.inline_context, "With --inline, add the source file and line.")
-        .add("srcline", options.source_lines, "Add the rows of `perf script -F +srcline` to the names.")
+        .add("addrs", style.addresses, "Show the addresses that have no name.")
+        .add("inline", style.native_inlines, "Expand inlined native calls, from debug information.")
+        .add("context", style.inline_context, "With --inline, add the source file and line.")
+        .add("srcline", style.source_lines, "Add the rows of `perf script -F +srcline` to the names.")
         .add("event-filter", "EVENT", options.event, "Keep this event, not the first.")
         .add("samples", counts_samples, "Count samples, not their periods.")
         .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
@@ -55,8 +56,8 @@ int stackcollapse(Arguments arguments) {
     if (!paths) {
         return 0;
     }
-    options.naming.mark_kernel |= marks_all;
-    options.naming.mark_jit |= marks_all;
+    style.mark_kernel |= marks_all;
+    style.mark_jit |= marks_all;
 
     const Profile profile = read_and_warn(*paths, options);
 

@@ -35,19 +35,25 @@ Fd claim_background(const BackgroundRecording& background) {
     return log;
 }
 
-void save_in_background(const std::string& path, const Jvm& jvm, Profile& profile) {
+/// The names stay raw, so that `dump` and `stop` can choose.
+void save_in_background(const std::string& path, const Jvm& jvm, const RecordOptions& options,
+                        Profile& profile) {
     if (profile.total() == 0) {
         throw no_samples_error(profile, fmt::format("JVM {}", jvm.pid));
     }
     describe_target(profile.info, jvm);
+    const Filter filter{.spelling = {true, options.map_options}};
+    const std::optional<Profile> narrowed = filtered(profile, filter);
+    spell(profile, filter.spelling);
     OutputFile file{path, 0600};
-    write_pprof(profile, file);
+    write_pprof(narrowed ? *narrowed : profile, {}, file);
     file.commit();
 }
 
 /// Returns the request to stop, if that is what ended the recording.
 std::optional<RequestListener::Request> serve_while_recording(const BackgroundRecording& background,
                                                               RequestListener& listener, const Jvm& jvm,
+                                                              const RecordOptions& options,
                                                               Recorder& recorder, const Schedule& schedule) {
     while (recorder.pump() && !schedule.is_over()) {
         auto request = listener.next({});
@@ -58,7 +64,7 @@ std::optional<RequestListener::Request> serve_while_recording(const BackgroundRe
             request->answer_with([&] {
                 if (request->word == "dump") {
                     Profile so_far = recorder.snapshot();
-                    save_in_background(background.dump_path(), jvm, so_far);
+                    save_in_background(background.dump_path(), jvm, options, so_far);
                 }
                 const Profile& profile = recorder.profile();
                 return fmt::format("JVM {} ({}) is being recorded by process {}: {}, {}, {}, {} lost",
@@ -73,12 +79,13 @@ std::optional<RequestListener::Request> serve_while_recording(const BackgroundRe
 
 /// On a full disk, holds on to the profile and tries again at each request, until a signal ends it.
 void save_at_the_end(const BackgroundRecording& background, RequestListener& listener, const Jvm& jvm,
-                     Profile& profile, std::optional<RequestListener::Request> request) {
+                     const RecordOptions& options, Profile& profile,
+                     std::optional<RequestListener::Request> request) {
     for (bool is_first = true; is_first || stop_request() == 0; is_first = false) {
         if (is_first || request) {
             std::optional<Error> failure;
             try {
-                save_in_background(background.profile_path(), jvm, profile);
+                save_in_background(background.profile_path(), jvm, options, profile);
             } catch (const Error& error) {
                 failure =
                     profile.total() == 0
@@ -116,7 +123,7 @@ int start(Arguments arguments) {
     }
     RecordOptions options = record_flags.options();
     options.detail = totals ? Detail::totals : Detail::times;
-    options.raw_names = true;  // `dump` and `stop` tidy them
+
     const auto duration = record_flags.duration();
     const Jvm jvm = find_jvm(only_jvm_name(*names));
     const BackgroundRecording background{jvm.pid};
@@ -134,10 +141,10 @@ int start(Arguments arguments) {
         RequestListener listener{background.socket_path()};
         print_status(fmt::format("`perf-java stop {}` ends it and writes the profile.", jvm.pid));
         detach(log);
-        auto stop = serve_while_recording(background, listener, jvm, *recorder, {duration});
+        auto stop = serve_while_recording(background, listener, jvm, options, *recorder, {duration});
         Profile profile = recorder->finish();
         recorder.reset();
-        save_at_the_end(background, listener, jvm, profile, std::move(stop));
+        save_at_the_end(background, listener, jvm, options, profile, std::move(stop));
     });
 }
 

@@ -12,6 +12,7 @@
 #include "os/fd.h"
 #include "os/status.h"
 #include "os/stop_request.h"
+#include "profile/filter.h"
 #include "record/background.h"
 #include "record/record_loop.h"
 
@@ -21,8 +22,8 @@ namespace {
 /// Feeds a recording to the view, and shows that on the terminal or as snapshots.
 class TopSession {
 public:
-    TopSession(Recorder& recorder, TopView& view, size_t snapshot_rows)
-        : recorder_{recorder}, view_{view}, snapshot_rows_{snapshot_rows} {}
+    TopSession(Recorder& recorder, TopView& view, size_t snapshot_rows, const Spelling& spelling)
+        : recorder_{recorder}, view_{view}, snapshot_rows_{snapshot_rows}, filter_{.spelling = spelling} {}
 
     /// Until the user quits, or the schedule or the JVM ends. Only the last two leave a table behind.
     void run(const Schedule& schedule) {
@@ -56,7 +57,9 @@ private:
             warn_once(warning);
         }
         const std::chrono::nanoseconds now = monotonic_now();
-        view_.add(std::move(stretch), now - std::exchange(stretch_start_, now));
+        std::optional<Profile> narrowed = filtered(stretch, filter_);
+        spell(stretch, filter_.spelling);
+        view_.add(std::move(narrowed ? *narrowed : stretch), now - std::exchange(stretch_start_, now));
     }
 
     /// A warning comes back with each stretch, with other numbers in it.
@@ -102,6 +105,7 @@ private:
     Recorder& recorder_;
     TopView& view_;
     const size_t snapshot_rows_;
+    const Filter filter_;
     std::unique_ptr<Screen> screen_;
     std::chrono::nanoseconds stretch_start_ = monotonic_now();
     /// By their words without numbers.
@@ -148,7 +152,8 @@ int top(Arguments arguments) {
     view.set_title(fmt::format("JVM {} ({}): {}", jvm.pid, jvm.main_class, record_options.event));
     catch_stop_requests();
     const auto recorder = start_recording(jvm, record_options);
-    TopSession{*recorder, view, static_cast<size_t>(limit)}.run({duration, every});
+    TopSession{*recorder, view, static_cast<size_t>(limit), {.map = record_options.map_options}}.run(
+        {duration, every});
     if (!is_running(jvm)) {
         print_note(fmt::format("JVM {} has exited", jvm.pid));
     }

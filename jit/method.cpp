@@ -40,36 +40,6 @@ bool is_shown(char32_t value) {
            (value >= 0xe000 && value != 0xfffe && value != 0xffff);
 }
 
-std::string_view primitive_name(char letter) {
-    constexpr std::string_view letters = "BCDFIJSZV";
-    constexpr std::string_view names[] = {"byte", "char",  "double",  "float", "int",
-                                          "long", "short", "boolean", "void"};
-    const size_t index = letters.find(letter);
-    return index == std::string_view::npos ? std::string_view{} : names[index];
-}
-
-bool consists_of(std::string_view text, std::string_view alphabet) {
-    return !text.empty() && text.find_first_not_of(alphabet) == std::string_view::npos;
-}
-
-/// Up to JDK 14 a hidden class ends in `/1234` or `/0x1234`, and from then on in `.0x1234`.
-std::string_view without_run_numbers(std::string_view name) {
-    constexpr std::string_view digits = "0123456789";
-    if (const size_t cut = name.find_last_of("./+"); cut != std::string_view::npos) {
-        const std::string_view tail = name.substr(cut + 1);
-        if (consists_of(tail, digits) ||
-            (tail.starts_with("0x") && consists_of(tail.substr(2), "0123456789abcdef"))) {
-            name = name.substr(0, cut);
-        }
-    }
-    const size_t counter = name.rfind('$');
-    if (counter != std::string_view::npos && name.substr(0, counter).ends_with("$$Lambda") &&
-        consists_of(name.substr(counter + 1), digits)) {
-        name = name.substr(0, counter);
-    }
-    return name;
-}
-
 }  // namespace
 
 std::string clean_name(std::string_view modified_utf8) {
@@ -102,26 +72,6 @@ std::string clean_name(std::string_view modified_utf8) {
         rest.remove_prefix(is_null ? 2 : 1);
     }
     return clean;
-}
-
-std::string readable_class_name(std::string_view class_signature, bool raw) {
-    const size_t dimensions = std::min(class_signature.find_first_not_of('['), class_signature.size());
-    std::string_view element = class_signature.substr(dimensions);
-    if (element.starts_with('L') && element.ends_with(';')) {
-        element = element.substr(1, element.size() - 2);
-    } else if (element.size() == 1 && !primitive_name(element[0]).empty()) {
-        element = primitive_name(element[0]);
-    }
-    std::string name{raw ? element : without_run_numbers(element)};
-    std::ranges::replace(name, '/', '.');
-    for (size_t i = 0; i < dimensions; ++i) {
-        name += "[]";
-    }
-    return name;
-}
-
-std::string readable_name(const Method& method, bool raw) {
-    return readable_class_name(method.class_signature, raw) + '.' + method.name;
 }
 
 }  // namespace perf_java

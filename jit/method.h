@@ -29,11 +29,4 @@ using MethodRef = std::shared_ptr<const Method>;
 /// characters and invalid bytes become `\xNN`. Clean text is not changed.
 std::string clean_name(std::string_view modified_utf8);
 
-/// "Lcom/ex/F;" as `com.ex.F`, and "[[I" as `int[][]`. Unless `raw`, lambdas and other hidden classes lose
-/// the counter and the address that change with each run: `com.ex.F$$Lambda`.
-std::string readable_class_name(std::string_view class_signature, bool raw = false);
-
-/// `com.shop.Cart.total`
-std::string readable_name(const Method& method, bool raw = false);
-
 }  // namespace perf_java

@@ -87,4 +87,20 @@ bool wait_readable(int fd, std::chrono::nanoseconds timeout) {
     return ready > 0;
 }
 
+std::string_view read_file_part(int fd, uint64_t offset, std::span<char> buffer, std::string_view what) {
+    size_t filled = 0;
+    while (filled < buffer.size()) {
+        const ssize_t size = TEMP_FAILURE_RETRY(
+            pread(fd, buffer.data() + filled, buffer.size() - filled, static_cast<off_t>(offset + filled)));
+        if (size < 0) {
+            throw errno_error(fmt::format("Cannot read {}", what));
+        }
+        if (size == 0) {
+            break;
+        }
+        filled += size;
+    }
+    return {buffer.data(), filled};
+}
+
 }  // namespace perf_java

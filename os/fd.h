@@ -44,6 +44,8 @@ Pipe make_pipe();
 
 /// Returns 0 at the end of the input.
 size_t read_some(int fd, std::span<char> buffer, std::string_view what);
+/// Reads into `buffer` until it is full or the file ends.
+std::string_view read_file_part(int fd, uint64_t offset, std::span<char> buffer, std::string_view what);
 std::string read_to_end(int fd, std::string_view what);
 void write_all(int fd, std::string_view bytes, std::string_view what);
 

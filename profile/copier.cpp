@@ -9,10 +9,10 @@ constexpr uint32_t not_copied = ~uint32_t{0};
 
 }  // namespace
 
-Copier::Copier(const Profile& from, Profile& to, Rename rename)
+Copier::Copier(const StackTables& from, StackTables& to)
     : from_{from},
       to_{to},
-      rename_{std::move(rename)},
+
       frames_(from.frames().size(), not_copied),
       stacks_(from.stacks().size(), not_copied),
       threads_(from.threads().size(), not_copied) {
@@ -22,9 +22,10 @@ Copier::Copier(const Profile& from, Profile& to, Rename rename)
 FrameId Copier::frame(FrameId id) {
     if (frames_[id] == not_copied) {
         Frame frame = from_.frames()[id];
-        frame.name = rename_ ? to_.intern(rename_(from_.name(id), frame.kind)) : to_.intern(from_.name(id));
-        frame.file = to_.intern(from_.text(frame.file));
-        frame.module = to_.intern(from_.text(frame.module));
+        for (TextId* text : {&frame.name, &frame.file, &frame.module, &frame.class_signature, &frame.method,
+                             &frame.descriptor}) {
+            *text = *text == empty_text ? empty_text : to_.intern(from_.text(*text));
+        }
         frames_[id] = to_.intern(frame);
     }
     return frames_[id];

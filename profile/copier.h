@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
 #include <vector>
 
 #include "profile/profile.h"
@@ -11,20 +9,19 @@ namespace perf_java {
 /// Gives the ids in one profile of the stacks and threads of another. It interns only what is asked for.
 class Copier {
 public:
-    using Rename = std::function<std::string(std::string_view name, FrameKind kind)>;
-
-    /// Frames that `rename` gives the same name become one.
-    Copier(const Profile& from, Profile& to, Rename rename = {});
+    Copier(const StackTables& from, StackTables& to);
 
     StackId stack(StackId id);
     ThreadId thread(ThreadId id);
+    Sample sample(const Sample& given) {
+        return {stack(given.stack), thread(given.thread), given.time, given.length};
+    }
 
 private:
     FrameId frame(FrameId id);
 
-    const Profile& from_;
-    Profile& to_;
-    Rename rename_;
+    const StackTables& from_;
+    StackTables& to_;
     std::vector<FrameId> frames_;
     std::vector<StackId> stacks_;
     std::vector<ThreadId> threads_;

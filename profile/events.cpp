@@ -2,35 +2,44 @@
 
 #include <fmt/core.h>
 
-#include "os/error.h"
 #include "os/text.h"
 
 namespace perf_java {
 
-std::vector<Metric> perf_event_metrics(std::string_view event) {
-    const Metric samples{"samples", "samples"};
-    if (event == "offcpu" || event == "wall") {
-        return {{std::string{event}, "nanoseconds"}};
-    }
-    if (is_wanted_event("cpu-clock", event) || is_wanted_event("task-clock", event)) {
-        return {samples, {"cpu", "nanoseconds"}};
-    }
-    const Metric periods{event.empty() ? "period" : canonical_event(event), "events"};
-    const bool is_cpu_time =
-        event.empty() || is_wanted_event("cycles", event) || is_wanted_event("cpu-cycles", event);
-    return is_cpu_time ? std::vector{samples, periods} : std::vector{periods, samples};
+const Event& event_named(std::string_view name) {
+    static const Metric samples{"samples", "samples"};
+    static const Event events[] = {
+        {"cpu", {"cpu-clock", "task-clock"}, Weighing::cpu_time, {samples, {"cpu", "nanoseconds"}}},
+        // An input that does not name its event has perf's default.
+        {"", {"cycles", "cpu-cycles"}, Weighing::cpu_time, {samples, {"", "events"}}},
+        {"offcpu", {}, Weighing::blocked_time, {{"", "nanoseconds"}}},
+        {"wall", {}, Weighing::wall_time, {{"", "nanoseconds"}}},
+        {"alloc",
+         {},
+         Weighing::allocation,
+         {{"alloc_space", "bytes"}, {"alloc_objects", "objects"}},
+         Topic::allocations},
+        {"lock",
+         {},
+         Weighing::monitor_wait,
+         {{"delay", "nanoseconds"}, {"contentions", "events"}},
+         Topic::locks},
+        {"exception", {}, Weighing::occurrence, {{"exceptions", "exceptions"}}, Topic::exceptions},
+        {"", {}, Weighing::period, {{"", "events"}, samples}},
+    };
+    return *std::find_if(std::begin(events), std::end(events) - 1, [&](const Event& event) {
+        return event.name == name || std::ranges::any_of(event.perf_names, [&](auto other) {
+                   return is_wanted_event(other, name);
+               });
+    });
 }
 
-std::string dropped_events_notice(std::string_view kept, const std::vector<std::string>& dropped) {
-    return fmt::format(
-        "Kept the first event, {}, and dropped {}. Choose with -e (for stackcollapse, --event-filter).", kept,
-        join(dropped, ", "));
-}
-
-void throw_no_such_event(std::string_view input, std::string_view wanted,
-                         const std::vector<std::string>& events) {
-    throw Error{fmt::format("There are no samples of the event '{}' in {}", wanted, input),
-                fmt::format("Choose one that it has: {}.", join(events, ", "))};
+std::vector<Metric> metrics_of_event(std::string_view name) {
+    std::vector<Metric> metrics = event_named(name).metrics;
+    for (Metric& metric : metrics) {
+        metric.name = !metric.name.empty() ? metric.name : name.empty() ? "period" : canonical_event(name);
+    }
+    return metrics;
 }
 
 std::string lost_samples_notice(uint64_t count) {

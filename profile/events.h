@@ -1,26 +1,53 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include <optional>
 
 #include "profile/event_name.h"
 #include "profile/profile_info.h"
+#include "protocol/messages.h"
 
-/// What the readers of perf.data and of its text must agree on about perf's events.
 namespace perf_java {
 
-/// The metrics of a perf recording: the samples, and the sum of their periods in the event's unit. The
-/// samples come first for the clocks and cycles, and second for other events. Waits have only their
-/// nanoseconds.
-std::vector<Metric> perf_event_metrics(std::string_view event);
+/// What a sample of an event stands for.
+enum class Weighing : uint8_t {
+    /// Time on a processor. Views count the samples.
+    cpu_time,
+    /// As many occurrences as its period says.
+    period,
+    /// The time from a thread's switch off its processor to its return, unless it could have run on.
+    blocked_time,
+    /// All of a thread's time.
+    wall_time,
+    /// The bytes and objects that the sampling passed over.
+    allocation,
+    /// The time until the sample's Release.
+    monitor_wait,
+    occurrence,
+};
 
-/// The warning for a recording with several events, when the user chose none.
-std::string dropped_events_notice(std::string_view kept, const std::vector<std::string>& dropped);
+/// A row of the event table. All that differs between events is here, and no other code compares their names.
+struct Event {
+    /// What -e calls it. Empty for an event that only perf has a name for.
+    std::string_view name;
+    /// perf's events that measure the same. The first, which is on every machine, is the one to ask it for.
+    std::vector<std::string_view> perf_names;
+    Weighing weighing = Weighing::period;
+    /// One without a name takes the event's.
+    std::vector<Metric> metrics;
+    /// Set if the agent records it. Otherwise a sampler does.
+    std::optional<Topic> topic;
 
-[[noreturn]] void throw_no_such_event(std::string_view input, std::string_view wanted,
-                                      const std::vector<std::string>& events);
+    bool measures_switches() const {
+        return weighing == Weighing::blocked_time || weighing == Weighing::wall_time;
+    }
+};
 
+/// By our name or by any spelling of perf's. Those that have no row of their own share the last.
+const Event& event_named(std::string_view name);
+
+std::vector<Metric> metrics_of_event(std::string_view name);
+
+/// For the readers of perf.data and of its text.
 std::string lost_samples_notice(uint64_t count);
 
 }  // namespace perf_java

@@ -8,7 +8,6 @@
 
 #include "os/error.h"
 #include "os/text.h"
-#include "profile/copier.h"
 #include "profile/pattern.h"
 #include "profile/spelling.h"
 
@@ -27,13 +26,18 @@ std::vector<Pattern> compile_all(const std::vector<std::string>& expressions, st
 }
 
 /// For each stack, whether one of its frames matches.
-std::vector<bool> matching_stacks(const Profile& profile, const std::vector<Pattern>& patterns) {
+std::vector<bool> matching_stacks(const Profile& profile, const std::vector<Pattern>& patterns,
+                                  const Spelling& spelling) {
     std::vector<bool> frames(profile.frames().size());
     for (FrameId id = 0; id < frames.size(); ++id) {
-        // Users copy names from the output, where they are tidy.
-        const std::string tidy = tidy_java_name(profile.name(id));
+        // Users copy names from the output, which may be tidy or raw, and have an overload's descriptor.
+        const Frame& frame = profile.frames()[id];
+        const std::string tidy = spelled_name(profile, frame, {false, spelling.map});
+        const std::string raw =
+            spelled_name(profile, frame, {true, spelling.map})
+                .append(profile.text(frame.parts_overloads ? frame.descriptor : empty_text));
         frames[id] = std::ranges::any_of(patterns, [&](const Pattern& pattern) {
-            return pattern.matches(tidy) || (tidy != profile.name(id) && pattern.matches(profile.name(id)));
+            return pattern.matches(tidy) || (raw != tidy && pattern.matches(raw));
         });
     }
     std::vector<bool> stacks(profile.stacks().size());
@@ -91,7 +95,8 @@ std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter) {
         narrow(
             [&](const Sample& sample) {
                 const nanoseconds time = sample.time - profile.info.start;
-                return (!filter.from || time >= *filter.from) && (!filter.to || time < *filter.to);
+                return (!filter.from || time + std::max(sample.length, nanoseconds{1}) > *filter.from) &&
+                       (!filter.to || time < *filter.to);
             },
             "The range of --from and --to",
             fmt::format("Times count from the start of the recording, which lasts {:.3f} s.",
@@ -103,13 +108,15 @@ std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter) {
                as_typed("--thread", filter.threads), threads_hint(profile));
     }
     if (!filter.include.empty()) {
-        const std::vector<bool> matches = matching_stacks(profile, compile_all(filter.include, "--include"));
+        const std::vector<bool> matches =
+            matching_stacks(profile, compile_all(filter.include, "--include"), filter.spelling);
         narrow([&](const Sample& sample) { return matches[sample.stack]; },
                as_typed("--include", filter.include),
                "`--view hot --limit 0` lists the names. In an expression, write \\$ for a $.");
     }
     if (!filter.exclude.empty()) {
-        const std::vector<bool> matches = matching_stacks(profile, compile_all(filter.exclude, "--exclude"));
+        const std::vector<bool> matches =
+            matching_stacks(profile, compile_all(filter.exclude, "--exclude"), filter.spelling);
         narrow([&](const Sample& sample) { return !matches[sample.stack]; },
                as_typed("--exclude", filter.exclude),
                "It drops each stack that has a matching frame. Narrow the expression.");
@@ -129,14 +136,40 @@ size_t metric_index(const Profile& profile, const std::string& name) {
                 fmt::format("Give --metric one of {}.", join(names, ", "))};
 }
 
-std::string tidy_frame_name(std::string_view name, FrameKind kind) {
-    return is_java(kind) || kind == FrameKind::label ? tidy_java_name(name) : std::string{name};
+/// For each stack, the one with the frames that a map would show of each inline chain.
+std::vector<StackId> as_in_a_map(StackTables tables, Unfold unfold) {
+    std::vector<StackId> shown(tables.stacks().size());
+    // The stack that ends in the compiled method, under an inlined one.
+    std::vector<StackId> holders(shown.size());
+    for (StackId id = 1; id < shown.size(); ++id) {
+        const auto [parent, frame] = tables.stacks()[id];
+        if (tables.frames()[frame].kind != FrameKind::inlined || parent == empty_stack) {
+            shown[id] = holders[id] = tables.push(shown[parent], frame);
+            continue;
+        }
+        const StackId holder = holders[id] = holders[parent];
+        shown[id] =
+            unfold == Unfold::none
+                ? holder
+                : tables.push(unfold == Unfold::leaf ? tables.stacks()[holder].parent : holder, frame);
+    }
+    return shown;
 }
 
-bool has_untidy_names(const Profile& profile) {
-    return std::ranges::any_of(profile.frames(), [&](const Frame& frame) {
-        return tidy_frame_name(profile.text(frame.name), frame.kind) != profile.text(frame.name);
-    });
+/// Adds the part of a wait that lies between two times. What is only counted goes with the wait's start.
+void add_clipped(Profile& profile, Sample wait, std::vector<uint64_t> values, nanoseconds from,
+                 nanoseconds to) {
+    const nanoseconds start = std::max(from - wait.time, nanoseconds{});
+    const nanoseconds end = std::min(to - wait.time, wait.length);
+    for (size_t metric = 0; metric < values.size(); ++metric) {
+        const auto up_to = [&](nanoseconds part) {
+            return __uint128_t{values[metric]} * part.count() / wait.length.count();
+        };
+        values[metric] = profile.metrics()[metric].unit == "nanoseconds" ? up_to(end) - up_to(start)
+                         : start.count() == 0                            ? values[metric]
+                                                                         : 0;
+    }
+    profile.add({wait.stack, wait.thread, wait.time + start, end - start}, values);
 }
 
 /// The info of the part of the recording that the range keeps.
@@ -169,8 +202,9 @@ void check_filter(const Filter& filter) {
 std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
     const size_t first_metric = metric_index(profile, filter.metric);
     const std::vector<size_t> kept = kept_samples(profile, filter);
-    const bool tidies = !filter.raw_names && has_untidy_names(profile);
-    if (kept.size() == profile.samples().size() && first_metric == 0 && !tidies && !filter.group_threads) {
+    const Unfold unfold = filter.spelling.map ? filter.spelling.map->unfold : Unfold::all;
+    if (kept.size() == profile.samples().size() && first_metric == 0 && unfold == Unfold::all &&
+        !filter.group_threads && !filter.from && !filter.to) {
         return std::nullopt;
     }
     const auto move_to_front = [&](auto& items) {
@@ -178,30 +212,53 @@ std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
     };
     std::vector<Metric> metrics = profile.metrics();
     move_to_front(metrics);
-    Profile result{metrics, profile.detail()};
+    Profile result{metrics, profile.detail(), profile};
     result.info = narrowed_info(profile.info, filter);
 
-    Copier copier{profile, result, tidies ? Copier::Rename{tidy_frame_name} : nullptr};
+    const std::vector<StackId> stacks =
+        unfold == Unfold::all ? std::vector<StackId>{} : as_in_a_map(profile, unfold);
     std::vector<std::optional<ThreadId>> groups(profile.threads().size());
     const auto group_of = [&](ThreadId id) {
         if (!groups[id]) {
             const Thread& thread = profile.threads()[id];
             const std::string name = thread_group_name(profile.text(thread.name));
-            groups[id] = name == profile.text(thread.name)
-                             ? copier.thread(id)
-                             : result.intern(Thread{-1, -1, result.intern(name)});
+            groups[id] =
+                name == profile.text(thread.name) ? id : result.intern(Thread{-1, -1, result.intern(name)});
         }
         return *groups[id];
     };
     std::vector<uint64_t> values;
     for (const size_t index : kept) {
-        const Sample& sample = profile.samples()[index];
+        Sample sample = profile.samples()[index];
+        sample.stack = stacks.empty() ? sample.stack : stacks[sample.stack];
+        sample.thread = filter.group_threads ? group_of(sample.thread) : sample.thread;
         values.assign(profile.values(index).begin(), profile.values(index).end());
         move_to_front(values);
-        const ThreadId thread = filter.group_threads ? group_of(sample.thread) : copier.thread(sample.thread);
-        result.add({copier.stack(sample.stack), thread, sample.time}, values);
+        if (sample.length.count() > 0) {
+            add_clipped(result, sample, values, filter.from ? profile.info.start + *filter.from : sample.time,
+                        filter.to ? profile.info.start + *filter.to : sample.time + sample.length);
+        } else {
+            result.add(sample, values);
+        }
     }
     return result;
+}
+
+Profile with_waits_in_pieces(const Profile& profile) {
+    constexpr int most_pieces = 200;
+    Profile pieces = profile.emptied(profile.metrics(), profile.detail());
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        const Sample& sample = profile.samples()[index];
+        const std::span<const uint64_t> values = profile.values(index);
+        const nanoseconds step = std::max(timeline_resolution, sample.length / most_pieces + nanoseconds{1});
+        for (nanoseconds from = sample.time; from < sample.time + sample.length; from += step) {
+            add_clipped(pieces, sample, {values.begin(), values.end()}, from, from + step);
+        }
+        if (sample.length.count() == 0) {
+            pieces.add(sample, values);
+        }
+    }
+    return pieces;
 }
 
 }  // namespace perf_java

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "profile/profile.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 
-/// Which samples to keep, and how to tidy their names. The lists hold regular expressions (see Pattern).
+/// Which samples to keep, and how to show them. The lists hold regular expressions (see Pattern).
 struct Filter {
     /// Keeps the stacks that have a frame that matches any of these, and none that matches `exclude`.
     std::vector<std::string> include;
@@ -19,8 +19,8 @@ struct Filter {
     /// Keeps [from, to), counted from the recording's start.
     std::optional<std::chrono::nanoseconds> from;
     std::optional<std::chrono::nanoseconds> to;
-    /// Lambdas and hidden classes keep their counters and addresses.
-    bool raw_names = false;
+    /// The names that the expressions see. Of the inlined frames, those stay that its map would show.
+    Spelling spelling;
     /// Threads whose names differ only in their last number become one.
     bool group_threads = false;
     /// The metric to make the first, which views show.
@@ -32,7 +32,11 @@ struct Filter {
 /// Throws UsageError for a bad expression or range, so that it is known before long work.
 void check_filter(const Filter& filter);
 
-/// Nothing if the filter would change nothing. Throws, naming the flag, if it would leave no sample.
+/// On the same tables, and nothing if the filter would change nothing. A range keeps its share of each wait.
+/// Throws, naming the flag, if no sample would be left.
 std::optional<Profile> filtered(const Profile& profile, const Filter& filter);
+
+/// The same samples with each long wait in pieces, for a reader that knows only their times.
+Profile with_waits_in_pieces(const Profile& profile);
 
 }  // namespace perf_java

@@ -4,7 +4,7 @@
 
 namespace perf_java {
 
-/// Indexes into a Profile's tables.
+/// Indexes into StackTables.
 using TextId = uint32_t;
 using FrameId = uint32_t;
 using StackId = uint32_t;
@@ -29,14 +29,28 @@ enum class FrameKind : uint8_t {
     waker,
 };
 
+/// A Java frame has a class and a method, and no name until `spell` gives it one for an output. A class alone
+/// is the leaf of an allocation, a wait or a throw. Any other frame has the name that its source gave it.
 struct Frame {
     TextId name = empty_text;
     FrameKind kind = FrameKind::label;
     /// The source file, and the line in it or 0.
     TextId file = empty_text;
     uint32_t line = 0;
-    /// The path of a native frame's library.
+    /// The path of a native frame's library, and where in that file its function begins, or 0.
     TextId module = empty_text;
+    uint64_t address = 0;
+
+    /// "Lcom/shop/Cart;", "total" and "(I)J".
+    TextId class_signature = empty_text;
+    TextId method = empty_text;
+    TextId descriptor = empty_text;
+    /// The method's first line, or 0.
+    uint32_t first_line = 0;
+    /// -1 if it is not known.
+    int32_t bytecode_index = -1;
+    /// The frame is from a map that was made with `msig`, whose user wants overloads apart.
+    bool parts_overloads = false;
 
     bool operator==(const Frame&) const = default;
 };

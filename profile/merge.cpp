@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "os/error.h"
-#include "profile/event_name.h"
+#include "profile/events.h"
 #include "profile/totals.h"
 
 namespace perf_java {
@@ -39,16 +39,14 @@ std::vector<Metric> shared_metrics(const std::vector<NamedProfile>& parts) {
     return shared;
 }
 
-/// Adds a later part's info, and gives what to add to its times.
-nanoseconds merge_info(ProfileInfo& sum, const ProfileInfo& part) {
-    const nanoseconds end = sum.start + sum.duration;
-    const bool overlaps = sum.host == part.host && part.start < end && sum.start < part.start + part.duration;
-    const nanoseconds shift = overlaps ? nanoseconds{} : end - part.start;
-    if (overlaps && part.start < sum.start) {
+/// Makes `sum` describe the part too, whose times are moved by `shift`.
+void merge_origins(ProfileInfo& sum, const ProfileInfo& part, nanoseconds shift) {
+    const nanoseconds end = std::max(sum.start + sum.duration, part.start + shift + part.duration);
+    if (part.start + shift < sum.start) {
         sum.start = part.start;
         sum.start_since_epoch = part.start_since_epoch;
     }
-    sum.duration = std::max(end, part.start + shift + part.duration) - sum.start;
+    sum.duration = end - sum.start;
     for (const auto text :
          {&ProfileInfo::event, &ProfileInfo::jvm, &ProfileInfo::command, &ProfileInfo::host}) {
         if (sum.*text != part.*text) {
@@ -56,28 +54,52 @@ nanoseconds merge_info(ProfileInfo& sum, const ProfileInfo& part) {
         }
     }
     if (rates_differ(sum, part)) {
-        sum.warnings.emplace_back(different_rates_warning);
+        sum.warn(std::string{different_rates_warning});
     }
     sum.frequency_hz = sum.frequency_hz == part.frequency_hz ? sum.frequency_hz : 0;
-    sum.lost_samples += part.lost_samples;
-    sum.cut_stacks += part.cut_stacks;
-    sum.unnamed_frames += part.unnamed_frames;
-    for (const std::string& warning : part.warnings) {
-        if (std::ranges::count(sum.warnings, warning) == 0) {
-            sum.warnings.push_back(warning);
+}
+
+/// The faults and markers count even for a part that has no samples, since they may be why.
+void merge_part(Profile& sum, const Profile& part, nanoseconds shift) {
+    sum.info.lost_samples += part.info.lost_samples;
+    sum.info.cut_stacks += part.info.cut_stacks;
+    sum.info.unnamed_frames += part.info.unnamed_frames;
+    for (const std::string& warning : part.info.warnings) {
+        sum.info.warn(warning);
+    }
+    for (const Marker& marker : part.info.markers) {
+        sum.info.markers.push_back({marker.start + shift, marker.length, marker.label});
+    }
+    std::vector<size_t> columns;
+    for (const Metric& metric : sum.metrics()) {
+        columns.push_back(columns.empty() ? 0 : find_metric(part, metric).value_or(0));
+    }
+    std::vector<uint64_t> values(columns.size());
+    Copier copier{part, sum};
+    for (size_t index = 0; index < part.samples().size(); ++index) {
+        for (size_t metric = 0; metric < columns.size(); ++metric) {
+            values[metric] =
+                with_decimals(part.values(index)[columns[metric]], part.metrics()[columns[metric]].decimals,
+                              sum.metrics()[metric].decimals);
         }
+        Sample sample = copier.sample(part.samples()[index]);
+        sample.time += shift;
+        sum.add(sample, values);
     }
-    for (const Marker& marker : part.markers) {
-        sum.markers.push_back({marker.start + shift, marker.length, marker.label});
-    }
-    return shift;
+}
+
+/// On tables of its own, with the origin of `first` and none of its samples, faults or markers.
+Profile empty_sum(const Profile& first, std::vector<Metric> metrics, Detail detail) {
+    Profile sum{std::move(metrics), detail};
+    sum.info = first.info;
+    sum.info.lost_samples = sum.info.cut_stacks = sum.info.unnamed_frames = 0;
+    sum.info.markers.clear();
+    return sum;
 }
 
 /// "cpu-clock:u" and "cpu-clock" are one event. The clocks and cycles all sample time on a CPU.
 std::string sampled_thing(std::string_view event) {
-    const std::string name = bare_event(event);
-    return name == "cpu-clock" || name == "task-clock" || name == "cycles" || name == "cpu-cycles" ? "cpu"
-                                                                                                   : name;
+    return event_named(event).weighing == Weighing::cpu_time ? "" : bare_event(event);
 }
 
 }  // namespace
@@ -118,33 +140,32 @@ Profile merged(std::vector<NamedProfile> parts) {
         with_event = with_event->profile.info.event.empty() ? &part : with_event;
         detail = std::min(detail, part.profile.detail());
     }
-    const std::vector<Metric> metrics = shared_metrics(parts);
-    Profile sum{metrics, detail};
-    sum.info = parts.front().profile.info;
-    std::vector<uint64_t> values(metrics.size());
+    Profile sum = empty_sum(parts.front().profile, shared_metrics(parts), detail);
     for (const NamedProfile& named : parts) {
-        const Profile& part = named.profile;
-        const nanoseconds shift = &named == &parts.front() ? nanoseconds{} : merge_info(sum.info, part.info);
-        std::vector<size_t> columns{0};
-        for (size_t metric = 1; metric < metrics.size(); ++metric) {
-            columns.push_back(*find_metric(part, metrics[metric]));
-        }
-        Copier copier{part, sum};
-        for (size_t index = 0; index < part.samples().size(); ++index) {
-            for (size_t metric = 0; metric < metrics.size(); ++metric) {
-                values[metric] =
-                    with_decimals(part.values(index)[columns[metric]],
-                                  part.metrics()[columns[metric]].decimals, metrics[metric].decimals);
-            }
-            const Sample& sample = part.samples()[index];
-            sum.add({copier.stack(sample.stack), copier.thread(sample.thread), sample.time + shift}, values);
-        }
+        const ProfileInfo& part = named.profile.info;
+        const nanoseconds end = sum.info.start + sum.info.duration;
+        const bool overlaps =
+            sum.info.host == part.host && part.start < end && sum.info.start < part.start + part.duration;
+        const nanoseconds shift = overlaps || &named == &parts.front() ? nanoseconds{} : end - part.start;
+        merge_origins(sum.info, part, shift);
+        merge_part(sum, named.profile, shift);
     }
     return sum;
 }
 
-Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals,
-                 const Copier::Rename& rename) {
+void combine(std::optional<Profile>& all, const Profile& part) {
+    if (!all || all->samples().empty()) {
+        if (const auto earlier = std::exchange(all, empty_sum(part, part.metrics(), part.detail()))) {
+            merge_part(*all, *earlier, {});
+        }
+    } else if (!part.samples().empty()) {
+        merge_origins(all->info, part.info, {});
+        all->info.command = all->info.command == part.info.command ? part.info.command : "several JVMs";
+    }
+    merge_part(*all, part, {});
+}
+
+Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals) {
     int decimals = std::max(before.metrics()[0].decimals, after.metrics()[0].decimals);
     constexpr uint64_t has_room = uint64_t{1} << 40;
     decimals += normalize && after.total() < has_room && decimals == 0 ? extra_decimals : 0;
@@ -155,7 +176,7 @@ Profile compared(const Profile& before, const Profile& after, bool normalize, in
     Profile both{{{"after", unit, decimals}, {"before", unit, decimals}}};
     for (const size_t metric : {0, 1}) {
         const Profile& profile = metric == 0 ? after : before;
-        Copier copier{profile, both, rename};
+        Copier copier{profile, both};
         const std::vector<uint64_t> weights = self_weights(profile);
         for (StackId stack = 0; stack < weights.size(); ++stack) {
             if (weights[stack] > 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,10 +29,12 @@ constexpr std::string_view different_rates_warning =
 /// stay side by side in time, and the others follow each other. Throws if the units differ.
 Profile merged(std::vector<NamedProfile> parts);
 
+/// Adds to `all` the profile of another process that was recorded beside it, with the same event and clock.
+void combine(std::optional<Profile>& all, const Profile& part);
+
 /// Both in one tree, without threads or times. The metrics are "after" and "before", in that order.
 /// With `normalize`, the earlier counts are scaled to the later total, keeping `extra_decimals` more digits
 /// if they fit.
-Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals = 0,
-                 const Copier::Rename& rename = {});
+Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals = 0);
 
 }  // namespace perf_java

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -47,6 +48,13 @@ struct ProfileInfo {
     /// One line each. Readers add them, and the command prints them.
     std::vector<std::string> warnings;
     std::vector<Marker> markers;
+
+    /// Adds a warning, unless it is there.
+    void warn(const std::string& line) {
+        if (std::ranges::count(warnings, line) == 0) {
+            warnings.push_back(line);
+        }
+    }
 
     bool operator==(const ProfileInfo&) const = default;
 };

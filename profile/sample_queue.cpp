@@ -1,25 +1,26 @@
 #include "profile/sample_queue.h"
 
 #include <algorithm>
+#include <array>
 
 namespace perf_java {
 
-void SampleAdder::add(const Entry& entry) {
+void SampleQueue::add(const Entry& entry) {
     constexpr size_t batch_size = 100'000;
     constexpr size_t cost_of_an_entry = 10;
     filling_.entries.push_back(entry);
     if (filling_.frames.size() + cost_of_an_entry * filling_.entries.size() >= batch_size) {
         take_batch();
-        adding_ = std::async(&SampleAdder::add_taken_batch, this);
+        adding_ = std::async(&SampleQueue::add_taken_batch, this);
     }
 }
 
-void SampleAdder::flush() {
+void SampleQueue::flush() {
     take_batch();
     add_taken_batch();
 }
 
-void SampleAdder::take_batch() {
+void SampleQueue::take_batch() {
     if (adding_.valid()) {
         adding_.get();
     }
@@ -28,7 +29,7 @@ void SampleAdder::take_batch() {
     filling_.frames.clear();
 }
 
-void SampleAdder::add_taken_batch() {
+void SampleQueue::add_taken_batch() {
     auto frame = taken_.frames.begin();
     for (const Entry& entry : taken_.entries) {
         last_stacks_.resize(std::max<size_t>(last_stacks_.size(), entry.thread + 1));
@@ -36,9 +37,11 @@ void SampleAdder::add_taken_batch() {
         path.resize(entry.shared_frames + entry.new_frames);
         StackId stack = entry.shared_frames == 0 ? empty_stack : path[entry.shared_frames - 1];
         for (size_t depth = entry.shared_frames; depth < path.size(); ++depth) {
-            stack = path[depth] = profile_.push(stack, *frame++);
+            stack = path[depth] = tables_.push(stack, *frame++);
         }
-        profile_.add({stack, entry.thread, entry.time}, entry.values);
+        const bool counts_first = entry.track->metrics()[0].unit == "samples";
+        entry.track->add({stack, entry.thread, entry.time},
+                         std::array{counts_first ? 1 : entry.period, counts_first ? entry.period : 1});
     }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <future>
 #include <vector>
 
@@ -8,22 +7,25 @@
 
 namespace perf_java {
 
-/// Builds a profile's stacks and samples on a second thread, while the first names the next ones.
+/// Builds a recording's stacks and samples on a second thread, while the first names the next ones.
 ///
-/// Batches are added one at a time and in order, so the profile is the same with any number of processors.
-/// Until `flush`, the caller may intern, but must leave the profile's stacks and samples alone.
-class SampleAdder {
+/// Batches are added one at a time and in order, so the result is the same with any number of processors.
+/// Until `flush`, the caller may intern, but must leave the stacks and the samples alone.
+class SampleQueue {
 public:
     struct Entry {
+        /// Its tables are the queue's. It has one or two metrics.
+        Profile* track = nullptr;
         ThreadId thread = 0;
         /// The stack begins with this many frames of the thread's last one.
         uint32_t shared_frames = 0;
         uint32_t new_frames = 0;
         std::chrono::nanoseconds time{};
-        std::array<uint64_t, 2> values{};
+        /// Goes to each metric but that of samples.
+        uint64_t period = 1;
     };
 
-    explicit SampleAdder(Profile& profile) : profile_{profile} {}
+    explicit SampleQueue(StackTables tables) : tables_{std::move(tables)} {}
 
     /// A sample's new frames come first, from the root on, and then its entry.
     void add_frame(FrameId frame) { filling_.frames.push_back(frame); }
@@ -42,7 +44,7 @@ private:
 
     Batch filling_;
     Batch taken_;
-    Profile& profile_;
+    StackTables tables_;
     /// By thread: its last stack's callers, root first, and that stack.
     std::vector<std::vector<StackId>> last_stacks_;
     /// Last, so that its end is awaited before the others go.

@@ -1,8 +1,14 @@
 #include "profile/spelling.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
+
+#include "jit/map_lines.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -14,32 +20,32 @@ constexpr std::pair<std::string_view, FrameKind> kind_suffixes[] = {
     {"_[k]", FrameKind::kernel},   {"_[w]", FrameKind::waker},   {"_[1]", FrameKind::compiled},
 };
 
-size_t run_length(std::string_view text, size_t start, std::string_view characters) {
-    return std::min(text.find_first_not_of(characters, start), text.size()) - std::min(start, text.size());
+std::string_view primitive_name(char letter) {
+    constexpr std::string_view letters = "BCDFIJSZV";
+    constexpr std::string_view names[] = {"byte", "char",  "double",  "float", "int",
+                                          "long", "short", "boolean", "void"};
+    const size_t index = letters.find(letter);
+    return index == std::string_view::npos ? std::string_view{} : names[index];
 }
 
-/// The length of the per-run part with which `rest` starts, or 0. No Java identifier starts with a digit, so
-/// digits after a separator are the JVM's: an address since JDK 11 or so, and an identity hash before.
-size_t per_run_length(std::string_view before, std::string_view rest) {
-    if (rest[0] == '$' && before.ends_with("$$Lambda")) {
-        const size_t digits = run_length(rest, 1, decimal_digits);
-        return digits == 0 ? 0 : 1 + digits;
+/// Drops what differs from run to run: `Cart$$Lambda$14/0x0000000800c03000.run` becomes `Cart$$Lambda.run`.
+std::string tidied(std::string name) {
+    if (!contains(name, "$") && !contains(name, "0x") && !contains(name, "Generated") &&
+        !contains(name, "Proxy")) {
+        return name;
     }
-    if (rest[0] != '/' && rest[0] != '.' && rest[0] != '+') {
-        return 0;
-    }
-    if (rest.substr(1).starts_with("0x")) {
-        const size_t digits = run_length(rest, 3, "0123456789abcdef");
-        return digits >= 8 ? 3 + digits : 0;
-    }
-    // The search is bounded, so that a long name takes linear time.
-    before.remove_prefix(before.size() - std::min<size_t>(before.size(), 64));
-    const std::string_view simple_name = before.substr(before.find_last_of("./") + 1);
-    if (rest[0] == '+' || !(before.ends_with("$$Lambda") || simple_name.starts_with("LambdaForm$"))) {
-        return 0;
-    }
-    const size_t digits = run_length(rest, 1, decimal_digits);
-    return digits == 0 ? 0 : 1 + digits;
+    // Each keeps its group. No Java identifier starts with a digit, so digits after a separator are the
+    // JVM's.
+    static const RE2 per_run{
+        R"re(\b[/.+]0x[0-9a-f]{8,})re"                                             // hidden classes
+        R"re(|(\$\$Lambda)(?:\$\d+)?(?:[/.]\d+\b)?|(LambdaForm\$\w+)[/.]\d+\b)re"  // the same up to JDK 10
+        R"re(|(\$Proxy|\bjdk[./](?:proxy|MHProxy)|\bGenerated(?:Method|(?:Serialization)?Constructor)Accessor)\d+\b)re"
+        R"re(|(\$\$\w*(?:CGLIB|ByGuice)(?:\$\$FastClass)?)\$\$[0-9a-f]+(?:_\d+)?\b|(\bCGLIB\$\w+)\$\d+\b)re"
+        R"re(|(\$(?:ByteBuddy|MockitoMock|auxiliary|accessor|original|Hibernate[A-Z][A-Za-z]+))\$[[:alnum:]]{8,})re"
+        R"re(|(_\$\$_(?:jvst|javassist))[0-9a-f_]+\b)re",
+        RE2::Latin1};
+    RE2::GlobalReplace(&name, per_run, R"(\1\2\3\4\5\6\7)");
+    return name;
 }
 
 }  // namespace
@@ -63,19 +69,74 @@ std::optional<FrameKind> take_kind_suffix(std::string_view& name) {
     return std::nullopt;
 }
 
-std::string tidy_java_name(std::string_view name) {
-    if (name.find("Lambda") == std::string_view::npos && name.find("0x") == std::string_view::npos) {
-        return std::string{name};
+std::string readable_class_name(std::string_view class_signature, bool raw) {
+    const size_t dimensions = std::min(class_signature.find_first_not_of('['), class_signature.size());
+    std::string_view element = class_signature.substr(dimensions);
+    if (element.starts_with('L') && element.ends_with(';')) {
+        element = element.substr(1, element.size() - 2);
+    } else if (element.size() == 1 && !primitive_name(element[0]).empty()) {
+        element = primitive_name(element[0]);
     }
-    std::string tidy;
-    while (!name.empty()) {
-        const size_t length = tidy.empty() ? 0 : per_run_length(tidy, name);
-        if (length == 0) {
-            tidy += name[0];
+    std::string name{element};
+    std::ranges::replace(name, '/', '.');
+    // A hidden class ends in its address, which Java itself puts after a slash. Up to JDK 10 it ends in a
+    // hash.
+    if (const size_t last = name.rfind('.');
+        last != std::string::npos && contains(decimal_digits, {&name[last + 1], 1}) &&
+        name.find_first_not_of("0123456789abcdefx", last + 1) == std::string::npos) {
+        name[last] = name.compare(last + 1, 2, "0x") == 0 ? '/' : '.';
+        name.resize(raw ? name.size() : last);
+    }
+    for (size_t i = 0; i < dimensions; ++i) {
+        name += "[]";
+    }
+    return raw ? name : tidied(std::move(name));
+}
+
+std::string readable_name(const Method& method, bool raw) {
+    return readable_class_name(method.class_signature, raw) + '.' + (raw ? method.name : tidied(method.name));
+}
+
+std::string spelled_name(const StackTables& tables, const Frame& frame, const Spelling& spelling) {
+    std::string name;
+    if (frame.class_signature == empty_text) {
+        name = tables.text(frame.name);
+    } else if (frame.method == empty_text) {
+        return readable_class_name(tables.text(frame.class_signature), spelling.raw);
+    } else if (std::optional<MapOptions> options = spelling.map) {
+        // A frame's kind is data, which each format shows in its own way.
+        options->annotate = false;
+        append_map_name(name, tables.method_of(frame), *options);
+    } else {
+        return readable_name(tables.method_of(frame), spelling.raw);
+    }
+    return !spelling.raw && (is_java(frame.kind) || frame.kind == FrameKind::label) ? tidied(std::move(name))
+                                                                                    : name;
+}
+
+void spell(StackTables tables, const Spelling& spelling, const StackTables* other) {
+    std::map<std::string, std::set<std::string_view>> descriptors;
+    for (const StackTables* side : {&std::as_const(tables), other}) {
+        for (const Frame& frame : side != nullptr ? side->frames() : std::span<const Frame>{}) {
+            if (frame.parts_overloads) {
+                descriptors[spelled_name(*side, frame, spelling)].insert(side->text(frame.descriptor));
+            }
         }
-        name.remove_prefix(std::max<size_t>(length, 1));
     }
-    return tidy;
+    for (FrameId id = 0; id < tables.frames().size(); ++id) {
+        const Frame& frame = tables.frames()[id];
+        std::string name = spelled_name(tables, frame, spelling);
+        if (frame.parts_overloads && descriptors[name].size() > 1) {
+            name += tables.text(frame.descriptor);
+        }
+        tables.rename(id, name);
+    }
+}
+
+std::string name_with_descriptor(const StackTables& tables, const Frame& frame) {
+    const std::string name{tables.text(frame.name)};
+    return contains(name, tables.text(frame.descriptor)) ? name
+                                                         : name + std::string{tables.text(frame.descriptor)};
 }
 
 std::string thread_group_name(std::string_view name) {

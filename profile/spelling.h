@@ -4,9 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include "jit/map_options.h"
 #include "profile/profile.h"
 
-/// The conventions in the names of frames and threads.
+/// The one place where frames and threads get the names that users see.
 namespace perf_java {
 
 /// What folded text puts after a name of this kind: `_[j]`, `_[i]`, `_[0]` (interpreted), `_[k]`, `_[w]` or
@@ -16,9 +17,28 @@ std::string_view kind_suffix(FrameKind kind);
 /// Takes a kind suffix off `name`, if it has one. async-profiler's `_[1]` is compiled code too.
 std::optional<FrameKind> take_kind_suffix(std::string_view& name);
 
-/// Drops what differs from run to run in the names of lambdas and hidden classes:
-/// `Cart$$Lambda$14/0x0000000800c03000.run` becomes `Cart$$Lambda.run`.
-std::string tidy_java_name(std::string_view name);
+struct Spelling {
+    /// Generated classes keep the counters and addresses that differ from run to run.
+    bool raw = false;
+    /// Methods are spelled as in a map with these options, and not as `com.shop.Cart.total`.
+    std::optional<MapOptions> map;
+};
+
+/// Names every frame, for an output. `other` is what the output is to be compared with, whose overloads count
+/// too.
+void spell(StackTables tables, const Spelling& spelling, const StackTables* other = nullptr);
+
+/// The name that `spell` gives, but for the descriptor by which it may tell overloads apart.
+std::string spelled_name(const StackTables& tables, const Frame& frame, const Spelling& spelling);
+
+/// A spelled frame's name, with its descriptor if that is known.
+std::string name_with_descriptor(const StackTables& tables, const Frame& frame);
+
+/// "Lcom/ex/F;" as `com.ex.F`, and "[[I" as `int[][]`.
+std::string readable_class_name(std::string_view class_signature, bool raw = false);
+
+/// `com.shop.Cart.total`
+std::string readable_name(const Method& method, bool raw = false);
 
 /// The name of a thread's pool, with `*` for its last number: `pool-1-thread-*`.
 std::string thread_group_name(std::string_view name);

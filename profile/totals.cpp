@@ -125,4 +125,14 @@ std::vector<ThreadTotal> thread_totals(const Profile& profile, size_t metric) {
     return threads;
 }
 
+std::vector<bool> used_stacks(const Profile& profile) {
+    std::vector<bool> is_used(profile.stacks().size());
+    for (const Sample& sample : profile.samples()) {
+        for (StackId stack = sample.stack; !is_used[stack]; stack = profile.stacks()[stack].parent) {
+            is_used[stack] = true;
+        }
+    }
+    return is_used;
+}
+
 }  // namespace perf_java

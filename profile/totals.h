@@ -39,4 +39,7 @@ std::vector<uint64_t> self_weights(const Profile& profile, size_t metric = 0);
 /// Turns those into the weight of the samples whose stack starts with that one.
 std::vector<uint64_t> total_weights(const Profile& profile, std::vector<uint64_t> self);
 
+/// For each StackId, whether a sample runs through it. The tables may hold those of other tracks too.
+std::vector<bool> used_stacks(const Profile& profile);
+
 }  // namespace perf_java

@@ -1,6 +1,126 @@
 #include "protocol/messages.h"
 
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
 namespace perf_java {
+
+namespace {
+
+/// The fields of each message and of its parts, in the order in which they are sent.
+template <typename M>
+constexpr auto fields_of() {
+    using std::is_same_v, std::tuple;
+    if constexpr (is_same_v<M, AgentFailure>) {
+        return tuple{&M::status, &M::cause, &M::fix};
+    } else if constexpr (is_same_v<M, Answer>) {
+        return tuple{&M::texts};
+    } else if constexpr (std::is_base_of_v<Tick, M>) {
+        return tuple{&M::time};
+    } else if constexpr (is_same_v<M, Dropped>) {
+        return tuple{&M::topic, &M::count};
+    } else if constexpr (std::is_base_of_v<ThreadName, M>) {
+        return tuple{&M::time, &M::tid, &M::name};
+    } else if constexpr (is_same_v<M, GcPause>) {
+        return tuple{&M::start, &M::length};
+    } else if constexpr (is_same_v<M, ClassLoad>) {
+        return tuple{&M::time, &M::tid, &M::class_signature};
+    } else if constexpr (is_same_v<M, Compilation>) {
+        return tuple{&M::time, &M::address,   &M::size,         &M::class_signature,
+                     &M::name, &M::signature, &M::inlined_count};
+    } else if constexpr (is_same_v<M, StackMethod>) {
+        return tuple{&M::id, &M::method, &M::lines};
+    } else if constexpr (is_same_v<M, Method>) {
+        return tuple{&M::class_signature, &M::name, &M::signature, &M::source_file};
+    } else if constexpr (is_same_v<M, std::pair<uint32_t, uint32_t>>) {
+        return tuple{&M::first, &M::second};
+    } else if constexpr (is_same_v<M, StackSample>) {
+        return tuple{&M::time, &M::id,       &M::tid,    &M::thread_name, &M::class_signature,
+                     &M::size, &M::interval, &M::is_cut, &M::calls};
+    } else if constexpr (is_same_v<M, StackSample::Call>) {
+        return tuple{&M::method, &M::bytecode_index};
+    } else if constexpr (is_same_v<M, Release>) {
+        return tuple{&M::time, &M::id};
+    } else {
+        static_assert(std::is_empty_v<M>);
+        return tuple{};
+    }
+}
+
+template <typename Value>
+void put_field(Fields& fields, const Value& value) {
+    if constexpr (std::is_scalar_v<Value>) {
+        fields.number(static_cast<uint64_t>(value));
+    } else if constexpr (std::is_same_v<Value, std::chrono::nanoseconds>) {
+        fields.time(value);
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+        fields.text(value);
+    } else if constexpr (std::ranges::range<Value>) {
+        fields.number(value.size());
+        std::ranges::for_each(value, [&](const auto& item) { put_field(fields, item); });
+    } else {
+        std::apply([&](auto... member) { (put_field(fields, value.*member), ...); }, fields_of<Value>());
+    }
+}
+
+template <typename Value>
+void take_field(FieldReader& fields, Value& value) {
+    constexpr size_t longest_list = 1 << 20;
+    if constexpr (std::is_enum_v<Value>) {
+        value = static_cast<Value>(fields.index(std::is_same_v<Value, Topic> ? topic_count : 256));
+    } else if constexpr (std::is_scalar_v<Value>) {
+        value = fields.number(std::numeric_limits<Value>::max());
+    } else if constexpr (std::is_same_v<Value, std::chrono::nanoseconds>) {
+        value = fields.time();
+    } else if constexpr (std::is_same_v<Value, std::string>) {
+        value = fields.text();
+    } else if constexpr (std::is_same_v<Value, Method>) {
+        std::apply([&](auto... text) { ((value.*text = clean_name(fields.text())), ...); },
+                   fields_of<Method>());
+    } else if constexpr (std::ranges::range<Value>) {
+        value.resize(fields.number(std::min(fields.rest().size(), longest_list)));
+        std::ranges::for_each(value, [&](auto& item) { take_field(fields, item); });
+    } else {
+        std::apply([&](auto... member) { (take_field(fields, value.*member), ...); }, fields_of<Value>());
+    }
+}
+
+constexpr RecordType type_at(size_t index) {
+    return static_cast<RecordType>(static_cast<size_t>(RecordType::error) + index);
+}
+
+template <size_t index>
+constexpr bool is_past_last_type =
+    std::is_same_v<std::variant_alternative_t<index, AgentMessage>, DamagedRecord>;
+
+template <size_t index>
+std::string encode_from(const AgentMessage& message) {
+    if constexpr (is_past_last_type<index>) {
+        return {};
+    } else if (const auto* content = std::get_if<index>(&message)) {
+        Fields fields;
+        put_field(fields, *content);
+        return fields.as(type_at(index));
+    } else {
+        return encode_from<index + 1>(message);
+    }
+}
+
+template <size_t index>
+AgentMessage decode_from(Record& record) {
+    if constexpr (is_past_last_type<index>) {
+        return record;
+    } else if (record.type == type_at(index)) {
+        std::variant_alternative_t<index, AgentMessage> content;
+        take_field(record.fields, content);
+        return record.fields.ok() ? AgentMessage{std::move(content)} : DamagedRecord{record.type};
+    } else {
+        return decode_from<index + 1>(record);
+    }
+}
+
+}  // namespace
 
 std::string encode_request(const AgentRequest& request) {
     Fields fields;
@@ -35,33 +155,12 @@ std::optional<AgentRequest> decode_request(Record record) {
     return fields.ok() ? std::optional{request} : std::nullopt;
 }
 
-std::string encode_sample(const StackSample& sample) {
-    Fields fields;
-    fields.time(sample.time).number(sample.id).number(sample.tid).text(sample.thread_name);
-    fields.text(sample.class_signature).number(sample.size).number(sample.interval).number(sample.is_cut);
-    fields.number(sample.calls.size());
-    for (const StackSample::Call& call : sample.calls) {
-        fields.number(call.method).number(call.bytecode_index);
-    }
-    return fields.as(RecordType::sample);
+std::string encode_message(const AgentMessage& message) {
+    return encode_from<0>(message);
 }
 
-std::optional<StackSample> decode_sample(FieldReader fields) {
-    StackSample sample;
-    sample.time = fields.time();
-    sample.id = fields.number();
-    sample.tid = fields.number(INT32_MAX);
-    sample.thread_name = fields.text();
-    sample.class_signature = fields.text();
-    sample.size = fields.number(uint64_t{1} << 40);
-    sample.interval = fields.number(INT32_MAX);
-    sample.is_cut = fields.number() != 0;
-    sample.calls.resize(fields.count());
-    for (StackSample::Call& call : sample.calls) {
-        call.method = fields.number();
-        call.bytecode_index = fields.number(UINT32_MAX);
-    }
-    return fields.ok() ? std::optional{std::move(sample)} : std::nullopt;
+AgentMessage decode_message(Record record) {
+    return decode_from<0>(record);
 }
 
 }  // namespace perf_java

@@ -5,15 +5,17 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "jit/method.h"
 #include "jit/records.h"
 
 /// What the agent and its clients say to each other, in the records of jit/records.h.
 ///
 /// A client sends `request` records, and the agent answers each with one `done` or one `error`. After
 /// `subscribe` it also sends the records of the topics, until the connection is closed.
-/// docs/agent.md has the fields of each record.
+/// docs/agent.md has the fields of each record, and messages.cpp their order.
 namespace perf_java {
 
 constexpr uint64_t protocol_version = 1;
@@ -53,9 +55,7 @@ enum class Verb : uint8_t {
 
 enum class Topic : uint8_t { code, threads, gc, classes, compilations, allocations, locks, exceptions };
 
-constexpr Topic all_topics[] = {Topic::code,         Topic::threads,     Topic::gc,    Topic::classes,
-                                Topic::compilations, Topic::allocations, Topic::locks, Topic::exceptions};
-constexpr size_t topic_count = std::size(all_topics);
+constexpr size_t topic_count = static_cast<size_t>(Topic::exceptions) + 1;
 
 struct Topics {
     uint32_t bits = 0;
@@ -98,6 +98,37 @@ std::string encode_request(const AgentRequest& request);
 /// Nothing for another version's request.
 std::optional<AgentRequest> decode_request(Record record);
 
+struct AgentFailure {
+    AgentStatus status = AgentStatus::refused;
+    std::string cause;
+    std::string fix;
+};
+
+struct Answer {
+    std::vector<std::string> texts;
+};
+
+/// All that happened before this time has been sent.
+struct Tick {
+    std::chrono::nanoseconds time{};
+};
+
+struct Dropped {
+    Topic topic = Topic::code;
+    uint64_t count = 0;
+};
+
+struct JvmExit : Tick {};
+
+/// A thread's name now. Its id is the one that the JVM sees.
+struct ThreadName {
+    std::chrono::nanoseconds time{};
+    int32_t tid = 0;
+    std::string name;
+};
+struct ThreadStart : ThreadName {};
+struct ThreadEnd : ThreadName {};
+
 struct GcPause {
     std::chrono::nanoseconds start{};
     std::chrono::nanoseconds length{};
@@ -105,18 +136,43 @@ struct GcPause {
     bool operator==(const GcPause&) const = default;
 };
 
+struct ClassLoad {
+    std::chrono::nanoseconds time{};
+    int32_t tid = 0;
+    std::string class_signature;
+};
+
+struct Compilation {
+    std::chrono::nanoseconds time{};
+    uint64_t address = 0;
+    uint32_t size = 0;
+    std::string class_signature;
+    std::string name;
+    std::string signature;
+    uint64_t inlined_count = 0;
+};
+
+/// Describes a method before the first sample that has it.
+struct StackMethod {
+    uint64_t id = 0;
+    Method method;
+    /// Each bytecode index at which a line begins, with that line.
+    std::vector<std::pair<uint32_t, uint32_t>> lines;
+};
+struct ForgetStackMethods {};
+
 /// An allocation, a wait for a monitor or a throw.
 struct StackSample {
     struct Call {
-        /// The id of a `stack_method` that was sent before.
+        /// The id of a StackMethod that was sent before.
         uint64_t method = 0;
         uint32_t bytecode_index = 0;
     };
 
     std::chrono::nanoseconds time{};
-    /// Not 0 if a `release` may follow.
+    /// Not 0 if a Release may follow.
     uint64_t id = 0;
-    uint32_t tid = 0;
+    int32_t tid = 0;
     std::string thread_name;
     /// Of the object, the monitor or the exception.
     std::string class_signature;
@@ -128,7 +184,29 @@ struct StackSample {
     std::vector<Call> calls;
 };
 
-std::string encode_sample(const StackSample& sample);
-std::optional<StackSample> decode_sample(FieldReader fields);
+/// A sample's wait has ended, or its object was freed.
+struct Release {
+    std::chrono::nanoseconds time{};
+    uint64_t id = 0;
+};
+
+/// A collection that began at this time has freed all that was garbage then.
+struct Collected : Tick {};
+
+/// A record that lacks a field, or has one out of range.
+struct DamagedRecord {
+    RecordType type{};
+};
+
+/// What the agent says, in the order of RecordType from `error` on. A plain Record is one of code, which
+/// CodeDecoder takes, or of a type that only a later release knows.
+using AgentMessage = std::variant<AgentFailure, Answer, Tick, Dropped, JvmExit, ThreadName, ThreadStart,
+                                  ThreadEnd, GcPause, ClassLoad, Compilation, StackMethod, ForgetStackMethods,
+                                  StackSample, Release, Collected, DamagedRecord, Record>;
+
+/// The whole record. Empty for the last two kinds.
+std::string encode_message(const AgentMessage& message);
+/// Trusts nothing in the record. Only a Method's texts go through `clean_name`.
+AgentMessage decode_message(Record record);
 
 }  // namespace perf_java

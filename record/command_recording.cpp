@@ -10,7 +10,6 @@
 #include "record/recorder_group.h"
 #include "record/sample_recorder.h"
 #include "record/samplers/agent/agent_events.h"
-#include "record/samplers/perf/perf_program.h"
 #include "record/watch_choice.h"
 
 namespace perf_java {
@@ -48,7 +47,7 @@ std::optional<Jvm> await_readable_jvm(pid_t pid) {
 }  // namespace
 
 CommandRecording::CommandRecording(const std::vector<std::string>& command, const RecordOptions& options)
-    : listener_{options.use_agent == true || is_agent_event(options.event)
+    : listener_{options.use_agent == true || options.is_agent_event()
                     ? std::make_unique<AgentListener>(agent_path())
                     : nullptr},
       command_{command, listener_                    ? listener_->tool_option()
@@ -57,7 +56,7 @@ CommandRecording::CommandRecording(const std::vector<std::string>& command, cons
       subject_{.pid = command_.pid(), .main_class = name_of_command(command, read_options_file)} {}
 
 void CommandRecording::start(const RecordOptions& options) {
-    recorder_ = is_agent_event(options.event) ? record_with_agents(options) : record_with_perf(options);
+    recorder_ = options.is_agent_event() ? record_with_agents(options) : record_with_sampler(options);
     command_.release();
 }
 
@@ -70,9 +69,8 @@ std::optional<Jvm> CommandRecording::meet(std::optional<Jvm> jvm) {
     return jvm;
 }
 
-std::unique_ptr<Recorder> CommandRecording::record_with_perf(const RecordOptions& options) {
-    need_perf();
-    PerfTarget target{.pid = command_.pid(), .snapshots = wants_full_stacks(options)};
+std::unique_ptr<Recorder> CommandRecording::record_with_sampler(const RecordOptions& options) {
+    RecordedTarget target{.pid = command_.pid(), .snapshots = wants_full_stacks(options)};
     target.is_hurried = !listener_;
     target.is_running = [this] { return !command_.has_ended(); };
     target.find_jvm = [this, options](pid_t pid) {
@@ -80,7 +78,7 @@ std::unique_ptr<Recorder> CommandRecording::record_with_perf(const RecordOptions
         return jvm ? watch_started_jvm(*jvm, options) : nullptr;
     };
     if (listener_) {
-        target.admit_jvms = [this, options](PerfTarget& recorded) {
+        target.admit_jvms = [this, options](RecordedTarget& recorded) {
             while (std::optional<StartingJvm> starting = listener_->accept()) {
                 // A launcher may run another JVM in its own place, under the same pid.
                 const auto known = recorded.watches.find(starting->pid);
@@ -93,7 +91,7 @@ std::unique_ptr<Recorder> CommandRecording::record_with_perf(const RecordOptions
             }
         };
     }
-    return std::make_unique<PerfRecorder>(std::move(target), options);
+    return std::make_unique<SampleRecorder>(sampler_for(options), std::move(target), options);
 }
 
 std::unique_ptr<Recorder> CommandRecording::record_with_agents(const RecordOptions& options) {

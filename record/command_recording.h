@@ -32,7 +32,7 @@ public:
     int wait();
 
 private:
-    std::unique_ptr<Recorder> record_with_perf(const RecordOptions& options);
+    std::unique_ptr<Recorder> record_with_sampler(const RecordOptions& options);
     std::unique_ptr<Recorder> record_with_agents(const RecordOptions& options);
     std::optional<Jvm> meet(std::optional<Jvm> jvm);
 

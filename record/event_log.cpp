@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "jit/method.h"
+#include "formats/json_text.h"
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 namespace {
@@ -19,21 +20,8 @@ constexpr std::pair<std::string_view, Topic> log_topics[] = {{"thread", Topic::t
                                                              {"class", Topic::classes},
                                                              {"compile", Topic::compilations}};
 
-/// A clean name has no control characters, which leaves two to escape.
-std::string clean_json_string(std::string_view text) {
-    std::string json = "\"";
-    for (const char letter : clean_name(text)) {
-        if (letter == '"' || letter == '\\') {
-            json += '\\';
-        }
-        json += letter;
-    }
-    return json + '"';
-}
-
-std::string_view name_of_log_topic(uint64_t topic) {
-    const auto* found =
-        std::ranges::find(log_topics, static_cast<Topic>(topic), [](auto entry) { return entry.second; });
+std::string_view name_of_log_topic(Topic topic) {
+    const auto* found = std::ranges::find(log_topics, topic, [](auto entry) { return entry.second; });
     return found == std::end(log_topics) ? "other" : found->first;
 }
 
@@ -61,7 +49,7 @@ void choose_log_events(std::string_view list, LogOptions& options) {
 EventLog::EventLog(Fd connection, pid_t pid, bool is_starting, const LogOptions& options)
     : pid_{pid},
       options_{options},
-      connection_{std::move(connection), [this](Record record) { handle(record); }} {
+      connection_{std::move(connection), std::bind_front(&EventLog::handle, this)} {
     if (options.jvm) {
         add(monotonic_now(), is_starting ? "jvm-start" : "jvm-attach", "", {});
     }
@@ -70,75 +58,43 @@ EventLog::EventLog(Fd connection, pid_t pid, bool is_starting, const LogOptions&
     complete_batch();
 }
 
-void EventLog::handle(Record record) {
-    FieldReader& fields = record.fields;
-    switch (record.type) {
-        case RecordType::thread_start:
-        case RecordType::thread_end:
-            add_thread(record);
-            break;
-        case RecordType::gc_pause: {
-            const auto start = fields.time();
-            const auto length = fields.time();
-            add(start, "gc-pause", fmt::format("{:.3f} ms", in_seconds(length) * 1000),
-                {{"length_ns", std::to_string(length.count())}});
-            break;
-        }
-        case RecordType::class_load: {
-            const auto time = fields.time();
-            const uint64_t tid = fields.number();
-            const std::string name = readable_class_name(fields.text(), true);
-            add(time, "class-load", name, {{"tid", std::to_string(tid)}, {"class", clean_json_string(name)}});
-            break;
-        }
-        case RecordType::compilation:
-            add_compilation(fields);
-            break;
-        case RecordType::dropped: {
-            const std::string_view kind = name_of_log_topic(fields.number());
-            const uint64_t count = fields.number();
-            add(std::max(last_tick_, options_.origin), "dropped",
-                fmt::format("{} {} events", with_commas(count), kind),
-                {{"kind", clean_json_string(kind)}, {"count", std::to_string(count)}});
-            break;
-        }
-        case RecordType::jvm_exit:
-            if (options_.jvm) {
-                add(fields.time(), "jvm-end", "", {{"orderly", "true"}});
-            }
-            break;
-        case RecordType::tick:
-            last_tick_ = fields.time();
-            complete_batch();
-            break;
-        default:
-            break;
+void EventLog::handle(const AgentMessage& message) {
+    using std::to_string;
+    const auto add_thread = [&](const ThreadName& thread, std::string_view event) {
+        add(thread.time, event, fmt::format("{} (tid {})", thread.name, thread.tid),
+            {{"tid", to_string(thread.tid)}, {"name", json_text(thread.name)}});
+    };
+    if (const auto* started = std::get_if<ThreadStart>(&message)) {
+        add_thread(*started, "thread-start");
+    } else if (const auto* ended = std::get_if<ThreadEnd>(&message)) {
+        add_thread(*ended, "thread-end");
+    } else if (const auto* pause = std::get_if<GcPause>(&message)) {
+        add(pause->start, "gc-pause", fmt::format("{:.3f} ms", in_seconds(pause->length) * 1000),
+            {{"length_ns", to_string(pause->length.count())}});
+    } else if (const auto* load = std::get_if<ClassLoad>(&message)) {
+        const std::string name = readable_class_name(load->class_signature, true);
+        add(load->time, "class-load", name, {{"tid", to_string(load->tid)}, {"class", json_text(name)}});
+    } else if (const auto* code = std::get_if<Compilation>(&message)) {
+        const std::string name = readable_name({code->class_signature, code->name}, true);
+        add(code->time, "compile",
+            fmt::format("{}{}, {} bytes, {} inlined", name, code->signature, with_commas(code->size),
+                        code->inlined_count),
+            {{"method", json_text(name)},
+             {"signature", json_text(code->signature)},
+             {"address", fmt::format("\"{:#x}\"", code->address)},
+             {"size", to_string(code->size)},
+             {"inlined", to_string(code->inlined_count)}});
+    } else if (const auto* lost = std::get_if<Dropped>(&message)) {
+        const std::string_view kind = name_of_log_topic(lost->topic);
+        add(std::max(last_tick_, options_.origin), "dropped",
+            fmt::format("{} {} events", with_commas(lost->count), kind),
+            {{"kind", json_text(kind)}, {"count", to_string(lost->count)}});
+    } else if (const auto* exit = std::get_if<JvmExit>(&message); exit != nullptr && options_.jvm) {
+        add(exit->time, "jvm-end", "", {{"orderly", "true"}});
+    } else if (const auto* tick = std::get_if<Tick>(&message)) {
+        last_tick_ = tick->time;
+        complete_batch();
     }
-}
-
-void EventLog::add_thread(Record record) {
-    const auto time = record.fields.time();
-    const uint64_t tid = record.fields.number();
-    const std::string_view name = record.fields.text();
-    add(time, record.type == RecordType::thread_start ? "thread-start" : "thread-end",
-        fmt::format("{} (tid {})", name, tid),
-        {{"tid", std::to_string(tid)}, {"name", clean_json_string(name)}});
-}
-
-void EventLog::add_compilation(FieldReader fields) {
-    const auto time = fields.time();
-    const std::string address = fmt::format("{:#x}", fields.number());
-    const uint64_t size = fields.number();
-    const Method method{std::string{fields.text()}, std::string{fields.text()}, std::string{fields.text()}};
-    const uint64_t inlined = fields.number();
-    const std::string name = readable_name(method, true);
-    add(time, "compile",
-        fmt::format("{}{}, {} bytes, {} inlined", name, method.signature, with_commas(size), inlined),
-        {{"method", clean_json_string(name)},
-         {"signature", clean_json_string(method.signature)},
-         {"address", clean_json_string(address)},
-         {"size", std::to_string(size)},
-         {"inlined", std::to_string(inlined)}});
 }
 
 void EventLog::add(std::chrono::nanoseconds time, std::string_view event, const std::string& words,

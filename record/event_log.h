@@ -50,9 +50,7 @@ private:
     /// Each is a name, and a value as JSON has it.
     using Details = std::vector<std::pair<std::string_view, std::string>>;
 
-    void handle(Record record);
-    void add_thread(Record record);
-    void add_compilation(FieldReader fields);
+    void handle(const AgentMessage& message);
     void add(std::chrono::nanoseconds time, std::string_view event, const std::string& words,
              const Details& details);
     void complete_batch();

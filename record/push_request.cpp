@@ -55,19 +55,8 @@ Profile without_threads_and_times(const Profile& profile) {
             metrics.push_back(metric);
         }
     }
-    Profile sums{metrics};
-    sums.info = profile.info;
+    Profile sums = profile.emptied(metrics, Detail::totals);
     sums.info.markers.clear();
-    // Interning in the same order gives the same ids.
-    for (const std::string_view text : profile.texts()) {
-        sums.intern(text);
-    }
-    for (const Frame& frame : profile.frames()) {
-        sums.intern(frame);
-    }
-    for (const StackNode& node : profile.stacks().subspan(1)) {
-        sums.push(node.parent, node.frame);
-    }
     std::vector<uint64_t> values(kept.size());
     for (size_t sample = 0; sample < profile.samples().size(); ++sample) {
         std::ranges::transform(kept, values.begin(),

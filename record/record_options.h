@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "jit/map_options.h"
+#include "profile/events.h"
 #include "profile/profile.h"
 
 namespace perf_java {
@@ -18,7 +20,7 @@ enum class StackMode : uint8_t {
 
 /// What to record, and how.
 struct RecordOptions {
-    /// "cpu", "wall", "offcpu", "alloc", "lock", "exception", or any event that perf knows.
+    /// A name in the event table, or any event that perf knows.
     std::string event = "cpu";
     int frequency_hz = 99;
     StackMode stacks = StackMode::automatic;
@@ -30,14 +32,15 @@ struct RecordOptions {
     std::optional<uint64_t> interval_bytes;
     bool live = false;
 
-    /// Spells Java frames as a map with these options would. Unset gives `com.shop.Cart.total`.
-    std::optional<std::string> map_options;
-    /// Lambdas and hidden classes keep their counters and addresses.
-    bool raw_names = false;
+    /// As `Spelling::map`, for a perf.data, which is written as the samples come.
+    std::optional<MapOptions> map_options;
     /// Where to keep a perf.data that stock perf reads. Empty for nowhere.
     std::string data_path;
     /// The user's own flags for `perf record`.
     std::vector<std::string> perf_arguments;
+
+    /// Whether the agent records the event, and no sampler.
+    bool is_agent_event() const { return event_named(event).topic.has_value(); }
 };
 
 }  // namespace perf_java

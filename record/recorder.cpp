@@ -9,8 +9,6 @@
 #include "record/sample_recorder.h"
 #include "record/samplers/agent/agent_events.h"
 #include "record/samplers/perf/kernel_rights.h"
-#include "record/samplers/perf/perf_program.h"
-#include "record/samplers/perf/start_perf.h"
 #include "record/watch_choice.h"
 
 namespace perf_java {
@@ -28,23 +26,27 @@ std::string_view sources_of_names(const JvmWatch& watch) {
 std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options) {
     const std::string opening =
         fmt::format("Recording JVM {} ({}): {}", jvm.pid, jvm.main_class, options.event);
-    if (is_agent_event(options.event)) {
+    if (options.is_agent_event()) {
         auto recorder = record_agent_events(connect_agent(jvm, AttachJob::watch), jvm.pid, options);
         print_status(opening + ", through the agent");
         return recorder;
     }
-    need_perf();
-    // A JVM that cannot be read gets the agent, so first let perf show that it may sample that one.
+    const Sampler& sampler = sampler_for(options);
+    // A JVM that cannot be read gets the agent, so first let the sampler show that it may sample that one.
     if (sampling_obstacle(jvm.pid) && memory_obstacle(jvm)) {
-        start_perf(jvm.pid, options, false);
+        RecordOptions trial = options;
+        trial.data_path.clear();
+        sampler.start({jvm.pid}, trial);
     }
     const std::shared_ptr<JvmWatch> watch = watch_running_jvm(jvm, options);
     const bool snapshots = wants_full_stacks(options) && watch->reads_memory();
-    auto recorder = std::make_unique<PerfRecorder>(PerfTarget{.pid = jvm.pid,
-                                                              .is_running = [jvm] { return is_running(jvm); },
-                                                              .snapshots = snapshots,
-                                                              .watches = {{jvm.pid, watch}}},
-                                                   options);
+    auto recorder =
+        std::make_unique<SampleRecorder>(sampler,
+                                         RecordedTarget{.pid = jvm.pid,
+                                                        .is_running = [jvm] { return is_running(jvm); },
+                                                        .snapshots = snapshots,
+                                                        .watches = {{jvm.pid, watch}}},
+                                         options);
     print_status(fmt::format("{}, {}, with names from {}", opening,
                              snapshots ? "full stacks" : "frame pointers", sources_of_names(*watch)));
     return recorder;

@@ -12,6 +12,7 @@ bool RecorderGroup::pump() {
         const bool has_ended = !member->pump();
         if (has_ended) {
             combine(left_, member->finish());
+            early_end_ = early_end_ ? early_end_ : member->early_end();
         }
         return has_ended;
     });
@@ -19,10 +20,7 @@ bool RecorderGroup::pump() {
 }
 
 const Profile& RecorderGroup::profile() {
-    snapshot_.reset();
-    if (left_) {
-        combine(snapshot_, *left_);
-    }
+    snapshot_ = left_;
     for (const auto& member : members_) {
         combine(snapshot_, member->profile());
     }

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "record/combine.h"
+#include "profile/merge.h"
 #include "record/recorder.h"
 
 namespace perf_java {
@@ -23,11 +23,11 @@ public:
 
     bool pump() override;
     const Profile& profile() override;
-    Profile snapshot() override {
-        return gather(&Recorder::snapshot, left_ ? std::optional{copy_of(*left_)} : std::nullopt);
-    }
+    Profile snapshot() override { return gather(&Recorder::snapshot, left_); }
     Profile take() override { return gather(&Recorder::take, std::exchange(left_, {})); }
     Profile finish() override { return gather(&Recorder::finish, std::exchange(left_, {})); }
+
+    std::optional<Error> early_end() const override { return early_end_; }
 
 private:
     Profile gather(Profile (Recorder::*end)(), std::optional<Profile> all);
@@ -38,6 +38,7 @@ private:
     /// The samples of members that have left.
     std::optional<Profile> left_;
     std::optional<Profile> snapshot_;
+    std::optional<Error> early_end_;
 };
 
 }  // namespace perf_java

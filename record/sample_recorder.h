@@ -3,16 +3,17 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 
-#include "formats/perf_data/perf_source.h"
 #include "record/recorder.h"
-#include "record/samplers/perf/perf_process.h"
+#include "record/samplers/samplers.h"
+#include "stacks/converter.h"
 #include "stacks/jvm_watch.h"
 
 namespace perf_java {
 
-/// What perf records: a process, and the JVMs in and under it.
-struct PerfTarget {
+/// What a sampler records: a process, and the JVMs in and under it.
+struct RecordedTarget {
     pid_t pid = 0;
     std::function<bool()> is_running;
     /// Whether the samples carry stack snapshots.
@@ -21,37 +22,37 @@ struct PerfTarget {
     bool is_hurried = false;
     std::map<pid_t, std::shared_ptr<JvmWatch>> watches;
     /// Optional. Adds to the watches the JVMs that have reported by themselves.
-    std::function<void(PerfTarget&)> admit_jvms;
+    std::function<void(RecordedTarget&)> admit_jvms;
     /// Optional. A watch for a sampled process that has none, or null if it is no JVM.
     std::function<std::shared_ptr<JvmWatch>(pid_t)> find_jvm;
 };
 
-/// Feeds perf's samples to a PerfStream, each as soon as the code at its time is known.
-class PerfRecorder : public Recorder {
+/// Feeds a sampler's records to a Converter, each as soon as the code at its time is known.
+class SampleRecorder : public Recorder {
 public:
-    /// Returns once perf samples.
-    PerfRecorder(PerfTarget target, const RecordOptions& options);
+    /// Returns once it samples.
+    SampleRecorder(const Sampler& sampler, RecordedTarget target, const RecordOptions& options);
 
     bool pump() override;
-    const Profile& profile() override { return stream_.profile(); }
-    Profile snapshot() override;
+    const Profile& profile() override { return converter_.so_far().completed(0); }
+    Profile snapshot() override { return first_track(converter_.so_far()); }
     Profile take() override;
-    std::optional<Error> early_end() const override { return early_end_; }
     Profile finish() override;
-    std::optional<Error> data_failure() const override { return stream_.data_failure(); }
+    std::optional<Error> early_end() const override { return early_end_; }
+    std::optional<Error> data_failure() const override;
 
 private:
-    PerfStreamOptions stream_options(const RecordOptions& options);
-    std::shared_ptr<const JavaSource> source_of(pid_t pid);
-    PerfProcess::Progress read_perf(std::chrono::nanoseconds timeout);
-    Profile with_news(Profile profile);
-    void drop_ended_jvms(std::chrono::nanoseconds drained);
+    void convert(const RawRecord& record);
+    void find_jvm(pid_t pid);
+    Profile first_track(Recording recording);
+    void drop_ended_jvms(std::chrono::nanoseconds converted_until);
 
-    PerfTarget target_;
-    std::string event_;
-    PerfStream stream_;
-    std::unique_ptr<PerfProcess> perf_;
-    bool perf_has_ended_ = false;
+    RecordedTarget target_;
+    std::unique_ptr<SampleSource> source_;
+    Converter converter_;
+    /// The processes that were no JVM at the first question of this step.
+    std::set<pid_t> asked_;
+    bool source_has_ended_ = false;
     std::optional<Error> early_end_;
     /// When each JVM was first seen to have ended.
     std::map<pid_t, std::chrono::nanoseconds> ended_;

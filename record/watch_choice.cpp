@@ -8,7 +8,6 @@
 #include "attach/map/write_map.h"
 #include "os/error.h"
 #include "os/status.h"
-#include "record/samplers/perf/off_cpu.h"
 
 namespace perf_java {
 namespace {
@@ -51,14 +50,14 @@ void use_own_map(const Jvm& jvm, const Error& no_memory, const Error& no_agent) 
 }  // namespace
 
 bool wants_full_stacks(const RecordOptions& options) {
-    return can_unwind_snapshots && options.stacks != StackMode::frame_pointers;
+    return (native_arch() != nullptr) && options.stacks != StackMode::frame_pointers;
 }
 
 std::shared_ptr<JvmWatch> watch_running_jvm(Jvm jvm, const RecordOptions& options) {
     auto watch = std::make_shared<JvmWatch>(jvm);
     const bool asks_for_agent = options.use_agent == true;
     const bool wants_memory =
-        !asks_for_agent || wants_full_stacks(options) || is_off_cpu_event(options.event);
+        !asks_for_agent || wants_full_stacks(options) || event_named(options.event).measures_switches();
 
     const std::optional<Error> no_memory =
         wants_memory ? failure_of([&] { watch->read_memory(); }) : std::nullopt;

@@ -2,271 +2,209 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "os/clock.h"
+#include "profile/copier.h"
+#include "profile/events.h"
 
 namespace perf_java {
 
-PerfSession::PerfSession(const RecordingHeader& header, const PerfStreamOptions& options)
-    : header_{header},
-      options_{options},
-      modules_{header, options.input_name},
-      output_{options.data_path},
-      place_options_{options.naming, {}, output_.names()} {
-    if (options.map_options) {
-        place_options_.map_options = parse_map_options(*options.map_options);
-    }
-}
-
-void PerfSession::begin(uint64_t time) {
-    span_.start = time;
+void Converter::begin(std::chrono::nanoseconds time) {
+    period_start_ = time.count();
     if (waits_) {
-        waits_->begin(time);
+        waits_->begin(period_start_);
     }
 }
 
-void PerfSession::read_kernel_names() {
-    if (std::ranges::any_of(header_.events(),
-                            [](const PerfEvent& event) { return !event.attr.exclude_kernel; })) {
-        modules_.symbols_of(modules_.kernel());
-    }
-}
-
-/// The header is whole by the time of the first record.
-void PerfSession::start() {
-    choice_.emplace(header_, options_.event, options_.input_name);
-    builder_.reset();
-    if (choice_->weighs_waits()) {
-        waits_.emplace(choice_->is_wall(), std::bind_front(&PerfSession::add_wait, this));
-        waits_->begin(span_.start);
-    }
-    output_.start(header_, waits_ ? choice_->name() : "");
-}
-
-void PerfSession::handle(const PerfRecord& record, uint64_t time) {
-    if (header_.events().empty()) {
-        ++span_.bad_records;
-        return;
-    }
-    if (!choice_) {
-        start();
-    }
-    if (span_.start == 0 && time != 0) {
-        begin(time);
-    }
-    latest_time_ = std::max(latest_time_, time);
-    if (record.type != PERF_RECORD_SAMPLE) {
-        span_.bad_records += handle_side_record(record, time) ? 0 : 1;
-        return;
-    }
-    const PerfEvent* event = header_.event_of(record);
-    const auto sample = event != nullptr ? parse_sample(record, *event) : std::nullopt;
-    if (!sample) {
-        ++span_.bad_records;
-    } else if (!is_deferred(*sample)) {
-        handle_sample(*sample);
-    } else if (waits_) {
-        throw Error{
-            fmt::format("The stacks in {} are deferred, and so come only after the waits that they belong to",
-                        options_.input_name),
-            "Record waits without `defer` in --call-graph."};
-    } else {
-        deferred_.hold(record, *sample);
-    }
-}
-
-bool PerfSession::handle_side_record(const PerfRecord& record, uint64_t time) {
-    const auto apply = [&](const auto& parsed, const auto& step) {
-        if (parsed) {
-            step(*parsed);
-            output_.copy(record);
-        }
-        return parsed.has_value();
-    };
-    switch (record.type) {
-        case PERF_RECORD_MMAP:
-        case PERF_RECORD_MMAP2:
-            return apply(parse_mapping(record),
-                         [&](const MappingRecord& mapping) { processes_.map(mapping); });
-        case PERF_RECORD_COMM:
-            return apply(parse_name(record), [&](const NameRecord& name) {
-                processes_.rename(name, time);
-                if (waits_ && time == 0 && name.name != "perf-exec") {
-                    waits_->add_old_thread(name.pid, name.tid);
-                }
-            });
-        case PERF_RECORD_FORK:
-            return apply(parse_task(record), [&](const TaskRecord& task) {
-                processes_.fork(task, time, (record.misc & PERF_RECORD_MISC_FORK_EXEC) == 0);
-            });
-        case deferred_chain_record:
-            return deferred_.complete(record, header_.event_of(record));
-        case PERF_RECORD_EXIT:
-            return apply(parse_task(record), [&](const TaskRecord& task) {
-                deferred_.give_up(task.tid);
-                if (waits_) {
-                    waits_->note_exit(task.tid, time);
-                }
-                processes_.exit(task, time);
-            });
-        case PERF_RECORD_LOST:
-        case PERF_RECORD_LOST_SAMPLES:
-            return apply(std::optional{parse_lost(record)}, [&](uint64_t count) {
-                (record.type == PERF_RECORD_LOST ? losses_.reported : losses_.by_summary) += count;
-            });
-        case PERF_RECORD_SWITCH:
-        case PERF_RECORD_SWITCH_CPU_WIDE:
-            if (const PerfEvent* event = header_.event_of(record); waits_ && event != nullptr) {
-                const auto change = parse_switch(record, *event);
-                // A process that has exited leaves its CPU once more, and that is no wait.
-                if (change && change->tid > 0 && is_wanted(change->pid) &&
-                    processes_.thread(change->pid, change->tid).exit_time == 0) {
-                    waits_->note_switch(*change, time);
-                }
-                return change.has_value();
-            }
-            [[fallthrough]];
-        default:
-            output_.copy(record);
-            return true;
-    }
-}
-
-JvmUnwinder* PerfSession::find_unwinder(RecordedProcess& process) {
-    if (!process.source && options_.find_java_source &&
-        std::exchange(process.asked_in_drain, drain_count_) != drain_count_) {
-        process.source = options_.find_java_source(process.pid);
-        if (process.source) {
-            process.known = {};
+StackNamer& Converter::namer() {
+    if (!namer_) {
+        Recording& recording = namer_.emplace(modules_, options_.naming).recording;
+        for (const SourceInfo::Track& track : source_.tracks) {
+            recording.add_track(track.event, metrics_of_event(track.event), options_.detail)
+                .info.frequency_hz = track.frequency_hz;
         }
     }
-    return process.source ? process.source->unwinder : nullptr;
+    return *namer_;
 }
 
-PerfProfileBuilder& PerfSession::builder() {
-    if (!builder_) {
-        Profile empty{choice_ ? choice_->metrics() : EventChoice{{}, options_.event, ""}.metrics(),
-                      options_.detail};
-        builder_.emplace(std::move(empty), modules_, place_options_, options_.is_live);
+void Converter::handle(const RawRecord& record) {
+    if (!std::exchange(has_records_, true)) {
+        namer_.reset();
+        if (const SourceInfo::Track& first = source_.tracks[0]; first.measures_switches) {
+            waits_.emplace(event_named(first.event).weighing == Weighing::wall_time,
+                           std::bind_front(&Converter::add_wait, this));
+            waits_->begin(period_start_);
+        }
     }
-    return *builder_;
+    if (period_start_ == 0) {
+        begin(std::chrono::nanoseconds{record.time});
+    }
+    latest_time_ = std::max(latest_time_, record.time);
+    std::visit([&](const auto& content) { add(content, record.time); }, record.content);
 }
 
-void PerfSession::handle_sample(const SampleRecord& sample) {
-    const std::optional<uint64_t> period = choice_->period_of(sample);
-    if (!is_wanted(sample.pid) || (!period && (!output_.is_open() || waits_))) {
-        return;
-    }
+void Converter::add(const RawSample& sample, uint64_t time) {
     RecordedThread& thread = processes_.thread(sample.pid, sample.tid);
-    const bool is_foreign = !sample.registers.empty() && !header_.has_x86_registers(*sample.event);
-    if (is_foreign) {
-        walk_foreign_sample(sample, walked_);
-    } else {
-        walk_sample(sample, find_unwinder(*thread.process), walked_);
-    }
+    thread.process->code.walk(sample, std::chrono::nanoseconds{time}, walked_);
     // The kernel is slow to list its symbols, so it begins while the first sample's other files are read.
-    if (!sample.event->attr.exclude_kernel) {
+    if (source_.samples_kernel) {
         modules_.prepare_kernel();
     }
-    PerfProfileBuilder& builder = this->builder();
-    builder.name(thread, sample.time, sample.event->is_on_monotonic_clock(), walked_);
-    if (period) {
-        ++sample_count_;
-        builder.count_faults();
-        span_.chains_at_depth_limit += walked_.end == StackEnd::depth_limit ? 1 : 0;
-        span_.foreign_snapshots += is_foreign && walked_.end == StackEnd::cut ? 1 : 0;
-        span_.chains_never_completed += is_deferred(sample) ? 1 : 0;
-        span_.snapshots_without_jvm += walked_.end == StackEnd::cut && walked_.follows_frame_pointers ? 1 : 0;
-    }
-    if (!waits_) {
-        if (period) {
-            builder.add_sample(thread, sample.time, *period);
+    StackNamer& namer = this->namer();
+    Profile& track = namer.recording.tracks[sample.track];
+    namer.name(thread, time, source_.is_monotonic, walked_, track.info);
+    ++sample_count_;
+    if (!source_.tracks[sample.track].measures_switches) {
+        namer.add_sample(track, thread, time, sample.period);
+        if (ChainWriter* chains = options_.naming.chains) {
+            chains->write_sample(namer.chain());
         }
-        if (output_.is_open()) {
-            output_.write(*thread.process, sample, builder.chain());
-        }
-    } else if (const NamedStack stack = builder.keep(); EventChoice::is_context_switch(*sample.event)) {
+    } else if (const NamedStack stack = namer.keep(); sample.is_switch) {
         waits_->note_switch_sample(sample.pid, sample.tid, stack);
     } else {
         waits_->note_running(sample.pid, sample.tid, stack);
-        add_wait(sample.pid, sample.tid, &stack, sample.time, *period);
+        add_wait(sample.pid, sample.tid, &stack, time, sample.period);
     }
 }
 
-void PerfSession::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length) {
-    PerfProfileBuilder& builder = this->builder();
+void Converter::add(const NameRecord& name, uint64_t time) {
+    processes_.rename(name, time);
+    // That is perf's name for a command that it has yet to start.
+    if (waits_ && time == 0 && name.name != "perf-exec") {
+        waits_->add_old_thread(name.pid, name.tid);
+    }
+}
+
+void Converter::add(const ExitRecord& exit, uint64_t time) {
+    if (waits_) {
+        waits_->note_exit(exit.tid, time);
+    }
+    processes_.exit(exit, time);
+}
+
+void Converter::add(const SwitchRecord& change, uint64_t time) {
+    // A process that has exited leaves its CPU once more, and that is no wait.
+    if (waits_ && change.tid > 0 && processes_.thread(change.pid, change.tid).exit_time == 0) {
+        waits_->note_switch(change, time);
+    }
+}
+
+void Converter::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length) {
     NamedStack unknown;
     if (stack == nullptr) {
-        builder.name_label("[no stack sampled]");
-        unknown = builder.keep();
-        stack = &unknown;
-        span_.time_without_stack += length;
+        namer().name_label("[no stack sampled]");
+        stack = &(unknown = namer().keep());
+        time_without_stack_ += length;
     }
-    RecordedThread& thread = processes_.thread(pid, tid);
-    constexpr uint64_t most_pieces = 200;
-    const ThreadId id = builder.thread_id(thread, time);
-    const uint64_t piece =
-        options_.detail == Detail::totals ? length : std::max(longest_wait_piece, length / most_pieces + 1);
-    uint64_t done = 0;
-    do {
-        const uint64_t part = std::min(piece, length - done);
-        builder.profile.add({stack->id, id, std::chrono::nanoseconds{time + done}}, part);
-        done += part;
-    } while (done < length);
-    // Readers expect the order of time, so in the file a wait has the time at which it was credited.
-    output_.write(*thread.process, {.pid = pid, .tid = tid, .time = latest_time_, .period = length},
-                  stack->chain);
+    const ThreadId thread = namer().thread_id(processes_.thread(pid, tid), time);
+    const std::chrono::nanoseconds lasts{std::min(length, INT64_MAX - time)};
+    track_of_waits().add({stack->id, thread, std::chrono::nanoseconds{time}, lasts}, length);
+    if (ChainWriter* chains = options_.naming.chains) {
+        // Readers expect the order of time, so in the file a wait has the time at which it was credited.
+        chains->write_wait(pid, tid, latest_time_, length, stack->chain);
+    }
 }
 
-std::optional<WaitLedger::Glimpse> PerfSession::look_at(pid_t pid, pid_t tid) {
+std::optional<WaitLedger::Glimpse> Converter::look_at(pid_t pid, pid_t tid) {
     RecordedThread& thread = processes_.thread(pid, tid);
-    JvmUnwinder* unwinder = find_unwinder(*thread.process);
     const uint64_t start = monotonic_now().count();
-    if (unwinder == nullptr || !walk_blocked_thread(tid, *unwinder, walked_)) {
+    if (!thread.process->code.walk_blocked(tid, walked_)) {
         return std::nullopt;
     }
     const uint64_t end = monotonic_now().count();
     ++sample_count_;
-    PerfProfileBuilder& builder = this->builder();
-    builder.name(thread, start, true, walked_);
-    builder.count_faults();
+    namer().name(thread, start, true, walked_, track_of_waits().info);
     // The name must be asked for while the thread lives.
-    builder.thread_id(thread, latest_time_);
-    return WaitLedger::Glimpse{start, end, builder.keep()};
+    namer().thread_id(thread, latest_time_);
+    return WaitLedger::Glimpse{start, end, namer().keep()};
 }
 
-void PerfSession::reach(uint64_t time) {
+void Converter::advance_to(std::chrono::nanoseconds time) {
     constexpr uint64_t time_between_file_checks = 1'000'000'000;
-    ++drain_count_;
-    output_.end_round();
-    if (!options_.is_live) {
-        return;
-    }
-    latest_time_ = std::max(latest_time_, time);
+    const uint64_t reached = std::max<int64_t>(time.count(), 0);
+    latest_time_ = std::max(latest_time_, reached);
     if (waits_) {
-        waits_->look_at_threads(time, monotonic_now().count(), std::bind_front(&PerfSession::look_at, this));
+        waits_->look_at_threads(reached, monotonic_now().count(), std::bind_front(&Converter::look_at, this));
     }
-    if (time >= next_file_check_) {
-        next_file_check_ = time + time_between_file_checks;
+    if (reached >= next_file_check_) {
+        next_file_check_ = reached + time_between_file_checks;
         for (auto& [pid, process] : processes_.processes()) {
-            if (process.jit_files->forget_if_changed()) {
-                process.known.by_address.clear();
+            if (process.code.files().forget_if_changed()) {
+                process.known = {};
             }
         }
     }
 }
 
-void PerfSession::finish(std::optional<uint64_t> time) {
-    latest_time_ = std::max(latest_time_, time.value_or(0));
-    deferred_.give_up_all();
+void Converter::finish(std::chrono::nanoseconds time) {
+    latest_time_ = std::max<uint64_t>(latest_time_, time.count());
     if (waits_) {
         waits_->settle(latest_time_, true);
     }
-    output_.commit();
-    if (choice_ && !options_.is_live) {
-        choice_->check_has_samples();
+    if (ChainWriter* chains = options_.naming.chains) {
+        chains->commit();
     }
+}
+
+bool Converter::has_jvm(pid_t pid) {
+    const auto found = processes_.processes().find(pid);
+    return found != processes_.processes().end() && found->second.code.source;
+}
+
+void Converter::use_jvm(pid_t pid, std::shared_ptr<const JavaSource> jvm) {
+    RecordedProcess& process = processes_.process(pid);
+    process.code.source = std::move(jvm);
+    process.known = {};
+}
+
+void Converter::read_kernel_names() {
+    if (source_.samples_kernel) {
+        modules_.symbols_of(modules_.kernel());
+    }
+}
+
+Recording& Converter::so_far() {
+    // Each settling adds a sample for every blocked thread, which only totals can absorb.
+    if (waits_ && (options_.detail == Detail::totals || latest_time_ >= next_settling_)) {
+        next_settling_ = latest_time_ + 1'000'000'000;
+        waits_->settle(latest_time_, false);
+    }
+    namer().flush();
+    ProfileInfo& info = namer().recording.info;
+    info.host = source_.host.name;
+    info.command = source_.command;
+    info.start = std::chrono::nanoseconds{period_start_};
+    info.duration = std::chrono::nanoseconds{std::max(latest_time_, period_start_) - period_start_};
+    info.start_since_epoch =
+        std::chrono::nanoseconds{source_.epoch_offset ? period_start_ + source_.epoch_offset->count() : 0};
+    info.warnings = modules_.warnings();
+    for (const std::string& line : processes_.warnings()) {
+        info.warn(line);
+    }
+    if (time_without_stack_ > track_of_waits().total() / 50) {
+        info.warn(fmt::format("{:.2f} s of waiting have no stack, and are shown as [no stack sampled]",
+                              static_cast<double>(time_without_stack_) / 1e9));
+    }
+    if (waits_ && info.lost_samples > 0) {
+        info.warn("perf lost records, so some waits are missing or have the wrong length");
+    }
+    return namer().recording;
+}
+
+Recording Converter::take() {
+    next_settling_ = 0;
+    Recording taken = std::move(so_far());
+    namer_.reset();
+    processes_.forget_ids();
+    if (ChainWriter* chains = options_.naming.chains) {
+        chains->forget_frames();
+    }
+    period_start_ = period_start_ == 0 ? 0 : std::max(latest_time_, period_start_);
+    time_without_stack_ = 0;
+    if (waits_) {
+        Copier copier{taken, namer().recording};
+        waits_->for_each_stack([&](NamedStack& stack) { stack.id = copier.stack(stack.id); });
+    }
+    return taken;
 }
 
 }  // namespace perf_java

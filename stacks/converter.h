@@ -1,84 +1,75 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "formats/perf_data/deferred_chains.h"
-#include "formats/perf_data/event_tracks.h"
-#include "formats/perf_data/kept_data.h"
-#include "formats/perf_data/perf_source.h"
+#include "stacks/sample_source.h"
 #include "stacks/stack_namer.h"
 #include "stacks/wait_ledger.h"
 
 namespace perf_java {
 
-/// Turns a recording's records, which come in the order of their times, into a profile.
-class PerfSession {
+struct ConverterOptions {
+    Detail detail = Detail::totals;
+    NamingOptions naming;
+};
+
+/// Turns a SampleSource's records into a Recording: it follows the processes, walks and names each sample's
+/// stack, and weighs it.
+class Converter {
 public:
-    /// Both must outlive the session. The header may still be empty.
-    PerfSession(const RecordingHeader& header, const PerfStreamOptions& options);
+    /// `source` must outlive the converter. It is read from the first record on.
+    Converter(const SourceInfo& source, const ConverterOptions& options)
+        : source_{source}, options_{options} {}
+    Converter(const Converter&) = delete;
+    Converter& operator=(const Converter&) = delete;
 
-    void begin(uint64_t time);
-    void handle(const PerfRecord& record, uint64_t time);
-    /// Says that the records up to `time` have been handled.
-    void reach(uint64_t time);
-    void finish(std::optional<uint64_t> time);
+    /// Says when the sampling began, if that is not the first record's time. Waits that were open count from
+    /// here.
+    void begin(std::chrono::nanoseconds time);
+    void handle(const RawRecord& record);
+    /// For a recording that is running: says that the records up to `time` have been handled, and uses the
+    /// moment to look at blocked threads and for new maps.
+    void advance_to(std::chrono::nanoseconds time);
+    /// Waits that are still open end at `time`, or with the last record.
+    void finish(std::chrono::nanoseconds time = {});
+
+    /// Without a JVM, a process's names come from its journal or its map. It is forgotten at an exec.
+    bool has_jvm(pid_t pid);
+    void use_jvm(pid_t pid, std::shared_ptr<const JavaSource> jvm);
+    /// Reads the kernel's names now, which would hold up the first sample for some tenths of a second.
     void read_kernel_names();
-    void warn(std::string line) { warnings_.push_back(std::move(line)); }
 
-    const Profile& profile();
-    Profile take();
+    /// The samples since the start or the last `take`, with the times, counts and warnings of that period.
+    Recording& so_far();
+    /// Gives them away, and goes on with none.
+    Recording take();
+    /// Since the start.
     uint64_t sample_count() const { return sample_count_; }
-    const std::optional<Error>& data_failure() const { return output_.failure(); }
 
 private:
-    /// Counts that go into the info of the profile that is taken next.
-    struct Span {
-        uint64_t start = 0;
-        uint64_t lost_before = 0;
-        uint64_t bad_records = 0;
-        uint64_t chains_at_depth_limit = 0;
-        uint64_t snapshots_without_jvm = 0;
-        uint64_t foreign_snapshots = 0;
-        uint64_t chains_never_completed = 0;
-        uint64_t time_without_stack = 0;
-    };
-
-    /// Since the recording began. perf reports each loss when it happens, and their sum again at the end.
-    struct Losses {
-        uint64_t reported = 0;
-        uint64_t by_summary = 0;
-
-        uint64_t total() const { return std::max(reported, by_summary); }
-    };
-
-    void start();
-    bool handle_side_record(const PerfRecord& record, uint64_t time);
-    void handle_sample(const SampleRecord& sample);
+    void add(const RawSample& sample, uint64_t time);
+    void add(const MappingRecord& mapping, uint64_t /*time*/) { processes_.map(mapping); }
+    void add(const NameRecord& name, uint64_t time);
+    void add(const ForkRecord& fork, uint64_t time) { processes_.fork(fork, time); }
+    void add(const ExitRecord& exit, uint64_t time);
+    void add(const SwitchRecord& change, uint64_t time);
+    void add(const LossRecord& loss, uint64_t /*time*/) { namer().recording.info.lost_samples += loss.count; }
     void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);
     std::optional<WaitLedger::Glimpse> look_at(pid_t pid, pid_t tid);
-    JvmUnwinder* find_unwinder(RecordedProcess& process);
-    PerfProfileBuilder& builder();
-    bool is_wanted(pid_t pid) const { return options_.only_pid.value_or(pid) == pid; }
-    void describe(Profile& profile) const;
-    std::vector<std::string> span_warnings(const Profile& profile) const;
+    StackNamer& namer();
+    Profile& track_of_waits() { return namer().recording.tracks[0]; }
 
-    const RecordingHeader& header_;
-    const PerfStreamOptions& options_;
-    Modules modules_;
+    const SourceInfo& source_;
+    const ConverterOptions options_;
+    Modules modules_{source_.host, source_.name};
     RecordedProcesses processes_{modules_};
-    DataOutput output_;
-    PlaceOptions place_options_;
-    std::optional<EventChoice> choice_;
     std::optional<WaitLedger> waits_;
-    std::optional<PerfProfileBuilder> builder_;
+    /// For the period that is taken next.
+    std::optional<StackNamer> namer_;
+    uint64_t period_start_ = 0;
+    uint64_t time_without_stack_ = 0;
+
     WalkedStack walked_;
-    Span span_;
-    Losses losses_;
-    DeferredChains deferred_{std::bind_front(&PerfSession::handle_sample, this)};
-    std::vector<std::string> warnings_;
+    bool has_records_ = false;
     uint64_t latest_time_ = 0;
-    uint64_t drain_count_ = 0;
     uint64_t next_file_check_ = 0;
     uint64_t next_settling_ = 0;
     uint64_t sample_count_ = 0;

@@ -44,6 +44,7 @@ void JvmWatch::follow_starting(Fd agent) {
 
 void JvmWatch::use_agent() {
     source_.timeline = &agent_->timeline();
+    source_.timeline_until = {};
 }
 
 void JvmWatch::step() {
@@ -61,7 +62,8 @@ void JvmWatch::step() {
         next_forgetting_ = now + 10s;
     }
     if (agent_ && unwinder_) {
-        unwinder_->use_timeline(source_.timeline, agent_->complete_until());
+        source_.timeline_until = agent_->complete_until();
+        unwinder_->note_agent();
     }
 }
 
@@ -126,8 +128,9 @@ void JvmWatch::add_news(ProfileInfo& info, uint64_t samples) {
             "Inlined frames at the top of a stack are approximate. Start the JVM with "
             "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints to make them exact.");
     }
-    info.warnings.insert(info.warnings.end(), warnings_.begin(), warnings_.end());
-    warnings_.clear();
+    for (const std::string& warning : std::exchange(warnings_, {})) {
+        info.warn(warning);
+    }
 }
 
 }  // namespace perf_java

@@ -6,10 +6,8 @@
 
 #include "attach/find/jvm.h"
 #include "attach/load/agent_session.h"
-#include "hotspot/live_jvm.h"
 #include "profile/profile_info.h"
-#include "stacks/java_source.h"
-#include "stacks/unwind/jvm_unwinder.h"
+#include "stacks/jvm_code.h"
 
 namespace perf_java {
 

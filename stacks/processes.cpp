@@ -9,7 +9,7 @@ constexpr uint64_t time_kept_after_exit = 2'000'000'000;
 constexpr size_t most_process_warnings = 8;
 
 void add_jit_warnings(const RecordedProcess& process, std::vector<std::string>& warnings) {
-    for (std::string& line : process.jit_files->warnings()) {
+    for (std::string& line : process.code.files().warnings()) {
         if (warnings.size() < most_process_warnings && std::ranges::find(warnings, line) == warnings.end()) {
             warnings.push_back(std::move(line));
         }
@@ -19,12 +19,20 @@ void add_jit_warnings(const RecordedProcess& process, std::vector<std::string>& 
 }  // namespace
 
 RecordedProcess& RecordedProcesses::process(pid_t pid) {
-    const auto [entry, is_new] = processes_.try_emplace(pid);
-    if (is_new) {
-        entry->second.pid = pid;
-        entry->second.jit_files = std::make_shared<JitFiles>(pid, std::chrono::nanoseconds{});
+    const auto found = processes_.find(pid);
+    return (found != processes_.end() ? found : processes_.emplace(pid, RecordedProcess{pid}).first)->second;
+}
+
+void RecordedProcesses::forget_ids() {
+    for (auto& [pid, process] : processes_) {
+        process.known = {};
+        if (JvmUnwinder* unwinder = process.code.unwinder()) {
+            unwinder->forget_frames();
+        }
     }
-    return entry->second;
+    for (auto& [tid, thread] : threads_) {
+        thread.id_is_good_until = 0;
+    }
 }
 
 RecordedThread& RecordedProcesses::thread(pid_t pid, pid_t tid) {
@@ -37,17 +45,17 @@ RecordedThread& RecordedProcesses::thread(pid_t pid, pid_t tid) {
     return threads_[tid] = {.tid = tid, .process = &owner, .name = tid == 0 ? "swapper" : ""};
 }
 
-void RecordedProcesses::retire_jit_files(RecordedProcess& process) {
+void RecordedProcesses::replace_code(RecordedProcess& process, JvmCode code) {
     add_jit_warnings(process, warnings_of_ended_);
-    process.source = nullptr;
-    process.asked_in_drain = UINT64_MAX;
+    process.code = std::move(code);
+    process.code.source = nullptr;
     process.known = {};
 }
 
 void RecordedProcesses::remove_thread(pid_t tid) {
     if (const auto removed = threads_.extract(tid)) {
         if (RecordedProcess& owner = *removed.mapped().process; --owner.thread_count == 0) {
-            retire_jit_files(owner);
+            add_jit_warnings(owner, warnings_of_ended_);
             processes_.erase(pid_t{owner.pid});
         }
     }
@@ -71,12 +79,11 @@ void RecordedProcesses::rename(const NameRecord& name, uint64_t time) {
     // The old mappings stay, as in perf: until exec returns, samples have the old program's addresses.
     if (name.is_exec) {
         renamed.exit_time = 0;
-        retire_jit_files(*renamed.process);
-        renamed.process->jit_files = std::make_shared<JitFiles>(name.pid, std::chrono::nanoseconds{time});
+        replace_code(*renamed.process, {name.pid, std::chrono::nanoseconds{time}});
     }
 }
 
-void RecordedProcesses::fork(const TaskRecord& task, uint64_t time, bool inherits_mappings) {
+void RecordedProcesses::fork(const ForkRecord& task, uint64_t time) {
     const auto parent = threads_.find(task.parent_tid);
     const std::string inherited_name = parent != threads_.end() ? parent->second.name : "";
     // Records with no time describe what was there before the recording.
@@ -86,15 +93,13 @@ void RecordedProcesses::fork(const TaskRecord& task, uint64_t time, bool inherit
     RecordedThread& child = thread(task.pid, task.tid);
     child.name = child.name.empty() ? inherited_name : child.name;
     const auto origin = processes_.find(task.parent_pid);
-    if (task.pid != task.parent_pid && inherits_mappings && origin != processes_.end()) {
-        retire_jit_files(*child.process);
+    if (task.pid != task.parent_pid && task.inherits_mappings && origin != processes_.end()) {
+        replace_code(*child.process, origin->second.code);
         child.process->mappings = origin->second.mappings;
-        child.process->jit_files = origin->second.jit_files;
-        child.process->has_saved_names_mapped = false;
     }
 }
 
-void RecordedProcesses::exit(const TaskRecord& task, uint64_t time) {
+void RecordedProcesses::exit(const ExitRecord& task, uint64_t time) {
     if (const auto found = threads_.find(task.tid); found != threads_.end()) {
         found->second.exit_time = time;
         exits_.emplace_back(time, task.tid);

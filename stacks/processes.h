@@ -9,38 +9,30 @@
 #include <unordered_map>
 #include <vector>
 
-#include "formats/perf_data/records.h"
 #include "profile/frame.h"
 #include "stacks/address_cache.h"
-#include "stacks/java_source.h"
+#include "stacks/jvm_code.h"
 #include "stacks/symbols/address_space.h"
-#include "stacks/symbols/jit_files.h"
 #include "stacks/symbols/modules.h"
 
 namespace perf_java {
 
-/// What the Places with the number `namer` has worked out for a process. Anyone may empty it.
-struct KnownPlaces {
-    uint64_t namer = 0;
-    bool uses_journal = false;
+/// The addresses of a process that the Symbolizer has looked up. Anyone may empty it.
+struct KnownLocations {
+    /// By `CodeAddress::key`.
     AddressCache by_address;
     /// By a timeline's code id and an address.
-    tsl::robin_map<std::pair<uint64_t, uint64_t>, PlaceId, AddressHash> in_code;
-    /// By an unwinder's frame, and the place of the frames that it is inlined into.
-    tsl::robin_map<std::pair<uint64_t, uint64_t>, PlaceId, AddressHash> by_jvm_frame;
+    tsl::robin_map<std::pair<uint64_t, uint64_t>, LocationId, IdHash> in_code;
+    /// By JvmFrameId.
+    tsl::robin_map<uint64_t, LocationId, IdHash> by_jvm_frame;
 };
 
 struct RecordedProcess {
     pid_t pid = -1;
+    JvmCode code{pid, {}};
     AddressSpace mappings;
-    /// A child shares them until it calls exec.
-    std::shared_ptr<JitFiles> jit_files;
-    std::shared_ptr<const JavaSource> source;
-    /// The last drain in which a source was asked for.
-    uint64_t asked_in_drain = UINT64_MAX;
-    bool has_saved_names_mapped = false;
     size_t thread_count = 0;
-    KnownPlaces known;
+    KnownLocations known;
 };
 
 struct RecordedThread {
@@ -53,8 +45,8 @@ struct RecordedThread {
     /// When it exited, or 0.
     uint64_t exit_time = 0;
 
-    /// A PerfProfileBuilder's own.
-    uint64_t namer = 0;
+    /// Its entry in the recording, when to ask its JVM for its name again, and how long the last wait for
+    /// that was.
     ThreadId id = 0;
     uint64_t id_is_good_until = 0;
     uint64_t gap_between_questions = 0;
@@ -67,21 +59,23 @@ public:
 
     /// Makes the thread if it is new. The reference lasts until the next call that handles a record.
     RecordedThread& thread(pid_t pid, pid_t tid);
+    RecordedProcess& process(pid_t pid);
     std::unordered_map<pid_t, RecordedProcess>& processes() { return processes_; }
+    /// Drops every id of a recording's tables, for the start of the next.
+    void forget_ids();
 
     void map(const MappingRecord& mapping);
     void rename(const NameRecord& name, uint64_t time);
-    void fork(const TaskRecord& task, uint64_t time, bool inherits_mappings);
+    void fork(const ForkRecord& task, uint64_t time);
     /// The thread stays for a moment, since its last samples follow this record.
-    void exit(const TaskRecord& task, uint64_t time);
+    void exit(const ExitRecord& task, uint64_t time);
 
     /// What is wrong with the names of generated code, in the processes that have been sampled.
     std::vector<std::string> warnings() const;
 
 private:
-    RecordedProcess& process(pid_t pid);
     void remove_thread(pid_t tid);
-    void retire_jit_files(RecordedProcess& process);
+    void replace_code(RecordedProcess& process, JvmCode code);
 
     Modules& modules_;
     std::unordered_map<pid_t, RecordedProcess> processes_;

@@ -1,62 +1,50 @@
 #include "stacks/saved_chains.h"
 
-#include <algorithm>
-
 #include "jit/map_lines.h"
 
 namespace perf_java {
-namespace {
 
-Method method_of(const JvmFrame& frame) {
-    return {frame.class_signature, frame.name, frame.signature, frame.source_file, frame.first_line};
-}
-
-/// Hidden classes keep their numbers here. FrameNamer drops them unless raw names are wanted.
-CodeName method_name(const Method& method, FrameKind kind, uint32_t line) {
-    return {.name = readable_name(method, true), .kind = kind, .file = method.source_file, .line = line};
-}
-
-/// One byte of code that has this inline chain.
-Code code_with_chain(std::span<const JvmFrame* const> frames) {
-    Code code{.size = 1};
+CodeName ChainWriter::name_of(const StackTables& tables, std::span<const FrameId> frames) const {
+    const Frame& first = tables.frames()[frames.front()];
+    if (!map_ || first.method == empty_text) {
+        return {.name = spelled_name(tables, first, {.raw = true}),
+                .kind = first.kind,
+                .file = std::string{tables.text(first.file)},
+                .line = first.line,
+                .descriptor = std::string{tables.text(first.descriptor)}};
+    }
+    // One byte of code that has this inline chain.
+    Code code{.size = 1, .ranges = {{1, static_cast<uint32_t>(frames.size() - 1)}}};
     for (uint32_t index = 0; index < frames.size(); ++index) {
-        code.methods.push_back(std::make_shared<const Method>(method_of(*frames[index])));
+        code.methods.push_back(
+            std::make_shared<const Method>(tables.method_of(tables.frames()[frames[index]])));
         code.frames.push_back({{index}, index == 0 ? InlineFrame::no_caller : index - 1});
     }
-    code.ranges.push_back({1, static_cast<uint32_t>(frames.size() - 1)});
-    return code;
+    return {.name = map_name_at(code, 0, *map_), .kind = first.kind, .is_from_map = true};
 }
 
-}  // namespace
-
-std::vector<CodeName> names_in_code(const Code& code, uint64_t address,
-                                    const std::optional<MapOptions>& options) {
-    if (code.is_stub()) {
-        return {{code.stub_name, FrameKind::stub}};
+void ChainWriter::append_addresses(const StackTables& tables, std::span<const FrameId> frames,
+                                   bool are_unnamed, std::vector<uint64_t>& addresses) {
+    const auto is_method = [&](size_t index) { return tables.frames()[frames[index]].method != empty_text; };
+    for (size_t count = 1; !frames.empty(); frames = frames.subspan(std::exchange(count, 1))) {
+        StackId group = groups_.push(empty_stack, frames[0]);
+        while (map_ && is_method(0) && count < frames.size() && is_method(count) &&
+               tables.frames()[frames[count]].kind == FrameKind::inlined) {
+            group = groups_.push(group, frames[count++]);
+        }
+        group_addresses_.resize(groups_.stacks().size());
+        if (group_addresses_[group] == 0) {
+            CodeName name = name_of(tables, frames.first(count));
+            name.is_unnamed = are_unnamed;
+            group_addresses_[group] = names.address_of(name);
+        }
+        addresses.push_back(group_addresses_[group]);
     }
-    if (options) {
-        return {{map_name_at(code, address, *options), FrameKind::compiled, true}};
-    }
-    std::vector<CodeName> names;
-    for (const CodePosition& position : code.chain_at(address)) {
-        const FrameKind kind = names.empty() ? FrameKind::compiled : FrameKind::inlined;
-        names.push_back(method_name(*code.methods[position.method], kind, position.line));
-    }
-    return names;
 }
 
-std::vector<CodeName> names_of_frames(std::span<const JvmFrame* const> frames,
-                                      const std::optional<MapOptions>& options) {
-    const auto is_method = [](const JvmFrame* frame) { return !frame->class_signature.empty(); };
-    if (options && std::ranges::all_of(frames, is_method)) {
-        return {{map_name_at(code_with_chain(frames), 0, *options), frames.front()->kind, true}};
-    }
-    std::vector<CodeName> names;
-    for (const JvmFrame* frame : frames) {
-        names.push_back(is_method(frame) ? method_name(method_of(*frame), frame->kind, frame->line)
-                                         : CodeName{frame->name, frame->kind, false, frame->is_unnamed});
-    }
-    return names;
+void ChainWriter::forget_frames() {
+    groups_ = {};
+    group_addresses_.clear();
 }
 
 }  // namespace perf_java

@@ -1,22 +1,49 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vector>
-
-#include "jit/code.h"
-#include "jit/map_options.h"
+#include "os/error.h"
+#include "profile/spelling.h"
 #include "stacks/symbols/saved_names.h"
-#include "stacks/unwind/unwound_stack.h"
 
-/// Spells the code of a JVM, outermost frame first: readably or, given options, as one name of a map.
 namespace perf_java {
 
-std::vector<CodeName> names_in_code(const Code& code, uint64_t address,
-                                    const std::optional<MapOptions>& options);
+/// A named stack as addresses that mean the same to any later reader, leaf first.
+struct SavedChain {
+    std::vector<uint64_t> addresses;
+    /// How many of them are the kernel's.
+    size_t kernel_count = 0;
+};
 
-/// `frames` are one frame, or a compiled one and those inlined into it.
-std::vector<CodeName> names_of_frames(std::span<const JvmFrame* const> frames,
-                                      const std::optional<MapOptions>& options);
+/// A file that keeps each sample with its whole stack. After a failure it does nothing more.
+class ChainWriter {
+public:
+    /// With `map`, a compiled method and those inlined into it have one name, as in a map with these options.
+    explicit ChainWriter(const std::optional<MapOptions>& map) : map_{map} {}
+    virtual ~ChainWriter() = default;
+
+    /// For the sample that the source is handing over.
+    virtual void write_sample(const SavedChain& chain) = 0;
+    virtual void write_wait(pid_t pid, pid_t tid, uint64_t time, uint64_t length,
+                            const SavedChain& chain) = 0;
+    /// Makes the file appear, if there are samples.
+    virtual void commit() = 0;
+
+    /// Adds the addresses of neighbouring frames that are kept by name. Both lists are root first here.
+    void append_addresses(const StackTables& tables, std::span<const FrameId> frames, bool are_unnamed,
+                          std::vector<uint64_t>& addresses);
+    /// Call it before that is given other tables.
+    void forget_frames();
+
+    SavedNames names;
+    /// Why the file was given up, as on a full disk.
+    std::optional<Error> failure;
+
+private:
+    CodeName name_of(const StackTables& tables, std::span<const FrameId> frames) const;
+
+    std::optional<MapOptions> map_;
+    /// Only its tree is used: each stack in it is the frames of one name, and has its address or 0.
+    StackTables groups_;
+    std::vector<uint64_t> group_addresses_;
+};
 
 }  // namespace perf_java

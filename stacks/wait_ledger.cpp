@@ -102,7 +102,7 @@ void WaitLedger::credit_wait(Account& account, uint64_t time) {
         learn(account, kind, *wait.stack);
     }
     // What is owed is credited as one stretch, so it must not be spread thinly over a long time.
-    if (kind.stack && from > kind.owed_since + longest_wait_piece) {
+    if (kind.stack && from > kind.owed_since + timeline_resolution.count()) {
         pay(account, kind, &*kind.stack);
     }
     kind.owed_since = kind.owed == 0 ? from : kind.owed_since;

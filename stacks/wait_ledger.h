@@ -8,13 +8,9 @@
 #include <optional>
 #include <vector>
 
-#include "formats/perf_data/records.h"
 #include "stacks/stack_namer.h"
 
 namespace perf_java {
-
-/// A profile with times gets a long wait in pieces, so that a range of time has its share of the wait.
-constexpr uint64_t longest_wait_piece = 100'000'000;
 
 /// Finds a stack for all the time that threads spend off the CPU.
 ///

@@ -5,63 +5,81 @@
 #include <algorithm>
 #include <cctype>
 
+#include "formats/folded/write.h"
+#include "formats/html/write.h"
+#include "formats/perf_data/read.h"
+#include "formats/pprof/read.h"
+#include "formats/pprof/write.h"
+#include "formats/speedscope/write.h"
+#include "formats/svg/flame_graph.h"
+#include "formats/text/write.h"
+#include "formats/text_formats.h"
 #include "os/error.h"
 #include "os/text.h"
 
 namespace perf_java {
 namespace {
 
-struct FormatRow {
-    std::string_view name;
-    std::string_view ending;
-    Format format;
-};
-
-constexpr FormatRow format_rows[] = {
-    {"text", ".txt", Format::text},
-    {"folded", ".folded", Format::folded},
-    {"collapsed", ".collapsed", Format::folded},
-    {"svg", ".svg", Format::svg},
-    {"html", ".html", Format::html},
-    {"pprof", ".pb.gz", Format::pprof},
-    {"speedscope", ".speedscope.json", Format::speedscope},
-    {"data", ".data", Format::perf_data},
-};
-
-std::string list_formats(std::string_view FormatRow::* column) {
+std::string list_formats(std::string_view Format::* column) {
     std::vector<std::string> words;
-    for (const FormatRow& row : format_rows) {
-        words.emplace_back(row.*column);
+    for (const Format& format : all_formats()) {
+        if (!format.name.empty()) {
+            words.emplace_back(format.*column);
+        }
     }
     return join(words, ", ");
 }
 
+template <TextFormat format>
+bool looks_like(std::string_view head) {
+    return text_format_of(head) == format;
+}
+
 }  // namespace
 
-Detail Output::detail() const {
-    const bool has_timeline =
-        format == Format::html || format == Format::pprof || format == Format::speedscope;
-    return has_timeline ? Detail::times : Detail::totals;
+std::span<const Format> all_formats() {
+    using enum Detail;
+    static constexpr Format formats[] = {
+        {"text", ".txt", totals, nullptr, nullptr, write_text, write_text_diff},
+        {"folded", ".folded", totals, looks_like<TextFormat::folded>, read_folded, write_folded_stacks,
+         write_folded_diff},
+        {"collapsed", ".collapsed", totals, nullptr, nullptr, write_folded_stacks, write_folded_diff},
+        {"svg", ".svg", totals, nullptr, nullptr, write_flame_graph, write_flame_graph_diff},
+        {"html", ".html", times, nullptr, nullptr, write_html, write_html_diff},
+        {"pprof", ".pb.gz", times, looks_like_pprof, read_pprof, write_pprof, nullptr, true},
+        {"speedscope", ".speedscope.json", times, nullptr, nullptr, write_speedscope},
+        {"data", ".data", totals, looks_like_perf_data, read_perf_data, nullptr, nullptr, true},
+        {.sniff = looks_like<TextFormat::perf_script>, .read = read_perf_script},
+        {.sniff = looks_like<TextFormat::dtrace>, .read = read_dtrace},
+    };
+    return formats;
 }
 
 Output output_for(const std::string& path, std::string_view format_name) {
     std::string lowered = path;
     std::ranges::transform(path, lowered.begin(), [](unsigned char c) { return std::tolower(c); });
-    for (const FormatRow& row : format_rows) {
-        if (format_name.empty() ? lowered.ends_with(row.ending)
-                                : format_name == row.name || format_name == row.ending.substr(1)) {
-            return {path, row.format};
+    for (const Format& row : all_formats()) {
+        if (!row.name.empty() &&
+            (format_name.empty() ? lowered.ends_with(row.ending)
+                                 : format_name == row.name || format_name == row.ending.substr(1))) {
+            return {path, &row};
         }
     }
     if (!format_name.empty()) {
         throw UsageError{fmt::format("There is no format '{}'", format_name),
-                         fmt::format("Use one of {}.", list_formats(&FormatRow::name))};
+                         fmt::format("Use one of {}.", list_formats(&Format::name))};
     }
     if (path == "-" || path == "/dev/stdout" || path == "/dev/null") {
-        return {path, Format::text};
+        return {path};
     }
     throw UsageError{fmt::format("The name '{}' does not say which format to write", path),
-                     fmt::format("Give --format, or end it in one of {}.", list_formats(&FormatRow::ending))};
+                     fmt::format("Give --format, or end it in one of {}.", list_formats(&Format::ending))};
+}
+
+void write_profile(const Profile& profile, const Output& output, const WriteOptions& options) {
+    OutputFile file{output.path};
+    output.format->write(profile, options, file);
+    file.commit();
 }
 
 }  // namespace perf_java

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "formats/text/views.h"
 #include "profile/profile.h"
 #include "stacks/symbols/symbol_frames.h"
 
@@ -20,14 +21,30 @@ enum class FoldedCounts : uint8_t {
 struct ReadOptions {
     /// The most that is wanted. Input without times gives less.
     Detail detail = Detail::totals;
-    /// Which of a recording's events to keep. By default, the first.
+    /// Which of a recording's events to keep. By default, the first that has samples.
     std::string event;
-    Naming naming;
-    /// `perf script -F +srcline`: in the script spelling, adds the source rows to the names.
-    bool source_lines = false;
+    /// Set for the drop-ins of the Perl scripts.
+    std::optional<ScriptStyle> script;
     /// A perf map that names the bare addresses in DTrace text.
     std::string map_path;
     FoldedCounts counts = FoldedCounts::one_expected;
+};
+
+struct WriteOptions {
+    std::string title;
+    /// Puts each thread's name at the root of its stacks.
+    bool threads = false;
+    /// Adds the kind suffixes, such as `_[j]`.
+    bool annotate = false;
+    ViewOptions view;
+};
+
+struct DiffOptions {
+    std::string title;
+    /// Scales the earlier profile to the later one's total, so that shares are compared.
+    bool normalize = true;
+    /// The most rows in each table. 0 is all.
+    std::optional<int> limit;
 };
 
 }  // namespace perf_java

@@ -3,13 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "formats/input.h"
-#include "formats/options.h"
-#include "profile/profile.h"
+#include "formats/format.h"
 
 namespace perf_java {
 
-/// Reads any format, told from the content. Throws if it is unknown or the input has no samples.
+/// Reads any format, told from the content, and gives the track of one event. Its frames are not spelled yet.
+/// Throws if it is unknown or the input has no samples.
 Profile read_profile(Input& input, const ReadOptions& options = {});
 
 /// Reads and merges the files. No path, or "-", is stdin. The caller prints `info.warnings`.

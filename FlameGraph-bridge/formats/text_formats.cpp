@@ -11,6 +11,7 @@ std::optional<TextFormat> text_format_of(std::string_view head) {
     size_t perf = 0;
     size_t folded = 0;
     size_t dtrace = 0;
+    size_t others = 0;
     bool has_dtrace_count = false;
     for (const std::string_view raw_line : split(head, "\n")) {
         const std::string_view line = clean_line(raw_line);
@@ -19,7 +20,7 @@ std::optional<TextFormat> text_format_of(std::string_view head) {
         }
         const bool is_indented = line.starts_with(' ') || line.starts_with('\t');
         const bool is_counted = ends_with_count(line);
-        const std::optional<FrameText> row = parse_perf_row(line);
+        const std::optional<SymbolText> row = parse_perf_row(line);
         if (is_counted && contains(line, ";") && !contains(line, ";::")) {
             ++folded;
         } else if (const PerfHeading heading = parse_perf_heading(line);
@@ -31,7 +32,7 @@ std::optional<TextFormat> text_format_of(std::string_view head) {
             has_dtrace_count = true;
             ++dtrace;
         } else {
-            folded += is_counted ? 1 : 0;
+            ++(is_counted ? folded : others);
             dtrace += is_indented && !is_counted ? 1 : 0;
         }
     }
@@ -41,7 +42,8 @@ std::optional<TextFormat> text_format_of(std::string_view head) {
     if (perf > 0 && perf >= folded) {
         return TextFormat::perf_script;
     }
-    return folded > 0 ? std::optional{TextFormat::folded} : std::nullopt;
+    // Many a log has some lines that end in a number.
+    return folded > 0 && folded >= others ? std::optional{TextFormat::folded} : std::nullopt;
 }
 
 }  // namespace perf_java

@@ -89,9 +89,11 @@ export class Details {
             return frames.line[frame] ? `${texts[frames.file[frame]] || 'line'}:${frames.line[frame]}` : '';
         });
         const hasLines = lines.some(({ key }) => key);
+        const descriptorOf = (/** @type {number} */ stack) => texts[frames.descriptor[stacks.frame[stack]]];
+        const signatures = weighed.grouped(calls, descriptorOf).filter(({ key }) => key);
         const link = (/** @type {{key: number}} */ { key }) => this.link(key);
         const line = (/** @type {{key: string}} */ { key }) =>
-            element('span', 'short', key || 'unknown line');
+            Object.assign(element('span', 'short', key || 'unknown line'), { title: key });
         const actions = [
             button(
                 'control',
@@ -115,6 +117,7 @@ export class Details {
                     : []),
                 element('div', 'actions', ...actions),
             ),
+            this.list('signatures', 'Signatures', signatures, 'total', line, 3),
             this.list('lines', 'Hot lines, with their callees', hasLines ? lines : [], 'total', line, 3),
             this.list('callers', 'Callers', weighed.callers(method.name), 'total', link),
             this.list('callees', 'Callees', weighed.callees(method.name), 'total', link),

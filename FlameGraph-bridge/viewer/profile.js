@@ -12,8 +12,8 @@ import { Stacks } from './stacks.js';
  * @typedef {{title: string, split: boolean, absolute: boolean,
  *     sides: {before: string, after: string} | null}} Settings
  * @typedef {{name: string, pool: string, tid: number}} Thread
- * @typedef {{name: Uint32Array, file: Uint32Array, module: Uint32Array, kind: Uint32Array,
- *     line: Uint32Array}} Frames
+ * @typedef {{name: Uint32Array, file: Uint32Array, module: Uint32Array, descriptor: Uint32Array,
+ *     kind: Uint32Array, line: Uint32Array}} Frames
  */
 
 class VarintReader {
@@ -76,7 +76,14 @@ export class Profile {
         const column = () =>
             reader.fill(new Uint32Array(head.frameCount + 1 + this.threads.length), 0, head.frameCount);
         /** @type {Frames} */
-        this.frames = { name: column(), file: column(), module: column(), kind: column(), line: column() };
+        this.frames = {
+            name: column(),
+            file: column(),
+            module: column(),
+            descriptor: column(),
+            kind: column(),
+            line: column(),
+        };
         frame[noStack] = head.frameCount;
         this.frames.name[head.frameCount] = this.texts.push('[no stack]') - 1;
         this.firstThreadName = this.texts.length;

@@ -125,7 +125,7 @@ void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, cons
         note_service_thread();
         const Time time = now();
         MethodDescriber{{}}.describe(method, compile_info, code);
-        code_events().mailbox.post(load_event(time, std::move(code), copies_code_bytes));
+        source_of(Topic::code).mailbox.post(load_event(time, std::move(code), copies_code_bytes));
     } else if (Replay& replay = *running_replay; !replay.detail.picks || replay.detail.picks(code)) {
         replay.describer.describe(method, compile_info, code);
         replay_one(replay, std::move(code));
@@ -133,25 +133,26 @@ void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, cons
 }
 
 void JNICALL on_method_unload(jvmtiEnv* /*env*/, jmethodID /*method*/, const void* address) {
-    code_events().mailbox.post({now(), false, {.start = reinterpret_cast<uint64_t>(address)}});
+    source_of(Topic::code).mailbox.post({now(), false, {.start = reinterpret_cast<uint64_t>(address)}});
 }
 
 class CodeEvents final : public EventSource {
 public:
     CodeEvents()
-        : EventSource{"events of compiled code",
+        : EventSource{{Topic::code, Topic::compilations},
+                      "events of compiled code",
                       {.can_generate_compiled_method_load_events = 1},
                       {JVMTI_EVENT_COMPILED_METHOD_UNLOAD, JVMTI_EVENT_COMPILED_METHOD_LOAD,
                        JVMTI_EVENT_DYNAMIC_CODE_GENERATED}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.CompiledMethodLoad = on_method_load;
-        callbacks.CompiledMethodUnload = on_method_unload;
-        callbacks.DynamicCodeGenerated = on_stub;
+        callbacks.CompiledMethodLoad = guarded<Topic::code, on_method_load>;
+        callbacks.CompiledMethodUnload = guarded<Topic::code, on_method_unload>;
+        callbacks.DynamicCodeGenerated = guarded<Topic::code, on_stub>;
     }
 
     /// See service_thread.h.
-    EventSource* prerequisite() const override { return &gc_events(); }
+    EventSource* prerequisite() const override { return &source_of(Topic::gc); }
 
 private:
     void set_up() override {
@@ -163,13 +164,9 @@ private:
     void clean_up(JNIEnv* /*jni*/) override { forget_stubs(); }
 };
 
-CodeEvents& code_source = immortal<CodeEvents>();
+[[maybe_unused]] const CodeEvents& code_source = immortal<CodeEvents>();
 
 }  // namespace
-
-EventSource& code_events() {
-    return code_source;
-}
 
 CodeDetail detail_for(const MapOptions& options) {
     return {.inlines = options.unfold != Unfold::none,
@@ -191,11 +188,14 @@ Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent
     const jvmtiError error = jvmti->GenerateEvents(JVMTI_EVENT_COMPILED_METHOD_LOAD);
     replaying_thread = {};
     running_replay = nullptr;
+    if (source_of(Topic::code).has_failed) {
+        return abandoned_job();
+    }
     return error == JVMTI_ERROR_NONE ? stub_failure : refusal("to list its compiled code", error);
 }
 
 void announce_stub(Code stub) {
-    code_events().mailbox.post(load_event(now(), std::move(stub), copies_code_bytes));
+    source_of(Topic::code).mailbox.post(load_event(now(), std::move(stub), copies_code_bytes));
 }
 
 void copy_code_bytes(bool wanted) {

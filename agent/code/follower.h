@@ -11,8 +11,8 @@
 
 namespace perf_java::agent {
 
-/// Keeps the map fresh, and writes the journal and the jitdump, for as long as it lives. `code_events` must
-/// be on all that time. After a failed write it goes on, and tries again later.
+/// Keeps the map fresh, and writes the journal and the jitdump, for as long as it lives. The source of code
+/// must be on all that time. After a failed write it goes on, and tries again later.
 class Follower {
 public:
     Follower() = default;

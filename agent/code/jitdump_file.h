@@ -18,7 +18,7 @@ public:
     JitdumpFile& operator=(const JitdumpFile&) = delete;
     ~JitdumpFile() { end(); }
 
-    /// Begins with all the code that the JVM has. `code_events` must be on.
+    /// Begins with all the code that the JVM has. The source of code must be on.
     Outcome begin(const std::string& folder, const MapOptions& options);
     /// Does nothing unless it is open.
     void add(const CodeEvent& event);

@@ -41,7 +41,7 @@ bool is_unfinished(const Code& stub) {
 Outcome ask_for_stubs(std::vector<Code>& stubs) {
     running_list = &stubs;
     listing_thread = pthread_self();
-    Outcome failure = generate_stub_events(on_stub, [&] { stubs.clear(); });
+    Outcome failure = generate_stub_events(guarded<Topic::code, on_stub>, [&] { stubs.clear(); });
     listing_thread = {};
     running_list = nullptr;
     std::erase_if(stubs,

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "agent/core/guard.h"
 #include "agent/core/service.h"
 
 namespace perf_java::agent {
@@ -23,26 +24,34 @@ struct Doorway {
 
 Doorway& doorway = immortal<Doorway>();
 
+/// Takes in the new clients, and gives the bell to wait on. Nothing once there is no work left.
+std::optional<int> admit_arrivals(Service& service) {
+    const Lock lock{doorway.mutex};
+    eventfd_t rings = 0;
+    if (!doorway.arrivals.empty()) {
+        eventfd_read(doorway.bell.get(), &rings);
+    }
+    for (; !doorway.arrivals.empty(); doorway.arrivals.erase(doorway.arrivals.begin())) {
+        service.add_client(std::move(doorway.arrivals.front()));
+    }
+    if (service.is_idle()) {
+        doorway.bell = {};
+        return std::nullopt;
+    }
+    return doorway.bell.get();
+}
+
 void JNICALL run_agent_thread(jvmtiEnv* /*env*/, JNIEnv* jni, void* /*argument*/) {
     Service service{jni};
-    for (;;) {
-        int bell = -1;
-        {
-            const std::lock_guard lock{doorway.mutex};
-            eventfd_t rings = 0;
-            if (!doorway.arrivals.empty()) {
-                eventfd_read(doorway.bell.get(), &rings);
+    for (std::optional<int> bell = -1; bell;) {
+        const auto work = [&] {
+            if (bell = admit_arrivals(service); bell) {
+                service.step(*bell);
             }
-            for (Descriptor& connection : std::exchange(doorway.arrivals, {})) {
-                service.add_client(std::move(connection));
-            }
-            if (service.is_idle()) {
-                doorway.bell = {};
-                return;
-            }
-            bell = doorway.bell.get();
+        };
+        if (!run_guarded(work)) {
+            service.give_up();
         }
-        service.step(bell);
     }
 }
 
@@ -86,8 +95,8 @@ Failure descriptor_failure() {
 }
 
 Outcome turn_away_arrivals(const Failure& failure) {
-    const std::string record = error_record(failure);
-    const std::lock_guard lock{doorway.mutex};
+    const std::string record = encode_message(failure);
+    const Lock lock{doorway.mutex};
     for (const Descriptor& connection : std::exchange(doorway.arrivals, {})) {
         send(connection.get(), record.data(), record.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     }
@@ -106,13 +115,12 @@ Outcome await_own_answer(int socket, Time deadline) {
         input.append(buffer, size);
         std::string_view rest = input;
         while (std::optional<Record> record = take_record(rest)) {
-            FieldReader& fields = record->fields;
-            if (record->type == RecordType::done) {
-                return std::nullopt;
+            const AgentMessage message = decode_message(*record);
+            if (const auto* failure = std::get_if<Failure>(&message)) {
+                return *failure;
             }
-            if (record->type == RecordType::error) {
-                return Failure{static_cast<AgentStatus>(fields.number()), std::string{fields.text()},
-                               std::string{fields.text()}};
+            if (std::holds_alternative<Answer>(message)) {
+                return std::nullopt;
             }
         }
     }
@@ -124,7 +132,7 @@ Outcome await_own_answer(int socket, Time deadline) {
 Outcome hand_over(JNIEnv* jni, Descriptor connection) {
     Outcome failure;
     {
-        const std::lock_guard lock{doorway.mutex};
+        const Lock lock{doorway.mutex};
         doorway.arrivals.push_back(std::move(connection));
         if (doorway.bell) {
             eventfd_write(doorway.bell.get(), 1);
@@ -159,7 +167,7 @@ Outcome ask_agent_thread(JNIEnv* jni, const AgentRequest& request, Time timeout)
 }
 
 bool agent_thread_runs() {
-    const std::lock_guard lock{doorway.mutex};
+    const Lock lock{doorway.mutex};
     return static_cast<bool>(doorway.bell);
 }
 

@@ -21,23 +21,7 @@ bool is_essential(RecordType type) {
            type == RecordType::release || type == RecordType::collected;
 }
 
-std::string compilation_record(const CodeEvent& event) {
-    const Method& method = *event.code.methods[0];
-    Fields fields;
-    fields.time(event.time).number(event.code.start).number(event.code.size);
-    fields.text(method.class_signature).text(method.name).text(method.signature);
-    return fields.number(event.code.methods.size() - 1).as(RecordType::compilation);
-}
-
 }  // namespace
-
-std::string error_record(const Failure& failure) {
-    return Fields{}
-        .number(static_cast<uint64_t>(failure.status))
-        .text(failure.cause)
-        .text(failure.fix)
-        .as(RecordType::error);
-}
 
 std::optional<AgentRequest> Client::next_request() {
     char buffer[4096];
@@ -55,8 +39,8 @@ std::optional<AgentRequest> Client::next_request() {
     std::optional<AgentRequest> request = decode_request(*record);
     input_.erase(0, input_.size() - rest.size());
     if (!request) {
-        refuse({AgentStatus::bad_option, "The agent in this JVM does not understand the request",
-                "Use the perf-java that came with that libperfmap.so."});
+        send(Failure{AgentStatus::bad_option, "The agent in this JVM does not understand the request",
+                     "Use the perf-java that came with that libperfmap.so."});
     }
     return request;
 }
@@ -88,7 +72,7 @@ uint64_t Client::send_essentials(std::string_view records) {
     std::string_view before = records;
     while (const std::optional<Record> record = take_record(records)) {
         if (is_essential(record->type)) {
-            send(before.substr(0, before.size() - records.size()));
+            output_ += before.substr(0, before.size() - records.size());
         } else {
             ++dropped;
         }
@@ -106,17 +90,19 @@ void Client::deliver(Topic topic, const Mail& mail) {
     if (backlog() > backlog_that_drops) {
         dropped += send_essentials(mail.records);
     } else {
-        send(mail.records);
+        output_ += mail.records;
     }
     for (const CodeEvent& event : mail.code) {
         if (topic == Topic::code) {
             send_code(event);
-        } else if (!event.code.is_stub()) {
-            send(compilation_record(event));
+        } else if (const Code& code = event.code; !code.is_stub()) {
+            const Method& method = *code.methods[0];
+            send(Compilation{event.time, code.start, code.size, method.class_signature, method.name,
+                             method.signature, code.methods.size() - 1});
         }
     }
     if (dropped != 0) {
-        Fields{}.number(static_cast<uint64_t>(topic)).number(dropped).append_as(RecordType::dropped, output_);
+        send(Dropped{topic, dropped});
     }
 }
 

@@ -9,8 +9,6 @@
 
 namespace perf_java::agent {
 
-std::string error_record(const Failure& failure);
-
 /// The agent's end of one connection. A client that reads too slowly loses samples, which are
 /// counted, and in the end its connection.
 class Client {
@@ -26,9 +24,7 @@ public:
     void answer(std::span<const std::string> texts = {});
     /// Passes a copy of the descriptor along. False, with errno set, if the answer cannot be sent at once.
     bool answer_with(const Descriptor& descriptor);
-    void refuse(const Failure& failure) { send(error_record(failure)); }
-
-    void send(std::string_view records) { output_ += records; }
+    void send(const AgentMessage& message) { output_ += encode_message(message); }
     /// Sends what the subscriber of `topic` should see of `mail`.
     void deliver(Topic topic, const Mail& mail);
     /// For a list of all code, which can be far larger than any backlog. So this alone waits for the reader,

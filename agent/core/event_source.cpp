@@ -1,6 +1,23 @@
 #include "agent/core/event_source.h"
 
+#include <algorithm>
+#include <array>
+
 namespace perf_java::agent {
+
+namespace {
+
+constinit std::array<EventSource*, topic_count> sources_by_topic{};
+
+}  // namespace
+
+EventSource::EventSource(std::vector<Topic> topics, std::string_view what,
+                         const jvmtiCapabilities& capabilities, std::vector<jvmtiEvent> events)
+    : topics{std::move(topics)}, what_{what}, capabilities_{capabilities}, events_{std::move(events)} {
+    for (const Topic topic : this->topics) {
+        sources_by_topic[static_cast<size_t>(topic)] = this;
+    }
+}
 
 Outcome EventSource::turn_on() {
     if (is_on_) {
@@ -12,29 +29,31 @@ Outcome EventSource::turn_on() {
     if (const jvmtiError error = jvmti->AddCapabilities(&capabilities_); error != JVMTI_ERROR_NONE) {
         return explain_missing_capability(error);
     }
+    is_on_ = true;
+    has_failed = false;
     set_up();
     mailbox.open();
     for (const jvmtiEvent event : events_) {
         if (const jvmtiError error = jvmti->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr);
             error != JVMTI_ERROR_NONE) {
+            is_on_ = false;
             release();
             return refusal(what_, error);
         }
     }
-    is_on_ = true;
     return std::nullopt;
 }
 
 void EventSource::turn_off(JNIEnv* jni) {
     if (std::exchange(is_on_, false)) {
-        clean_up(jni);
+        run_guarded([&] { clean_up(jni); });
         release();
     }
 }
 
 void EventSource::release() {
     // These fail only once the JVM is exiting, and a closed mailbox takes nothing in any case.
-    mailbox.close();
+    run_guarded([&] { mailbox.close(); });
     for (const jvmtiEvent event : events_) {
         jvmti->SetEventNotificationMode(JVMTI_DISABLE, event, nullptr);
     }
@@ -42,21 +61,19 @@ void EventSource::release() {
 }
 
 EventSource& source_of(Topic topic) {
-    switch (topic) {
-        case Topic::threads:
-            return thread_events();
-        case Topic::gc:
-            return gc_events();
-        case Topic::classes:
-            return class_events();
-        case Topic::allocations:
-            return allocation_events();
-        case Topic::locks:
-            return lock_events();
-        case Topic::exceptions:
-            return exception_events();
-        default:
-            return code_events();
+    return *sources_by_topic[static_cast<size_t>(topic)];
+}
+
+std::vector<EventSource*> event_sources() {
+    std::vector<EventSource*> sources;
+    std::ranges::copy_if(sources_by_topic, std::back_inserter(sources),
+                         [&](EventSource* source) { return std::ranges::count(sources, source) == 0; });
+    return sources;
+}
+
+void turn_off_sources(JNIEnv* jni) {
+    for (EventSource* source : sources_by_topic) {
+        source->turn_off(jni);
     }
 }
 

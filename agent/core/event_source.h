@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <string_view>
 #include <vector>
 
+#include "agent/core/guard.h"
 #include "agent/core/java.h"
 #include "agent/core/mailbox.h"
 
@@ -21,11 +23,12 @@ struct Demand {
 /// `turn_off`, and hand their findings to a mailbox.
 class EventSource {
 public:
-    /// `what` completes "The JVM refused".
-    EventSource(std::string_view what, const jvmtiCapabilities& capabilities, std::vector<jvmtiEvent> events)
-        : what_{what}, capabilities_{capabilities}, events_{std::move(events)} {}
+    /// Making a source adds it to the agent, under its topics. `what` completes "The JVM refused".
+    EventSource(std::vector<Topic> topics, std::string_view what, const jvmtiCapabilities& capabilities,
+                std::vector<jvmtiEvent> events);
     virtual ~EventSource() = default;
 
+    /// Each callback must go through `guarded`.
     virtual void install(jvmtiEventCallbacks& callbacks) = 0;
 
     /// A source that must be on for as long as this one is. `turn_on` begins with it.
@@ -45,7 +48,10 @@ public:
     /// Called for `collect`, and at the JVM's exit.
     virtual void collect(JNIEnv* /*jni*/, bool /*is_exiting*/) {}
 
+    const std::vector<Topic> topics;
     Mailbox mailbox;
+    /// A callback was abandoned, so events are missing. Later ones return at once, until the next `turn_on`.
+    std::atomic<bool> has_failed{false};
 
 protected:
     virtual Failure explain_missing_capability(jvmtiError error) const { return refusal(what_, error); }
@@ -63,16 +69,20 @@ private:
     bool is_on_ = false;
 };
 
-/// Each is in the file of its name. The code's source serves two topics.
-EventSource& code_events();
-EventSource& thread_events();
-EventSource& gc_events();
-EventSource& class_events();
-EventSource& allocation_events();
-EventSource& lock_events();
-EventSource& exception_events();
-
 EventSource& source_of(Topic topic);
+/// Turns every source off, even when there is no memory left.
+void turn_off_sources(JNIEnv* jni);
+/// In the order of their topics, in which a source comes before its prerequisite.
+std::vector<EventSource*> event_sources();
+
+/// `callback` as a guarded step, whose failure ends the jobs of `topic`.
+template <Topic topic, auto callback>
+constexpr auto guarded = [](auto... arguments) {
+    if (EventSource& source = source_of(topic);
+        !source.has_failed && !run_guarded([&] { callback(arguments...); })) {
+        source.has_failed = true;
+    }
+};
 
 /// HotSpot grants exception events later only if some agent asked for them at start-up. Call it there.
 void reserve_exception_events();

@@ -1,6 +1,7 @@
 #include "agent/core/java.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace perf_java::agent {
 namespace {
@@ -25,6 +26,20 @@ Failure refusal(std::string_view what, jvmtiError error) {
     return {
         AgentStatus::refused, "The JVM refused " + std::string{what} + ": " + cleaned(name, "no cause"),
         error == JVMTI_ERROR_WRONG_PHASE ? "It is starting or exiting." : "See what other agents it has."};
+}
+
+uint64_t new_number() {
+    static constinit std::atomic<uint64_t> last{0};
+    return ++last;
+}
+
+uint64_t number_of_this_thread() {
+    void* number = nullptr;
+    if (jvmti->GetThreadLocalStorage(nullptr, &number) == JVMTI_ERROR_NONE && number == nullptr) {
+        number = reinterpret_cast<void*>(new_number());
+        number = jvmti->SetThreadLocalStorage(nullptr, number) == JVMTI_ERROR_NONE ? number : nullptr;
+    }
+    return reinterpret_cast<uint64_t>(number);
 }
 
 std::string signature_of_class(jclass type) {

@@ -1,5 +1,7 @@
 #include "agent/core/mailbox.h"
 
+#include "agent/core/guard.h"
+
 namespace perf_java::agent {
 namespace {
 
@@ -9,13 +11,13 @@ constexpr size_t most_sent_methods = 50'000;
 }  // namespace
 
 void Mailbox::open() {
-    const std::lock_guard lock{mutex_};
+    const Lock lock{mutex_};
     is_open_ = true;
 }
 
 void Mailbox::close() {
     {
-        const std::lock_guard lock{mutex_};
+        const Lock lock{mutex_};
         is_open_ = false;
     }
     take(true);
@@ -33,8 +35,9 @@ bool Mailbox::has_room(size_t size) {
     return true;
 }
 
-bool Mailbox::post(std::string_view record) {
-    const std::lock_guard lock{mutex_};
+bool Mailbox::post(const AgentMessage& message) {
+    const std::string record = encode_message(message);
+    const Lock lock{mutex_};
     if (!has_room(record.size())) {
         return false;
     }
@@ -42,8 +45,9 @@ bool Mailbox::post(std::string_view record) {
     return true;
 }
 
-void Mailbox::post_always(std::string_view record) {
-    const std::lock_guard lock{mutex_};
+void Mailbox::post_always(const AgentMessage& message) {
+    const std::string record = encode_message(message);
+    const Lock lock{mutex_};
     if (is_open_) {
         mail_.records += record;
     }
@@ -53,21 +57,21 @@ void Mailbox::post(CodeEvent event) {
     const Code& code = event.code;
     const size_t size = sizeof event + event.bytes.size() + code.methods.size() * 2 * sizeof(Method) +
                         code.frames.size() * sizeof(InlineFrame) + code.ranges.size() * sizeof(InlineRange);
-    const std::lock_guard lock{mutex_};
+    const Lock lock{mutex_};
     if (has_room(size)) {
         mail_.code.push_back(std::move(event));
     }
 }
 
 void Mailbox::count_dropped() {
-    const std::lock_guard lock{mutex_};
+    const Lock lock{mutex_};
     mail_.dropped += is_open_ ? 1 : 0;
 }
 
 bool Mailbox::post_sample(const StackSample& sample, std::string_view record,
                           const std::vector<MethodRecord>& methods, std::vector<uint64_t>& missing) {
     missing.clear();
-    const std::lock_guard lock{mutex_};
+    const Lock lock{mutex_};
     if (!has_room(0)) {
         return false;
     }
@@ -92,10 +96,10 @@ bool Mailbox::post_sample(const StackSample& sample, std::string_view record,
 
 Mail Mailbox::take(bool for_newcomer) {
     std::unordered_set<uint64_t> forgotten;
-    const std::lock_guard lock{mutex_};
+    const Lock lock{mutex_};
     if (sent_methods_.size() > most_sent_methods || (for_newcomer && !sent_methods_.empty())) {
         forgotten.swap(sent_methods_);
-        Fields{}.append_as(RecordType::forget_stack_methods, mail_.records);
+        mail_.records += encode_message(ForgetStackMethods{});
     }
     size_ = 0;
     return std::exchange(mail_, {});

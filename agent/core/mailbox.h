@@ -42,9 +42,9 @@ public:
     /// Frees all, and ignores what is posted from now on.
     void close();
 
-    bool post(std::string_view record);
+    bool post(const AgentMessage& message);
     /// For a record whose loss would falsify one that was taken, such as the end of a wait.
-    void post_always(std::string_view record);
+    void post_always(const AgentMessage& message);
     void post(CodeEvent event);
     void count_dropped();
 

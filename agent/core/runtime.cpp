@@ -9,18 +9,16 @@
 #include <memory>
 #include <new>
 
+#include "agent/core/guard.h"
+
 namespace {
 
-/// For what no input can bring about. Losing one thread is better than losing the JVM.
-[[noreturn]] void stop_this_thread() {
-    for (;;) {
-        pause();
-    }
+/// For what no input can bring about.
+[[noreturn]] void give_up() {
+    perf_java::agent::abandon_step();
+    // Nothing in the loading of the library can come here.
+    __builtin_trap();
 }
-
-}  // namespace
-
-namespace {
 
 /// malloc would keep large blocks for the JVM's whole life: once it has freed one, glibc serves the next from
 /// its arenas, and trims them only past twice that size. So those come straight from the kernel.
@@ -41,12 +39,13 @@ void* try_allocating(size_t size) {
 
 }  // namespace
 
-/// Every buffer of the agent is bounded, so when memory runs out, the JVM has used it. Wait for some.
+/// Every buffer of the agent is bounded, so when memory runs out, the JVM has used it.
 void* operator new(size_t size) {
     for (size += sizeof(BlockHeader);; usleep(10'000)) {
         if (void* block = try_allocating(size)) {
             return new (block) BlockHeader{size} + 1;
         }
+        perf_java::agent::abandon_step();
     }
 }
 
@@ -72,7 +71,7 @@ extern "C" {
 char __libc_single_threaded = 0;
 
 void __cxa_pure_virtual() {
-    stop_this_thread();
+    give_up();
 }
 }
 
@@ -83,31 +82,31 @@ bool _Sp_make_shared_tag::_S_eq(const type_info& /*type*/) noexcept {
 }
 
 void __throw_bad_alloc() {
-    stop_this_thread();
+    give_up();
 }
 
 void __throw_bad_array_new_length() {
-    stop_this_thread();
+    give_up();
 }
 
 void __throw_bad_function_call() {
-    stop_this_thread();
+    give_up();
 }
 
 void __throw_length_error(const char* /*what*/) {
-    stop_this_thread();
+    give_up();
 }
 
 void __throw_logic_error(const char* /*what*/) {
-    stop_this_thread();
+    give_up();
 }
 
 void __throw_out_of_range_fmt(const char* /*format*/, ...) {
-    stop_this_thread();
+    give_up();
 }
 
 void __throw_system_error(int /*error*/) {
-    stop_this_thread();
+    give_up();
 }
 
 }  // namespace std

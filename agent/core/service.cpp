@@ -20,11 +20,6 @@ constexpr std::chrono::milliseconds tick_period{50};
 constexpr std::chrono::seconds refresh_period{1};
 constexpr std::chrono::seconds longest_exit_hold{3};
 
-/// The topic of compilations shares the code's source and mailbox. A source comes before its prerequisite, so
-/// that both go off in one pass.
-constexpr Topic source_topics[] = {Topic::code,        Topic::threads, Topic::gc,        Topic::classes,
-                                   Topic::allocations, Topic::locks,   Topic::exceptions};
-
 /// The kernel checks who may read this file when it is opened. A client that may load an agent gains no right
 /// by it.
 Outcome lend_memory(Client& client) {
@@ -37,15 +32,16 @@ Outcome lend_memory(Client& client) {
     return std::nullopt;
 }
 
-bool is_subscriber(const Client& client) {
-    return client.subscription.topics.bits != 0;
+bool wants(const Client& client, const EventSource& source) {
+    return std::ranges::any_of(source.topics,
+                               [&](Topic topic) { return client.subscription.topics.has(topic); });
 }
 
 }  // namespace
 
 void Service::step(int wake_fd) {
     wait(wake_fd);
-    bool has_changed = false;
+    bool has_changed = end_failed_jobs();
     bool has_begun_job = false;
     for (Client& client : clients_) {
         while (const std::optional<AgentRequest> request = client.next_request()) {
@@ -74,6 +70,44 @@ void Service::step(int wake_fd) {
     if (has_lost_client || has_begun_job) {
         give_back_free_pages();
     }
+}
+
+bool Service::end_failed_jobs() {
+    bool has_ended_any = false;
+    for (EventSource* source : event_sources()) {
+        const EventSource* needed = source->prerequisite();
+        if (!source->is_on() || !(source->has_failed || (needed != nullptr && needed->has_failed))) {
+            continue;
+        }
+        distribute();
+        for (Client& client : clients_) {
+            if (wants(client, *source)) {
+                client.send(abandoned_job());
+                client.subscription = {};
+            }
+        }
+        if (source == &source_of(Topic::code)) {
+            follower_.reset();
+        }
+        source->turn_off(jni_);
+        has_ended_any = true;
+    }
+    return has_ended_any;
+}
+
+void Service::give_up() {
+    for (Client& client : clients_) {
+        run_guarded([&] {
+            client.send(abandoned_job());
+            client.flush();
+        });
+    }
+    exit_waiter_ = nullptr;
+    clients_.clear();
+    follower_.reset();
+    turn_off_sources(jni_);
+    // Whatever comes next may fail at once too, and must not spin.
+    poll(nullptr, 0, tick_period.count());
 }
 
 void Service::wait(int wake_fd) {
@@ -109,8 +143,8 @@ void Service::serve(Client& client, const AgentRequest& request) {
             failure = serve_subscribe(client, request);
             break;
         case Verb::collect:
-            if (client.subscription.live && allocation_events().is_on()) {
-                allocation_events().collect(jni_, false);
+            if (client.subscription.live && source_of(Topic::allocations).is_on()) {
+                source_of(Topic::allocations).collect(jni_, false);
             }
             [[fallthrough]];
         case Verb::sync:
@@ -126,7 +160,7 @@ void Service::serve(Client& client, const AgentRequest& request) {
             break;
     }
     if (failure) {
-        client.refuse(*failure);
+        client.send(*failure);
     }
 }
 
@@ -138,7 +172,7 @@ Outcome Service::serve_map(Client& client, const AgentRequest& request) {
             return failure;
         }
         text = follower_->map_text(options.map);
-    } else if (Outcome failure = code_events().turn_on()) {
+    } else if (Outcome failure = source_of(Topic::code).turn_on()) {
         return failure;
     } else if (request.verb == Verb::map && request.takes_loads) {
         failure = replay_code(detail_for(options.map),
@@ -162,7 +196,7 @@ Outcome Service::serve_map(Client& client, const AgentRequest& request) {
 }
 
 Outcome Service::serve_follow(Client& client, const AgentRequest& request) {
-    if (Outcome failure = code_events().turn_on()) {
+    if (Outcome failure = source_of(Topic::code).turn_on()) {
         return failure;
     }
     distribute();
@@ -182,17 +216,16 @@ Outcome Service::serve_subscribe(Client& client, const AgentRequest& request) {
     // What is in the mailboxes now happened before this client came.
     distribute(request.topics);
     client.subscription = request;
-    for (const Topic topic : all_topics) {
-        if (!request.topics.has(topic)) {
+    for (EventSource* source : event_sources()) {
+        if (!wants(client, *source)) {
             continue;
         }
-        EventSource& source = source_of(topic);
-        if (Outcome failure = source.turn_on()) {
+        if (Outcome failure = source->turn_on()) {
             client.subscription = {};
             return failure;
         }
-        source.adjust(demand_for(source).value_or(Demand{}));
-        source.welcome(jni_);
+        source->adjust(demand_for(*source).value_or(Demand{}));
+        source->welcome(jni_);
     }
     if (request.topics.has(Topic::code) && !request.only_new_code) {
         if (Outcome failure =
@@ -208,30 +241,31 @@ Outcome Service::serve_subscribe(Client& client, const AgentRequest& request) {
 void Service::distribute(Topics with_newcomer) {
     const Time time = now();
     next_tick_ = time + tick_period;
-    for (const Topic source_topic : source_topics) {
-        EventSource& source = source_of(source_topic);
-        if (!source.is_on()) {
+    for (EventSource* source : event_sources()) {
+        if (!source->is_on()) {
             continue;
         }
-        Mail mail = source.mailbox.take(with_newcomer.has(source_topic));
+        const bool is_code = source == &source_of(Topic::code);
+        Mail mail = source->mailbox.take(with_newcomer.has(source->topics.front()));
         for (Client& client : clients_) {
-            for (const Topic topic : all_topics) {
-                if (client.subscription.topics.has(topic) && &source_of(topic) == &source) {
+            for (const Topic topic : source->topics) {
+                if (client.subscription.topics.has(topic)) {
                     client.deliver(topic, mail);
                 }
             }
-            if (source_topic == Topic::code && mail.dropped != 0 &&
-                client.subscription.topics.has(Topic::code) && !client.subscription.only_new_code) {
+            if (is_code && mail.dropped != 0 && client.subscription.topics.has(Topic::code) &&
+                !client.subscription.only_new_code) {
                 replay_code({}, [&](const CodeEvent& event) { client.send_listed_code(event); });
             }
         }
-        if (source_topic == Topic::code && follower_) {
+        // After a failure the journal must not claim to be complete.
+        if (is_code && follower_ && !source->has_failed) {
             follower_->take(std::move(mail), time);
         }
     }
     for (Client& client : clients_) {
-        if (is_subscriber(client)) {
-            client.send(Fields{}.time(time).as(RecordType::tick));
+        if (client.subscription.topics.bits != 0) {
+            client.send(Tick{time});
         }
     }
 }
@@ -244,26 +278,24 @@ Outcome Service::catch_up() {
 
 void Service::refresh_sources() {
     next_refresh_ = now() + refresh_period;
-    for (const Topic topic : source_topics) {
-        if (source_of(topic).is_on()) {
-            source_of(topic).refresh(jni_);
+    for (EventSource* source : event_sources()) {
+        if (source->is_on()) {
+            source->refresh(jni_);
         }
     }
 }
 
 std::optional<Demand> Service::demand_for(const EventSource& source) const {
     std::optional<Demand> demand;
-    const bool is_prerequisite = std::ranges::any_of(source_topics, [&](Topic topic) {
-        return source_of(topic).is_on() && source_of(topic).prerequisite() == &source;
+    const bool is_prerequisite = std::ranges::any_of(event_sources(), [&](const EventSource* other) {
+        return other->is_on() && other->prerequisite() == &source;
     });
-    if (is_prerequisite || (&source == &code_events() && follower_)) {
+    if (is_prerequisite || (&source == &source_of(Topic::code) && follower_)) {
         demand.emplace();
     }
     for (const Client& client : clients_) {
         const AgentRequest& wish = client.subscription;
-        if (std::ranges::any_of(all_topics, [&](Topic topic) {
-                return wish.topics.has(topic) && &source_of(topic) == &source;
-            })) {
+        if (wants(client, source)) {
             demand = demand ? Demand{std::min(demand->interval, wish.interval), demand->live || wish.live,
                                      demand->may_thin && wish.may_thin}
                             : Demand{wish.interval, wish.live, wish.may_thin};
@@ -273,12 +305,11 @@ std::optional<Demand> Service::demand_for(const EventSource& source) const {
 }
 
 void Service::match_demand() {
-    for (const Topic topic : source_topics) {
-        EventSource& source = source_of(topic);
-        if (const std::optional<Demand> demand = demand_for(source)) {
-            source.adjust(*demand);
+    for (EventSource* source : event_sources()) {
+        if (const std::optional<Demand> demand = demand_for(*source)) {
+            source->adjust(*demand);
         } else {
-            source.turn_off(jni_);
+            source->turn_off(jni_);
         }
     }
 }
@@ -288,14 +319,14 @@ void Service::begin_exit(Client& waiter) {
     if (follower_) {
         std::exchange(follower_, nullptr)->finish(JournalEnd::jvm_exited);
     }
-    if (demand_for(allocation_events()).value_or(Demand{}).live) {
+    if (demand_for(source_of(Topic::allocations)).value_or(Demand{}).live) {
         // The collection may outlast the JVM's patience, so first send what there is.
         std::ranges::for_each(clients_, &Client::flush);
-        allocation_events().collect(jni_, true);
+        source_of(Topic::allocations).collect(jni_, true);
         distribute();
     }
     for (Client& client : clients_) {
-        client.send(Fields{}.time(now()).as(RecordType::jvm_exit));
+        client.send(JvmExit{{now()}});
         client.subscription.topics = {};
     }
     exit_waiter_ = &waiter;

@@ -16,14 +16,18 @@ class Service {
 public:
     explicit Service(JNIEnv* jni) : jni_{jni} {}
 
-    void add_client(Descriptor socket) { clients_.emplace_back(std::move(socket)); }
+    void add_client(Descriptor&& socket) { clients_.emplace_back(std::move(socket)); }
     /// Waits until there is work or `wake_fd` is readable, and does the work.
     void step(int wake_fd);
+    /// After a step was abandoned: ends every job, and tells the clients if it can.
+    void give_up();
     /// True with no client and nothing to follow. Every event is off then.
     bool is_idle() const { return clients_.empty() && !follower_; }
 
 private:
     void wait(int wake_fd);
+    /// Ends the subscriptions and the following whose callbacks have failed. True if there were any.
+    bool end_failed_jobs();
     void serve(Client& client, const AgentRequest& request);
     Outcome serve_map(Client& client, const AgentRequest& request);
     Outcome serve_follow(Client& client, const AgentRequest& request);

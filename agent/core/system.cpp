@@ -16,17 +16,11 @@
 #include <cstring>
 #include <ctime>
 
-// glibc 2.34 gave these a new version when it moved them into libc. Every JVM has loaded the old ones.
-#if defined(__GLIBC__) && defined(__x86_64__)
-#define OLDEST_GLIBC "GLIBC_2.2.5"
-#elif defined(__GLIBC__) && defined(__aarch64__)
-#define OLDEST_GLIBC "GLIBC_2.17"
-#endif
-#ifdef OLDEST_GLIBC
-__asm__(".symver dlopen, dlopen@" OLDEST_GLIBC);
-__asm__(".symver dlsym, dlsym@" OLDEST_GLIBC);
-__asm__(".symver dlclose, dlclose@" OLDEST_GLIBC);
-#endif
+#include "agent/core/guard.h"
+
+USE_OLDEST_GLIBC(dlopen);
+USE_OLDEST_GLIBC(dlsym);
+USE_OLDEST_GLIBC(dlclose);
 
 namespace perf_java::agent {
 namespace {
@@ -54,8 +48,8 @@ Time cpu_time() {
     return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-uint32_t current_tid() {
-    return syscall(SYS_gettid);
+int32_t current_tid() {
+    return static_cast<int32_t>(syscall(SYS_gettid));
 }
 
 Descriptor::~Descriptor() {
@@ -123,7 +117,9 @@ std::vector<void*> find_exports(const char* symbol) {
     dl_iterate_phdr(
         [](dl_phdr_info* library, size_t /*size*/, void* names) {
             if (library->dlpi_name != nullptr && *library->dlpi_name != '\0') {
-                static_cast<std::vector<std::string>*>(names)->emplace_back(library->dlpi_name);
+                // The loader holds its lock here, so a failure must not leave this call.
+                run_guarded(
+                    [&] { static_cast<std::vector<std::string>*>(names)->emplace_back(library->dlpi_name); });
             }
             return 0;
         },

@@ -9,16 +9,22 @@
 
 #include "protocol/messages.h"
 
+// glibc 2.34 gave some functions a new version when it moved them into libc. Every JVM has loaded the old
+// ones.
+#if defined(__GLIBC__) && defined(__x86_64__)
+#define USE_OLDEST_GLIBC(name) __asm__(".symver " #name ", " #name "@GLIBC_2.2.5")
+#elif defined(__GLIBC__) && defined(__aarch64__)
+#define USE_OLDEST_GLIBC(name) __asm__(".symver " #name ", " #name "@GLIBC_2.17")
+#else
+#define USE_OLDEST_GLIBC(name) static_assert(true)
+#endif
+
 /// What the agent needs of Linux. It cannot use os/, which throws.
 namespace perf_java::agent {
 
 using Time = std::chrono::nanoseconds;
 
-struct Failure {
-    AgentStatus status = AgentStatus::refused;
-    std::string cause;
-    std::string fix;
-};
+using Failure = AgentFailure;
 
 /// Nothing means success.
 using Outcome = std::optional<Failure>;
@@ -33,7 +39,7 @@ Object& immortal(Arguments... arguments) {
 Time now();
 /// What the calling thread has used. Unlike `now`, it measures the cost of a job on a busy machine too.
 Time cpu_time();
-uint32_t current_tid();
+int32_t current_tid();
 
 class Descriptor {
 public:

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "agent/core/guard.h"
 #include "agent/events/stack_samples.h"
 #include "agent/events/thinning.h"
 
@@ -19,11 +20,19 @@ struct WatchedObject {
 class AllocationEvents final : public EventSource {
 public:
     AllocationEvents()
-        : EventSource{"heap sampling",
+        : EventSource{{Topic::allocations},
+                      "heap sampling",
                       {.can_generate_sampled_object_alloc_events = 1},
                       {JVMTI_EVENT_SAMPLED_OBJECT_ALLOC}} {}
 
-    void install(jvmtiEventCallbacks& callbacks) override { callbacks.SampledObjectAlloc = on_allocation; }
+    void install(jvmtiEventCallbacks& callbacks) override {
+        callbacks.SampledObjectAlloc = guarded<Topic::allocations, on_allocation>;
+    }
+
+    static void JNICALL on_allocation(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread, jobject object,
+                                      jclass type, jlong size) {
+        static_cast<AllocationEvents&>(source_of(Topic::allocations)).sample(jni, thread, object, type, size);
+    }
 
     void adjust(const Demand& demand) override {
         if (jvmti->SetHeapSamplingInterval(static_cast<jint>(demand.interval)) == JVMTI_ERROR_NONE) {
@@ -36,7 +45,7 @@ public:
         if (demand.live && !collector_stops_first_) {
             collector_stops_first_ = thread_named({"ZDriver", "XDriver", "Shenand", "ShenControl"}) != 0;
         }
-        const std::lock_guard lock{mutex_};
+        const Lock lock{mutex_};
         is_watching_ = demand.live;
     }
 
@@ -55,7 +64,7 @@ public:
             !(is_exiting && collector_stops_first_.value_or(false)) && force_collection(jni);
         sweep(jni);
         if (has_collected) {
-            mailbox.post_always(Fields{}.time(start).as(RecordType::collected));
+            mailbox.post_always(Collected{{start}});
         }
     }
 
@@ -75,11 +84,6 @@ private:
         return has_collected;
     }
 
-    static void JNICALL on_allocation(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread, jobject object,
-                                      jclass type, jlong size) {
-        static_cast<AllocationEvents&>(allocation_events()).sample(jni, thread, object, type, size);
-    }
-
     void sample(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size) {
         const std::optional<uint32_t> interval = thinning_.keep(size, interval_);
         if (!interval) {
@@ -93,7 +97,7 @@ private:
             mailbox.count_dropped();
             return;
         }
-        const uint64_t id = is_watching ? new_sample_id() : 0;
+        const uint64_t id = is_watching ? new_number() : 0;
         const bool is_posted = post_stack_sample(
             mailbox, jni, thread,
             {.id = id, .class_signature = signature_of_class(type), .size = size, .interval = *interval});
@@ -103,7 +107,7 @@ private:
     }
 
     bool watch(const WatchedObject& watched) {
-        const std::lock_guard lock{mutex_};
+        const Lock lock{mutex_};
         if (is_watching_) {
             newly_watched_.push_back(watched);
             ++watched_count_;
@@ -114,7 +118,7 @@ private:
     /// Once nobody watches, it lets go of every object.
     void sweep(JNIEnv* jni) {
         {
-            const std::lock_guard lock{mutex_};
+            const Lock lock{mutex_};
             watched_.insert(watched_.end(), newly_watched_.begin(), newly_watched_.end());
             newly_watched_.clear();
         }
@@ -123,7 +127,7 @@ private:
                 return false;
             }
             jni->DeleteWeakGlobalRef(watched.object);
-            post_release(mailbox, watched.sample_id);
+            mailbox.post_always(Release{now(), watched.sample_id});
             return true;
         });
     }
@@ -164,12 +168,8 @@ private:
     std::optional<bool> collector_stops_first_;
 };
 
-AllocationEvents& allocation_source = immortal<AllocationEvents>();
+[[maybe_unused]] const AllocationEvents& allocation_source = immortal<AllocationEvents>();
 
 }  // namespace
-
-EventSource& allocation_events() {
-    return allocation_source;
-}
 
 }  // namespace perf_java::agent

@@ -8,15 +8,19 @@ constexpr jvmtiCapabilities exception_capability{.can_generate_exception_events 
 void JNICALL on_throw(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread, jmethodID /*method*/,
                       jlocation /*location*/, jobject exception, jmethodID /*catcher*/,
                       jlocation /*catch_location*/) {
-    post_stack_sample(exception_events().mailbox, jni, thread,
+    post_stack_sample(source_of(Topic::exceptions).mailbox, jni, thread,
                       {.class_signature = signature_of_object(jni, exception)});
 }
 
 class ExceptionEvents final : public EventSource {
 public:
-    ExceptionEvents() : EventSource{"events of exceptions", exception_capability, {JVMTI_EVENT_EXCEPTION}} {}
+    ExceptionEvents()
+        : EventSource{
+              {Topic::exceptions}, "events of exceptions", exception_capability, {JVMTI_EVENT_EXCEPTION}} {}
 
-    void install(jvmtiEventCallbacks& callbacks) override { callbacks.Exception = on_throw; }
+    void install(jvmtiEventCallbacks& callbacks) override {
+        callbacks.Exception = guarded<Topic::exceptions, on_throw>;
+    }
 
 private:
     Failure explain_missing_capability(jvmtiError /*error*/) const override {
@@ -26,13 +30,9 @@ private:
     }
 };
 
-ExceptionEvents& exception_source = immortal<ExceptionEvents>();
+[[maybe_unused]] const ExceptionEvents& exception_source = immortal<ExceptionEvents>();
 
 }  // namespace
-
-EventSource& exception_events() {
-    return exception_source;
-}
 
 void reserve_exception_events() {
     if (jvmti->AddCapabilities(&exception_capability) == JVMTI_ERROR_NONE) {

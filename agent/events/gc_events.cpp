@@ -17,20 +17,21 @@ void JNICALL on_pause_start(jvmtiEnv* /*env*/) {
 
 void JNICALL on_pause_end(jvmtiEnv* /*env*/) {
     if (const Time start{pause_start.exchange(0)}; start != Time{}) {
-        gc_events().mailbox.post(Fields{}.time(start).time(now() - start).as(RecordType::gc_pause));
+        source_of(Topic::gc).mailbox.post(GcPause{start, now() - start});
     }
 }
 
 class GcEvents final : public EventSource {
 public:
     GcEvents()
-        : EventSource{"events of garbage collection",
+        : EventSource{{Topic::gc},
+                      "events of garbage collection",
                       {.can_generate_garbage_collection_events = 1},
                       {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.GarbageCollectionStart = on_pause_start;
-        callbacks.GarbageCollectionFinish = on_pause_end;
+        callbacks.GarbageCollectionStart = guarded<Topic::gc, on_pause_start>;
+        callbacks.GarbageCollectionFinish = guarded<Topic::gc, on_pause_end>;
     }
 
 private:
@@ -41,12 +42,8 @@ private:
     }
 };
 
-GcEvents& gc_source = immortal<GcEvents>();
+[[maybe_unused]] const GcEvents& gc_source = immortal<GcEvents>();
 
 }  // namespace
-
-EventSource& gc_events() {
-    return gc_source;
-}
 
 }  // namespace perf_java::agent

@@ -6,45 +6,38 @@
 namespace perf_java::agent {
 namespace {
 
-// JVMTI's storage, unlike the C library's, goes with a virtual thread that changes its carrier.
+// A thread has one wait at a time, so its number is the wait's id.
 void JNICALL on_wait_start(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread, jobject monitor) {
-    const uint64_t id = new_sample_id();
-    if (jvmti->SetThreadLocalStorage(nullptr, reinterpret_cast<void*>(id)) != JVMTI_ERROR_NONE) {
-        lock_events().mailbox.count_dropped();
-    } else if (!post_stack_sample(lock_events().mailbox, jni, thread,
-                                  {.id = id, .class_signature = signature_of_object(jni, monitor)})) {
-        jvmti->SetThreadLocalStorage(nullptr, nullptr);
+    Mailbox& mailbox = source_of(Topic::locks).mailbox;
+    if (const uint64_t id = number_of_this_thread(); id != 0) {
+        post_stack_sample(mailbox, jni, thread,
+                          {.id = id, .class_signature = signature_of_object(jni, monitor)});
+    } else {
+        mailbox.count_dropped();
     }
 }
 
 void JNICALL on_wait_end(jvmtiEnv* /*env*/, JNIEnv* /*jni*/, jthread /*thread*/, jobject /*monitor*/) {
-    void* id = nullptr;
-    if (jvmti->GetThreadLocalStorage(nullptr, &id) == JVMTI_ERROR_NONE && id != nullptr) {
-        post_release(lock_events().mailbox, reinterpret_cast<uint64_t>(id));
-        jvmti->SetThreadLocalStorage(nullptr, nullptr);
-    }
+    source_of(Topic::locks).mailbox.post_always(Release{now(), number_of_this_thread()});
 }
 
 class LockEvents final : public EventSource {
 public:
     // The end is turned on first, so that no start lacks it.
     LockEvents()
-        : EventSource{"events of monitors",
+        : EventSource{{Topic::locks},
+                      "events of monitors",
                       {.can_generate_monitor_events = 1},
                       {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.MonitorContendedEnter = on_wait_start;
-        callbacks.MonitorContendedEntered = on_wait_end;
+        callbacks.MonitorContendedEnter = guarded<Topic::locks, on_wait_start>;
+        callbacks.MonitorContendedEntered = guarded<Topic::locks, on_wait_end>;
     }
 };
 
-LockEvents& lock_source = immortal<LockEvents>();
+[[maybe_unused]] const LockEvents& lock_source = immortal<LockEvents>();
 
 }  // namespace
-
-EventSource& lock_events() {
-    return lock_source;
-}
 
 }  // namespace perf_java::agent

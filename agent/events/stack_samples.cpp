@@ -1,15 +1,12 @@
 #include "agent/events/stack_samples.h"
 
 #include <algorithm>
-#include <atomic>
 #include <memory>
 
 namespace perf_java::agent {
 namespace {
 
 constexpr jint deepest_stack = 2048;
-
-std::atomic<uint64_t> last_sample_id{0};
 
 void read_own_stack(StackSample& sample) {
     // On the heap, since the thread may be about to overflow its stack.
@@ -32,15 +29,12 @@ void read_own_stack(StackSample& sample) {
 }
 
 MethodRecord method_record(JNIEnv* jni, uint64_t id) {
-    const Method method = describe_method(jni, reinterpret_cast<jmethodID>(id), true);
-    const LineTable lines{reinterpret_cast<jmethodID>(id)};
-    Fields fields;
-    fields.number(id).text(method.class_signature).text(method.name).text(method.signature);
-    fields.text(method.source_file).number(lines.entries().size());
-    for (const jvmtiLineNumberEntry& entry : lines.entries()) {
-        fields.number(entry.start_location).number(entry.line_number);
+    StackMethod described{id, describe_method(jni, reinterpret_cast<jmethodID>(id), true)};
+    for (const LineTable lines{reinterpret_cast<jmethodID>(id)};
+         const jvmtiLineNumberEntry& entry : lines.entries()) {
+        described.lines.emplace_back(entry.start_location, entry.line_number);
     }
-    return {id, fields.as(RecordType::stack_method)};
+    return {id, encode_message(described)};
 }
 
 }  // namespace
@@ -53,7 +47,7 @@ bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSampl
     std::vector<uint64_t> missing;
     for (;;) {
         sample.time = now();
-        if (mailbox.post_sample(sample, encode_sample(sample), methods, missing)) {
+        if (mailbox.post_sample(sample, encode_message(sample), methods, missing)) {
             return true;
         }
         if (missing.empty()) {
@@ -65,14 +59,6 @@ bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSampl
             methods.push_back(method_record(jni, id));
         }
     }
-}
-
-uint64_t new_sample_id() {
-    return ++last_sample_id;
-}
-
-void post_release(Mailbox& mailbox, uint64_t sample_id) {
-    mailbox.post_always(Fields{}.time(now()).number(sample_id).as(RecordType::release));
 }
 
 }  // namespace perf_java::agent

@@ -8,8 +8,4 @@ namespace perf_java::agent {
 /// each method that the subscribers do not know yet. False if it was dropped. Call it inside a callback.
 bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample);
 
-/// Never 0, and never the same twice.
-uint64_t new_sample_id();
-void post_release(Mailbox& mailbox, uint64_t sample_id);
-
 }  // namespace perf_java::agent

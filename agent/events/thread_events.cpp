@@ -7,16 +7,17 @@ namespace {
 /// No event says that a thread was renamed, so all are listed now and then, within this share of the time.
 constexpr int listing_cost_divisor = 2000;
 
-void post_thread(RecordType type, uint32_t tid, const std::string& name) {
-    thread_events().mailbox.post(Fields{}.time(now()).number(tid).text(name).as(type));
+template <typename Message>
+void post_thread(int32_t tid, std::string name) {
+    source_of(Topic::threads).mailbox.post(Message{ThreadName{now(), tid, std::move(name)}});
 }
 
 void JNICALL on_thread_start(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread) {
-    post_thread(RecordType::thread_start, current_tid(), name_of_thread(jni, thread));
+    post_thread<ThreadStart>(current_tid(), name_of_thread(jni, thread));
 }
 
 void JNICALL on_thread_end(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread) {
-    post_thread(RecordType::thread_end, current_tid(), name_of_thread(jni, thread));
+    post_thread<ThreadEnd>(current_tid(), name_of_thread(jni, thread));
 }
 
 void post_all_thread_names(JNIEnv* jni) {
@@ -31,8 +32,8 @@ void post_all_thread_names(JNIEnv* jni) {
         jni->ExceptionClear();
     }
     for (jthread thread : std::span{threads.get(), static_cast<size_t>(count)}) {
-        if (const uint32_t tid = ids.find(thread); tid != 0) {
-            post_thread(RecordType::thread_name, tid, name_of_thread(jni, thread));
+        if (const auto tid = static_cast<int32_t>(ids.find(thread)); tid != 0) {
+            post_thread<ThreadName>(tid, name_of_thread(jni, thread));
         }
         jni->DeleteLocalRef(thread);
     }
@@ -41,11 +42,14 @@ void post_all_thread_names(JNIEnv* jni) {
 class ThreadEvents final : public EventSource {
 public:
     ThreadEvents()
-        : EventSource{"events of threads", {}, {JVMTI_EVENT_THREAD_END, JVMTI_EVENT_THREAD_START}} {}
+        : EventSource{{Topic::threads},
+                      "events of threads",
+                      {},
+                      {JVMTI_EVENT_THREAD_END, JVMTI_EVENT_THREAD_START}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.ThreadStart = on_thread_start;
-        callbacks.ThreadEnd = on_thread_end;
+        callbacks.ThreadStart = guarded<Topic::threads, on_thread_start>;
+        callbacks.ThreadEnd = guarded<Topic::threads, on_thread_end>;
     }
 
     void welcome(JNIEnv* jni) override {
@@ -65,12 +69,8 @@ private:
     Time next_listing_{};
 };
 
-ThreadEvents& thread_source = immortal<ThreadEvents>();
+[[maybe_unused]] const ThreadEvents& thread_source = immortal<ThreadEvents>();
 
 }  // namespace
-
-EventSource& thread_events() {
-    return thread_source;
-}
 
 }  // namespace perf_java::agent

@@ -75,7 +75,7 @@ void AgentConnection::receive(std::chrono::nanoseconds timeout) {
     std::string bytes = std::exchange(input_, {});
     std::string_view rest = bytes;
     while (const auto record = take_record(rest)) {
-        handle(*record);
+        handle(decode_message(*record));
     }
     input_ = std::move(bytes.erase(0, bytes.size() - rest.size()));
     if (input_.size() > largest_agent_record) {
@@ -84,29 +84,20 @@ void AgentConnection::receive(std::chrono::nanoseconds timeout) {
     }
 }
 
-void AgentConnection::handle(Record record) {
-    FieldReader& fields = record.fields;
-    if (record.type == RecordType::error) {
+void AgentConnection::handle(AgentMessage message) {
+    has_exited_ |= std::holds_alternative<JvmExit>(message);
+    if (auto* failure = std::get_if<AgentFailure>(&message)) {
         close();
-        fields.number();
-        const std::string cause{fields.text()};
-        std::string fix{fields.text()};
-        if (const size_t mark = fix.find(agent_path_mark); mark != std::string::npos) {
-            fix.replace(mark, agent_path_mark.size(), shell_word(agent_path()));
+        if (const size_t mark = failure->fix.find(agent_path_mark); mark != std::string::npos) {
+            failure->fix.replace(mark, agent_path_mark.size(), shell_word(agent_path()));
         }
-        throw Error{cause, fix};
+        throw Error{failure->cause, failure->fix};
     }
-    if (record.type == RecordType::done) {
+    if (auto* answer = std::get_if<Answer>(&message)) {
         --unanswered_;
-        answer_.resize(std::min<size_t>(fields.count(), 16));
-        for (std::string& text : answer_) {
-            text = fields.text();
-        }
-        return;
-    }
-    has_exited_ = has_exited_ || record.type == RecordType::jvm_exit;
-    if (handler_) {
-        handler_(record);
+        answer_ = std::move(answer->texts);
+    } else if (handler_) {
+        handler_(message);
     }
 }
 

@@ -14,8 +14,8 @@ namespace perf_java {
 /// The client's end of a connection to the agent. Sessions, requests and event recordings are built on it.
 class AgentConnection {
 public:
-    /// Gets every record that is no answer. The record's bytes are good during the call only.
-    using Handler = std::function<void(Record)>;
+    /// Gets every message that is no answer. A Record's bytes are good during the call only.
+    using Handler = std::function<void(const AgentMessage&)>;
 
     explicit AgentConnection(Fd socket, Handler handler = {});
 
@@ -38,7 +38,7 @@ public:
 
 private:
     ssize_t receive_into(std::span<char> buffer);
-    void handle(Record record);
+    void handle(AgentMessage message);
 
     Fd socket_;
     Fd passed_;

@@ -35,8 +35,9 @@ std::vector<std::string> ask_agent(Fd socket, Verb verb, std::string_view option
 std::string request_map(Fd connection, std::string_view options, std::chrono::nanoseconds timeout) {
     CodeDecoder decoder;
     CodeTimeline code;
-    const auto take_load = [&](Record record) {
-        if (!decoder.apply(record, code)) {
+    const auto take_load = [&](const AgentMessage& message) {
+        if (const auto* record = std::get_if<Record>(&message);
+            record != nullptr && !decoder.apply(*record, code)) {
             throw Error{"The agent sent damaged data", "Try again."};
         }
     };

@@ -48,24 +48,6 @@ std::string type_descriptor(std::string_view type) {
            (primitive == primitives.end() ? class_descriptor(type) : std::string{primitive->second});
 }
 
-/// "long com.ex.F.root(long, int[])". A stub, such as "StubRoutines (1)", has no dot before its bracket.
-std::optional<Method> parse_external_name(std::string_view name) {
-    const size_t space = name.find(' ');
-    const size_t bracket = name.rfind('(');
-    const size_t dot = name.rfind('.', bracket);
-    if (!name.ends_with(')') || bracket == std::string_view::npos || dot == std::string_view::npos ||
-        dot < space) {
-        return std::nullopt;
-    }
-    std::string signature = "(";
-    for (const std::string_view parameter : split(name.substr(bracket + 1), ",)")) {
-        signature += type_descriptor(trim(parameter));
-    }
-    return Method{clean_name(class_descriptor(name.substr(space + 1, dot - space - 1))),
-                  clean_name(name.substr(dot + 1, bracket - dot - 1)),
-                  clean_name(signature + ")" + type_descriptor(name.substr(0, space)))};
-}
-
 std::optional<Code> parse_jcmd_line(std::string_view line) {
     const auto take_number = [&line] {
         const std::string_view word = line.substr(0, line.find(' '));
@@ -110,6 +92,24 @@ private:
 };
 
 }  // namespace
+
+/// A stub, such as "StubRoutines (1)", has no dot before its bracket.
+std::optional<Method> parse_external_name(std::string_view name) {
+    const size_t space = name.find(' ');
+    const size_t bracket = name.rfind('(');
+    const size_t dot = name.rfind('.', bracket);
+    if (!name.ends_with(')') || bracket == std::string_view::npos || dot == std::string_view::npos ||
+        dot < space) {
+        return std::nullopt;
+    }
+    std::string signature = "(";
+    for (const std::string_view parameter : split(name.substr(bracket + 1), ",)")) {
+        signature += type_descriptor(trim(parameter));
+    }
+    return Method{clean_name(class_descriptor(name.substr(space + 1, dot - space - 1))),
+                  clean_name(name.substr(dot + 1, bracket - dot - 1)),
+                  clean_name(signature + ")" + type_descriptor(name.substr(0, space)))};
+}
 
 std::string convert_jcmd_map(std::string_view jcmd_map, const MapOptions& options) {
     CodeTimeline timeline;

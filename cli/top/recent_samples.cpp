@@ -41,7 +41,7 @@ struct RecentSamples::Stretch {
     template <typename Visit>
     void for_each_leaf(Visit visit) const {
         for (size_t index = 0; index < profile.samples().size(); ++index) {
-            const auto [stack, thread, time] = profile.samples()[index];
+            const auto [stack, thread, time, lasts] = profile.samples()[index];
             visit(profile.threads()[thread].tid, std::string_view{thread_names[thread]},
                   stack == empty_stack ? "[no stack]" : profile.name(profile.stacks()[stack].frame),
                   profile.weight(index));

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "formats/perf_data/file_layout.h"
 #include "os/process_status.h"
 #include "os/text.h"
 #include "stacks/symbols/module_files.h"
@@ -26,13 +25,13 @@ std::string jit_map_name(pid_t pid) {
 JitFiles::JitFiles(pid_t pid, std::chrono::nanoseconds start)
     : pid_{pid}, start_{start}, map_path_{"/tmp/" + jit_map_name(pid)} {}
 
-std::vector<JitFiles::Place> JitFiles::places() const {
-    std::vector<Place> places;
+std::vector<JitFiles::TmpOfProcess> JitFiles::tmp_folders() const {
+    std::vector<TmpOfProcess> folders;
     if (const std::optional<pid_t> inner = innermost_id(pid_, pid_)) {
-        places.push_back({proc_path(pid_, "root"), *inner});
+        folders.push_back({proc_path(pid_, "root"), *inner});
     }
-    places.push_back({"", pid_});
-    return places;
+    folders.push_back({"", pid_});
+    return folders;
 }
 
 /// Nothing if the process has gone, even if its id is in use again.
@@ -72,10 +71,10 @@ std::optional<std::string> JitFiles::read_in_tmp(const std::string& root, const 
 
 std::string JitFiles::state_of_files() const {
     std::string state;
-    for (const Place& place : places()) {
-        for (const std::string& name : {jit_map_name(place.pid), journal_name(place.pid)}) {
+    for (const TmpOfProcess& tmp : tmp_folders()) {
+        for (const std::string& name : {jit_map_name(tmp.pid), journal_name(tmp.pid)}) {
             struct stat status{};
-            if (fstat(open_regular_file(place.root, "/tmp/" + name, O_NOFOLLOW).get(), &status) == 0) {
+            if (fstat(open_regular_file(tmp.root, "/tmp/" + name, O_NOFOLLOW).get(), &status) == 0) {
                 state +=
                     fmt::format("{} {} {};", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
             }
@@ -100,8 +99,8 @@ const SymbolTable& JitFiles::map() {
     if (!map_) {
         state_when_read_ = state_when_read_.empty() ? state_of_files() : state_when_read_;
         map_.emplace();
-        for (const Place& place : places()) {
-            if (std::optional<std::string> text = read_in_tmp(place.root, jit_map_name(place.pid))) {
+        for (const TmpOfProcess& tmp : tmp_folders()) {
+            if (std::optional<std::string> text = read_in_tmp(tmp.root, jit_map_name(tmp.pid))) {
                 map_ = parse_jit_map(std::move(*text));
                 break;
             }
@@ -113,9 +112,9 @@ const SymbolTable& JitFiles::map() {
 void JitFiles::read_journal() {
     state_when_read_ = state_of_files();
     journal_.emplace();
-    for (const Place& place : places()) {
-        for (const std::string& name : {older_journal_name(place.pid), journal_name(place.pid)}) {
-            if (const std::optional<std::string> bytes = read_in_tmp(place.root, name)) {
+    for (const TmpOfProcess& tmp : tmp_folders()) {
+        for (const std::string& name : {older_journal_name(tmp.pid), journal_name(tmp.pid)}) {
+            if (const std::optional<std::string> bytes = read_in_tmp(tmp.root, name)) {
                 const JournalStatus status = journal_->read(*bytes);
                 is_journal_damaged_ |= status == JournalStatus::damaged;
                 if (status == JournalStatus::newer_version) {

@@ -36,12 +36,12 @@ public:
     std::vector<std::string> warnings() const;
 
 private:
-    struct Place {
+    struct TmpOfProcess {
         std::string root;
         pid_t pid;
     };
 
-    std::vector<Place> places() const;
+    std::vector<TmpOfProcess> tmp_folders() const;
     std::optional<ProcessStatus> sampled_process() const;
     std::optional<std::string> read_in_tmp(const std::string& root, const std::string& name);
     std::string state_of_files() const;

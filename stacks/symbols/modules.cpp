@@ -31,8 +31,8 @@ SymbolTable table_of(const std::map<uint64_t, SavedNames::NativeSymbol>& saved) 
 
 }  // namespace
 
-Modules::Modules(const RecordingHeader& header, std::string recording_path)
-    : header_{header}, recording_path_{std::move(recording_path)} {}
+Modules::Modules(const SampledHost& host, std::string recording_path)
+    : host_{host}, recording_path_{std::move(recording_path)} {}
 
 Module& Modules::add(const MappingRecord& mapping) {
     if (mapping.is_kernel) {
@@ -82,19 +82,19 @@ void Modules::load_saved_names(const MappingRecord& mapping) {
 }
 
 std::vector<std::string> Modules::recorded_build_ids(const Module& module) const {
-    const auto listed = header_.build_ids.find(module.file.path);
-    return module.file.build_ids.empty() && listed != header_.build_ids.end() ? listed->second
-                                                                              : module.file.build_ids;
+    const auto listed = host_.build_ids.find(module.file.path);
+    return module.file.build_ids.empty() && listed != host_.build_ids.end() ? listed->second
+                                                                            : module.file.build_ids;
 }
 
 bool Modules::is_this_kernel() const {
     utsname running{};
-    return header_.os_release.empty() || (uname(&running) == 0 && header_.os_release == running.release);
+    return host_.os_release.empty() || (uname(&running) == 0 && host_.os_release == running.release);
 }
 
 void Modules::prepare_kernel(bool is_needed) {
     if (!kernel_.symbols && !kernel_symbols_.valid() && !saved_ && (is_needed || anchor_.address != 0)) {
-        anchor_.may_have_moved = !header_.os_release.empty() || !recorded_build_ids(kernel_).empty();
+        anchor_.may_have_moved = !host_.os_release.empty() || !recorded_build_ids(kernel_).empty();
         kernel_symbols_ =
             std::async(load_kernel_symbols, recorded_build_ids(kernel_), is_this_kernel(), anchor_);
     }

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "formats/perf_data/records.h"
+#include "stacks/raw_records.h"
 #include "stacks/symbols/module_files.h"
 #include "stacks/symbols/saved_names.h"
 
@@ -34,7 +34,7 @@ struct Module {
 class Modules {
 public:
     /// A file of saved names is looked for beside `recording_path` first.
-    Modules(const RecordingHeader& header, std::string recording_path);
+    Modules(const SampledHost& host, std::string recording_path);
 
     /// The reference lasts as long as this object.
     Module& add(const MappingRecord& mapping);
@@ -56,7 +56,7 @@ private:
     FoundSymbols load(Module& module);
     void load_saved_names(const MappingRecord& mapping);
 
-    const RecordingHeader& header_;
+    const SampledHost& host_;
     std::string recording_path_;
     /// By path, inode and build id.
     std::map<std::tuple<std::string, uint64_t, std::string>, Module> files_;

@@ -148,6 +148,11 @@ std::string SavedNames::encode_section() const {
         append_field(bytes, tid);
         append_text_field(bytes, name);
     }
+    for (const std::vector<CodeName>& entries : symbols_) {
+        for (const CodeName& entry : entries) {
+            append_text_field(bytes, entry.descriptor);
+        }
+    }
     return bytes;
 }
 
@@ -216,6 +221,13 @@ std::optional<SavedNames> SavedNames::decode(std::string_view section, const std
         const auto tid = reader.read<pid_t>();
         names.thread_names[tid] = reader.text();
     });
+    // A file may end before the descriptors.
+    for (const bool has_descriptors = !reader.rest().empty();
+         std::vector<CodeName> & entries : names.symbols_) {
+        for (CodeName& entry : entries) {
+            entry.descriptor = has_descriptors ? reader.text() : "";
+        }
+    }
     return reader.is_good() ? std::optional{std::move(names)} : std::nullopt;
 }
 

@@ -24,6 +24,7 @@ struct CodeName {
     bool is_unnamed = false;
     std::string file;
     uint32_t line = 0;
+    std::string descriptor;
 
     bool operator==(const CodeName&) const = default;
 };

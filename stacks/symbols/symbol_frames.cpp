@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "jit/stub_name.h"
 #include "os/text.h"
 #include "profile/spelling.h"
-#include "stacks/symbols/native_inlines.h"
 #include "stacks/symbols/symbol_text.h"
 
 namespace perf_java {
@@ -25,7 +23,7 @@ std::string_view without_deleted(std::string_view module) {
     return module.ends_with(deleted) ? module.substr(0, module.size() - deleted.size()) : module;
 }
 
-FrameText with_plain_unknowns(FrameText text) {
+SymbolText with_plain_unknowns(SymbolText text) {
     text.symbol = text.symbol == unknown_to_perf ? "" : text.symbol;
     text.module = text.module == unknown_to_perf ? "" : without_deleted(text.module);
     return text;
@@ -37,12 +35,25 @@ bool starts_with_java_package(std::string_view name) {
     return name.starts_with('L') && slash != std::string_view::npos && name.find_first_of(" :;") > slash;
 }
 
-/// No argument list, no quotes, and no semicolon, which would split the frame.
-std::string script_name(std::string_view symbol) {
-    std::string name{symbol.substr(0, arguments_start(symbol))};
+/// No quotes, and no semicolon, which would split the frame.
+std::string script_text(std::string name) {
     std::erase_if(name, [](char c) { return c == '"' || c == '\''; });
     std::ranges::replace(name, ';', ':');
     return name;
+}
+
+/// Without its arguments too. The script also cuts a Kotlin name at its parenthesis, and so merges methods.
+std::string script_name(std::string_view symbol, bool keeps_descriptor = false) {
+    const size_t arguments = arguments_start(symbol);
+    if (arguments != std::string_view::npos && (keeps_descriptor || contains(symbol, ";::"))) {
+        Method details;
+        take_kind_suffix(symbol);
+        const std::string bare{without_details(symbol, details)};
+        return script_text(keeps_descriptor ? bare + details.signature : bare);
+    }
+    // The JDK's own map has each half of an emoji apart.
+    return script_text(contains(symbol, "\xed\xa0") ? clean_name(symbol.substr(0, arguments))
+                                                    : std::string{symbol.substr(0, arguments)});
 }
 
 std::string_view readable_native_name(std::string_view symbol) {
@@ -77,85 +88,84 @@ FrameKind module_kind(std::string_view module) {
     return is_kernel ? FrameKind::kernel : FrameKind::native;
 }
 
-FrameNamer::FrameNamer(Profile& profile, const Naming& naming)
-    : profile_{profile}, naming_{naming}, native_inlines_{std::make_unique<NativeInlines>()} {}
-
-FrameNamer::~FrameNamer() = default;
-
-void FrameNamer::append_frames(const FrameText& given, std::vector<FrameId>& frames) {
-    const FrameText text = with_plain_unknowns(given);
+void SymbolFrames::append_frames(const SymbolText& given, std::vector<FrameId>& frames) {
+    const SymbolText text = with_plain_unknowns(given);
     // Text without the module column still shows what is Java.
     const bool is_bare_java = text.module.empty() && contains(text.symbol, ";::");
     const FrameKind kind = is_bare_java ? FrameKind::compiled : module_kind(text.module);
-    if (naming_.spelling == Spelling::readable) {
-        append_readable(text, kind, frames);
+    if (!script_) {
+        append_parsed(text, kind, frames);
     } else if (!expands_inlines(text) || !append_native_inlines(text, frames)) {
         append_script(text, kind, frames);
     }
 }
 
-bool FrameNamer::depends_on_address(const FrameText& given) const {
-    const FrameText text = with_plain_unknowns(given);
-    return expands_inlines(text) || (naming_.addresses && text.symbol.empty());
+bool SymbolFrames::depends_on_address(const SymbolText& given) const {
+    const SymbolText text = with_plain_unknowns(given);
+    return expands_inlines(text) || (script_ && script_->addresses && text.symbol.empty());
 }
 
-bool FrameNamer::expands_inlines(const FrameText& text) const {
-    return naming_.native_inlines && text.module.starts_with('/') &&
+bool SymbolFrames::expands_inlines(const SymbolText& text) const {
+    return script_ && script_->native_inlines && text.module.starts_with('/') &&
            module_kind(text.module) == FrameKind::native;
 }
 
-FrameId FrameNamer::java_frame(std::string_view name, FrameKind kind, std::string_view file, uint32_t line) {
-    std::string spelled;
-    if (naming_.spelling == Spelling::script) {
-        const bool is_marked = kind == FrameKind::inlined || naming_.mark_jit;
-        spelled = script_name(name).append(!is_marked ? "" : kind == FrameKind::inlined ? "_[i]" : "_[j]");
-    } else {
-        spelled = naming_.raw_names ? std::string{name} : tidy_java_name(name);
+FrameId SymbolFrames::jvm_frame(const Method& method, Frame frame) {
+    const bool is_method = !method.class_signature.empty();
+    if (script_ && frame.kind != FrameKind::label) {
+        const std::string name = is_java(frame.kind)
+                                     ? script_text(is_method ? readable_name(method, true) : method.name)
+                                     : script_name(method.name);
+        return tables_.intern_frame(name + (frame.kind == FrameKind::inlined ? "_[i]"
+                                            : script_->mark_jit              ? "_[j]"
+                                                                             : ""),
+                                    frame.kind);
     }
-    return profile_.intern(Frame{profile_.intern(spelled), kind, profile_.intern(file), line});
+    frame.name = is_method ? empty_text : tables_.intern(method.name);
+    return tables_.intern(
+        is_method ? method : Method{.signature = method.signature, .source_file = method.source_file}, frame);
 }
 
-void FrameNamer::append_readable(const FrameText& text, FrameKind kind, std::vector<FrameId>& frames) {
+void SymbolFrames::append_parsed(const SymbolText& text, FrameKind kind, std::vector<FrameId>& frames) {
     if (kind == FrameKind::compiled && !text.symbol.empty()) {
         for (const JitFrame& frame : parse_jit_symbol(text.symbol)) {
-            // The JDK's own map has each version's names for the stubs.
-            const std::string name =
-                frame.kind == FrameKind::stub ? common_stub_name(frame.name) : frame.name;
-            frames.push_back(java_frame(name, frame.kind, frame.file, frame.line));
+            frames.push_back(jvm_frame(frame.method, {.kind = frame.kind,
+                                                      .line = frame.method.first_line,
+                                                      .parts_overloads = frame.has_signature}));
         }
         return;
     }
     // perf's stand-in for user frames that the kernel deferred and never gave.
     if (text.symbol == "(cookie)") {
-        frames.push_back(profile_.intern_frame(truncated_frame_name, FrameKind::label));
+        frames.push_back(tables_.intern_frame(truncated_frame_name, FrameKind::label));
         return;
     }
-    Frame frame{.kind = kind, .module = profile_.intern(text.module)};
+    Frame frame{.kind = kind, .module = tables_.intern(text.module), .address = text.start};
     if (!trim(text.symbol).empty()) {
-        frame.name = profile_.intern(readable_native_name(text.symbol));
+        frame.name = tables_.intern(readable_native_name(text.symbol));
     } else if (kind == FrameKind::compiled || text.module.empty()) {
         // A map's name holds the pid, which would keep two runs from comparing.
-        frame = {profile_.intern(unknown_to_perf)};
+        frame = {tables_.intern(unknown_to_perf)};
     } else {
         const std::string_view file = last_path_part(text.module);
-        frame.name = profile_.intern(file.starts_with('[') ? std::string{file} : fmt::format("[{}]", file));
+        frame.name = tables_.intern(file.starts_with('[') ? std::string{file} : fmt::format("[{}]", file));
     }
     if (const auto [file, line] = split_source(text.source); line > 0) {
-        frame.file = profile_.intern(file);
+        frame.file = tables_.intern(file);
         frame.line = line;
     }
-    frames.push_back(profile_.intern(frame));
+    frames.push_back(tables_.intern(frame));
 }
 
-void FrameNamer::append_script(const FrameText& text, FrameKind kind, std::vector<FrameId>& frames) {
+void SymbolFrames::append_script(const SymbolText& text, FrameKind kind, std::vector<FrameId>& frames) {
     // Old versions of perf end a stack with a row for the process.
     if (text.symbol.starts_with('(') && arguments_start(text.symbol) == 0) {
         return;
     }
     const std::string_view file = text.module.empty() ? "unknown" : last_path_part(text.module);
     const std::string unknown =
-        naming_.addresses ? fmt::format("[{} <{:x}>]", file, text.address) : fmt::format("[{}]", file);
-    const bool is_marked = kind == FrameKind::kernel ? naming_.mark_kernel : naming_.mark_jit;
+        script_->addresses ? fmt::format("[{} <{:x}>]", file, text.address) : fmt::format("[{}]", file);
+    const bool is_marked = kind == FrameKind::kernel ? script_->mark_kernel : script_->mark_jit;
 
     std::string_view rest = text.symbol.empty() ? unknown : text.symbol;
     for (bool is_first = true; !rest.empty(); is_first = false) {
@@ -165,7 +175,7 @@ void FrameNamer::append_script(const FrameText& text, FrameKind kind, std::vecto
         if (kind == FrameKind::compiled && starts_with_java_package(piece)) {
             piece.remove_prefix(1);
         }
-        std::string name = script_name(piece);
+        std::string name = script_name(piece, text.keeps_descriptor);
         std::string_view bare = name;
         const std::optional<FrameKind> own_kind = take_kind_suffix(bare);
         const FrameKind piece_kind = is_first ? own_kind.value_or(kind) : FrameKind::inlined;
@@ -178,15 +188,16 @@ void FrameNamer::append_script(const FrameText& text, FrameKind kind, std::vecto
         if (!text.source.empty() && !text.symbol.empty()) {
             name.append(":").append(text.source);
         }
-        frames.push_back(profile_.intern_frame(name, piece_kind));
+        frames.push_back(tables_.intern_frame(name, piece_kind));
     }
 }
 
-bool FrameNamer::append_native_inlines(const FrameText& text, std::vector<FrameId>& frames) {
-    const std::vector<NativeCall> calls = native_inlines_->calls_at(std::string{text.module}, text.address);
+bool SymbolFrames::append_native_inlines(const SymbolText& text, std::vector<FrameId>& frames) {
+    const std::vector<NativeCall> calls = native_inlines_.calls_at(std::string{text.module}, text.address);
     for (const NativeCall& call : calls) {
-        const std::string context = naming_.inline_context ? fmt::format(":{}:{}", call.file, call.line) : "";
-        frames.push_back(profile_.intern_frame(script_name(call.function) + context, FrameKind::native));
+        const std::string context =
+            script_->inline_context ? fmt::format(":{}:{}", call.file, call.line) : "";
+        frames.push_back(tables_.intern_frame(script_name(call.function) + context, FrameKind::native));
     }
     return !calls.empty();
 }

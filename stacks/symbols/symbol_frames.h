@@ -1,37 +1,29 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "profile/profile.h"
+#include "profile/stack_tables.h"
+#include "stacks/symbols/native_inlines.h"
 
 namespace perf_java {
 
-class NativeInlines;
-
-enum class Spelling : uint8_t {
-    /// `com.shop.Cart.total`, with the kind, module and source line as data.
-    readable,
-    /// As stackcollapse-perf.pl has it: `com/shop/Cart:::total_[j]`. Here the suffixes are part of the name.
-    script,
-};
-
-struct Naming {
-    Spelling spelling = Spelling::readable;
-    /// Readable: lambdas and hidden classes keep their counters and addresses.
-    bool raw_names = false;
-    /// Script: the flags --kernel, --jit, --addrs, --inline and --context.
+/// The flags of `stackcollapse`, which rewrites perf's text as stackcollapse-perf.pl does, without taking it
+/// apart: `com/shop/Cart:::total_[j]`. Such a name is final, with its suffix, and is not spelled again.
+struct ScriptStyle {
+    /// --kernel, --jit, --addrs, --inline, --context and --srcline.
     bool mark_kernel = false;
     bool mark_jit = false;
     bool addresses = false;
     bool native_inlines = false;
     bool inline_context = false;
+    bool source_lines = false;
 };
 
 /// One frame, in the words of `perf script`.
-struct FrameText {
+struct SymbolText {
     /// Demangled, without "+0x1f". For JIT code, the name in the map. Empty if unknown.
     std::string_view symbol;
     /// A path, "[kernel.kallsyms]", "[vdso]" or "/tmp/perf-PID.map". Empty if unknown.
@@ -42,35 +34,39 @@ struct FrameText {
     std::string_view source;
     /// perf found the call in debug information and printed "(inlined)" in place of the module.
     bool is_inlined = false;
+    /// Where in its file the function begins, or 0.
+    uint64_t start = 0;
+    /// A name from a kept recording, whose descriptor the user asked for.
+    bool keeps_descriptor = false;
 };
 
-/// Turns perf's symbols into a Profile's frames, so that perf.data and its text give the same stacks.
+/// Turns perf's symbols into frames, so that perf.data and its text give the same stacks.
 ///
 /// Each call parses and interns, so callers keep the result, by line or by address.
-class FrameNamer {
+class SymbolFrames {
 public:
-    FrameNamer(Profile& profile, const Naming& naming);
-    ~FrameNamer();
+    SymbolFrames(StackTables tables, const std::optional<ScriptStyle>& script)
+        : tables_{std::move(tables)}, script_{script} {}
 
     /// Appends the frames, outermost first: several for an inline chain, and none for a row that the script
-    /// spelling drops.
-    void append_frames(const FrameText& text, std::vector<FrameId>& frames);
+    /// style drops.
+    void append_frames(const SymbolText& text, std::vector<FrameId>& frames);
 
     /// Whether two addresses in this symbol can give different frames.
-    bool depends_on_address(const FrameText& text) const;
+    bool depends_on_address(const SymbolText& text) const;
 
-    /// A Java method whose readable name is known already.
-    FrameId java_frame(std::string_view name, FrameKind kind, std::string_view file = {}, uint32_t line = 0);
+    /// A method or, if it has no class, other code of a JVM. `frame` has its kind, line and bytecode index.
+    FrameId jvm_frame(const Method& method, Frame frame);
 
 private:
-    void append_readable(const FrameText& text, FrameKind kind, std::vector<FrameId>& frames);
-    void append_script(const FrameText& text, FrameKind kind, std::vector<FrameId>& frames);
-    bool append_native_inlines(const FrameText& text, std::vector<FrameId>& frames);
-    bool expands_inlines(const FrameText& text) const;
+    void append_parsed(const SymbolText& text, FrameKind kind, std::vector<FrameId>& frames);
+    void append_script(const SymbolText& text, FrameKind kind, std::vector<FrameId>& frames);
+    bool append_native_inlines(const SymbolText& text, std::vector<FrameId>& frames);
+    bool expands_inlines(const SymbolText& text) const;
 
-    Profile& profile_;
-    Naming naming_;
-    std::unique_ptr<NativeInlines> native_inlines_;
+    StackTables tables_;
+    std::optional<ScriptStyle> script_;
+    NativeInlines native_inlines_;
 };
 
 /// Kernel, compiled (for any JIT's map) or native.

@@ -1,7 +1,11 @@
 #include "stacks/symbols/symbol_text.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
+#include "attach/map/jcmd_map.h"
+#include "jit/stub_name.h"
 #include "os/text.h"
 #include "profile/spelling.h"
 
@@ -10,15 +14,11 @@ namespace {
 
 constexpr size_t no_position = std::string_view::npos;
 
-std::string dotted_method(std::string_view holder, std::string_view method) {
-    std::string name{holder};
-    std::ranges::replace(name, '/', '.');
-    // Java itself spells a hidden class `Cart$$Lambda/0x7f00`, and a map has it either way round.
-    if (const size_t dot = name.rfind('.');
-        dot != no_position && name[dot + 1] >= '0' && name[dot + 1] <= '9') {
-        name[dot] = '/';
-    }
-    return name.append(".").append(method);
+/// `holder` may have dots or slashes, and lacks the `L` and the `;` around it.
+Method method_in(std::string_view holder, std::string_view name, Method details = {}) {
+    details.class_signature = "L" + clean_name(holder) + ";";
+    details.name = clean_name(name);
+    return details;
 }
 
 bool is_runtime_stub(std::string_view name) {
@@ -46,47 +46,60 @@ size_t semicolon_delimiter(std::string_view chain) {
     return no_position;
 }
 
-JitFrame parse_jit_name(std::string_view name, FrameKind kind) {
+JitFrame parse_jit_name(std::string_view name, FrameKind usual_kind) {
     const std::optional<FrameKind> marked = take_kind_suffix(name);
-    JitFrame frame{.kind = marked.value_or(kind)};
-    if (name == "Interpreter" || (!marked && is_runtime_stub(name))) {
-        return {std::string{name}, name == "Interpreter" ? FrameKind::interpreted : FrameKind::stub};
+    const FrameKind kind = marked.value_or(usual_kind);
+    if (name == "Interpreter") {
+        return {{.name = std::string{name}}, FrameKind::interpreted};
     }
-    std::string_view bare = name.substr(0, name.find('('));
-    if (const size_t open = name.rfind('('); open != no_position && name.ends_with(')')) {
-        const auto [file, line] = split_source(name.substr(open + 1, name.size() - open - 2));
-        if (line > 0) {
-            frame.file = file;
-            frame.line = line;
-        }
+    if (!marked && is_runtime_stub(name)) {
+        // The JDK's own map has each version's names for the stubs.
+        return {{.name = common_stub_name(name)}, FrameKind::stub};
     }
-    const size_t space = bare.find(' ');
-    if (const size_t dot = bare.find(";."); dot != no_position && bare.starts_with('L')) {
-        // The first versions of perf-map-agent wrote `Lcom/shop/Cart;.total`.
-        frame.name = dotted_method(bare.substr(1, dot - 1), bare.substr(dot + 2));
-    } else if (const size_t colons = bare.find("::"); colons != no_position && colons < space) {
-        std::string_view holder = bare.substr(0, colons);
-        if (holder.starts_with('L') && holder.ends_with(';')) {
-            holder = holder.substr(1, holder.size() - 2);
-        }
-        frame.name = dotted_method(holder, bare.substr(colons + 2));
-    } else if (contains(bare, ":") || !contains(bare, ".")) {
+    Method method;
+    const std::string_view bare = without_details(name, method);
+    const bool has_signature = !method.signature.empty();
+    // The first versions of perf-map-agent wrote `Lcom/shop/Cart;.total`.
+    if (const size_t end = std::min(bare.find(";::"), bare.find(";."));
+        end != no_position && bare.starts_with('L')) {
+        return {method_in(bare.substr(1, end - 1), bare.substr(end + (bare[end + 1] == '.' ? 2 : 3)), method),
+                kind, has_signature};
+    }
+    // Kotlin names an inner class after its method, which may have spaces.
+    if (const size_t colons = bare.find("::");
+        colons != no_position && (colons < bare.find(' ') || bare.find('$') < bare.find(' '))) {
+        return {method_in(bare.substr(0, colons), bare.substr(colons + 2), method), kind, has_signature};
+    }
+    if (contains(bare, ":") || !contains(bare, ".")) {
         // Another runtime's map, such as Node's.
-        return {std::string{name}, frame.kind};
-    } else {
-        // The JDK's own map starts with the return type.
-        const bool has_type = space != no_position && bare.size() < name.size() && frame.line == 0;
-        frame.name = bare.substr(has_type ? space + 1 : 0);
+        return {{.name = std::string{name}}, kind};
     }
-    return frame;
+    method.name = bare.substr(0, bare.find('('));
+    return {parse_external_name(bare).value_or(method), kind};
 }
 
 }  // namespace
 
+std::string_view without_details(std::string_view name, Method& method) {
+    if (const size_t open = name.rfind('('); open != no_position && name.ends_with(')')) {
+        if (const auto [file, line] = split_source(name.substr(open + 1, name.size() - open - 2)); line > 0) {
+            method.source_file = file;
+            method.first_line = line;
+            name = name.substr(0, open);
+        }
+    }
+    // Kotlin allows parentheses in a name, so only what has the grammar of a descriptor (JVMS 4.3.3) is one.
+    static const RE2 descriptor{R"((\((?:\[*(?:[BCDFIJSZ]|L[^;]+;))*\)\[*(?:[BCDFIJSZV]|L[^;]+;))$)",
+                                RE2::Latin1};
+    if (contains(name, ")") && RE2::PartialMatch({name.data(), name.size()}, descriptor, &method.signature)) {
+        name.remove_suffix(method.signature.size());
+    }
+    return name;
+}
+
 std::vector<JitFrame> parse_jit_symbol(std::string_view symbol) {
-    const size_t in = symbol.rfind(" in ");
-    if (in != no_position && !contains(symbol, "->") && contains(symbol.substr(0, in), "::") &&
-        contains(symbol.substr(in), "::")) {
+    const size_t in = symbol.rfind(" in ", symbol.rfind("::"));
+    if (in != no_position && !contains(symbol, "->") && contains(symbol.substr(0, in), "::")) {
         JitFrame leaf = parse_jit_name(symbol.substr(0, in), FrameKind::inlined);
         leaf.kind = FrameKind::inlined;
         return {parse_jit_name(symbol.substr(in + 4), FrameKind::compiled), leaf};
@@ -103,7 +116,7 @@ std::vector<JitFrame> parse_jit_symbol(std::string_view symbol) {
     return frames;
 }
 
-std::optional<std::string> readable_folded_name(std::string_view name, bool is_known_java) {
+std::optional<Method> parse_folded_name(std::string_view name, bool is_known_java) {
     if (const size_t colons = name.find(":::"); colons != no_position) {
         std::string_view holder = name.substr(0, colons);
         // The script takes the L off only where there is a slash, and then only on some threads.
@@ -111,12 +124,12 @@ std::optional<std::string> readable_folded_name(std::string_view name, bool is_k
             const bool is_own_letter = !contains(holder, ".") && !contains(holder, "/") && holder[1] >= 'a';
             holder.remove_prefix(is_own_letter ? 0 : 1);
         }
-        return dotted_method(holder, name.substr(colons + 3));
+        return method_in(holder, name.substr(colons + 3));
     }
     const size_t dot = name.rfind('.');
     const bool is_path_like = name.starts_with('/') || name.find_first_of(" :[`") != no_position;
     if (is_known_java && dot != no_position && contains(name.substr(0, dot), "/") && !is_path_like) {
-        return dotted_method(name.substr(0, dot), name.substr(dot + 1));
+        return method_in(name.substr(0, dot), name.substr(dot + 1));
     }
     return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/method.h"
 #include "profile/frame.h"
 
 /// Takes apart the symbols that perf maps and demanglers write.
@@ -12,21 +13,22 @@ namespace perf_java {
 
 /// One method or stub in a perf map's name.
 struct JitFrame {
-    /// `com.shop.Cart.total`, or a stub's name as it stands.
-    std::string name;
+    /// Without a class, `method.name` is all that is known: a stub's name, or that of another runtime's code.
+    Method method;
     FrameKind kind = FrameKind::compiled;
-    std::string_view file;
-    uint32_t line = 0;
-
-    bool operator==(const JitFrame&) const = default;
+    /// The map was made with `msig`.
+    bool has_signature = false;
 };
+
+/// Takes the descriptor and the source position off the end of a map's name, and puts them in `method`.
+std::string_view without_details(std::string_view name, Method& method);
 
 /// The frames in a map's name, outermost first. It knows every format of perf-map-agent's and the JDK's own.
 std::vector<JitFrame> parse_jit_symbol(std::string_view symbol);
 
-/// `com.shop.Cart.total` for `Lcom/shop/Cart:::total` or `com/shop/Cart.total`, as folded text has them.
-/// Nothing if the name is in neither form.
-std::optional<std::string> readable_folded_name(std::string_view name, bool is_known_java);
+/// The method that folded text calls `Lcom/shop/Cart:::total` or `com/shop/Cart.total`, if it is in either
+/// form.
+std::optional<Method> parse_folded_name(std::string_view name, bool is_known_java);
 
 /// Where a demangled name's argument list starts, or npos. Parentheses inside `<>` or `{}`, those of
 /// `(anonymous namespace)` and those of a Go method, `http.(*Client).Do`, start none.

@@ -2,18 +2,17 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 
 namespace perf_java {
 
-/// Whether this processor has rules for walking stack snapshots. Without them, record frame pointers.
-/// JvmUnwinder names addresses on any processor.
-#if defined(__x86_64__)
-constexpr bool can_unwind_snapshots = true;
-#else
-constexpr bool can_unwind_snapshots = false;
-#endif
+namespace unwind {
+class CodeMap;
+class Walker;
+}  // namespace unwind
 
 /// A thread's user-mode registers.
 struct Registers {
@@ -25,8 +24,20 @@ struct Registers {
     std::array<uint64_t, 32> general{};
 };
 
-/// From PERF_SAMPLE_REGS_USER: one value for each bit of the event's `sample_regs_user`.
-/// Nothing if pc or sp is missing, or on a processor without rules.
-std::optional<Registers> registers_from_perf(uint64_t mask, std::span<const uint64_t> values);
+/// All that differs between the processors whose stack snapshots can be walked.
+struct Arch {
+    /// As uname has it.
+    std::string_view name;
+    /// How many registers perf can sample there, which tells the processor of a recording that does not name
+    /// it.
+    int perf_register_count;
+    /// From PERF_SAMPLE_REGS_USER: one value for each bit of the event's `sample_regs_user`.
+    /// Nothing if pc or sp is missing.
+    std::optional<Registers> (*registers_from_perf)(uint64_t mask, std::span<const uint64_t> values);
+    std::unique_ptr<unwind::Walker> (*make_walker)(unwind::CodeMap& code);
+};
+
+/// Null if this processor has no rules. Record frame pointers then, whose addresses get names on any.
+const Arch* native_arch();
 
 }  // namespace perf_java

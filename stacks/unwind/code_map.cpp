@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "jit/code_timeline.h"
 #include "os/text.h"
 
 namespace perf_java::unwind {
@@ -15,7 +14,7 @@ using hotspot::Scope;
 using namespace std::chrono_literals;
 
 /// The answers keep copies of code alive, so they are dropped now and then.
-constexpr size_t most_sites = 100'000;
+constexpr size_t most_answers = 100'000;
 constexpr auto longest_memory = 60s;
 
 bool has_record_at(const CodeBlob& blob, uint64_t address) {
@@ -23,9 +22,9 @@ bool has_record_at(const CodeBlob& blob, uint64_t address) {
     return record != nullptr && blob.code_begin + record->pc_offset == address;
 }
 
-/// Drops the rival where the code itself shows which of the two it was.
-void settle_rivalry(hotspot::FoundBlob& found, uint64_t address, bool is_leaf) {
-    if (!found.blob || !found.rival || is_leaf) {
+/// Drops the rival where the code itself shows to which of the two a call returns.
+void settle_rivalry(hotspot::FoundBlob& found, uint64_t address) {
+    if (!found.blob || !found.rival) {
         return;
     }
     const bool rival_calls_here = has_record_at(*found.rival, address);
@@ -35,7 +34,7 @@ void settle_rivalry(hotspot::FoundBlob& found, uint64_t address, bool is_leaf) {
     }
 }
 
-Site site_in(const hotspot::FoundBlob& found, uint64_t address) {
+AddressInfo info_in(const hotspot::FoundBlob& found, uint64_t address) {
     const CodeBlob& blob = *found.blob;
     const hotspot::BlobPart* part = blob.kind == BlobKind::interpreter ? blob.part_at(address) : nullptr;
     return {.span = found.span,
@@ -54,128 +53,105 @@ Site site_in(const hotspot::FoundBlob& found, uint64_t address) {
 
 }  // namespace
 
-void Sites::use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until) {
-    timeline_until_ = complete_until;
-    if (std::exchange(timeline_, timeline) != timeline) {
-        clear();
-    }
-}
-
-void Sites::begin(std::chrono::nanoseconds time) {
+void CodeMap::begin(std::chrono::nanoseconds time) {
     time_ = time;
-    if (storage_.size() + interpreted_.size() > most_sites || time - longest_memory > cleared_) {
+    if (storage_.size() + interpreted_.size() > most_answers || time - longest_memory > cleared_) {
         cleared_ = time;
         clear();
     }
 }
 
-void Sites::clear() {
-    sites_.clear();
+void CodeMap::clear() {
+    infos_.clear();
     storage_.clear();
     interpreted_.clear();
 }
 
-Site* Sites::look_up(uint64_t address, bool is_leaf) {
-    if (address < 0x1000 || address >> 56 != 0) {
+void CodeMap::forget_frames() {
+    clear();
+    frames_.clear();
+    frame_ids_.clear();
+    intern({FrameKind::native});
+}
+
+JvmFrameId CodeMap::intern(JvmFrame frame) {
+    const auto [entry, is_new] = frame_ids_.try_emplace(std::move(frame), frames_.size());
+    if (is_new) {
+        frames_.push_back(&entry->first);
+    }
+    return entry->second;
+}
+
+AddressInfo* CodeMap::look_up(CodeAddress address) {
+    if (address.value < 0x1000 || address.value >> 56 != 0) {
         return nullptr;
     }
-    hotspot::FoundBlob found = code_.blob_at(time_, is_leaf ? address : address - 1);
+    hotspot::FoundBlob found = code_.blob_at(time_, address.for_lookup());
     facts_ = code_.facts();
-    settle_rivalry(found, address, is_leaf);
-    const auto known = sites_.find(key_of(address, is_leaf));
-    if (known != sites_.end() && found.blob && known->second->blob == found.blob && !found.rival &&
+    if (!address.is_pc()) {
+        settle_rivalry(found, address.value);
+    }
+    const auto known = infos_.find(address.key());
+    if (known != infos_.end() && found.blob && known->second->blob == found.blob && !found.rival &&
         !found.is_in_doubt && !known->second->is_uncertain) {
         known->second->span = found.span;
         return known->second;
     }
-
-    Site site;
+    AddressInfo info;
     if (found.blob) {
-        site = site_in(found, address);
-    } else if (const std::optional<NativeRule> rule = native_.rule_at(is_leaf ? address : address - 1)) {
-        site.span = {std::chrono::nanoseconds::min(), std::chrono::nanoseconds::max()};
-        site.rule = *rule;
+        info = info_in(found, address.value);
+    } else if (const std::optional<NativeRule> rule = native_.rule_at(address.for_lookup())) {
+        info.span = {std::chrono::nanoseconds::min(), std::chrono::nanoseconds::max()};
+        info.rule = *rule;
+        info.frames = {native_frame};
     } else {
         return nullptr;
     }
-    return sites_[key_of(address, is_leaf)] = &storage_.emplace_back(std::move(site));
+    return infos_[address.key()] = &storage_.emplace_back(std::move(info));
 }
 
-void Sites::name(Site& site, uint64_t address, bool is_leaf) {
-    if (site.is_native()) {
-        site.frames.push_back(native_frame);
-        return;
-    }
-    const CodeBlob& blob = *site.blob;
-    if (site.is_uncertain || (blob.is_java() && !blob.method)) {
-        if (!frames_from_timeline(address, site.frames)) {
-            site.frames.push_back(table_.java(FrameKind::compiled, nullptr, 0));
-        }
-        return;
-    }
-    if (blob.is_java()) {
-        name_compiled(site, address, is_leaf);
-        return;
-    }
-
-    const hotspot::BlobPart* part = blob.part_at(is_leaf ? address : address - 1);
-    const PlacedCode* announced = timeline_ != nullptr ? timeline_->find(time_, address) : nullptr;
-    std::string_view name = blob.name;
-    if (part != nullptr && blob.kind != BlobKind::interpreter) {
-        name = part->name;
-    } else if (address == facts().call_stub_return) {
-        name = "call_stub";
-    } else if (announced != nullptr && announced->code.is_stub()) {
-        name = announced->code.stub_name;
-    }
-    site.frames.push_back(table_.stub(name));
+JvmFrameId CodeMap::java_frame(FrameKind kind, const hotspot::JavaMethod* method,
+                               std::optional<int32_t> bytecode_index) {
+    return intern(method == nullptr
+                      ? JvmFrame{kind}
+                      : JvmFrame{kind, method->names, bytecode_index ? method->line_at(*bytecode_index) : 0,
+                                 bytecode_index.value_or(-1)});
 }
 
-void Sites::name_compiled(Site& site, uint64_t address, bool is_leaf) {
-    const CodeBlob& blob = *site.blob;
-    const uint64_t offset = address - blob.code_begin;
+void CodeMap::find_frames(AddressInfo& info, CodeAddress address) {
+    const CodeBlob& blob = *info.blob;
+    if (info.is_uncertain || (blob.is_java() && !blob.method)) {
+        info.frames = {intern({FrameKind::compiled})};
+        return;
+    }
+    if (!blob.is_java()) {
+        const hotspot::BlobPart* part =
+            blob.kind != BlobKind::interpreter ? blob.part_at(address.for_lookup()) : nullptr;
+        const bool is_call_stub = address.value == facts().call_stub_return;
+        info.frames = {intern({.stub_name = part != nullptr ? part->name
+                                            : is_call_stub  ? "call_stub"
+                                                            : blob.name,
+                               .is_whole_blob = part == nullptr && !is_call_stub})};
+        return;
+    }
+    // A record marks the end of its code, so a return address is looked up as it is.
+    const uint64_t offset = address.value - blob.code_begin;
     const hotspot::ScopeRecord* record =
-        is_leaf && offset < blob.frame_complete ? nullptr : blob.scopes.record_from(offset);
-    uint32_t line = 0;
-    for (uint32_t index = record != nullptr ? record->scope : Scope::none; index != Scope::none;) {
-        const Scope& scope = blob.scopes.scopes[index];
-        index = scope.caller;
-        if (index == Scope::none) {
-            line = blob.method->line_at(scope.bytecode_index);
-        } else if (const hotspot::JavaMethodRef& method = blob.scope_methods[scope.method]) {
-            site.frames.push_back(
-                table_.java(FrameKind::inlined, &method->names, method->line_at(scope.bytecode_index)));
-        } else {
-            site.frames.push_back(table_.java(FrameKind::inlined, nullptr, 0));
-        }
+        address.is_pc() && offset < blob.frame_complete ? nullptr : blob.scopes.record_from(offset);
+    const Scope* scope = record != nullptr ? &blob.scopes.scopes[record->scope] : nullptr;
+    for (; scope != nullptr && scope->caller != Scope::none; scope = &blob.scopes.scopes[scope->caller]) {
+        info.frames.push_back(
+            java_frame(FrameKind::inlined, blob.scope_methods[scope->method].get(), scope->bytecode_index));
     }
-    site.frames.push_back(table_.java(FrameKind::compiled, &blob.method->names, line));
+    info.frames.push_back(java_frame(FrameKind::compiled, blob.method.get(),
+                                     scope != nullptr ? std::optional{scope->bytecode_index} : std::nullopt));
 }
 
-bool Sites::frames_from_timeline(uint64_t address, std::vector<JvmFrameId>& frames) {
-    const PlacedCode* placed = timeline_ != nullptr ? timeline_->find(time_, address) : nullptr;
-    if (placed == nullptr) {
-        return false;
-    }
-    if (placed->code.is_stub()) {
-        frames.push_back(table_.stub(placed->code.stub_name));
-    } else if (time_ > timeline_until_) {
-        frames.push_back(table_.java(FrameKind::compiled, nullptr, 0));
-        return true;
-    }
-    const std::vector<CodePosition> chain = placed->code.chain_at(address);
-    for (size_t depth = chain.size(); depth-- > 0;) {
-        frames.push_back(table_.java(depth == 0 ? FrameKind::compiled : FrameKind::inlined,
-                                     placed->code.methods[chain[depth].method].get(), chain[depth].line));
-    }
-    return true;
-}
-
-JvmFrameId Sites::interpreted(uint64_t method_address, uint64_t bytecode, bool is_saved) {
+JvmFrameId CodeMap::interpreted(uint64_t method_address, uint64_t bytecode, bool is_saved) {
     // JDK 8 turns the pointer into an index during a collection, and a native method may have none.
     const bool is_index = bytecode <= UINT16_MAX;
     Interpreted& known =
-        interpreted_[key_of(is_index ? method_address + (bytecode << 47) : bytecode, !is_saved)];
+        interpreted_[(is_index ? method_address + (bytecode << 47) : bytecode) ^ uint64_t{is_saved} << 63];
     if (known.method_address == method_address && known.span.contains(time_)) {
         return known.frame;
     }
@@ -186,8 +162,8 @@ JvmFrameId Sites::interpreted(uint64_t method_address, uint64_t bytecode, bool i
         const bool is_inside = method != nullptr && index < method->bytecode_count;
         const bool is_credible =
             is_inside || (method != nullptr && (!is_saved || method->bytecode_count == 0));
-        known.frame = table_.java(FrameKind::interpreted, is_credible ? &method->names : nullptr,
-                                  is_inside ? method->line_at(int32_t(index)) : 0);
+        known.frame = java_frame(FrameKind::interpreted, is_credible ? method : nullptr,
+                                 is_inside ? std::optional{int32_t(index)} : std::nullopt);
     }
     known = {method_address, found.span, found.method, known.frame};
     return known.frame;

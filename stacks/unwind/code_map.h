@@ -5,26 +5,24 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "hotspot/code_source.h"
-#include "stacks/unwind/frame_table.h"
+#include "profile/stack_tables.h"
 #include "stacks/unwind/native_code.h"
-
-namespace perf_java {
-class CodeTimeline;
-}
+#include "stacks/unwind/unwound_stack.h"
 
 namespace perf_java::unwind {
 
 /// All that is known of one code address. The first fields are all that most steps of a walk touch.
-struct Site {
+struct AddressInfo {
     hotspot::TimeSpan span;
     /// Null for native code.
     std::shared_ptr<const hotspot::CodeBlob> blob;
-    /// Innermost first. Empty until `Sites::frames_at` has filled it.
+    /// Innermost first. Empty until `CodeMap::frames_at` has filled it.
     std::vector<JvmFrameId> frames;
     /// The blob's.
     uint32_t frame_bytes = 0;
@@ -44,34 +42,29 @@ struct Site {
 };
 
 /// What lay at an address at a time, with its frames. Most addresses recur, so the answers are kept.
-class Sites {
+class CodeMap {
 public:
-    Sites(hotspot::CodeSource& code, NativeCode& native) : code_{code}, native_{native} {}
+    CodeMap(hotspot::CodeSource& code, NativeCode& native) : code_{code}, native_{native} { forget_frames(); }
 
-    /// As JvmUnwinder::use_timeline.
-    void use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until);
-    /// Sets the time for the calls that follow. A Site lasts until the next call of this.
+    /// Sets the time for the calls that follow. An AddressInfo lasts until the next call of this.
     void begin(std::chrono::nanoseconds time);
 
     const hotspot::FrameFacts& facts() const { return facts_; }
 
-    /// Null if no code is known there. A return address belongs to the call before it, and a leaf's pc does
-    /// not.
-    Site* at(uint64_t address, bool is_leaf) {
-        const auto found = sites_.find(key_of(address, is_leaf));
-        return found != sites_.end() && found->second->span.contains(time_) ? found->second
-                                                                            : look_up(address, is_leaf);
+    /// Null if no code is known there.
+    AddressInfo* at(CodeAddress address) {
+        const auto found = infos_.find(address.key());
+        return found != infos_.end() && found->second->span.contains(time_) ? found->second
+                                                                            : look_up(address);
     }
+    AddressInfo* at_return(uint64_t address) { return at({address, CodeAddress::return_address}); }
 
-    std::span<const JvmFrameId> frames_at(Site& site, uint64_t address, bool is_leaf) {
-        if (site.frames.empty()) {
-            name(site, address, is_leaf);
+    std::span<const JvmFrameId> frames_at(AddressInfo& info, CodeAddress address) {
+        if (info.frames.empty()) {
+            find_frames(info, address);
         }
-        return site.frames;
+        return info.frames;
     }
-    /// Appends what the agent's timeline has at `address`, or an unknown method if it may be out of date.
-    /// False if it has nothing.
-    bool frames_from_timeline(uint64_t address, std::vector<JvmFrameId>& frames);
 
     /// The frame of an interpreted method, from its Method* and its bytecode pointer. With `is_saved`, the
     /// pointer comes from a frame that has made a call, so one outside the method shows that the frame is not
@@ -82,11 +75,10 @@ public:
 
     hotspot::CodeBlob native_function_at(uint64_t address) { return native_.function_at(address); }
 
-    FrameTable& table() { return table_; }
-    void forget_frames() {
-        clear();
-        table_ = {};
-    }
+    /// Equal frames have equal ids, so that a method keeps its id when it is compiled again.
+    JvmFrameId intern(JvmFrame frame);
+    const JvmFrame& frame(JvmFrameId id) const { return *frames_[id]; }
+    void forget_frames();
 
 private:
     struct Interpreted {
@@ -95,31 +87,24 @@ private:
         hotspot::JavaMethodRef method;
         JvmFrameId frame = 0;
     };
-    /// Addresses differ in their middle bits, and the table takes the low ones.
-    struct AddressHash {
-        size_t operator()(uint64_t address) const { return address * 0x9e3779b97f4a7c15 >> 32; }
-    };
-
-    static uint64_t key_of(uint64_t address, bool is_leaf) {
-        return address ^ uint64_t { is_leaf } << 63;
-    }
-    Site* look_up(uint64_t address, bool is_leaf);
-    void name(Site& site, uint64_t address, bool is_leaf);
-    void name_compiled(Site& site, uint64_t address, bool is_leaf);
+    AddressInfo* look_up(CodeAddress address);
+    void find_frames(AddressInfo& info, CodeAddress address);
+    JvmFrameId java_frame(FrameKind kind, const hotspot::JavaMethod* method,
+                          std::optional<int32_t> bytecode_index);
     void clear();
 
     hotspot::CodeSource& code_;
     NativeCode& native_;
-    const CodeTimeline* timeline_ = nullptr;
-    std::chrono::nanoseconds timeline_until_{};
+
     hotspot::FrameFacts facts_;
-    FrameTable table_;
+    std::map<JvmFrame, JvmFrameId> frame_ids_;
+    std::vector<const JvmFrame*> frames_;
     std::chrono::nanoseconds time_{};
     std::chrono::nanoseconds cleared_{};
-    tsl::robin_map<uint64_t, Site*, AddressHash> sites_;
-    std::deque<Site> storage_;
+    tsl::robin_map<uint64_t, AddressInfo*, IdHash> infos_;
+    std::deque<AddressInfo> storage_;
     /// By bytecode pointer.
-    tsl::robin_map<uint64_t, Interpreted, AddressHash> interpreted_;
+    tsl::robin_map<uint64_t, Interpreted, IdHash> interpreted_;
 };
 
 }  // namespace perf_java::unwind

@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#include "hotspot/live_jvm.h"
 #include "os/clock.h"
 #include "os/fd.h"
 #include "os/text.h"
-#include "stacks/unwind/walker.h"
 
 namespace perf_java {
 namespace {
@@ -28,130 +26,89 @@ std::optional<Registers> registers_of_blocked(std::string_view syscall) {
 
 }  // namespace
 
-struct JvmUnwinder::Parts {
-    explicit Parts(hotspot::LiveJvm& jvm) : jvm{jvm} {}
+void JvmUnwinder::walk(std::chrono::nanoseconds time, const Registers& registers,
+                       const unwind::StackMemory& stack) {
+    code_map_.begin(time);
+    result_.frames.clear();
+    result_.reached_root = result_.ran_out_of_bytes = false;
+    walker_->walk(registers, CodeAddress::pc, stack, result_);
+}
 
-    void begin(std::chrono::nanoseconds time) {
-        sites.begin(time);
-        result.frames.clear();
-        result = {.frames = std::move(result.frames)};
+/// A call of an intrinsic stub or of a leaf of the JVM's has no record either.
+void JvmUnwinder::count_if_approximate(CodeAddress newest_java_address) {
+    const unwind::AddressInfo* code = code_map_.at(newest_java_address);
+    if (code == nullptr || code->has_record || !code->has_inlined_methods ||
+        (has_agent_ && !code->is_original)) {
+        return;
     }
-
-    /// The JVM keeps records between safepoints for all code if it has the flag, and for code that it
-    /// compiles while an agent listens.
-    bool is_approximate(const unwind::Site* leaf) {
-        if (leaf == nullptr || !leaf->has_inlined_methods || (has_agent && !leaf->is_original)) {
-            return false;
-        }
-        if (!has_debug_flag) {
-            has_debug_flag = jvm.flag("DebugNonSafepoints").value_or(false);
-        }
-        return !*has_debug_flag;
+    if (!has_debug_flag_) {
+        has_debug_flag_ = jvm_.flag("DebugNonSafepoints").value_or(false);
     }
-
-    /// Null if that is an exact place. A call of an intrinsic stub or of a leaf of the JVM's has no record.
-    const unwind::Site* newest_java_site(uint64_t pc) {
-        for (const UnwoundFrame& frame : result.frames) {
-            if (frame.id != native_frame && sites.table()[frame.id].kind != FrameKind::stub) {
-                const unwind::Site* site = sites.at(frame.address, frame.address == pc);
-                return site != nullptr && !site->has_record ? site : nullptr;
-            }
-        }
-        return nullptr;
-    }
-
-    void walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes) {
-        live_stack.resize(most_bytes);
-        const unwind::StackBytes bytes{registers.sp,
-                                       {live_stack.data(), jvm.memory().read_some(registers.sp, live_stack)}};
-        begin(monotonic_now());
-        walker->walk(registers, true, bytes, result);
-        if (result.reached_root || result.ran_out_of_bytes) {
-            return;
-        }
-        // The kernel does not give rbp, and it cannot always be worked out. The JVM knows where native frames
-        // end.
-        const auto is_native = [](const UnwoundFrame& frame) { return frame.id == native_frame; };
-        if (const std::optional<hotspot::LastJavaFrame> last = jvm.last_java_frame(tid)) {
-            result.frames.erase(std::ranges::find_if_not(result.frames, is_native), result.frames.end());
-            walker->walk({last->pc, last->sp, last->fp}, false, bytes, result);
-        }
-    }
-
-    hotspot::LiveJvm& jvm;
-    unwind::ProcessLibraries libraries{jvm.pid(), jvm.memory()};
-    unwind::Sites sites{jvm.code(), libraries};
-    std::unique_ptr<unwind::Walker> walker = unwind::make_x86_walker(sites);
-    UnwoundStack result;
-    std::string live_stack;
-    /// Read at the first sample in compiled code, by when the JVM has taken in its arguments.
-    std::optional<bool> has_debug_flag;
-    bool has_agent = false;
-    uint64_t approximate_leaves = 0;
-};
-
-JvmUnwinder::JvmUnwinder(hotspot::LiveJvm& jvm) : parts_{std::make_unique<Parts>(jvm)} {}
-
-JvmUnwinder::~JvmUnwinder() = default;
-
-void JvmUnwinder::use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until) {
-    parts_->sites.use_timeline(timeline, complete_until);
-    parts_->has_agent = timeline != nullptr;
+    approximate_leaves_ += *has_debug_flag_ ? 0 : 1;
 }
 
 const UnwoundStack& JvmUnwinder::unwind(std::chrono::nanoseconds time, const Registers& registers,
-                                        std::string_view stack) {
-    Parts& parts = *parts_;
-    parts.begin(time);
-    parts.walker->walk(registers, true, {registers.sp, stack}, parts.result);
-    parts.approximate_leaves += parts.is_approximate(parts.newest_java_site(registers.pc)) ? 1 : 0;
-    return parts.result;
+                                        const unwind::StackMemory& stack) {
+    walk(time, registers, stack);
+    const auto newest_java = std::ranges::find_if(
+        result_.frames, [&](const UnwoundFrame& found) { return is_java(frame(found.id).kind); });
+    if (newest_java != result_.frames.end()) {
+        count_if_approximate(newest_java->address);
+    }
+    return result_;
+}
+
+void JvmUnwinder::walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes) {
+    live_stack_.resize(most_bytes);
+    const unwind::StackMemory bytes{registers.sp,
+                                    {live_stack_.data(), jvm_.memory().read_some(registers.sp, live_stack_)}};
+    walk(monotonic_now(), registers, bytes);
+    if (result_.reached_root || result_.ran_out_of_bytes) {
+        return;
+    }
+    // The kernel does not give the frame pointer, and it cannot always be worked out. The JVM knows where
+    // native frames end.
+    const auto is_native = [](const UnwoundFrame& found) { return found.id == native_frame; };
+    if (const std::optional<hotspot::LastJavaFrame> last = jvm_.last_java_frame(tid)) {
+        result_.frames.erase(std::ranges::find_if_not(result_.frames, is_native), result_.frames.end());
+        walker_->walk({last->pc, last->sp, last->fp}, CodeAddress::return_address, bytes, result_);
+    }
 }
 
 const UnwoundStack* JvmUnwinder::unwind_blocked(pid_t tid) {
-    const std::string task = fmt::format("/proc/{}/task/{}/", parts_->jvm.pid(), tid);
+    const std::string task = fmt::format("/proc/{}/task/{}/", jvm_.pid(), tid);
     // schedstat counts the times that the thread has run, which shows a wait that ended and began again.
     const auto state = [&] {
         return std::pair{try_read_file(task + "syscall"), try_read_file(task + "schedstat")};
     };
     const auto before = state();
     const std::optional<Registers> registers = registers_of_blocked(before.first.value_or(""));
-    if (!registers || !can_unwind_snapshots) {
+    if (!registers || !walker_) {
         return nullptr;
     }
     for (const size_t most_bytes : {16 << 10, 128 << 10, 1 << 20}) {
-        parts_->walk_blocked(tid, *registers, most_bytes);
-        if (!parts_->result.ran_out_of_bytes) {
+        walk_blocked(tid, *registers, most_bytes);
+        if (!result_.ran_out_of_bytes) {
             break;
         }
     }
-    return state() == before ? &parts_->result : nullptr;
+    return state() == before ? &result_ : nullptr;
 }
 
-bool JvmUnwinder::name_address(std::chrono::nanoseconds time, uint64_t address, bool is_leaf,
-                               std::vector<UnwoundFrame>& frames) {
-    parts_->sites.begin(time);
-    unwind::Site* site = parts_->sites.at(address, is_leaf);
-    if (site == nullptr || site->is_native()) {
+bool JvmUnwinder::append_frames_at(std::chrono::nanoseconds time, CodeAddress address,
+                                   std::vector<UnwoundFrame>& frames) {
+    code_map_.begin(time);
+    unwind::AddressInfo* code = code_map_.at(address);
+    if (code == nullptr || code->is_native()) {
         return false;
     }
-    for (const JvmFrameId id : parts_->sites.frames_at(*site, address, is_leaf)) {
+    for (const JvmFrameId id : code_map_.frames_at(*code, address)) {
         frames.push_back({address, id});
     }
-    parts_->approximate_leaves += is_leaf && parts_->is_approximate(site) ? 1 : 0;
+    if (address.is_pc()) {
+        count_if_approximate(address);
+    }
     return true;
-}
-
-const JvmFrame& JvmUnwinder::frame(JvmFrameId id) const {
-    return parts_->sites.table()[id];
-}
-
-void JvmUnwinder::forget_frames() {
-    parts_->sites.forget_frames();
-}
-
-uint64_t JvmUnwinder::approximate_leaf_count() const {
-    return parts_->approximate_leaves;
 }
 
 }  // namespace perf_java

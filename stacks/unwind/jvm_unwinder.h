@@ -8,57 +8,62 @@
 #include <string_view>
 #include <vector>
 
-#include "stacks/unwind/arch.h"
-#include "stacks/unwind/unwound_stack.h"
+#include "hotspot/live_jvm.h"
+#include "stacks/unwind/walker.h"
 
 namespace perf_java {
 
-namespace hotspot {
-class LiveJvm;
-}
-class CodeTimeline;
-
 /// Walks the stacks of one JVM's threads, Java or not, without frame pointers.
 ///
-/// Interpreted methods can be named only while their class is loaded, so pass samples within a second or so.
+/// An interpreted method can be read only while its class is loaded, so pass samples within a second or so.
 /// Times are CLOCK_MONOTONIC. Nothing here throws, whatever the bytes hold.
 class JvmUnwinder {
 public:
     /// `jvm` must outlive this object.
-    explicit JvmUnwinder(hotspot::LiveJvm& jvm);
+    explicit JvmUnwinder(hotspot::LiveJvm& jvm) : jvm_{jvm} {}
     JvmUnwinder(const JvmUnwinder&) = delete;
     JvmUnwinder& operator=(const JvmUnwinder&) = delete;
-    ~JvmUnwinder();
 
-    /// Takes from the agent's timeline the names that memory does not give. It has all events up to
-    /// `complete_until`, so call this again as that moves on.
-    void use_timeline(const CodeTimeline* timeline, std::chrono::nanoseconds complete_until);
+    /// The JVM keeps records between safepoints for the code that it compiles while an agent listens.
+    void note_agent() { has_agent_ = true; }
 
-    /// `stack` holds the bytes from sp up, cut to the sample's `dyn_size`. The result lasts until the next
-    /// call.
+    /// Only where there is a `native_arch`. The result lasts until the next call.
     const UnwoundStack& unwind(std::chrono::nanoseconds time, const Registers& registers,
-                               std::string_view stack);
+                               const unwind::StackMemory& stack);
 
     /// The stack of a thread that is blocked at this moment. Null if it runs or has ended.
     const UnwoundStack* unwind_blocked(pid_t tid);
 
     /// For frame-pointer chains: appends the frames at `address`, innermost first.
     /// False, with nothing appended, if no code of the JVM's lay there at `time`.
-    bool name_address(std::chrono::nanoseconds time, uint64_t address, bool is_leaf,
-                      std::vector<UnwoundFrame>& frames);
+    bool append_frames_at(std::chrono::nanoseconds time, CodeAddress address,
+                          std::vector<UnwoundFrame>& frames);
 
     /// Ids and references last until `forget_frames`, which keeps an endless recording's memory bounded.
-    const JvmFrame& frame(JvmFrameId id) const;
-    void forget_frames();
+    const JvmFrame& frame(JvmFrameId id) const { return code_map_.frame(id); }
+    void forget_frames() { code_map_.forget_frames(); }
 
     /// How many samples so far had their newest Java frame at a pc without a debug record, in a method with
     /// inlined ones. Without -XX:+DebugNonSafepoints its inlined frames are those of the next call or
     /// safepoint.
-    uint64_t approximate_leaf_count() const;
+    uint64_t approximate_leaf_count() const { return approximate_leaves_; }
 
 private:
-    struct Parts;
-    std::unique_ptr<Parts> parts_;
+    void walk(std::chrono::nanoseconds time, const Registers& registers, const unwind::StackMemory& stack);
+    void walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes);
+    void count_if_approximate(CodeAddress newest_java_address);
+
+    hotspot::LiveJvm& jvm_;
+    unwind::ProcessLibraries libraries_{jvm_.pid(), jvm_.memory()};
+    unwind::CodeMap code_map_{jvm_.code(), libraries_};
+    std::unique_ptr<unwind::Walker> walker_ =
+        native_arch() != nullptr ? native_arch()->make_walker(code_map_) : nullptr;
+    UnwoundStack result_;
+    std::string live_stack_;
+    /// Read at the first sample in compiled code, by when the JVM has taken in its arguments.
+    std::optional<bool> has_debug_flag_;
+    bool has_agent_ = false;
+    uint64_t approximate_leaves_ = 0;
 };
 
 }  // namespace perf_java

@@ -1,41 +1,39 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "jit/method.h"
 #include "profile/frame.h"
+#include "stacks/unwind/code_address.h"
 
 namespace perf_java {
 
-/// Names one JvmFrame until its unwinder forgets it. Ids are dense and start at 1.
+/// Stands for one JvmFrame until its unwinder forgets it. Ids are dense and start at 1.
 using JvmFrameId = uint32_t;
 constexpr JvmFrameId native_frame = 0;
 
-/// A Java method at one line, or other code that the JVM generated.
+/// A Java method at one bytecode, or other code that the JVM generated.
 struct JvmFrame {
-    /// `compiled`, `inlined`, `interpreted` or `stub`. The gap in a virtual thread's stack is a `label`.
+    /// `compiled`, `inlined`, `interpreted` or `stub`. A `label` stands for a virtual thread's frames in the
+    /// heap.
     FrameKind kind = FrameKind::stub;
-    /// As JVMTI spells it: "Lcom/shop/Cart;". Empty unless this is a Java method with a known name.
-    std::string class_signature;
-    /// The method's name, the stub's, or a label in brackets.
-    std::string name;
-    std::string signature;
-    std::string source_file;
-    /// The line being run and the method's first line, or 0.
+    /// Empty if it could not be read, or if it is not known which method ran.
+    Method method;
     uint32_t line = 0;
-    uint32_t first_line = 0;
-    /// Java code whose method could not be read, which counts as an unnamed frame.
-    bool is_unnamed = false;
+    int32_t bytecode_index = -1;
+    /// What the JVM calls a stub or, with `is_whole_blob`, the blob in which it lies.
+    std::string stub_name;
+    bool is_whole_blob = false;
+
+    auto operator<=>(const JvmFrame&) const = default;
 };
 
 struct UnwoundFrame {
-    /// The pc of the leaf, or a return address. An inlined frame has that of the method it was inlined into.
-    uint64_t address = 0;
-    /// `native_frame` for code outside the JVM's code cache, which the caller names by `address`.
+    /// An inlined frame has that of the method it was inlined into.
+    [[no_unique_address]] CodeAddress address;
+    /// `native_frame` for code that the JVM's memory does not describe.
     JvmFrameId id = native_frame;
-
-    bool operator==(const UnwoundFrame&) const = default;
 };
 
 struct UnwoundStack {

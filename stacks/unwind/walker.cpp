@@ -2,109 +2,148 @@
 
 #include <algorithm>
 
-#include "stacks/unwind/x86/walker.h"
-
 namespace perf_java::unwind {
+
 namespace {
 
 using hotspot::BlobKind;
-using x86::Cursor;
-using x86::InterpreterPhase;
-using x86::Step;
 
 /// Twice what 64 KB of the smallest frames make.
 constexpr size_t most_frames = 8192;
+/// In guesses, each of which also stands for a hundred instructions run ahead.
+constexpr int effort_per_walk = 4000;
+constexpr int frames_to_confirm = 3;
+constexpr int deepest_guess = 3;
 
-class X86Walker final : public Walker {
-public:
-    explicit X86Walker(Sites& sites) : sites_{sites}, rules_{sites} {}
-
-    void walk(const Registers& registers, bool is_leaf, const StackBytes& bytes,
-              UnwoundStack& stack) override {
-        Cursor frame{registers.pc, registers.sp, registers.fp, sites_.at(registers.pc, is_leaf),
-                     is_leaf,      !is_leaf};
-        if (frame.site == nullptr) {
-            add_unknown(frame.pc, stack);
-            return;
-        }
-        rules_.begin(registers, bytes);
-        Step step = Step::found;
-        bool has_all_java_frames = false;
-        uint64_t fetched = frame.sp;
-        while (step == Step::found && stack.frames.size() < most_frames) {
-            // Each frame's place follows from the one before, so the processor cannot fetch ahead by itself.
-            for (fetched = std::max(fetched, frame.sp); fetched - frame.sp < 1024 && bytes.has_word(fetched);
-                 fetched += 64) {
-                bytes.prefetch(fetched);
-            }
-            add_frames(frame, bytes, stack);
-            if (frame.site->kind == BlobKind::stub_group && frame.pc == sites_.facts().call_stub_return) {
-                has_all_java_frames = rules_.is_first_entry(frame);
-            }
-            Cursor caller;
-            step = rules_.step(frame, caller);
-            frame = caller;
-        }
-        // A C library without unwind tables, such as musl, hides the last step or two.
-        stack.reached_root = step == Step::root || (step == Step::lost && has_all_java_frames);
-        stack.ran_out_of_bytes = step == Step::out_of_bytes;
-    }
-
-private:
-    void add_unknown(uint64_t pc, UnwoundStack& stack) {
-        std::vector<JvmFrameId> ids;
-        if (!sites_.frames_from_timeline(pc, ids)) {
-            ids.push_back(native_frame);
-        }
-        for (const JvmFrameId id : ids) {
-            stack.frames.push_back({pc, id});
-        }
-    }
-
-    void add_frames(const Cursor& frame, const StackBytes& bytes, UnwoundStack& stack) {
-        if (frame.site->kind == BlobKind::interpreter) {
-            add_interpreted(frame, bytes, stack);
-        } else if (frame.is_barrier) {
-            stack.frames.push_back({frame.pc, sites_.table().gap()});
-        } else {
-            for (const JvmFrameId id : sites_.frames_at(*frame.site, frame.pc, frame.is_leaf)) {
-                stack.frames.push_back({frame.pc, id});
-            }
-        }
-    }
-
-    void add_interpreted(const Cursor& frame, const StackBytes& bytes, UnwoundStack& stack) {
-        const InterpreterPhase phase = rules_.phase_of(frame);
-        const bool has_method_slot =
-            phase == InterpreterPhase::in_frame && frame.fp - x86::method_slot >= frame.sp;
-        const uint64_t bytecode_slot = frame.fp - 8 * sites_.facts().bytecode_slot;
-        uint64_t method = bytes.word(frame.fp - x86::method_slot);
-        uint64_t bytecode = has_method_slot && bytecode_slot >= frame.sp ? bytes.word(bytecode_slot) : 0;
-        if (!has_method_slot) {
-            // A method that is being entered is in rbx. The few instructions where it is nowhere go to the
-            // caller.
-            method = rules_.leaf_register(x86::rbx);
-            if (!frame.is_leaf || phase == InterpreterPhase::after_frame || !sites_.method_at(method)) {
-                return;
-            }
-        } else if (!bytes.has_word(frame.fp - x86::method_slot)) {
-            return;
-        } else if (frame.is_leaf) {
-            // The slot is only as new as the last call. r13 is the pointer itself, except around calls.
-            const uint64_t live = rules_.leaf_register(x86::r13);
-            bytecode = live - bytecode + UINT16_MAX <= 2 * UINT16_MAX && bytecode != 0 ? live : bytecode;
-        }
-        stack.frames.push_back({frame.pc, sites_.interpreted(method, bytecode, !frame.is_leaf)});
-    }
-
-    Sites& sites_;
-    x86::FrameRules rules_;
-};
+/// A stub may be entered by a jump from Java code, and then returns as Java code does.
+bool runs_as_java(const Cursor& frame) {
+    return !frame.code->is_native() && frame.code->kind != BlobKind::stub &&
+           frame.code->kind != BlobKind::stub_group;
+}
 
 }  // namespace
 
-std::unique_ptr<Walker> make_x86_walker(Sites& sites) {
-    return std::make_unique<X86Walker>(sites);
+void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const StackMemory& memory,
+                  UnwoundStack& stack) {
+    Cursor frame{registers.pc, registers.sp, registers.fp, code_map_.at({registers.pc, pc_kind}), pc_kind};
+    frame.has_called_out = !frame.is_interrupted();
+    if (frame.code == nullptr) {
+        stack.frames.push_back({frame.address()});
+        return;
+    }
+    stack_ = memory;
+    registers_ = registers.general;
+    effort_left_ = effort_per_walk;
+    Step result = Step::found;
+    bool has_all_java_frames = false;
+    uint64_t fetched = frame.sp;
+    while (result == Step::found && stack.frames.size() < most_frames) {
+        // Each frame's place follows from the one before, so the processor cannot fetch ahead by itself.
+        for (fetched = std::max(fetched, frame.sp); fetched - frame.sp < 1024 && stack_.prefetch(fetched);) {
+            fetched += 64;
+        }
+        add_frames(frame, stack);
+        if (frame.code->kind == BlobKind::stub_group && frame.pc == code_map_.facts().call_stub_return) {
+            has_all_java_frames = is_first_entry(frame);
+        }
+        Cursor caller;
+        result = step(frame, caller);
+        frame = caller;
+    }
+    // A C library without unwind tables, such as musl, hides the last step or two.
+    stack.reached_root = result == Step::root || (result == Step::lost && has_all_java_frames);
+    stack.ran_out_of_bytes = result == Step::out_of_bytes;
+}
+
+void Walker::add_frames(const Cursor& frame, UnwoundStack& stack) {
+    if (frame.code->kind == BlobKind::interpreter) {
+        if (const std::optional<JvmFrameId> id = interpreted_frame(frame)) {
+            stack.frames.push_back({frame.address(), *id});
+        }
+    } else if (frame.is_barrier) {
+        stack.frames.push_back({frame.address(), code_map_.intern({FrameKind::label})});
+    } else if (frame.code->rule.kind == NativeRule::Kind::signal) {
+        // A handler returns to the first byte of this function, which no call precedes.
+        stack.frames.push_back({{frame.pc, CodeAddress::pc}});
+    } else {
+        for (const JvmFrameId id : code_map_.frames_at(*frame.code, frame.address())) {
+            stack.frames.push_back({frame.address(), id});
+        }
+    }
+}
+
+/// Whether this call of Java code is the thread's first, as frame::entry_frame_is_first asks.
+bool Walker::is_first_entry(const Cursor& frame) const {
+    const uint64_t offset = code_map_.facts().earlier_sp_offset;
+    const uint64_t earlier_sp = call_wrapper(frame) + offset;
+    return offset != 0 && earlier_sp > frame.fp && stack_.has_word(earlier_sp) &&
+           stack_.word(earlier_sp) == 0;
+}
+
+bool Walker::can_call(const Cursor& caller, const Cursor& frame, bool is_guess) const {
+    const AddressInfo& code = *caller.code;
+    const bool from_java = runs_as_java(frame);
+    if (code.is_native()) {
+        return !from_java;
+    }
+    switch (code.kind) {
+        case BlobKind::method:
+            return code.has_record || (!from_java && follows_call(caller));
+        case BlobKind::interpreter:
+            return !is_guess || code.is_return_entry || (!from_java && follows_call(caller));
+        case BlobKind::dispatch:
+            return false;
+        default:
+            return !is_guess || caller.is_barrier || follows_call(caller);
+    }
+}
+
+Step Walker::follow(const Cursor& frame, const Cursor& candidate, Cursor& caller) {
+    if (candidate.pc == 0) {
+        return stack_.ends_before(candidate.sp - 8) ? Step::out_of_bytes : Step::lost;
+    }
+    // Only an interrupted frame can have its return address in a register, and so take no room on the stack.
+    if (candidate.sp < frame.sp + (frame.is_interrupted() ? 0 : 8) || candidate.sp % 8 != 0) {
+        return Step::lost;
+    }
+    caller = {candidate.pc, candidate.sp, candidate.fp, code_map_.at_return(candidate.pc)};
+    // Deoptimisation has replaced the return address, and kept it in the frame (nmethod::get_original_pc).
+    if (caller.code != nullptr && caller.code->is_deopt_handler) {
+        const hotspot::CodeBlob& blob = *caller.code->blob;
+        caller.pc = stack_.word(caller.sp + blob.original_pc_offset);
+        caller.code = blob.contains(caller.pc) ? code_map_.at_return(caller.pc) : nullptr;
+    }
+    if (caller.code == nullptr) {
+        return Step::lost;
+    }
+    caller.has_called_out = !runs_as_java(frame);
+    caller.is_barrier = caller.code->kind == BlobKind::stub_group &&
+                        caller.pc != code_map_.facts().call_stub_return && !frame.code->is_native() &&
+                        !follows_call(caller);
+    return can_call(caller, frame, false) ? Step::found : Step::lost;
+}
+
+bool Walker::guess(const Cursor& frame, const Cursor& candidate, Cursor& caller) {
+    if (effort_left_-- <= 0 || follow(frame, candidate, caller) != Step::found ||
+        !can_call(caller, frame, true)) {
+        return false;
+    }
+    if (guess_depth_ == deepest_guess) {
+        return true;
+    }
+    // A signal frame on the way would replace the registers.
+    const auto registers = registers_;
+    guess_depth_++;
+    Step result = Step::found;
+    Cursor current = caller;
+    for (int count = 0; count < frames_to_confirm && result == Step::found; count++) {
+        Cursor next;
+        result = step(current, next);
+        current = next;
+    }
+    guess_depth_--;
+    registers_ = registers;
+    return result != Step::lost;
 }
 
 }  // namespace perf_java::unwind

@@ -1,25 +1,80 @@
 #pragma once
 
-#include <memory>
-
 #include "stacks/unwind/arch.h"
 #include "stacks/unwind/code_map.h"
 #include "stacks/unwind/stack_memory.h"
-#include "stacks/unwind/unwound_stack.h"
 
 namespace perf_java::unwind {
 
-/// The rules of one processor: from registers, stack bytes and code to frames, with no other input.
-class Walker {
-public:
-    virtual ~Walker() = default;
+/// One physical frame.
+struct Cursor {
+    uint64_t pc = 0;
+    uint64_t sp = 0;
+    uint64_t fp = 0;
+    AddressInfo* code = nullptr;
+    /// In a frame that was interrupted, `pc` may be anywhere and all registers are known.
+    CodeAddress::Kind pc_kind = CodeAddress::return_address;
+    /// It was reached from native code or a stub, which compiled code may call with its sp moved.
+    bool has_called_out = false;
+    /// A virtual thread's oldest frame on the stack has returned here, to the stub that fetches the next.
+    bool is_barrier = false;
 
-    /// Appends to `stack`. Unless `is_leaf`, the pc is a return address, and only sp and fp are known
-    /// besides. Ends in bounded time whatever the bytes hold.
-    virtual void walk(const Registers& registers, bool is_leaf, const StackBytes& bytes,
-                      UnwoundStack& stack) = 0;
+    CodeAddress address() const { return {pc, pc_kind}; }
+    bool is_interrupted() const { return address().is_pc(); }
+    /// The bytes of its blob before its pc.
+    std::string_view code_before() const {
+        return std::string_view{code->blob->code}.substr(0, pc - code->blob->code_begin);
+    }
 };
 
-std::unique_ptr<Walker> make_x86_walker(Sites& sites);
+enum class Step : uint8_t { found, root, out_of_bytes, lost };
+
+/// From registers, stack bytes and code to frames, with no other input. A subclass has one processor's rules.
+///
+/// A frame that has called Java code has a known shape, so its caller is followed. For any other, the rules
+/// work out or guess some candidates. Stacks are littered with stale return addresses, so such a caller
+/// counts only if it is of a kind that can make this call, and the next three frames confirm it.
+class Walker {
+public:
+    explicit Walker(CodeMap& code) : code_map_{code} {}
+    virtual ~Walker() = default;
+
+    /// Appends to `stack`. From a return address, only sp and fp need be known. Ends in bounded time whatever
+    /// the bytes hold.
+    void walk(const Registers& registers, CodeAddress::Kind pc_kind, const StackMemory& memory,
+              UnwoundStack& stack);
+
+protected:
+    virtual Step step(const Cursor& frame, Cursor& caller) = 0;
+    /// Nothing in the few instructions of the interpreter where the method is nowhere. Those go to the
+    /// caller.
+    virtual std::optional<JvmFrameId> interpreted_frame(const Cursor& frame) = 0;
+    /// For a frame of the call stub: the address of its JavaCallWrapper.
+    virtual uint64_t call_wrapper(const Cursor& frame) const = 0;
+    virtual bool follows_call(const Cursor& frame) const = 0;
+
+    /// Takes `candidate` as the caller if it can be one.
+    Step follow(const Cursor& frame, const Cursor& candidate, Cursor& caller);
+    /// The same if the frames above it confirm it.
+    bool guess(const Cursor& frame, const Cursor& candidate, Cursor& caller);
+
+    CodeMap& code_map_;
+    StackMemory stack_;
+    /// Of the newest frame that was interrupted.
+    decltype(Registers::general) registers_{};
+    /// What is left of this walk's allowance for guesses, and how deep they are nested.
+    int effort_left_ = 0;
+    int guess_depth_ = 0;
+
+private:
+    bool can_call(const Cursor& caller, const Cursor& frame, bool is_guess) const;
+    void add_frames(const Cursor& frame, UnwoundStack& stack);
+    bool is_first_entry(const Cursor& frame) const;
+};
+
+template <typename Rules>
+std::unique_ptr<Walker> make_walker(CodeMap& code) {
+    return std::make_unique<Rules>(code);
+}
 
 }  // namespace perf_java::unwind

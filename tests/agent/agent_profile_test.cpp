@@ -3,13 +3,14 @@
 #include <gmock/gmock.h>
 
 #include "tests/agent/fake_agent.h"
+#include "profile/spelling.h"
 
 namespace perf_java::test {
 namespace {
 
 void feed(AgentProfile& profile, const std::string& bytes) {
     for (std::string_view rest = bytes; const auto record = take_record(rest);) {
-        profile.handle(*record);
+        profile.handle(decode_message(*record));
     }
 }
 
@@ -31,7 +32,8 @@ const std::string lambda_method = Fields{}
                                       .number(12)
                                       .as(RecordType::stack_method);
 
-std::string first_stack(const Profile& profile) {
+std::string first_stack(const Profile& profile, const Spelling& spelling = {}) {
+spell(profile, spelling);
     std::string text;
     for (const FrameId id : profile.frames_of(profile.samples()[0].stack)) {
         const uint32_t line = profile.frames()[id].line;
@@ -43,9 +45,9 @@ std::string first_stack(const Profile& profile) {
 TEST(AgentProfile, HasTheClassAsItsLeafAndCountsWhatIsMissing) {
     const std::string records =
         lambda_method +
-        encode_sample({.class_signature = "Lex/Oops;", .is_cut = true, .calls = {{1, 7}, {2, 0}}}) +
+        encode_message(StackSample{.class_signature = "Lex/Oops;", .is_cut = true, .calls = {{1, 7}, {2, 0}}}) +
         Fields{}.number(static_cast<int>(Topic::exceptions)).number(9).as(RecordType::dropped);
-    AgentProfile throws{Topic::exceptions, 42, {}, 0s};
+    AgentProfile throws{42, {.event = "exception"}, 0s};
     feed(throws, records);
     const Profile profile = throws.take();
     EXPECT_EQ(first_stack(profile), "[truncated] [unknown] ex.F$$Lambda.run:12 ex.Oops ");
@@ -53,15 +55,15 @@ TEST(AgentProfile, HasTheClassAsItsLeafAndCountsWhatIsMissing) {
     EXPECT_EQ(profile.info.cut_stacks, 1);
     EXPECT_EQ(profile.info.unnamed_frames, 1);
 
-    AgentProfile raw{Topic::exceptions, 42, {.raw_names = true}, 0s};
+    AgentProfile raw{42, {.event = "exception"}, 0s};
     feed(raw, records);
-    EXPECT_THAT(first_stack(raw.take()), testing::HasSubstr("ex.F$$Lambda$3.77.run"));
+    EXPECT_THAT(first_stack(raw.take(), {.raw = true}), testing::HasSubstr("ex.F$$Lambda$3.77.run"));
 }
 
 TEST(AgentProfile, WeighsAnObjectByItsChanceOfBeingSampled) {
     const auto totals_of = [](uint64_t size) {
-        AgentProfile allocations{Topic::allocations, 42, {}, 0s};
-        feed(allocations, encode_sample({.size = size, .interval = 10'000}));
+        AgentProfile allocations{42, {.event = "alloc"}, 0s};
+        feed(allocations, encode_message(StackSample{.size = size, .interval = 10'000}));
         const Profile profile = allocations.take();
         return std::vector{profile.total(0), profile.total(1)};
     };
@@ -72,9 +74,9 @@ TEST(AgentProfile, WeighsAnObjectByItsChanceOfBeingSampled) {
 
 TEST(AgentProfile, CountsAsLiveWhatACollectionHasPassedOver) {
     const auto object = [](std::chrono::seconds time, uint64_t id, uint64_t size) {
-        return encode_sample({.time = time, .id = id, .class_signature = "[B", .size = size});
+        return encode_message(StackSample{.time = time, .id = id, .class_signature = "[B", .size = size});
     };
-    AgentProfile objects{Topic::allocations, 42, {.live = true}, 0s};
+    AgentProfile objects{42, {.event = "alloc", .live = true}, 0s};
     feed(objects, object(1s, 1, 100) + object(2s, 2, 20) + object(4s, 3, 3) + release_at(3s, 1) +
                       Fields{}.time(3s).as(RecordType::collected) + tick_at(5s));
     EXPECT_EQ(objects.so_far().total(), 23);
@@ -90,9 +92,9 @@ TEST(AgentProfile, CountsAsLiveWhatACollectionHasPassedOver) {
 }
 
 TEST(AgentProfile, SplitsAWaitBetweenPeriodsAndCountsItOnce) {
-    AgentProfile waits{Topic::locks, 42, {}, 0s};
+    AgentProfile waits{42, {.event = "lock"}, 0s};
     feed(waits, lambda_method +
-                    encode_sample({.time = 1s, .id = 5, .class_signature = "LGate;", .calls = {{1, 0}}}) +
+                    encode_message(StackSample{.time = 1s, .id = 5, .class_signature = "LGate;", .calls = {{1, 0}}}) +
                     tick_at(3s));
     const Profile first = waits.take();
     feed(waits, release_at(7s, 5) + release_at(8s, 6) + tick_at(9s));

@@ -49,7 +49,7 @@ inline Profile sample_profile() {
 
 inline Profile read_pprof_bytes(std::string_view bytes, Detail detail = Detail::times) {
     Input input{memory_file(bytes), "x.pb.gz"};
-    return read_pprof(input, detail);
+    return read_pprof(input, {.detail = detail}).tracks[0];
 }
 
 /// Each sample with all that is known of it, free of ids.

@@ -13,6 +13,7 @@
 #include "os/text.h"
 #include "record/event_log.h"
 #include "record/samplers/agent/agent_profile.h"
+#include "profile/spelling.h"
 
 namespace {
 
@@ -47,16 +48,16 @@ void read_as_journal(const std::string& bytes) {
     check_timeline(journal.timeline);
 }
 
-void read_as_events(std::string_view bytes, Topic topic, bool live) {
-    AgentProfile profile{topic, 1, {.detail = Detail::times, .live = live}, {}};
+void read_as_events(std::string_view bytes, const char* event, bool live) {
+AgentProfile profile{1, {.event = event, .detail = Detail::times, .live = live}, {}};
     while (const auto record = take_record(bytes)) {
-        profile.handle(*record);
+        profile.handle(decode_message(*record));
         if (record->type == RecordType::done) {
             profile.so_far();
             profile.take();
         }
     }
-    profile.take();
+spell(profile.take(), {});
 }
 
 /// A connection on which the agent has answered, sent `bytes` and gone.
@@ -77,8 +78,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     decode_request({RecordType::request, FieldReader{bytes}});
     read_as_journal(bytes);
     try {
-        read_as_events(bytes, Topic::allocations, size % 2 == 0);
-        read_as_events(bytes, size % 2 == 0 ? Topic::locks : Topic::exceptions, false);
+        read_as_events(bytes, "alloc", size % 2 == 0);
+        read_as_events(bytes, size % 2 == 0 ? "lock" : "exception", false);
 
         AgentSession session{connection_with(bytes)};
         session.pump();

@@ -9,6 +9,7 @@
 #include "os/child.h"
 #include "os/error.h"
 #include "stacks/symbols/saved_names.h"
+#include "tests/perf_data/in_pieces.h"
 
 namespace {
 
@@ -18,19 +19,14 @@ std::atomic<bool> is_reading_input = false;
 
 void read_recording(std::string_view bytes) {
     constexpr const char* events[] = {"", "", "offcpu", "wall"};
-    const PerfStreamOptions options{.event = events[bytes.size() % 4],
-                                    .naming = {.spelling = static_cast<Spelling>(bytes.size() / 4 % 2)}};
-    const Profile whole = read_perf_data(memory_file(bytes).get(), options);
+    const ReadOptions options{.event = events[bytes.size() % 4],
+                              .script = bytes.size() / 4 % 2 == 0 ? std::nullopt : std::optional{ScriptStyle{}}};
+    const auto total_of = [&](Input& input) { return read_perf_data(input, options).tracks[0].total(); };
+    Input file{memory_file(bytes), "input"};
+    const uint64_t whole = total_of(file);
     // The file layout would go through a temporary file, and then the same way.
-    if (bytes[8] == 16) {
-        PerfStream stream{options};
-        for (size_t at = 0; at < bytes.size(); at += 37) {
-            stream.feed(bytes.substr(at, 37));
-        }
-        stream.finish();
-        if (stream.take().total() != whole.total()) {
-            std::abort();
-        }
+    if (bytes[8] == 16 && test::read_in_pieces(bytes, 37, "input", total_of) != whole) {
+        std::abort();
     }
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 perf_java::Profile read_bytes(std::string_view bytes) {
     perf_java::Input input{perf_java::memory_file(bytes), "input"};
-    return perf_java::read_pprof(input);
+    return perf_java::read_pprof(input, {.detail = perf_java::Detail::times}).tracks[0];
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include "formats/read_profiles.h"
 #include "formats/svg/side_files.h"
 #include "formats/svg/write.h"
-#include "formats/text/diff.h"
 #include "formats/text/views.h"
+#include "formats/text/write.h"
 #include "os/child.h"
 #include "os/error.h"
 #include "os/text.h"
@@ -69,13 +69,12 @@ void write_every_way(const Profile& profile, size_t choices) {
 Profile read_bytes(std::string_view bytes, size_t choices) {
     const auto chosen = [&](int bit) { return (choices >> bit & 1) != 0; };
     Input input{memory_file(bytes), "input"};
-    return read_profile(input, {.detail = chosen(8) ? Detail::times : Detail::totals,
-                                .naming = {.spelling = chosen(9) ? Spelling::script : Spelling::readable,
-                                           .mark_kernel = chosen(10),
-                                           .mark_jit = chosen(10),
-                                           .addresses = chosen(11)},
-                                .source_lines = chosen(12),
-                                .counts = static_cast<FoldedCounts>(choices >> 13 & 3)});
+    const ScriptStyle style{.mark_kernel = chosen(10), .mark_jit = chosen(10), .addresses = chosen(11), .source_lines = chosen(12)};
+    Profile profile = read_profile(input, {.detail = chosen(8) ? Detail::times : Detail::totals,
+                                           .script = chosen(9) ? std::optional{style} : std::nullopt,
+                                           .counts = static_cast<FoldedCounts>(choices >> 13 & 3)});
+    spell(profile, {.raw = chosen(15)});
+    return profile;
 }
 
 void fuzz_text(std::string_view bytes) {

@@ -174,6 +174,21 @@ TEST(Protocol, CarriesEveryFieldOfARequestOfItsOwnVersion) {
     EXPECT_FALSE(decode_request(take_record(stream).value()));
 }
 
+std::string encode_sample(const StackSample& sample) {
+    return encode_message(sample);
+}
+
+std::optional<StackSample> decode_sample(FieldReader fields) {
+    const AgentMessage message = decode_message({RecordType::sample, fields});
+    return std::holds_alternative<StackSample>(message) ? std::optional{std::get<StackSample>(message)} : std::nullopt;
+}
+
+TEST(Protocol, NumbersItsMessagesAsTheirRecordTypes) {
+    EXPECT_EQ(encode_message(AgentFailure{}).front(), static_cast<char>(RecordType::error));
+    EXPECT_EQ(encode_message(GcPause{2ns, 3ns}), Fields{}.number(2).number(3).as(RecordType::gc_pause));
+    EXPECT_EQ(encode_message(Collected{{7ns}}), Fields{}.number(7).as(RecordType::collected));
+}
+
 TEST(Protocol, CarriesEveryFieldOfASample) {
     const std::string bytes = encode_sample({1s, 2, 3, "main", "[B", 4, 5, true, {{6, 7}, {8, 9}}});
     std::string_view stream = bytes;

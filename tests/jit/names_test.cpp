@@ -4,6 +4,7 @@
 #include "jit/map_lines.h"
 #include "os/text.h"
 #include "tests/jit/sample_code.h"
+#include "profile/spelling.h"
 
 namespace perf_java::test {
 namespace {

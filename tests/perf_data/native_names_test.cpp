@@ -38,7 +38,8 @@ protected:
         shell("cp \"$1\" lib.so");
         library_ = dlopen((folder_ / "lib.so").c_str(), RTLD_NOW);
         const auto* functions = static_cast<const void* const*>(dlsym(library_, "functions"));
-        chain_ = {reinterpret_cast<uint64_t>(functions[0]), reinterpret_cast<uint64_t>(functions[1])};
+        // No return address is the first byte of its function.
+chain_ = {reinterpret_cast<uint64_t>(functions[0]), reinterpret_cast<uint64_t>(functions[1]) + 1};
         const Mapping code = own_mapping_at(functions[0]);
         mapping_ = {.path = code.path,
                     .start = code.start,
@@ -76,6 +77,13 @@ protected:
 TEST_F(NativeNames, ComeFromTheSymbolTableDemangled) {
     EXPECT_EQ(stacks_of(named()), all_named_);
     EXPECT_THAT(named().info.warnings, IsEmpty());
+}
+
+TEST_F(NativeNames, AReturnAddressBelongsToTheCallBeforeIt) {
+    // As after a call that never returns, at the very end of the first function.
+    chain_[0] = --chain_[1];
+
+    EXPECT_EQ(stacks_of(named()), (Stacks{{"shop::hidden_in_build_1;shop::exported", 1}}));
 }
 
 TEST_F(NativeNames, AStrippedFunctionDoesNotTakeItsNeighboursName) {

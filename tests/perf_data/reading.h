@@ -5,6 +5,7 @@
 
 #include "formats/perf_data/perf_source.h"
 #include "tests/perf_data/recording.h"
+#include "stacks/converter.h"
 
 namespace perf_java::test {
 
@@ -13,6 +14,35 @@ using Stacks = std::map<std::string, uint64_t>;
 
 /// With `threads`, the root is the thread's name.
 Stacks stacks_of(const Profile& profile, bool threads = false);
+
+/// What a recorder or a reader would set.
+struct PerfStreamOptions {
+    std::string input_name = "perf's output";
+    std::string event;
+    Detail detail = Detail::totals;
+    std::function<std::shared_ptr<const JavaSource>(pid_t pid)> find_java_source;
+    std::string data_path;
+    std::optional<MapOptions> map_options;
+    std::optional<pid_t> only_pid;
+    bool is_live = false;
+};
+
+/// A live source that is fed the pipe layout, and its converter.
+class PerfStream : PerfSource {
+public:
+    explicit PerfStream(const PerfStreamOptions& options);
+
+    using PerfSource::add_running_process;
+    void feed(std::string_view layout) { PerfSource::feed(layout.substr(pipe_header_size)); }
+    void drain(std::chrono::nanoseconds time);
+    void finish();
+    Profile take();
+
+private:
+    Progress take_in(std::chrono::nanoseconds /*timeout*/) override { return {}; }
+
+    Converter converter_;
+};
 
 Profile read_as_file(std::string_view bytes, const PerfStreamOptions& options = {});
 Profile read_as_stream(std::string_view bytes, size_t piece_size, const PerfStreamOptions& options = {});

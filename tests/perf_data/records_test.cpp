@@ -4,6 +4,7 @@
 
 #include "stacks/unwind/arch.h"
 #include "tests/perf_data/reading.h"
+#include "tests/support/process.h"
 
 namespace perf_java::test {
 namespace {
@@ -49,6 +50,17 @@ TEST_F(PerfRecords, OfSeveralEventsTheFirstIsKeptAndTheOthersAreNamed) {
         EXPECT_THAT(refusal_of(both.file_layout(), {.event = "cycles"}),
                     HasSubstr("it has: cpu-clock, page-faults"));
     }
+}
+
+TEST_F(PerfRecords, AnEventWithoutSamplesIsNotTheFirst) {
+    const uint64_t fields = usual_fields | PERF_SAMPLE_ID;
+    const Recording recording = jvm_recording(clock_and_faults(fields, fields))
+                                    .sample({.time = 10, .user = {in_main}, .period = 3, .event = 1});
+
+    const Finished run = run_perf_java({"stackcollapse"}, recording.file_layout());
+
+    EXPECT_EQ(run.out, "java;LShop:::main 3\n");
+    EXPECT_EQ(run.err, "");
 }
 
 TEST_F(PerfRecords, PerfsDummyEventIsNotTheFirst) {
@@ -135,7 +147,7 @@ TEST_F(PerfRecords, AChainThatEndsInGeneratedCodeIsCountedAsCutAndLeftAsPerfHasI
 }
 
 TEST_F(PerfRecords, ASnapshotIsWalkedByItsFramePointersAndSaysSo) {
-    if (!can_unwind_snapshots) {
+    if (native_arch() == nullptr) {
         GTEST_SKIP() << "The registers are those of x86-64";
     }
     const Recording dwarf =

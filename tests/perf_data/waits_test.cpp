@@ -1,6 +1,10 @@
 #include <gmock/gmock.h>
 
+#include "formats/pprof/write.h"
+#include "formats/read_profiles.h"
+#include "os/child.h"
 #include "os/fd.h"
+#include "profile/filter.h"
 #include "stacks/wait_ledger.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/places.h"
@@ -145,14 +149,26 @@ TEST(WaitLedger, ALookNamesAWaitThatIsOverBeforeItsRecordsCome) {
                             {5, 100 * millisecond}, {6, 100 * millisecond}, {8, 100 * millisecond}}));
 }
 
+TEST_F(PerfWaits, KeepTheirLengthsInPprofAndAreCutUpForATimeline) {
+    wait(second + 1, in_total);
+    const std::string stored =
+        pprof_bytes(read_back(recording_, {.event = "offcpu", .detail = Detail::times}));
+    Input input{memory_file(stored), "x.pb.gz"};
+    const Profile profile = read_profile(input, {.detail = Detail::times});
+
+    ASSERT_EQ(profile.samples().size(), 1);
+    EXPECT_EQ(
+        filtered(profile, {.from = std::chrono::milliseconds{130}, .to = std::chrono::milliseconds{180}})
+            ->total(),
+        50 * millisecond);
+    EXPECT_EQ(with_waits_in_pieces(profile).samples().size(), 11);
+    EXPECT_EQ(with_waits_in_pieces(profile).total(), second + 1);
+}
+
 TEST_F(PerfWaits, ARangeOfTimeHasItsShareOfALongWait) {
     wait(10 * second, in_total);
     const Profile profile = read_back(recording_, {.event = "offcpu", .detail = Detail::times});
-    uint64_t in_the_last_two_seconds = 0;
-    for (size_t index = 0; index < profile.samples().size(); ++index) {
-        in_the_last_two_seconds +=
-            profile.samples()[index].time >= std::chrono::seconds{9} ? profile.weight(index) : 0;
-    }
+    const uint64_t in_the_last_two_seconds = filtered(profile, {.from = std::chrono::seconds{8}})->total();
     EXPECT_EQ(profile.total(), 10 * second);
     EXPECT_EQ(in_the_last_two_seconds, 2 * second);
 }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "os/clock.h"
-#include "record/combine.h"
+#include "profile/merge.h"
 #include "record/output_pattern.h"
 #include "record/retention.h"
 #include "record/samplers/perf/perf_failure.h"

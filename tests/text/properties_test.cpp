@@ -66,7 +66,9 @@ std::string leaf_first(const Words& stack, std::string_view before, std::string_
 
 Profile profile_of(std::string_view text) {
     Input input{memory_file(text), "input"};
-    return read_profile(input);
+    Profile profile = read_profile(input);
+spell(profile, {});
+return profile;
 }
 
 std::string folded_text(const Profile& profile, const TreeOptions& options = {}) {

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "formats/write_profile.h"
+#include "formats/format.h"
 #include "tests/text/commands.h"
 
 namespace perf_java::test {

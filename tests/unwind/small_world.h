@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stacks/unwind/walker.h"
+#include "stacks/unwind/x86/walker.h"
 #include "tests/hotspot/fake_jvm.h"
 
 namespace perf_java::test {
@@ -115,12 +115,14 @@ struct SmallWorld {
 
     hotspot::CodeHistory history = jvm.history();
     FakeLibrary library;
-    unwind::Sites sites{history, library};
+    unwind::CodeMap code_map{history, library};
 
-    UnwoundStack walk(const Registers& registers, std::string_view stack) {
+    std::vector<unwind::StackMemory::Piece> more_of_stack;
+
+UnwoundStack walk(const Registers& registers, std::string_view stack) {
         UnwoundStack result;
-        sites.begin(jvm.now);
-        unwind::make_x86_walker(sites)->walk(registers, true, {stack_start, stack}, result);
+        code_map.begin(jvm.now);
+        x86::Walker{code_map}.walk(registers, CodeAddress::pc, {stack_start, stack, more_of_stack}, result);
         return result;
     }
 };

@@ -92,7 +92,7 @@ private:
         const UnwoundStack stack = world_.walk(registers, FakeJvm::words(words));
         return !(stack.reached_root && stack.ran_out_of_bytes) &&
                std::ranges::all_of(stack.frames, [&](const UnwoundFrame& frame) {
-                   return (world_.sites.table()[frame.id].kind == FrameKind::native) ==
+                   return (world_.code_map.frame(frame.id).kind == FrameKind::native) ==
                           (frame.id == native_frame);
                });
     }

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "stacks/symbolizer.h"
 #include "stacks/unwind/x86/instruction.h"
 #include "tests/unwind/walk_garbage.h"
 
@@ -20,8 +21,10 @@ protected:
         const UnwoundStack stack = walk(registers, FakeJvm::words(words));
         std::string text;
         for (const UnwoundFrame& frame : stack.frames) {
-            const JvmFrame& known = sites.table()[frame.id];
-            text += frame.id == native_frame ? "native" : known.name;
+            const JvmFrame& known = code_map.frame(frame.id);
+            text += frame.id == native_frame    ? "native"
+                    : known.method.name.empty() ? label_of(known)
+                                                : known.method.name;
             text += known.kind == FrameKind::interpreted ? ":" + std::to_string(known.line) + " < " : " < ";
         }
         return text + (stack.reached_root ? "root" : stack.ran_out_of_bytes ? "cut" : "lost");
@@ -49,6 +52,15 @@ protected:
 
 TEST_F(Walk, ExpandsTheMethodsInlinedAtACall) {
     EXPECT_EQ(frames(at(leaf), under_outer({outer + 5})), "leaf < inner < middle < " + from_outer);
+}
+
+TEST_F(Walk, PassesOverAHoleInTheCopyOfTheStack) {
+    const StackWords whole = under_outer({into_outer});
+    const std::string above_the_hole = FakeJvm::words({whole.begin() + 3, whole.end()});
+    EXPECT_EQ(frames(at(leaf), {into_outer}), "leaf < outer < cut");
+
+    more_of_stack = {{slot(3), above_the_hole}};
+    EXPECT_EQ(frames(at(leaf), {into_outer}), "leaf < " + from_outer);
 }
 
 TEST_F(Walk, FindsTheCallerAtEveryInstructionOfACompiledMethod) {
@@ -209,6 +221,7 @@ TEST(TornMemory, NeverCrashesOrHangsTheReaderOrTheWalk) {
 
 #if defined(__x86_64__)
 TEST(Registers, ComeInPerfsOrder) {
+    using x86::registers_from_perf;
     const std::vector<uint64_t> values{1, 2, 3, 4, 5, 6};
     const std::optional<Registers> registers = registers_from_perf(0b1'1100'0011 | 1 << 21, values);
     ASSERT_TRUE(registers);

@@ -29,14 +29,14 @@ std::string_view mapped_row(std::string_view row, const SymbolTable& map) {
 }
 
 /// The frames of one row: "libjvm.so`Thread::call_run()+0x1f", an address, or a map's name.
-std::vector<FrameId> dtrace_frames(std::string_view row, const SymbolTable& map, const Naming& naming,
-                                   Profile& profile, FrameNamer& namer) {
+std::vector<FrameId> dtrace_frames(std::string_view row, const SymbolTable& map, const ReadOptions& options,
+                                   Profile& profile, SymbolFrames& symbols) {
     const std::string_view name = mapped_row(row, map);
     std::string_view symbol = name.substr(0, name.rfind("+0x"));
     const size_t tick = symbol.find('`');
     std::vector<FrameId> frames;
     if (name != row || (tick == std::string_view::npos && contains(symbol, "::"))) {
-        namer.append_frames({.symbol = symbol, .module = "[JIT]"}, frames);
+        symbols.append_frames({.symbol = symbol, .module = "[JIT]"}, frames);
         return frames;
     }
     if (contains(symbol, "::")) {
@@ -50,16 +50,17 @@ std::vector<FrameId> dtrace_frames(std::string_view row, const SymbolTable& map,
                            : module.empty() ? FrameKind::label
                                             : FrameKind::native;
     const std::string spelled =
-        fmt::format("{}{}", symbol.empty() ? "-" : symbol, is_kernel && naming.mark_kernel ? "_[k]" : "");
+        fmt::format("{}{}", symbol.empty() ? "-" : symbol,
+                    is_kernel && options.script && options.script->mark_kernel ? "_[k]" : "");
     return {profile.intern(
         Frame{.name = profile.intern(spelled), .kind = kind, .module = profile.intern(module)})};
 }
 
 }  // namespace
 
-Profile read_dtrace(Input& input, const ReadOptions& options) {
+Recording read_dtrace(Input& input, const ReadOptions& options) {
     Profile profile{{{"samples", "samples"}}, std::min(options.detail, Detail::order)};
-    FrameNamer namer{profile, options.naming};
+    SymbolFrames symbols{profile, options.script};
     const SymbolTable map = options.map_path.empty() ? SymbolTable{} : read_address_map(options.map_path);
     TextIndex known_rows;
     std::vector<std::vector<FrameId>> frames_of_row;
@@ -94,7 +95,7 @@ Profile read_dtrace(Input& input, const ReadOptions& options) {
         } else {
             const auto [id, is_new] = known_rows.intern(row);
             if (is_new) {
-                frames_of_row.push_back(dtrace_frames(row, map, options.naming, profile, namer));
+                frames_of_row.push_back(dtrace_frames(row, map, options, profile, symbols));
             }
             rows.push_back(id);
             lines.check_depth(rows.size());
@@ -108,7 +109,7 @@ Profile read_dtrace(Input& input, const ReadOptions& options) {
             fmt::format("{} ends inside a stack, which is left out.", input.name()));
     }
     lines.add_warnings(profile.info);
-    return profile;
+    return Recording{std::move(profile)};
 }
 
 }  // namespace perf_java

@@ -173,15 +173,13 @@ private:
     FrameId frame_of(std::string_view text) {
         std::string_view bare = text;
         const std::optional<FrameKind> marked = take_kind_suffix(bare);
-        FrameKind kind = marked.value_or(FrameKind::label);
-        std::string name{options_.naming.spelling == Spelling::script ? text : without_symbol_version(bare)};
-        if (options_.naming.spelling == Spelling::readable) {
-            if (std::optional<std::string> java = readable_folded_name(bare, is_java(kind))) {
-                name = std::move(*java);
-                kind = marked.value_or(FrameKind::compiled);
-            }
+        const FrameKind kind = marked.value_or(FrameKind::label);
+        if (const std::optional<Method> method =
+                options_.script ? std::nullopt : parse_folded_name(bare, is_java(kind))) {
+            // The text stays as its name for now, since it may end in a count.
+            return profile_.intern(*method, {profile_.intern(bare), marked.value_or(FrameKind::compiled)});
         }
-        return profile_.intern_frame(name, kind);
+        return profile_.intern_frame(options_.script ? text : without_symbol_version(bare), kind);
     }
 
     std::optional<CountedText> leaf_with_count(StackId stack) const {
@@ -239,7 +237,7 @@ private:
         std::vector<Metric> metrics{{compares ? "after" : "samples", "samples", decimals},
                                     {"before", "samples", decimals}};
         metrics.resize(compares ? 2 : 1);
-        profile_.start_over(metrics, std::min(options_.detail, Detail::order));
+        profile_ = profile_.emptied(metrics, std::min(options_.detail, Detail::order));
         for (size_t index = 0; index < counts_.size(); ++index) {
             const uint64_t values[] = {static_cast<uint64_t>(counts_[index].count / unit),
                                        static_cast<uint64_t>(compares ? earlier_counts_[index] / unit : 0)};
@@ -275,8 +273,8 @@ bool ends_with_count(std::string_view line) {
     return counted && !counted->text.empty();
 }
 
-Profile read_folded(Input& input, const ReadOptions& options) {
-    return FoldedReader{input, options}.read();
+Recording read_folded(Input& input, const ReadOptions& options) {
+    return Recording{FoldedReader{input, options}.read()};
 }
 
 }  // namespace perf_java

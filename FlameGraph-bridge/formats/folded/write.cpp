@@ -90,4 +90,16 @@ void write_folded(const Profile& profile, TreeOptions options, OutputFile& outpu
     }
 }
 
+void write_folded_stacks(const Profile& profile, const WriteOptions& options, OutputFile& file) {
+    write_folded(profile,
+                 {.thread_root = options.threads ? named_thread_roots(profile) : nullptr,
+                  .annotate = options.annotate},
+                 file);
+}
+
+void write_folded_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
+                       OutputFile& file) {
+    write_folded(compared(before.profile, after.profile, options.normalize, 2), {.has_baseline = true}, file);
+}
+
 }  // namespace perf_java

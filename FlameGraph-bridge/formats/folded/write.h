@@ -1,12 +1,16 @@
 #pragma once
 
 #include "formats/call_tree.h"
-#include "os/output_file.h"
+#include "formats/format.h"
 
 namespace perf_java {
 
 /// One line for each stack, `root;caller;leaf COUNT`, sorted by the stacks' bytes. With a baseline, its count
 /// comes first. A `;` in a name becomes `:`.
 void write_folded(const Profile& profile, TreeOptions options, OutputFile& output);
+
+void write_folded_stacks(const Profile& profile, const WriteOptions& options, OutputFile& file);
+void write_folded_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
+                       OutputFile& file);
 
 }  // namespace perf_java

@@ -130,7 +130,7 @@ private:
 
     void add_frames() {
         const std::span<const Frame> frames = profile_.frames();
-        for (const TextId Frame::* text : {&Frame::name, &Frame::file, &Frame::module}) {
+        for (const TextId Frame::* text : {&Frame::name, &Frame::file, &Frame::module, &Frame::descriptor}) {
             add_column(frames_.ids(), [&](FrameId id) { return texts_.number(frames[id].*text); });
         }
         add_column(frames_.ids(), [&](FrameId id) { return static_cast<uint64_t>(frames[id].kind); });

@@ -2,43 +2,47 @@
 
 #include <fmt/core.h>
 
-#include <boost/beast/core/detail/base64.hpp>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 
 #include "formats/html/viewer_data.h"
 #include "formats/json_text.h"
 #include "generated/viewer_page.h"
 #include "generated/viewer_script.h"
 #include "generated/viewer_style.h"
+#include "profile/filter.h"
 
 namespace perf_java {
 namespace {
 
 /// All that comes from the profile is in base64, so no name can end an element or start one.
-void write_page(const Profile& profile, const HtmlOptions& options, std::string_view sides_json,
+void write_page(const Profile& profile, const std::string& title, std::string_view other_settings,
                 OutputFile& output) {
     std::string packed;
     GzipWriter gzip{1, [&](std::string_view bytes) { packed += bytes; }};
-    write_viewer_data(
-        profile,
-        fmt::format(R"({{"title":{},"split":{},"absolute":{},"sides":{}}})", json_text(options.title),
-                    options.split_threads, !options.normalize, sides_json),
-        gzip);
+    write_viewer_data(profile, fmt::format(R"({{"title":{},{}}})", json_text(title), other_settings), gzip);
     gzip.finish();
-    namespace base64 = boost::beast::detail::base64;
-    std::string data(base64::encoded_size(packed.size()), '=');
-    base64::encode(data.data(), packed.data(), packed.size());
-
+    // A browser needs no padding.
+    using Base64 = boost::archive::iterators::base64_from_binary<
+        boost::archive::iterators::transform_width<const char*, 6, 8>>;
+    const std::string data{Base64{packed.data()}, Base64{packed.data() + packed.size()}};
     output.write(fmt::format(fmt::runtime(embedded::viewer_page), fmt::arg("style", embedded::viewer_style),
                              fmt::arg("data", data), fmt::arg("script", embedded::viewer_script)));
 }
 
 }  // namespace
 
-void write_html(const Profile& profile, const HtmlOptions& options, OutputFile& output) {
-    write_page(profile, options, "null", output);
+void write_html(const Profile& profile, const WriteOptions& options, OutputFile& output) {
+    const std::string settings = fmt::format(R"("split":{},"absolute":false,"sides":null)", options.threads);
+    if (std::ranges::any_of(profile.samples(),
+                            [](const Sample& sample) { return sample.length > timeline_resolution; })) {
+        write_page(with_waits_in_pieces(profile), options.title, settings, output);
+    } else {
+        write_page(profile, options.title, settings, output);
+    }
 }
 
-void write_html_diff(const NamedProfile& before, const NamedProfile& after, const HtmlOptions& options,
+void write_html_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
                      OutputFile& output) {
     Profile both = compared(before.profile, after.profile, false);
     both.info.event = after.profile.info.event;
@@ -51,8 +55,9 @@ void write_html_diff(const NamedProfile& before, const NamedProfile& after, cons
             both.info.warnings.push_back(fmt::format("{}: {}", side->name, warning));
         }
     }
-    write_page(both, options,
-               fmt::format(R"({{"before":{},"after":{}}})", json_text(before.name), json_text(after.name)),
+    write_page(both, options.title,
+               fmt::format(R"("split":false,"absolute":{},"sides":{{"before":{},"after":{}}})",
+                           !options.normalize, json_text(before.name), json_text(after.name)),
                output);
 }
 

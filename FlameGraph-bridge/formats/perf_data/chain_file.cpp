@@ -61,20 +61,28 @@ PerfEvent as_one_event(const RecordingHeader& header, const std::string& name) {
 
 }  // namespace
 
-ChainFile::ChainFile(const std::string& path, const std::string& symbols_path)
-    : data_{checked_data_path(path), 0600},
-      symbols_{symbols_path, 0600},
-      recorded_symbols_path_{path_for_perf(symbols_path)} {
+ChainFile::ChainFile(const std::string& path, const std::optional<MapOptions>& map) : ChainWriter{map} {
+    const std::string symbols_path = path + std::string{SavedNames::file_suffix};
+    data_.emplace(checked_data_path(path), 0600);
+    symbols_.emplace(symbols_path, 0600);
+    recorded_symbols_path_ = path_for_perf(symbols_path);
     for (std::random_device random; build_id_.size() < 20;) {
         append_field(build_id_, uint32_t{random()});
+    }
+}
+
+void ChainFile::append(std::string_view bytes) {
+    if (data_ && (failure = failure_of([&] { data_->write(bytes); }))) {
+        data_.reset();
+        symbols_.reset();
     }
 }
 
 void ChainFile::write_record(uint32_t type, uint16_t misc, std::string_view body) {
     if (body.size() <= largest_record_body) {
         const perf_event_header head{type, misc, static_cast<uint16_t>(sizeof head + body.size())};
-        data_.write({reinterpret_cast<const char*>(&head), sizeof head});
-        data_.write(body);
+        append({reinterpret_cast<const char*>(&head), sizeof head});
+        append(body);
         head_.data.size += head.size;
         is_round_empty_ = type == tool_record::finished_round;
     }
@@ -100,7 +108,7 @@ void ChainFile::write_events(const std::deque<PerfEvent>& events) {
     head_.attr_size = written_attr_size + sizeof(FileSection);
     head_.attrs = {start.size(), attrs.size()};
     head_.data.offset = start.size() + attrs.size();
-    data_.write(start + attrs);
+    append(start + attrs);
 }
 
 void ChainFile::write_features() {
@@ -111,9 +119,9 @@ void ChainFile::write_features() {
         append_field(body_, FileSection{offset, bytes.size()});
         offset += bytes.size();
     }
-    data_.write(body_);
+    append(body_);
     for (const auto& [id, bytes] : features_) {
-        data_.write(bytes);
+        append(bytes);
     }
 }
 
@@ -131,27 +139,58 @@ void ChainFile::start(const RecordingHeader& header, const std::string& merged_e
 }
 
 void ChainFile::copy(const PerfRecord& record) {
+    const auto task = record.type == PERF_RECORD_FORK || record.type == PERF_RECORD_EXIT ? parse_task(record)
+                                                                                         : std::nullopt;
+    if (task && task->pid == task->tid) {
+        mapped_.erase(task->pid);
+    }
     write_record(record.type, record.misc, record.body);
 }
 
-void ChainFile::map_symbols(pid_t pid, uint64_t time, uint64_t start, uint64_t size) {
-    MappingRecord mapping{
-        .start = start, .size = size, .build_id = build_id_, .path = recorded_symbols_path_};
-    // perf opens a file in the mount namespace of the last process that mapped it. Process 0 has none.
-    for (const pid_t owner : {pid, 0}) {
-        mapping.pid = owner;
-        copy(make_mapping(body_, mapping, first_event_, time));
+void ChainFile::write_sample(const SavedChain& chain) {
+    if (const SampleRecord* sample = std::exchange(expected_, nullptr)) {
+        write(*sample, chain);
     }
 }
 
-void ChainFile::write(SampleRecord sample) {
-    if (sample.event == nullptr) {
-        sample.event = &first_event_;
-        sample.id = first_event_.ids.empty() ? 0 : first_event_.ids.front();
+void ChainFile::write_wait(pid_t pid, pid_t tid, uint64_t time, uint64_t length, const SavedChain& chain) {
+    const uint64_t id = first_event_.ids.empty() ? 0 : first_event_.ids.front();
+    write({.event = &first_event_, .id = id, .pid = pid, .tid = tid, .time = time, .period = length}, chain);
+}
+
+void ChainFile::write(SampleRecord sample, const SavedChain& chain) {
+    if (mapped_.insert(sample.pid).second) {
+        MappingRecord mapping{.start = SavedNames::first_address,
+                              .size = SavedNames::address_count,
+                              .build_id = build_id_,
+                              .path = recorded_symbols_path_};
+        // perf opens a file in the mount namespace of the last process that mapped it. Process 0 has none.
+        for (const pid_t owner : {sample.pid, 0}) {
+            mapping.pid = owner;
+            copy(make_mapping(body_, mapping, first_event_, sample.time));
+        }
     }
+    std::vector<uint64_t> marked;
+    for (size_t index = 0; index < chain.addresses.size(); ++index) {
+        if (index == 0 || index == chain.kernel_count) {
+            marked.push_back(index < chain.kernel_count ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+        }
+        marked.push_back(chain.addresses[index]);
+    }
+    if (marked.size() > longest_chain) {
+        marked.resize(longest_chain);
+        marked.back() = names.address_of({std::string{truncated_frame_name}});
+    }
+    if (!marked.empty()) {
+        sample.ip = marked[1];
+        sample.misc &= ~PERF_RECORD_MISC_CPUMODE_MASK;
+        sample.misc |= chain.kernel_count > 0 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+    }
+    sample.chain = marked;
     body_.clear();
     append_sample_body(body_, sample);
     write_record(PERF_RECORD_SAMPLE, sample.misc, body_);
+    has_samples_ = true;
 }
 
 void ChainFile::end_round() {
@@ -160,15 +199,21 @@ void ChainFile::end_round() {
     }
 }
 
-void ChainFile::commit(std::string_view symbols) {
+void ChainFile::commit() {
     end_round();
     write_features();
     perf_data_magic.copy(head_.magic.data(), head_.magic.size());
     head_.size = sizeof head_;
-    data_.overwrite_start({reinterpret_cast<const char*>(&head_), sizeof head_});
-    symbols_.write(symbols);
-    symbols_.commit();
-    data_.commit();
+    if (data_ && has_samples_) {
+        failure = failure_of([&] {
+            data_->overwrite_start({reinterpret_cast<const char*>(&head_), sizeof head_});
+            symbols_->write(names.encode(build_id_));
+            symbols_->commit();
+            data_->commit();
+        });
+    }
+    data_.reset();
+    symbols_.reset();
 }
 
 }  // namespace perf_java

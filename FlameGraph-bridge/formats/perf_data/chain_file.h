@@ -1,10 +1,12 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "formats/perf_data/file_layout.h"
 #include "formats/perf_data/records.h"
 #include "os/output_file.h"
+#include "stacks/saved_chains.h"
 
 namespace perf_java {
 
@@ -15,40 +17,45 @@ namespace perf_java {
 ///
 /// It and its file of symbols appear with `commit`, or not at all. Only their owner may read them, as with
 /// perf's own files, since they show where the kernel lies.
-class ChainFile {
+class ChainFile final : public ChainWriter {
 public:
     /// A record has 16 bits for its size.
     static constexpr size_t longest_chain = 8000;
 
     /// Throws at once if a file cannot be written.
-    ChainFile(const std::string& path, const std::string& symbols_path);
+    ChainFile(const std::string& path, const std::optional<MapOptions>& map);
 
     /// Writes what the recording says of itself. With `merged_event`, the recording's events become one of
     /// that name, whose samples have a period and no counters, raw data or branches.
-    void start(const RecordingHeader& header, const std::string& merged_event = {});
-
+    void start(const RecordingHeader& header, const std::string& merged_event);
     /// For a record of the kernel's that is no sample.
     void copy(const PerfRecord& record);
-    /// Points the addresses from `start` on at the file of symbols, in one process.
-    void map_symbols(pid_t pid, uint64_t time, uint64_t start, uint64_t size);
-    /// A sample without an event is one of the merged event.
-    void write(SampleRecord sample);
+    /// The sample that the next `write_sample` is for. It is written once, however many counters it has.
+    void expect(const SampleRecord* sample) { expected_ = sample; }
     /// Lets a reader sort and drop what it holds.
     void end_round();
 
-    /// What the file of symbols must have, so that it cannot be taken for that of another recording.
-    const std::string& build_id() const { return build_id_; }
-    void commit(std::string_view symbols);
+    void write_sample(const SavedChain& chain) override;
+    void write_wait(pid_t pid, pid_t tid, uint64_t time, uint64_t length, const SavedChain& chain) override;
+    void commit() override;
 
 private:
+    void write(SampleRecord sample, const SavedChain& chain);
+    void append(std::string_view bytes);
     void write_record(uint32_t type, uint16_t misc, std::string_view body);
     void write_events(const std::deque<PerfEvent>& events);
     void write_features();
 
-    OutputFile data_;
-    OutputFile symbols_;
+    /// Both go at a failure.
+    std::optional<OutputFile> data_;
+    std::optional<OutputFile> symbols_;
     std::string recorded_symbols_path_;
+    /// Of the file of symbols, so that it cannot be taken for that of another recording.
     std::string build_id_;
+    /// The processes in which that file has been mapped.
+    std::set<pid_t> mapped_;
+    const SampleRecord* expected_ = nullptr;
+    bool has_samples_ = false;
     PerfEvent first_event_;
     FileHeader head_{};
     std::map<uint64_t, std::string> features_;

@@ -9,6 +9,7 @@
 #include <cerrno>
 
 #include "os/error.h"
+#include "os/fd.h"
 
 namespace perf_java {
 namespace {
@@ -110,22 +111,6 @@ PerfDataLayout perf_data_layout(std::string_view head, const std::string& name) 
         throw damaged_header(name);
     }
     return size == pipe_header_size ? PerfDataLayout::pipe : PerfDataLayout::file;
-}
-
-std::string_view read_file_part(int fd, uint64_t offset, std::span<char> buffer, const std::string& name) {
-    size_t filled = 0;
-    while (filled < buffer.size()) {
-        const ssize_t size = TEMP_FAILURE_RETRY(
-            pread(fd, buffer.data() + filled, buffer.size() - filled, static_cast<off_t>(offset + filled)));
-        if (size < 0) {
-            throw errno_error(fmt::format("Cannot read {}", name));
-        }
-        if (size == 0) {
-            break;
-        }
-        filled += size;
-    }
-    return {buffer.data(), filled};
 }
 
 DataSection read_file_sections(int fd, const std::string& name, RecordingHeader& header) {

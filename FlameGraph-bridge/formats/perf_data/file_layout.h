@@ -43,7 +43,4 @@ struct DataSection {
 /// Reads all but the records of a regular file in either layout. Throws if its events are missing.
 DataSection read_file_sections(int fd, const std::string& name, RecordingHeader& header);
 
-/// Reads into `buffer` until it is full or the file ends.
-std::string_view read_file_part(int fd, uint64_t offset, std::span<char> buffer, const std::string& name);
-
 }  // namespace perf_java

@@ -86,9 +86,9 @@ void RecordingHeader::add_feature(uint64_t id, std::string_view bytes) {
     features[id] = bytes;
     ByteReader reader{bytes};
     if (id == feature::host) {
-        host = reader.text();
+        host.name = reader.text();
     } else if (id == feature::os_release) {
-        os_release = reader.text();
+        host.os_release = reader.text();
     } else if (id == feature::arch) {
         arch = reader.text();
     } else if (id == feature::command) {
@@ -126,7 +126,7 @@ void RecordingHeader::add_build_id(const PerfRecord& record) {
     if ((record.misc & build_id_has_size) != 0) {
         id = id.substr(0, size);
     }
-    std::vector<std::string>& ids = build_ids[std::string{ByteReader::before_zero(reader.rest())}];
+    std::vector<std::string>& ids = host.build_ids[std::string{ByteReader::before_zero(reader.rest())}];
     if (std::ranges::find(ids, id) == ids.end()) {
         ids.emplace_back(id);
     }
@@ -147,10 +147,10 @@ void RecordingHeader::name_events(std::string_view descriptions) {
     }
 }
 
-bool RecordingHeader::has_x86_registers(const PerfEvent& event) const {
-    // A file that was cut does not name its processor. All others have more registers.
-    constexpr int x86_register_count = 24;
-    return arch.empty() ? event.attr.sample_regs_user >> x86_register_count == 0 : arch == "x86_64";
+bool RecordingHeader::has_registers_of(const Arch& processor, const PerfEvent& event) const {
+    // A file that was cut does not name its processor.
+    return arch.empty() ? event.attr.sample_regs_user >> processor.perf_register_count == 0
+                        : arch == processor.name;
 }
 
 const PerfEvent* RecordingHeader::event_with_id(uint64_t id) const {

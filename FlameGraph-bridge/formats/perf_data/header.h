@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "formats/perf_data/layout.h"
+#include "stacks/raw_records.h"
 
 namespace perf_java {
 
@@ -30,6 +31,9 @@ struct PerfEvent {
 /// What a recording says about itself. The file layout has it in sections, and the pipe layout in records.
 class RecordingHeader {
 public:
+    /// It fills in `sampled_host`, which must outlive it.
+    explicit RecordingHeader(SampledHost& sampled_host) : host{sampled_host} {}
+
     /// Takes in a record of perf's own that describes the recording, and passes over any other.
     void read(const PerfRecord& record);
     void add_event(std::string_view attr, std::string_view ids);
@@ -43,18 +47,15 @@ public:
     /// 0 for a record that has no time.
     uint64_t time_of(const PerfRecord& record) const;
 
-    /// Whether the registers in this event's samples are those of x86-64.
-    bool has_x86_registers(const PerfEvent& event) const;
+    /// Whether the registers in this event's samples are those of `processor`.
+    bool has_registers_of(const Arch& processor, const PerfEvent& event) const;
 
-    std::string host;
-    std::string os_release;
+    SampledHost& host;
     std::string arch;
     /// The program that perf ran, and its arguments. Those may hold secrets. Empty unless they follow `--`.
     std::vector<std::string> workload;
     /// What to add to a record's time to get the time since 1970.
     std::optional<std::chrono::nanoseconds> epoch_offset;
-    /// By path. Containers can give one path several.
-    std::map<std::string, std::vector<std::string>, std::less<>> build_ids;
     /// The bytes of each feature section.
     std::map<uint64_t, std::string> features;
 

@@ -1,182 +1,294 @@
 #include "formats/perf_data/perf_source.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cstdlib>
-
-#include "formats/perf_data/file_layout.h"
-#include "formats/perf_data/record_decoder.h"
-#include "formats/perf_data/record_queue.h"
-#include "formats/perf_data/running_process.h"
+#include "hotspot/java_command.h"
 #include "os/text.h"
-#include "stacks/converter.h"
+#include "profile/events.h"
 
 namespace perf_java {
+
 namespace {
 
-uint64_t as_record_time(std::chrono::nanoseconds time) {
-    return std::max<int64_t>(time.count(), 0);
+bool is_clock(const PerfEvent& event) {
+    return event.is_software(PERF_COUNT_SW_CPU_CLOCK) || event.is_software(PERF_COUNT_SW_TASK_CLOCK);
 }
 
-Fd nameless_temporary_file() {
-    const char* folder = std::getenv("TMPDIR");
-    std::string path =
-        fmt::format("{}/perf-java-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
-    Fd file{mkostemp(path.data(), O_CLOEXEC)};
-    if (!file) {
-        throw errno_error(fmt::format("Cannot make the temporary file {}", path),
-                          "Set TMPDIR to a folder that you may write, or give the perf.data by its path.");
+bool is_context_switch(const PerfEvent& event) {
+    return event.is_software(PERF_COUNT_SW_CONTEXT_SWITCHES) || event.name == "sched:sched_switch";
+}
+
+double frequency_of(const PerfEvent& event) {
+    if (event_named(event.name).measures_switches()) {
+        return 0;
     }
-    unlink(path.c_str());
-    return file;
+    // The rate and the period share their place.
+    const auto setting = static_cast<double>(event.attr.sample_period);
+    return event.attr.freq ? setting : is_clock(event) && setting != 0 ? 1e9 / setting : 0;
 }
 
 }  // namespace
 
-struct PerfStream::Pipeline {
-    explicit Pipeline(PerfStreamOptions given) : options{std::move(given)} {}
-
-    void accept(const PerfRecord& record) {
-        queue_running_processes();
-        if (record.type != tool_record::finished_round) {
-            queue.push(record, header.time_of(record));
-        } else if (!options.is_live) {
-            queue.end_round();
-            session.reach(0);
-        }
+PerfSource::PerfSource(PerfSourceOptions options) : options_{std::move(options)} {
+    info_.name = options_.name;
+    info_.tracks = {{options_.event}};
+    if (!options_.data_path.empty()) {
+        kept_ = std::make_unique<ChainFile>(options_.data_path, options_.map_options);
     }
-
-    /// The form of their records depends on the first event, so they wait for it.
-    void queue_running_processes() {
-        while (!running_processes.empty() && !header.events().empty()) {
-            running_processes.back().make_records(header.events().front(),
-                                                  [&](const PerfRecord& record) { queue.push(record, 0); });
-            running_processes.pop_back();
-        }
-    }
-
-    void read_file(int fd) {
-        layout = PerfDataLayout::file;
-        data = read_file_sections(fd, options.input_name, header);
-        std::string buffer(256 << 10, '\0');
-        for (uint64_t done = 0; done < data.size && decoder.damage().empty(); done += buffer.size()) {
-            const std::span<char> part{buffer.data(), std::min<uint64_t>(buffer.size(), data.size - done)};
-            decoder.feed(read_file_part(fd, data.offset + done, part, options.input_name));
-        }
-    }
-
-    /// One line on why the input ended early, or nothing.
-    std::optional<std::string> early_end() const {
-        const std::string position = with_commas(data.offset + decoder.good_bytes());
-        if (!decoder.damage().empty()) {
-            return fmt::format("{} is damaged at byte {} ({})", options.input_name, position,
-                               decoder.damage());
-        }
-        if (data.is_cut || decoder.is_inside_a_record()) {
-            return fmt::format("{} is cut short at byte {}, as by a killed perf or a full disk",
-                               options.input_name, position);
-        }
-        return std::nullopt;
-    }
-
-    PerfStreamOptions options;
-    RecordingHeader header;
-    PerfSession session{header, options};
-    RecordQueue queue{std::bind_front(&PerfSession::handle, &session)};
-    RecordDecoder decoder{header, std::bind_front(&Pipeline::accept, this)};
-    /// The first bytes, until they tell the layout.
-    std::string head;
-    std::optional<PerfDataLayout> layout;
-    DataSection data{pipe_header_size};
-    /// The file layout has event names and build ids at its end, so a stream of it is put on disk first.
-    Fd spool;
-    std::vector<RunningProcess> running_processes;
-};
-
-PerfStream::PerfStream(PerfStreamOptions options)
-    : pipeline_{std::make_unique<Pipeline>(std::move(options))} {}
-
-PerfStream::~PerfStream() = default;
-
-void PerfStream::begin(std::chrono::nanoseconds time) {
-    pipeline_->session.begin(as_record_time(time));
 }
 
-void PerfStream::add_running_process(pid_t pid) {
-    pipeline_->running_processes.emplace_back(pid);
-    pipeline_->queue_running_processes();
-}
-
-void PerfStream::read_kernel_names() {
-    pipeline_->queue.hand_over_until(0);
-    pipeline_->session.read_kernel_names();
-}
-
-void PerfStream::feed(std::string_view bytes) {
-    constexpr std::string_view spool_name = "a temporary copy of the recording (see TMPDIR)";
-    Pipeline& pipeline = *pipeline_;
-    if (!pipeline.layout) {
-        const std::string_view more = bytes.substr(0, pipe_header_size - pipeline.head.size());
-        pipeline.head += more;
-        bytes.remove_prefix(more.size());
-        if (pipeline.head.size() < pipe_header_size) {
-            return;
-        }
-        pipeline.layout = perf_data_layout(pipeline.head, pipeline.options.input_name);
-        if (pipeline.layout == PerfDataLayout::file) {
-            pipeline.spool = nameless_temporary_file();
-            write_all(pipeline.spool.get(), pipeline.head, spool_name);
-        }
+void PerfSource::accept(const PerfRecord& record) {
+    // The form of their records depends on the first event, so they have waited for that.
+    for (; !running_.empty() && !header_.events().empty(); running_.pop_back()) {
+        running_.back().make_records(header_.events().front(),
+                                     [&](const PerfRecord& made) { queue_.push(made, 0); });
     }
-    if (pipeline.spool) {
-        write_all(pipeline.spool.get(), bytes, spool_name);
+    record.type == tool_record::finished_round ? end_round() : queue_.push(record, header_.time_of(record));
+}
+
+/// The header is whole by the time of the first record.
+void PerfSource::start() {
+    const std::deque<PerfEvent>& events = header_.events();
+    const Event& wanted = event_named(options_.event);
+    const bool is_wall = wanted.weighing == Weighing::wall_time;
+    // A kept recording has the waits as an event of their own.
+    const bool merges =
+        wanted.measures_switches() && std::ranges::count(events, options_.event, &PerfEvent::name) == 0;
+    if (merges && (std::ranges::none_of(
+                       events, [](const PerfEvent& event) { return event.attr.context_switch != 0; }) ||
+                   (is_wall && std::ranges::none_of(events, is_clock)))) {
+        throw Error{
+            fmt::format("There are no {} times in {}", options_.event, info_.name),
+            fmt::format(
+                "Record with `perf-java record -e {}`, or with `perf record -g --switch-events -e {}`.",
+                options_.event, is_wall ? "cpu-clock,context-switches" : "context-switches")};
+    }
+    std::vector<SourceInfo::Track> tracks;
+    std::map<std::string, size_t> track_by_name;
+    for (const PerfEvent& event : events) {
+        size_t track = no_track;
+        if (merges) {
+            track = is_context_switch(event) || (is_wall && is_clock(event)) ? 0 : no_track;
+        } else if (!event.is_software(PERF_COUNT_SW_DUMMY)) {
+            track = track_by_name.try_emplace(canonical_event(event.name), tracks.size()).first->second;
+            tracks.resize(std::max(tracks.size(), track + 1),
+                          {canonical_event(event.name), frequency_of(event)});
+        }
+        track_of_event_.push_back(track);
+        info_.samples_kernel |= track != no_track && !event.attr.exclude_kernel;
+    }
+    info_.tracks = tracks.empty() ? std::vector{SourceInfo::Track{options_.event, 0, merges}} : tracks;
+    info_.command = name_of_command(header_.workload, [](const std::string&) { return ""; });
+    info_.is_monotonic = events.front().is_on_monotonic_clock();
+    info_.epoch_offset = header_.epoch_offset;
+    if (kept_) {
+        kept_->start(header_, merges ? options_.event : "");
+    }
+}
+
+void PerfSource::translate(const PerfRecord& record, uint64_t time) {
+    if (track_of_event_.empty() && !header_.events().empty()) {
+        start();
+    }
+    if (record.type != PERF_RECORD_SAMPLE) {
+        faults_.bad_records += !track_of_event_.empty() && translate_side_record(record, time) ? 0 : 1;
+        return;
+    }
+    const PerfEvent* event = header_.event_of(record);
+    const auto sample = event != nullptr ? parse_sample(record, *event) : std::nullopt;
+    if (!sample) {
+        ++faults_.bad_records;
+    } else if (!is_deferred(*sample)) {
+        give_sample(*sample);
+    } else if (measures_switches()) {
+        throw Error{
+            fmt::format("The stacks in {} are deferred, and so come only after the waits that they belong to",
+                        info_.name),
+            "Record waits without `defer` in --call-graph."};
     } else {
-        pipeline.decoder.feed(bytes);
+        deferred_.hold(record, *sample);
     }
 }
 
-void PerfStream::feed_file(int fd) {
-    pipeline_->read_file(fd);
-}
-
-void PerfStream::drain(std::chrono::nanoseconds time) {
-    pipeline_->queue.hand_over_until(as_record_time(time));
-    pipeline_->session.reach(as_record_time(time));
-}
-
-void PerfStream::finish(std::optional<std::chrono::nanoseconds> time) {
-    Pipeline& pipeline = *pipeline_;
-    if (!pipeline.layout && !pipeline.options.is_live) {
-        perf_data_layout(pipeline.head, pipeline.options.input_name);
-    }
-    if (const Fd spool = std::move(pipeline.spool)) {
-        pipeline.read_file(spool.get());
-    }
-    pipeline.queue.hand_over_until(UINT64_MAX);
-    if (const std::optional<std::string> early_end = pipeline.early_end()) {
-        if (sample_count() == 0 && !pipeline.options.is_live) {
-            throw Error{*early_end + ", before its first sample", "Copy the file again, or record again."};
+/// False if it is damaged.
+bool PerfSource::translate_side_record(const PerfRecord& record, uint64_t time) {
+    const auto give = [&](const auto& parsed) {
+        if (parsed) {
+            sink_({time, *parsed});
         }
-        pipeline.session.warn(*early_end + ". The profile has all that came before.");
+        if (parsed && kept_) {
+            kept_->copy(record);
+        }
+        return parsed.has_value();
+    };
+    switch (record.type) {
+        case PERF_RECORD_MMAP:
+        case PERF_RECORD_MMAP2:
+            return give(parse_mapping(record));
+        case PERF_RECORD_COMM:
+            return give(parse_name(record));
+        case PERF_RECORD_FORK:
+            return give(parse_task(record));
+        case PERF_RECORD_EXIT: {
+            const std::optional<ForkRecord> task = parse_task(record);
+            deferred_.give_up(task ? task->tid : -1);
+            return task && give(std::optional{ExitRecord{task->tid}});
+        }
+        case deferred_chain_record:
+            return deferred_.complete(record, header_.event_of(record));
+        case PERF_RECORD_LOST:
+        case PERF_RECORD_LOST_SAMPLES: {
+            (record.type == PERF_RECORD_LOST ? lost_one_by_one_ : lost_by_summary_) += parse_lost(record);
+            const uint64_t before =
+                std::exchange(lost_samples_, std::max(lost_one_by_one_, lost_by_summary_));
+            return give(std::optional{LossRecord{lost_samples_ - before}});
+        }
+        case PERF_RECORD_SWITCH:
+        case PERF_RECORD_SWITCH_CPU_WIDE:
+            if (const PerfEvent* event = header_.event_of(record); measures_switches() && event != nullptr) {
+                const std::optional<SwitchRecord> change = parse_switch(record, *event);
+                if (change && is_wanted(change->pid)) {
+                    sink_({time, *change});
+                }
+                return change.has_value();
+            }
+            [[fallthrough]];
+        default:
+            if (kept_) {
+                kept_->copy(record);
+            }
+            return true;
     }
-    pipeline.session.finish(time ? std::optional{as_record_time(*time)} : std::nullopt);
 }
 
-const std::optional<Error>& PerfStream::data_failure() const {
-    return pipeline_->session.data_failure();
+void PerfSource::split_chain(const SampleRecord& sample, RawSample& raw) {
+    kernel_chain_.clear();
+    user_chain_.clear();
+    std::span<const uint64_t> rest = sample.chain.empty() ? std::span{&sample.ip, 1} : sample.chain;
+    for (bool is_kernel = sample.is_in_kernel(); !rest.empty();) {
+        const auto mark =
+            std::ranges::find_if(rest, [](uint64_t address) { return address >= PERF_CONTEXT_MAX; });
+        std::vector<uint64_t>& chain = is_kernel ? kernel_chain_ : user_chain_;
+        chain.insert(chain.end(), rest.begin(), mark);
+        if (mark == rest.end() || *mark == deferred_user_context) {
+            raw.chain_end = mark == rest.end() ? StackEnd::root : StackEnd::cut;
+            break;
+        }
+        is_kernel = *mark == PERF_CONTEXT_KERNEL;
+        rest = {mark + 1, rest.end()};
+    }
+    raw.kernel_chain = kernel_chain_;
+    raw.user_chain = user_chain_;
+    raw.has_chain = !sample.chain.empty();
+    const uint16_t limit = sample.event->attr.sample_max_stack;
+    if (raw.chain_end == StackEnd::root &&
+        kernel_chain_.size() + user_chain_.size() == (limit != 0 ? limit : PERF_MAX_STACK_DEPTH)) {
+        raw.chain_end = StackEnd::depth_limit;
+    }
 }
 
-const Profile& PerfStream::profile() {
-    return pipeline_->session.profile();
+void PerfSource::give_sample(const SampleRecord& sample) {
+    if (!is_wanted(sample.pid)) {
+        return;
+    }
+    RawRecord record{sample.time, RawSample{.pid = sample.pid, .tid = sample.tid}};
+    auto& raw = std::get<RawSample>(record.content);
+    split_chain(sample, raw);
+    std::optional<Registers> registers;
+    if (const Arch* arch = native_arch();
+        sample.event->has(PERF_SAMPLE_STACK_USER) && !sample.registers.empty()) {
+        if (arch == nullptr || !header_.has_registers_of(*arch, *sample.event)) {
+            raw.chain_end = StackEnd::cut;
+            ++faults_.foreign_snapshots;
+        } else if (registers =
+                       arch->registers_from_perf(sample.event->attr.sample_regs_user, sample.registers);
+                   registers) {
+            raw.registers = &*registers;
+            raw.stack = {registers->sp, sample.stack};
+            has_snapshots_ = true;
+        }
+    }
+    faults_.chains_at_depth_limit +=
+        raw.chain_end == StackEnd::depth_limit && raw.registers == nullptr ? 1 : 0;
+    faults_.chains_never_completed += is_deferred(sample) ? 1 : 0;
+
+    const auto give = [&](const PerfEvent& event, uint64_t period) {
+        if (event.index < track_of_event_.size() && track_of_event_[event.index] != no_track) {
+            raw.track = track_of_event_[event.index];
+            raw.period = period;
+            raw.is_switch = measures_switches() && is_context_switch(event);
+            has_samples_ = true;
+            sink_(record);
+        }
+    };
+    if (kept_) {
+        kept_->expect(&sample);
+    }
+    // A group's leader carries the running counts of all its members.
+    const std::vector<CounterValue> counters = counter_values(sample);
+    for (const CounterValue& counter : counters) {
+        const PerfEvent* member = header_.event_with_id(counter.id);
+        if (const uint64_t before =
+                member != nullptr ? std::exchange(last_counts_[counter.id], counter.value) : UINT64_MAX;
+            counter.value > before) {
+            give(*member, counter.value - before);
+        }
+    }
+    if (counters.empty()) {
+        give(*sample.event, sample.period);
+    }
 }
 
-Profile PerfStream::take() {
-    return pipeline_->session.take();
+void PerfSource::give_until(std::chrono::nanoseconds time) {
+    queue_.hand_over_until(std::max<int64_t>(time.count(), 0));
+    if (kept_) {
+        kept_->end_round();
+    }
 }
 
-uint64_t PerfStream::sample_count() const {
-    return pipeline_->session.sample_count();
+void PerfSource::give_rest() {
+    queue_.hand_over_until(UINT64_MAX);
+    deferred_.give_up_all();
+    has_ended_ = true;
+}
+
+std::optional<std::string> PerfSource::early_end() const {
+    const std::string position = with_commas(data_.offset + decoder_.good_bytes());
+    if (!decoder_.damage().empty()) {
+        return fmt::format("{} is damaged at byte {} ({})", info_.name, position, decoder_.damage());
+    }
+    if (has_ended_ && (data_.is_cut || decoder_.is_inside_a_record())) {
+        return fmt::format("{} is cut short at byte {}, as by a killed perf or a full disk", info_.name,
+                           position);
+    }
+    return std::nullopt;
+}
+
+std::vector<std::string> PerfSource::warnings() const {
+    std::vector<std::string> lines;
+    const auto add = [&](uint64_t count, const std::string& line) {
+        if (count > 0) {
+            lines.push_back(line.substr(0, line.find("{}")) + with_commas(count) +
+                            line.substr(line.find("{}") + 2));
+        }
+    };
+    if (const std::optional<std::string> end = early_end()) {
+        lines.push_back(*end + ". The profile has all that came before.");
+    }
+    add(faults_.bad_records, "Skipped {} damaged records in " + info_.name);
+    add(faults_.chains_at_depth_limit,
+        "{} stacks lack their outer frames, since the kernel follows only so many frame pointers. Raise "
+        "kernel.perf_event_max_stack, or use perf-java record --stacks full.");
+    add(faults_.foreign_snapshots,
+        "{} stacks have only their newest frames, since their snapshots are of another processor" +
+            (header_.arch.empty() ? "" : " (" + header_.arch + ")") +
+            ". Run `perf script` on that machine, and give its text.");
+    add(faults_.chains_never_completed,
+        "{} stacks lack their user frames, which the kernel deferred and never gave");
+    if (kept_ && kept_->failure) {
+        lines.push_back(fmt::format("{} was not written: {}", options_.data_path, kept_->failure->what()));
+    }
+    return lines;
 }
 
 }  // namespace perf_java

@@ -1,86 +1,94 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <chrono>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-
-#include "os/error.h"
-#include "profile/profile.h"
-#include "stacks/java_source.h"
-#include "stacks/symbols/symbol_frames.h"
+#include "formats/perf_data/chain_file.h"
+#include "formats/perf_data/deferred_chains.h"
+#include "formats/perf_data/record_decoder.h"
+#include "formats/perf_data/record_queue.h"
+#include "formats/perf_data/running_process.h"
+#include "stacks/sample_source.h"
 
 namespace perf_java {
 
-struct PerfStreamOptions {
-    /// For messages. If it is a path, a recording's own file of symbols is looked for beside it.
-    std::string input_name = "perf's output";
-    /// The event to report, or empty for the first. "offcpu" and "wall" weigh a recording of context
-    /// switches.
+struct PerfSourceOptions {
+    /// As `SourceInfo::name`.
+    std::string name = "perf's output";
+    /// The event that is wanted, or empty. One that measures switches makes one track of the recording's
+    /// events.
     std::string event;
-    Detail detail = Detail::totals;
-    Naming naming;
-    /// Spells Java frames as a map with these options would. Unset gives `com.shop.Cart.total`.
-    std::optional<std::string> map_options;
-    /// Asked once in each `drain` for every sampled process that has no source yet. Without one, a process's
-    /// names come from its journal or its map.
-    JavaSourceFinder find_java_source;
-    /// Where to write a perf.data with whole call chains as the samples arrive. Empty for nowhere.
-    /// Its names go to PATH.symbols. Neither file appears if there are no samples.
-    std::string data_path;
     /// Leaves out the samples of other processes. perf also follows the children of its target.
     std::optional<pid_t> only_pid;
-    /// Set by a recorder: records then wait for `drain`. Otherwise they are handled as soon as their order is
-    /// certain.
-    bool is_live = false;
+    /// Where to keep a perf.data with whole call chains, or empty, and how that spells its methods.
+    std::string data_path;
+    std::optional<MapOptions> map_options;
 };
 
-/// Turns the bytes of `perf record`, in the pipe or the file layout, into a Profile.
+/// Turns the records of `perf record` into typed ones. A subclass says where the bytes come from.
 ///
-/// A profile's info has the event, rate, host, times, counts and warnings for its own span of the recording.
-/// Damage ends the reading with a warning. Input that is no perf.data at all throws.
-class PerfStream {
+/// Each event gets a track, and the two kinds of core in a hybrid processor share theirs. Damage ends the
+/// reading with a warning.
+class PerfSource : public SampleSource {
 public:
+    void give_until(std::chrono::nanoseconds time) override;
+    void give_rest() override;
+    ChainWriter* chain_writer() override { return kept_.get(); }
+    std::vector<std::string> warnings() const override;
+    void forget_warnings() override { faults_ = {}; }
+
+protected:
     /// Throws at once if `data_path` cannot be written.
-    explicit PerfStream(PerfStreamOptions options);
-    ~PerfStream();
+    explicit PerfSource(PerfSourceOptions options);
 
-    /// Says when perf began to sample. Waits that were open by then count from here.
-    void begin(std::chrono::nanoseconds time);
-    /// Takes a process's threads and mappings from /proc, for a perf that runs with `--synth=no`. Call it
-    /// once perf has begun, and before the first `drain`. A process that has ended adds nothing.
-    void add_running_process(pid_t pid);
-    /// Reads the kernel's names now, which would hold up the first sample for some tenths of a second. Call
-    /// it
-    /// once the start of perf's output has been fed.
-    void read_kernel_names();
+    /// Takes the next bytes of the records, cut anywhere.
+    void feed(std::string_view bytes) { decoder_.feed(bytes); }
+    /// Takes a process's threads and mappings from /proc, for a perf that runs with `--synth=no`.
+    void add_running_process(pid_t pid) { running_.emplace_back(pid); }
+    /// Called where perf has emptied each of its buffers once more.
+    virtual void end_round() {}
+    /// One line on why the input ended early, or nothing.
+    std::optional<std::string> early_end() const;
 
-    /// Takes the next bytes, cut anywhere.
-    void feed(std::string_view bytes);
-    /// Takes a whole regular file, whatever its offset, in place of `feed`.
-    void feed_file(int fd);
-    /// Handles the records up to `time`, in time order. One that arrives later still counts.
-    void drain(std::chrono::nanoseconds time);
-    /// Handles all that is left, and completes the file at `data_path`. Waits still open end at `time`.
-    void finish(std::optional<std::chrono::nanoseconds> time = std::nullopt);
-
-    /// Why the file at `data_path` was given up, as on a full disk. The profile goes on without it.
-    const std::optional<Error>& data_failure() const;
-
-    /// The samples handled since the start or the last `take`.
-    const Profile& profile();
-    /// Gives them away, and goes on with an empty profile.
-    Profile take();
-
-    /// How many samples have been handled since the start, for a progress line.
-    uint64_t sample_count() const;
+    RecordingHeader header_{info_.host};
+    /// Where the records lie in the input.
+    DataSection data_{pipe_header_size};
+    RecordQueue queue_{std::bind_front(&PerfSource::translate, this)};
+    bool has_samples_ = false;
+    bool has_snapshots_ = false;
+    uint64_t lost_samples_ = 0;
 
 private:
-    struct Pipeline;
-    std::unique_ptr<Pipeline> pipeline_;
+    static constexpr size_t no_track = SIZE_MAX;
+    struct Faults {
+        uint64_t bad_records = 0;
+        uint64_t chains_at_depth_limit = 0;
+        uint64_t foreign_snapshots = 0;
+        uint64_t chains_never_completed = 0;
+    };
+
+    void accept(const PerfRecord& record);
+    void start();
+    void translate(const PerfRecord& record, uint64_t time);
+    bool translate_side_record(const PerfRecord& record, uint64_t time);
+    void give_sample(const SampleRecord& sample);
+    void split_chain(const SampleRecord& sample, RawSample& raw);
+    bool is_wanted(pid_t pid) const { return options_.only_pid.value_or(pid) == pid; }
+    bool measures_switches() const { return info_.tracks[0].measures_switches; }
+
+    PerfSourceOptions options_;
+    std::unique_ptr<ChainFile> kept_;
+    RecordDecoder decoder_{header_, std::bind_front(&PerfSource::accept, this)};
+    DeferredChains deferred_{std::bind_front(&PerfSource::give_sample, this)};
+    std::vector<RunningProcess> running_;
+    /// By the event's index. Empty before the first record.
+    std::vector<size_t> track_of_event_;
+    /// By the counter's id.
+    std::map<uint64_t, uint64_t> last_counts_;
+    /// perf reports each loss when it happens, and their sum again at the end.
+    uint64_t lost_one_by_one_ = 0;
+    uint64_t lost_by_summary_ = 0;
+    Faults faults_;
+    bool has_ended_ = false;
+    std::vector<uint64_t> kernel_chain_;
+    std::vector<uint64_t> user_chain_;
 };
 
 }  // namespace perf_java

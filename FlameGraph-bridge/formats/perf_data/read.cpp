@@ -1,19 +1,94 @@
 #include "formats/perf_data/read.h"
 
-#include "formats/perf_data/layout.h"
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "profile/events.h"
+#include "stacks/converter.h"
 
 namespace perf_java {
+
+namespace {
+
+Fd temporary_copy_of(Input& input) {
+    const char* folder = std::getenv("TMPDIR");
+    std::string path =
+        fmt::format("{}/perf-java-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
+    Fd file{mkostemp(path.data(), O_CLOEXEC)};
+    if (!file) {
+        throw errno_error(fmt::format("Cannot make the temporary file {}", path),
+                          "Set TMPDIR to a folder that you may write, or give the perf.data by its path.");
+    }
+    unlink(path.c_str());
+    for (std::string_view bytes = input.peek(1); !bytes.empty(); bytes = input.peek(1)) {
+        write_all(file.get(), bytes, "a temporary copy of the recording (see TMPDIR)");
+        input.skip(bytes.size());
+    }
+    return file;
+}
+
+}  // namespace
 
 bool looks_like_perf_data(std::string_view head) {
     return head.starts_with(perf_data_magic) || head.starts_with(swapped_perf_data_magic) ||
            head.starts_with(old_perf_data_magic);
 }
 
-Profile read_perf_data(int fd, PerfStreamOptions options) {
-    PerfStream stream{std::move(options)};
-    stream.feed_file(fd);
-    stream.finish();
-    return stream.take();
+PerfDataFile::PerfDataFile(Input& input, PerfSourceOptions options)
+    : PerfSource{std::move(options)}, input_{input} {
+    if (file_ < 0 && perf_data_layout(input.peek(pipe_header_size), info_.name) == PerfDataLayout::pipe) {
+        input.skip(pipe_header_size);
+        return;
+    }
+    if (file_ < 0) {
+        spool_ = temporary_copy_of(input);
+        file_ = spool_.get();
+    }
+    data_ = read_file_sections(file_, info_.name, header_);
+}
+
+SampleSource::Progress PerfDataFile::take_in(std::chrono::nanoseconds /*timeout*/) {
+    buffer_.resize(std::min<uint64_t>(256 << 10, file_ < 0 ? UINT64_MAX : data_.size - bytes_read_));
+    const std::string_view bytes =
+        file_ < 0 ? std::string_view{buffer_.data(), input_.read(buffer_)}
+                  : read_file_part(file_, data_.offset + bytes_read_, buffer_, info_.name);
+    bytes_read_ += bytes.size();
+    feed(bytes);
+    return {.has_ended = bytes.empty() || early_end()};
+}
+
+void PerfDataFile::give_rest() {
+    PerfSource::give_rest();
+    if (const std::optional<std::string> end = early_end(); end && !has_samples_) {
+        throw Error{*end + ", before its first sample", "Copy the file again, or record again."};
+    }
+}
+
+std::vector<std::string> PerfDataFile::warnings() const {
+    std::vector<std::string> lines = PerfSource::warnings();
+    if (has_snapshots_) {
+        lines.emplace_back(
+            "The stack snapshots were walked by frame pointers only, since more takes the running JVM. Use "
+            "perf-java record, or give the output of `perf script`.");
+    }
+    if (lost_samples_ > 0 && !info_.tracks[0].measures_switches) {
+        lines.push_back(lost_samples_notice(lost_samples_));
+    }
+    return lines;
+}
+
+Recording read_perf_data(Input& input, const ReadOptions& options) {
+    PerfDataFile file{input, {.name = input.name(), .event = options.event}};
+    Converter converter{
+        file.info(), {options.detail == Detail::totals ? Detail::totals : Detail::times, {options.script}}};
+    file.give_to(std::bind_front(&Converter::handle, &converter));
+    while (!file.take_in({}).has_ended) {
+    }
+    file.give_rest();
+    converter.finish();
+    Recording recording = converter.take();
+    file.add_warnings(recording.info);
+    return recording;
 }
 
 }  // namespace perf_java

@@ -1,16 +1,37 @@
 #pragma once
 
-#include <string_view>
-
+#include "formats/input.h"
+#include "formats/options.h"
 #include "formats/perf_data/perf_source.h"
-#include "profile/profile.h"
+#include "profile/recording.h"
 
 namespace perf_java {
 
 /// Whether a file that starts with `head` is a perf.data, of either byte order. Needs 8 bytes.
 bool looks_like_perf_data(std::string_view head);
 
-/// Reads the regular file `fd` from its start, whatever its offset. Other input goes through a PerfStream.
-Profile read_perf_data(int fd, PerfStreamOptions options);
+/// A perf.data in either layout. It gives its records as soon as their order is certain.
+class PerfDataFile final : public PerfSource {
+public:
+    /// `input` must outlive this object. Throws if it is no perf.data.
+    PerfDataFile(Input& input, PerfSourceOptions options);
+
+    Progress take_in(std::chrono::nanoseconds timeout) override;
+    void give_rest() override;
+    std::vector<std::string> warnings() const override;
+
+private:
+    void end_round() override { queue_.end_round(); }
+
+    Input& input_;
+    /// The file layout has event names and build ids at its end, so a stream of it is put on disk first.
+    Fd spool_;
+    /// -1 for a stream in the pipe layout.
+    int file_ = input_.plain_file();
+    uint64_t bytes_read_ = 0;
+    std::string buffer_;
+};
+
+Recording read_perf_data(Input& input, const ReadOptions& options);
 
 }  // namespace perf_java

@@ -220,10 +220,10 @@ std::optional<NameRecord> parse_name(const PerfRecord& record) {
     return if_good(reader, name);
 }
 
-std::optional<TaskRecord> parse_task(const PerfRecord& record) {
+std::optional<ForkRecord> parse_task(const PerfRecord& record) {
     ByteReader reader{record.body};
-    const TaskRecord task{reader.read<pid_t>(), reader.read<pid_t>(), reader.read<pid_t>(),
-                          reader.read<pid_t>()};
+    const ForkRecord task{reader.read<pid_t>(), reader.read<pid_t>(), reader.read<pid_t>(),
+                          reader.read<pid_t>(), (record.misc & PERF_RECORD_MISC_FORK_EXEC) == 0};
     return if_good(reader, task);
 }
 

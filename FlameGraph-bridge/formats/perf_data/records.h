@@ -53,53 +53,18 @@ struct CounterValue {
 /// The running counts that a sample of `perf record -e '{a,b}:S'` carries.
 std::vector<CounterValue> counter_values(const SampleRecord& sample);
 
-struct MappingRecord {
-    pid_t pid = -1;
-    uint64_t start = 0;
-    uint64_t size = 0;
-    uint64_t file_offset = 0;
-    /// 0 or empty when the record does not have it.
-    uint64_t inode = 0;
-    std::string_view build_id;
-    bool is_executable = false;
-    bool is_kernel = false;
-    std::string_view path;
-};
-
 /// MMAP and MMAP2.
 std::optional<MappingRecord> parse_mapping(const PerfRecord& record);
 /// An MMAP2 of user code, as `event` would have it. The record points into `body`, which is overwritten.
 PerfRecord make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event,
                         uint64_t time);
 
-struct NameRecord {
-    pid_t pid = -1;
-    pid_t tid = -1;
-    std::string_view name;
-    bool is_exec = false;
-};
-
 /// COMM.
 std::optional<NameRecord> parse_name(const PerfRecord& record);
 PerfRecord make_name(std::string& body, const NameRecord& name, const PerfEvent& event, uint64_t time);
 
-struct TaskRecord {
-    pid_t pid = -1;
-    pid_t parent_pid = -1;
-    pid_t tid = -1;
-    pid_t parent_tid = -1;
-};
-
-/// FORK and EXIT.
-std::optional<TaskRecord> parse_task(const PerfRecord& record);
-
-struct SwitchRecord {
-    pid_t pid = -1;
-    pid_t tid = -1;
-    bool is_out = false;
-    /// The thread could have run on.
-    bool is_preempted = false;
-};
+/// FORK, and EXIT, which has the same fields.
+std::optional<ForkRecord> parse_task(const PerfRecord& record);
 
 /// SWITCH and SWITCH_CPU_WIDE.
 std::optional<SwitchRecord> parse_switch(const PerfRecord& record, const PerfEvent& event);

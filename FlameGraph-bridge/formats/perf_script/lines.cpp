@@ -207,13 +207,13 @@ PerfHeading parse_perf_heading(std::string_view line) {
     return heading;
 }
 
-std::optional<FrameText> parse_perf_row(std::string_view line) {
+std::optional<SymbolText> parse_perf_row(std::string_view line) {
     const Word first = word_after(line, 0);
     const std::optional<uint64_t> address = parse_integer<uint64_t>(first.text, 16);
     if (!address) {
         return std::nullopt;
     }
-    FrameText text{.address = *address};
+    SymbolText text{.address = *address};
     std::string_view rest = line.substr(first.end());
     if (const size_t start = module_start(rest); start != std::string_view::npos) {
         text.module = without_offset(rest.substr(start + 2, rest.size() - start - 3));

@@ -32,7 +32,7 @@ struct PerfHeading {
 PerfHeading parse_perf_heading(std::string_view line);
 
 /// `ADDRESS [SYMBOL[+OFFSET]] [(MODULE)]`, or nothing if the line does not start with an address.
-std::optional<FrameText> parse_perf_row(std::string_view line);
+std::optional<SymbolText> parse_perf_row(std::string_view line);
 
 /// Whether the line is a whole sample, from a recording without call graphs and with `-F ip,sym`.
 bool is_lone_perf_row(std::string_view line);

@@ -28,15 +28,15 @@ bool starts_with_timed_headings(Input& input) {
 class PerfScriptReader {
 public:
     PerfScriptReader(Input& input, const ReadOptions& options)
-        : input_{input}, options_{options}, lines_{input}, rows_{profile_, options.naming} {}
+        : input_{input}, options_{options}, lines_{input}, rows_{recording_, options.script} {}
 
-    Profile read() {
+    Recording read() {
         has_times_ = starts_with_timed_headings(input_);
         while (const std::optional<std::string_view> line = lines_.next()) {
             read_line(*line);
         }
         end_sample();
-        adder_.flush();
+        queue_.flush();
         return finish();
     }
 
@@ -45,6 +45,8 @@ private:
     struct OpenSample {
         bool has_heading = false;
         bool is_kept = true;
+        /// Null without a heading.
+        Profile* track = nullptr;
         ThreadId thread = 0;
         nanoseconds time{};
         uint64_t period = 1;
@@ -106,7 +108,7 @@ private:
         if (has_certain_headings_ != heading.is_certain) {
             return heading.is_certain && heading_count_ == 0;
         }
-        const std::optional<FrameText> row = parse_perf_row(line);
+        const std::optional<SymbolText> row = parse_perf_row(line);
         const bool is_row = row && (!row->module.empty() || line.starts_with(' '));
         return !row_in_heading(heading).empty() ? !heading.thread_name.empty() || heading.tid >= 0
                                                 : follows_blank && (!is_row || heading.thread_name.empty());
@@ -122,7 +124,7 @@ private:
     }
 
     void read_source_row(std::string_view source) {
-        if (options_.naming.spelling == Spelling::script && !options_.source_lines) {
+        if (options_.script && !options_.script->source_lines) {
             return;
         }
         source = source.substr(0, source.rfind(" (inlined)"));
@@ -140,7 +142,7 @@ private:
         }
         const bool is_ended = lines_.raw_line().ends_with('\n');
         if (!is_ended && has_modules_ && !rows_.has_module(*row)) {
-            profile_.info.warnings.push_back(
+            recording_.info.warnings.push_back(
                 fmt::format("{} ends inside a stack, which is left out.", input_.name()));
             sample_.reset();
             return true;
@@ -166,10 +168,10 @@ private:
         constexpr std::string_view host = "# hostname : ";
         constexpr std::string_view rate = "sample_freq } = ";
         if (line.starts_with(host)) {
-            profile_.info.host = line.substr(host.size());
-        } else if (contains(line, rate) && contains(line, " freq = 1") && profile_.info.frequency_hz == 0) {
+            recording_.info.host = line.substr(host.size());
+        } else if (contains(line, rate) && contains(line, " freq = 1") && recording_.info.frequency_hz == 0) {
             const std::string_view number = line.substr(line.find(rate) + rate.size());
-            profile_.info.frequency_hz =
+            recording_.info.frequency_hz =
                 parse_integer<uint32_t>(number.substr(0, number.find(','))).value_or(0);
         }
     }
@@ -179,15 +181,18 @@ private:
         ++heading_count_;
         has_certain_headings_ = heading.is_certain;
         has_times_ = heading.time.has_value();
-        sample_ = {.has_heading = true, .is_kept = keeps_event(heading)};
+        sample_ = {.has_heading = true, .is_kept = !heading.event.starts_with("PERF_RECORD_")};
+        if (const auto words = heading.event == "PERF_RECORD_LOST" ? split(heading.rest, " ")
+                                                                   : std::vector<std::string_view>{};
+            !words.empty()) {
+            recording_.info.lost_samples += parse_integer<uint32_t>(words.back()).value_or(0);
+        }
         if (!sample_->is_kept) {
             return;
         }
-        if (!has_metrics_) {
-            choose_metrics(heading.period.has_value());
-        }
+        sample_->track = &track_for(heading);
         sample_->thread =
-            profile_.intern(Thread{heading.pid, heading.tid, thread_name_for(heading.thread_name)});
+            recording_.intern(Thread{heading.pid, heading.tid, thread_name_for(heading.thread_name)});
         sample_->period = std::max<uint64_t>(heading.period.value_or(1), 1);
         if (heading.time) {
             sample_->time = *heading.time;
@@ -200,52 +205,35 @@ private:
     }
 
     TextId thread_name_for(std::string_view kernel_name) {
-        const TextId given = profile_.intern(kernel_name);
-        if (options_.naming.spelling == Spelling::script) {
+        const TextId given = recording_.intern(kernel_name);
+        if (options_.script) {
             return given;
         }
         const auto [known, is_new] = thread_names_.try_emplace(given);
         if (is_new) {
-            known->second = profile_.intern(jvm_thread_name(kernel_name));
+            known->second = recording_.intern(jvm_thread_name(kernel_name));
         }
         return known->second;
     }
 
-    bool keeps_event(const PerfHeading& heading) {
-        if (heading.event.starts_with("PERF_RECORD_")) {
-            if (const std::vector<std::string_view> words = split(heading.rest, " ");
-                heading.event == "PERF_RECORD_LOST" && !words.empty()) {
-                profile_.info.lost_samples += parse_integer<uint32_t>(words.back()).value_or(0);
-            }
-            return false;
+    /// A sample that names no event goes with the first.
+    Profile& track_for(const PerfHeading& heading) {
+        if (last_track_ != nullptr && heading.event == last_event_) {
+            return *last_track_;
         }
-        if (heading.event.empty()) {
-            return true;
+        last_event_ = heading.event;
+        const std::string event = canonical_event(heading.event);
+        Profile*& track = tracks_[event];
+        if (track == nullptr && !recording_.tracks.empty() &&
+            (event.empty() || recording_.tracks[0].info.event.empty())) {
+            track = &recording_.tracks.front();
+        } else if (track == nullptr) {
+            track =
+                &recording_.add_track(event, heading.period ? metrics_of_event(event) : Profile{}.metrics(),
+                                      std::min(options_.detail, has_times_ ? Detail::times : Detail::order));
         }
-        if (heading.event != last_event_) {
-            last_event_ = heading.event;
-            const std::string event = canonical_event(heading.event);
-            std::string& kept = profile_.info.event;
-            if (kept.empty() && (options_.event.empty() || is_wanted_event(options_.event, event))) {
-                kept = event;
-            }
-            keeps_last_event_ = event == kept;
-            constexpr size_t most_named = 50;
-            if (!keeps_last_event_ && dropped_.size() < most_named &&
-                std::ranges::count(dropped_, event) == 0) {
-                dropped_.push_back(event);
-            }
-        }
-        return keeps_last_event_;
-    }
-
-    void choose_metrics(bool has_periods) {
-        std::vector<Metric> metrics =
-            has_periods ? perf_event_metrics(profile_.info.event) : profile_.metrics();
-        are_periods_first_ = metrics[0].unit != "samples";
-        const Detail most = has_times_ ? Detail::times : Detail::order;
-        profile_.start_over(std::move(metrics), std::min(options_.detail, most));
-        has_metrics_ = true;
+        track->info.event = event.empty() ? track->info.event : event;
+        return *(last_track_ = track);
     }
 
     void end_sample() {
@@ -253,41 +241,31 @@ private:
             stack_.push_back(*heading_row_);
         }
         if (sample_ && sample_->is_kept && (has_certain_headings_ || !stack_.empty())) {
-            if (!has_metrics_) {
-                choose_metrics(false);
-            }
-            SampleAdder::Entry entry{.thread = sample_->thread,
+            SampleQueue::Entry entry{.track = sample_->track != nullptr ? sample_->track : &track_for({}),
+                                     .thread = sample_->thread,
                                      .time = sample_->time,
-                                     .values = {are_periods_first_ ? sample_->period : 1,
-                                                are_periods_first_ ? 1 : sample_->period}};
+                                     .period = sample_->period};
             for (; !stack_.empty(); stack_.pop_back()) {
                 for (const FrameId frame : rows_.frames(stack_.back())) {
-                    adder_.add_frame(frame);
+                    queue_.add_frame(frame);
                     ++entry.new_frames;
                 }
-                profile_.info.unnamed_frames += rows_.is_unnamed(stack_.back()) ? 1 : 0;
+                entry.track->info.unnamed_frames += rows_.is_unnamed(stack_.back()) ? 1 : 0;
             }
-            adder_.add(entry);
+            queue_.add(entry);
         }
         sample_.reset();
         heading_row_.reset();
         stack_.clear();
     }
 
-    Profile finish() {
-        ProfileInfo& info = profile_.info;
-        if (profile_.total() == 0 && !dropped_.empty() && info.event.empty()) {
-            throw_no_such_event(input_.name(), options_.event, dropped_);
-        }
-        if (profile_.total() == 0) {
+    Recording finish() {
+        ProfileInfo& info = recording_.info;
+        if (std::ranges::all_of(recording_.tracks, [](const Profile& track) { return track.total() == 0; })) {
             lines_.throw_no_samples("`perf script` text");
         }
-        if (!dropped_.empty() && options_.event.empty()) {
-            info.warnings.push_back(dropped_events_notice(info.event, dropped_));
-        }
-        if (info.event.empty() && !options_.event.empty()) {
-            info.warnings.push_back(
-                fmt::format("{} does not name its events, so all are kept.", input_.name()));
+        for (Profile& track : recording_.tracks) {
+            track.info.frequency_hz = info.frequency_hz;
         }
         if (info.lost_samples > 0) {
             info.warnings.push_back(lost_samples_notice(info.lost_samples));
@@ -297,15 +275,15 @@ private:
             info.duration = last_time_ - first_time_;
         }
         lines_.add_warnings(info);
-        return std::move(profile_);
+        return std::move(recording_);
     }
 
     Input& input_;
     const ReadOptions& options_;
     LineReader lines_;
-    Profile profile_;
+    Recording recording_;
     PerfRows rows_;
-    SampleAdder adder_{profile_};
+    SampleQueue queue_{recording_};
 
     /// By the kernel's name.
     std::unordered_map<TextId, TextId> thread_names_;
@@ -321,19 +299,17 @@ private:
     bool has_certain_headings_ = false;
     bool has_times_ = false;
     bool has_modules_ = false;
-    bool has_metrics_ = false;
-    bool are_periods_first_ = false;
 
     std::string last_event_;
-    bool keeps_last_event_ = true;
-    std::vector<std::string> dropped_;
+    Profile* last_track_ = nullptr;
+    std::map<std::string, Profile*> tracks_;
     nanoseconds first_time_ = nanoseconds::max();
     nanoseconds last_time_{};
 };
 
 }  // namespace
 
-Profile read_perf_script(Input& input, const ReadOptions& options) {
+Recording read_perf_script(Input& input, const ReadOptions& options) {
     return PerfScriptReader{input, options}.read();
 }
 

@@ -8,7 +8,7 @@ namespace perf_java {
 std::optional<PerfRows::RowId> PerfRows::find_or_add(std::string_view raw_line) {
     const auto [row, is_new] = keys_.intern(raw_line);
     if (is_new) {
-        if (const std::optional<FrameText> text = parse_perf_row(clean_line(raw_line))) {
+        if (const std::optional<SymbolText> text = parse_perf_row(clean_line(raw_line))) {
             add(raw_line.size(), *text);
         } else {
             rows_.emplace_back();
@@ -22,7 +22,7 @@ PerfRows::RowId PerfRows::with_source(RowId row, std::string_view source) {
     // No line has a newline before its end, so this key is no line's.
     const auto [sourced, is_new] = keys_.intern(std::string{line}.append("\n").append(source).append("\n"));
     if (is_new) {
-        FrameText text = *parse_perf_row(clean_line(line));
+        SymbolText text = *parse_perf_row(clean_line(line));
         text.source = source;
         add(line.size(), text);
     }
@@ -30,7 +30,7 @@ PerfRows::RowId PerfRows::with_source(RowId row, std::string_view source) {
 }
 
 /// Describes the newest key.
-void PerfRows::add(size_t line_length, FrameText text) {
+void PerfRows::add(size_t line_length, SymbolText text) {
     const bool has_module = !text.module.empty() || text.is_inlined;
     const bool is_unnamed = text.symbol.empty() || text.symbol == "[unknown]";
     constexpr uint64_t kernel_half = uint64_t{0xffff} << 48;
@@ -39,10 +39,10 @@ void PerfRows::add(size_t line_length, FrameText text) {
     }
     symbol_key_.assign(text.symbol).append("\n").append(text.module).append("\n").append(text.source);
     const auto [symbol, is_new] = symbols_.intern(symbol_key_);
-    FrameSpan& frames = is_new ? symbol_frames_.emplace_back() : symbol_frames_[symbol];
-    if (is_new || namer_.depends_on_address(text)) {
+    FrameSpan& frames = is_new ? frames_of_symbol_.emplace_back() : frames_of_symbol_[symbol];
+    if (is_new || symbol_frames_.depends_on_address(text)) {
         frames.first = frames_.size();
-        namer_.append_frames(text, frames_);
+        symbol_frames_.append_frames(text, frames_);
         frames.count = frames_.size() - frames.first;
     }
     const auto id = static_cast<RowId>(rows_.size());

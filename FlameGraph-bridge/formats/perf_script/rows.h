@@ -18,7 +18,8 @@ class PerfRows {
 public:
     using RowId = uint32_t;
 
-    PerfRows(Profile& profile, const Naming& naming) : namer_{profile, naming} {}
+    PerfRows(const StackTables& tables, const std::optional<ScriptStyle>& script)
+        : symbol_frames_{tables, script} {}
 
     /// The row that is this line, as it stands in the input. Nothing if the line is no row.
     std::optional<RowId> find_or_add(std::string_view raw_line);
@@ -49,15 +50,15 @@ private:
         bool is_unnamed = false;
     };
 
-    void add(size_t line_length, FrameText text);
+    void add(size_t line_length, SymbolText text);
 
-    FrameNamer namer_;
+    SymbolFrames symbol_frames_;
     /// A RowId is an id in here. A line that is no row has one too, with no text in `rows_`.
     TextIndex keys_;
     std::vector<Row> rows_;
     /// Rows that differ only in their address share their frames.
     TextIndex symbols_;
-    std::vector<FrameSpan> symbol_frames_;
+    std::vector<FrameSpan> frames_of_symbol_;
     std::string symbol_key_;
     std::vector<FrameId> frames_;
 };

@@ -55,7 +55,7 @@ constexpr uint64_t max_samples = 16'000'000;
 constexpr uint64_t max_frames_in_samples = 1'000'000'000;
 constexpr uint64_t max_stacks = 16'000'000;
 
-/// A function's system name is its name and this.
+/// A function's system name is its name, its descriptor and this.
 std::string_view system_name_suffix(FrameKind kind);
 /// Native if it has no such suffix.
 FrameKind kind_of_system_name(std::string_view system_name);

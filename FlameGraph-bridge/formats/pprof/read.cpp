@@ -115,6 +115,8 @@ private:
         if (key == "time" && profile_.detail() == Detail::times) {
             sample.time = notes_.info.start +
                           std::chrono::nanoseconds{std::clamp(number, INT64_MIN / 4, INT64_MAX / 4)};
+        } else if (key == "length" && profile_.detail() == Detail::times) {
+            sample.length = std::chrono::nanoseconds{std::clamp<int64_t>(number, 0, INT64_MAX / 8)};
         } else if (key == "thread" || key == "thread_name" || key == "thread name") {
             thread.name = profile_.intern(tables_.text(label[LabelField::str]).substr(0, 1024));
         } else if (label[LabelField::str] == 0 && (key == "pid" || key == "tid" || key == "thread_id")) {
@@ -248,13 +250,13 @@ bool looks_like_pprof(std::string_view head) {
     return has_mark;
 }
 
-Profile read_pprof(Input& input, Detail detail) {
+Recording read_pprof(Input& input, const ReadOptions& options) {
     const auto damaged = [&](std::string_view what) {
         return Error{fmt::format("{} is a damaged pprof file: {}", input.name(), what),
                      "Copy it again. To merge files, name them all in one command."};
     };
     try {
-        return pprof::read_fields(input, detail);
+        return Recording{pprof::read_fields(input, options.detail)};
     } catch (const pprof::Damage& damage) {
         throw damaged(damage.what);
     } catch (const protozero::end_of_buffer_exception&) {

@@ -2,8 +2,7 @@
 
 #include <string_view>
 
-#include "formats/input.h"
-#include "profile/profile.h"
+#include "formats/format.h"
 
 namespace perf_java {
 
@@ -12,8 +11,8 @@ bool looks_like_pprof(std::string_view head);
 
 /// Reads pprof from any program. The file's default sample type becomes the first metric.
 ///
-/// The profile keeps times if `detail` asks for them and the file has them. Throws if the input is damaged,
+/// The profile keeps times if the options ask for them and the file has them. Throws if the input is damaged,
 /// cut or past the limits in docs/pprof.md.
-Profile read_pprof(Input& input, Detail detail = Detail::times);
+Recording read_pprof(Input& input, const ReadOptions& options);
 
 }  // namespace perf_java

@@ -185,7 +185,11 @@ std::vector<FrameId> Tables::decode_location(std::string_view bytes, Profile& pr
         frame.file = intern(function.file);
         frame.line = line[LineField::line] <= UINT32_MAX ? line[LineField::line] : 0;
         if (has_kinds) {
+            const std::string_view system_name = text(function.system_name).substr(0, max_name_bytes);
             frame.kind = kind_of_system_name(text(function.system_name));
+            const std::string_view rest =
+                system_name.substr(std::min(text(function.name).size(), system_name.size()));
+            frame.descriptor = profile.intern(rest.starts_with('(') ? rest.substr(0, rest.rfind("_[")) : "");
         }
         frames.push_back(profile.intern(frame));
     }

@@ -13,6 +13,7 @@
 #include "os/error.h"
 #include "os/status.h"
 #include "os/text.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 namespace pprof {
@@ -99,15 +100,15 @@ private:
     }
 
     uint64_t function_id(const Frame& frame) {
-        const auto [entry, is_new] =
-            functions_.try_emplace({frame.name, frame.kind, frame.file}, functions_.size() + 1);
+        const auto [entry, is_new] = functions_.try_emplace(
+            {frame.name, frame.descriptor, frame.kind, frame.file}, functions_.size() + 1);
         if (is_new) {
-            const std::string name{profile_.text(frame.name)};
             add_numbers(
                 Message{tables_}, ProfileField::function,
                 {{FunctionField::id, entry->second},
-                 {FunctionField::name, string_id(name)},
-                 {FunctionField::system_name, string_id(name + std::string{system_name_suffix(frame.kind)})},
+                 {FunctionField::name, string_id(profile_.text(frame.name))},
+                 {FunctionField::system_name,
+                  string_id(name_with_descriptor(profile_, frame).append(system_name_suffix(frame.kind)))},
                  {FunctionField::filename, string_id(profile_.text(frame.file))}});
         }
         return entry->second;
@@ -117,10 +118,19 @@ private:
     void find_stack_ends() {
         constexpr size_t max_lines = 256;
         const std::span<const StackNode> stacks = profile_.stacks();
+        // Frames that differ only in what the file does not keep, such as their bytecode index, become one.
+        std::map<std::tuple<TextId, TextId, FrameKind, TextId, uint32_t, TextId>, FrameId> firsts;
+        std::vector<FrameId> stand_ins;
+        for (const Frame& frame : profile_.frames()) {
+            const std::tuple key{frame.name, frame.descriptor, frame.kind,
+                                 frame.file, frame.line,       frame.module};
+            stand_ins.push_back(firsts.try_emplace(key, stand_ins.size()).first->second);
+        }
         std::vector<uint16_t> line_counts(stacks.size());
         ends_.resize(stacks.size());
         for (StackId stack = 1; stack < stacks.size(); ++stack) {
-            const auto [parent, frame_id] = stacks[stack];
+            const StackId parent = stacks[stack].parent;
+            const FrameId frame_id = stand_ins[stacks[stack].frame];
             const Frame& frame = profile_.frames()[frame_id];
             const bool joins = frame.kind == FrameKind::inlined && parent != empty_stack &&
                                frame.module == profile_.frames()[stacks[parent].frame].module &&
@@ -175,7 +185,7 @@ private:
             stack_bytes[stack] = stack_bytes[ends_[stack].callers] +
                                  protozero::length_of_varint(location_ids_[ends_[stack].location]);
         }
-        const uint64_t most_other_bytes = 64 + 10 * profile_.metrics().size();
+        const uint64_t most_other_bytes = 80 + 10 * profile_.metrics().size();
         uint64_t bytes = tables_.size() + string_table_.size();
         uint64_t frames = 0;
         for (const Sample& sample : profile_.samples()) {
@@ -243,10 +253,13 @@ private:
     }
 
     void add_samples(const Profile& samples) {
-        std::vector<std::string> labels;
-        for (const Thread& thread : profile_.threads()) {
-            labels.push_back(thread_labels(thread));
+        std::vector<std::string> labels(profile_.threads().size());
+        for (const Sample& sample : samples.samples()) {
+            if (labels[sample.thread].empty()) {
+                labels[sample.thread] = thread_labels(profile_.threads()[sample.thread]);
+            }
         }
+        const uint64_t length_key = string_id("length");
         const uint64_t time_key = string_id("time");
         const uint64_t time_unit = string_id("nanoseconds");
         gzip_.write(string_table_);
@@ -272,6 +285,12 @@ private:
                              {LabelField::num_unit, time_unit},
                              {LabelField::num, (sample.time - profile_.info.start).count()}});
             }
+            if (sample.length.count() > 0) {
+                add_numbers(Message{bytes}, SampleField::label,
+                            {{LabelField::key, length_key},
+                             {LabelField::num_unit, time_unit},
+                             {LabelField::num, sample.length.count()}});
+            }
             field.clear();
             Message{field}.add_message(ProfileField::sample, bytes);
             gzip_.write(field);
@@ -284,9 +303,9 @@ private:
     std::string tables_;
     std::unordered_map<std::string, uint64_t> strings_;
     std::map<TextId, uint64_t> mappings_;
-    std::map<std::tuple<TextId, FrameKind, TextId>, uint64_t> functions_;
+    std::map<std::tuple<TextId, TextId, FrameKind, TextId>, uint64_t> functions_;
     /// Only its tree is used: each stack in it is one location's frames.
-    Profile chains_;
+    StackTables chains_;
     std::vector<StackEnd> ends_;
     std::vector<uint32_t> location_ids_;
 };
@@ -294,7 +313,7 @@ private:
 }  // namespace
 }  // namespace pprof
 
-void write_pprof(const Profile& profile, OutputFile& output) {
+void write_pprof(const Profile& profile, const WriteOptions& /*options*/, OutputFile& output) {
     pprof::Writer{profile, [&](std::string_view bytes) { output.write(bytes); }}.write();
 }
 

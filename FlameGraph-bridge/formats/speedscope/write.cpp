@@ -17,8 +17,13 @@ std::vector<std::string> write_speedscope_frames(const Profile& profile, OutputF
     std::vector<std::string> by_name(profile.texts().size());
     std::vector<std::string> by_frame;
     size_t count = 0;
+    std::vector<bool> is_used(profile.frames().size());
+    const std::vector<bool> stacks = used_stacks(profile);
+    for (StackId stack = 1; stack < stacks.size(); ++stack) {
+        is_used[profile.stacks()[stack].frame] = is_used[profile.stacks()[stack].frame] || stacks[stack];
+    }
     for (const Frame& frame : profile.frames()) {
-        if (by_name[frame.name].empty()) {
+        if (is_used[by_frame.size()] && by_name[frame.name].empty()) {
             output.write(
                 fmt::format(R"({}{{"name":{})", count == 0 ? "" : ",", json_text(profile.text(frame.name))));
             const TextId file = frame.file != empty_text ? frame.file : frame.module;
@@ -62,7 +67,7 @@ void write_speedscope_profile(const Profile& profile, const std::vector<std::str
 
 }  // namespace
 
-void write_speedscope(const Profile& profile, OutputFile& output) {
+void write_speedscope(const Profile& profile, const WriteOptions& /*options*/, OutputFile& output) {
     output.write(fmt::format(
         R"({{"$schema":"https://www.speedscope.app/file-format-schema.json","exporter":"perf-java","name":{},)"
         R"("activeProfileIndex":0,"shared":{{"frames":[)",

@@ -5,6 +5,7 @@
 #include "formats/text/table.h"
 #include "formats/text/view_parts.h"
 #include "os/error.h"
+#include "profile/spelling.h"
 #include "profile/totals.h"
 #include "profile/units.h"
 
@@ -24,7 +25,8 @@ std::string lines_view(const Profile& profile, const ViewOptions& options) {
     std::vector<const Frame*> originals;
     for (const Frame& frame : profile.frames()) {
         line_frames.push_back(by_line.intern_frame(
-            fmt::format("{} {} {}", frame.name, frame.file, frame.line), FrameKind::label));
+            fmt::format("{} {} {} {}", frame.name, frame.descriptor, frame.file, frame.line),
+            FrameKind::label));
         originals.resize(by_line.texts().size(), &frame);
     }
     const std::vector<uint64_t> self = self_weights(profile);
@@ -52,7 +54,7 @@ std::string lines_view(const Profile& profile, const ViewOptions& options) {
         table.add({share_text(line.self, profile.total()), short_amount(line.self, metric),
                    share_text(line.total, profile.total()), short_amount(line.total, metric),
                    frame.line == 0 ? "-" : fmt::format("{}:{}", profile.text(frame.file), frame.line),
-                   std::string{profile.text(frame.name)}});
+                   name_with_descriptor(profile, frame)});
     }
     return table.text(lines.size() - shown);
 }

@@ -1,5 +1,7 @@
 #include "record/samplers/agent/agent_events.h"
 
+#include <fmt/core.h>
+
 #include "attach/load/agent_connection.h"
 #include "os/clock.h"
 #include "os/error.h"
@@ -12,25 +14,15 @@ constexpr std::chrono::seconds agent_answer_timeout{30};
 /// A full collection of a large heap is slow.
 constexpr std::chrono::minutes collection_timeout{5};
 
-std::optional<Topic> topic_of_event(std::string_view event) {
-    if (event == "alloc") {
-        return Topic::allocations;
-    }
-    if (event == "lock") {
-        return Topic::locks;
-    }
-    return event == "exception" ? std::optional{Topic::exceptions} : std::nullopt;
-}
-
 class AgentEventRecorder final : public Recorder {
 public:
-    AgentEventRecorder(Fd socket, pid_t pid, Topic topic, const RecordOptions& options)
+    AgentEventRecorder(Fd socket, pid_t pid, const RecordOptions& options)
         : is_live_{options.live},
-          profile_{topic, pid, options, monotonic_now()},
-          connection_{std::move(socket), [this](Record record) { profile_.handle(record); }} {
+          profile_{pid, options, monotonic_now()},
+          connection_{std::move(socket), std::bind_front(&AgentProfile::handle, &profile_)} {
         connection_.send(
             {.verb = Verb::subscribe,
-             .topics = {topic, Topic::gc},
+             .topics = {event_named(options.event).topic.value(), Topic::gc},
              .interval = static_cast<uint32_t>(options.interval_bytes.value_or(default_allocation_interval)),
              .live = is_live_,
              .may_thin = !options.interval_bytes && !is_live_});
@@ -38,7 +30,7 @@ public:
     }
 
     bool pump() override {
-        connection_.receive(std::chrono::milliseconds{100});
+        early_end_ = failure_of([&] { connection_.receive(std::chrono::milliseconds{100}); });
         if (!connection_.is_open()) {
             connection_.close();
         }
@@ -49,6 +41,8 @@ public:
 
     Profile snapshot() override { return after_catching_up(&AgentProfile::snapshot); }
     Profile take() override { return after_catching_up(&AgentProfile::take); }
+
+    std::optional<Error> early_end() const override { return early_end_; }
 
     Profile finish() override {
         Profile profile = take();
@@ -67,7 +61,9 @@ private:
         } catch (const Error& error) {
             problem = std::string{error.what()} + ", so the last events are missing";
         }
-        if (connection_.was_cut()) {
+        if (early_end_) {
+            problem = fmt::format("{}: {}", cut_short_warning, early_end_->what());
+        } else if (connection_.was_cut()) {
             problem =
                 "The JVM was killed, or the agent gave up on a recorder that did not read, so the profile "
                 "ends early";
@@ -81,18 +77,14 @@ private:
 
     bool is_live_;
     AgentProfile profile_;
+    std::optional<Error> early_end_;
     AgentConnection connection_;
 };
 
 }  // namespace
 
-bool is_agent_event(std::string_view event) {
-    return topic_of_event(event).has_value();
-}
-
 std::unique_ptr<Recorder> record_agent_events(Fd connection, pid_t pid, const RecordOptions& options) {
-    return std::make_unique<AgentEventRecorder>(std::move(connection), pid,
-                                                topic_of_event(options.event).value(), options);
+    return std::make_unique<AgentEventRecorder>(std::move(connection), pid, options);
 }
 
 }  // namespace perf_java

@@ -10,16 +10,12 @@
 
 namespace perf_java {
 
-/// Whether the agent records this event, with no perf: "alloc", "lock" or "exception".
-bool is_agent_event(std::string_view event);
-
-/// Records `options.event`, one of those, on a connection from `connect_agent` or `AgentListener`. Returns
+/// Records an event of the agent's on a connection from `connect_agent` or `AgentListener`. Returns
 /// once events are being taken, and throws the agent's refusal with its fix. `pid` labels the threads.
 ///
-/// The metrics are alloc_space and alloc_objects; with `live`, inuse_space and inuse_objects before those;
-/// delay and contentions; or exceptions. The info has the event, times, losses, warnings and GC pauses.
-/// With `live`, `snapshot`, `take` and `finish` each force one collection, and `profile` counts what is not
-/// yet freed.
+/// With `live`, inuse_space and inuse_objects come before the event's metrics. The info has the event, times,
+/// losses, warnings and GC pauses. With `live`, `snapshot`, `take` and `finish` each force one collection,
+/// and `profile` counts what is not yet freed.
 std::unique_ptr<Recorder> record_agent_events(Fd connection, pid_t pid, const RecordOptions& options);
 
 }  // namespace perf_java

@@ -6,85 +6,90 @@
 #include <utility>
 
 #include "os/clock.h"
-#include "record/combine.h"
+#include "profile/copier.h"
 
 namespace perf_java {
-namespace {
-
-constexpr size_t most_gc_markers = 100'000;
-
-}  // namespace
-
-AgentProfile::AgentProfile(Topic topic, pid_t pid, const RecordOptions& options,
-                           std::chrono::nanoseconds start)
-    : topic_{topic},
-      pid_{pid},
-      options_{options},
-      stacks_{options},
-      profile_{empty_profile()},
-      start_{start},
-      last_tick_{start} {}
+AgentProfile::AgentProfile(pid_t pid, const RecordOptions& options, std::chrono::nanoseconds start)
+    : pid_{pid}, options_{options}, profile_{empty_profile()}, start_{start}, last_tick_{start} {}
 
 Profile AgentProfile::empty_profile() const {
-    std::vector<Metric> metrics{{"exceptions", "exceptions"}};
-    if (topic_ == Topic::locks) {
-        metrics = {{"delay", "nanoseconds"}, {"contentions", "events"}};
-    } else if (topic_ == Topic::allocations) {
-        metrics = {{"alloc_space", "bytes"}, {"alloc_objects", "objects"}};
-        if (options_.live) {
-            metrics.insert(metrics.begin(), {{"inuse_space", "bytes"}, {"inuse_objects", "objects"}});
-        }
+    std::vector<Metric> metrics = event_.metrics;
+    if (options_.live) {
+        metrics.insert(metrics.begin(), {{"inuse_space", "bytes"}, {"inuse_objects", "objects"}});
     }
     return Profile{metrics, options_.detail};
 }
 
-void AgentProfile::handle(Record record) {
-    FieldReader& fields = record.fields;
-    switch (record.type) {
-        case RecordType::stack_method:
-            stacks_.add_method(fields);
-            break;
-        case RecordType::forget_stack_methods:
-            stacks_.forget_methods();
-            break;
-        case RecordType::sample:
-            if (const auto sample = decode_sample(fields)) {
-                add_sample(*sample);
-            } else {
-                ++profile_.info.lost_samples;
-            }
-            break;
-        case RecordType::release:
-            release(fields);
-            break;
-        case RecordType::collected:
-            collected_at_ = fields.time();
-            break;
-        case RecordType::dropped:
-            if (fields.number() == static_cast<uint64_t>(topic_)) {
-                profile_.info.lost_samples += fields.number();
-            }
-            break;
-        case RecordType::gc_pause:
-            if (profile_.info.markers.size() < most_gc_markers) {
-                profile_.info.markers.push_back({fields.time(), fields.time(), "GC pause"});
-            }
-            break;
-        case RecordType::tick:
-        case RecordType::jvm_exit:
-            last_tick_ = std::max(last_tick_, fields.time());
-            break;
-        default:
-            break;
+void AgentProfile::handle(const AgentMessage& message) {
+    constexpr size_t most_gc_markers = 100'000;
+    ProfileInfo& info = profile_.info;
+    if (const auto* sample = std::get_if<StackSample>(&message)) {
+        add_sample(*sample);
+    } else if (const auto* release = std::get_if<Release>(&message)) {
+        if (const auto open = open_.extract(release->id); open && event_.weighing == Weighing::monitor_wait) {
+            add_wait(open.mapped(), release->time, profile_);
+        }
+    } else if (const auto* method = std::get_if<StackMethod>(&message)) {
+        KnownMethod& known = methods_[method->id] = {*method};
+        std::ranges::sort(known.lines);
+        known.method.first_line = known.lines.empty() ? 0 : known.lines.front().second;
+    } else if (std::holds_alternative<ForgetStackMethods>(message)) {
+        methods_.clear();
+    } else if (const auto* collected = std::get_if<Collected>(&message)) {
+        collected_at_ = collected->time;
+    } else if (const auto* dropped = std::get_if<Dropped>(&message)) {
+        info.lost_samples += dropped->topic == event_.topic ? dropped->count : 0;
+    } else if (const auto* damaged = std::get_if<DamagedRecord>(&message)) {
+        info.lost_samples += damaged->type == RecordType::sample ? 1 : 0;
+    } else if (const auto* pause = std::get_if<GcPause>(&message);
+               pause != nullptr && info.markers.size() < most_gc_markers) {
+        info.markers.push_back({pause->start, pause->length, "GC pause"});
+    } else if (const auto* tick = std::get_if<Tick>(&message)) {
+        last_tick_ = std::max(last_tick_, tick->time);
+    } else if (const auto* exit = std::get_if<JvmExit>(&message)) {
+        last_tick_ = std::max(last_tick_, exit->time);
     }
 }
 
+FrameId AgentProfile::frame_of(const StackSample::Call& call) {
+    const auto found = methods_.find(call.method);
+    if (found == methods_.end()) {
+        ++profile_.info.unnamed_frames;
+        return profile_.intern_frame("[unknown]", FrameKind::label);
+    }
+    KnownMethod& known = found->second;
+    const auto [frame, is_new] = known.frames.try_emplace(call.bytecode_index);
+    if (is_new) {
+        const auto next = std::ranges::upper_bound(known.lines, std::pair{call.bytecode_index, UINT32_MAX});
+        // JVMTI does not say how a frame is being run.
+        frame->second =
+            profile_.intern(known.method, {.kind = FrameKind::compiled,
+                                           .line = next == known.lines.begin() ? 0 : std::prev(next)->second,
+                                           .bytecode_index = static_cast<int32_t>(call.bytecode_index)});
+    }
+    return frame->second;
+}
+
+StackId AgentProfile::stack_of(const StackSample& sample) {
+    StackId stack = empty_stack;
+    if (sample.is_cut) {
+        ++profile_.info.cut_stacks;
+        stack = profile_.push(stack, profile_.intern_frame(truncated_frame_name, FrameKind::label));
+    }
+    for (auto call = sample.calls.rbegin(); call != sample.calls.rend(); ++call) {
+        stack = profile_.push(stack, frame_of(*call));
+    }
+    return profile_.push(stack,
+                         profile_.intern(Frame{.class_signature = profile_.intern(sample.class_signature)}));
+}
+
 void AgentProfile::add_sample(const StackSample& sample) {
-    const Thread thread{pid_, static_cast<int32_t>(sample.tid), profile_.intern(sample.thread_name)};
-    const Sample placed{stacks_.stack_of(sample, profile_), profile_.intern(thread), sample.time};
-    if (topic_ == Topic::allocations) {
+    const Sample placed{stack_of(sample),
+                        profile_.intern(Thread{pid_, sample.tid, profile_.intern(sample.thread_name)}),
+                        sample.time};
+    if (event_.weighing == Weighing::allocation) {
         add_allocation(sample, placed);
-    } else if (topic_ == Topic::locks) {
+    } else if (event_.weighing == Weighing::monitor_wait) {
         open_[sample.id] = {placed};
     } else {
         profile_.add(placed, 1);
@@ -94,7 +99,7 @@ void AgentProfile::add_sample(const StackSample& sample) {
 void AgentProfile::add_allocation(const StackSample& allocation, const Sample& sample) {
     // The distances between samples are exponential, so an object of size s is sampled with the probability
     // 1 - exp(-s / interval), and stands for the inverse of that.
-    const auto size = static_cast<double>(std::max<uint64_t>(allocation.size, 1));
+    const auto size = static_cast<double>(std::clamp<uint64_t>(allocation.size, 1, uint64_t{1} << 40));
     const double objects = allocation.interval == 0 ? 1 : -1 / std::expm1(-size / allocation.interval);
     double whole_objects = 0;
     object_remainder_ = std::modf(objects + object_remainder_, &whole_objects);
@@ -111,15 +116,10 @@ void AgentProfile::add_allocation(const StackSample& allocation, const Sample& s
 }
 
 void AgentProfile::add_wait(const OpenSample& wait, std::chrono::nanoseconds end, Profile& profile) {
-    const uint64_t delay = std::max<int64_t>((end - wait.sample.time).count(), 0);
-    profile.add(wait.sample, std::array<uint64_t, 2>{delay, wait.is_continued ? 0U : 1U});
-}
-
-void AgentProfile::release(FieldReader fields) {
-    const auto time = fields.time();
-    if (const auto open = open_.extract(fields.number()); open && topic_ == Topic::locks) {
-        add_wait(open.mapped(), time, profile_);
-    }
+    Sample sample = wait.sample;
+    sample.length = std::max(end - sample.time, std::chrono::nanoseconds{});
+    profile.add(sample, std::array<uint64_t, 2>{static_cast<uint64_t>(sample.length.count()),
+                                                wait.is_continued ? 0U : 1U});
 }
 
 void AgentProfile::count_live_objects(std::chrono::nanoseconds time) {
@@ -135,7 +135,7 @@ void AgentProfile::count_live_objects(std::chrono::nanoseconds time) {
         }
     }
     std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first.time; });
-    profile_.clear_samples();
+    profile_ = profile_.emptied(profile_.metrics(), profile_.detail());
     for (const auto& [sample, values] : rows) {
         profile_.add(sample, values);
     }
@@ -163,15 +163,14 @@ Profile AgentProfile::snapshot() {
         count_live_objects(collected_at.value_or(std::chrono::nanoseconds::max()));
     }
     complete_info();
-    Profile profile = copy_of(profile_);
+    Profile profile = profile_;
     if (options_.live && !collected_at) {
         profile.info.warnings.emplace_back(
             "The JVM ran no collection at the end, so some objects that count as live may be garbage. "
             "ZGC and Shenandoah run none once the JVM exits, so end the recording before that.");
     }
-    for (auto [id, open] : open_) {
-        if (topic_ == Topic::locks && open.sample.time < last_tick_) {
-            open.sample = carry_over(open.sample, profile_, profile);
+    for (const auto& [id, open] : open_) {
+        if (event_.weighing == Weighing::monitor_wait && open.sample.time < last_tick_) {
             add_wait(open, last_tick_, profile);
         }
     }
@@ -185,15 +184,18 @@ Profile AgentProfile::take() {
         std::erase_if(open_, [&](const auto& open) { return open.second.sample.time <= counted_until; });
     }
     Profile next = empty_profile();
+    Copier copier{profile, next};
     for (auto& [id, open] : open_) {
-        if (topic_ == Topic::locks && open.sample.time < last_tick_) {
+        if (event_.weighing == Weighing::monitor_wait && open.sample.time < last_tick_) {
             open.sample.time = last_tick_;
             open.is_continued = true;
         }
-        open.sample = carry_over(open.sample, profile_, next);
+        open.sample = copier.sample(open.sample);
     }
     start_ = last_tick_;
-    stacks_.forget_frames();
+    for (auto& [id, known] : methods_) {
+        known.frames.clear();
+    }
     profile_ = std::move(next);
     return profile;
 }

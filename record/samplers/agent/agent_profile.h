@@ -4,23 +4,23 @@
 
 #include <chrono>
 #include <map>
+#include <unordered_map>
 
 #include "record/record_options.h"
-#include "record/samplers/agent/agent_stacks.h"
 
 namespace perf_java {
 
-/// Weighs the agent's records of allocations, waits or throws, and makes profiles of them.
+/// Weighs the agent's records of allocations, waits or throws, and makes profiles of them. A stack has the
+/// class of the event as its leaf.
 ///
 /// A wait or a watched object stays open from its sample to its release. When a profile is taken, an open
 /// wait counts up to then and goes on in the next, and an open object that a collection has passed over is
 /// live.
 class AgentProfile {
 public:
-    /// `topic` is that of `options.event`.
-    AgentProfile(Topic topic, pid_t pid, const RecordOptions& options, std::chrono::nanoseconds start);
+    AgentProfile(pid_t pid, const RecordOptions& options, std::chrono::nanoseconds start);
 
-    void handle(Record record);
+    void handle(const AgentMessage& message);
 
     /// Up to the agent's last tick. Objects count as live unless they are known to be freed.
     const Profile& so_far();
@@ -37,19 +37,26 @@ private:
         bool is_continued = false;
     };
 
+    struct KnownMethod : StackMethod {
+        /// By bytecode index.
+        std::unordered_map<uint32_t, FrameId> frames;
+    };
+
     Profile empty_profile() const;
+    FrameId frame_of(const StackSample::Call& call);
+    StackId stack_of(const StackSample& sample);
     void add_sample(const StackSample& sample);
     void add_allocation(const StackSample& allocation, const Sample& sample);
     static void add_wait(const OpenSample& wait, std::chrono::nanoseconds end, Profile& profile);
-    void release(FieldReader fields);
+
     /// Replaces the profile's live values with those of the open objects that were allocated before `time`.
     void count_live_objects(std::chrono::nanoseconds time);
     void complete_info();
 
-    Topic topic_;
     pid_t pid_;
     RecordOptions options_;
-    AgentStacks stacks_;
+    const Event& event_ = event_named(options_.event);
+    std::unordered_map<uint64_t, KnownMethod> methods_;
     Profile profile_;
     std::map<uint64_t, OpenSample> open_;
     std::chrono::nanoseconds start_;

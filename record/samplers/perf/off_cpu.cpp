@@ -9,6 +9,7 @@
 #include "os/error.h"
 #include "os/fd.h"
 #include "os/text.h"
+#include "profile/events.h"
 #include "record/samplers/perf/kernel_rights.h"
 
 namespace perf_java {
@@ -38,15 +39,12 @@ int switch_samples_per_thread(pid_t pid, int frequency_hz) {
 
 }  // namespace
 
-bool is_off_cpu_event(std::string_view event) {
-    return event == "offcpu" || event == "wall";
-}
-
 std::vector<std::string> off_cpu_perf_flags(const std::string& event, pid_t pid, int frequency_hz) {
     check_may_sample_switches(event);
     const std::string switches =
         fmt::format("context-switches/freq={}/", switch_samples_per_thread(pid, frequency_hz));
-    return {"--switch-events", "-e", event == "wall" ? "cpu-clock," + switches : switches};
+    return {"--switch-events", "-e",
+            event_named(event).weighing == Weighing::wall_time ? "cpu-clock," + switches : switches};
 }
 
 }  // namespace perf_java

@@ -13,6 +13,7 @@
 
 #include "os/child.h"
 #include "os/clock.h"
+#include "stacks/sample_source.h"
 
 namespace perf_java {
 
@@ -36,12 +37,7 @@ public:
         is_hurried_ = true;
     }
 
-    struct Progress {
-        /// Every record up to this time has been given.
-        std::chrono::nanoseconds complete_until{};
-        bool has_ended = false;
-    };
-
+    using Progress = SampleSource::Progress;
     /// Waits up to `timeout` for news, and hands what has arrived to `consume`.
     Progress read(std::chrono::nanoseconds timeout, const std::function<void(std::string_view)>& consume);
 

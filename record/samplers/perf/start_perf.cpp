@@ -25,9 +25,10 @@ void append_words(PerfWords& words, const PerfWords& more) {
     words.insert(words.end(), more.begin(), more.end());
 }
 
-/// cpu-clock is on every machine, and counts in time.
 std::string perf_event_name(const std::string& event) {
-    return event == "cpu" ? "cpu-clock" : event;
+    return event_named(event).name == event && !event_named(event).perf_names.empty()
+               ? std::string{event_named(event).perf_names.front()}
+               : event;
 }
 
 /// What one try at starting perf may change for the next.
@@ -43,7 +44,7 @@ PerfWords perf_words(pid_t pid, const RecordOptions& options, const UserPerfFlag
     // Watching for BPF programs takes a second at each end, and we keep no build-id cache.
     PerfWords words{"-p", std::to_string(pid), "--no-bpf-event", "--no-buildid-cache"};
     append_words(words, clock);
-    if (is_off_cpu_event(options.event)) {
+    if (event_named(options.event).measures_switches()) {
         append_words(words, off_cpu_perf_flags(options.event, pid, options.frequency_hz));
     } else if (!user.event) {
         append_words(words, {"-e", perf_event_name(options.event)});

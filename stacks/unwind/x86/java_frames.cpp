@@ -1,4 +1,9 @@
-// The rules of FrameRules for the code that HotSpot generates.
+// The rules for the code that HotSpot generates, which has no unwind tables.
+//
+// At a call, a compiled frame has the size that its blob states, and an interpreted one is linked through
+// rbp. Anywhere else the frame may be half built, or the code may have pushed registers. There the code is
+// run ahead to a place where the frame is known (see run_ahead.h), and if that fails the usual shapes are
+// tried as guesses. The shapes are those of frame::sender in HotSpot's cpu/x86/frame_x86.inline.hpp.
 
 #include "os/text.h"
 #include "stacks/unwind/x86/walker.h"
@@ -16,20 +21,21 @@ constexpr int steps_out_of_interpreter = 8;
 /// How far the interpreter's caller may have its sp above the return address: 255 arguments of two words.
 constexpr uint64_t longest_arguments = 4096;
 
-/// push rax (the return address); push rbp; mov rbp, rsp
+/// push rax (the return address); push rbp; mov rbp, rsp. See
+/// TemplateInterpreterGenerator::generate_fixed_frame.
 constexpr std::string_view interpreter_prologue = "\x50\x55\x48\x8b\xec";
 
 }  // namespace
 
-Step FrameRules::from_compiled(const Cursor& frame, Cursor& caller) {
-    const uint64_t size = frame.site->frame_bytes;
+Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
+    const uint64_t size = frame.code->frame_bytes;
     if (size == 0) {  // The intrinsics that link method handles only jump on.
         return follow(frame, above(frame.sp, frame.fp), caller);
     }
     const Cursor whole = by_size(frame.sp, size);
-    if (!frame.is_leaf && (frame.site->has_record || frame.site->kind == BlobKind::native_method)) {
+    if (!frame.is_interrupted() && (frame.code->has_record || frame.code->kind == BlobKind::native_method)) {
         const Step result = follow(frame, whole, caller);
-        if (result != Step::lost || (frame.site->has_record && !frame.has_called_out)) {
+        if (result != Step::lost || (frame.code->has_record && !frame.has_called_out)) {
             return result;
         }
     }
@@ -50,18 +56,18 @@ Step FrameRules::from_compiled(const Cursor& frame, Cursor& caller) {
         worked_out = with_whole_frame(*exits.after_prologue);
     }
     if (guess(frame, worked_out, caller) || guess(frame, whole, caller) ||
-        (frame.is_leaf && guess(frame, above(frame.sp, frame.fp), caller)) ||
-        (frame.site->kind == BlobKind::native_method && guess(frame, by_fp(frame.fp), caller))) {
+        (frame.is_interrupted() && guess(frame, above(frame.sp, frame.fp), caller)) ||
+        (frame.code->kind == BlobKind::native_method && guess(frame, by_fp(frame.fp), caller))) {
         return Step::found;
     }
     return stack_.ends_before(whole.sp - 8) ? Step::out_of_bytes : Step::lost;
 }
 
-InterpreterPhase FrameRules::phase_of(const Cursor& frame) {
-    if (frame.site->is_return_entry && !frame.is_leaf) {
+InterpreterPhase Walker::phase_of(const Cursor& frame) {
+    if (frame.code->is_return_entry && !frame.is_interrupted()) {
         return InterpreterPhase::in_frame;
     }
-    const hotspot::CodeBlob& blob = *frame.site->blob;
+    const hotspot::CodeBlob& blob = *frame.code->blob;
     const hotspot::BlobPart* codelet = blob.part_at(frame.pc);
     if (codelet != nullptr && contains(codelet->name, "method entry point") &&
         blob.contains(codelet->begin)) {
@@ -77,19 +83,20 @@ InterpreterPhase FrameRules::phase_of(const Cursor& frame) {
             return offset == prologue + 1 ? InterpreterPhase::pushing_return : InterpreterPhase::saving_fp;
         }
     }
-    if (!frame.is_leaf) {
+    if (!frame.is_interrupted()) {
         return InterpreterPhase::in_frame;
     }
     // After its `leave`, a method pops the return address, restores the caller's sp and jumps.
     const std::optional<Machine>& jump = run_ahead(frame, steps_out_of_interpreter).after_indirect_jump;
-    const unwind::Site* target = jump && !jump->has_left_frame ? sites_.at(jump->pc, false) : nullptr;
+    const unwind::AddressInfo* target =
+        jump && !jump->has_left_frame ? code_map_.at_return(jump->pc) : nullptr;
     const bool returns =
         target != nullptr && (target->is_return_entry || target->has_record || target->is_deopt_handler ||
                               target->kind == BlobKind::stub_group);
     return returns ? InterpreterPhase::after_frame : InterpreterPhase::in_frame;
 }
 
-Step FrameRules::from_interpreter(const Cursor& frame, Cursor& caller) {
+Step Walker::from_interpreter(const Cursor& frame, Cursor& caller) {
     // Until the frame has it, the caller's sp is in r13. It differs from the one at the call by the
     // arguments.
     const uint64_t sender_sp = registers_[r13];
@@ -124,7 +131,7 @@ Step FrameRules::from_interpreter(const Cursor& frame, Cursor& caller) {
         return guess(frame, {pc, has_sender_sp ? sender_sp : slot + 8, frame.fp}, caller);
     };
     if (try_return(stack_.word(frame.sp), frame.sp) ||
-        (frame.is_leaf && try_return(registers_[rax], frame.sp))) {
+        (frame.is_interrupted() && try_return(registers_[rax], frame.sp))) {
         return Step::found;
     }
     for (uint64_t slot = frame.sp + 8; slot <= frame.sp + 48; slot += 8) {
@@ -137,7 +144,7 @@ Step FrameRules::from_interpreter(const Cursor& frame, Cursor& caller) {
 
 /// An adapter moves the return address about, and ends with it at sp. On the way to the interpreter, it
 /// leaves the caller's sp in r13.
-Step FrameRules::from_adapter(const Cursor& frame, Cursor& caller) {
+Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
     const Exits& exits = run_ahead(frame, steps_in_method);
     std::array<Cursor, 4> candidates{};
     if (const std::optional<Machine>& jump = exits.after_indirect_jump) {
@@ -145,10 +152,10 @@ Step FrameRules::from_adapter(const Cursor& frame, Cursor& caller) {
         candidates[0].sp =
             jump->registers[r13] - candidates[1].sp < longest_arguments ? jump->registers[r13] : 0;
         // Interpreted callers are found by rbp alone, and the arguments may have been moved below their sp.
-        candidates[1].sp = std::max(candidates[1].sp, frame.sp + (frame.is_leaf ? 0 : 8));
+        candidates[1].sp = std::max(candidates[1].sp, frame.sp + (frame.is_interrupted() ? 0 : 8));
     }
     candidates[2] = above(frame.sp, frame.fp);
-    candidates[3] = {frame.is_leaf ? registers_[rax] : 0, frame.sp, frame.fp};
+    candidates[3] = {frame.is_interrupted() ? registers_[rax] : 0, frame.sp, frame.fp};
     for (const Cursor& candidate : candidates) {
         if (guess(frame, candidate, caller)) {
             return Step::found;
@@ -156,7 +163,8 @@ Step FrameRules::from_adapter(const Cursor& frame, Cursor& caller) {
     }
     // It has saved all registers to have the call site patched, and the return address is just above them.
     constexpr uint64_t longest_register_area = 4096;
-    for (uint64_t slot = frame.sp; !frame.is_leaf && slot < frame.sp + longest_register_area; slot += 8) {
+    for (uint64_t slot = frame.sp; !frame.is_interrupted() && slot < frame.sp + longest_register_area;
+         slot += 8) {
         const bool is_saved_sp = stack_.word(slot) > slot && stack_.word(slot) - slot <= 256;
         if (is_saved_sp && guess(frame, above(stack_.word(slot), frame.fp), caller)) {
             return Step::found;
@@ -165,13 +173,13 @@ Step FrameRules::from_adapter(const Cursor& frame, Cursor& caller) {
     return Step::lost;
 }
 
-Step FrameRules::from_stub(const Cursor& frame, Cursor& caller) {
-    if (frame.pc == sites_.facts().call_stub_return) {
+Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
+    if (frame.pc == code_map_.facts().call_stub_return) {
         return follow(frame, by_fp(frame.fp), caller);
     }
-    const hotspot::CodeBlob& blob = *frame.site->blob;
+    const hotspot::CodeBlob& blob = *frame.code->blob;
     const Cursor whole = blob.frame_bytes >= 16 ? by_size(frame.sp, blob.frame_bytes) : Cursor{};
-    if (!frame.is_leaf && guess(frame, whole, caller)) {
+    if (!frame.is_interrupted() && guess(frame, whole, caller)) {
         return Step::found;
     }
 
@@ -188,8 +196,8 @@ Step FrameRules::from_stub(const Cursor& frame, Cursor& caller) {
         // On the way to an exception handler, the return address has been popped into rdx.
         candidates[3] = {jump->registers[rdx], jump->sp(), jump->fp()};
     }
-    candidates[4] = frame.is_leaf ? above(frame.sp, frame.fp) : Cursor{};
-    candidates[5] = frame.is_leaf ? whole : Cursor{};
+    candidates[4] = frame.is_interrupted() ? above(frame.sp, frame.fp) : Cursor{};
+    candidates[5] = frame.is_interrupted() ? whole : Cursor{};
     for (const Cursor& candidate : candidates) {
         if (candidate.pc != 0 && guess(frame, candidate, caller)) {
             return Step::found;
@@ -203,9 +211,9 @@ Step FrameRules::from_stub(const Cursor& frame, Cursor& caller) {
             return Step::found;
         }
         Cursor candidate = above(slot, frame.fp);
-        candidate.site = sites_.at(candidate.pc, false);
-        if (candidate.site != nullptr && !candidate.site->is_native() &&
-            blob.contains(call_target(code_before(candidate), candidate.pc)) &&
+        candidate.code = code_map_.at_return(candidate.pc);
+        if (candidate.code != nullptr && !candidate.code->is_native() &&
+            blob.contains(call_target(candidate.code_before(), candidate.pc)) &&
             guess(frame, candidate, caller)) {
             return Step::found;
         }
@@ -214,7 +222,7 @@ Step FrameRules::from_stub(const Cursor& frame, Cursor& caller) {
 }
 
 /// The frame below has the rbp of Continuation.enterSpecial, whose caller is on the carrier's stack.
-Step FrameRules::from_barrier(const Cursor& frame, Cursor& caller) {
+Step Walker::from_barrier(const Cursor& frame, Cursor& caller) {
     constexpr uint64_t longest_entry = 512;
     if (guess(frame, by_fp(frame.fp), caller)) {
         return Step::found;
@@ -227,12 +235,25 @@ Step FrameRules::from_barrier(const Cursor& frame, Cursor& caller) {
     return Step::lost;
 }
 
-bool FrameRules::is_first_entry(const Cursor& frame) const {
-    constexpr uint64_t call_wrapper_slot = 48;
-    const uint64_t offset = sites_.facts().earlier_sp_offset;
-    const uint64_t earlier_sp = stack_.word(frame.fp - call_wrapper_slot) + offset;
-    return offset != 0 && earlier_sp > frame.fp && stack_.has_word(earlier_sp) &&
-           stack_.word(earlier_sp) == 0;
+std::optional<JvmFrameId> Walker::interpreted_frame(const Cursor& frame) {
+    const InterpreterPhase phase = phase_of(frame);
+    if (phase != InterpreterPhase::in_frame || frame.fp - method_slot < frame.sp) {
+        // A method that is being entered is in rbx.
+        const bool is_entering = frame.is_interrupted() && phase != InterpreterPhase::after_frame &&
+                                 code_map_.method_at(registers_[rbx]);
+        return is_entering ? std::optional{code_map_.interpreted(registers_[rbx], 0, false)} : std::nullopt;
+    }
+    if (!stack_.has_word(frame.fp - method_slot)) {
+        return std::nullopt;
+    }
+    const uint64_t bytecode_slot = frame.fp - 8 * code_map_.facts().bytecode_slot;
+    uint64_t bytecode = bytecode_slot >= frame.sp ? stack_.word(bytecode_slot) : 0;
+    // The slot is only as new as the last call. r13 is the pointer itself, except around calls.
+    if (frame.is_interrupted() && bytecode != 0 &&
+        registers_[r13] - bytecode + UINT16_MAX <= 2 * UINT16_MAX) {
+        bytecode = registers_[r13];
+    }
+    return code_map_.interpreted(stack_.word(frame.fp - method_slot), bytecode, !frame.is_interrupted());
 }
 
 }  // namespace perf_java::x86

@@ -11,7 +11,7 @@ constexpr size_t most_writes = 512;
 
 }  // namespace
 
-void RunAhead::begin(const unwind::StackBytes& stack, const Machine& start) {
+void RunAhead::begin(const unwind::StackMemory& stack, const Machine& start) {
     stack_ = stack;
     exits_.at_return = exits_.at_recorded_call = exits_.after_prologue = exits_.after_indirect_jump =
         exits_.after_tail_jump = std::nullopt;
@@ -21,7 +21,7 @@ void RunAhead::begin(const unwind::StackBytes& stack, const Machine& start) {
     branches_.assign(1, start);
 }
 
-const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackBytes& stack,
+const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackMemory& stack,
                            const Machine& start, int most_steps) {
     begin(stack, start);
     while (!branches_.empty() && !exits_.at_return && !exits_.at_recorded_call && most_steps > 0) {

@@ -58,7 +58,7 @@ struct Exits {
 class RunAhead {
 public:
     /// Follows `most_steps` instructions at most. The result lasts until the next run.
-    const Exits& run(const hotspot::CodeBlob& blob, const unwind::StackBytes& stack, const Machine& start,
+    const Exits& run(const hotspot::CodeBlob& blob, const unwind::StackMemory& stack, const Machine& start,
                      int most_steps);
 
     /// The machine at `goal`, by the first path from `start` that leads there. Nothing if any path aligns the
@@ -76,14 +76,14 @@ private:
         int32_t previous;
     };
 
-    void begin(const unwind::StackBytes& stack, const Machine& start);
+    void begin(const unwind::StackMemory& stack, const Machine& start);
     /// False at the end of a path.
     bool step(const hotspot::CodeBlob& blob, Machine& machine);
     void move_data(const Instruction& instruction, Machine& machine);
     void write(Machine& machine, uint64_t address, uint64_t value);
     bool is_first_visit(uint64_t pc);
 
-    unwind::StackBytes stack_;
+    unwind::StackMemory stack_;
     Exits exits_;
     bool may_have_lost_sp_ = false;
     std::vector<Write> writes_;

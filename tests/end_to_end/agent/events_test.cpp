@@ -1,6 +1,7 @@
 #include "attach/load/agent_connection.h"
 #include "attach/load/agent_listener.h"
 #include "os/folder_entries.h"
+#include "os/output_file.h"
 #include "record/samplers/agent/agent_events.h"
 #include "tests/end_to_end/agent/subject.h"
 
@@ -207,6 +208,27 @@ TEST(Exceptions, InAFloodThatNobodyReadsAreDroppedAndCounted) {
     EXPECT_EQ(profile.info.unnamed_frames, 0);
 }
 
+TEST(Callbacks, ThatGetNoMemoryEndTheirJobAndKeepNoThread) {
+    const TempFolder folder;
+    Subject jvm{
+        default_jdk(),
+        {"Events"},
+        {"env", "NO_MEMORY=" + folder / "full", "LD_PRELOAD=" + in_build_folder("tests/libno_memory.so")}};
+    Background record{
+        {built("perf-java"), "record", jvm.pid_text(), "-e", "alloc", "-o", folder / "x.folded"}};
+    record.wait_for_output("Recording");
+    jvm.run("leak");
+    write_file(folder / "full", "");
+    jvm.run("alloc");
+
+    EXPECT_EQ(record.child().wait(), 1);
+    EXPECT_THAT(record.output(), HasSubstr("had no memory left"));
+    EXPECT_GT(Folded{read_file(folder / "x.folded")}.count("leakMegabyte"), 0);
+    ASSERT_TRUE(jvm.agent_goes_idle());
+    unlink((folder / "full").c_str());
+    EXPECT_GT(jvm.record_folded({"-e", "alloc"}, "alloc").count("threeMegabytes"), 0);
+}
+
 JDK_SUITE(VirtualThreads, 21, 25);
 
 TEST_P(VirtualThreads, HaveTheirOwnStacks) {
@@ -244,14 +266,16 @@ TEST_P(AgentEvents, StartAndStopUnderLoadWithFlatMemory) {
         {"env", "MALLOC_ARENA_MAX=1"}};
     jvm.run("bustle");
     const auto start_and_stop_each = [&] {
-        for (const Topic topic : all_topics) {
+        for (size_t index = 0; index < topic_count; ++index) {
+            const auto topic = static_cast<Topic>(index);
             if (topic == Topic::allocations && GetParam() == 8) {
                 continue;
             }
             bool lacks_event =
                 topic == Topic::allocations || topic == Topic::locks || topic == Topic::exceptions;
-            AgentConnection agent{connect_to(jvm),
-                                  [&](Record record) { lacks_event &= record.type != RecordType::sample; }};
+            AgentConnection agent{connect_to(jvm), [&](const AgentMessage& message) {
+                                      lacks_event &= !std::holds_alternative<StackSample>(message);
+                                  }};
             agent.send({.verb = Verb::subscribe, .topics = {topic}, .interval = 4096, .live = true});
             ASSERT_TRUE(agent.await_answer(patience));
             ASSERT_TRUE(eventually([&] {

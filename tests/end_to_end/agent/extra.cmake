@@ -1,3 +1,5 @@
-add_library(slow_service_thread MODULE "${CMAKE_CURRENT_LIST_DIR}/preload/slow_service_thread.cpp")
-set_target_properties(slow_service_thread PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-add_dependencies(${program} slow_service_thread)
+foreach(library slow_service_thread no_memory)
+    add_library(${library} MODULE "${CMAKE_CURRENT_LIST_DIR}/preload/${library}.cpp")
+    set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+    add_dependencies(${program} ${library})
+endforeach()

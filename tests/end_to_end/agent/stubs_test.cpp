@@ -80,7 +80,7 @@ EVERY_JDK_SUITE(NewStubs);
 TEST_P(NewStubs, MayBeMadeWhileEventsAreTurnedOn) {
     const TempFolder folder;
     Subject jvm{jdk(), dispatch_program(jdk(), folder)};
-    AgentConnection agent{connect_to(jvm), [](Record) {}};
+    AgentConnection agent{connect_to(jvm)};
     jvm.type("\n");
     do {
         ASSERT_TRUE(turn_events_on_and_off(agent));
@@ -119,7 +119,7 @@ TEST_P(NewStubs, AreNeverListedInPartWhileAnotherAgentChangesItsEvents) {
     const TempFolder folder;
     Subject jvm{jdk(), dispatch_program(jdk(), folder)};
     jvm.run("dispatch");
-    AgentConnection other{connect_to(jvm), [](Record) {}};
+    AgentConnection other{connect_to(jvm)};
     const std::jthread meddler{[&](const std::stop_token& stop) {
         // The pauses grow, so that a list comes to fit into one on any machine.
         for (useconds_t pause = 0; !stop.stop_requested(); pause += 200) {

@@ -29,7 +29,7 @@ std::set<std::string> belongings_of(const Workload& jvm) {
 
 Profile profile_at(const std::string& path) {
     Input input{path};
-    return read_pprof(input);
+    return read_pprof(input, {.detail = Detail::times}).tracks[0];
 }
 
 EVERY_RELEASE_SUITE(Defaults);

@@ -14,3 +14,8 @@ add_library(relaunch MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/relaunch.cpp")
 target_include_directories(relaunch SYSTEM PRIVATE ${JAVA_INCLUDE_PATH} ${JAVA_INCLUDE_PATH2})
 set_target_properties(relaunch PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(${program} relaunch)
+
+add_library(no_return MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/no_return.cpp")
+target_compile_options(no_return PRIVATE -O1 -fno-function-sections)
+set_target_properties(no_return PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(${program} no_return)

@@ -255,6 +255,7 @@ view("a method's details and sandwich", `#method=${compile}`, async (page) => {
         row[4].replace(/^-$/, 'unknown line'),
         row[2],
     ]);
+    assert.match(await page.textContent('#details .signatures li'), /^\(Ljava\/util\/Collection;.*\)V/);
     await page.click('#details .lines .more');
     assert.deepEqual((await childTexts(page, '#details .lines li')).sort(), lines.sort());
 

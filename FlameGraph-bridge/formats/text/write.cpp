@@ -1,4 +1,4 @@
-#include "formats/text/diff.h"
+#include "formats/text/write.h"
 
 #include <fmt/core.h>
 
@@ -6,11 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "formats/folded/write.h"
-#include "formats/html/write.h"
-#include "formats/svg/write.h"
 #include "formats/text/table.h"
-#include "os/error.h"
+#include "os/text.h"
 #include "profile/totals.h"
 #include "profile/units.h"
 
@@ -92,28 +89,12 @@ private:
     std::vector<MethodChange> methods_;
 };
 
+}  // namespace
+
 std::string side_text(const NamedProfile& side) {
     return fmt::format("{} ({})", printable(side.name),
                        amount_with_unit(side.profile.total(), side.profile.metrics()[0]));
 }
-
-void write_diff_svg(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                    OutputFile& file) {
-    // Scaled counts keep two decimals, or a stack with one sample could round to none and read as new.
-    const bool is_count =
-        after.profile.metrics()[0].unit != "nanoseconds" && after.profile.metrics()[0].unit != "bytes";
-    write_svg(compared(before.profile, after.profile, options.normalize, is_count ? 2 : 0),
-              {.tree = {.has_baseline = true},
-               .comparison = SvgComparison::by_total,
-               .title = options.title.empty() ? "Differential Flame Graph" : options.title,
-               .subtitle = fmt::format("From {} to {}{}. Widths are of both together.", side_text(before),
-                                       side_text(after), options.normalize ? ", scaled to one total" : ""),
-               .name_type = "Frame:",
-               .background = "#f1f1f1"},
-              file);
-}
-
-}  // namespace
 
 std::string diff_text(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options) {
     const DiffTables tables{before.profile, after.profile, options};
@@ -132,29 +113,14 @@ std::string diff_text(const NamedProfile& before, const NamedProfile& after, con
                         [](const MethodChange& method) { return method.after.total == 0; });
 }
 
-void check_diff_output(const Output& output) {
-    if (output.format != Format::text && output.format != Format::svg && output.format != Format::html &&
-        output.format != Format::folded) {
-        throw UsageError{fmt::format("The format of {} cannot hold a comparison", output.path),
-                         "Write .txt, .svg, .html or .folded."};
-    }
+void write_text_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
+                     OutputFile& file) {
+    file.write(diff_text(before, after, options));
 }
 
-void write_diff(const NamedProfile& before, const NamedProfile& after, const Output& output,
-                const DiffOptions& options) {
-    check_diff_output(output);
-    OutputFile file{output.path};
-    if (output.format == Format::text) {
-        file.write(diff_text(before, after, options));
-    } else if (output.format == Format::svg) {
-        write_diff_svg(before, after, options, file);
-    } else if (output.format == Format::html) {
-        write_html_diff(before, after, {.title = options.title, .normalize = options.normalize}, file);
-    } else {
-        write_folded(compared(before.profile, after.profile, options.normalize, 2), {.has_baseline = true},
-                     file);
-    }
-    file.commit();
+void write_text(const Profile& profile, const WriteOptions& options, OutputFile& file) {
+    file.write(options.title.empty() ? "" : printable(options.title) + "\n\n");
+    file.write(text_view(profile, options.view, options.threads, options.annotate));
 }
 
 }  // namespace perf_java

@@ -1,0 +1,124 @@
+#include "profile/stack_tables.h"
+
+#include <tsl/robin_map.h>
+
+#include <algorithm>
+
+#include "profile/text_index.h"
+
+namespace perf_java {
+
+namespace {
+
+struct EntryHash {
+    size_t operator()(const Frame& frame) const {
+        const uint64_t names = pack_ids(frame.name + frame.method, frame.module + frame.class_signature);
+        const uint64_t place =
+            pack_ids(frame.line << 3 | static_cast<uint32_t>(frame.kind), frame.bytecode_index);
+        return IdHash{}({IdHash{}({names, place}), frame.address + pack_ids(frame.file, frame.descriptor)});
+    }
+    size_t operator()(const Thread& thread) const {
+        return IdHash{}({pack_ids(thread.pid, thread.tid), thread.name});
+    }
+};
+
+template <typename Index, typename Key, typename Item>
+uint32_t find_or_append(Index& index, const Key& key, std::vector<Item>& items, const Item& item) {
+    const auto [entry, is_new] = index.try_emplace(key, static_cast<uint32_t>(items.size()));
+    if (is_new) {
+        items.push_back(item);
+    }
+    return entry->second;
+}
+
+}  // namespace
+
+struct StackTables::IndexedTables : Tables {
+    /// Most stacks have one callee, and the rest mostly have the same one as last time. So each remembers its
+    /// last, and only the callees of stacks that fork are in the map, which would not fit the cache
+    /// otherwise.
+    struct LastCallee {
+        FrameId frame = 0;
+        StackId stack = empty_stack;
+        bool has_forked = false;
+    };
+    std::vector<LastCallee> last_callees{1};
+    tsl::robin_map<uint64_t, StackId, IdHash> stack_ids;
+
+    alignas(64) TextIndex text_ids;
+    tsl::robin_map<Frame, FrameId, EntryHash> frame_ids;
+    tsl::robin_map<Thread, ThreadId, EntryHash> thread_ids;
+};
+
+StackTables::StackTables() : tables_{std::make_shared<IndexedTables>()} {
+    intern("");
+    intern(Thread{});
+}
+
+StackTables::IndexedTables& StackTables::indexed() {
+    return static_cast<IndexedTables&>(*tables_);
+}
+
+TextId StackTables::intern(std::string_view text) {
+    const auto [id, is_new] = indexed().text_ids.intern(text);
+    if (is_new) {
+        tables_->texts.push_back(indexed().text_ids.text(id));
+    }
+    return id;
+}
+
+FrameId StackTables::intern(const Frame& frame) {
+    return find_or_append(indexed().frame_ids, frame, tables_->frames, frame);
+}
+
+FrameId StackTables::intern(const Method& method, Frame frame) {
+    frame.class_signature = intern(method.class_signature);
+    frame.method = intern(method.name);
+    frame.descriptor = intern(method.signature);
+    frame.file = intern(method.source_file);
+    frame.first_line = method.first_line;
+    return intern(frame);
+}
+
+Method StackTables::method_of(const Frame& frame) const {
+    return {std::string{text(frame.class_signature)}, std::string{text(frame.method)},
+            std::string{text(frame.descriptor)}, std::string{text(frame.file)}, frame.first_line};
+}
+
+ThreadId StackTables::intern(const Thread& thread) {
+    return find_or_append(indexed().thread_ids, thread, tables_->threads, thread);
+}
+
+StackId StackTables::push(StackId callers, FrameId leaf) {
+    IndexedTables& all = indexed();
+    IndexedTables::LastCallee& last = all.last_callees[callers];
+    if (last.stack == empty_stack) {
+        last = {leaf, static_cast<StackId>(all.stacks.size())};
+        all.stacks.push_back({callers, leaf});
+    } else if (last.frame == leaf) {
+        return last.stack;
+    } else {
+        if (!last.has_forked) {
+            all.stack_ids.emplace(pack_ids(callers, last.frame), last.stack);
+        }
+        last = {leaf,
+                find_or_append(all.stack_ids, pack_ids(callers, leaf), all.stacks, StackNode{callers, leaf}),
+                true};
+    }
+    const StackId stack = last.stack;
+    if (stack == all.last_callees.size()) {
+        all.last_callees.emplace_back();
+    }
+    return stack;
+}
+
+std::vector<FrameId> StackTables::frames_of(StackId stack) const {
+    std::vector<FrameId> frames;
+    for (; stack != empty_stack; stack = stacks()[stack].parent) {
+        frames.push_back(stacks()[stack].frame);
+    }
+    std::ranges::reverse(frames);
+    return frames;
+}
+
+}  // namespace perf_java

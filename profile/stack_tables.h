@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "jit/method.h"
+#include "profile/frame.h"
+
+namespace perf_java {
+
+/// The root of a stack that does not reach its thread's root.
+constexpr std::string_view truncated_frame_name = "[truncated]";
+
+/// A stack is its leaf and the stack of the callers. `parent` is always a smaller id than the stack's own.
+struct StackNode {
+    StackId parent = empty_stack;
+    FrameId frame = 0;
+};
+
+struct Thread {
+    /// -1 when unknown.
+    int32_t pid = -1;
+    int32_t tid = -1;
+    TextId name = empty_text;
+
+    bool operator==(const Thread&) const = default;
+};
+
+/// For robin_map, which takes a hash's low bits, so they must depend on all of the key.
+struct IdHash {
+    size_t operator()(uint64_t key) const {
+        const __uint128_t product = __uint128_t{key} * 0x9e3779b97f4a7c15;
+        return static_cast<size_t>(product >> 64) ^ static_cast<size_t>(product);
+    }
+    size_t operator()(std::pair<uint64_t, uint64_t> key) const {
+        return (*this)((*this)(key.first) + key.second);
+    }
+};
+
+inline uint64_t pack_ids(uint32_t high, uint32_t low) {
+    return uint64_t{high} << 32 | low;
+}
+
+/// The texts, frames, stacks and threads that samples refer to, each stored once.
+///
+/// A copy shares the tables, which only grow, so an id means the same in every copy. Texts are any bytes; a
+/// writer makes them safe for its format. Thread 0 is the unknown thread.
+class StackTables {
+public:
+    StackTables();
+
+    TextId intern(std::string_view text);
+    FrameId intern(const Frame& frame);
+    FrameId intern_frame(std::string_view name, FrameKind kind) { return intern(Frame{intern(name), kind}); }
+    /// `frame` with the method's class, name, descriptor, file and first line.
+    FrameId intern(const Method& method, Frame frame);
+    ThreadId intern(const Thread& thread);
+    /// The stack in which `callers` calls `leaf`. One thread may do this while another interns.
+    StackId push(StackId callers, FrameId leaf);
+    /// Frames that get the same name stay apart here, and a writer adds them up.
+    void rename(FrameId id, std::string_view name) { tables_->frames[id].name = intern(name); }
+
+    /// Views stay valid for as long as any copy lives.
+    std::string_view text(TextId id) const { return tables_->texts[id]; }
+    std::string_view name(FrameId id) const { return text(tables_->frames[id].name); }
+    Method method_of(const Frame& frame) const;
+    std::span<const std::string_view> texts() const { return tables_->texts; }
+    std::span<const Frame> frames() const { return tables_->frames; }
+    std::span<const StackNode> stacks() const { return tables_->stacks; }
+    std::span<const Thread> threads() const { return tables_->threads; }
+    /// Root first.
+    std::vector<FrameId> frames_of(StackId stack) const;
+
+private:
+    struct Tables {
+        std::vector<std::string_view> texts;
+        std::vector<Frame> frames;
+        std::vector<Thread> threads;
+        alignas(64) std::vector<StackNode> stacks{1};
+    };
+    struct IndexedTables;
+    IndexedTables& indexed();
+
+    std::shared_ptr<Tables> tables_;
+};
+
+}  // namespace perf_java

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "stacks/unwind/arch.h"
+#include "stacks/unwind/stack_memory.h"
+
+/// What a sampler says, whichever it is. Views last as long as the call that hands the record over.
+namespace perf_java {
+
+enum class StackEnd : uint8_t {
+    /// The thread's first frame, for all that is known.
+    root,
+    /// The walk failed, or the snapshot was too short.
+    cut,
+    /// The kernel follows no more frame pointers than this.
+    depth_limit,
+};
+
+struct RawSample {
+    /// An index into `SourceInfo::tracks`.
+    size_t track = 0;
+    pid_t pid = -1;
+    pid_t tid = -1;
+    uint64_t period = 1;
+    /// The stack with which the thread leaves its processor, in a track that measures switches.
+    bool is_switch = false;
+    /// Each begins with a pc.
+    std::span<const uint64_t> kernel_chain;
+    std::span<const uint64_t> user_chain;
+    /// False if the sampler took one address and followed no frame pointers.
+    bool has_chain = true;
+    StackEnd chain_end = StackEnd::root;
+    /// Set if there is a snapshot, which then takes the place of `user_chain`.
+    const Registers* registers = nullptr;
+    unwind::StackMemory stack;
+};
+
+struct MappingRecord {
+    pid_t pid = -1;
+    uint64_t start = 0;
+    uint64_t size = 0;
+    uint64_t file_offset = 0;
+    /// 0 or empty when the record does not have it.
+    uint64_t inode = 0;
+    std::string_view build_id;
+    bool is_executable = false;
+    bool is_kernel = false;
+    std::string_view path;
+};
+
+struct NameRecord {
+    pid_t pid = -1;
+    pid_t tid = -1;
+    std::string_view name;
+    bool is_exec = false;
+};
+
+struct ForkRecord {
+    pid_t pid = -1;
+    pid_t parent_pid = -1;
+    pid_t tid = -1;
+    pid_t parent_tid = -1;
+    /// False if the process's own mappings follow.
+    bool inherits_mappings = true;
+};
+
+struct ExitRecord {
+    pid_t tid = -1;
+};
+
+struct SwitchRecord {
+    pid_t pid = -1;
+    pid_t tid = -1;
+    bool is_out = false;
+    /// The thread could have run on.
+    bool is_preempted = false;
+};
+
+struct LossRecord {
+    uint64_t count = 0;
+};
+
+struct RawRecord {
+    /// In nanoseconds. 0 describes what was there before the recording.
+    uint64_t time = 0;
+    std::variant<RawSample, MappingRecord, NameRecord, ForkRecord, ExitRecord, SwitchRecord, LossRecord>
+        content;
+};
+
+/// The machine on which the samples were taken. Empty means unknown.
+struct SampledHost {
+    std::string name;
+    std::string os_release;
+    /// By path. Containers can give one path several.
+    std::map<std::string, std::vector<std::string>, std::less<>> build_ids;
+};
+
+}  // namespace perf_java

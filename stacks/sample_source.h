@@ -1,0 +1,84 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "os/error.h"
+#include "profile/profile_info.h"
+#include "stacks/raw_records.h"
+
+namespace perf_java {
+
+class ChainWriter;
+
+/// What a source knows of its samples. It is whole by the first record.
+struct SourceInfo {
+    struct Track {
+        std::string event;
+        double frequency_hz = 0;
+        /// Its weights are the times between switch records, and not the samples' periods.
+        bool measures_switches = false;
+    };
+
+    /// For messages. If it is a path, a file of saved names is looked for beside it.
+    std::string name;
+    /// Never empty.
+    std::vector<Track> tracks{1};
+    SampledHost host;
+    /// The main class, the jar or the program that was run.
+    std::string command;
+    bool samples_kernel = false;
+    /// Whether times are on CLOCK_MONOTONIC, as a journal's are.
+    bool is_monotonic = false;
+    /// When a live source began to sample.
+    std::chrono::nanoseconds start{};
+    /// What to add to a time to get the time since 1970.
+    std::optional<std::chrono::nanoseconds> epoch_offset;
+};
+
+/// Gives typed records in the order of their times. A live sampler and a perf.data file are both one.
+///
+/// Records wait inside until they are asked for, since the code at their time may not be known yet. A source
+/// gives them unasked only if there is no more room, or no reason to wait.
+class SampleSource {
+public:
+    using Sink = std::function<void(const RawRecord&)>;
+    struct Progress {
+        /// Every record up to this time has been taken in.
+        std::chrono::nanoseconds complete_until{};
+        bool has_ended = false;
+    };
+
+    virtual ~SampleSource() = default;
+
+    const SourceInfo& info() const { return info_; }
+    void give_to(Sink sink) { sink_ = std::move(sink); }
+
+    /// Waits up to `timeout` for more.
+    virtual Progress take_in(std::chrono::nanoseconds timeout) = 0;
+    /// Gives the records up to `time`. One that arrives later still counts.
+    virtual void give_until(std::chrono::nanoseconds time) = 0;
+    virtual void give_rest() = 0;
+
+    /// Asks a live source for its samples within milliseconds, at some cost.
+    virtual void hurry() {}
+    /// Ends the sampling and takes in what is left. Gives the cause if the sampler has failed.
+    virtual std::optional<Error> stop() { return std::nullopt; }
+    /// Where the named stacks go if this source keeps its samples in a file too.
+    virtual ChainWriter* chain_writer() { return nullptr; }
+
+    /// What is wrong with the records since `forget_warnings`, one line each.
+    virtual std::vector<std::string> warnings() const = 0;
+    virtual void forget_warnings() = 0;
+    /// Puts them first, since they are often the cause of the others.
+    void add_warnings(ProfileInfo& info) const {
+        const std::vector<std::string> lines = warnings();
+        info.warnings.insert(info.warnings.begin(), lines.begin(), lines.end());
+    }
+
+protected:
+    SourceInfo info_;
+    Sink sink_;
+};
+
+}  // namespace perf_java

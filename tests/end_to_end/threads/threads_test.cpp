@@ -1,0 +1,100 @@
+// Runs each part that has threads, so that `./dev sanitize` can watch them with ThreadSanitizer. A race makes
+// a program exit with 66.
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <list>
+#include <thread>
+
+#include "agent/core/guard.h"
+#include "agent/core/mailbox.h"
+#include "os/fd.h"
+#include "os/output_file.h"
+#include "tests/exports/mock_server.h"
+#include "tests/support/folded.h"
+#include "tests/support/needs.h"
+#include "tests/support/sandbox.h"
+
+namespace perf_java::test {
+
+namespace {
+
+TEST(Threads, OfARecorderWorkTogether) {
+    const Workload jvm{default_jdk(), {"Churn", "280"}};
+    const TempFolder folder;
+    for (const std::string event : {"cpu", "wall"}) {
+        if (event == "wall") {
+            NEED_ROOT("Sampling context switches needs root");
+        }
+        const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", event, "-d", "2", "-o",
+                                            folder / "x.folded", "-o", folder / "x.data"});
+        ASSERT_EQ(run.status, 0) << run.err;
+        EXPECT_GT(Folded{read_file(folder / "x.folded")}.count("Churn.main"), 0);
+    }
+}
+
+TEST(Threads, OfSeveralJvmsShareTheOutputsAndThePusher) {
+    NEED_ROOT("A pid namespace needs root");
+    const Sandbox sandbox;
+    const OpenCopy copy;
+    std::list<Background> jvms;
+    for (int count = 0; count < 2; ++count) {
+        jvms.emplace_back(sandbox.enter() + copy.java(default_jdk(), {"Split", "280"}))
+            .wait_for_output("ready");
+    }
+    const MockServer server;
+    const std::jthread answering{[&] {
+        server.take().answer(200);
+        server.take().answer(200);
+    }};
+
+    const Finished run =
+        run_program(sandbox.enter() + Words{built("perf-java"), "record", "--all", "-d", "4",
+                                            "--format=folded", "-o", "-", "--push", server.url()});
+
+    ASSERT_EQ(run.status, 0) << run.err;
+    EXPECT_GT(Folded{run.out}.count("Split.spin"), 0);
+}
+
+TEST(Threads, BuildTheStacksOfALongInputBesideItsReading) {
+    std::string text;
+    for (int sample = 0; sample < 40'000; ++sample) {
+        text += fmt::format("a {} 1.000000: 1 {}:\n\t1 f{} (/a)\n\t2 main (/a)\n\n", sample % 7,
+                            sample % 2 == 0 ? "cycles" : "faults", sample);
+    }
+
+    const Finished run = run_perf_java({"report", "-e", "faults", "--format=folded"}, text);
+
+    ASSERT_EQ(run.status, 0) << run.err;
+    EXPECT_EQ(Folded{run.out}.count("main;f"), 20'000);
+}
+
+TEST(Threads, ThatAbandonAStepLeaveTheAgentsMailboxToTheOthers) {
+    agent::Mailbox mailbox;
+    mailbox.open();
+    std::mutex mutex;
+    std::atomic<int> abandoned = 0;
+    const auto post = [&] {
+        for (int step = 0; step < 1000; ++step) {
+            abandoned += !agent::run_guarded([&] {
+                mailbox.post(Tick{});
+                const agent::Lock lock{mutex};
+                if (step % 2 == 0) {
+                    agent::abandon_step();
+                }
+            });
+        }
+    };
+    std::string records;
+    for (const std::jthread first{post}, second{post};
+         records.size() < 2000 * encode_message(Tick{}).size();) {
+        records += mailbox.take(false).records;
+    }
+
+    EXPECT_EQ(abandoned, 1000);
+}
+
+}  // namespace
+
+}  // namespace perf_java::test
