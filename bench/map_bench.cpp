@@ -22,6 +22,10 @@ std::vector<Contender> map_writers(const std::string& pid) {
                       {"jattach", pid, "load", built("libperfmap.so"), "true"}),
         whole_process("jattach PID jcmd Compiler.perfmap", {"jattach", pid, "jcmd", "Compiler.perfmap"}),
         whole_process("jcmd PID Compiler.perfmap", {jdk.tool("jcmd"), pid, "Compiler.perfmap"})};
+    if (const std::optional<std::string> earlier = peer("EARLIER_BUILD")) {
+        writers.push_back(whole_process("the earlier build, from memory",
+                                        {*earlier + "/perf-java-map", pid, "--via=memory"}));
+    }
     if (const std::optional<std::string> folder = peer("PERF_MAP_AGENT_DIR")) {
         // What its script runs, without the sudo calls around it.
         writers.push_back(

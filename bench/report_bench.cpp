@@ -25,6 +25,14 @@ void time_report() {
             {whole_process("perf-java report", report_command(data, "svg")),
              to_file("perf script alone", {"perf", "script", "-i", data})},
             5);
+    if (const std::optional<std::string> earlier = peer("EARLIER_BUILD")) {
+        for (const std::string ending : {"svg", "folded", "html", "pb.gz"}) {
+            Words command = report_command(data, ending);
+            const Contender now = whole_process("perf-java report", command);
+            command.front() = *earlier + "/perf-java";
+            compare("The same as ." + ending, {now, whole_process("the earlier build", command)}, 15);
+        }
+    }
     std::vector<Contender> folders{
         whole_process("perf-java report", report_command(data, "folded")),
         to_file("perf report -g folded",
