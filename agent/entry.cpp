@@ -173,7 +173,8 @@ jint enter(JavaVM* jvm, const char* options, bool is_start_up) {
 jint enter_first_copy(JavaVM* jvm, const char* options, bool is_start_up) {
     static_assert(protocol_version == 1, "The exported name carries the version");
     static const auto first_copy = [] {
-        const std::vector<void*> copies = find_exports("perf_java_agent_1");
+        std::vector<void*> copies;
+        run_guarded([&] { copies = find_exports("perf_java_agent_1"); });
         return copies.empty() ? &enter : reinterpret_cast<decltype(&enter)>(copies.front());
     }();
     return first_copy(jvm, options, is_start_up);

@@ -1,8 +1,10 @@
 #include "agent/code/service_thread.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
 
 #include "agent/core/system.h"
 
@@ -17,9 +19,12 @@ std::atomic<uint32_t> service_tid{0};
 
 /// False if /proc cannot tell. In `stat` the state follows the name, which is in brackets.
 bool is_awake(uint32_t tid) {
-    const std::string stat = read_small_file(("/proc/self/task/" + std::to_string(tid) + "/stat").c_str());
+    char text[64];
+    std::snprintf(text, sizeof text, "/proc/self/task/%u/stat", tid);
+    const Descriptor file{open(text, O_RDONLY | O_CLOEXEC)};
+    const std::string_view stat(text, std::max<ssize_t>(read(file.get(), text, sizeof text), 0));
     const size_t name_end = stat.rfind(") ");
-    return name_end != std::string::npos && stat[name_end + 2] != 'S';
+    return name_end != std::string_view::npos && stat[name_end + 2] != 'S';
 }
 
 }  // namespace

@@ -17,7 +17,8 @@ void find_service_thread();
 /// it.
 void note_service_thread();
 
-/// Returns once that thread sleeps, or after 200 ms and 1,000 looks. It calls neither JNI nor JVMTI.
+/// Returns once that thread sleeps, or after 200 ms and 1,000 looks. It calls neither JNI nor JVMTI, and
+/// allocates nothing.
 void await_sleeping_service_thread();
 
 }  // namespace perf_java::agent

@@ -70,7 +70,7 @@ jthread new_thread_object(JNIEnv* jni) {
     return name != nullptr ? jni->NewObject(type, constructor, groups.get()[0], name) : nullptr;
 }
 
-Outcome start_agent_thread(JNIEnv* jni) {
+jvmtiError start_agent_thread(JNIEnv* jni) {
     jvmtiError error = JVMTI_ERROR_OUT_OF_MEMORY;
     if (jni->PushLocalFrame(16) == JNI_OK) {
         jthread thread = new_thread_object(jni);
@@ -80,12 +80,7 @@ Outcome start_agent_thread(JNIEnv* jni) {
         jni->PopLocalFrame(nullptr);
     }
     jni->ExceptionClear();
-    if (error == JVMTI_ERROR_NONE) {
-        return std::nullopt;
-    }
-    Failure failure = refusal("to start the agent's thread", error);
-    failure.fix = "It may be out of memory or of threads. Raise its limits.";
-    return failure;
+    return error;
 }
 
 Failure descriptor_failure() {
@@ -94,14 +89,11 @@ Failure descriptor_failure() {
             "Raise its limit on open files."};
 }
 
-Outcome turn_away_arrivals(const Failure& failure) {
-    const std::string record = encode_message(failure);
+/// Gives the connections that were waiting for the thread.
+std::vector<Descriptor> close_doorway() {
     const Lock lock{doorway.mutex};
-    for (const Descriptor& connection : std::exchange(doorway.arrivals, {})) {
-        send(connection.get(), record.data(), record.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    }
     doorway.bell = {};
-    return failure;
+    return std::exchange(doorway.arrivals, {});
 }
 
 Outcome await_own_answer(int socket, Time deadline) {
@@ -143,11 +135,21 @@ Outcome hand_over(JNIEnv* jni, Descriptor connection) {
             failure = descriptor_failure();
         }
     }
-    failure = failure ? failure : start_agent_thread(jni);
-    if (failure) {
-        return turn_away_arrivals(*failure);
+    const jvmtiError error = failure ? JVMTI_ERROR_INTERNAL : start_agent_thread(jni);
+    if (error == JVMTI_ERROR_NONE) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    // First, since what follows may be abandoned, and an open bell would pass for a running thread.
+    const std::vector<Descriptor> turned_away = close_doorway();
+    if (!failure) {
+        failure = refusal("to start the agent's thread", error);
+        failure->fix = "It may be out of memory or of threads. Raise its limits.";
+    }
+    const std::string record = encode_message(*failure);
+    for (const Descriptor& client : turned_away) {
+        send(client.get(), record.data(), record.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+    return failure;
 }
 
 Outcome ask_agent_thread(JNIEnv* jni, const AgentRequest& request, Time timeout) {

@@ -28,7 +28,7 @@ public:
                 std::vector<jvmtiEvent> events);
     virtual ~EventSource() = default;
 
-    /// Each callback must go through `guarded`.
+    /// Each callback that allocates must go through `guarded`.
     virtual void install(jvmtiEventCallbacks& callbacks) = 0;
 
     /// A source that must be on for as long as this one is. `turn_on` begins with it.

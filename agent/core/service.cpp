@@ -104,7 +104,7 @@ void Service::give_up() {
     }
     exit_waiter_ = nullptr;
     clients_.clear();
-    follower_.reset();
+    run_guarded([&] { follower_.reset(); });
     turn_off_sources(jni_);
     // Whatever comes next may fail at once too, and must not spin.
     poll(nullptr, 0, tick_period.count());

@@ -122,14 +122,15 @@ private:
             watched_.insert(watched_.end(), newly_watched_.begin(), newly_watched_.end());
             newly_watched_.clear();
         }
-        watched_count_ -= std::erase_if(watched_, [&](const WatchedObject& watched) {
-            if (is_watching_ && jni->IsSameObject(watched.object, nullptr) == JNI_FALSE) {
-                return false;
+        for (auto& [object, sample_id] : watched_) {
+            if (object != nullptr && (!is_watching_ || jni->IsSameObject(object, nullptr) == JNI_TRUE)) {
+                // The post may abandon this step, and the next sweep must not delete the reference again.
+                jni->DeleteWeakGlobalRef(std::exchange(object, nullptr));
+                mailbox.post_always(Release{now(), sample_id});
             }
-            jni->DeleteWeakGlobalRef(watched.object);
-            mailbox.post_always(Release{now(), watched.sample_id});
-            return true;
-        });
+        }
+        watched_count_ -=
+            std::erase_if(watched_, [](const WatchedObject& one) { return one.object == nullptr; });
     }
 
     void clean_up(JNIEnv* jni) override {

@@ -30,7 +30,8 @@ public:
                       {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.GarbageCollectionStart = guarded<Topic::gc, on_pause_start>;
+        // It protects the JVM, so it must run even when memory has run out or this source has failed.
+        callbacks.GarbageCollectionStart = on_pause_start;
         callbacks.GarbageCollectionFinish = guarded<Topic::gc, on_pause_end>;
     }
 
