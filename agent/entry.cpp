@@ -91,7 +91,7 @@ bool is_trusted_listener(const Descriptor& connection) {
 /// Leaves the request in the socket, for the agent's thread.
 std::optional<AgentRequest> peek_at_request(const Descriptor& connection) {
     char buffer[4096];
-    if (!wait_for_input(connection.get(), now() + longest_wait_for_request)) {
+    if (!wait_until_ready({connection.get(), POLLIN}, now() + longest_wait_for_request)) {
         return std::nullopt;
     }
     std::string_view bytes(buffer,

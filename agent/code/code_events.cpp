@@ -32,7 +32,7 @@ public:
             code.methods.push_back(look_up(compiled).method);
             return;
         }
-        // The table is the JVM's memory. What is inlined most is soon in it again.
+        // The table takes the JVM's memory, so it is bounded. The methods that recur soon come back into it.
         constexpr size_t most_known_methods = 1024;
         if (known_.size() > most_known_methods) {
             known_.clear();
@@ -89,18 +89,6 @@ private:
     uint64_t code_number_ = 0;
 };
 
-/// GenerateEvents runs the callbacks on its caller's thread, while real events go on arriving on others.
-struct Replay {
-    CodeDetail detail;
-    const std::function<void(CodeEvent&)>& take;
-    Time time = now();
-    MethodDescriber describer{detail};
-};
-
-std::atomic<pthread_t> replaying_thread{};
-Replay* running_replay = nullptr;
-std::atomic<bool> copies_code_bytes{false};
-
 CodeEvent load_event(Time time, Code code, bool with_bytes) {
     CodeEvent event{.time = time, .code = std::move(code)};
     if (with_bytes) {
@@ -109,10 +97,20 @@ CodeEvent load_event(Time time, Code code, bool with_bytes) {
     return event;
 }
 
-void replay_one(Replay& replay, Code code) {
-    CodeEvent event = load_event(replay.time, std::move(code), replay.detail.bytes);
-    replay.take(event);
-}
+/// GenerateEvents runs the callbacks on its caller's thread, while real events go on arriving on others.
+struct Replay {
+    CodeDetail detail;
+    const std::function<void(CodeEvent&&)>& take;
+    Time time = now();
+    MethodDescriber describer{detail};
+
+    bool picks(const Code& code) const { return !detail.picks || detail.picks(code); }
+    void give(Code code) const { take(load_event(time, std::move(code), detail.bytes)); }
+};
+
+std::atomic<pthread_t> replaying_thread{};
+Replay* running_replay = nullptr;
+std::atomic<bool> copies_code_bytes{false};
 
 void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, const void* address,
                             jint /*map_length*/, const jvmtiAddrLocationMap* /*map*/,
@@ -126,9 +124,9 @@ void JNICALL on_method_load(jvmtiEnv* /*env*/, jmethodID method, jint size, cons
         const Time time = now();
         MethodDescriber{{}}.describe(method, compile_info, code);
         source_of(Topic::code).mailbox.post(load_event(time, std::move(code), copies_code_bytes));
-    } else if (Replay& replay = *running_replay; !replay.detail.picks || replay.detail.picks(code)) {
+    } else if (Replay& replay = *running_replay; replay.picks(code)) {
         replay.describer.describe(method, compile_info, code);
-        replay_one(replay, std::move(code));
+        replay.give(std::move(code));
     }
 }
 
@@ -174,13 +172,13 @@ CodeDetail detail_for(const MapOptions& options) {
             .signatures = options.signatures};
 }
 
-Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take) {
+Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&&)>& take) {
     Replay replay{detail, take};
     std::vector<Code> stubs;
     const Outcome stub_failure = list_stubs(stubs);
     for (Code& stub : stubs) {
-        if (!detail.picks || detail.picks(stub)) {
-            replay_one(replay, std::move(stub));
+        if (replay.picks(stub)) {
+            replay.give(std::move(stub));
         }
     }
     running_replay = &replay;

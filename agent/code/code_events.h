@@ -23,7 +23,7 @@ CodeDetail detail_for(const MapOptions& options);
 
 /// Gives `take` all the code that the JVM has now: the stubs, each before those inside it, then the compiled
 /// methods, even if the stubs fail. The source of code must be on. Only the agent's thread may call it.
-Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&)>& take);
+Outcome replay_code(const CodeDetail& detail, const std::function<void(CodeEvent&&)>& take);
 
 /// Posts the load of a stub to the mailbox.
 void announce_stub(Code stub);

@@ -87,7 +87,7 @@ Outcome Follower::read_all_code() {
     map_ = {};
     complete_at_ = now();
     map_is_stale_ = true;
-    return replay_code({}, [&](CodeEvent& event) { remember(event); });
+    return replay_code({}, [&](CodeEvent&& event) { remember(event); });
 }
 
 void Follower::remember(CodeEvent& event) {
@@ -180,7 +180,7 @@ void Follower::finish(JournalEnd reason) {
                (code.is_stub() ? !known->code.is_stub()
                                : known->code.start != code.start || known->code.size != code.size);
     };
-    replay_code({.bytes = jitdump_.is_open(), .picks = is_missing}, [&](CodeEvent& event) { add(event); });
+    replay_code({.bytes = jitdump_.is_open(), .picks = is_missing}, [&](CodeEvent&& event) { add(event); });
     journal_.flush(now());
     write_map();
     jitdump_.end();

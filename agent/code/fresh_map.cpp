@@ -28,7 +28,7 @@ Outcome make_fresh_map(const MapOptions& options, std::string& text) {
 
     // Stubs lie inside one another, which the timeline resolves.
     CodeTimeline stubs;
-    if (Outcome failure = replay_code(detail_for(options), [&](CodeEvent& event) {
+    if (Outcome failure = replay_code(detail_for(options), [&](CodeEvent&& event) {
             if (event.code.is_stub()) {
                 stubs.load(event.time, std::move(event.code));
             } else {

@@ -80,10 +80,8 @@ Outcome JournalFile::begin(const std::string& folder, const CodeTimeline& timeli
 }
 
 void JournalFile::add(const CodeEvent& event) {
-    if (is_open() && event.is_load) {
-        encoder_.load(event.time, event.code, unwritten_);
-    } else if (is_open()) {
-        CodeEncoder::unload(event.time, event.code.start, unwritten_);
+    if (is_open()) {
+        event.encode(encoder_, unwritten_);
     }
 }
 

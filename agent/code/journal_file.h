@@ -3,7 +3,6 @@
 #include <string>
 
 #include "agent/core/mailbox.h"
-#include "jit/code_records.h"
 #include "jit/journal.h"
 
 namespace perf_java::agent {

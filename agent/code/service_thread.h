@@ -3,7 +3,8 @@
 /// Keeps a race in HotSpot from killing a JVM whose agent listens for compiled code.
 ///
 /// HotSpot queues each new method for its Service Thread to announce, and a collection keeps queued code
-/// alive. It looks first at the entry that the thread has taken, and then locks the queue. The thread may
+/// alive. It looks first at the entry that the thread has taken, and then locks the queue
+/// (ServiceThread::nmethods_do in runtime/serviceThread.cpp). The thread may
 /// take an entry during the pause, and one that it takes between those two steps is missed. If that method's
 /// class is dead, the code is freed and the JVM crashes in `post_compiled_method_load`.
 ///

@@ -8,7 +8,8 @@ namespace {
 
 constexpr std::string_view stub_job = "to list its stubs";
 
-/// The bits of events begin with an extension, just below the standard ones.
+/// JvmtiEventEnabled::bit_for in HotSpot's prims/jvmtiEventController.inline.hpp counts from
+/// EXT_EVENT_CLASS_UNLOAD, which is one below the standard events.
 constexpr uint64_t stub_bit = uint64_t{1}
                               << (JVMTI_EVENT_DYNAMIC_CODE_GENERATED - JVMTI_MIN_EVENT_TYPE_VAL + 1);
 /// No JvmtiEnvBase is smaller.
@@ -22,8 +23,9 @@ Outcome outcome_of(jvmtiError error) {
     return error == JVMTI_ERROR_NONE ? Outcome{} : refusal(stub_job, error);
 }
 
-/// A JvmtiEnvBase has three sets of events in a row: those that were asked for, those that have a callback,
-/// and those that are enabled. The second is the word that takes the event's bit when it gets its callback.
+/// An environment has three sets of events in a row (JvmtiEnvEventEnable in prims/jvmtiEventController.hpp):
+/// those that were asked for, those that have a callback, and those that are enabled. The second is the word
+/// that takes the event's bit when it gets its callback.
 Outcome set_up_environment(jvmtiEventDynamicCodeGenerated callback) {
     if (stub_environment == nullptr &&
         java_vm->GetEnv(reinterpret_cast<void**>(&stub_environment), JVMTI_VERSION_1_2) != JNI_OK) {
@@ -47,12 +49,6 @@ Outcome set_up_environment(jvmtiEventDynamicCodeGenerated callback) {
 
 }  // namespace
 
-bool may_listen_for_stubs() {
-    jint version = 0;
-    return jvmti->GetVersionNumber(&version) == JVMTI_ERROR_NONE &&
-           (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= 17;
-}
-
 Outcome generate_stub_events(jvmtiEventDynamicCodeGenerated callback,
                              const std::function<void()>& start_over) {
     if (may_listen_for_stubs()) {
@@ -65,7 +61,8 @@ Outcome generate_stub_events(jvmtiEventDynamicCodeGenerated callback,
     for (int tries = 0; tries < most_tries; ++tries) {
         enabled = stub_bit;
         const jvmtiError error = stub_environment->GenerateEvents(JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-        // HotSpot clears the bit whenever any agent changes its events, and then skips the other stubs.
+        // HotSpot clears the bit whenever any agent changes its events (recompute_env_enabled in
+        // prims/jvmtiEventController.cpp), and then skips the other stubs.
         if (enabled.exchange(0) == stub_bit || error != JVMTI_ERROR_NONE) {
             return outcome_of(error);
         }

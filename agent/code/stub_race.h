@@ -16,7 +16,9 @@
 namespace perf_java::agent {
 
 /// Whether DynamicCodeGenerated may be turned on.
-bool may_listen_for_stubs();
+inline bool may_listen_for_stubs() {
+    return jvmti_version() >= 17;
+}
 
 /// Calls `callback` on this thread for each stub. If the JVM may be listened to, the event must be on with
 /// that callback. The calls may begin anew, and `start_over` is called before that.

@@ -27,13 +27,14 @@ std::vector<Code>* running_list = nullptr;
 auto& known_stubs = immortal<std::optional<std::set<std::pair<uint64_t, uint32_t>>>>();
 Time next_look{};
 
-/// Nothing runs in the compilers' work space, and other code soon takes its place.
-bool is_work_space(std::string_view name) {
+/// Nothing runs in the compilers' scratch buffers, and other code soon takes its place.
+bool is_scratch_buffer(std::string_view name) {
     return name != "InlineCacheBuffer" &&
            (name.find("buffer") != name.npos || name.find("Buffer") != name.npos);
 }
 
-/// A stub that is being made is listed with null for its end. The size is the low half of the difference.
+/// A stub that is being made has null for its end (StubCodeDesc in HotSpot's runtime/stubCodeGenerator.hpp),
+/// and the size that JVMTI gives is the low half of the difference.
 bool is_unfinished(const Code& stub) {
     return static_cast<uint32_t>(stub.end()) == 0;
 }
@@ -45,7 +46,7 @@ Outcome ask_for_stubs(std::vector<Code>& stubs) {
     listing_thread = {};
     running_list = nullptr;
     std::erase_if(stubs,
-                  [](const Code& stub) { return is_work_space(stub.stub_name) || is_unfinished(stub); });
+                  [](const Code& stub) { return is_scratch_buffer(stub.stub_name) || is_unfinished(stub); });
     std::ranges::sort(stubs, std::greater{}, &Code::size);
     return failure;
 }

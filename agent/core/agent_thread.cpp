@@ -18,7 +18,7 @@ namespace {
 struct Doorway {
     std::mutex mutex;
     std::vector<Descriptor> arrivals;
-    /// An eventfd, open while the thread runs.
+    /// An eventfd that wakes the thread. It is open exactly while that runs.
     Descriptor bell;
 };
 
@@ -99,7 +99,7 @@ std::vector<Descriptor> close_doorway() {
 Outcome await_own_answer(int socket, Time deadline) {
     std::string input;
     char buffer[4096];
-    while (wait_for_input(socket, deadline)) {
+    while (wait_until_ready({socket, POLLIN}, deadline)) {
         const ssize_t size = TEMP_FAILURE_RETRY(read(socket, buffer, sizeof buffer));
         if (size <= 0) {
             break;

@@ -94,7 +94,7 @@ void Client::deliver(Topic topic, const Mail& mail) {
     }
     for (const CodeEvent& event : mail.code) {
         if (topic == Topic::code) {
-            send_code(event);
+            event.encode(encoder_, output_);
         } else if (const Code& code = event.code; !code.is_stub()) {
             const Method& method = *code.methods[0];
             send(Compilation{event.time, code.start, code.size, method.class_signature, method.name,
@@ -106,22 +106,15 @@ void Client::deliver(Topic topic, const Mail& mail) {
     }
 }
 
-void Client::send_code(const CodeEvent& event) {
-    if (event.is_load) {
-        encoder_.load(event.time, event.code, output_);
-    } else {
-        CodeEncoder::unload(event.time, event.code.start, output_);
-    }
-}
-
 void Client::send_listed_code(const CodeEvent& event) {
     if (!is_open()) {
         return;
     }
-    send_code(event);
+    event.encode(encoder_, output_);
     while (is_open() && backlog() > backlog_that_holds_a_list) {
         flush();
-        if (backlog() > backlog_that_holds_a_list && !wait_for_room(fd(), now() + longest_wait_for_reader)) {
+        if (backlog() > backlog_that_holds_a_list &&
+            !wait_until_ready({fd(), POLLOUT}, now() + longest_wait_for_reader)) {
             socket_ = {};
         }
     }

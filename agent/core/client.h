@@ -5,7 +5,6 @@
 #include <string>
 
 #include "agent/core/mailbox.h"
-#include "jit/code_records.h"
 
 namespace perf_java::agent {
 
@@ -38,14 +37,14 @@ public:
 
 private:
     size_t backlog() const { return output_.size() - sent_; }
-    void send_code(const CodeEvent& event);
+    /// Gives the count of the other records, which are dropped.
     uint64_t send_essentials(std::string_view records);
 
     Descriptor socket_;
     std::string input_;
     std::string output_;
     size_t sent_ = 0;
-    /// Small tables, since they are the JVM's memory.
+    /// With small tables, since they take the JVM's memory.
     CodeEncoder encoder_{4096};
 };
 

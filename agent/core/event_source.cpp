@@ -4,10 +4,11 @@
 #include <array>
 
 namespace perf_java::agent {
-
 namespace {
 
 constinit std::array<EventSource*, topic_count> sources_by_topic{};
+constinit std::array<EventSource*, topic_count> sources{};
+constinit size_t source_count = 0;
 
 }  // namespace
 
@@ -17,6 +18,8 @@ EventSource::EventSource(std::vector<Topic> topics, std::string_view what,
     for (const Topic topic : this->topics) {
         sources_by_topic[static_cast<size_t>(topic)] = this;
     }
+    sources[source_count++] = this;
+    std::ranges::sort(std::span{sources}.first(source_count), {}, &EventSource::topics);
 }
 
 Outcome EventSource::turn_on() {
@@ -64,17 +67,8 @@ EventSource& source_of(Topic topic) {
     return *sources_by_topic[static_cast<size_t>(topic)];
 }
 
-std::vector<EventSource*> event_sources() {
-    std::vector<EventSource*> sources;
-    std::ranges::copy_if(sources_by_topic, std::back_inserter(sources),
-                         [&](EventSource* source) { return std::ranges::count(sources, source) == 0; });
-    return sources;
-}
-
-void turn_off_sources(JNIEnv* jni) {
-    for (EventSource* source : sources_by_topic) {
-        source->turn_off(jni);
-    }
+std::span<EventSource* const> event_sources() {
+    return {sources.data(), source_count};
 }
 
 }  // namespace perf_java::agent

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -70,10 +71,8 @@ private:
 };
 
 EventSource& source_of(Topic topic);
-/// Turns every source off, even when there is no memory left.
-void turn_off_sources(JNIEnv* jni);
 /// In the order of their topics, in which a source comes before its prerequisite.
-std::vector<EventSource*> event_sources();
+std::span<EventSource* const> event_sources();
 
 /// `callback` as a guarded step, whose failure ends the jobs of `topic`.
 template <Topic topic, auto callback>

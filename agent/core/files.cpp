@@ -9,7 +9,9 @@
 #include <cstring>
 
 namespace perf_java::agent {
+namespace {
 
+/// For the present `errno`.
 Failure write_failure(const std::string& path) {
     const int error = errno;
     const char* fix = "Name a folder that the JVM can write, with the option dir=/FOLDER.";
@@ -20,6 +22,8 @@ Failure write_failure(const std::string& path) {
     }
     return {AgentStatus::cannot_write, "The JVM cannot write " + path + ": " + std::strerror(error), fix};
 }
+
+}  // namespace
 
 NewFile::NewFile(std::string path, mode_t mode)
     : path_{std::move(path)},

@@ -9,9 +9,6 @@
 
 namespace perf_java::agent {
 
-/// The failure for `errno`.
-Failure write_failure(const std::string& path);
-
 /// A file that appears whole or not at all. It is written under a new name beside its place and then renamed,
 /// so a link that someone planted there is replaced and never followed.
 class NewFile {

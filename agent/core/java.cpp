@@ -28,6 +28,12 @@ Failure refusal(std::string_view what, jvmtiError error) {
         error == JVMTI_ERROR_WRONG_PHASE ? "It is starting or exiting." : "See what other agents it has."};
 }
 
+int jvmti_version() {
+    jint version = 0;
+    jvmti->GetVersionNumber(&version);
+    return (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+}
+
 uint64_t new_number() {
     static constinit std::atomic<uint64_t> last{0};
     return ++last;

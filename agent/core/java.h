@@ -19,6 +19,9 @@ inline jvmtiEnv* jvmti = nullptr;
 /// "The JVM refused WHAT: JVMTI_ERROR_..."
 Failure refusal(std::string_view what, jvmtiError error);
 
+/// JVMTI's major version, which from 9 on is the JDK's.
+int jvmti_version();
+
 /// Never 0, and never the same twice.
 uint64_t new_number();
 /// One of those that stays with the calling Java thread, even a virtual one that changes its carrier. Events

@@ -35,14 +35,12 @@ bool Mailbox::has_room(size_t size) {
     return true;
 }
 
-bool Mailbox::post(const AgentMessage& message) {
+void Mailbox::post(const AgentMessage& message) {
     const std::string record = encode_message(message);
     const Lock lock{mutex_};
-    if (!has_room(record.size())) {
-        return false;
+    if (has_room(record.size())) {
+        mail_.records += record;
     }
-    mail_.records += record;
-    return true;
 }
 
 void Mailbox::post_always(const AgentMessage& message) {

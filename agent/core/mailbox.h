@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "agent/core/system.h"
-#include "jit/code.h"
+#include "jit/code_records.h"
 
 namespace perf_java::agent {
 
@@ -18,6 +18,10 @@ struct CodeEvent {
     Code code;
     /// The instructions, while a jitdump is being written.
     std::string bytes;
+
+    void encode(CodeEncoder& encoder, std::string& stream) const {
+        is_load ? encoder.load(time, code, stream) : CodeEncoder::unload(time, code.start, stream);
+    }
 };
 
 /// A `stack_method` record.
@@ -42,7 +46,7 @@ public:
     /// Frees all, and ignores what is posted from now on.
     void close();
 
-    bool post(const AgentMessage& message);
+    void post(const AgentMessage& message);
     /// For a record whose loss would falsify one that was taken, such as the end of a wait.
     void post_always(const AgentMessage& message);
     void post(CodeEvent event);
@@ -57,6 +61,7 @@ public:
     Mail take(bool for_newcomer);
 
 private:
+    /// Takes that room, or counts a drop.
     bool has_room(size_t size);
 
     std::mutex mutex_;

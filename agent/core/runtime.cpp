@@ -13,7 +13,7 @@
 
 namespace {
 
-/// For what no input can bring about.
+/// Takes the place of a throw. No input can bring these about.
 [[noreturn]] void give_up() {
     perf_java::agent::abandon_step();
     // Nothing in the loading of the library can come here.

@@ -11,7 +11,6 @@
 #include "agent/code/fresh_map.h"
 #include "agent/code/stubs.h"
 #include "agent/core/files.h"
-#include "agent/core/free_pages.h"
 
 namespace perf_java::agent {
 namespace {
@@ -22,14 +21,21 @@ constexpr std::chrono::seconds longest_exit_hold{3};
 
 /// The kernel checks who may read this file when it is opened. A client that may load an agent gains no right
 /// by it.
-Outcome lend_memory(Client& client) {
+void lend_memory(Client& client) {
     const Descriptor memory{open("/proc/self/mem", O_RDONLY | O_CLOEXEC)};
     if (!memory || !client.answer_with(memory)) {
-        return Failure{AgentStatus::refused,
-                       std::string{"The JVM cannot lend its memory: "} + std::strerror(errno),
-                       "It must be dumpable, and have /proc mounted."};
+        client.send(Failure{AgentStatus::refused,
+                            std::string{"The JVM cannot lend its memory: "} + std::strerror(errno),
+                            "It must be dumpable, and have /proc mounted."});
     }
-    return std::nullopt;
+}
+
+Outcome send_all_code(Client& client, const CodeDetail& detail = {}) {
+    return replay_code(detail, [&](const CodeEvent& event) { client.send_listed_code(event); });
+}
+
+bool wants_all_code(const Client& client) {
+    return client.subscription.topics.has(Topic::code) && !client.subscription.only_new_code;
 }
 
 bool wants(const Client& client, const EventSource& source) {
@@ -59,9 +65,7 @@ void Service::step(int wake_fd) {
         distribute();
     }
     continue_exit();
-    for (Client& client : clients_) {
-        client.flush();
-    }
+    std::ranges::for_each(clients_, &Client::flush);
     const auto is_gone = [&](const Client& client) { return !client.is_open() && &client != exit_waiter_; };
     const bool has_lost_client = clients_.remove_if(is_gone) > 0;
     if (has_lost_client || has_changed) {
@@ -105,7 +109,9 @@ void Service::give_up() {
     exit_waiter_ = nullptr;
     clients_.clear();
     run_guarded([&] { follower_.reset(); });
-    turn_off_sources(jni_);
+    for (EventSource* source : event_sources()) {
+        source->turn_off(jni_);
+    }
     // Whatever comes next may fail at once too, and must not spin.
     poll(nullptr, 0, tick_period.count());
 }
@@ -121,24 +127,21 @@ void Service::wait(int wake_fd) {
 
 void Service::serve(Client& client, const AgentRequest& request) {
     Outcome failure;
+    Answer answer;
     switch (request.verb) {
         case Verb::map:
         case Verb::write_map:
-            failure = serve_map(client, request);
+            failure = serve_map(client, request, answer);
             break;
         case Verb::follow:
-            failure = serve_follow(client, request);
+            failure = serve_follow(request, answer);
             break;
-        case Verb::unfollow: {
+        case Verb::unfollow:
             distribute();
-            const std::string was_following = follower_ ? "1" : "0";
-            if (follower_) {
-                std::exchange(follower_, nullptr)->finish(JournalEnd::unfollowed);
-            }
+            answer.texts.emplace_back(follower_ ? "1" : "0");
+            end_following(JournalEnd::unfollowed);
             match_demand();
-            client.answer({&was_following, 1});
             break;
-        }
         case Verb::subscribe:
             failure = serve_subscribe(client, request);
             break;
@@ -150,52 +153,37 @@ void Service::serve(Client& client, const AgentRequest& request) {
         case Verb::sync:
             refresh_sources();
             catch_up();
-            client.answer();
             break;
+        // These two answer by themselves.
         case Verb::jvm_exit:
-            begin_exit(client);
-            break;
+            return begin_exit(client);
         case Verb::lend_memory:
-            failure = lend_memory(client);
-            break;
+            return lend_memory(client);
     }
-    if (failure) {
-        client.send(*failure);
-    }
+    failure ? client.send(*failure) : client.answer(answer.texts);
 }
 
-Outcome Service::serve_map(Client& client, const AgentRequest& request) {
+Outcome Service::serve_map(Client& client, const AgentRequest& request, Answer& answer) {
+    if (Outcome failure = follower_ ? catch_up() : source_of(Topic::code).turn_on()) {
+        return failure;
+    }
     const AgentOptions options = parse_agent_options(request.options);
     std::string text;
     if (follower_) {
-        if (Outcome failure = catch_up()) {
-            return failure;
-        }
         text = follower_->map_text(options.map);
-    } else if (Outcome failure = source_of(Topic::code).turn_on()) {
-        return failure;
     } else if (request.verb == Verb::map && request.takes_loads) {
-        failure = replay_code(detail_for(options.map),
-                              [&](const CodeEvent& event) { client.send_listed_code(event); });
-        if (!failure) {
-            client.answer();
-        }
+        return send_all_code(client, detail_for(options.map));
+    } else if (Outcome failure = make_fresh_map(options.map, text)) {
         return failure;
-    } else if (Outcome map_failure = make_fresh_map(options.map, text)) {
-        return map_failure;
     }
-    if (request.verb == Verb::map) {
-        client.answer({&text, 1});
-        return std::nullopt;
+    if (request.verb == Verb::write_map) {
+        return write_map_file(options.folder, text);
     }
-    Outcome failure = write_map_file(options.folder, text);
-    if (!failure) {
-        client.answer();
-    }
-    return failure;
+    answer.texts.push_back(std::move(text));
+    return std::nullopt;
 }
 
-Outcome Service::serve_follow(Client& client, const AgentRequest& request) {
+Outcome Service::serve_follow(const AgentRequest& request, Answer& answer) {
     if (Outcome failure = source_of(Topic::code).turn_on()) {
         return failure;
     }
@@ -205,11 +193,17 @@ Outcome Service::serve_follow(Client& client, const AgentRequest& request) {
     }
     Outcome failure = follower_->follow(parse_agent_options(request.options), request.since);
     if (!failure) {
-        client.answer(follower_->paths());
+        answer.texts = follower_->paths();
     } else if (!follower_->has_started()) {
         follower_.reset();
     }
     return failure;
+}
+
+void Service::end_following(JournalEnd reason) {
+    if (follower_) {
+        std::exchange(follower_, nullptr)->finish(reason);
+    }
 }
 
 Outcome Service::serve_subscribe(Client& client, const AgentRequest& request) {
@@ -227,14 +221,10 @@ Outcome Service::serve_subscribe(Client& client, const AgentRequest& request) {
         source->adjust(demand_for(*source).value_or(Demand{}));
         source->welcome(jni_);
     }
-    if (request.topics.has(Topic::code) && !request.only_new_code) {
-        if (Outcome failure =
-                replay_code({}, [&](const CodeEvent& event) { client.send_listed_code(event); })) {
-            return failure;
-        }
+    if (Outcome failure = wants_all_code(client) ? send_all_code(client) : Outcome{}) {
+        return failure;
     }
     distribute();
-    client.answer();
     return std::nullopt;
 }
 
@@ -253,9 +243,8 @@ void Service::distribute(Topics with_newcomer) {
                     client.deliver(topic, mail);
                 }
             }
-            if (is_code && mail.dropped != 0 && client.subscription.topics.has(Topic::code) &&
-                !client.subscription.only_new_code) {
-                replay_code({}, [&](const CodeEvent& event) { client.send_listed_code(event); });
+            if (is_code && mail.dropped != 0 && wants_all_code(client)) {
+                send_all_code(client);
             }
         }
         // After a failure the journal must not claim to be complete.
@@ -316,9 +305,7 @@ void Service::match_demand() {
 
 void Service::begin_exit(Client& waiter) {
     catch_up();
-    if (follower_) {
-        std::exchange(follower_, nullptr)->finish(JournalEnd::jvm_exited);
-    }
+    end_following(JournalEnd::jvm_exited);
     if (demand_for(source_of(Topic::allocations)).value_or(Demand{}).live) {
         // The collection may outlast the JVM's patience, so first send what there is.
         std::ranges::for_each(clients_, &Client::flush);

@@ -29,8 +29,9 @@ private:
     /// Ends the subscriptions and the following whose callbacks have failed. True if there were any.
     bool end_failed_jobs();
     void serve(Client& client, const AgentRequest& request);
-    Outcome serve_map(Client& client, const AgentRequest& request);
-    Outcome serve_follow(Client& client, const AgentRequest& request);
+    Outcome serve_map(Client& client, const AgentRequest& request, Answer& answer);
+    Outcome serve_follow(const AgentRequest& request, Answer& answer);
+    void end_following(JournalEnd reason);
     Outcome serve_subscribe(Client& client, const AgentRequest& request);
     void begin_exit(Client& waiter);
     void continue_exit();

@@ -4,15 +4,17 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
-#include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <charconv>
+#include <cstdlib>
 #include <cstring>
 #include <ctime>
 
@@ -25,11 +27,22 @@ USE_OLDEST_GLIBC(dlclose);
 namespace perf_java::agent {
 namespace {
 
-bool wait_until_ready(pollfd wanted, Time deadline) {
-    const auto milliseconds_left = [&] {
-        return std::max<int64_t>((deadline - now()).count() / 1'000'000, 0);
-    };
-    return TEMP_FAILURE_RETRY(poll(&wanted, 1, milliseconds_left())) > 0;
+/// Just under the size from which glibc may map a block afresh.
+constexpr size_t reclaimed_block_bytes = 120 << 10;
+constexpr size_t most_reclaimed_blocks = 8192;
+/// So many blocks in a row without a page in memory show that malloc has no more to give.
+constexpr int unused_blocks_at_the_end = 16;
+
+/// False if none was in memory.
+bool drop_pages_of(void* block) {
+    const uintptr_t page = getpagesize();
+    const uintptr_t begin = (reinterpret_cast<uintptr_t>(block) + page - 1) / page * page;
+    const uintptr_t end = (reinterpret_cast<uintptr_t>(block) + reclaimed_block_bytes) / page * page;
+    std::array<unsigned char, reclaimed_block_bytes / 4096> pages{};
+    return begin < end && mincore(reinterpret_cast<void*>(begin), end - begin, pages.data()) == 0 &&
+           std::ranges::any_of(
+               pages, [](unsigned char state) { return (state & 1) != 0; }) &&
+           madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED) == 0;
 }
 
 Time read_clock(clockid_t clock) {
@@ -69,12 +82,11 @@ Descriptor connect_to(const std::string& socket_path) {
     return connection;
 }
 
-bool wait_for_input(int fd, Time deadline) {
-    return wait_until_ready({fd, POLLIN, 0}, deadline);
-}
-
-bool wait_for_room(int fd, Time deadline) {
-    return wait_until_ready({fd, POLLOUT, 0}, deadline);
+bool wait_until_ready(pollfd wanted, Time deadline) {
+    const auto milliseconds_left = [&] {
+        return std::max<int64_t>((deadline - now()).count() / 1'000'000, 0);
+    };
+    return TEMP_FAILURE_RETRY(poll(&wanted, 1, milliseconds_left())) > 0;
 }
 
 bool write_whole(int fd, std::string_view bytes) {
@@ -134,6 +146,20 @@ std::vector<void*> find_exports(const char* symbol) {
         }
     }
     return addresses;
+}
+
+void give_back_free_pages() {
+    std::vector<void*> blocks;
+    blocks.reserve(most_reclaimed_blocks);
+    for (int unused = 0; unused < unused_blocks_at_the_end && blocks.size() < most_reclaimed_blocks;) {
+        void* block = std::malloc(reclaimed_block_bytes);
+        if (block == nullptr) {
+            break;
+        }
+        blocks.push_back(block);
+        unused = drop_pages_of(block) ? 0 : unused + 1;
+    }
+    std::ranges::for_each(blocks, std::free);
 }
 
 }  // namespace perf_java::agent

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <chrono>
 #include <optional>
 #include <string>
@@ -23,9 +25,7 @@
 namespace perf_java::agent {
 
 using Time = std::chrono::nanoseconds;
-
 using Failure = AgentFailure;
-
 /// Nothing means success.
 using Outcome = std::optional<Failure>;
 
@@ -61,8 +61,7 @@ private:
 
 /// Never waits. The result is empty if nobody listens there.
 Descriptor connect_to(const std::string& socket_path);
-bool wait_for_input(int fd, Time deadline);
-bool wait_for_room(int fd, Time deadline);
+bool wait_until_ready(pollfd wanted, Time deadline);
 
 /// False, with errno set, unless every byte was written.
 bool write_whole(int fd, std::string_view bytes);
@@ -75,5 +74,13 @@ uint32_t thread_named(std::initializer_list<std::string_view> starts);
 
 /// The symbol's address in each loaded library that has it, in the order of loading.
 std::vector<void*> find_exports(const char* symbol);
+
+/// Gives the kernel the pages that this thread has freed and malloc still holds.
+///
+/// To list its code HotSpot allocates a queue entry for each method, on our thread. Once that is freed, glibc
+/// keeps it in the thread's arena. malloc_trim would lock every arena of the program, and leaves the end of a
+/// thread's arena alone. So this takes the free memory from malloc in blocks, drops their pages, and frees
+/// them again.
+void give_back_free_pages();
 
 }  // namespace perf_java::agent

@@ -140,9 +140,7 @@ private:
     }
 
     Failure explain_missing_capability(jvmtiError error) const override {
-        jint version = 0;
-        jvmti->GetVersionNumber(&version);
-        if ((version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR < 11) {
+        if (jvmti_version() < 11) {
             return {AgentStatus::refused, "This JVM cannot sample allocations, which takes JDK 11 or later",
                     "Run the program on a newer JDK."};
         }
@@ -172,5 +170,4 @@ private:
 [[maybe_unused]] const AllocationEvents& allocation_source = immortal<AllocationEvents>();
 
 }  // namespace
-
 }  // namespace perf_java::agent

@@ -21,5 +21,4 @@ public:
 [[maybe_unused]] const ClassEvents& class_source = immortal<ClassEvents>();
 
 }  // namespace
-
 }  // namespace perf_java::agent

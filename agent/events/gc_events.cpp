@@ -46,5 +46,4 @@ private:
 [[maybe_unused]] const GcEvents& gc_source = immortal<GcEvents>();
 
 }  // namespace
-
 }  // namespace perf_java::agent

@@ -39,5 +39,4 @@ public:
 [[maybe_unused]] const LockEvents& lock_source = immortal<LockEvents>();
 
 }  // namespace
-
 }  // namespace perf_java::agent

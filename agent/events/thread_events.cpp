@@ -1,5 +1,7 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "agent/core/event_source.h"
-#include "agent/events/thread_ids.h"
 
 namespace perf_java::agent {
 namespace {
@@ -7,17 +9,95 @@ namespace {
 /// No event says that a thread was renamed, so all are listed now and then, within this share of the time.
 constexpr int listing_cost_divisor = 2000;
 
+struct ThreadLayout {
+    std::optional<uint64_t> os_thread;
+    std::optional<uint64_t> thread_id;
+};
+
+uint64_t exported_word(const char* symbol) {
+    const std::vector<void*> addresses = find_exports(symbol);
+    return addresses.empty() ? 0 : *static_cast<const uint64_t*>(addresses.front());
+}
+
+/// From the table that HotSpot exports for debuggers, in runtime/vmStructs.cpp.
+ThreadLayout read_thread_layout() {
+    const uint64_t stride = exported_word("gHotSpotVMStructEntryArrayStride");
+    const uint64_t type_at = exported_word("gHotSpotVMStructEntryTypeNameOffset");
+    const uint64_t field_at = exported_word("gHotSpotVMStructEntryFieldNameOffset");
+    const uint64_t offset_at = exported_word("gHotSpotVMStructEntryOffsetOffset");
+    ThreadLayout layout;
+    for (uint64_t entry = exported_word("gHotSpotVMStructs"); entry != 0 && stride != 0; entry += stride) {
+        const char* type_name = *reinterpret_cast<const char* const*>(entry + type_at);
+        const char* field_name = *reinterpret_cast<const char* const*>(entry + field_at);
+        if (type_name == nullptr || field_name == nullptr) {
+            break;
+        }
+        const std::string_view type = type_name;
+        const std::string_view field = field_name;
+        const uint64_t offset = *reinterpret_cast<const uint64_t*>(entry + offset_at);
+        if (field == "_osthread" && (type == "JavaThread" || type == "Thread")) {
+            layout.os_thread = offset;
+        } else if (field == "_thread_id" && type == "OSThread") {
+            layout.thread_id = offset;
+        }
+    }
+    return layout;
+}
+
+/// Finds the kernel's id of another Java thread, which JVMTI does not tell.
+///
+/// `Thread.eetop` points at HotSpot's thread. That may end at any moment, so its memory is read through a
+/// pipe, where a bad address is an error and no crash. Only the agent's thread may use this.
+class ThreadIds {
+public:
+    explicit ThreadIds(JNIEnv* jni) : jni_{jni} {
+        int ends[2];
+        if (!layout().os_thread || !layout().thread_id || pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) {
+            return;
+        }
+        read_end_ = Descriptor{ends[0]};
+        write_end_ = Descriptor{ends[1]};
+        if (jclass type = jni->FindClass("java/lang/Thread")) {
+            eetop_ = jni->GetFieldID(type, "eetop", "J");
+            jni->DeleteLocalRef(type);
+        }
+        jni->ExceptionClear();
+    }
+
+    /// 0 if the thread has ended, or this JVM is laid out in another way.
+    int32_t find(jthread thread) const {
+        const jlong java_thread = eetop_ != nullptr ? jni_->GetLongField(thread, eetop_) : 0;
+        if (java_thread == 0) {
+            return 0;
+        }
+        const auto os_thread = peek<uint64_t>(java_thread + *layout().os_thread);
+        const auto id = peek<int32_t>(os_thread + *layout().thread_id);
+        // An ending thread clears the field (HotSpot's ensure_join) before it frees what was read.
+        return jni_->GetLongField(thread, eetop_) == java_thread ? id : 0;
+    }
+
+private:
+    static const ThreadLayout& layout() {
+        static const ThreadLayout found = read_thread_layout();
+        return found;
+    }
+
+    template <typename Value>
+    Value peek(uint64_t address) const {
+        Value value{};
+        const ssize_t size = write(write_end_.get(), reinterpret_cast<const void*>(address), sizeof value);
+        return size > 0 && read(read_end_.get(), &value, size) == sizeof value ? value : Value{};
+    }
+
+    JNIEnv* jni_;
+    jfieldID eetop_ = nullptr;
+    Descriptor read_end_;
+    Descriptor write_end_;
+};
+
 template <typename Message>
-void post_thread(int32_t tid, std::string name) {
-    source_of(Topic::threads).mailbox.post(Message{ThreadName{now(), tid, std::move(name)}});
-}
-
-void JNICALL on_thread_start(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread) {
-    post_thread<ThreadStart>(current_tid(), name_of_thread(jni, thread));
-}
-
-void JNICALL on_thread_end(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread) {
-    post_thread<ThreadEnd>(current_tid(), name_of_thread(jni, thread));
+void JNICALL on_thread_event(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread) {
+    source_of(Topic::threads).mailbox.post(Message{{now(), current_tid(), name_of_thread(jni, thread)}});
 }
 
 void post_all_thread_names(JNIEnv* jni) {
@@ -32,8 +112,8 @@ void post_all_thread_names(JNIEnv* jni) {
         jni->ExceptionClear();
     }
     for (jthread thread : std::span{threads.get(), static_cast<size_t>(count)}) {
-        if (const auto tid = static_cast<int32_t>(ids.find(thread)); tid != 0) {
-            post_thread<ThreadName>(tid, name_of_thread(jni, thread));
+        if (const int32_t tid = ids.find(thread); tid != 0) {
+            source_of(Topic::threads).mailbox.post(ThreadName{now(), tid, name_of_thread(jni, thread)});
         }
         jni->DeleteLocalRef(thread);
     }
@@ -48,8 +128,8 @@ public:
                       {JVMTI_EVENT_THREAD_END, JVMTI_EVENT_THREAD_START}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.ThreadStart = guarded<Topic::threads, on_thread_start>;
-        callbacks.ThreadEnd = guarded<Topic::threads, on_thread_end>;
+        callbacks.ThreadStart = guarded<Topic::threads, on_thread_event<ThreadStart>>;
+        callbacks.ThreadEnd = guarded<Topic::threads, on_thread_event<ThreadEnd>>;
     }
 
     void welcome(JNIEnv* jni) override {
@@ -72,5 +152,4 @@ private:
 [[maybe_unused]] const ThreadEvents& thread_source = immortal<ThreadEvents>();
 
 }  // namespace
-
 }  // namespace perf_java::agent
