@@ -1,7 +1,6 @@
 #include "stacks/jvm_code.h"
 
 namespace perf_java {
-
 namespace {
 
 /// A frame pointer points at the caller's, and the return address lies above that.
@@ -53,7 +52,7 @@ bool JvmCode::walk_blocked(pid_t tid, WalkedStack& stack) const {
     return unwound != nullptr;
 }
 
-bool JvmCode::turn_to(std::chrono::nanoseconds time, bool is_monotonic_clock) {
+bool JvmCode::set_time(std::chrono::nanoseconds time, bool is_monotonic_clock) {
     time_ = time;
     is_monotonic_clock_ = is_monotonic_clock;
     const bool is_covered = is_monotonic_clock && files_->is_known_to_cover(time);
@@ -76,7 +75,7 @@ JvmCode::Found JvmCode::find(uint64_t address) {
         uses_journal_ |= placed != nullptr;
         return {placed, nullptr, placed != nullptr ? placed->unloaded : std::chrono::nanoseconds{}};
     }
-    // A source may still get a timeline.
+    // A watched JVM's agent may yet report, and then knows better than the map.
     return {nullptr, files_->map().find(address),
             source ? std::chrono::nanoseconds{} : std::chrono::nanoseconds::max()};
 }

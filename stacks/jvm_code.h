@@ -43,7 +43,7 @@ public:
         /// At most one is set.
         const PlacedCode* code = nullptr;
         const Symbol* map_line = nullptr;
-        /// The same address gives the same answer before this time, until `turn_to` or `files` says
+        /// The same address gives the same answer before this time, until `set_time` or `files` says
         /// otherwise.
         std::chrono::nanoseconds good_until{};
     };
@@ -58,7 +58,7 @@ public:
     bool walk_blocked(pid_t tid, WalkedStack& stack) const;
 
     /// Sets the time for the calls below. True if earlier answers no longer hold.
-    bool turn_to(std::chrono::nanoseconds time, bool is_monotonic_clock);
+    bool set_time(std::chrono::nanoseconds time, bool is_monotonic_clock);
     /// For an address that the walk has left without a frame.
     Found find(uint64_t address);
     const JvmFrame& frame(JvmFrameId id) const { return source->unwinder->frame(id); }

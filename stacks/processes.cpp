@@ -63,11 +63,22 @@ void RecordedProcesses::remove_thread(pid_t tid) {
 
 void RecordedProcesses::map(const MappingRecord& mapping) {
     Module* module = mapping.is_executable || mapping.is_kernel ? &modules_.add(mapping) : nullptr;
-    if (!mapping.is_kernel) {
-        RecordedProcess& owner = process(mapping.pid);
-        if (owner.mappings.map({mapping.start, mapping.start + mapping.size, mapping.file_offset, module})) {
+    const MappedRange range{mapping.start, mapping.start + mapping.size, mapping.file_offset - mapping.start,
+                            module};
+    if (mapping.is_kernel || range.end <= range.start) {
+        return;
+    }
+    RecordedProcess& owner = process(mapping.pid);
+    for (auto old = owner.mappings.upper_bound(range.start);
+         old != owner.mappings.end() && old->second.start < range.end; ++old) {
+        if (old->second.module != module ||
+            (module->kind != ModuleKind::generated && old->second.to_offset != range.to_offset)) {
             owner.known.by_address.clear();
         }
+    }
+    paint_over(owner.mappings, range);
+    if (module == nullptr) {
+        owner.mappings.erase(range.end);
     }
 }
 

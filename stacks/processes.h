@@ -4,7 +4,6 @@
 #include <tsl/robin_map.h>
 
 #include <deque>
-#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -12,7 +11,6 @@
 #include "profile/frame.h"
 #include "stacks/address_cache.h"
 #include "stacks/jvm_code.h"
-#include "stacks/symbols/address_space.h"
 #include "stacks/symbols/modules.h"
 
 namespace perf_java {
@@ -27,12 +25,26 @@ struct KnownLocations {
     tsl::robin_map<uint64_t, LocationId, IdHash> by_jvm_frame;
 };
 
+struct MappedRange {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    /// What to add to an address to get its offset in the file.
+    uint64_t to_offset = 0;
+    Module* module = nullptr;
+};
+
 struct RecordedProcess {
     pid_t pid = -1;
     JvmCode code{pid, {}};
-    AddressSpace mappings;
+    /// The executable ones, by their end.
+    std::map<uint64_t, MappedRange> mappings;
     size_t thread_count = 0;
     KnownLocations known;
+
+    const MappedRange* mapping_at(uint64_t address) const {
+        const auto found = mappings.upper_bound(address);
+        return found != mappings.end() && found->second.start <= address ? &found->second : nullptr;
+    }
 };
 
 struct RecordedThread {
@@ -45,8 +57,7 @@ struct RecordedThread {
     /// When it exited, or 0.
     uint64_t exit_time = 0;
 
-    /// Its entry in the recording, when to ask its JVM for its name again, and how long the last wait for
-    /// that was.
+    /// Its entry in the recording. A thread can be renamed, so its JVM is asked again now and then.
     ThreadId id = 0;
     uint64_t id_is_good_until = 0;
     uint64_t gap_between_questions = 0;

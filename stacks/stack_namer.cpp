@@ -14,44 +14,44 @@ StackNamer::StackNamer(Modules& modules, const NamingOptions& options)
       symbolizer_{recording, modules, options.script,
                   options.chains != nullptr ? &options.chains->names : nullptr} {}
 
-/// Every thread begins in a file's code.
+/// Such a stack cannot be whole, since every thread begins in a file's code.
 bool StackNamer::begins_in_generated_code() const {
-    const auto outermost = std::ranges::find_if(steps_, [&](const Step& step) {
-        return symbolizer_[step.location].is_generated || symbolizer_[step.location].is_in_a_file;
+    const auto outermost = std::ranges::find_if(stack_, [&](const LocatedAddress& entry) {
+        return symbolizer_[entry.location].is_generated || symbolizer_[entry.location].is_in_a_file;
     });
-    return outermost == steps_.end() || symbolizer_[outermost->location].is_generated;
+    return outermost == stack_.end() || symbolizer_[outermost->location].is_generated;
 }
 
 void StackNamer::name(RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
                       const WalkedStack& walked, ProfileInfo& faults) {
-    symbolizer_.turn_to(*thread.process, std::chrono::nanoseconds{time}, is_monotonic_clock);
+    symbolizer_.begin_sample(*thread.process, std::chrono::nanoseconds{time}, is_monotonic_clock);
     for (const UnwoundFrame& frame : walked.user) {
         symbolizer_.prefetch(frame.address);
     }
-    steps_.clear();
+    stack_.clear();
     for (auto frame = walked.user.rbegin(); frame != walked.user.rend(); ++frame) {
-        steps_.push_back({frame->id == native_frame ? symbolizer_.at_user_address(frame->address)
+        stack_.push_back({frame->id == native_frame ? symbolizer_.at_user_address(frame->address)
                                                     : symbolizer_.of_jvm_frame(*frame),
                           frame->address.for_lookup()});
     }
     const bool is_cut =
         walked.end != StackEnd::root || (walked.follows_frame_pointers && begins_in_generated_code());
     if (walked.end == StackEnd::cut || (is_cut && options_.marks_short_chains)) {
-        steps_.insert(steps_.begin(), {symbolizer_.of_label(truncated_frame_name), 0});
+        stack_.insert(stack_.begin(), {symbolizer_.of_label(truncated_frame_name), 0});
     }
-    user_steps_ = steps_.size();
+    user_depth_ = stack_.size();
     for (auto address = walked.kernel.rbegin(); address != walked.kernel.rend(); ++address) {
-        steps_.push_back({symbolizer_.at_kernel_address(*address), *address});
+        stack_.push_back({symbolizer_.at_kernel_address(*address), *address});
     }
     faults.cut_stacks +=
-        is_cut || (!steps_.empty() && symbolizer_[steps_.front().location].is_truncation) ? 1 : 0;
+        is_cut || (!stack_.empty() && symbolizer_[stack_.front().location].is_truncation) ? 1 : 0;
     faults.unnamed_frames += std::ranges::count_if(
-        steps_, [&](const Step& step) { return symbolizer_[step.location].is_unnamed; });
+        stack_, [&](const LocatedAddress& entry) { return symbolizer_[entry.location].is_unnamed; });
 }
 
 void StackNamer::name_label(std::string_view text) {
-    steps_.assign(1, {symbolizer_.of_label(text), 0});
-    user_steps_ = 1;
+    stack_.assign(1, {symbolizer_.of_label(text), 0});
+    user_depth_ = 1;
 }
 
 void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t time, uint64_t period) {
@@ -61,18 +61,18 @@ void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t tim
                              .period = period};
     last_stacks_.resize(std::max<size_t>(last_stacks_.size(), entry.thread + 1));
     auto& last = last_stacks_[entry.thread];
-    const size_t shared =
-        std::ranges::mismatch(steps_, last, {}, &Step::location, &std::pair<LocationId, uint32_t>::first)
-            .in1 -
-        steps_.begin();
+    const size_t shared = std::ranges::mismatch(stack_, last, {}, &LocatedAddress::location,
+                                                &std::pair<LocationId, uint32_t>::first)
+                              .in1 -
+                          stack_.begin();
     entry.shared_frames = shared == 0 ? 0 : last[shared - 1].second;
-    last.resize(steps_.size());
-    for (size_t depth = shared; depth < steps_.size(); ++depth) {
-        for (const FrameId frame : symbolizer_.frames(steps_[depth].location)) {
+    last.resize(stack_.size());
+    for (size_t depth = shared; depth < stack_.size(); ++depth) {
+        for (const FrameId frame : symbolizer_.frames(stack_[depth].location)) {
             queue_.add_frame(frame);
             ++entry.new_frames;
         }
-        last[depth] = {steps_[depth].location, entry.shared_frames + entry.new_frames};
+        last[depth] = {stack_[depth].location, entry.shared_frames + entry.new_frames};
     }
     queue_.add(entry);
 }
@@ -80,8 +80,8 @@ void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t tim
 NamedStack StackNamer::keep() {
     flush();
     NamedStack kept{.chain = options_.chains != nullptr ? chain() : SavedChain{}};
-    for (const Step& step : steps_) {
-        for (const FrameId frame : symbolizer_.frames(step.location)) {
+    for (const LocatedAddress& entry : stack_) {
+        for (const FrameId frame : symbolizer_.frames(entry.location)) {
             kept.id = recording.push(kept.id, frame);
         }
     }
@@ -89,20 +89,20 @@ NamedStack StackNamer::keep() {
 }
 
 SavedChain StackNamer::chain() {
-    SavedChain chain{.kernel_count = steps_.size() - user_steps_};
+    SavedChain chain{.kernel_count = stack_.size() - user_depth_};
     std::vector<FrameId> run;
     bool is_unnamed = false;
-    for (const Step& step : steps_) {
-        const Location& location = symbolizer_[step.location];
+    for (const LocatedAddress& entry : stack_) {
+        const Location& location = symbolizer_[entry.location];
         if (!location.is_kept_by_name || location.is_unnamed != is_unnamed) {
             options_.chains->append_addresses(recording, run, std::exchange(is_unnamed, location.is_unnamed),
                                               chain.addresses);
             run.clear();
         }
         if (location.is_kept_by_name) {
-            std::ranges::copy(symbolizer_.frames(step.location), std::back_inserter(run));
+            std::ranges::copy(symbolizer_.frames(entry.location), std::back_inserter(run));
         } else {
-            chain.addresses.push_back(step.address);
+            chain.addresses.push_back(entry.address);
         }
     }
     options_.chains->append_addresses(recording, run, is_unnamed, chain.addresses);

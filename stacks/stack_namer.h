@@ -22,29 +22,30 @@ struct NamingOptions {
     ChainWriter* chains = nullptr;
 };
 
-/// Puts walked stacks and their threads into one recording. It has one stack at hand at a time.
+/// Puts walked stacks and their threads into one recording. `name` makes a stack the current one, and the
+/// calls after it use that.
 class StackNamer {
 public:
     StackNamer(Modules& modules, const NamingOptions& options);
 
-    /// Makes `walked` the stack at hand, and counts in `faults` what is cut or unnamed in it.
+    /// Makes `walked` the current stack, and counts in `faults` what is cut or unnamed in it.
     void name(RecordedThread& thread, uint64_t time, bool is_monotonic_clock, const WalkedStack& walked,
               ProfileInfo& faults);
     /// The same for a stack of one frame.
     void name_label(std::string_view text);
 
     SavedChain chain();
-    /// Adds a sample of the stack at hand, which is in its track after `flush`.
+    /// Adds a sample of the current stack, which is in its track after `flush`.
     void add_sample(Profile& track, RecordedThread& thread, uint64_t time, uint64_t period);
     void flush() { queue_.flush(); }
-    /// Keeps the stack at hand, to be weighed later.
+    /// Keeps the current stack, to be weighed later.
     NamedStack keep();
     ThreadId thread_id(RecordedThread& thread, uint64_t time);
 
     Recording recording;
 
 private:
-    struct Step {
+    struct LocatedAddress {
         LocationId location;
         /// The byte that was looked up.
         uint64_t address;
@@ -55,11 +56,11 @@ private:
     Modules& modules_;
     const NamingOptions& options_;
     Symbolizer symbolizer_;
-    /// The stack at hand, root first.
-    std::vector<Step> steps_;
-    size_t user_steps_ = 0;
-    /// By thread, since its next stack mostly begins the same: each location, and the count of frames up to
-    /// it.
+    /// The current stack, root first.
+    std::vector<LocatedAddress> stack_;
+    size_t user_depth_ = 0;
+    /// Each thread's last stack, since its next mostly begins the same: the locations, each with the count of
+    /// frames up to it.
     std::vector<std::vector<std::pair<LocationId, uint32_t>>> last_stacks_;
     SampleQueue queue_{recording};
 };

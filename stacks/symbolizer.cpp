@@ -1,7 +1,6 @@
 #include "stacks/symbolizer.h"
 
 namespace perf_java {
-
 namespace {
 
 /// `make` must not change `index`.
@@ -19,10 +18,11 @@ std::string_view label_of(const JvmFrame& frame) {
                                             : "[unknown Java method]";
 }
 
-void Symbolizer::turn_to(RecordedProcess& process, std::chrono::nanoseconds time, bool is_monotonic_clock) {
+void Symbolizer::begin_sample(RecordedProcess& process, std::chrono::nanoseconds time,
+                              bool is_monotonic_clock) {
     process_ = &process;
     time_ = time;
-    if (process.code.turn_to(time, is_monotonic_clock)) {
+    if (process.code.set_time(time, is_monotonic_clock)) {
         process.known.by_address.clear();
     }
 }
@@ -33,10 +33,10 @@ LocationId Symbolizer::remember(CodeAddress address, LocationId location) {
 }
 
 LocationId Symbolizer::look_up(CodeAddress address) {
-    const MappedRange* range = process_->mappings.find(address.value);
+    const MappedRange* range = process_->mapping_at(address.value);
     const SavedNames* saved = modules_.saved_names();
     if (range == nullptr) {
-        // A broken chain gives addresses without number, so they are not remembered.
+        // A broken chain can give any number of these, so they are not remembered.
         return without_name({}, address.value);
     }
     if (range->module->kind == ModuleKind::generated) {
@@ -47,9 +47,10 @@ LocationId Symbolizer::look_up(CodeAddress address) {
         const CodeName* name = saved != nullptr ? saved->find(address.value) : nullptr;
         return remember(address, name != nullptr ? add(*name) : without_name({}, address.value));
     }
-    // A kept recording has the addresses to look up, and `stackcollapse` must agree with `perf script`.
+    // A kept recording has stepped back from its return addresses already, and `perf script`, with which
+    // `stackcollapse` must agree, never does.
     const uint64_t byte = saved != nullptr || is_script_ ? address.value : address.for_lookup();
-    return remember(address, in_module(*range->module, range->offset_of(byte)));
+    return remember(address, in_module(*range->module, byte + range->to_offset));
 }
 
 LocationId Symbolizer::at_kernel_address(uint64_t address) {
@@ -86,7 +87,7 @@ LocationId Symbolizer::in_generated_code(CodeAddress address) {
     if (found.code != nullptr) {
         location = in_timeline(*found.code, address.value);
         locations_[location].good_until = found.good_until;
-        has_passing_locations_ = true;
+        has_expiring_locations_ = true;
     } else if (found.map_line != nullptr) {
         location = find_or_make(by_symbol_, files.map().key_of(*found.map_line), [&] {
             symbol_frames_.append_frames({found.map_line->name, files.map_path()}, frames_);

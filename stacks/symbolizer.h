@@ -34,13 +34,13 @@ public:
           is_script_{script},
           saves_to_{saves_to} {}
 
-    /// Comes before the calls for the frames of one sample.
-    void turn_to(RecordedProcess& process, std::chrono::nanoseconds time, bool is_monotonic_clock);
+    /// The calls below are about this process at this time.
+    void begin_sample(RecordedProcess& process, std::chrono::nanoseconds time, bool is_monotonic_clock);
     void prefetch(CodeAddress address) const { process_->known.by_address.prefetch(address.key()); }
 
     LocationId at_user_address(CodeAddress address) {
         const LocationId known = process_->known.by_address.find(address.key());
-        if (known == no_location || (has_passing_locations_ && time_ >= locations_[known].good_until)) {
+        if (known == no_location || (has_expiring_locations_ && time_ >= locations_[known].good_until)) {
             return look_up(address);
         }
         __builtin_prefetch(&locations_[known]);
@@ -64,7 +64,7 @@ private:
     LocationId without_name(std::string_view module, uint64_t address);
     LocationId add(const CodeName& name);
     LocationId add(const SymbolText& text);
-    /// Of the frames since the last location.
+    /// It gets the frames that were appended to `frames_` since the last one.
     LocationId add_location(Location location);
     LocationId remember(CodeAddress address, LocationId location);
 
@@ -75,7 +75,7 @@ private:
     SavedNames* saves_to_;
     std::vector<Location> locations_;
     std::vector<FrameId> frames_;
-    bool has_passing_locations_ = false;
+    bool has_expiring_locations_ = false;
     tsl::robin_map<uint64_t, LocationId, IdHash> by_symbol_;
     tsl::robin_map<uint64_t, LocationId, IdHash> by_kernel_address_;
     std::map<std::string, LocationId, std::less<>> by_label_;

@@ -4,11 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-
-#include "os/process_status.h"
+#include "os/regular_file.h"
 #include "os/text.h"
-#include "stacks/symbols/module_files.h"
 
 namespace perf_java {
 namespace {
@@ -46,10 +43,10 @@ std::optional<ProcessStatus> JitFiles::sampled_process() const {
 /// Anyone may write in /tmp. While the process lives, we know whose files to believe.
 std::optional<std::string> JitFiles::read_in_tmp(const std::string& root, const std::string& name) {
     const Fd file = open_regular_file(root, "/tmp/" + name, O_NOFOLLOW);
-    struct stat status{};
-    if (!file || fstat(file.get(), &status) != 0) {
+    if (!file) {
         return std::nullopt;
     }
+    const struct stat status = status_of_fd(file);
     const std::optional<ProcessStatus> process = sampled_process();
     if (process && status.st_uid != process->uid && status.st_uid != 0 && status.st_uid != geteuid()) {
         refused_file_ =
@@ -64,9 +61,7 @@ std::optional<std::string> JitFiles::read_in_tmp(const std::string& root, const 
         refused_file_ = fmt::format("/tmp/{} is not used, since it is larger than 2 GiB", name);
         return std::nullopt;
     }
-    std::string bytes(size, '\0');
-    bytes.resize(read_file_part(file.get(), 0, bytes, name).size());
-    return bytes;
+    return read_at_most(file, size);
 }
 
 std::string JitFiles::state_of_files() const {
@@ -84,11 +79,8 @@ std::string JitFiles::state_of_files() const {
 }
 
 bool JitFiles::forget_if_changed() {
-    if (!journal_ && !map_) {
-        return false;
-    }
     // What was read from a container that has gone is better than nothing.
-    if (const std::string state = state_of_files(); state == state_when_read_ || !innermost_id(pid_, pid_)) {
+    if ((!journal_ && !map_) || state_of_files() == state_when_read_ || !innermost_id(pid_, pid_)) {
         return false;
     }
     *this = JitFiles{pid_, start_};

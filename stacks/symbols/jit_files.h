@@ -50,7 +50,7 @@ private:
 
     pid_t pid_;
     std::chrono::nanoseconds start_;
-    /// Of the last question.
+    /// The time that `timeline_at` was last asked for.
     std::chrono::nanoseconds sample_time_ = std::chrono::nanoseconds::max();
     std::string map_path_;
     std::string state_when_read_;

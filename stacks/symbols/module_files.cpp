@@ -3,14 +3,14 @@
 #include <elf.h>
 #include <fmt/core.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 
 #include "os/child.h"
+#include "os/process_status.h"
+#include "os/regular_file.h"
+#include "stacks/symbols/symbol_text.h"
 
 namespace perf_java {
 namespace {
@@ -36,9 +36,7 @@ bool is_recorded_build(std::string_view id, const std::vector<std::string>& reco
 
 /// An overlay file system puts the number of its layer in the high bits.
 bool has_inode(const Fd& file, uint64_t inode) {
-    struct stat status{};
-    return fstat(file.get(), &status) == 0 &&
-           static_cast<uint32_t>(status.st_ino) == static_cast<uint32_t>(inode);
+    return static_cast<uint32_t>(status_of_fd(file).st_ino) == static_cast<uint32_t>(inode);
 }
 
 std::optional<ElfFile> find_debug_file(const ElfFile& file, const std::string& path,
@@ -109,10 +107,8 @@ std::string build_id_cache_path(std::string_view build_id, std::string_view copy
 }
 
 FoundSymbols load_file_symbols(const MappedFile& file) {
-    constexpr std::string_view deleted = " (deleted)";
-    const std::string path =
-        file.path.substr(0, file.path.size() - (file.path.ends_with(deleted) ? deleted.size() : 0));
-    const std::string root = fmt::format("/proc/{}/root", file.pid);
+    const std::string path{without_deleted(file.path)};
+    const std::string root = proc_path(file.pid, "root");
     std::vector<std::pair<std::string, std::string>> places{
         {root, path},
         {"", path},

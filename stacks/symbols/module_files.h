@@ -2,12 +2,9 @@
 
 #include <sys/types.h>
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "os/fd.h"
-#include "os/regular_file.h"
 #include "stacks/symbols/elf_file.h"
 
 /// Finds the files that a recording speaks of. Their paths and the processes that own them are not trusted.

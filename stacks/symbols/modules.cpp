@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include <algorithm>
+#include "os/regular_file.h"
 
 namespace perf_java {
 namespace {

@@ -1,20 +1,20 @@
 #include "stacks/symbols/native_inlines.h"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <boost/core/demangle.hpp>
 #include <cstdlib>
 
 namespace perf_java {
 namespace {
 
-template <typename Item>
-using Allocated = std::unique_ptr<Item, decltype([](Item* item) { std::free(item); })>;
+using DwarfScopes = std::unique_ptr<Dwarf_Die[], void (*)(void*)>;
 
-std::shared_ptr<Dwfl> open_debug_information(const std::string& path) {
+/// Null unless `path` is an ELF file. The result keeps its session alive.
+std::shared_ptr<Dwfl_Module> open_debug_information(const std::string& path) {
     static const Dwfl_Callbacks callbacks{.find_debuginfo = dwfl_standard_find_debuginfo};
     struct stat status{};
     if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -22,20 +22,10 @@ std::shared_ptr<Dwfl> open_debug_information(const std::string& path) {
     }
     // libdw has no other switch that keeps it off the network.
     unsetenv("DEBUGINFOD_URLS");
-    std::shared_ptr<Dwfl> session{dwfl_begin(&callbacks), dwfl_end};
-    const bool is_elf = dwfl_report_elf(session.get(), "", path.c_str(), -1, 0, true) != nullptr;
+    const std::shared_ptr<Dwfl> session{dwfl_begin(&callbacks), dwfl_end};
+    Dwfl_Module* module = dwfl_report_elf(session.get(), "", path.c_str(), -1, 0, true);
     dwfl_report_end(session.get(), nullptr, nullptr);
-    return is_elf ? session : nullptr;
-}
-
-Dwfl_Module* only_module(Dwfl* session) {
-    Dwfl_Module* found = nullptr;
-    const auto keep = [](Dwfl_Module* module, void**, const char*, Dwarf_Addr, void* result) -> int {
-        *static_cast<Dwfl_Module**>(result) = module;
-        return DWARF_CB_ABORT;
-    };
-    dwfl_getmodules(session, keep, static_cast<void*>(&found), 0);
-    return found;
+    return {session, module};
 }
 
 /// perf prints the offset in the file. Old versions print a fixed-address program's address, which is kept.
@@ -55,8 +45,7 @@ std::string function_name(Dwarf_Die& function) {
     Dwarf_Attribute attribute{};
     if (const char* linked =
             dwarf_formstring(dwarf_attr_integrate(&function, DW_AT_linkage_name, &attribute))) {
-        const Allocated<char> demangled{abi::__cxa_demangle(linked, nullptr, nullptr, nullptr)};
-        return demangled ? demangled.get() : linked;
+        return boost::core::demangle(linked);
     }
     const char* name = dwarf_diename(&function);
     return name != nullptr ? name : "[unknown]";
@@ -80,7 +69,7 @@ std::vector<NativeCall> NativeInlines::calls_at(const std::string& module_path, 
     if (!modules_.contains(module_path)) {
         modules_[module_path] = open_debug_information(module_path);
     }
-    Dwfl_Module* module = only_module(modules_[module_path].get());
+    Dwfl_Module* module = modules_[module_path].get();
     if (module == nullptr) {
         return {};
     }
@@ -92,9 +81,9 @@ std::vector<NativeCall> NativeInlines::calls_at(const std::string& module_path, 
         return {};
     }
     // Those scopes lead to an inlined function's definition. Its callers are the scopes around the first one.
-    const Allocated<Dwarf_Die> innermost{found};
+    const DwarfScopes innermost{found, std::free};
     const int count = dwarf_getscopes_die(innermost.get(), &found);
-    const Allocated<Dwarf_Die> scopes{count > 0 ? found : nullptr};
+    const DwarfScopes scopes{count > 0 ? found : nullptr, std::free};
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(unit, &files, nullptr);
 
@@ -103,7 +92,7 @@ std::vector<NativeCall> NativeInlines::calls_at(const std::string& module_path, 
         dwfl_lineinfo(dwfl_module_getsrc(module, pc), nullptr, &line, nullptr, nullptr, nullptr);
     std::vector<NativeCall> calls;
     for (int index = 0; index < count; ++index) {
-        Dwarf_Die& scope = scopes.get()[index];
+        Dwarf_Die& scope = scopes[index];
         const int tag = dwarf_tag(&scope);
         if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
             calls.push_back({function_name(scope), without_folder(file), static_cast<uint32_t>(line)});

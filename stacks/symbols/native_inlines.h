@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-struct Dwfl;
+struct Dwfl_Module;
 
 namespace perf_java {
 
@@ -24,7 +24,7 @@ public:
     std::vector<NativeCall> calls_at(const std::string& module, uint64_t address);
 
 private:
-    std::map<std::string, std::shared_ptr<Dwfl>> modules_;
+    std::map<std::string, std::shared_ptr<Dwfl_Module>> modules_;
 };
 
 }  // namespace perf_java

@@ -23,62 +23,48 @@ uint64_t offset_of_symbol(size_t index) {
     return (index + 1) * addresses_per_symbol;
 }
 
-/// A shared library whose one segment has no bytes in the file.
-class SymbolsOnlyElf {
-public:
-    static constexpr uint16_t text_index = 1;
-
-    explicit SymbolsOnlyElf(uint64_t text_end) : text_end_{text_end} {
-        add(".text", {.sh_type = SHT_NOBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR}, "");
-        sections_.back().sh_offset = 0;
-        sections_.back().sh_size = text_end;
-    }
-
-    /// Gives the section's index.
-    uint32_t add(std::string_view name, Elf64_Shdr section, std::string_view content) {
-        section.sh_name = section_names_.size();
-        section_names_.append(name).push_back('\0');
-        section.sh_offset = bytes_.size();
-        section.sh_size = content.size();
-        section.sh_addralign = section.sh_type == SHT_NOTE ? 4 : 8;
-        append_zero_padding(bytes_.append(content));
-        sections_.push_back(section);
-        return sections_.size() - 1;
-    }
-
-    std::string finish() {
-        constexpr std::string_view own_name = ".shstrtab";
-        const uint32_t names =
-            add(own_name, {.sh_type = SHT_STRTAB}, section_names_ + std::string{own_name} + '\0');
-        const Elf64_Ehdr head{
-            .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-                        std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT},
-            .e_type = ET_DYN,
-            .e_version = EV_CURRENT,
-            .e_phoff = sizeof(Elf64_Ehdr),
-            .e_shoff = bytes_.size(),
-            .e_ehsize = sizeof(Elf64_Ehdr),
-            .e_phentsize = sizeof(Elf64_Phdr),
-            .e_phnum = 1,
-            .e_shentsize = sizeof(Elf64_Shdr),
-            .e_shnum = static_cast<uint16_t>(sections_.size()),
-            .e_shstrndx = static_cast<uint16_t>(names)};
-        std::string start;
-        append_field(start, head);
-        append_field(
-            start, Elf64_Phdr{.p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_memsz = text_end_, .p_align = 8});
-        for (const Elf64_Shdr& section : sections_) {
-            append_field(bytes_, section);
-        }
-        return bytes_.replace(0, start.size(), start);
-    }
-
-private:
-    uint64_t text_end_;
-    std::string bytes_ = std::string(sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr), '\0');
-    std::vector<Elf64_Shdr> sections_{Elf64_Shdr{}};
-    std::string section_names_{'\0'};
+struct NamedSection {
+    std::string_view name;
+    Elf64_Shdr header;
+    std::string content;
 };
+
+/// A shared library whose one segment, the first of `sections`, has no bytes in the file.
+std::string symbols_only_elf(std::vector<NamedSection> sections) {
+    sections.push_back({".shstrtab", {.sh_type = SHT_STRTAB}, {'\0'}});
+    std::string& names = sections.back().content;
+    std::string bytes(sizeof(Elf64_Ehdr) + sizeof(Elf64_Phdr), '\0');
+    std::string headers(sizeof(Elf64_Shdr), '\0');
+    for (auto& [name, header, content] : sections) {
+        header.sh_name = names.size();
+        names.append(name).push_back('\0');
+        header.sh_addralign = header.sh_type == SHT_NOTE ? 4 : 8;
+        if (header.sh_type != SHT_NOBITS) {
+            header.sh_offset = bytes.size();
+            header.sh_size = content.size();
+        }
+        append_zero_padding(bytes.append(content));
+        append_field(headers, header);
+    }
+    const Elf64_Ehdr head{
+        .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+                    std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB, EV_CURRENT},
+        .e_type = ET_DYN,
+        .e_version = EV_CURRENT,
+        .e_phoff = sizeof(Elf64_Ehdr),
+        .e_shoff = bytes.size(),
+        .e_ehsize = sizeof(Elf64_Ehdr),
+        .e_phentsize = sizeof(Elf64_Phdr),
+        .e_phnum = 1,
+        .e_shentsize = sizeof(Elf64_Shdr),
+        .e_shnum = static_cast<uint16_t>(sections.size() + 1),
+        .e_shstrndx = static_cast<uint16_t>(sections.size())};
+    const Elf64_Phdr text{
+        .p_type = PT_LOAD, .p_flags = PF_R | PF_X, .p_memsz = sections[0].header.sh_size, .p_align = 8};
+    std::memcpy(bytes.data(), &head, sizeof head);
+    std::memcpy(bytes.data() + sizeof head, &text, sizeof text);
+    return bytes + headers;
+}
 
 /// Calls `read_item` as often as the next field says.
 template <typename ReadItem>
@@ -157,12 +143,15 @@ std::string SavedNames::encode_section() const {
 }
 
 std::string SavedNames::encode(std::string_view build_id) const {
+    // In the list of sections below, which counts from 1.
+    constexpr uint16_t text_index = 1;
+    constexpr uint32_t strings_index = 3;
     std::string table(sizeof(Elf64_Sym), '\0');
     std::string strings{'\0'};
     for (size_t index = 0; index < symbols_.size(); ++index) {
         append_field(table, Elf64_Sym{.st_name = static_cast<uint32_t>(strings.size()),
                                       .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
-                                      .st_shndx = SymbolsOnlyElf::text_index,
+                                      .st_shndx = text_index,
                                       .st_value = offset_of_symbol(index),
                                       .st_size = addresses_per_symbol});
         strings.append(symbols_[index].front().name).push_back('\0');
@@ -171,13 +160,18 @@ std::string SavedNames::encode(std::string_view build_id) const {
     append_field(note, Elf64_Nhdr{4, static_cast<uint32_t>(build_id.size()), NT_GNU_BUILD_ID});
     note.append("GNU", 4).append(build_id);
 
-    SymbolsOnlyElf elf{offset_of_symbol(symbols_.size())};
-    elf.add(".note.gnu.build-id", {.sh_type = SHT_NOTE}, note);
-    const uint32_t link = elf.add(".strtab", {.sh_type = SHT_STRTAB}, strings);
-    elf.add(".symtab",
-            {.sh_type = SHT_SYMTAB, .sh_link = link, .sh_info = 1, .sh_entsize = sizeof(Elf64_Sym)}, table);
-    elf.add(saved_names_section, {.sh_type = SHT_PROGBITS}, encode_section());
-    return elf.finish();
+    return symbols_only_elf({
+        {".text",
+         {.sh_type = SHT_NOBITS,
+          .sh_flags = SHF_ALLOC | SHF_EXECINSTR,
+          .sh_size = offset_of_symbol(symbols_.size())}},
+        {".note.gnu.build-id", {.sh_type = SHT_NOTE}, note},
+        {".strtab", {.sh_type = SHT_STRTAB}, strings},
+        {".symtab",
+         {.sh_type = SHT_SYMTAB, .sh_link = strings_index, .sh_info = 1, .sh_entsize = sizeof(Elf64_Sym)},
+         table},
+        {saved_names_section, {.sh_type = SHT_PROGBITS}, encode_section()},
+    });
 }
 
 std::optional<SavedNames> SavedNames::decode(const ElfFile& file, const std::string& path) {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "os/text.h"
 #include "profile/spelling.h"
@@ -16,11 +15,6 @@ constexpr std::string_view unknown_to_perf = "[unknown]";
 
 std::string_view last_path_part(std::string_view path) {
     return path.substr(path.rfind('/') + 1);
-}
-
-std::string_view without_deleted(std::string_view module) {
-    constexpr std::string_view deleted = " (deleted)";
-    return module.ends_with(deleted) ? module.substr(0, module.size() - deleted.size()) : module;
 }
 
 SymbolText with_plain_unknowns(SymbolText text) {

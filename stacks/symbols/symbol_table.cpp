@@ -1,43 +1,27 @@
 #include "stacks/symbols/symbol_table.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <cstdlib>
-#include <map>
-#include <memory>
+#include <boost/core/demangle.hpp>
+#include <charconv>
 #include <optional>
+#include <ranges>
 
 namespace perf_java {
 namespace {
 
 constexpr size_t symbols_in_a_block = 16;
 
-constexpr auto hex_digit_values = [] {
-    std::array<int8_t, 256> values{};
-    values.fill(-1);
-    for (int8_t digit = 0; digit < 16; ++digit) {
-        values["0123456789abcdef"[digit]] = values["0123456789ABCDEF"[digit]] = digit;
-    }
-    return values;
-}();
-
 /// Takes a number and the blanks after it from the front of `line`.
 std::optional<uint64_t> take_hex_field(std::string_view& line) {
     line.remove_prefix(line.starts_with("0x") ? 2 : 0);
     uint64_t value = 0;
-    size_t digits = 0;
-    for (; digits < line.size() && hex_digit_values[static_cast<uint8_t>(line[digits])] >= 0; ++digits) {
-        value = value << 4 | hex_digit_values[static_cast<uint8_t>(line[digits])];
-    }
-    size_t end = digits;
-    while (end < line.size() && (line[end] == ' ' || line[end] == '\t')) {
-        ++end;
-    }
-    line.remove_prefix(end);
-    return digits > 0 && end > digits ? std::optional{value} : std::nullopt;
+    const auto [digits_end, error] = std::from_chars(line.data(), line.data() + line.size(), value, 16);
+    line.remove_prefix(digits_end - line.data());
+    const size_t blanks =
+        std::ranges::find_if(line, [](char c) { return c != ' ' && c != '\t'; }) - line.begin();
+    line.remove_prefix(blanks);
+    return error == std::errc{} && blanks > 0 ? std::optional{value} : std::nullopt;
 }
 
 std::string_view take_symbol_line(std::string_view& text) {
@@ -52,26 +36,13 @@ void sort_by_start(std::vector<Symbol>& symbols) {
     }
 }
 
-/// Paints each symbol over those before it.
 std::vector<Symbol> without_overlaps(const std::vector<Symbol>& symbols) {
     std::map<uint64_t, Symbol> by_end;
     for (const Symbol& symbol : symbols) {
-        auto next = by_end.upper_bound(symbol.start);
-        if (next != by_end.end() && next->second.start < symbol.start) {
-            by_end.emplace(symbol.start, Symbol{next->second.start, symbol.start, next->second.name});
-        }
-        next = by_end.erase(next, by_end.upper_bound(symbol.end));
-        if (next != by_end.end()) {
-            next->second.start = std::max(next->second.start, symbol.end);
-        }
-        by_end.emplace_hint(next, symbol.end, symbol);
+        paint_over(by_end, symbol);
     }
-    std::vector<Symbol> painted;
-    painted.reserve(by_end.size());
-    for (const auto& [end, symbol] : by_end) {
-        painted.push_back(symbol);
-    }
-    return painted;
+    const auto painted = std::views::values(by_end);
+    return {painted.begin(), painted.end()};
 }
 
 /// The position of the bracket that matches the last character, or npos.
@@ -178,12 +149,11 @@ std::string native_name(std::string_view symbol) {
         return std::string{symbol};
     }
     const std::string mangled{symbol.substr(0, symbol.find_first_of(".@"))};
-    const std::unique_ptr<char, decltype(&std::free)> demangled{
-        abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free};
-    if (!demangled) {
+    const std::string demangled = boost::core::demangle(mangled.c_str());
+    if (demangled == mangled) {
         return std::string{symbol};
     }
-    std::string_view name = demangled.get();
+    std::string_view name = demangled;
     const size_t close = name.rfind(')');
     if (close != std::string_view::npos && name.find("::", close) == std::string_view::npos &&
         name.find('>', close) == std::string_view::npos) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <forward_list>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,6 +41,20 @@ private:
     SymbolTexts texts_;
     uint64_t first_key_ = 0;
 };
+
+/// Adds a range that is not empty to those in `by_end`, which do not overlap, and cuts away what it covers.
+template <typename Range>
+void paint_over(std::map<uint64_t, Range>& by_end, const Range& range) {
+    auto next = by_end.upper_bound(range.start);
+    if (next != by_end.end() && next->second.start < range.start) {
+        by_end.emplace(range.start, next->second).first->second.end = range.start;
+    }
+    next = by_end.erase(next, by_end.upper_bound(range.end));
+    if (next != by_end.end()) {
+        next->second.start = std::max(next->second.start, range.end);
+    }
+    by_end.emplace_hint(next, range.end, range);
+}
 
 /// Reads the lines `START SIZE NAME` of a JIT's map. Where they overlap, the later line counts.
 SymbolTable parse_jit_map(std::string text);

@@ -175,6 +175,11 @@ std::string_view without_symbol_version(std::string_view symbol) {
     return is_version ? symbol.substr(0, at) : symbol;
 }
 
+std::string_view without_deleted(std::string_view module) {
+    constexpr std::string_view deleted = " (deleted)";
+    return module.ends_with(deleted) ? module.substr(0, module.size() - deleted.size()) : module;
+}
+
 std::pair<std::string_view, uint32_t> split_source(std::string_view source) {
     const size_t colon = source.rfind(':');
     const std::optional<uint32_t> line =

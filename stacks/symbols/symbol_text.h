@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -36,6 +35,9 @@ size_t arguments_start(std::string_view symbol);
 
 /// `clock_gettime` for `clock_gettime@@GLIBC_2.17`. Any other `@`, as in `@plt` or `Cart@1b6d`, stays.
 std::string_view without_symbol_version(std::string_view symbol);
+
+/// Without the " (deleted)" that the kernel adds to the path of a file that has been removed.
+std::string_view without_deleted(std::string_view module);
 
 /// Splits "file.c:12". The line is 0 if there is none.
 std::pair<std::string_view, uint32_t> split_source(std::string_view source);

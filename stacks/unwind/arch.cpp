@@ -8,9 +8,14 @@
 
 namespace perf_java {
 
+template <typename Rules>
+static std::unique_ptr<unwind::Walker> make_walker(unwind::CodeMap& code) {
+    return std::make_unique<Rules>(code);
+}
+
 const Arch* native_arch() {
     static constexpr Arch all[] = {
-        {"x86_64", 24, x86::registers_from_perf, unwind::make_walker<x86::Walker>},
+        {"x86_64", 24, x86::registers_from_perf, make_walker<x86::Walker>},
     };
     static const Arch* const native = [] {
         utsname system{};

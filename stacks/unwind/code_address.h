@@ -20,9 +20,7 @@ struct CodeAddress {
     /// A byte of the instruction that was running.
     uint64_t for_lookup() const { return is_pc() ? value : value - 1; }
     /// For a table that holds both kinds. No code of a user lies in the upper half.
-    uint64_t key() const {
-        return value ^ uint64_t { kind } << 63;
-    }
+    uint64_t key() const { return value ^ static_cast<uint64_t>(kind) << 63; }
 };
 
 }  // namespace perf_java

@@ -14,15 +14,10 @@ using hotspot::Scope;
 using namespace std::chrono_literals;
 
 /// The answers keep copies of code alive, so they are dropped now and then.
-constexpr size_t most_answers = 100'000;
-constexpr auto longest_memory = 60s;
+constexpr size_t most_cached_addresses = 100'000;
+constexpr auto longest_cache_age = 60s;
 
-bool has_record_at(const CodeBlob& blob, uint64_t address) {
-    const hotspot::ScopeRecord* record = blob.scopes.record_from(address - blob.code_begin);
-    return record != nullptr && blob.code_begin + record->pc_offset == address;
-}
-
-/// Drops the rival where the code itself shows to which of the two a call returns.
+/// Two methods lay at a return address at about that time. If only one has a call there, that one ran.
 void settle_rivalry(hotspot::FoundBlob& found, uint64_t address) {
     if (!found.blob || !found.rival) {
         return;
@@ -34,6 +29,7 @@ void settle_rivalry(hotspot::FoundBlob& found, uint64_t address) {
     }
 }
 
+/// The codelets' names are from TemplateInterpreterGenerator::generate_all.
 AddressInfo info_in(const hotspot::FoundBlob& found, uint64_t address) {
     const CodeBlob& blob = *found.blob;
     const hotspot::BlobPart* part = blob.kind == BlobKind::interpreter ? blob.part_at(address) : nullptr;
@@ -53,9 +49,15 @@ AddressInfo info_in(const hotspot::FoundBlob& found, uint64_t address) {
 
 }  // namespace
 
+bool has_record_at(const CodeBlob& blob, uint64_t address) {
+    const hotspot::ScopeRecord* record = blob.scopes.record_from(address - blob.code_begin);
+    return record != nullptr && blob.code_begin + record->pc_offset == address;
+}
+
 void CodeMap::begin(std::chrono::nanoseconds time) {
     time_ = time;
-    if (storage_.size() + interpreted_.size() > most_answers || time - longest_memory > cleared_) {
+    if (storage_.size() + interpreted_.size() > most_cached_addresses ||
+        time - longest_cache_age > cleared_) {
         cleared_ = time;
         clear();
     }
@@ -148,8 +150,10 @@ void CodeMap::find_frames(AddressInfo& info, CodeAddress address) {
 }
 
 JvmFrameId CodeMap::interpreted(uint64_t method_address, uint64_t bytecode, bool is_saved) {
-    // JDK 8 turns the pointer into an index during a collection, and a native method may have none.
+    // JDK 8 turns the pointer into an index during a collection (frame::gc_prologue in runtime/frame.cpp),
+    // and a native method may have none.
     const bool is_index = bytecode <= UINT16_MAX;
+    // An index needs its method to be a key. User addresses leave the bits from 47 on free.
     Interpreted& known =
         interpreted_[(is_index ? method_address + (bytecode << 47) : bytecode) ^ uint64_t{is_saved} << 63];
     if (known.method_address == method_address && known.span.contains(time_)) {

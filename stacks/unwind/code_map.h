@@ -17,6 +17,8 @@
 
 namespace perf_java::unwind {
 
+bool has_record_at(const hotspot::CodeBlob& blob, uint64_t address);
+
 /// All that is known of one code address. The first fields are all that most steps of a walk touch.
 struct AddressInfo {
     hotspot::TimeSpan span;

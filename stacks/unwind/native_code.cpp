@@ -1,8 +1,11 @@
+// A library's file may be gone or out of reach, but its unwind tables are in the process's memory. libdw
+// reads only ELF files, so the tables are copied into a tiny one, and each of its rows is boiled down to a
+// NativeRule.
+
 #include "stacks/unwind/native_code.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +16,7 @@
 #include "os/clock.h"
 #include "os/fd.h"
 #include "os/mappings.h"
+#include "os/process_status.h"
 
 namespace perf_java::unwind {
 namespace {
@@ -126,30 +130,36 @@ NativeRule rule_of(Dwarf_Frame* frame, uint64_t address) {
 
 }  // namespace
 
-class ProcessLibraries::Library {
-public:
-    Library(Mapping code, std::vector<Mapping> parts) : code_{std::move(code)}, parts_{std::move(parts)} {}
-
-    const Mapping& code() const { return code_; }
+struct ProcessLibraries::Library {
+    Mapping code;
+    /// All mappings of its file.
+    std::vector<Mapping> parts;
+    bool is_loaded = false;
+    uint64_t bias = 0;
+    /// The address of .eh_frame_hdr.
+    uint64_t index = 0;
+    std::string image;
+    std::unique_ptr<Elf, int (*)(Elf*)> image_elf{nullptr, elf_end};
+    std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> tables{nullptr, dwarf_cfi_end};
 
     void load(const hotspot::Memory& memory) {
-        if (std::exchange(is_loaded_, true)) {
+        if (std::exchange(is_loaded, true)) {
             return;
         }
-        if (const std::optional<hotspot::LoadedElf> elf = hotspot::LoadedElf::read(memory, parts_)) {
-            bias_ = elf->bias;
-            image_ = frame_tables_image(memory, *elf);
-            index_ = image_.empty() ? 0 : bias_ + elf->segment(PT_GNU_EH_FRAME)->p_vaddr;
+        if (const std::optional<hotspot::LoadedElf> elf = hotspot::LoadedElf::read(memory, parts)) {
+            bias = elf->bias;
+            image = frame_tables_image(memory, *elf);
+            index = image.empty() ? 0 : bias + elf->segment(PT_GNU_EH_FRAME)->p_vaddr;
         }
-        if (!image_.empty()) {
-            elf_.reset(elf_memory(image_.data(), image_.size()));
-            tables_.reset(dwarf_getcfi_elf(elf_.get()));
+        if (!image.empty()) {
+            image_elf.reset(elf_memory(image.data(), image.size()));
+            tables.reset(dwarf_getcfi_elf(image_elf.get()));
         }
     }
 
     NativeRule rule_at(uint64_t address) const {
         Dwarf_Frame* frame = nullptr;
-        if (!tables_ || dwarf_cfi_addrframe(tables_.get(), address - bias_, &frame) != 0) {
+        if (!tables || dwarf_cfi_addrframe(tables.get(), address - bias, &frame) != 0) {
             return {};
         }
         const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owner{frame, std::free};
@@ -160,27 +170,15 @@ public:
     /// and from byte 12 on two offsets for each, of which the first is its start.
     uint64_t function_start(const hotspot::Memory& memory, uint64_t address) const {
         const auto start_of = [&](uint64_t entry) {
-            return index_ + memory.value<int32_t>(index_ + 12 + 8 * entry);
+            return index + memory.value<int32_t>(index + 12 + 8 * entry);
         };
         uint64_t low = 0;
-        for (uint64_t high = memory.value<uint32_t>(index_ + 8); high - low > 1;) {
+        for (uint64_t high = memory.value<uint32_t>(index + 8); high - low > 1;) {
             const uint64_t middle = (low + high) / 2;
             (start_of(middle) <= address ? low : high) = middle;
         }
         return start_of(low);
     }
-
-private:
-    Mapping code_;
-    /// All mappings of its file.
-    std::vector<Mapping> parts_;
-    bool is_loaded_ = false;
-    uint64_t bias_ = 0;
-    /// The address of .eh_frame_hdr.
-    uint64_t index_ = 0;
-    std::string image_;
-    std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
-    std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> tables_{nullptr, dwarf_cfi_end};
 };
 
 ProcessLibraries::ProcessLibraries(pid_t pid, const hotspot::Memory& memory) : pid_{pid}, memory_{memory} {
@@ -190,7 +188,7 @@ ProcessLibraries::ProcessLibraries(pid_t pid, const hotspot::Memory& memory) : p
     for (const auto& [end, library] : libraries_) {
         for (const char* name :
              {"/libjvm.so", "/libjli.so", "/libc.so", "/libc-", "/libpthread", "/bin/java"}) {
-            if (library->code().path.find(name) != std::string::npos) {
+            if (library->code.path.find(name) != std::string::npos) {
                 library->load(memory_);
             }
         }
@@ -201,8 +199,7 @@ ProcessLibraries::~ProcessLibraries() = default;
 
 void ProcessLibraries::read_mappings_again() {
     const std::chrono::nanoseconds start = monotonic_now();
-    const std::vector<Mapping> mappings =
-        parse_mappings(try_read_file(fmt::format("/proc/{}/maps", pid_)).value_or(""));
+    const std::vector<Mapping> mappings = parse_mappings(try_read_file(proc_path(pid_, "maps")).value_or(""));
     std::map<uint64_t, std::unique_ptr<Library>> libraries;
     const Mapping* first_part = nullptr;
     for (const Mapping& mapping : mappings) {
@@ -215,34 +212,31 @@ void ProcessLibraries::read_mappings_again() {
             continue;
         }
         std::unique_ptr<Library>& known = libraries_[mapping.end];
-        const bool is_known =
-            known && known->code().start == mapping.start && known->code().inode == mapping.inode;
-        if (is_known) {
-            libraries[mapping.end] = std::move(known);
-        } else if (first_part != nullptr && first_part->path == mapping.path) {
-            libraries[mapping.end] = std::make_unique<Library>(
-                mapping, hotspot::parts_of_file({first_part, mappings.data() + mappings.size()}));
-        } else {
-            libraries[mapping.end] = std::make_unique<Library>(mapping, std::vector<Mapping>{});
+        if (!known || known->code.start != mapping.start || known->code.inode != mapping.inode) {
+            known = std::make_unique<Library>(Library{mapping});
+            if (first_part != nullptr && first_part->path == mapping.path) {
+                known->parts = hotspot::parts_of_file({first_part, mappings.data() + mappings.size()});
+            }
         }
+        libraries[mapping.end] = std::move(known);
     }
     if (!libraries.empty()) {
         libraries_ = std::move(libraries);
     }
     // A guess at a return address can ask for this at any time, and the list may run to many thousand lines.
     mappings_read_ = monotonic_now();
-    pause_ = std::max<std::chrono::nanoseconds>(20ms, 100 * (mappings_read_ - start));
+    gap_between_reads_ = std::max<std::chrono::nanoseconds>(20ms, 100 * (mappings_read_ - start));
 }
 
 ProcessLibraries::Library* ProcessLibraries::library_at(uint64_t address) const {
     const auto found = libraries_.upper_bound(address);
-    return found != libraries_.end() && found->second->code().start <= address ? found->second.get()
-                                                                               : nullptr;
+    return found != libraries_.end() && found->second->code.start <= address ? found->second.get() : nullptr;
 }
 
 std::optional<NativeRule> ProcessLibraries::rule_at(uint64_t address) {
     Library* library = library_at(address);
-    if (monotonic_now() - mappings_read_ > (library == nullptr ? pause_ : pause_ + 10s)) {
+    if (monotonic_now() - mappings_read_ >
+        (library == nullptr ? gap_between_reads_ : gap_between_reads_ + 10s)) {
         read_mappings_again();
         library = library_at(address);
     }

@@ -60,7 +60,7 @@ public:
     hotspot::CodeBlob function_at(uint64_t address) override;
 
 private:
-    class Library;
+    struct Library;
 
     void read_mappings_again();
     Library* library_at(uint64_t address) const;
@@ -70,7 +70,7 @@ private:
     /// By the end of an executable mapping.
     std::map<uint64_t, std::unique_ptr<Library>> libraries_;
     std::chrono::nanoseconds mappings_read_{};
-    std::chrono::nanoseconds pause_{};
+    std::chrono::nanoseconds gap_between_reads_{};
 };
 
 }  // namespace perf_java::unwind

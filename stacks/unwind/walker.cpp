@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace perf_java::unwind {
-
 namespace {
 
 using hotspot::BlobKind;
@@ -72,7 +71,8 @@ void Walker::add_frames(const Cursor& frame, UnwoundStack& stack) {
     }
 }
 
-/// Whether this call of Java code is the thread's first, as frame::entry_frame_is_first asks.
+/// Whether this call of Java code is the thread's first: its JavaCallWrapper has no earlier Java frame's sp
+/// (JavaCallWrapper::is_first_frame in HotSpot's runtime/javaCalls.hpp).
 bool Walker::is_first_entry(const Cursor& frame) const {
     const uint64_t offset = code_map_.facts().earlier_sp_offset;
     const uint64_t earlier_sp = call_wrapper(frame) + offset;
@@ -107,7 +107,8 @@ Step Walker::follow(const Cursor& frame, const Cursor& candidate, Cursor& caller
         return Step::lost;
     }
     caller = {candidate.pc, candidate.sp, candidate.fp, code_map_.at_return(candidate.pc)};
-    // Deoptimisation has replaced the return address, and kept it in the frame (nmethod::get_original_pc).
+    // Deoptimisation has replaced the return address, and kept it in the frame (get_original_pc in
+    // HotSpot's code/nmethod.hpp).
     if (caller.code != nullptr && caller.code->is_deopt_handler) {
         const hotspot::CodeBlob& blob = *caller.code->blob;
         caller.pc = stack_.word(caller.sp + blob.original_pc_offset);

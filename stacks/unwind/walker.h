@@ -57,6 +57,13 @@ protected:
     Step follow(const Cursor& frame, const Cursor& candidate, Cursor& caller);
     /// The same if the frames above it confirm it.
     bool guess(const Cursor& frame, const Cursor& candidate, Cursor& caller);
+    /// The same for the first of several. One without a pc is passed over.
+    bool guess_any(const Cursor& frame, std::span<const Cursor> candidates, Cursor& caller) {
+        return std::ranges::any_of(
+            candidates, [&](const Cursor& one) { return one.pc != 0 && guess(frame, one, caller); });
+    }
+    /// How many of the instructions that a rule wants to follow it may.
+    int spend_steps(int wanted) { return (effort_left_ -= wanted / 100) > 0 ? wanted : 0; }
 
     CodeMap& code_map_;
     StackMemory stack_;
@@ -71,10 +78,5 @@ private:
     void add_frames(const Cursor& frame, UnwoundStack& stack);
     bool is_first_entry(const Cursor& frame) const;
 };
-
-template <typename Rules>
-std::unique_ptr<Walker> make_walker(CodeMap& code) {
-    return std::make_unique<Rules>(code);
-}
 
 }  // namespace perf_java::unwind

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "os/mappings.h"
+#include "os/regular_file.h"
 #include "os/text.h"
 #include "stacks/symbols/module_files.h"
 #include "tests/perf_data/reading.h"

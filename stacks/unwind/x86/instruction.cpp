@@ -288,7 +288,8 @@ bool ends_with_call(std::string_view code) {
 }
 
 uint64_t call_target(std::string_view code, uint64_t end_address) {
-    // mov r10, address; call r10
+    // mov r10, address; call r10. MacroAssembler::call in HotSpot's macroAssembler_x86.cpp emits it for far
+    // code.
     if (code.size() >= 13 && code.ends_with("\x41\xff\xd2") &&
         code.substr(code.size() - 13, 2) == "\x49\xba") {
         return hotspot::load<uint64_t>(code, code.size() - 11);

@@ -3,7 +3,8 @@
 // At a call, a compiled frame has the size that its blob states, and an interpreted one is linked through
 // rbp. Anywhere else the frame may be half built, or the code may have pushed registers. There the code is
 // run ahead to a place where the frame is known (see run_ahead.h), and if that fails the usual shapes are
-// tried as guesses. The shapes are those of frame::sender in HotSpot's cpu/x86/frame_x86.inline.hpp.
+// tried as guesses. The shapes are those of frame::sender_raw in frame_x86.inline.hpp. All the files that
+// are cited here are in HotSpot's cpu/x86/.
 
 #include "os/text.h"
 #include "stacks/unwind/x86/walker.h"
@@ -20,9 +21,11 @@ constexpr int steps_in_stub = 10'000;
 constexpr int steps_out_of_interpreter = 8;
 /// How far the interpreter's caller may have its sp above the return address: 255 arguments of two words.
 constexpr uint64_t longest_arguments = 4096;
+/// The most room for a method's locals, whose count has 16 bits.
+constexpr uint64_t longest_locals = 8 << 16;
 
-/// push rax (the return address); push rbp; mov rbp, rsp. See
-/// TemplateInterpreterGenerator::generate_fixed_frame.
+/// push rax (the return address); push rbp; mov rbp, rsp. TemplateInterpreterGenerator::generate_fixed_frame
+/// goes on to push r13, which has the caller's sp until then, and rbx, which has the Method*.
 constexpr std::string_view interpreter_prologue = "\x50\x55\x48\x8b\xec";
 
 }  // namespace
@@ -86,7 +89,8 @@ InterpreterPhase Walker::phase_of(const Cursor& frame) {
     if (!frame.is_interrupted()) {
         return InterpreterPhase::in_frame;
     }
-    // After its `leave`, a method pops the return address, restores the caller's sp and jumps.
+    // After its `leave`, a method pops the return address, restores the caller's sp and jumps
+    // (TemplateTable::_return in templateTable_x86.cpp).
     const std::optional<Machine>& jump = run_ahead(frame, steps_out_of_interpreter).after_indirect_jump;
     const unwind::AddressInfo* target =
         jump && !jump->has_left_frame ? code_map_.at_return(jump->pc) : nullptr;
@@ -125,9 +129,9 @@ Step Walker::from_interpreter(const Cursor& frame, Cursor& caller) {
             break;
     }
     // The return address is in rax while the locals are pushed. An entry that has called a stub has it
-    // further up.
+    // a few words further up.
     const auto try_return = [&](uint64_t pc, uint64_t slot) {
-        const bool has_sender_sp = sender_sp - frame.sp < longest_arguments + (8 << 16);
+        const bool has_sender_sp = sender_sp - frame.sp < longest_arguments + longest_locals;
         return guess(frame, {pc, has_sender_sp ? sender_sp : slot + 8, frame.fp}, caller);
     };
     if (try_return(stack_.word(frame.sp), frame.sp) ||
@@ -143,7 +147,7 @@ Step Walker::from_interpreter(const Cursor& frame, Cursor& caller) {
 }
 
 /// An adapter moves the return address about, and ends with it at sp. On the way to the interpreter, it
-/// leaves the caller's sp in r13.
+/// leaves the caller's sp in r13 (gen_c2i_adapter in sharedRuntime_x86_64.cpp).
 Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
     const Exits& exits = run_ahead(frame, steps_in_method);
     std::array<Cursor, 4> candidates{};
@@ -156,12 +160,11 @@ Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
     }
     candidates[2] = above(frame.sp, frame.fp);
     candidates[3] = {frame.is_interrupted() ? registers_[rax] : 0, frame.sp, frame.fp};
-    for (const Cursor& candidate : candidates) {
-        if (guess(frame, candidate, caller)) {
-            return Step::found;
-        }
+    if (guess_any(frame, candidates, caller)) {
+        return Step::found;
     }
-    // It has saved all registers to have the call site patched, and the return address is just above them.
+    // patch_callers_callsite has saved all registers. One of them, r13, points just above them, at the return
+    // address.
     constexpr uint64_t longest_register_area = 4096;
     for (uint64_t slot = frame.sp; !frame.is_interrupted() && slot < frame.sp + longest_register_area;
          slot += 8) {
@@ -193,15 +196,14 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
     }
     if (const std::optional<Machine>& jump = exits.after_indirect_jump) {
         candidates[2] = returning(*jump);
-        // On the way to an exception handler, the return address has been popped into rdx.
+        // On the way to an exception handler, the return address has been popped into rdx
+        // (generate_forward_exception in stubGenerator_x86_64.cpp).
         candidates[3] = {jump->registers[rdx], jump->sp(), jump->fp()};
     }
     candidates[4] = frame.is_interrupted() ? above(frame.sp, frame.fp) : Cursor{};
     candidates[5] = frame.is_interrupted() ? whole : Cursor{};
-    for (const Cursor& candidate : candidates) {
-        if (candidate.pc != 0 && guess(frame, candidate, caller)) {
-            return Step::found;
-        }
+    if (guess_any(frame, candidates, caller)) {
+        return Step::found;
     }
 
     // Look for the call that leads into this blob. Up to rbp is far enough if the stub has set it.
@@ -221,7 +223,8 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
     return Step::lost;
 }
 
-/// The frame below has the rbp of Continuation.enterSpecial, whose caller is on the carrier's stack.
+/// A virtual thread's oldest frame has saved the rbp of Continuation.enterSpecial, whose caller is on the
+/// carrier's stack (gen_continuation_enter in sharedRuntime_x86_64.cpp).
 Step Walker::from_barrier(const Cursor& frame, Cursor& caller) {
     constexpr uint64_t longest_entry = 512;
     if (guess(frame, by_fp(frame.fp), caller)) {
@@ -248,7 +251,8 @@ std::optional<JvmFrameId> Walker::interpreted_frame(const Cursor& frame) {
     }
     const uint64_t bytecode_slot = frame.fp - 8 * code_map_.facts().bytecode_slot;
     uint64_t bytecode = bytecode_slot >= frame.sp ? stack_.word(bytecode_slot) : 0;
-    // The slot is only as new as the last call. r13 is the pointer itself, except around calls.
+    // The slot is only as new as the last call. r13 is the pointer itself, except around calls, so it
+    // counts if it is within a method's length of the slot's.
     if (frame.is_interrupted() && bytecode != 0 &&
         registers_[r13] - bytecode + UINT16_MAX <= 2 * UINT16_MAX) {
         bytecode = registers_[r13];

@@ -5,12 +5,9 @@
 #include "stacks/unwind/x86/walker.h"
 
 namespace perf_java::x86 {
-namespace {
 
 using hotspot::BlobKind;
 using unwind::NativeRule;
-
-}  // namespace
 
 std::optional<Registers> registers_from_perf(uint64_t mask, std::span<const uint64_t> values) {
     // The order of asm/perf_regs.h: ax bx cx dx si di bp sp ip flags, six segment registers, r8 to r15.
@@ -56,8 +53,7 @@ const Exits& Walker::run_ahead(const Cursor& frame, int most_steps) {
     }
     start.registers[rsp] = frame.sp;
     start.registers[rbp] = frame.fp;
-    effort_left_ -= most_steps / 100;
-    return run_.run(*frame.code->blob, stack_, start, effort_left_ > 0 ? most_steps : 0);
+    return run_.run(*frame.code->blob, stack_, start, spend_steps(most_steps));
 }
 
 Cursor Walker::returning(const Machine& machine) const {
@@ -101,10 +97,9 @@ Step Walker::from_native_without_fp(const Cursor& frame, Cursor& caller) {
     const hotspot::CodeBlob function = code_map_.native_function_at(frame.pc - 1);
     Machine start{.pc = function.code_begin};
     start.registers[rsp] = frame.sp;
-    effort_left_ -= most_steps / 100;
-    const std::optional<Machine> there =
-        run_.run_to(function, start, frame.pc, effort_left_ > 0 ? most_steps : 0);
-    const uint64_t distance = there ? there->fp() - there->sp() : page_bytes;
+    const Exits& exits = run_.run(function, {}, start, spend_steps(most_steps), frame.pc);
+    const bool is_known = exits.at_goal && !exits.may_have_lost_sp;
+    const uint64_t distance = is_known ? exits.at_goal->fp() - exits.at_goal->sp() : page_bytes;
     return distance < page_bytes && guess(frame, by_fp(frame.sp + distance), caller) ? Step::found
                                                                                      : Step::lost;
 }
@@ -143,6 +138,7 @@ Step Walker::from_bare_native(const Cursor& frame, Cursor& caller) {
         if (info == nullptr || info->is_native()) {
             continue;
         }
+        // A compiled JNI wrapper keeps a frame pointer (SharedRuntime::generate_native_wrapper).
         if (info->kind == BlobKind::native_method &&
             guess(frame, above(slot, slot + info->frame_bytes - 8), caller)) {
             return Step::found;

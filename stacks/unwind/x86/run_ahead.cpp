@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "stacks/unwind/code_map.h"
+
 namespace perf_java::x86 {
 namespace {
 
@@ -11,42 +13,26 @@ constexpr size_t most_writes = 512;
 
 }  // namespace
 
-void RunAhead::begin(const unwind::StackMemory& stack, const Machine& start) {
+const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackMemory& stack,
+                           const Machine& start, int most_steps, uint64_t goal) {
     stack_ = stack;
     exits_.at_return = exits_.at_recorded_call = exits_.after_prologue = exits_.after_indirect_jump =
-        exits_.after_tail_jump = std::nullopt;
-    may_have_lost_sp_ = false;
+        exits_.after_tail_jump = exits_.at_goal = std::nullopt;
+    exits_.may_have_lost_sp = false;
     writes_.clear();
     visited_.clear();
     branches_.assign(1, start);
-}
-
-const Exits& RunAhead::run(const hotspot::CodeBlob& blob, const unwind::StackMemory& stack,
-                           const Machine& start, int most_steps) {
-    begin(stack, start);
-    while (!branches_.empty() && !exits_.at_return && !exits_.at_recorded_call && most_steps > 0) {
-        Machine machine = branches_.back();
-        branches_.pop_back();
-        while (most_steps-- > 0 && step(blob, machine)) {
-        }
-    }
-    return exits_;
-}
-
-std::optional<Machine> RunAhead::run_to(const hotspot::CodeBlob& blob, const Machine& start, uint64_t goal,
-                                        int most_steps) {
-    begin({}, start);
-    std::optional<Machine> at_goal;
-    while (!branches_.empty() && most_steps > 0) {
+    while (!branches_.empty() && most_steps > 0 &&
+           (goal != 0 || !(exits_.at_return || exits_.at_recorded_call))) {
         Machine machine = branches_.back();
         branches_.pop_back();
         do {
-            if (machine.pc == goal && !at_goal) {
-                at_goal = machine;
+            if (machine.pc == goal && !exits_.at_goal) {
+                exits_.at_goal = machine;
             }
         } while (most_steps-- > 0 && step(blob, machine));
     }
-    return may_have_lost_sp_ ? std::nullopt : at_goal;
+    return exits_;
 }
 
 uint64_t RunAhead::word(const Machine& machine, uint64_t address) const {
@@ -88,19 +74,17 @@ bool RunAhead::step(const hotspot::CodeBlob& blob, Machine& machine) {
         case Operation::other:
             return true;
         case Operation::stop:
-            may_have_lost_sp_ = true;
+            exits_.may_have_lost_sp = true;
             return false;
         case Operation::ret:
             exits_.at_return = machine;
             return false;
         case Operation::call:
-        case Operation::indirect_call: {
-            const hotspot::ScopeRecord* record = blob.scopes.record_from(machine.pc - blob.code_begin);
-            if (record != nullptr && blob.code_begin + record->pc_offset == machine.pc) {
+        case Operation::indirect_call:
+            if (unwind::has_record_at(blob, machine.pc)) {
                 exits_.at_recorded_call = machine;
             }
             return !exits_.at_recorded_call;
-        }
         case Operation::branch:
             if (!is_first_visit(machine.pc)) {
                 return false;
@@ -152,7 +136,7 @@ void RunAhead::move_data(const Instruction& instruction, Machine& machine) {
             registers[instruction.reg] = address;
             break;
         case Operation::mask:
-            may_have_lost_sp_ |= instruction.reg == rsp;
+            exits_.may_have_lost_sp |= instruction.reg == rsp;
             registers[instruction.reg] &= instruction.value;
             break;
         case Operation::load:

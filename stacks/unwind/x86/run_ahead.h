@@ -37,6 +37,9 @@ struct Exits {
     std::optional<Machine> after_indirect_jump;
     /// After a jump out of the blob.
     std::optional<Machine> after_tail_jump;
+    std::optional<Machine> at_goal;
+    /// Some path aligns the stack, or moves it by an amount that is not known, as alloca does.
+    bool may_have_lost_sp = false;
 };
 
 /// Finds a frame by running the code ahead, on paper.
@@ -57,14 +60,10 @@ struct Exits {
 /// way leads nowhere. Calls are taken to return. No rule here depends on a JDK, a compiler or a collector.
 class RunAhead {
 public:
-    /// Follows `most_steps` instructions at most. The result lasts until the next run.
+    /// Follows `most_steps` instructions at most. With a `goal` it follows every path, and no exit ends it.
+    /// The result lasts until the next run.
     const Exits& run(const hotspot::CodeBlob& blob, const unwind::StackMemory& stack, const Machine& start,
-                     int most_steps);
-
-    /// The machine at `goal`, by the first path from `start` that leads there. Nothing if any path aligns the
-    /// stack or moves it by an amount that is not known, as alloca does.
-    std::optional<Machine> run_to(const hotspot::CodeBlob& blob, const Machine& start, uint64_t goal,
-                                  int most_steps);
+                     int most_steps, uint64_t goal = 0);
 
     /// The stack as it is at `machine`, which comes from the last run.
     uint64_t word(const Machine& machine, uint64_t address) const;
@@ -76,7 +75,6 @@ private:
         int32_t previous;
     };
 
-    void begin(const unwind::StackMemory& stack, const Machine& start);
     /// False at the end of a path.
     bool step(const hotspot::CodeBlob& blob, Machine& machine);
     void move_data(const Instruction& instruction, Machine& machine);
@@ -85,7 +83,6 @@ private:
 
     unwind::StackMemory stack_;
     Exits exits_;
-    bool may_have_lost_sp_ = false;
     std::vector<Write> writes_;
     std::vector<Machine> branches_;
     std::vector<uint64_t> visited_;
