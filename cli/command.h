@@ -3,6 +3,7 @@
 #include <map>
 #include <string_view>
 
+#include "os/error.h"
 #include "os/flags.h"
 
 namespace perf_java {
@@ -24,5 +25,21 @@ public:
     const std::string_view summary;
     const Body body;
 };
+
+/// Ends the command with success.
+struct HelpWasShown {};
+
+/// Sets the flags' targets, and gives the other arguments. Throws UsageError, or HelpWasShown after `--help`.
+inline std::vector<std::string> parse_flags(Flags& flags, Arguments arguments) {
+    const std::optional<std::vector<std::string>> others = flags.parse(arguments);
+    return others ? *others : throw HelpWasShown{};
+}
+
+inline std::string only_jvm_name(const std::vector<std::string>& arguments) {
+    if (arguments.size() != 1) {
+        throw UsageError{"Name one JVM, by its pid, main class or jar", "`perf-java list` shows the JVMs."};
+    }
+    return arguments.front();
+}
 
 }  // namespace perf_java

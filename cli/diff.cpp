@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 
 #include "cli/command.h"
@@ -40,12 +39,9 @@ int diff(Arguments arguments) {
         .add("limit", "ROWS", options.limit, "The most rows in a table; 0 for all.")
         .add("event,e", "EVENT", events, "Compare this event of the recordings, not the first.");
     FilterFlags filter_flags{flags};
-    const std::optional<std::vector<std::string>> paths = flags.parse(arguments);
-    if (!paths) {
-        return 0;
-    }
-    if (paths->size() != 2 || options.limit.value_or(0) < 0) {
-        throw UsageError{paths->size() != 2 ? "diff needs two files" : "--limit is negative",
+    const std::vector<std::string> paths = parse_flags(flags, arguments);
+    if (paths.size() != 2 || options.limit.value_or(0) < 0) {
+        throw UsageError{paths.size() != 2 ? "diff needs two files" : "--limit is negative",
                          "Usage: perf-java diff [flags] BEFORE AFTER"};
     }
     options.normalize = !is_absolute;
@@ -59,13 +55,13 @@ int diff(Arguments arguments) {
                              "Write .txt, .svg, .html or .folded."};
         }
     }
-    check_inputs_are_kept(*paths, outputs);
+    check_inputs_are_kept(paths, outputs);
 
     const Filter& filter = filter_flags.filter();
     read_options.detail = filter.detail();
 
-    const NamedProfile before = read_side(paths->front(), read_options, filter);
-    const NamedProfile after = read_side(paths->back(), read_options, filter);
+    const NamedProfile before = read_side(paths.front(), read_options, filter);
+    const NamedProfile after = read_side(paths.back(), read_options, filter);
     check_same_unit(before, after, "compare");
     spell(before.profile, filter.spelling, &after.profile);
     spell(after.profile, filter.spelling, &before.profile);

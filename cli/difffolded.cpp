@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <re2/re2.h>
 
 #include "cli/command.h"
 #include "cli/script_flags.h"
@@ -9,14 +9,10 @@
 namespace perf_java {
 namespace {
 
-std::string with_masked_addresses(std::string_view name) {
-    std::string masked;
-    for (size_t start = name.find("0x"); start != std::string_view::npos; start = name.find("0x")) {
-        const size_t end = std::min(name.find_first_not_of("0123456789abcdefABCDEF", start + 2), name.size());
-        masked.append(name.substr(0, start + 2)).append(end > start + 2 ? "..." : "");
-        name.remove_prefix(end);
-    }
-    return masked.append(name);
+std::string with_masked_addresses(std::string name) {
+    static const RE2 address{"0x[0-9a-fA-F]+", RE2::Latin1};
+    RE2::GlobalReplace(&name, address, "0x...");
+    return name;
 }
 
 int difffolded(Arguments arguments) {
@@ -28,21 +24,18 @@ int difffolded(Arguments arguments) {
         "`perf-java flamegraph` draws them."};
     flags.add("normalize,n", normalize, "Scale the first file's counts to the second's total.")
         .add("strip-hex,s", masks_addresses, "Turn each hex address into 0x...");
-    const std::optional<std::vector<std::string>> paths = flags.parse(arguments);
-    if (!paths) {
-        return 0;
-    }
-    if (paths->size() != 2) {
+    const std::vector<std::string> paths = parse_flags(flags, arguments);
+    if (paths.size() != 2) {
         throw UsageError{"difffolded needs two files", "Usage: perf-java difffolded [-n] [-s] BEFORE AFTER"};
     }
     const ReadOptions options{.script = ScriptStyle{}};
-    const NamedProfile before{paths->front(), read_and_warn({paths->front()}, options)};
-    const NamedProfile after{paths->back(), read_and_warn({paths->back()}, options)};
+    const NamedProfile before{paths.front(), read_and_warn({paths.front()}, options)};
+    const NamedProfile after{paths.back(), read_and_warn({paths.back()}, options)};
     check_same_unit(before, after, "compare");
 
     Profile both = compared(before.profile, after.profile, normalize);
     for (FrameId id = 0; masks_addresses && id < both.frames().size(); ++id) {
-        both.rename(id, with_masked_addresses(both.name(id)));
+        both.rename(id, with_masked_addresses(std::string{both.name(id)}));
     }
     OutputFile output{"-"};
     write_folded(both, {.has_baseline = true}, output);

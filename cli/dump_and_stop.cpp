@@ -20,11 +20,7 @@ int collect_recording(Arguments arguments, const std::string& request, const std
         fmt::format("perf-java {} PID [-o FILE]... [flags]\n\n{}\nThe default output is profile-PID.html.",
                     request, description)};
     OutputFlags outputs{flags};
-    const auto names = flags.parse(arguments);
-    if (!names) {
-        return 0;
-    }
-    const auto background = BackgroundRecording::of(only_jvm_name(*names));
+    const auto background = BackgroundRecording::of(only_jvm_name(parse_flags(flags, arguments)));
     outputs.prepare(fmt::format("profile-{}.html", background.pid()));
     std::vector<std::string> paths;
     for (const Output& output : outputs.outputs()) {
@@ -50,24 +46,22 @@ int collect_recording(Arguments arguments, const std::string& request, const std
         background.remove_files();
     }
     print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(profile)));
-    return std::ranges::any_of(profile.info.warnings,
-                               [](const std::string& line) { return line.starts_with(cut_short_warning); })
-               ? 1
-               : 0;
+    const auto is_cut_short = [](const std::string& line) { return line.starts_with(cut_short_warning); };
+    return std::ranges::any_of(profile.info.warnings, is_cut_short) ? 1 : 0;
 }
 
-const Command dump_entry{"dump", "Write a background recording so far", [](Arguments arguments) {
-                             return collect_recording(
-                                 arguments, "dump",
-                                 "Writes all that `start` has recorded so far, and lets it go on.");
-                         }};
+int dump(Arguments arguments) {
+    return collect_recording(arguments, "dump",
+                             "Writes all that `start` has recorded so far, and lets it go on.");
+}
 
-const Command stop_entry{
-    "stop", "End a background recording and write it", [](Arguments arguments) {
-        return collect_recording(
-            arguments, "stop",
-            "Ends the recording that `start` began, and writes it. The JVM may have exited.");
-    }};
+int stop(Arguments arguments) {
+    return collect_recording(
+        arguments, "stop", "Ends the recording that `start` began, and writes it. The JVM may have exited.");
+}
+
+const Command dump_entry{"dump", "Write a background recording so far", dump};
+const Command stop_entry{"stop", "End a background recording and write it", stop};
 
 }  // namespace
 }  // namespace perf_java

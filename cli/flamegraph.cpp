@@ -112,10 +112,7 @@ int flamegraph(Arguments arguments) {
     FlameFlags given;
     SvgOptions svg;
     add_flame_flags(flags, given, svg);
-    const std::optional<std::vector<std::string>> paths = parse_script_flags(flags, arguments);
-    if (!paths) {
-        return 0;
-    }
+    const std::vector<std::string> paths = parse_script_flags(flags, arguments);
     apply_flame_flags(given, svg);
     std::map<std::string, std::string> kept_colours;
     if (given.keeps_palette) {
@@ -124,11 +121,11 @@ int flamegraph(Arguments arguments) {
     }
 
     const Profile profile =
-        read_and_warn(*paths, {.detail = svg.tree.keep_order ? Detail::order : Detail::totals,
-                               .script = ScriptStyle{.mark_kernel = true, .mark_jit = true},
-                               .counts = !given.differential           ? FoldedCounts::either
-                                         : given.differential == "yes" ? FoldedCounts::two
-                                                                       : FoldedCounts::one});
+        read_and_warn(paths, {.detail = svg.tree.keep_order ? Detail::order : Detail::totals,
+                              .script = ScriptStyle{.mark_kernel = true, .mark_jit = true},
+                              .counts = !given.differential           ? FoldedCounts::either
+                                        : given.differential == "yes" ? FoldedCounts::two
+                                                                      : FoldedCounts::one});
     const Metric& metric = profile.metrics()[0];
     svg.tree.has_baseline = profile.metrics().size() == 2 && profile.metrics()[1].name == "before";
     svg.count_name = svg.count_name.value_or(metric.unit);

@@ -18,18 +18,14 @@ struct ListedJvm {
     std::optional<Error> obstacle;
 };
 
-std::string attach_answer(const ListedJvm& listed) {
-    return listed.obstacle ? "no" : listed.jvm.flags.dynamic_agent_loading == false ? "no agents" : "yes";
-}
-
 void print_jvm_table(const std::vector<ListedJvm>& jvms) {
     using Row = std::array<std::string, 6>;
     const auto cell = [](const std::string& text) { return text.empty() ? "-" : printable(text); };
     std::vector<Row> rows{{"PID", "USER", "JDK", "CONTAINER", "ATTACH", "MAIN"}};
-    for (const ListedJvm& listed : jvms) {
-        const Jvm& jvm = listed.jvm;
+    for (const auto& [jvm, obstacle] : jvms) {
+        const char* attach = obstacle ? "no" : jvm.flags.dynamic_agent_loading == false ? "no agents" : "yes";
         rows.push_back({std::to_string(jvm.pid), cell(user_name(jvm.uid)), cell(jvm.release),
-                        cell(jvm.container), attach_answer(listed), cell(jvm.main_class)});
+                        cell(jvm.container), attach, cell(jvm.main_class)});
     }
     std::array<size_t, 5> widths{};
     for (const Row& row : rows) {
@@ -76,15 +72,10 @@ void print_jvms_as_json(const std::vector<ListedJvm>& jvms) {
 
 int list_jvms(Arguments arguments) {
     bool as_json = false;
-    const auto others =
-        Flags{"perf-java list [--json]\n\nLists the JVMs that you may profile. Signals and loads nothing."}
-            .add("json", as_json, "Print a JSON array.")
-            .parse(arguments);
-    if (!others) {
-        return 0;
-    }
-    if (!others->empty()) {
-        throw UsageError{fmt::format("list cannot take '{}'", others->front()),
+    Flags flags{"perf-java list [--json]\n\nLists the JVMs that you may profile. Signals and loads nothing."};
+    flags.add("json", as_json, "Print a JSON array.");
+    if (const std::vector<std::string> others = parse_flags(flags, arguments); !others.empty()) {
+        throw UsageError{fmt::format("list cannot take '{}'", others.front()),
                          "Usage: perf-java list [--json]"};
     }
     std::vector<ListedJvm> jvms;

@@ -33,7 +33,11 @@ int run_command(Arguments arguments) {
     if (found == Command::all().end()) {
         throw UsageError{fmt::format("There is no command '{}'", name), see_help};
     }
-    return found->second->body(arguments.subspan(1));
+    try {
+        return found->second->body(arguments.subspan(1));
+    } catch (const HelpWasShown&) {
+        return 0;
+    }
 }
 
 }  // namespace

@@ -137,9 +137,7 @@ Detail OutputFlags::detail() const {
 }
 
 void OutputFlags::write(const Profile& profile) const {
-    for (const std::string& warning : profile.info.warnings) {
-        print_warning(warning);
-    }
+    std::ranges::for_each(profile.info.warnings, print_warning);
     const std::optional<Profile> narrowed = filtered(profile, filter());
     spell(profile, filter().spelling);
     for (const Output& output : outputs_) {

@@ -98,21 +98,18 @@ int record(Arguments arguments) {
     RecordFlags record_flags{flags};
     RecordOutputs outputs{flags};
     const auto dashes = std::ranges::find(arguments, "--");
-    const auto names = flags.parse({arguments.begin(), dashes});
-    if (!names) {
-        return 0;
-    }
+    const std::vector<std::string> names = parse_flags(flags, {arguments.begin(), dashes});
     const std::vector<std::string> command{dashes == arguments.end() ? dashes : dashes + 1, arguments.end()};
-    if (names->size() + (all ? 1 : 0) + (command.empty() ? 0 : 1) != 1) {
+    if (names.size() + (all ? 1 : 0) + (command.empty() ? 0 : 1) != 1) {
         throw UsageError{"Say what to record: one PID, --all, or a command after --",
                          "`perf-java list` shows the JVMs."};
     }
     const RecordJob job{record_flags.options(), record_flags.duration(), outputs};
-    outputs.prepare(names->empty() ? "profile" : "profile-%p", all, job.options.map_options);
+    outputs.prepare(names.empty() ? "profile" : "profile-%p", all, job.options.map_options);
     if (all) {
         return record_all_jvms(job);
     }
-    return command.empty() ? record_one_jvm(job, names->front()) : record_command(job, command);
+    return command.empty() ? record_one_jvm(job, names.front()) : record_command(job, command);
 }
 
 const Command record_entry{"record", "Record a JVM, every JVM or a command, and write the profile", record};

@@ -72,8 +72,7 @@ RecordFlags::RecordFlags(Flags& flags) {
              "For alloc: the mean distance between samples (512k, or more in a flood).")
         .add("live", options_.live,
              "For alloc: keep only the objects that survive. This forces one full collection, and so one "
-             "pause, "
-             "at the end.")
+             "pause, at the end.")
         .add("map-options", "LIST", map_options_, "Spell Java frames as a map with these options does.")
         .add("perf-flag", "WORD", options_.perf_arguments, "Pass one word to `perf record`. Repeatable.");
 }

@@ -12,24 +12,14 @@
 #include "os/text.h"
 #include "profile/merge.h"
 #include "profile/units.h"
-#include "record/output_pattern.h"
 
 namespace perf_java {
 namespace {
 
-bool is_stream(const Output& output) {
-    return is_stream_path(output.path);
-}
-
 /// Adds to `failure` where the samples that it would have cost now are.
 Error after_keeping(const Profile& profile, pid_t pid, const Error& failure) {
     const std::string path = expand_pattern("/tmp/perf-java-%p-%t.pb.gz", pid, std::time(nullptr));
-    try {
-        spell(profile, {.raw = true});
-        OutputFile file{path, 0600};
-        write_pprof(profile, {}, file);
-        file.commit();
-    } catch (const Error&) {
+    if (failure_of([&] { keep_for_report(profile, std::nullopt, path); })) {
         return failure;
     }
     return Error{failure.what(),
@@ -38,6 +28,15 @@ Error after_keeping(const Profile& profile, pid_t pid, const Error& failure) {
 }
 
 }  // namespace
+
+void keep_for_report(const Profile& profile, const std::optional<MapOptions>& map, const std::string& path) {
+    const Filter filter{.spelling = {.raw = true, .map = map}};
+    const std::optional<Profile> narrowed = filtered(profile, filter);
+    spell(profile, filter.spelling);
+    OutputFile file{path, 0600};
+    write_pprof(narrowed ? *narrowed : profile, {}, file);
+    file.commit();
+}
 
 std::string describe_progress(const Profile& profile) {
     // What is still in use shows only after a collection.
@@ -115,15 +114,16 @@ void RecordOutputs::check_patterns() const {
     }
     for (const Output& output : outputs_) {
         const bool is_data = output.is_perf_data();
-        if (is_data && (every_ || is_stream(output))) {
+        if (is_data && (every_ || is_stream_path(output.path))) {
             throw UsageError{"A perf.data is one file for the whole recording, with its symbols beside it",
                              "Give it a file's name and leave out --every, or write .pb.gz."};
         }
-        if (every_ && !is_stream(output) && !pattern_has_time(output.path)) {
+        if (every_ && !is_stream_path(output.path) && !pattern_has_time(output.path)) {
             throw UsageError{fmt::format("Each period would replace {}", output.path),
                              "Put %t in the name, as in -o 'DIR/%p-%t.pb.gz'."};
         }
-        if (has_many_jvms_ && (every_ || is_data) && !is_stream(output) && !pattern_has_pid(output.path)) {
+        if (has_many_jvms_ && (every_ || is_data) && !is_stream_path(output.path) &&
+            !pattern_has_pid(output.path)) {
             throw UsageError{fmt::format("Each JVM would replace {}", output.path),
                              "Put %p in the name, as in -o 'DIR/%p-%t.pb.gz'."};
         }
@@ -132,7 +132,6 @@ void RecordOutputs::check_patterns() const {
 
 RecordOptions RecordOutputs::fitted(RecordOptions options, const Jvm& jvm, const Schedule& schedule) const {
     options.detail = flags_.detail();
-
     const auto data = std::ranges::find_if(outputs_, &Output::is_perf_data);
     if (data != outputs_.end()) {
         if (options.is_agent_event()) {
@@ -148,7 +147,7 @@ bool RecordOutputs::is_shared(const Output& output) const {
     return has_many_jvms_ && !every_ && !pattern_has_pid(output.path);
 }
 
-/// Without a JVM, to the outputs that all JVMs share.
+/// Writes a JVM's own outputs or, if `jvm` is null, those that all JVMs share.
 void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
     const bool shared = jvm == nullptr;
     const Profile& profile = delivery.profile;
@@ -167,7 +166,7 @@ void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
             write_profile(narrowed ? *narrowed : profile, output, flags_.write_options());
         }
         paths.push_back(output.path == "-" ? "the standard output" : output.path);
-        if (retention_ && !is_stream(output)) {
+        if (retention_ && !is_stream_path(output.path)) {
             for (const std::string& old : retention_->add(delivery.period, output.path)) {
                 unlink(old.c_str());
             }
@@ -193,7 +192,8 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
             print_warning(warning);
         }
     }
-    if (std::ranges::any_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
+    const auto shares = std::bind_front(&RecordOutputs::is_shared, this);
+    if (std::ranges::any_of(outputs_, shares)) {
         combine(shared_, profile);
     }
     if (profile.total() == 0) {
@@ -210,10 +210,8 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
         return;
     }
     has_samples_ = true;
-
     try {
-        if (pusher_ ||
-            !std::ranges::all_of(outputs_, [&](const Output& output) { return is_shared(output); })) {
+        if (pusher_ || !std::ranges::all_of(outputs_, shares)) {
             write(delivery, &jvm);
         }
     } catch (const Error& error) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -9,9 +8,9 @@
 #include "attach/find/jvm.h"
 #include "cli/output_flags.h"
 #include "os/error.h"
+#include "record/output_names.h"
 #include "record/push.h"
-#include "record/record_loop.h"
-#include "record/retention.h"
+#include "record/recorder.h"
 
 namespace perf_java {
 
@@ -69,6 +68,9 @@ private:
     bool has_samples_ = false;
     bool has_failed_ = false;
 };
+
+/// Writes pprof that only the caller can read. The names stay raw, so that a later command can choose.
+void keep_for_report(const Profile& profile, const std::optional<MapOptions>& map, const std::string& path);
 
 /// The amount in a recording that is still running, such as "1,485 samples".
 std::string describe_progress(const Profile& profile);

@@ -19,20 +19,17 @@ int report(Arguments arguments) {
     std::vector<std::string> events;
     flags.add("event,e", "EVENT", events, "Report this event of a recording, not the first.")
         .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
-    const std::optional<std::vector<std::string>> paths = flags.parse(arguments);
-    if (!paths) {
-        return 0;
-    }
+    const std::vector<std::string> paths = parse_flags(flags, arguments);
     options.event = only_event(events).value_or("");
     outputs.prepare();
     if (std::ranges::count_if(outputs.outputs(), &Output::is_perf_data) > 0) {
         throw UsageError{"Only `perf-java record` can write a perf.data",
                          "To keep a profile, write a .pb.gz."};
     }
-    check_inputs_are_kept(*paths, outputs.outputs());
+    check_inputs_are_kept(paths, outputs.outputs());
     options.detail = outputs.detail();
 
-    outputs.write(read_profiles(*paths, options));
+    outputs.write(read_profiles(paths, options));
     return 0;
 }
 

@@ -52,14 +52,11 @@ int stackcollapse(Arguments arguments) {
         .add("event-filter", "EVENT", options.event, "Keep this event, not the first.")
         .add("samples", counts_samples, "Count samples, not their periods.")
         .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
-    const std::optional<std::vector<std::string>> paths = parse_script_flags(flags, arguments);
-    if (!paths) {
-        return 0;
-    }
+    const std::vector<std::string> paths = parse_script_flags(flags, arguments);
     style.mark_kernel |= marks_all;
     style.mark_jit |= marks_all;
 
-    const Profile profile = read_and_warn(*paths, options);
+    const Profile profile = read_and_warn(paths, options);
 
     OutputFile output{"-"};
     write_folded(

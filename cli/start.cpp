@@ -5,9 +5,7 @@
 #include "cli/command.h"
 #include "cli/record_flags.h"
 #include "cli/record_outputs.h"
-#include "formats/pprof/write.h"
 #include "os/daemon.h"
-#include "os/output_file.h"
 #include "os/status.h"
 #include "os/stop_request.h"
 #include "os/text.h"
@@ -35,77 +33,70 @@ Fd claim_background(const BackgroundRecording& background) {
     return log;
 }
 
-/// The names stay raw, so that `dump` and `stop` can choose.
-void save_in_background(const std::string& path, const Jvm& jvm, const RecordOptions& options,
-                        Profile& profile) {
-    if (profile.total() == 0) {
-        throw no_samples_error(profile, fmt::format("JVM {}", jvm.pid));
-    }
-    describe_target(profile.info, jvm);
-    const Filter filter{.spelling = {true, options.map_options}};
-    const std::optional<Profile> narrowed = filtered(profile, filter);
-    spell(profile, filter.spelling);
-    OutputFile file{path, 0600};
-    write_pprof(narrowed ? *narrowed : profile, {}, file);
-    file.commit();
-}
+/// What the process that `start` leaves behind does.
+struct BackgroundJob {
+    using Request = RequestListener::Request;
 
-/// Returns the request to stop, if that is what ended the recording.
-std::optional<RequestListener::Request> serve_while_recording(const BackgroundRecording& background,
-                                                              RequestListener& listener, const Jvm& jvm,
-                                                              const RecordOptions& options,
-                                                              Recorder& recorder, const Schedule& schedule) {
-    while (recorder.pump() && !schedule.is_over()) {
-        auto request = listener.next({});
-        if (request && request->word == "stop") {
-            return request;
-        }
-        if (request) {
-            request->answer_with([&] {
-                if (request->word == "dump") {
-                    Profile so_far = recorder.snapshot();
-                    save_in_background(background.dump_path(), jvm, options, so_far);
-                }
-                const Profile& profile = recorder.profile();
-                return fmt::format("JVM {} ({}) is being recorded by process {}: {}, {}, {}, {} lost",
-                                   jvm.pid, jvm.main_class, getpid(), profile.info.event,
-                                   describe_elapsed(schedule), describe_progress(profile),
-                                   with_commas(profile.info.lost_samples));
-            });
-        }
-    }
-    return std::nullopt;
-}
+    const Jvm& jvm;
+    const RecordOptions& options;
+    const BackgroundRecording& background;
+    RequestListener listener{background.socket_path()};
 
-/// On a full disk, holds on to the profile and tries again at each request, until a signal ends it.
-void save_at_the_end(const BackgroundRecording& background, RequestListener& listener, const Jvm& jvm,
-                     const RecordOptions& options, Profile& profile,
-                     std::optional<RequestListener::Request> request) {
-    for (bool is_first = true; is_first || stop_request() == 0; is_first = false) {
-        if (is_first || request) {
-            std::optional<Error> failure;
-            try {
-                save_in_background(background.profile_path(), jvm, options, profile);
-            } catch (const Error& error) {
-                failure =
-                    profile.total() == 0
-                        ? error
-                        : Error{error.what(), fmt::format("Process {} still holds the recording. Make room "
-                                                          "there, and run `perf-java stop {}`.",
-                                                          getpid(), jvm.pid)};
-            }
-            const auto outcome = [&] { return failure ? throw Error{*failure} : std::string{}; };
-            if (!failure || profile.total() == 0) {
-                request ? request->answer_with(outcome) : void(outcome());
-                return;
+    void save(Profile& profile, const std::string& path) const {
+        if (profile.total() == 0) {
+            throw no_samples_error(profile, fmt::format("JVM {}", jvm.pid));
+        }
+        describe_target(profile.info, jvm);
+        keep_for_report(profile, options.map_options, path);
+    }
+
+    /// Returns the request to stop, if that is what ended the recording.
+    std::optional<Request> serve_while_recording(Recorder& recorder, const Schedule& schedule) {
+        while (recorder.pump() && !schedule.is_over()) {
+            std::optional<Request> request = listener.next({});
+            if (request && request->word == "stop") {
+                return request;
             }
             if (request) {
-                request->answer_with(outcome);
+                request->answer_with([&] { return serve(request->word, recorder, schedule); });
             }
         }
-        request = listener.next(std::chrono::seconds{1});
+        return std::nullopt;
     }
-}
+
+    std::string serve(const std::string& word, Recorder& recorder, const Schedule& schedule) const {
+        if (word == "dump") {
+            Profile so_far = recorder.snapshot();
+            save(so_far, background.dump_path());
+        }
+        const Profile& profile = recorder.profile();
+        return fmt::format("JVM {} ({}) is being recorded by process {}: {}, {}, {}, {} lost", jvm.pid,
+                           jvm.main_class, getpid(), profile.info.event, describe_elapsed(schedule),
+                           describe_progress(profile), with_commas(profile.info.lost_samples));
+    }
+
+    /// On a full disk, holds on to the profile and tries again at each request, until a signal ends it.
+    void save_at_the_end(Profile& profile, std::optional<Request> request) {
+        do {
+            std::optional<Error> failure = failure_of([&] { save(profile, background.profile_path()); });
+            const bool may_try_again = failure && profile.total() > 0;
+            if (may_try_again) {
+                failure =
+                    Error{failure->what(), fmt::format("Process {} still holds the recording. Make room "
+                                                       "there, and run `perf-java stop {}`.",
+                                                       getpid(), jvm.pid)};
+            }
+            if (request) {
+                request->answer_with([&] { return failure ? throw Error{*failure} : std::string{}; });
+            } else if (failure && !may_try_again) {
+                throw Error{*failure};
+            }
+            for (request.reset(); may_try_again && !request && stop_request() == 0;) {
+                request = listener.next(std::chrono::seconds{1});
+            }
+        } while (request);
+    }
+};
 
 int start(Arguments arguments) {
     Flags flags{
@@ -117,15 +108,11 @@ int start(Arguments arguments) {
     bool totals = false;
     flags.add("totals", totals,
               "Keep no times, and so no timeline. Memory then does not grow with the samples.");
-    const auto names = flags.parse(arguments);
-    if (!names) {
-        return 0;
-    }
+    const std::vector<std::string> names = parse_flags(flags, arguments);
     RecordOptions options = record_flags.options();
     options.detail = totals ? Detail::totals : Detail::times;
-
     const auto duration = record_flags.duration();
-    const Jvm jvm = find_jvm(only_jvm_name(*names));
+    const Jvm jvm = find_jvm(only_jvm_name(names));
     const BackgroundRecording background{jvm.pid};
 
     return run_as_daemon([&](const Detach& detach) {
@@ -138,13 +125,13 @@ int start(Arguments arguments) {
             background.remove_files();
             throw;
         }
-        RequestListener listener{background.socket_path()};
+        BackgroundJob job{jvm, options, background};
         print_status(fmt::format("`perf-java stop {}` ends it and writes the profile.", jvm.pid));
         detach(log);
-        auto stop = serve_while_recording(background, listener, jvm, options, *recorder, {duration});
+        auto stop = job.serve_while_recording(*recorder, {duration});
         Profile profile = recorder->finish();
         recorder.reset();
-        save_at_the_end(background, listener, jvm, options, profile, std::move(stop));
+        job.save_at_the_end(profile, std::move(stop));
     });
 }
 

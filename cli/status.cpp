@@ -11,11 +11,7 @@ int show_background_status(Arguments arguments) {
     Flags flags{
         "perf-java status PID\n\n"
         "Says how the recording that `start` began stands. Exits with 1 if there is none."};
-    const auto names = flags.parse(arguments);
-    if (!names) {
-        return 0;
-    }
-    const auto background = BackgroundRecording::of(only_jvm_name(*names));
+    const auto background = BackgroundRecording::of(only_jvm_name(parse_flags(flags, arguments)));
     if (const auto answer = background.ask("status")) {
         fmt::print("{}\n", printable(*answer));
     } else if (background.has_saved_profile()) {

@@ -14,7 +14,7 @@
 #include "os/stop_request.h"
 #include "profile/filter.h"
 #include "record/background.h"
-#include "record/record_loop.h"
+#include "record/recorder.h"
 
 namespace perf_java {
 namespace {
@@ -66,10 +66,9 @@ private:
     void warn_once(const std::string& warning) {
         std::string kind = warning;
         std::erase_if(kind, [](char c) { return c < 'A'; });
-        if (!warnings_.emplace(kind, warning).second) {
-            return;
+        if (warnings_.emplace(kind, warning).second) {
+            screen_ ? view_.show_warning(warning) : print_warning(warning);
         }
-        screen_ ? view_.show_warning(warning) : print_warning(warning);
     }
 
     /// False to quit.
@@ -129,10 +128,7 @@ int top(Arguments arguments) {
         .add("threads", options.threads, "Show threads, not methods.")
         .add("limit", "N", limit, "The rows in a snapshot (20). 0 is all.");
     const RecordFlags record_flags{flags};
-    const auto names = flags.parse(arguments);
-    if (!names) {
-        return 0;
-    }
+    const std::vector<std::string> names = parse_flags(flags, arguments);
     const RecordOptions record_options = record_flags.options();
     const auto duration = record_flags.duration();
     const auto every = parse_period(refresh, "--refresh").value_or(std::chrono::seconds{1});
@@ -148,7 +144,7 @@ int top(Arguments arguments) {
     }
     TopView view{options};
 
-    const Jvm jvm = find_jvm(only_jvm_name(*names));
+    const Jvm jvm = find_jvm(only_jvm_name(names));
     view.set_title(fmt::format("JVM {} ({}): {}", jvm.pid, jvm.main_class, record_options.event));
     catch_stop_requests();
     const auto recorder = start_recording(jvm, record_options);

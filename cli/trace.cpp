@@ -19,12 +19,6 @@
 namespace perf_java {
 namespace {
 
-constexpr const char* trace_usage =
-    "perf-java trace PID [flags]\n"
-    "       perf-java trace [flags] -- COMMAND...\n\n"
-    "Logs a JVM's events as they happen, until Ctrl-C or its end. With a command, it logs every\n"
-    "JVM that the command starts, and exits with the command's status.";
-
 struct Trace {
     LogOptions options;
     std::optional<std::chrono::nanoseconds> duration;
@@ -99,24 +93,24 @@ int run_trace(Arguments arguments) {
     std::vector<std::string> events;
     std::optional<std::string> duration;
     std::string output = "-";
-    const auto targets =
-        Flags{trace_usage}
-            .add("events,e", "LIST", events, "Which of jvm, thread, gc, class and compile to log (all).")
-            .add("json", trace.options.json, "Write JSON Lines.")
-            .add("duration,d", "SECONDS", duration, "How long to log. Also 500ms, 5m, 1h.")
-            .add("output,o", "FILE", output, "Append the log to this file, not to stdout.")
-            .parse({arguments.begin(), dashes});
-    if (!targets) {
-        return 0;
-    }
-    if (targets->size() + (command.empty() ? 0 : 1) != 1) {
+    Flags flags{
+        "perf-java trace PID [flags]\n"
+        "       perf-java trace [flags] -- COMMAND...\n\n"
+        "Logs a JVM's events as they happen, until Ctrl-C or its end. With a command, it logs every\n"
+        "JVM that the command starts, and exits with the command's status."};
+    flags.add("events,e", "LIST", events, "Which of jvm, thread, gc, class and compile to log (all).")
+        .add("json", trace.options.json, "Write JSON Lines.")
+        .add("duration,d", "SECONDS", duration, "How long to log. Also 500ms, 5m, 1h.")
+        .add("output,o", "FILE", output, "Append the log to this file, not to stdout.");
+    const std::vector<std::string> targets = parse_flags(flags, {arguments.begin(), dashes});
+    if (targets.size() + (command.empty() ? 0 : 1) != 1) {
         throw UsageError{"trace takes one JVM, or a command after --", "`perf-java list` shows the JVMs."};
     }
     if (!events.empty()) {
         choose_log_events(join(events, ","), trace.options);
     }
     trace.duration = parse_period(duration, "-d");
-    const std::optional<Jvm> jvm = command.empty() ? std::optional{find_jvm(targets->front())} : std::nullopt;
+    const std::optional<Jvm> jvm = command.empty() ? std::optional{find_jvm(targets.front())} : std::nullopt;
     if (output != "-") {
         trace.file =
             open_file(output, O_WRONLY | O_CREAT | O_APPEND | (is_stream_path(output) ? 0 : O_NOFOLLOW));

@@ -106,13 +106,6 @@ void BackgroundRecording::remove_files() const {
     }
 }
 
-const std::string& only_jvm_name(const std::vector<std::string>& arguments) {
-    if (arguments.size() != 1) {
-        throw UsageError{"Name one JVM, by its pid, main class or jar", "`perf-java list` shows the JVMs."};
-    }
-    return arguments.front();
-}
-
 RequestListener::RequestListener(std::string path) : path_{std::move(path)} {
     unlink(path_.c_str());
     socket_ = unix_socket(path_, bind, SOCK_SEQPACKET);

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "os/fd.h"
 
@@ -42,9 +41,6 @@ private:
     pid_t pid_;
     std::string stem_;
 };
-
-/// The one argument that names a JVM. Throws UsageError.
-const std::string& only_jvm_name(const std::vector<std::string>& arguments);
 
 /// The recorder's end of the socket.
 class RequestListener {

@@ -7,13 +7,12 @@
 #include "os/process_status.h"
 #include "os/regular_file.h"
 #include "os/text.h"
-#include "record/recorder_group.h"
+#include "profile/merge.h"
 #include "record/sample_recorder.h"
 #include "record/samplers/agent/agent_events.h"
 #include "record/watch_choice.h"
 
 namespace perf_java {
-
 namespace {
 
 /// Has the JIT note what it has inlined at every instruction, and not only at calls.
@@ -46,6 +45,52 @@ std::optional<Jvm> await_readable_jvm(pid_t pid) {
 
 }  // namespace
 
+/// Records an event of the agent's in each JVM of the command, as they come and go.
+class CommandRecording::AgentsRecorder final : public Recorder {
+public:
+    AgentsRecorder(CommandRecording& owner, RecordOptions options)
+        : owner_{owner}, options_{std::move(options)} {}
+
+    bool pump() override {
+        while (auto jvm = owner_.listener_->accept(std::chrono::milliseconds{jvms_.empty() ? 100 : 0})) {
+            owner_.note_release(describe_jvm(jvm->pid));
+            jvms_.push_back(record_agent_events(std::move(jvm->connection), jvm->pid, options_));
+        }
+        std::erase_if(jvms_, [&](const std::unique_ptr<Recorder>& jvm) {
+            const bool has_ended = !jvm->pump();
+            if (has_ended) {
+                combine(ended_, jvm->finish());
+                early_end_ = early_end_ ? early_end_ : jvm->early_end();
+            }
+            return has_ended;
+        });
+        return !owner_.command_.has_ended();
+    }
+
+    const Profile& profile() override { return so_far_ = gather(&Recorder::profile, ended_); }
+    Profile snapshot() override { return gather(&Recorder::snapshot, ended_); }
+    Profile take() override { return gather(&Recorder::take, std::exchange(ended_, {})); }
+    Profile finish() override { return gather(&Recorder::finish, std::exchange(ended_, {})); }
+    std::optional<Error> early_end() const override { return early_end_; }
+
+private:
+    template <typename Give>
+    Profile gather(Give give, std::optional<Profile> all) {
+        for (const auto& jvm : jvms_) {
+            combine(all, std::invoke(give, jvm));
+        }
+        return std::move(all).value_or(Profile{});
+    }
+
+    CommandRecording& owner_;
+    const RecordOptions options_;
+    std::vector<std::unique_ptr<Recorder>> jvms_;
+    /// The samples of the JVMs that have ended.
+    std::optional<Profile> ended_;
+    Profile so_far_;
+    std::optional<Error> early_end_;
+};
+
 CommandRecording::CommandRecording(const std::vector<std::string>& command, const RecordOptions& options)
     : listener_{options.use_agent == true || options.is_agent_event()
                     ? std::make_unique<AgentListener>(agent_path())
@@ -56,13 +101,12 @@ CommandRecording::CommandRecording(const std::vector<std::string>& command, cons
       subject_{.pid = command_.pid(), .main_class = name_of_command(command, read_options_file)} {}
 
 void CommandRecording::start(const RecordOptions& options) {
-    recorder_ = options.is_agent_event() ? record_with_agents(options) : record_with_sampler(options);
+    recorder_ = options.is_agent_event() ? std::make_unique<AgentsRecorder>(*this, options)
+                                         : record_with_sampler(options);
     command_.release();
 }
 
-CommandRecording::~CommandRecording() = default;
-
-std::optional<Jvm> CommandRecording::meet(std::optional<Jvm> jvm) {
+std::optional<Jvm> CommandRecording::note_release(std::optional<Jvm> jvm) {
     if (jvm && subject_.release.empty()) {
         subject_.release = jvm->release;
     }
@@ -74,7 +118,7 @@ std::unique_ptr<Recorder> CommandRecording::record_with_sampler(const RecordOpti
     target.is_hurried = !listener_;
     target.is_running = [this] { return !command_.has_ended(); };
     target.find_jvm = [this, options](pid_t pid) {
-        const std::optional<Jvm> jvm = meet(await_readable_jvm(pid));
+        const std::optional<Jvm> jvm = note_release(await_readable_jvm(pid));
         return jvm ? watch_started_jvm(*jvm, options) : nullptr;
     };
     if (listener_) {
@@ -83,7 +127,7 @@ std::unique_ptr<Recorder> CommandRecording::record_with_sampler(const RecordOpti
                 // A launcher may run another JVM in its own place, under the same pid.
                 const auto known = recorded.watches.find(starting->pid);
                 const bool is_new = known == recorded.watches.end() || known->second->has_agent();
-                if (const std::optional<Jvm> jvm = meet(describe_jvm(starting->pid))) {
+                if (const std::optional<Jvm> jvm = note_release(describe_jvm(starting->pid))) {
                     const auto watch = is_new ? watch_started_jvm(*jvm, options) : known->second;
                     watch->follow_starting(std::move(starting->connection));
                     recorded.watches[starting->pid] = watch;
@@ -92,18 +136,6 @@ std::unique_ptr<Recorder> CommandRecording::record_with_sampler(const RecordOpti
         };
     }
     return std::make_unique<SampleRecorder>(sampler_for(options), std::move(target), options);
-}
-
-std::unique_ptr<Recorder> CommandRecording::record_with_agents(const RecordOptions& options) {
-    const auto next_member = [this, options](std::chrono::nanoseconds timeout) -> std::unique_ptr<Recorder> {
-        std::optional<StartingJvm> starting = listener_->accept(timeout);
-        if (!starting) {
-            return nullptr;
-        }
-        meet(describe_jvm(starting->pid));
-        return record_agent_events(std::move(starting->connection), starting->pid, options);
-    };
-    return std::make_unique<RecorderGroup>(next_member, [this] { return !command_.has_ended(); });
 }
 
 int CommandRecording::wait() {

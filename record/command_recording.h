@@ -19,7 +19,6 @@ namespace perf_java {
 class CommandRecording {
 public:
     CommandRecording(const std::vector<std::string>& command, const RecordOptions& options);
-    ~CommandRecording();
 
     /// Lets the command run. Throws, and runs nothing, if the recording cannot start.
     void start(const RecordOptions& options);
@@ -32,9 +31,11 @@ public:
     int wait();
 
 private:
+    class AgentsRecorder;
+
     std::unique_ptr<Recorder> record_with_sampler(const RecordOptions& options);
-    std::unique_ptr<Recorder> record_with_agents(const RecordOptions& options);
-    std::optional<Jvm> meet(std::optional<Jvm> jvm);
+    /// Gives `jvm` back.
+    std::optional<Jvm> note_release(std::optional<Jvm> jvm);
 
     std::unique_ptr<AgentListener> listener_;
     HeldCommand command_;

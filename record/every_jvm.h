@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "attach/find/jvm.h"
-#include "record/record_loop.h"
+#include "record/recorder.h"
 
 namespace perf_java {
 

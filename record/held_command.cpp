@@ -12,7 +12,6 @@
 #include "os/child.h"
 #include "os/error.h"
 #include "os/stop_request.h"
-#include "os/text.h"
 
 namespace perf_java {
 

@@ -1,21 +1,12 @@
 #include "record/push.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <array>
-#include <atomic>
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <thread>
 
 #include "attach/find/jvm.h"
 #include "os/child.h"
 #include "os/error.h"
 #include "os/status.h"
 #include "os/text.h"
-#include "record/push_request.h"
 
 namespace perf_java {
 namespace {
@@ -61,181 +52,141 @@ std::string service_name_of(const Jvm& jvm) {
     return name.empty() ? "java" : std::string{name};
 }
 
-std::string own_host_name() {
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
-    return name.data();
+PushOutcome post(const PushRequest& request, const std::string& url, const std::string& curl_config,
+                 const std::atomic<bool>& must_stop) {
+    // The user's config may change the time limits, which come before it.
+    std::vector<std::string> command{"curl", "--disable", "--connect-timeout", "10", "--max-time", "60"};
+    if (!curl_config.empty()) {
+        command.insert(command.end(), {"--config", curl_config});
+    }
+    command.insert(command.end(),
+                   {"--silent", "--globoff", "--output", "/dev/null", "--write-out", "%{http_code}",
+                    "--header", "Content-Type: application/octet-stream", "--header",
+                    "Expect:", "--data-binary", "@-", "--url", url + "?" + request.query});
+    try {
+        const Fd body = memory_file(request.body);
+        const Fd answer = memory_file();
+        const Fd nowhere = open_file("/dev/null", O_WRONLY);
+        Child curl{
+            command,
+            {.fds = {{0, body.get()}, {1, answer.get()}, {2, nowhere.get()}}, .own_process_group = true}};
+        while (!must_stop) {
+            if (const std::optional<int> status = curl.wait_for(50ms)) {
+                return outcome_of_curl(*status, memory_file_content(answer));
+            }
+        }
+        return {"the recording has ended"};
+    } catch (const Error& error) {
+        return {error.what()};
+    }
 }
 
 }  // namespace
 
-class Pusher::Sender {
-public:
-    explicit Sender(const PushOptions& options)
-        : labels{parse_push_labels(options.labels)}, options_{options}, url_{ingest_url(options.url)} {
-        if (!options.curl_config.empty()) {
-            open_file(options.curl_config);
-        }
-        try {
-            run_program({"curl", "--version"});
-        } catch (const Error& error) {
-            throw Error{error.what(), "--push needs curl. Install it, as with `apt install curl`."};
-        }
-        thread_ = std::thread{[this] { send_all(); }};
+Pusher::Pusher(const PushOptions& options)
+    : labels_{parse_push_labels(options.labels)}, options_{options}, url_{ingest_url(options.url)} {
+    if (!options.curl_config.empty()) {
+        open_file(options.curl_config);
     }
-
-    void add(PushRequest request) {
-        const std::scoped_lock lock{mutex_};
-        spooled_bytes_ += request.body.size();
-        spool_.push_back(std::move(request));
-        while (spooled_bytes_ > options_.spool_bytes && spool_.size() > 1) {
-            drop(take_oldest(), "the spool is full");
-        }
-        changed_.notify_all();
+    try {
+        run_program({"curl", "--version"});
+    } catch (const Error& error) {
+        throw Error{error.what(), "--push needs curl. Install it, as with `apt install curl`."};
     }
-
-    bool finish(std::chrono::nanoseconds timeout) {
-        if (thread_.joinable()) {
-            std::unique_lock lock{mutex_};
-            is_finishing_ = true;
-            changed_.notify_all();
-            changed_.wait_for(lock, timeout, [&] { return spool_.empty() && !is_sending_; });
-            must_stop_ = true;
-            changed_.notify_all();
-            lock.unlock();
-            thread_.join();
-            while (!spool_.empty()) {
-                drop(take_oldest(), "the recording has ended");
-            }
-            if (dropped_ > 0) {
-                print_warning(fmt::format("Pushed {} of {} profiles to {}", sent_, sent_ + dropped_, url_));
-            }
-        }
-        return dropped_ == 0;
-    }
-
-    const PushLabels labels;
-
-private:
-    PushRequest take_oldest() {
-        PushRequest request = std::move(spool_.front());
-        spool_.pop_front();
-        spooled_bytes_ -= request.body.size();
-        return request;
-    }
-
-    void drop(const PushRequest& request, std::string_view why) {
-        ++dropped_;
-        print_warning(
-            fmt::format("Dropped the profile of {} without pushing it: {}", request.description, why));
-    }
-
-    void send_all() {
-        std::unique_lock lock{mutex_};
-        while (true) {
-            changed_.wait(lock, [&] { return must_stop_ || !spool_.empty(); });
-            if (must_stop_) {
-                return;
-            }
-            is_sending_ = true;
-            deliver(take_oldest(), lock);
-            is_sending_ = false;
-            changed_.notify_all();
-        }
-    }
-
-    /// Tries until the request is sent or dropped. `lock` is held except while it waits.
-    void deliver(const PushRequest& request, std::unique_lock<std::mutex>& lock) {
-        std::chrono::nanoseconds pause = options_.first_retry;
-        for (int refusals = 0; !must_stop_;) {
-            lock.unlock();
-            const PushOutcome outcome = post(request);
-            lock.lock();
-            if (outcome.failure.empty()) {
-                ++sent_;
-                if (!std::exchange(last_failure_, {}).empty()) {
-                    print_note(fmt::format("Pushing to {} works again", url_));
-                }
-                return;
-            }
-            if (outcome.max_tries != 0 && ++refusals >= outcome.max_tries) {
-                drop(request, outcome.failure);
-                return;
-            }
-            if (!must_stop_ && std::exchange(last_failure_, outcome.failure) != outcome.failure) {
-                print_warning(fmt::format("Cannot push to {}: {}. Trying again.", url_, outcome.failure));
-            }
-            // The end of the recording cuts a long pause short, for one more series of tries.
-            const bool was_finishing = is_finishing_;
-            const bool was_woken =
-                changed_.wait_for(lock, pause, [&] { return must_stop_ || is_finishing_ != was_finishing; });
-            pause = was_woken ? options_.first_retry : std::min<std::chrono::nanoseconds>(2 * pause, 1min);
-        }
-        drop(request, "the recording has ended");
-    }
-
-    PushOutcome post(const PushRequest& request) const {
-        // The user's config may change the time limits, which come before it.
-        std::vector<std::string> command{"curl", "--disable", "--connect-timeout", "10", "--max-time", "60"};
-        if (!options_.curl_config.empty()) {
-            command.insert(command.end(), {"--config", options_.curl_config});
-        }
-        command.insert(command.end(),
-                       {"--silent", "--globoff", "--output", "/dev/null", "--write-out", "%{http_code}",
-                        "--header", "Content-Type: application/octet-stream", "--header",
-                        "Expect:", "--data-binary", "@-", "--url", url_ + "?" + request.query});
-        try {
-            const Fd body = memory_file(request.body);
-            const Fd answer = memory_file();
-            const Fd nowhere = open_file("/dev/null", O_WRONLY);
-            Child curl{
-                command,
-                {.fds = {{0, body.get()}, {1, answer.get()}, {2, nowhere.get()}}, .own_process_group = true}};
-            while (!must_stop_) {
-                if (const std::optional<int> status = curl.wait_for(50ms)) {
-                    return outcome_of_curl(*status, memory_file_content(answer));
-                }
-            }
-            return {"the recording has ended"};
-        } catch (const Error& error) {
-            return {error.what()};
-        }
-    }
-
-    const PushOptions options_;
-    const std::string url_;
-
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    std::deque<PushRequest> spool_;
-    size_t spooled_bytes_ = 0;
-    size_t sent_ = 0;
-    size_t dropped_ = 0;
-    std::string last_failure_;
-    bool is_sending_ = false;
-    bool is_finishing_ = false;
-    std::atomic<bool> must_stop_ = false;
-    std::thread thread_;
-};
-
-Pusher::Pusher(const PushOptions& options) : sender_{std::make_unique<Sender>(options)} {}
-
-Pusher::~Pusher() {
-    finish();
+    thread_ = std::thread{[this] { send_all(); }};
 }
 
 void Pusher::push(const Profile& profile, const Jvm& jvm) {
     if (profile.samples().empty()) {
         return;
     }
-    PushLabels labels = sender_->labels;
+    PushLabels labels = labels_;
     labels.insert(
-        {{"service_name", service_name_of(jvm)}, {"host", own_host_name()}, {"container", jvm.container}});
-    sender_->add(push_request(profile, std::move(labels)));
+        {{"service_name", service_name_of(jvm)}, {"host", profile.info.host}, {"container", jvm.container}});
+    PushRequest request = push_request(profile, std::move(labels));
+    const std::scoped_lock lock{mutex_};
+    spooled_bytes_ += request.body.size();
+    spool_.push_back(std::move(request));
+    while (spooled_bytes_ > options_.spool_bytes && spool_.size() > 1) {
+        drop(take_oldest(), "the spool is full");
+    }
+    changed_.notify_all();
 }
 
 bool Pusher::finish(std::chrono::nanoseconds timeout) {
-    return sender_->finish(timeout);
+    if (thread_.joinable()) {
+        std::unique_lock lock{mutex_};
+        is_finishing_ = true;
+        changed_.notify_all();
+        changed_.wait_for(lock, timeout, [&] { return spool_.empty() && !is_sending_; });
+        must_stop_ = true;
+        changed_.notify_all();
+        lock.unlock();
+        thread_.join();
+        while (!spool_.empty()) {
+            drop(take_oldest(), "the recording has ended");
+        }
+        if (dropped_ > 0) {
+            print_warning(fmt::format("Pushed {} of {} profiles to {}", sent_, sent_ + dropped_, url_));
+        }
+    }
+    return dropped_ == 0;
+}
+
+PushRequest Pusher::take_oldest() {
+    PushRequest request = std::move(spool_.front());
+    spool_.pop_front();
+    spooled_bytes_ -= request.body.size();
+    return request;
+}
+
+void Pusher::drop(const PushRequest& request, std::string_view why) {
+    ++dropped_;
+    print_warning(fmt::format("Dropped the profile of {} without pushing it: {}", request.description, why));
+}
+
+void Pusher::send_all() {
+    std::unique_lock lock{mutex_};
+    while (true) {
+        changed_.wait(lock, [&] { return must_stop_ || !spool_.empty(); });
+        if (must_stop_) {
+            return;
+        }
+        is_sending_ = true;
+        deliver(take_oldest(), lock);
+        is_sending_ = false;
+        changed_.notify_all();
+    }
+}
+
+/// Tries until the request is sent or dropped. `lock` is held except while it waits.
+void Pusher::deliver(const PushRequest& request, std::unique_lock<std::mutex>& lock) {
+    std::chrono::nanoseconds pause = options_.first_retry;
+    for (int refusals = 0; !must_stop_;) {
+        lock.unlock();
+        const PushOutcome outcome = post(request, url_, options_.curl_config, must_stop_);
+        lock.lock();
+        if (outcome.failure.empty()) {
+            ++sent_;
+            if (!std::exchange(last_failure_, {}).empty()) {
+                print_note(fmt::format("Pushing to {} works again", url_));
+            }
+            return;
+        }
+        if (outcome.max_tries != 0 && ++refusals >= outcome.max_tries) {
+            drop(request, outcome.failure);
+            return;
+        }
+        if (!must_stop_ && std::exchange(last_failure_, outcome.failure) != outcome.failure) {
+            print_warning(fmt::format("Cannot push to {}: {}. Trying again.", url_, outcome.failure));
+        }
+        // The end of the recording cuts a long pause short, for one more series of tries.
+        const bool was_finishing = is_finishing_;
+        const bool was_woken =
+            changed_.wait_for(lock, pause, [&] { return must_stop_ || is_finishing_ != was_finishing; });
+        pause = was_woken ? options_.first_retry : std::min<std::chrono::nanoseconds>(2 * pause, 1min);
+    }
+    drop(request, "the recording has ended");
 }
 
 }  // namespace perf_java

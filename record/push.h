@@ -1,11 +1,12 @@
 #pragma once
 
-#include <chrono>
-#include <memory>
-#include <string>
-#include <vector>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
 
-#include "profile/profile.h"
+#include "record/push_request.h"
 
 namespace perf_java {
 
@@ -33,17 +34,35 @@ public:
     /// Throws at once for a bad URL or label, or if there is no curl.
     explicit Pusher(const PushOptions& options);
     /// Calls `finish` if nobody has.
-    ~Pusher();
+    ~Pusher() { finish(); }
 
-    /// Never waits for the server. The profile's info should have `start_since_epoch` and `duration`.
+    /// Never waits for the server. The profile's info should have its host, start and duration.
     void push(const Profile& profile, const Jvm& jvm);
 
     /// Goes on sending for up to `timeout`, then drops the rest. True if every profile was delivered.
     bool finish(std::chrono::nanoseconds timeout = std::chrono::seconds{10});
 
 private:
-    class Sender;
-    std::unique_ptr<Sender> sender_;
+    PushRequest take_oldest();
+    void drop(const PushRequest& request, std::string_view why);
+    void send_all();
+    void deliver(const PushRequest& request, std::unique_lock<std::mutex>& lock);
+
+    const PushLabels labels_;
+    const PushOptions options_;
+    const std::string url_;
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<PushRequest> spool_;
+    size_t spooled_bytes_ = 0;
+    size_t sent_ = 0;
+    size_t dropped_ = 0;
+    std::string last_failure_;
+    bool is_sending_ = false;
+    bool is_finishing_ = false;
+    std::atomic<bool> must_stop_ = false;
+    std::thread thread_;
 };
 
 }  // namespace perf_java

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <ctime>
 
 #include "formats/pprof/write.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "record/output_names.h"
 
 namespace perf_java {
 namespace {
@@ -64,13 +63,6 @@ Profile without_threads_and_times(const Profile& profile) {
         sums.add({profile.samples()[sample].stack}, values);
     }
     return sums;
-}
-
-std::string utc_text(time_t time) {
-    tm parts{};
-    std::array<char, 32> text{};
-    std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&time, &parts));
-    return text.data();
 }
 
 }  // namespace
@@ -136,7 +128,7 @@ PushRequest push_request(const Profile& profile, PushLabels labels) {
                         percent_encoded(service + "{" + join(pairs, ",") + "}"), from,
                         std::chrono::ceil<seconds>(start + info.duration).count()),
             pprof_bytes(without_threads_and_times(profile)),
-            fmt::format("{} from {}", service, utc_text(from))};
+            fmt::format("{} from {}", service, utc_text("%FT%TZ", from))};
 }
 
 }  // namespace perf_java

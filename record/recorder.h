@@ -1,8 +1,11 @@
 #pragma once
 
+#include <ctime>
+#include <functional>
 #include <memory>
 #include <optional>
 
+#include "os/clock.h"
 #include "os/error.h"
 #include "profile/profile.h"
 #include "record/record_options.h"
@@ -22,10 +25,9 @@ public:
     /// Takes in what has arrived, waiting a tenth of a second at most. False once the target has ended.
     virtual bool pump() = 0;
     /// The samples since the start or the last `take`, for a progress line. They lag the target by a fraction
-    /// of
-    /// a second, and lack what is known only at an end: open waits, GC pauses, and what is garbage.
+    /// of a second, and lack what is known only at an end: open waits, GC pauses, and what is garbage.
     virtual const Profile& profile() = 0;
-    /// What `take` would give, with all its care, while the recording keeps its samples.
+    /// All that `take` would give, while the recording keeps its samples.
     virtual Profile snapshot() = 0;
 
     /// Gives those samples away and goes on with none, so that no sample is lost or given twice.
@@ -44,5 +46,30 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
 
 /// Adds to a profile's info what a recorder does not know: the JVM, its main class and the host.
 void describe_target(ProfileInfo& info, const Jvm& jvm);
+
+/// When a recording ends, and where it is cut into periods. Every JVM of one command shares it.
+struct Schedule {
+    std::optional<std::chrono::nanoseconds> duration;
+    std::optional<std::chrono::nanoseconds> every;
+    std::chrono::nanoseconds start = monotonic_now();
+    std::chrono::system_clock::time_point start_date = std::chrono::system_clock::now();
+
+    std::chrono::nanoseconds elapsed() const { return monotonic_now() - start; }
+    /// Also true after Ctrl-C.
+    bool is_over() const;
+    /// Counts from 0.
+    int64_t current_period() const { return every ? elapsed() / *every : 0; }
+    std::time_t date_of(int64_t period) const;
+};
+
+/// Takes one period's samples, which may be none.
+using Deliver = std::function<void(Profile profile, int64_t period)>;
+
+/// Runs `recorder` until its target or the schedule ends. Calls `between_steps` several times a second.
+void run_recording(Recorder& recorder, const Schedule& schedule, const Deliver& deliver,
+                   const std::function<void()>& between_steps = {});
+
+/// Such as "12 s of 30".
+std::string describe_elapsed(const Schedule& schedule);
 
 }  // namespace perf_java

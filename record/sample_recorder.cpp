@@ -34,14 +34,17 @@ void SampleRecorder::convert(const RawRecord& record) {
     } else if (const auto* change = std::get_if<SwitchRecord>(&record.content)) {
         find_jvm(change->pid);
     } else if (const auto* name = std::get_if<NameRecord>(&record.content)) {
-        // A thread that never runs is looked at all the same.
-        record.time == 0 && !target_.find_jvm ? find_jvm(name->pid) : void(asked_.erase(name->pid));
+        if (record.time == 0 && !target_.find_jvm) {
+            find_jvm(name->pid);  // It may never run, and its blocked threads are looked at all the same.
+        } else {
+            asked_pids_.erase(name->pid);  // An exec may have made it a JVM.
+        }
     }
     converter_.handle(record);
 }
 
 void SampleRecorder::find_jvm(pid_t pid) {
-    if (converter_.has_jvm(pid) || !asked_.insert(pid).second) {
+    if (converter_.has_jvm(pid) || !asked_pids_.insert(pid).second) {
         return;
     }
     const auto known = target_.watches.find(pid);
@@ -49,7 +52,7 @@ void SampleRecorder::find_jvm(pid_t pid) {
     // A process is asked about again after an exec. A JVM that then starts with the agent has reported
     // itself.
     if (watch && target_.find_jvm && !watch->has_agent()) {
-        std::exchange(watch, nullptr)->add_news(news_, converter_.sample_count() - samples_taken_);
+        collect_from(*std::exchange(watch, nullptr));
         target_.watches.erase(known);
     }
     if (!watch && target_.find_jvm) {
@@ -59,6 +62,10 @@ void SampleRecorder::find_jvm(pid_t pid) {
         target_.watches.emplace(pid, watch);
         converter_.use_jvm(pid, {watch, &watch->source()});
     }
+}
+
+void SampleRecorder::collect_from(JvmWatch& watch) {
+    watch.add_pauses_and_warnings(pauses_and_warnings_, converter_.sample_count() - samples_taken_);
 }
 
 bool SampleRecorder::pump() {
@@ -77,7 +84,7 @@ bool SampleRecorder::pump() {
         // The agent of a stopped JVM says nothing, and must not hold up the others.
         until = std::min(until, std::max(watch->complete_until(), progress.complete_until - 5s));
     }
-    asked_.clear();
+    asked_pids_.clear();
     source_->give_until(until);
     converter_.advance_to(until);
     drop_ended_jvms(until);
@@ -95,7 +102,7 @@ void SampleRecorder::drop_ended_jvms(std::chrono::nanoseconds converted_until) {
         }
         if (checks_liveness && !is_running(watch->jvm()) &&
             converted_until > ended_.emplace(pid, now).first->second) {
-            watch->add_news(news_, converter_.sample_count() - samples_taken_);
+            collect_from(*watch);
             ended_.erase(pid);
             return true;
         }
@@ -106,15 +113,15 @@ void SampleRecorder::drop_ended_jvms(std::chrono::nanoseconds converted_until) {
 /// Every period has the same event, even one in which only others have samples.
 Profile SampleRecorder::first_track(Recording recording) {
     for (const auto& [pid, watch] : target_.watches) {
-        watch->add_news(news_, converter_.sample_count() - samples_taken_);
+        collect_from(*watch);
     }
     ProfileInfo& info = recording.info;
     info.start_since_epoch =
         std::chrono::system_clock::now().time_since_epoch() - monotonic_now() + info.start;
-    info.markers = news_.markers;
+    info.markers = pauses_and_warnings_.markers;
     source_->add_warnings(info);
     recording.warn_of_all_but(0);
-    for (const std::string& warning : news_.warnings) {
+    for (const std::string& warning : pauses_and_warnings_.warnings) {
         info.warn(warning);
     }
     return std::move(recording.completed(0));
@@ -123,7 +130,7 @@ Profile SampleRecorder::first_track(Recording recording) {
 Profile SampleRecorder::take() {
     Profile profile = first_track(converter_.take());
     samples_taken_ = converter_.sample_count();
-    news_ = {};
+    pauses_and_warnings_ = {};
     source_->forget_warnings();
     return profile;
 }
@@ -133,13 +140,13 @@ Profile SampleRecorder::finish() {
     // A service manager ends perf and this program together.
     const bool has_ended_unasked = source_has_ended_ && stop_request() == 0;
     if (const std::optional<Error> failure = source_->stop(); failure && target_.is_running()) {
-        news_.warn(fmt::format("{}: {}", cut_short_warning, failure->what()));
+        pauses_and_warnings_.warn(fmt::format("{}: {}", cut_short_warning, failure->what()));
         early_end_ = has_ended_unasked ? failure : std::nullopt;
     }
     for (const auto& [pid, watch] : target_.watches) {
         watch->catch_up();
     }
-    asked_.clear();
+    asked_pids_.clear();
     source_->give_rest();
     converter_.finish(end);
     for (const auto& [pid, watch] : target_.watches) {

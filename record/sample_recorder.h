@@ -44,21 +44,22 @@ public:
 private:
     void convert(const RawRecord& record);
     void find_jvm(pid_t pid);
+    void collect_from(JvmWatch& watch);
     Profile first_track(Recording recording);
     void drop_ended_jvms(std::chrono::nanoseconds converted_until);
 
     RecordedTarget target_;
     std::unique_ptr<SampleSource> source_;
     Converter converter_;
-    /// The processes that were no JVM at the first question of this step.
-    std::set<pid_t> asked_;
+    /// Finding a JVM is slow, so each process is asked about once in a `pump`.
+    std::set<pid_t> asked_pids_;
     bool source_has_ended_ = false;
     std::optional<Error> early_end_;
     /// When each JVM was first seen to have ended.
     std::map<pid_t, std::chrono::nanoseconds> ended_;
     std::chrono::nanoseconds next_liveness_check_{};
-    /// What the JVMs have to add to the next profile.
-    ProfileInfo news_;
+    /// For the next profile.
+    ProfileInfo pauses_and_warnings_;
     uint64_t samples_taken_ = 0;
 };
 

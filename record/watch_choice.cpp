@@ -50,7 +50,7 @@ void use_own_map(const Jvm& jvm, const Error& no_memory, const Error& no_agent) 
 }  // namespace
 
 bool wants_full_stacks(const RecordOptions& options) {
-    return (native_arch() != nullptr) && options.stacks != StackMode::frame_pointers;
+    return native_arch() != nullptr && options.stacks != StackMode::frame_pointers;
 }
 
 std::shared_ptr<JvmWatch> watch_running_jvm(Jvm jvm, const RecordOptions& options) {

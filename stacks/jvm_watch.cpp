@@ -10,7 +10,7 @@ namespace perf_java {
 
 using namespace std::chrono_literals;
 
-JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)} {
+JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)}, source_{.timeline_until = {}} {
     source_.thread_name = [this](pid_t tid) { return thread_name(tid); };
     source_.complete_thread_name = [this](pid_t tid, std::string_view kernel_name) {
         std::string earlier = memory_ ? memory_->earlier_thread_name(tid) : "";
@@ -33,18 +33,13 @@ void JvmWatch::follow_running(Fd agent) {
         agent_.reset();
         throw;
     }
-    use_agent();
+    source_.timeline = &agent_->timeline();
 }
 
 void JvmWatch::follow_starting(Fd agent) {
     agent_.emplace(std::move(agent), AgentSessionOptions{.hold_at_exit = true});
     is_followed_from_start_ = true;
-    use_agent();
-}
-
-void JvmWatch::use_agent() {
     source_.timeline = &agent_->timeline();
-    source_.timeline_until = {};
 }
 
 void JvmWatch::step() {
@@ -98,20 +93,15 @@ bool JvmWatch::sees_gc_pauses() const {
     return agent_ || (memory_ && memory_->flag("UsePerfData") != false);
 }
 
-bool JvmWatch::has_exact_inlining() const {
-    return is_followed_from_start_ || jvm_.flags.debug_non_safepoints;
-}
-
-void JvmWatch::add_news(ProfileInfo& info, uint64_t samples) {
-    // The agent's are exact, and the counters' must be taken all the same.
+void JvmWatch::add_pauses_and_warnings(ProfileInfo& info, uint64_t samples) {
+    // The agent's pauses are exact. Those from the JVM's counters are taken all the same, or they would pile
+    // up.
     const std::vector<GcPause> counted = memory_ ? memory_->take_gc_pauses() : std::vector<GcPause>{};
     for (const GcPause& pause : agent_ ? agent_->take_gc_pauses() : counted) {
         info.markers.push_back({pause.start, pause.length, "GC pause"});
     }
     if (agent_) {
-        for (std::string& warning : agent_->take_warnings()) {
-            warnings_.push_back(std::move(warning));
-        }
+        std::ranges::move(agent_->take_warnings(), std::back_inserter(warnings_));
         if (agent_->was_cut() && is_running(jvm_)) {
             warnings_.push_back(fmt::format("The agent in JVM {} hung up, so later GC pauses are missing{}",
                                             jvm_.pid,
@@ -123,7 +113,7 @@ void JvmWatch::add_news(ProfileInfo& info, uint64_t samples) {
         const uint64_t count = unwinder_->approximate_leaf_count();
         is_approximate = (count - std::exchange(approximate_leaves_told_, count)) * 100 > samples;
     }
-    if (is_approximate && !has_exact_inlining()) {
+    if (is_approximate && !is_followed_from_start_ && !jvm_.flags.debug_non_safepoints) {
         warnings_.emplace_back(
             "Inlined frames at the top of a stack are approximate. Start the JVM with "
             "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints to make them exact.");

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
 #include <optional>
 
 #include "attach/find/jvm.h"
@@ -41,12 +40,10 @@ public:
     void let_go();
 
     /// Adds the GC pauses and the warnings since the last call. `samples` is the size of that profile.
-    void add_news(ProfileInfo& info, uint64_t samples);
+    void add_pauses_and_warnings(ProfileInfo& info, uint64_t samples);
 
 private:
     std::string thread_name(pid_t tid);
-    void use_agent();
-    bool has_exact_inlining() const;
 
     Jvm jvm_;
     std::optional<AgentSession> agent_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <unordered_map>
 
 #include "profile/spelling.h"
@@ -21,12 +22,8 @@ void add_totals(RowsByName& rows, const Profile& profile, const std::vector<Meth
 
 template <typename Map>
 std::vector<TopRow> rows_of(const Map& rows) {
-    std::vector<TopRow> list;
-    list.reserve(rows.size());
-    for (const auto& [key, row] : rows) {
-        list.push_back(row);
-    }
-    return list;
+    const auto values = std::views::values(rows);
+    return {values.begin(), values.end()};
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <deque>
 #include <memory>
-#include <string>
 #include <string_view>
 #include <vector>
 

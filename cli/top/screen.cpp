@@ -35,18 +35,8 @@ std::wstring fitted_to_columns(std::string_view text, int width) {
     return line.append(width, L' ');
 }
 
-attr_t attributes_of(TopLine::Style style) {
-    switch (style) {
-        case TopLine::Style::strong:
-            return A_BOLD;
-        case TopLine::Style::heading:
-            return A_BOLD | A_UNDERLINE;
-        case TopLine::Style::selected:
-            return A_REVERSE;
-        default:
-            return A_NORMAL;
-    }
-}
+/// In the order of `TopLine::Style`.
+constexpr attr_t attributes_of_style[] = {A_NORMAL, A_BOLD, A_BOLD | A_UNDERLINE, A_REVERSE};
 
 }  // namespace
 
@@ -80,7 +70,7 @@ Screen::~Screen() {
 void Screen::draw(TopView& view) {
     int row = 0;
     for (const TopLine& line : view.lines(COLS, LINES)) {
-        attr_set(attributes_of(line.style), 0, nullptr);
+        attr_set(attributes_of_style[static_cast<size_t>(line.style)], 0, nullptr);
         mvaddwstr(row++, 0, fitted_to_columns(line.text, COLS).c_str());
     }
     refresh();

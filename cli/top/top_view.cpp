@@ -103,12 +103,7 @@ void TopView::type_filter(std::string_view key) {
     } else if (key.size() == 1 && static_cast<unsigned char>(key[0]) >= ' ') {
         filter += key;
     }
-    try {
-        set_filter(std::move(filter));
-        has_bad_filter_ = false;
-    } catch (const UsageError&) {
-        has_bad_filter_ = true;
-    }
+    has_bad_filter_ = failure_of([&] { set_filter(filter); }).has_value();
     is_typing_ = has_bad_filter_ || (key != "Enter" && key != "Escape");
 }
 

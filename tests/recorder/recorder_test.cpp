@@ -2,8 +2,7 @@
 
 #include "os/clock.h"
 #include "profile/merge.h"
-#include "record/output_pattern.h"
-#include "record/retention.h"
+#include "record/output_names.h"
 #include "record/samplers/perf/perf_failure.h"
 #include "record/samplers/perf/perf_flags.h"
 #include "record/samplers/perf/snapshot_sizes.h"

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <memory>
-#include <string_view>
 
 #include "os/fd.h"
 #include "record/recorder.h"

@@ -6,9 +6,8 @@
 
 #include "os/error.h"
 
-namespace perf_java {
-
 /// What the kernel lets this program sample, found by opening a counter that is switched off.
+namespace perf_java {
 
 /// Whether perf may take samples in the kernel: as root, with CAP_PERFMON, or at a perf_event_paranoid
 /// below 2.

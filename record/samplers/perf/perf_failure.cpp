@@ -6,7 +6,6 @@
 #include <csignal>
 #include <cstring>
 
-#include "os/fd.h"
 #include "os/process_rights.h"
 #include "os/text.h"
 #include "record/samplers/perf/kernel_rights.h"

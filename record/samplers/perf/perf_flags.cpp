@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "os/error.h"
+#include "os/fd.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -28,6 +31,34 @@ PerfFlag split_perf_flag(const std::string& word) {
     }
     return {std::string{'-', word[letter]},
             letter + 1 == word.size() ? std::nullopt : std::optional{word.substr(letter + 1)}};
+}
+
+/// The kernel keeps the rate for each thread by itself, so the threads share a budget.
+int switch_samples_per_thread(pid_t pid, int frequency_hz) {
+    constexpr int usual_thread_count = 25;
+    struct stat tasks{};
+    stat(fmt::format("/proc/{}/task", pid).c_str(), &tasks);
+    const auto threads = std::max<int64_t>(static_cast<int64_t>(tasks.st_nlink) - 2, usual_thread_count);
+    return static_cast<int>(std::max<int64_t>(int64_t{frequency_hz} * usual_thread_count / threads / 2, 1));
+}
+
+/// For an event that measures switches. `-F` goes with them as usual, and sets the rate on the CPU.
+std::vector<std::string> switch_flags(pid_t pid, const RecordOptions& options, bool sees_kernel) {
+    // A switch happens in the kernel. Without the right to see that, perf would record nothing, and say
+    // nothing.
+    if (!sees_kernel) {
+        const std::string level = try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown");
+        throw Error{fmt::format("-e {} samples context switches, which needs CAP_PERFMON or a "
+                                "kernel.perf_event_paranoid of 1 or less (it is {})",
+                                options.event, trim(level)),
+                    geteuid() == 0
+                        ? "In a container, add CAP_PERFMON."
+                        : "Run this with sudo, or first run: sudo sysctl kernel.perf_event_paranoid=1"};
+    }
+    const bool is_wall = event_named(options.event).weighing == Weighing::wall_time;
+    return {"--switch-events", "-e",
+            fmt::format("{}context-switches/freq={}/", is_wall ? "cpu-clock," : "",
+                        switch_samples_per_thread(pid, options.frequency_hz))};
 }
 
 }  // namespace
@@ -64,6 +95,49 @@ UserPerfFlags parse_perf_flags(const std::vector<std::string>& words) {
         throw UsageError{"perf's -F must be 1 or more", "Give a rate such as 99."};
     }
     return flags;
+}
+
+std::string perf_event_name(const std::string& event) {
+    const Event& row = event_named(event);
+    return row.name == event && !row.perf_names.empty() ? std::string{row.perf_names.front()} : event;
+}
+
+std::vector<std::string> perf_flags_for(pid_t pid, const RecordOptions& options, const PerfAttempt& attempt) {
+    const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
+    // Watching for BPF programs takes a second at each end, and we keep no build-id cache.
+    std::vector<std::string> words{"-p", std::to_string(pid), "--no-bpf-event", "--no-buildid-cache"};
+    const auto add = [&](const std::vector<std::string>& more) {
+        words.insert(words.end(), more.begin(), more.end());
+    };
+    const std::vector<std::string> clock{"-k", "CLOCK_MONOTONIC"};
+    add(clock);
+    if (event_named(options.event).measures_switches()) {
+        add(switch_flags(pid, options, attempt.sees_kernel));
+    } else if (!user.event) {
+        add({"-e", perf_event_name(options.event)});
+    }
+    if (!user.sets_rate) {
+        add({"-F", std::to_string(options.frequency_hz)});
+    }
+    const auto& sizes = attempt.sizes;
+    if (!user.call_graph) {
+        add({"--call-graph", sizes ? fmt::format("dwarf,{}", sizes->snapshot_bytes) : "fp"});
+    }
+    if (sizes && !user.sets_buffer) {
+        add({"-m", fmt::format("{}K", sizes->buffer_bytes / 1024)});
+    }
+    if (!attempt.sees_kernel) {
+        // perf leaves out the kernel's samples by itself, but new kernels also refuse its call chains.
+        words.emplace_back("--user-callchains");
+    }
+    if (!attempt.describes_process) {
+        words.emplace_back("--synth=no");
+    }
+    add(options.perf_arguments);
+    if (user.sets_other_clock) {
+        add(clock);
+    }
+    return words;
 }
 
 }  // namespace perf_java

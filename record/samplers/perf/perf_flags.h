@@ -4,6 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "record/record_options.h"
+#include "record/samplers/perf/snapshot_sizes.h"
+
+/// The flags of `perf record`: the user's own, and those that the recorder adds.
 namespace perf_java {
 
 /// What the user's own flags for `perf record` decide, and the recorder must therefore leave alone.
@@ -23,5 +27,21 @@ struct UserPerfFlags {
 
 /// Throws UsageError for a flag that would take perf's output or control channel away from the recorder.
 UserPerfFlags parse_perf_flags(const std::vector<std::string>& words);
+
+/// What one try at starting perf may change for the next.
+struct PerfAttempt {
+    /// Unset for frame-pointer chains.
+    std::optional<SnapshotSizes> sizes;
+    bool sees_kernel = true;
+    /// Whether perf's output has the threads and mappings that were there before it.
+    bool describes_process = true;
+};
+
+/// What perf calls one of our events. Any other name stays.
+std::string perf_event_name(const std::string& event);
+
+/// All the flags for recording a process and its children to come. Throws, naming the right that is missing,
+/// if the event measures switches and this user may not sample them.
+std::vector<std::string> perf_flags_for(pid_t pid, const RecordOptions& options, const PerfAttempt& attempt);
 
 }  // namespace perf_java

@@ -5,9 +5,7 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 
-#include "os/clock.h"
 #include "os/error.h"
 #include "record/samplers/perf/perf_program.h"
 

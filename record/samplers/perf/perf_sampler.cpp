@@ -1,12 +1,41 @@
 #include "record/samplers/perf/perf_sampler.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <set>
+
 #include "formats/perf_data/perf_source.h"
+#include "os/folder_entries.h"
+#include "os/status.h"
+#include "os/text.h"
+#include "record/samplers/perf/kernel_rights.h"
 #include "record/samplers/perf/perf_failure.h"
-#include "record/samplers/perf/start_perf.h"
+#include "record/samplers/perf/perf_flags.h"
+#include "record/samplers/perf/perf_process.h"
 
 namespace perf_java {
-
 namespace {
+
+void note_limits(const PerfAttempt& attempt, const UserPerfFlags& user, int frequency_hz) {
+    if (attempt.sizes && !user.call_graph && attempt.sizes->snapshot_bytes < largest_snapshot_bytes) {
+        print_note(fmt::format(
+            "At {} Hz each sample can hold only {} KiB of stack, so deep stacks may be cut. Lower -F{}.",
+            frequency_hz, attempt.sizes->snapshot_bytes / 1024,
+            geteuid() == 0 ? "" : ", or raise `ulimit -l`"));
+    }
+    if (!attempt.sees_kernel) {
+        print_note("Time in the kernel is not recorded. That takes root or CAP_PERFMON.");
+    }
+    if (user.sets_other_clock) {
+        print_note("Recording on CLOCK_MONOTONIC in spite of -k, since names are looked up by that time.");
+    }
+}
+
+std::set<std::string> thread_ids_of(pid_t pid) {
+    const std::vector<std::string> ids = folder_entries(fmt::format("/proc/{}/task", pid));
+    return {ids.begin(), ids.end()};
+}
 
 class PerfSampler final : public PerfSource {
 public:
@@ -17,12 +46,7 @@ public:
                       .map_options = options.map_options}},
           pid_{process.pid},
           event_{options.event} {
-        StartedPerf started = start_perf(pid_, options, process.snapshots);
-        perf_ = std::move(started.process);
-        if (!started.describes_process) {
-            add_running_process(pid_);
-        }
-        info_.start = *perf_->wait_for_start();
+        start_perf(options, process.snapshots);
     }
 
     Progress take_in(std::chrono::nanoseconds timeout) override {
@@ -49,11 +73,68 @@ public:
     }
 
 private:
+    void start_perf(const RecordOptions& options, bool snapshots);
+
     pid_t pid_;
     std::string event_;
-    std::unique_ptr<PerfProcess> perf_;
+    std::optional<PerfProcess> perf_;
     size_t header_bytes_left_ = pipe_header_size;
 };
+
+/// Returns once perf samples. It tries again with smaller buffers if the kernel refuses them, and after a
+/// race with threads that start or end.
+void PerfSampler::start_perf(const RecordOptions& options, bool snapshots) {
+    const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
+    const int frequency_hz = user.frequency_hz.value_or(options.frequency_hz);
+    const int cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+    PerfAttempt attempt{.sees_kernel = may_sample_kernel()};
+    // Root in a container may lack the right to lock memory, and other recordings use up a user's share.
+    uint64_t lockable = geteuid() == 0 ? UINT64_MAX : unprivileged_lockable_bytes(cpus);
+    int tries_for_new_threads = 2;
+    std::optional<Error> failure;
+    for (int failures_left = 5;;) {
+        if (snapshots) {
+            attempt.sizes = choose_snapshot_sizes(frequency_hz, cpus, lockable);
+        }
+        perf_.reset();
+        const std::set<std::string> threads = thread_ids_of(pid_);
+        perf_.emplace(perf_flags_for(pid_, options, attempt));
+        if (const auto start = perf_->wait_for_start()) {
+            // perf lists the threads and then attaches to each. One born in between is never sampled.
+            if (!std::ranges::includes(threads, thread_ids_of(pid_))) {
+                if (tries_for_new_threads-- > 0) {
+                    continue;
+                }
+                print_note(fmt::format(
+                    "Process {} kept starting threads while perf attached, and perf may have missed those.",
+                    pid_));
+            }
+            note_limits(attempt, user, frequency_hz);
+            if (!attempt.describes_process) {
+                add_running_process(pid_);
+            }
+            info_.start = *start;
+            return;
+        }
+        const int status = perf_->status();
+        const std::string messages = perf_->messages();
+        const bool can_shrink = is_buffer_refusal(messages) && snapshots && !user.sets_buffer;
+        // An old perf that refuses --synth must not hide why the tries before failed.
+        if (!failure || !contains(messages, "unknown option `synth")) {
+            failure = explain_perf_failure(messages, status,
+                                           user.event.value_or(perf_event_name(options.event)), pid_);
+        }
+        if (--failures_left == 0 || !(can_shrink || may_be_thread_race(messages, status))) {
+            throw Error{*failure};
+        }
+        if (can_shrink) {
+            lockable = std::min(unprivileged_lockable_bytes(cpus), attempt.sizes->buffer_bytes * cpus / 2);
+        } else {
+            // perf before 5.16 lacks the flag, and gets its tries without it first.
+            attempt.describes_process = failures_left > 2;
+        }
+    }
+}
 
 }  // namespace
 

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "os/fd.h"
-#include "os/text.h"
+#include "os/process_rights.h"
 
 namespace perf_java {
 
@@ -35,9 +34,8 @@ SnapshotSizes choose_snapshot_sizes(int frequency_hz, int cpus, uint64_t lockabl
 uint64_t unprivileged_lockable_bytes(int cpus) {
     rlimit limit{};
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    const std::string kib_a_cpu = try_read_file("/proc/sys/kernel/perf_event_mlock_kb").value_or("");
-    return std::min<uint64_t>(limit.rlim_cur, uint64_t{1} << 40) +
-           parse_integer<uint64_t>(trim(kib_a_cpu)).value_or(0) * 1024 * cpus;
+    const uint64_t kib_a_cpu = kernel_setting("perf_event_mlock_kb").value_or(0);
+    return std::min<uint64_t>(limit.rlim_cur, uint64_t{1} << 40) + kib_a_cpu * 1024 * cpus;
 }
 
 }  // namespace perf_java

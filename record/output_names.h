@@ -1,11 +1,24 @@
 #pragma once
 
-#include <cstdint>
+#include <sys/types.h>
+
+#include <ctime>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
+/// What a recording's files are called, and which of them stay.
 namespace perf_java {
+
+/// `format` is strftime's.
+std::string utc_text(const char* format, std::time_t time);
+
+/// Puts the pid for `%p`, the UTC time as 20260131-235959 for `%t`, and `%` for `%%`. The rest stays.
+std::string expand_pattern(std::string_view pattern, pid_t pid, std::time_t time);
+
+bool pattern_has_pid(std::string_view pattern);
+bool pattern_has_time(std::string_view pattern);
 
 /// `--keep N`: the files of the N newest periods that have any stay. So each JVM has N at most, and those of
 /// a JVM that has exited go in their turn. Only files that this run wrote are ever removed.

@@ -1,20 +1,23 @@
-#include "record/output_pattern.h"
+#include "record/output_names.h"
 
 #include <array>
 
 namespace perf_java {
 
-std::string expand_pattern(std::string_view pattern, pid_t pid, std::time_t time) {
+std::string utc_text(const char* format, std::time_t time) {
     std::tm date{};
-    std::array<char, 32> stamp{};
-    std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", gmtime_r(&time, &date));
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), format, gmtime_r(&time, &date))};
+}
+
+std::string expand_pattern(std::string_view pattern, pid_t pid, std::time_t time) {
     std::string path;
     while (!pattern.empty()) {
         const std::string_view next = pattern.substr(0, 2);
         if (next == "%p") {
             path += std::to_string(pid);
         } else if (next == "%t") {
-            path += stamp.data();
+            path += utc_text("%Y%m%d-%H%M%S", time);
         } else {
             path += next.front();
         }
@@ -29,6 +32,11 @@ bool pattern_has_pid(std::string_view pattern) {
 
 bool pattern_has_time(std::string_view pattern) {
     return expand_pattern(pattern, 1, 0) != expand_pattern(pattern, 1, 1);
+}
+
+std::vector<std::string> Retention::add(int64_t period, const std::string& path) {
+    paths_[period].push_back(path);
+    return paths_.size() > periods_ ? paths_.extract(paths_.begin()).mapped() : std::vector<std::string>{};
 }
 
 }  // namespace perf_java
