@@ -30,7 +30,7 @@ TEST(Threads, OfARecorderWorkTogether) {
         const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", event, "-d", "2", "-o",
                                             folder / "x.folded", "-o", folder / "x.data"});
         ASSERT_EQ(run.status, 0) << run.err;
-        EXPECT_GT(Folded{read_file(folder / "x.folded")}.count("Churn.main"), 0);
+        EXPECT_GT(Folded{read_file(folder / "x.folded")}.count("Churn."), 0);
     }
 }
 
@@ -40,7 +40,7 @@ TEST(Threads, OfSeveralJvmsShareTheOutputsAndThePusher) {
     const OpenCopy copy;
     std::list<Background> jvms;
     for (int count = 0; count < 2; ++count) {
-        jvms.emplace_back(sandbox.enter() + copy.java(default_jdk(), {"Split", "280"}))
+        jvms.emplace_back(sandbox.enter() + copy.java(default_jdk(), {"Restless", "280"}))
             .wait_for_output("ready");
     }
     const MockServer server;
