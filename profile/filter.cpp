@@ -156,20 +156,26 @@ std::vector<StackId> as_in_a_map(StackTables tables, Unfold unfold) {
     return shown;
 }
 
-/// Adds the part of a wait that lies between two times. What is only counted goes with the wait's start.
-void add_clipped(Profile& profile, Sample wait, std::vector<uint64_t> values, nanoseconds from,
-                 nanoseconds to) {
-    const nanoseconds start = std::max(from - wait.time, nanoseconds{});
-    const nanoseconds end = std::min(to - wait.time, wait.length);
+/// Adds the part of a sample between two offsets from its own time. Only a wait has parts: its nanoseconds
+/// are shared out, and what is only counted goes with its start.
+void add_part(Profile& profile, const Sample& sample, std::span<const uint64_t> values, nanoseconds from,
+              nanoseconds to) {
+    const nanoseconds start = std::max(from, nanoseconds{});
+    const nanoseconds end = std::min(to, sample.length);
+    if (end - start == sample.length) {
+        profile.add(sample, values);
+        return;
+    }
+    std::vector<uint64_t> shares(values.size());
     for (size_t metric = 0; metric < values.size(); ++metric) {
         const auto up_to = [&](nanoseconds part) {
-            return __uint128_t{values[metric]} * part.count() / wait.length.count();
+            return __uint128_t{values[metric]} * part.count() / sample.length.count();
         };
-        values[metric] = profile.metrics()[metric].unit == "nanoseconds" ? up_to(end) - up_to(start)
-                         : start.count() == 0                            ? values[metric]
-                                                                         : 0;
+        const uint64_t counted = start.count() == 0 ? values[metric] : 0;
+        shares[metric] =
+            profile.metrics()[metric].unit == "nanoseconds" ? up_to(end) - up_to(start) : counted;
     }
-    profile.add({wait.stack, wait.thread, wait.time + start, end - start}, values);
+    profile.add({sample.stack, sample.thread, sample.time + start, end - start}, shares);
 }
 
 /// The info of the part of the recording that the range keeps.
@@ -234,12 +240,9 @@ std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
         sample.thread = filter.group_threads ? group_of(sample.thread) : sample.thread;
         values.assign(profile.values(index).begin(), profile.values(index).end());
         move_to_front(values);
-        if (sample.length.count() > 0) {
-            add_clipped(result, sample, values, filter.from ? profile.info.start + *filter.from : sample.time,
-                        filter.to ? profile.info.start + *filter.to : sample.time + sample.length);
-        } else {
-            result.add(sample, values);
-        }
+        const nanoseconds time = sample.time - profile.info.start;
+        add_part(result, sample, values, filter.from.value_or(time) - time,
+                 filter.to ? *filter.to - time : sample.length);
     }
     return result;
 }
@@ -249,14 +252,13 @@ Profile with_waits_in_pieces(const Profile& profile) {
     Profile pieces = profile.emptied(profile.metrics(), profile.detail());
     for (size_t index = 0; index < profile.samples().size(); ++index) {
         const Sample& sample = profile.samples()[index];
-        const std::span<const uint64_t> values = profile.values(index);
         const nanoseconds step = std::max(timeline_resolution, sample.length / most_pieces + nanoseconds{1});
-        for (nanoseconds from = sample.time; from < sample.time + sample.length; from += step) {
-            add_clipped(pieces, sample, {values.begin(), values.end()}, from, from + step);
-        }
-        if (sample.length.count() == 0) {
-            pieces.add(sample, values);
-        }
+        nanoseconds from{};
+        do {
+            const nanoseconds to = from + std::min(step, sample.length - from);
+            add_part(pieces, sample, profile.values(index), from, to);
+            from = to;
+        } while (from < sample.length);
     }
     return pieces;
 }

@@ -28,6 +28,7 @@ enum class FrameKind : uint8_t {
     /// The waking side of an off-CPU stack, which folded text marks `_[w]`.
     waker,
 };
+constexpr uint8_t frame_kind_count = static_cast<uint8_t>(FrameKind::waker) + 1;
 
 /// A Java frame has a class and a method, and no name until `spell` gives it one for an output. A class alone
 /// is the leaf of an allocation, a wait or a throw. Any other frame has the name that its source gave it.

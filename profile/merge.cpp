@@ -159,8 +159,9 @@ void combine(std::optional<Profile>& all, const Profile& part) {
             merge_part(*all, *earlier, {});
         }
     } else if (!part.samples().empty()) {
+        const bool is_one_command = all->info.command == part.info.command;
         merge_origins(all->info, part.info, {});
-        all->info.command = all->info.command == part.info.command ? part.info.command : "several JVMs";
+        all->info.command = is_one_command ? part.info.command : "several JVMs";
     }
     merge_part(*all, part, {});
 }

@@ -1,6 +1,7 @@
 #include "profile/totals.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -24,7 +25,7 @@ std::vector<MethodTotal> sum_by_method(const Profile& profile, size_t metric, Me
     }
 
     std::vector<MethodTotal> methods(profile.texts().size());
-    std::vector<uint64_t> frame_weights(profile.frames().size());
+    std::vector<std::array<uint64_t, frame_kind_count>> kind_weights(methods.size());
     // How often each method is on the path from the root. Only its outermost call adds to its total.
     std::vector<uint32_t> calls_open(methods.size());
     for (StackId stack = first_child[empty_stack]; stack != empty_stack;) {
@@ -33,7 +34,7 @@ std::vector<MethodTotal> sum_by_method(const Profile& profile, size_t metric, Me
             methods[name].self += self[stack];
             if (calls_open[name]++ == 0) {
                 methods[name].total += total[stack];
-                frame_weights[*frame] += total[stack];
+                kind_weights[name][static_cast<size_t>(profile.frames()[*frame].kind)] += total[stack];
             }
         }
         StackId next = first_child[stack];
@@ -46,14 +47,10 @@ std::vector<MethodTotal> sum_by_method(const Profile& profile, size_t metric, Me
         stack = next;
     }
 
-    std::vector<uint64_t> heaviest(methods.size());
-    for (FrameId id = 0; id < frame_weights.size(); ++id) {
-        const Frame& frame = profile.frames()[id];
-        if (frame_weights[id] > heaviest[frame.name]) {
-            heaviest[frame.name] = frame_weights[id];
-            methods[frame.name].name = frame.name;
-            methods[frame.name].kind = frame.kind;
-        }
+    for (TextId name = 0; name < methods.size(); ++name) {
+        const auto& weights = kind_weights[name];
+        methods[name].name = name;
+        methods[name].kind = static_cast<FrameKind>(std::ranges::max_element(weights) - weights.begin());
     }
     std::erase_if(methods, [](const MethodTotal& method) { return method.total == 0; });
     return methods;

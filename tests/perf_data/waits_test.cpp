@@ -165,6 +165,14 @@ TEST_F(PerfWaits, KeepTheirLengthsInPprofAndAreCutUpForATimeline) {
     EXPECT_EQ(with_waits_in_pieces(profile).total(), second + 1);
 }
 
+TEST_F(PerfWaits, OneThatLastsToTheEndOfTheClockIsCutUpToo) {
+    run(1000, in_main);
+    recording_.sample({.time = now_, .user = {in_total}, .period = INT64_MAX});
+    const Profile profile = read_back(recording_, {.event = "wall", .detail = Detail::times});
+
+    EXPECT_EQ(with_waits_in_pieces(profile).total(), profile.total());
+}
+
 TEST_F(PerfWaits, ARangeOfTimeHasItsShareOfALongWait) {
     wait(10 * second, in_total);
     const Profile profile = read_back(recording_, {.event = "offcpu", .detail = Detail::times});

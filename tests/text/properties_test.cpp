@@ -67,8 +67,8 @@ std::string leaf_first(const Words& stack, std::string_view before, std::string_
 Profile profile_of(std::string_view text) {
     Input input{memory_file(text), "input"};
     Profile profile = read_profile(input);
-spell(profile, {});
-return profile;
+    spell(profile, {});
+    return profile;
 }
 
 std::string folded_text(const Profile& profile, const TreeOptions& options = {}) {
@@ -154,6 +154,17 @@ TEST(TextProperties, AComparisonHoldsBothSides) {
         EXPECT_EQ(folded_text(both, {.metric = 0}), sorted_folded(after));
         EXPECT_EQ(folded_text(both, {.metric = 1}), sorted_folded(before));
     });
+}
+
+TEST(Combining, TellsAKnownCommandFromAnUnknownOne) {
+    std::optional<Profile> all;
+    for (const char* command : {"Shop", ""}) {
+        Profile part;
+        part.add({}, 1);
+        part.info.command = command;
+        combine(all, part);
+    }
+    EXPECT_EQ(all->info.command, "several JVMs");
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "formats/pprof/write.h"
 #include "tests/text/commands.h"
 
 namespace perf_java::test {
@@ -102,6 +103,21 @@ TEST(Views, LinesComeFromTheMap) {
 10.0%        1  10.0%        1  -             do_syscall_64
  0.0%        0  50.0%        5  Cart.java:20  com.shop.Cart.total
 )");
+}
+
+TEST(Views, AMethodHasTheKindThatWeighsMostOverAllItsLines) {
+    std::string input;
+    for (const char* symbol : {"LA;::f(A.java:1)", "LA;::f(A.java:2)", "LA;::f(A.java:3)",
+                               "LA;::f(A.java:1)_[0]", "LA;::f(A.java:1)_[0]"}) {
+        input += std::string{"a 1 1.000000: cycles:\n\t1 "} + symbol + "+0x1 (/tmp/perf-1.map)\n\n";
+    }
+    EXPECT_THAT(table_of({"--view=hot", "--annotate"}, input), testing::EndsWith("  A.f_[j]\n"));
+}
+
+TEST(Views, SitesAreNamedAfterTheirMetric) {
+    Profile profile{{{"alloc_space", "bytes"}}};
+    profile.add({profile.push(empty_stack, profile.intern_frame("byte[]", FrameKind::label))}, 64);
+    EXPECT_THAT(table_of({"--view=sites"}, pprof_bytes(profile)), StartsWith("\nSites by alloc_space, "));
 }
 
 TEST(Views, SayWhatTheyLeaveOut) {

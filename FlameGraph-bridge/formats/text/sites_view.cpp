@@ -91,7 +91,7 @@ std::string sites_view(const Profile& profile, const ViewOptions& options) {
                    share_text(running, profile.total()), cell(0), cell(1), cell(2), cell(3),
                    std::to_string(trace->second), site.front()});
     }
-    return fmt::format("CodeMap by {}, estimated from samples\n{}{}", printable(profile.metrics()[0].name),
+    return fmt::format("Sites by {}, estimated from samples\n{}{}", printable(profile.metrics()[0].name),
                        table.text(sites.size() - shown), traces);
 }
 
