@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "bench/javac_recording.h"
-#include "formats/perf_data/file_layout.h"
+#include "formats/perf_data/layout.h"
 #include "os/output_file.h"
 #include "os/text.h"
 

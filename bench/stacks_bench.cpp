@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "bench/running_record.h"
-#include "formats/perf_data/file_layout.h"
 #include "formats/perf_data/record_decoder.h"
 #include "formats/perf_data/records.h"
 #include "hotspot/live_jvm.h"

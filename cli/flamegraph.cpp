@@ -4,7 +4,6 @@
 
 #include "cli/command.h"
 #include "cli/script_flags.h"
-#include "formats/svg/side_files.h"
 #include "formats/svg/write.h"
 #include "formats/svg/xml_text.h"
 #include "os/error.h"

@@ -1,8 +1,7 @@
-#include "profile/activity.h"
-
 #include <algorithm>
 
-#include "profile/jvm_thread_name.h"
+#include "profile/spelling.h"
+#include "profile/totals.h"
 
 namespace perf_java {
 namespace {
@@ -54,21 +53,21 @@ Activity frame_activity(std::string_view name, FrameKind kind) {
     }
     // DTrace puts the library first.
     name.remove_prefix(name.find('`') + 1);
-    if (starts_with_any(name, gc_functions) || starts_with_any(name, jit_functions)) {
-        return starts_with_any(name, gc_functions) ? Activity::gc : Activity::jit;
-    }
-    return kind == FrameKind::kernel   ? Activity::kernel
-           : kind == FrameKind::native ? Activity::native
-                                       : thread_activity(name);
+    // In folded text a thread's name is a frame too.
+    return starts_with_any(name, gc_functions)    ? Activity::gc
+           : starts_with_any(name, jit_functions) ? Activity::jit
+           : kind == FrameKind::kernel            ? Activity::kernel
+           : kind == FrameKind::native            ? Activity::native
+                                                  : thread_activity(name);
 }
 
 }  // namespace
 
 std::vector<ActivityTotal> activity_totals(const Profile& profile) {
-    // Annotated folded text marks all but native code. A profile with threads has a class as a plain leaf.
     const auto has_kind = [&](FrameKind kind) {
         return std::ranges::count(profile.frames(), kind, &Frame::kind) > 0;
     };
+    // Annotated folded text marks all but native code. In other input, a frame without a kind may be a class.
     const bool unmarked_is_native = profile.threads().size() == 1 && !has_kind(FrameKind::native) &&
                                     profile.metrics()[0].unit == "samples" &&
                                     (has_kind(FrameKind::kernel) || has_kind(FrameKind::compiled));

@@ -1,26 +1,9 @@
 #include "profile/copier.h"
 
-#include "os/error.h"
-
 namespace perf_java {
-namespace {
-
-constexpr uint32_t not_copied = ~uint32_t{0};
-
-}  // namespace
-
-Copier::Copier(const StackTables& from, StackTables& to)
-    : from_{from},
-      to_{to},
-
-      frames_(from.frames().size(), not_copied),
-      stacks_(from.stacks().size(), not_copied),
-      threads_(from.threads().size(), not_copied) {
-    stacks_[empty_stack] = empty_stack;
-}
 
 FrameId Copier::frame(FrameId id) {
-    if (frames_[id] == not_copied) {
+    if (!frames_[id]) {
         Frame frame = from_.frames()[id];
         for (TextId* text : {&frame.name, &frame.file, &frame.module, &frame.class_signature, &frame.method,
                              &frame.descriptor}) {
@@ -28,11 +11,11 @@ FrameId Copier::frame(FrameId id) {
         }
         frames_[id] = to_.intern(frame);
     }
-    return frames_[id];
+    return *frames_[id];
 }
 
 StackId Copier::stack(StackId id) {
-    for (; stacks_[id] == not_copied; id = from_.stacks()[id].parent) {
+    for (; id != empty_stack && stacks_[id] == empty_stack; id = from_.stacks()[id].parent) {
         path_.push_back(id);
     }
     StackId copy = stacks_[id];
@@ -43,22 +26,12 @@ StackId Copier::stack(StackId id) {
 }
 
 ThreadId Copier::thread(ThreadId id) {
-    if (threads_[id] == not_copied) {
+    if (!threads_[id]) {
         Thread thread = from_.threads()[id];
         thread.name = to_.intern(from_.text(thread.name));
         threads_[id] = to_.intern(thread);
     }
-    return threads_[id];
-}
-
-uint64_t with_decimals(uint64_t value, int from, int to) {
-    for (; from < to; ++from) {
-        if (__builtin_mul_overflow(value, 10, &value)) {
-            throw Error{"One input has fractional counts, and the other's are too large to go with them",
-                        "Round the counts, or scale them down."};
-        }
-    }
-    return value;
+    return *threads_[id];
 }
 
 }  // namespace perf_java

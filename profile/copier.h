@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "profile/profile.h"
@@ -9,7 +10,12 @@ namespace perf_java {
 /// Gives the ids in one profile of the stacks and threads of another. It interns only what is asked for.
 class Copier {
 public:
-    Copier(const StackTables& from, StackTables& to);
+    Copier(const StackTables& from, StackTables& to)
+        : from_{from},
+          to_{to},
+          frames_(from.frames().size()),
+          stacks_(from.stacks().size()),
+          threads_(from.threads().size()) {}
 
     StackId stack(StackId id);
     ThreadId thread(ThreadId id);
@@ -22,13 +28,11 @@ private:
 
     const StackTables& from_;
     StackTables& to_;
-    std::vector<FrameId> frames_;
+    /// The copies so far, by their ids in `from_`. For a stack, `empty_stack` means none.
+    std::vector<std::optional<FrameId>> frames_;
     std::vector<StackId> stacks_;
-    std::vector<ThreadId> threads_;
+    std::vector<std::optional<ThreadId>> threads_;
     std::vector<StackId> path_;
 };
-
-/// `value` in units of 10^-`to` instead of 10^-`from`, which is no finer. Throws if it does not fit.
-uint64_t with_decimals(uint64_t value, int from, int to);
 
 }  // namespace perf_java

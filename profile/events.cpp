@@ -2,9 +2,71 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "os/text.h"
 
 namespace perf_java {
+namespace {
+
+/// "EVENT MODIFIERS" in perf-list(1).
+constexpr std::string_view event_modifiers = "ukhIGHpPSDWebRX";
+
+bool is_processors_unit(std::string_view unit) {
+    constexpr std::string_view units[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower", "software"};
+    return std::ranges::count(units, unit) > 0 || unit.starts_with("armv8_") || unit.starts_with("armv9_");
+}
+
+bool are_modifiers(std::string_view text) {
+    return text.find_first_not_of(event_modifiers) == std::string_view::npos;
+}
+
+}  // namespace
+
+std::string canonical_event(std::string_view event) {
+    const size_t open = event.find('/');
+    const size_t close = event.rfind('/');
+    if (open == close || !is_processors_unit(event.substr(0, open))) {
+        return std::string{event};
+    }
+    const std::string_view inside = event.substr(open + 1, close - open - 1);
+    const std::string_view modifiers = event.substr(close + 1);
+    const std::string_view name = inside.substr(0, inside.find(','));
+    // An event that is given by its numbers has no name.
+    if (name.size() < inside.size() && !contains(name, "=")) {
+        return fmt::format("{}/{}/{}", name, inside.substr(name.size() + 1), modifiers);
+    }
+    return fmt::format("{}{}{}", inside, modifiers.empty() || modifiers.starts_with(':') ? "" : ":",
+                       modifiers);
+}
+
+std::string bare_event(std::string_view event) {
+    std::string name = canonical_event(event);
+    const size_t open = name.find('/');
+    const size_t close = name.rfind('/');
+    if (open != close) {
+        // Settings begin with their key. Anything else between the slashes is the event of another unit.
+        constexpr std::string_view settings[] = {
+            "period=", "freq=", "call-graph=", "stack-size=", "max-stack=", "time="};
+        const bool has_settings = std::ranges::any_of(
+            settings, [&](std::string_view key) { return name.substr(open + 1).starts_with(key); });
+        name.resize(has_settings ? open : close + 1);
+    } else if (const size_t colon = name.rfind(':');
+               colon != std::string::npos && are_modifiers(name.substr(colon + 1))) {
+        name.resize(colon);
+    }
+    return name;
+}
+
+bool is_wanted_event(std::string_view wanted, std::string_view event) {
+    const std::string name = canonical_event(event);
+    const std::string start = canonical_event(wanted);
+    if (!name.starts_with(start)) {
+        return false;
+    }
+    const std::string_view rest = std::string_view{name}.substr(start.size());
+    return rest.empty() || rest.starts_with('/') || (rest.starts_with(':') && are_modifiers(rest.substr(1)));
+}
 
 const Event& event_named(std::string_view name) {
     static const Metric samples{"samples", "samples"};

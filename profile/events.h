@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "profile/event_name.h"
 #include "profile/profile_info.h"
 #include "protocol/messages.h"
 
@@ -41,6 +40,17 @@ struct Event {
         return weighing == Weighing::blocked_time || weighing == Weighing::wall_time;
     }
 };
+
+/// perf spells one event in many ways: `cycles:P`, `cpu/cycles/P`, `cpu_atom/cycles/P`. This gives the name
+/// without the processor's unit that counted it, so the two kinds of core in a hybrid processor have one
+/// event.
+std::string canonical_event(std::string_view event);
+
+/// The same without its modifiers and settings: `cycles` for `cycles:uD` and for `cycles/period=1000/`.
+std::string bare_event(std::string_view event);
+
+/// Whether the user's `wanted` means `event`. Modifiers such as `:u` may be left out.
+bool is_wanted_event(std::string_view wanted, std::string_view event);
 
 /// By our name or by any spelling of perf's. Those that have no row of their own share the last.
 const Event& event_named(std::string_view name);

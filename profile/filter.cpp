@@ -6,10 +6,10 @@
 #include <numeric>
 #include <utility>
 
+#include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/pattern.h"
-#include "profile/spelling.h"
 
 namespace perf_java {
 namespace {
@@ -26,15 +26,16 @@ std::vector<Pattern> compile_all(const std::vector<std::string>& expressions, st
 }
 
 /// For each stack, whether one of its frames matches.
-std::vector<bool> matching_stacks(const Profile& profile, const std::vector<Pattern>& patterns,
-                                  const Spelling& spelling) {
+std::vector<bool> matching_stacks(const Profile& profile, const std::vector<std::string>& expressions,
+                                  std::string_view flag, const Spelling& spelling) {
+    const std::vector<Pattern> patterns = compile_all(expressions, flag);
     std::vector<bool> frames(profile.frames().size());
     for (FrameId id = 0; id < frames.size(); ++id) {
         // Users copy names from the output, which may be tidy or raw, and have an overload's descriptor.
         const Frame& frame = profile.frames()[id];
-        const std::string tidy = spelled_name(profile, frame, {false, spelling.map});
+        const std::string tidy = spelled_name(profile, frame, {.map = spelling.map});
         const std::string raw =
-            spelled_name(profile, frame, {true, spelling.map})
+            spelled_name(profile, frame, {.raw = true, .map = spelling.map})
                 .append(profile.text(frame.parts_overloads ? frame.descriptor : empty_text));
         frames[id] = std::ranges::any_of(patterns, [&](const Pattern& pattern) {
             return pattern.matches(tidy) || (raw != tidy && pattern.matches(raw));
@@ -61,12 +62,6 @@ std::vector<bool> matching_threads(const Profile& profile, const std::vector<std
         }
     }
     return threads;
-}
-
-std::string threads_hint(const Profile& profile) {
-    return profile.threads().size() > 1
-               ? "`--view threads` lists the threads."
-               : "This input has no threads. If its stacks start with their names, use --include.";
 }
 
 std::string as_typed(std::string_view flag, const std::vector<std::string>& expressions) {
@@ -100,23 +95,26 @@ std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter) {
             },
             "The range of --from and --to",
             fmt::format("Times count from the start of the recording, which lasts {:.3f} s.",
-                        std::chrono::duration<double>{profile.info.duration}.count()));
+                        in_seconds(profile.info.duration)));
     }
     if (!filter.threads.empty()) {
         const std::vector<bool> matches = matching_threads(profile, filter.threads);
         narrow([&](const Sample& sample) { return matches[sample.thread]; },
-               as_typed("--thread", filter.threads), threads_hint(profile));
+               as_typed("--thread", filter.threads),
+               profile.threads().size() > 1
+                   ? "`--view threads` lists the threads."
+                   : "This input has no threads. If its stacks start with their names, use --include.");
     }
     if (!filter.include.empty()) {
         const std::vector<bool> matches =
-            matching_stacks(profile, compile_all(filter.include, "--include"), filter.spelling);
+            matching_stacks(profile, filter.include, "--include", filter.spelling);
         narrow([&](const Sample& sample) { return matches[sample.stack]; },
                as_typed("--include", filter.include),
                "`--view hot --limit 0` lists the names. In an expression, write \\$ for a $.");
     }
     if (!filter.exclude.empty()) {
         const std::vector<bool> matches =
-            matching_stacks(profile, compile_all(filter.exclude, "--exclude"), filter.spelling);
+            matching_stacks(profile, filter.exclude, "--exclude", filter.spelling);
         narrow([&](const Sample& sample) { return !matches[sample.stack]; },
                as_typed("--exclude", filter.exclude),
                "It drops each stack that has a matching frame. Narrow the expression.");
@@ -139,7 +137,7 @@ size_t metric_index(const Profile& profile, const std::string& name) {
 /// For each stack, the one with the frames that a map would show of each inline chain.
 std::vector<StackId> as_in_a_map(StackTables tables, Unfold unfold) {
     std::vector<StackId> shown(tables.stacks().size());
-    // The stack that ends in the compiled method, under an inlined one.
+    // For each stack, the shown one that ends in the compiled method which holds its leaf.
     std::vector<StackId> holders(shown.size());
     for (StackId id = 1; id < shown.size(); ++id) {
         const auto [parent, frame] = tables.stacks()[id];
@@ -223,21 +221,17 @@ std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
 
     const std::vector<StackId> stacks =
         unfold == Unfold::all ? std::vector<StackId>{} : as_in_a_map(profile, unfold);
-    std::vector<std::optional<ThreadId>> groups(profile.threads().size());
-    const auto group_of = [&](ThreadId id) {
-        if (!groups[id]) {
-            const Thread& thread = profile.threads()[id];
-            const std::string name = thread_group_name(profile.text(thread.name));
-            groups[id] =
-                name == profile.text(thread.name) ? id : result.intern(Thread{-1, -1, result.intern(name)});
-        }
-        return *groups[id];
-    };
+    std::vector<ThreadId> threads(profile.threads().size());
+    for (ThreadId id = 0; id < threads.size(); ++id) {
+        const std::string_view name = profile.text(profile.threads()[id].name);
+        const std::string group = filter.group_threads ? thread_group_name(name) : std::string{name};
+        threads[id] = group == name ? id : result.intern(Thread{-1, -1, result.intern(group)});
+    }
     std::vector<uint64_t> values;
     for (const size_t index : kept) {
         Sample sample = profile.samples()[index];
         sample.stack = stacks.empty() ? sample.stack : stacks[sample.stack];
-        sample.thread = filter.group_threads ? group_of(sample.thread) : sample.thread;
+        sample.thread = threads[sample.thread];
         values.assign(profile.values(index).begin(), profile.values(index).end());
         move_to_front(values);
         const nanoseconds time = sample.time - profile.info.start;

@@ -19,7 +19,7 @@ struct Filter {
     /// Keeps [from, to), counted from the recording's start.
     std::optional<std::chrono::nanoseconds> from;
     std::optional<std::chrono::nanoseconds> to;
-    /// The names that the expressions see. Of the inlined frames, those stay that its map would show.
+    /// The names that the expressions see. With a map's options, only the inlined frames of that map stay.
     Spelling spelling;
     /// Threads whose names differ only in their last number become one.
     bool group_threads = false;
@@ -32,8 +32,8 @@ struct Filter {
 /// Throws UsageError for a bad expression or range, so that it is known before long work.
 void check_filter(const Filter& filter);
 
-/// On the same tables, and nothing if the filter would change nothing. A range keeps its share of each wait.
-/// Throws, naming the flag, if no sample would be left.
+/// The samples that pass, on the same tables, or nothing if the filter would change nothing. A range of time
+/// keeps its share of each wait. Throws, naming the flag, if no sample would be left.
 std::optional<Profile> filtered(const Profile& profile, const Filter& filter);
 
 /// The same samples with each long wait in pieces, for a reader that knows only their times.

@@ -50,7 +50,7 @@ struct Frame {
     uint32_t first_line = 0;
     /// -1 if it is not known.
     int32_t bytecode_index = -1;
-    /// The frame is from a map that was made with `msig`, whose user wants overloads apart.
+    /// Its method's overloads get names of their own. A map that was made with `msig` asks for that.
     bool parts_overloads = false;
 
     bool operator==(const Frame&) const = default;

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "os/error.h"
+#include "os/text.h"
+#include "profile/copier.h"
 #include "profile/events.h"
 #include "profile/totals.h"
+#include "profile/units.h"
 
 namespace perf_java {
 namespace {
@@ -97,18 +99,23 @@ Profile empty_sum(const Profile& first, std::vector<Metric> metrics, Detail deta
     return sum;
 }
 
-/// "cpu-clock:u" and "cpu-clock" are one event. The clocks and cycles all sample time on a CPU.
-std::string sampled_thing(std::string_view event) {
+/// Equal for events that can be added up: "cpu-clock:u" and "cpu-clock", or the clocks and the cycles.
+std::string event_family(std::string_view event) {
     return event_named(event).weighing == Weighing::cpu_time ? "" : bare_event(event);
 }
 
 }  // namespace
 
+std::string name_and_total(const NamedProfile& named) {
+    return fmt::format("{} ({})", printable(named.name),
+                       amount_with_unit(named.profile.total(), named.profile.metrics()[0]));
+}
+
 void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb) {
     const std::string& first_event = first.profile.info.event;
     const std::string& second_event = second.profile.info.event;
     const bool events_differ = !first_event.empty() && !second_event.empty() &&
-                               sampled_thing(first_event) != sampled_thing(second_event);
+                               event_family(first_event) != event_family(second_event);
     if (events_differ || first.profile.metrics()[0].unit != second.profile.metrics()[0].unit) {
         const auto describe = [](const NamedProfile& part) {
             const std::string& event = part.profile.info.event;
@@ -122,7 +129,7 @@ void check_same_unit(const NamedProfile& first, const NamedProfile& second, std:
     // Bytes that are in use are not bytes that were allocated. Folded text has no name for what it counts.
     const Metric& one = first.profile.metrics()[0];
     const Metric& other = second.profile.metrics()[0];
-    if (one.unit != "samples" && sampled_thing(one.name) != sampled_thing(other.name)) {
+    if (one.unit != "samples" && event_family(one.name) != event_family(other.name)) {
         throw Error{fmt::format("Cannot {} different metrics: {} has {}, and {} has {}", verb, first.name,
                                 one.name, second.name, other.name),
                     "Give inputs that were recorded alike. To diff, --metric can choose one that both have."};
@@ -168,11 +175,8 @@ void combine(std::optional<Profile>& all, const Profile& part) {
 
 Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals) {
     int decimals = std::max(before.metrics()[0].decimals, after.metrics()[0].decimals);
-    constexpr uint64_t has_room = uint64_t{1} << 40;
-    decimals += normalize && after.total() < has_room && decimals == 0 ? extra_decimals : 0;
-    const auto widened = [&](const Profile& profile, uint64_t value) {
-        return with_decimals(value, profile.metrics()[0].decimals, decimals);
-    };
+    constexpr uint64_t largest_total_to_refine = uint64_t{1} << 40;
+    decimals += normalize && after.total() < largest_total_to_refine && decimals == 0 ? extra_decimals : 0;
     const std::string& unit = after.metrics()[0].unit;
     Profile both{{{"after", unit, decimals}, {"before", unit, decimals}}};
     for (const size_t metric : {0, 1}) {
@@ -185,7 +189,7 @@ Profile compared(const Profile& before, const Profile& after, bool normalize, in
                 values[metric] =
                     metric == 1 && normalize
                         ? static_cast<uint64_t>(__uint128_t{weights[stack]} * both.total(0) / before.total())
-                        : widened(profile, weights[stack]);
+                        : with_decimals(weights[stack], profile.metrics()[0].decimals, decimals);
                 both.add({copier.stack(stack)}, values);
             }
         }

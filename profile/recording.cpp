@@ -7,10 +7,9 @@
 #include "profile/events.h"
 
 namespace perf_java {
-
 namespace {
 
-/// Those of the tracks that have samples.
+/// A list of the events of the other tracks that have samples.
 std::string events_other_than(const Recording& recording, size_t track) {
     constexpr size_t most_named = 50;
     std::vector<std::string> events;

@@ -21,7 +21,7 @@ public:
         uint32_t shared_frames = 0;
         uint32_t new_frames = 0;
         std::chrono::nanoseconds time{};
-        /// Goes to each metric but that of samples.
+        /// A metric that counts samples gets 1, and the other gets this.
         uint64_t period = 1;
     };
 
@@ -45,7 +45,7 @@ private:
     Batch filling_;
     Batch taken_;
     StackTables tables_;
-    /// By thread: its last stack's callers, root first, and that stack.
+    /// For each thread, the stack that ends at each depth of its last sample.
     std::vector<std::vector<StackId>> last_stacks_;
     /// Last, so that its end is awaited before the others go.
     std::future<void> adding_;

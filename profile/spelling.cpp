@@ -8,6 +8,7 @@
 #include <set>
 
 #include "jit/map_lines.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -18,6 +19,44 @@ constexpr std::string_view decimal_digits = "0123456789";
 constexpr std::pair<std::string_view, FrameKind> kind_suffixes[] = {
     {"_[j]", FrameKind::compiled}, {"_[i]", FrameKind::inlined}, {"_[0]", FrameKind::interpreted},
     {"_[k]", FrameKind::kernel},   {"_[w]", FrameKind::waker},   {"_[1]", FrameKind::compiled},
+};
+
+struct JvmThread {
+    /// As some JDK has it, without a number at its end.
+    std::string_view name;
+    std::string_view common_name = name;
+};
+
+/// Where older JDKs cut a pool's numbers off, the common name has none.
+constexpr JvmThread jvm_threads[] = {
+    {"VM Periodic Task Thread"},
+    {"C1 CompilerThread"},
+    {"C2 CompilerThread"},
+    {"JVMCI CompilerThread"},
+    {"JVMCI-native CompilerThread"},
+    {"Signal Dispatcher"},
+    {"Reference Handler"},
+    {"Monitor Deflation Thread"},
+    {"Notification Thread"},
+    {"StringDedupThread"},
+    {"Native Heap Trimmer"},
+    {"JFR Sampler Thread"},
+    {"JFR Thread Sampler", "JFR Sampler Thread"},
+    {"JFR CPU Sampler Thread"},
+    {"ParGC Thread#", "GC Thread#"},
+    {"G1 Refine Control"},
+    {"G1 Refinement Workers#", "G1 Refine#"},
+    {"G1 Marker#", "G1 Conc#"},
+    {"G1 Young RemSet Sampling", "G1 Service"},
+    {"Shenandoah GC Threads#", "Shenandoah GC Threads"},
+    {"Shenandoah Control Thread"},
+    {"Shenandoah Regulator Thread"},
+    {"Shenandoah Uncommit Thread"},
+    {"ShenWorker#", "Shenandoah GC Threads"},
+    {"ShenControl", "Shenandoah Control Thread"},
+    {"ShenRegulator", "Shenandoah Regulator Thread"},
+    {"ShenUncommit", "Shenandoah Uncommit Thread"},
+    {"Safepoint Cleanup Thread#", "Safepoint Cleanup Thread"},
 };
 
 std::string_view primitive_name(char letter) {
@@ -34,8 +73,8 @@ std::string tidied(std::string name) {
         !contains(name, "Proxy")) {
         return name;
     }
-    // Each keeps its group. No Java identifier starts with a digit, so digits after a separator are the
-    // JVM's.
+    // A match is replaced by its group, which is the part that stays. No Java identifier starts with a digit,
+    // so digits after a separator are the JVM's.
     static const RE2 per_run{
         R"re(\b[/.+]0x[0-9a-f]{8,})re"                                             // hidden classes
         R"re(|(\$\$Lambda)(?:\$\d+)?(?:[/.]\d+\b)?|(LambdaForm\$\w+)[/.]\d+\b)re"  // the same up to JDK 10
@@ -134,9 +173,19 @@ void spell(StackTables tables, const Spelling& spelling, const StackTables* othe
 }
 
 std::string name_with_descriptor(const StackTables& tables, const Frame& frame) {
-    const std::string name{tables.text(frame.name)};
-    return contains(name, tables.text(frame.descriptor)) ? name
-                                                         : name + std::string{tables.text(frame.descriptor)};
+    const std::string_view name = tables.text(frame.name);
+    const std::string_view descriptor = tables.text(frame.descriptor);
+    return std::string{name}.append(contains(name, descriptor) ? "" : descriptor);
+}
+
+std::string jvm_thread_name(std::string_view kernel_name) {
+    const std::string_view number = kernel_name.substr(kernel_name.find_last_not_of("0123456789") + 1);
+    for (const auto& [name, common_name] : jvm_threads) {
+        if (is_kernel_name_of(kernel_name, std::string{name}.append(number))) {
+            return std::string{common_name}.append(common_name.ends_with('#') ? number : "");
+        }
+    }
+    return std::string{kernel_name};
 }
 
 std::string thread_group_name(std::string_view name) {

@@ -28,7 +28,7 @@ struct Spelling {
 /// too.
 void spell(StackTables tables, const Spelling& spelling, const StackTables* other = nullptr);
 
-/// The name that `spell` gives, but for the descriptor by which it may tell overloads apart.
+/// The name that `spell` gives, without the descriptor that it adds to tell overloads apart.
 std::string spelled_name(const StackTables& tables, const Frame& frame, const Spelling& spelling);
 
 /// A spelled frame's name, with its descriptor if that is known.
@@ -39,6 +39,11 @@ std::string readable_class_name(std::string_view class_signature, bool raw = fal
 
 /// `com.shop.Cart.total`
 std::string readable_name(const Method& method, bool raw = false);
+
+/// The name of one of HotSpot's own threads as it is on every JDK, from the 15 bytes that the kernel has of
+/// it: `VM Periodic Task Thread` for `VM Periodic Tas` and for `VM Peri..Thread`. Any other name stays as it
+/// is.
+std::string jvm_thread_name(std::string_view kernel_name);
 
 /// The name of a thread's pool, with `*` for its last number: `pool-1-thread-*`.
 std::string thread_group_name(std::string_view name);

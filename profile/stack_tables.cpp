@@ -1,26 +1,9 @@
 #include "profile/stack_tables.h"
 
-#include <tsl/robin_map.h>
-
 #include <algorithm>
 
-#include "profile/text_index.h"
-
 namespace perf_java {
-
 namespace {
-
-struct EntryHash {
-    size_t operator()(const Frame& frame) const {
-        const uint64_t names = pack_ids(frame.name + frame.method, frame.module + frame.class_signature);
-        const uint64_t place =
-            pack_ids(frame.line << 3 | static_cast<uint32_t>(frame.kind), frame.bytecode_index);
-        return IdHash{}({IdHash{}({names, place}), frame.address + pack_ids(frame.file, frame.descriptor)});
-    }
-    size_t operator()(const Thread& thread) const {
-        return IdHash{}({pack_ids(thread.pid, thread.tid), thread.name});
-    }
-};
 
 template <typename Index, typename Key, typename Item>
 uint32_t find_or_append(Index& index, const Key& key, std::vector<Item>& items, const Item& item) {
@@ -33,42 +16,24 @@ uint32_t find_or_append(Index& index, const Key& key, std::vector<Item>& items, 
 
 }  // namespace
 
-struct StackTables::IndexedTables : Tables {
-    /// Most stacks have one callee, and the rest mostly have the same one as last time. So each remembers its
-    /// last, and only the callees of stacks that fork are in the map, which would not fit the cache
-    /// otherwise.
-    struct LastCallee {
-        FrameId frame = 0;
-        StackId stack = empty_stack;
-        bool has_forked = false;
-    };
-    std::vector<LastCallee> last_callees{1};
-    tsl::robin_map<uint64_t, StackId, IdHash> stack_ids;
+size_t StackTables::EntryHash::operator()(const Frame& frame) const {
+    const uint64_t names = pack_ids(frame.name + frame.method, frame.module + frame.class_signature);
+    const uint64_t place =
+        pack_ids(frame.line << 3 | static_cast<uint32_t>(frame.kind), frame.bytecode_index);
+    return IdHash{}({IdHash{}({names, place}), frame.address + pack_ids(frame.file, frame.descriptor)});
+}
 
-    alignas(64) TextIndex text_ids;
-    tsl::robin_map<Frame, FrameId, EntryHash> frame_ids;
-    tsl::robin_map<Thread, ThreadId, EntryHash> thread_ids;
-};
+size_t StackTables::EntryHash::operator()(const Thread& thread) const {
+    return IdHash{}({pack_ids(thread.pid, thread.tid), thread.name});
+}
 
-StackTables::StackTables() : tables_{std::make_shared<IndexedTables>()} {
+StackTables::StackTables() : tables_{std::make_shared<Tables>()} {
     intern("");
     intern(Thread{});
 }
 
-StackTables::IndexedTables& StackTables::indexed() {
-    return static_cast<IndexedTables&>(*tables_);
-}
-
-TextId StackTables::intern(std::string_view text) {
-    const auto [id, is_new] = indexed().text_ids.intern(text);
-    if (is_new) {
-        tables_->texts.push_back(indexed().text_ids.text(id));
-    }
-    return id;
-}
-
 FrameId StackTables::intern(const Frame& frame) {
-    return find_or_append(indexed().frame_ids, frame, tables_->frames, frame);
+    return find_or_append(tables_->frame_ids, frame, tables_->frames, frame);
 }
 
 FrameId StackTables::intern(const Method& method, Frame frame) {
@@ -86,12 +51,12 @@ Method StackTables::method_of(const Frame& frame) const {
 }
 
 ThreadId StackTables::intern(const Thread& thread) {
-    return find_or_append(indexed().thread_ids, thread, tables_->threads, thread);
+    return find_or_append(tables_->thread_ids, thread, tables_->threads, thread);
 }
 
 StackId StackTables::push(StackId callers, FrameId leaf) {
-    IndexedTables& all = indexed();
-    IndexedTables::LastCallee& last = all.last_callees[callers];
+    Tables& all = *tables_;
+    LastCallee& last = all.last_callees[callers];
     if (last.stack == empty_stack) {
         last = {leaf, static_cast<StackId>(all.stacks.size())};
         all.stacks.push_back({callers, leaf});

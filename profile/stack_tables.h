@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tsl/robin_map.h>
+
 #include <memory>
 #include <span>
 #include <string_view>
@@ -7,6 +9,7 @@
 
 #include "jit/method.h"
 #include "profile/frame.h"
+#include "profile/text_index.h"
 
 namespace perf_java {
 
@@ -51,7 +54,7 @@ class StackTables {
 public:
     StackTables();
 
-    TextId intern(std::string_view text);
+    TextId intern(std::string_view text) { return tables_->texts.intern(text).id; }
     FrameId intern(const Frame& frame);
     FrameId intern_frame(std::string_view name, FrameKind kind) { return intern(Frame{intern(name), kind}); }
     /// `frame` with the method's class, name, descriptor, file and first line.
@@ -63,10 +66,10 @@ public:
     void rename(FrameId id, std::string_view name) { tables_->frames[id].name = intern(name); }
 
     /// Views stay valid for as long as any copy lives.
-    std::string_view text(TextId id) const { return tables_->texts[id]; }
+    std::string_view text(TextId id) const { return tables_->texts.text(id); }
     std::string_view name(FrameId id) const { return text(tables_->frames[id].name); }
     Method method_of(const Frame& frame) const;
-    std::span<const std::string_view> texts() const { return tables_->texts; }
+    std::span<const std::string_view> texts() const { return tables_->texts.texts(); }
     std::span<const Frame> frames() const { return tables_->frames; }
     std::span<const StackNode> stacks() const { return tables_->stacks; }
     std::span<const Thread> threads() const { return tables_->threads; }
@@ -74,14 +77,29 @@ public:
     std::vector<FrameId> frames_of(StackId stack) const;
 
 private:
-    struct Tables {
-        std::vector<std::string_view> texts;
-        std::vector<Frame> frames;
-        std::vector<Thread> threads;
-        alignas(64) std::vector<StackNode> stacks{1};
+    struct EntryHash {
+        size_t operator()(const Frame& frame) const;
+        size_t operator()(const Thread& thread) const;
     };
-    struct IndexedTables;
-    IndexedTables& indexed();
+    /// Most stacks have one callee, and the rest mostly have the same one as last time. So each remembers its
+    /// last, and only the callees of stacks that fork are in `stack_ids`, which would not fit the cache
+    /// otherwise.
+    struct LastCallee {
+        FrameId frame = 0;
+        StackId stack = empty_stack;
+        bool has_forked = false;
+    };
+    struct Tables {
+        TextIndex texts;
+        std::vector<Frame> frames;
+        tsl::robin_map<Frame, FrameId, EntryHash> frame_ids;
+        std::vector<Thread> threads;
+        tsl::robin_map<Thread, ThreadId, EntryHash> thread_ids;
+        /// The thread that pushes writes to cache lines of its own.
+        alignas(64) std::vector<StackNode> stacks{1};
+        std::vector<LastCallee> last_callees{1};
+        tsl::robin_map<uint64_t, StackId, IdHash> stack_ids;
+    };
 
     std::shared_ptr<Tables> tables_;
 };

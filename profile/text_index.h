@@ -21,6 +21,7 @@ public:
     Entry intern(std::string_view text);
     /// The view lasts as long as the index.
     std::string_view text(uint32_t id) const { return texts_[id]; }
+    const std::vector<std::string_view>& texts() const { return texts_; }
 
 private:
     struct Slot {

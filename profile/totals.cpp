@@ -3,44 +3,47 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <optional>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
 namespace perf_java {
 namespace {
 
-/// Adds up the stacks by `method_of(stack)`, which is nothing for a stack that counts for no method.
-template <typename MethodOf>
-std::vector<MethodTotal> sum_by_method(const Profile& profile, size_t metric, MethodOf method_of) {
+/// Adds up the stacks by the name of the frame `frame_of(stack)`, which is null for a stack that does not
+/// count.
+///
+/// A walk of the tree, depth first, knows how often each method is on the path from the root. Only the
+/// outermost call adds to a method's total, so recursion counts once.
+template <typename FrameOf>
+std::vector<MethodTotal> sum_by_method(const Profile& profile, FrameOf frame_of) {
     const std::span<const StackNode> stacks = profile.stacks();
-    const std::vector<uint64_t> self = self_weights(profile, metric);
-    const std::vector<uint64_t> total = total_weights(profile, self);
+    const std::vector<uint64_t> self = self_weights(profile);
+    std::vector<uint64_t> total = self;
     std::vector<StackId> first_child(stacks.size());
     std::vector<StackId> next_sibling(stacks.size());
-    for (StackId stack = 1; stack < stacks.size(); ++stack) {
+    for (StackId stack = stacks.size() - 1; stack > 0; --stack) {
         if (total[stack] > 0) {
+            total[stacks[stack].parent] += total[stack];
             next_sibling[stack] = std::exchange(first_child[stacks[stack].parent], stack);
         }
     }
 
     std::vector<MethodTotal> methods(profile.texts().size());
     std::vector<std::array<uint64_t, frame_kind_count>> kind_weights(methods.size());
-    // How often each method is on the path from the root. Only its outermost call adds to its total.
     std::vector<uint32_t> calls_open(methods.size());
     for (StackId stack = first_child[empty_stack]; stack != empty_stack;) {
-        if (const std::optional<FrameId> frame = method_of(stack)) {
-            const TextId name = profile.frames()[*frame].name;
-            methods[name].self += self[stack];
-            if (calls_open[name]++ == 0) {
-                methods[name].total += total[stack];
-                kind_weights[name][static_cast<size_t>(profile.frames()[*frame].kind)] += total[stack];
+        if (const Frame* frame = frame_of(stacks[stack])) {
+            methods[frame->name].self += self[stack];
+            if (calls_open[frame->name]++ == 0) {
+                methods[frame->name].total += total[stack];
+                kind_weights[frame->name][static_cast<size_t>(frame->kind)] += total[stack];
             }
         }
         StackId next = first_child[stack];
         for (; next == empty_stack && stack != empty_stack; stack = stacks[stack].parent) {
-            if (const std::optional<FrameId> frame = method_of(stack)) {
-                --calls_open[profile.frames()[*frame].name];
+            if (const Frame* frame = frame_of(stacks[stack])) {
+                --calls_open[frame->name];
             }
             next = next_sibling[stack];
         }
@@ -66,16 +69,9 @@ std::vector<uint64_t> self_weights(const Profile& profile, size_t metric) {
     return self;
 }
 
-std::vector<uint64_t> total_weights(const Profile& profile, std::vector<uint64_t> self) {
-    for (size_t stack = self.size() - 1; stack > 0; --stack) {
-        self[profile.stacks()[stack].parent] += self[stack];
-    }
-    return self;
-}
-
-std::vector<MethodTotal> method_totals(const Profile& profile, size_t metric) {
-    std::vector<MethodTotal> methods = sum_by_method(
-        profile, metric, [&](StackId stack) { return std::optional{profile.stacks()[stack].frame}; });
+std::vector<MethodTotal> method_totals(const Profile& profile) {
+    std::vector<MethodTotal> methods =
+        sum_by_method(profile, [&](StackNode node) { return &profile.frames()[node.frame]; });
     std::ranges::sort(methods, [&](const MethodTotal& a, const MethodTotal& b) {
         return std::tuple{b.self, b.total, profile.text(a.name)} <
                std::tuple{a.self, a.total, profile.text(b.name)};
@@ -83,11 +79,10 @@ std::vector<MethodTotal> method_totals(const Profile& profile, size_t metric) {
     return methods;
 }
 
-std::vector<MethodTotal> caller_totals(const Profile& profile, TextId method, size_t metric) {
-    std::vector<MethodTotal> callers = sum_by_method(profile, metric, [&](StackId stack) {
-        const StackNode& node = profile.stacks()[stack];
+std::vector<MethodTotal> caller_totals(const Profile& profile, TextId method) {
+    std::vector<MethodTotal> callers = sum_by_method(profile, [&](StackNode node) {
         const bool is_call = node.parent != empty_stack && profile.frames()[node.frame].name == method;
-        return is_call ? std::optional{profile.stacks()[node.parent].frame} : std::nullopt;
+        return is_call ? &profile.frames()[profile.stacks()[node.parent].frame] : nullptr;
     });
     std::ranges::sort(callers, [&](const MethodTotal& a, const MethodTotal& b) {
         return std::pair{b.total, profile.text(a.name)} < std::pair{a.total, profile.text(b.name)};
@@ -95,14 +90,14 @@ std::vector<MethodTotal> caller_totals(const Profile& profile, TextId method, si
     return callers;
 }
 
-std::vector<ThreadTotal> thread_totals(const Profile& profile, size_t metric) {
+std::vector<ThreadTotal> thread_totals(const Profile& profile) {
     std::map<std::pair<ThreadId, TextId>, uint64_t> leaves;
     for (size_t index = 0; index < profile.samples().size(); ++index) {
         const Sample& sample = profile.samples()[index];
         const TextId leaf = sample.stack == empty_stack
                                 ? empty_text
                                 : profile.frames()[profile.stacks()[sample.stack].frame].name;
-        leaves[{sample.thread, leaf}] += profile.values(index)[metric];
+        leaves[{sample.thread, leaf}] += profile.weight(index);
     }
     std::vector<ThreadTotal> threads;
     uint64_t hottest = 0;
@@ -122,14 +117,13 @@ std::vector<ThreadTotal> thread_totals(const Profile& profile, size_t metric) {
     return threads;
 }
 
-std::vector<bool> used_stacks(const Profile& profile) {
-    std::vector<bool> is_used(profile.stacks().size());
-    for (const Sample& sample : profile.samples()) {
-        for (StackId stack = sample.stack; !is_used[stack]; stack = profile.stacks()[stack].parent) {
-            is_used[stack] = true;
-        }
+std::vector<uint32_t> samples_by_time(const Profile& profile) {
+    std::vector<uint32_t> order(profile.samples().size());
+    std::iota(order.begin(), order.end(), 0);
+    if (!std::ranges::is_sorted(profile.samples(), {}, &Sample::time)) {
+        std::ranges::stable_sort(order, {}, [&](uint32_t index) { return profile.samples()[index].time; });
     }
-    return is_used;
+    return order;
 }
 
 }  // namespace perf_java

@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-/// The sums behind tables of methods and threads. A method is a name: its kinds and lines are added up.
+/// The sums of the first metric behind the tables. A method is a name: its kinds and lines are added up.
 namespace perf_java {
 
 struct MethodTotal {
@@ -18,11 +18,11 @@ struct MethodTotal {
 };
 
 /// Every method with any weight, by falling self, then total, then by name.
-std::vector<MethodTotal> method_totals(const Profile& profile, size_t metric = 0);
+std::vector<MethodTotal> method_totals(const Profile& profile);
 
 /// The direct callers of `method`, by falling total. `total` is the weight of the stacks in which the caller
 /// calls it, and `self` of those that end in that call.
-std::vector<MethodTotal> caller_totals(const Profile& profile, TextId method, size_t metric = 0);
+std::vector<MethodTotal> caller_totals(const Profile& profile, TextId method);
 
 struct ThreadTotal {
     ThreadId thread = 0;
@@ -32,14 +32,24 @@ struct ThreadTotal {
 };
 
 /// By falling total.
-std::vector<ThreadTotal> thread_totals(const Profile& profile, size_t metric = 0);
+std::vector<ThreadTotal> thread_totals(const Profile& profile);
+
+struct ActivityTotal {
+    /// "Java", "GC", "JIT", "native", "kernel" or "unknown".
+    std::string_view name;
+    uint64_t total = 0;
+};
+
+/// Where the weight went, in that order. "unknown" is there only if it has any.
+///
+/// A sample is GC or JIT by its thread's name or by HotSpot's functions on its stack, even if it ends in the
+/// kernel. Any other goes by the kind of its innermost frame that has one.
+std::vector<ActivityTotal> activity_totals(const Profile& profile);
 
 /// For each StackId, the weight of the samples that have exactly that stack.
 std::vector<uint64_t> self_weights(const Profile& profile, size_t metric = 0);
-/// Turns those into the weight of the samples whose stack starts with that one.
-std::vector<uint64_t> total_weights(const Profile& profile, std::vector<uint64_t> self);
 
-/// For each StackId, whether a sample runs through it. The tables may hold those of other tracks too.
-std::vector<bool> used_stacks(const Profile& profile);
+/// The indexes of the samples. Those with equal times keep their order.
+std::vector<uint32_t> samples_by_time(const Profile& profile);
 
 }  // namespace perf_java

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "os/error.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -24,6 +25,16 @@ bool has_scaled_unit(const Metric& metric) {
 }
 
 }  // namespace
+
+uint64_t with_decimals(uint64_t value, int from, int to) {
+    for (; from < to; ++from) {
+        if (__builtin_mul_overflow(value, 10, &value)) {
+            throw Error{"One input has fractional counts, and the other's are too large to go with them",
+                        "Round the counts, or scale them down."};
+        }
+    }
+    return value;
+}
 
 std::string exact_amount(uint64_t value, int decimals, bool commas) {
     std::string fraction;

@@ -6,6 +6,9 @@
 
 namespace perf_java {
 
+/// `value` in units of 10^-`to` instead of 10^-`from`, which is no finer. Throws if it does not fit.
+uint64_t with_decimals(uint64_t value, int from, int to);
+
 /// Every digit of a value in units of 10^-decimals, without trailing zeros: "1234.5" or "1,234.5".
 std::string exact_amount(uint64_t value, int decimals, bool commas);
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "profile/jvm_thread_name.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 

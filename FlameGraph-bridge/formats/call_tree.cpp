@@ -74,6 +74,7 @@ void CallTree::add_weight(NodeId node, std::span<const uint64_t> values, const T
 
 /// Under each thread's root, a stack of the profile becomes at most one node.
 void CallTree::add_shared_stacks(const Profile& profile, const TreeOptions& options) {
+    // One more than the label of the sample's thread, or 0 if that has no root frame.
     const auto root_label = [&](uint32_t sample) {
         const std::optional<uint32_t> entry = thread_entries_[profile.samples()[sample].thread];
         return entry ? entries_[*entry].label + 1 : 0;
@@ -145,6 +146,7 @@ void CallTree::merge_into(NodeId kept, NodeId other) {
     if (!baselines_.empty()) {
         add(baselines_[kept], baselines_[other]);
     }
+    // Moves each child to the front of the kept node's list.
     for (NodeId child = nodes_[other].first_child; child != root;) {
         child = std::exchange(nodes_[child].next_sibling, std::exchange(nodes_[kept].first_child, child));
     }
@@ -174,11 +176,12 @@ void CallTree::take_children(NodeId parent, std::vector<NodeId>& children) {
     children.resize(last + 1);
 }
 
-std::function<std::string(ThreadId)> named_thread_roots(const Profile& profile) {
-    if (profile.threads().size() == 1) {
-        return nullptr;
+TreeOptions tree_options(const Profile& profile, const WriteOptions& options) {
+    TreeOptions tree{.annotate = options.annotate};
+    if (options.threads && profile.threads().size() > 1) {
+        tree.thread_root = std::bind_front(thread_label, std::cref(profile));
     }
-    return [&profile](ThreadId thread) { return thread_label(profile, thread); };
+    return tree;
 }
 
 }  // namespace perf_java

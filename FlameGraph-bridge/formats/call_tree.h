@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "formats/options.h"
 #include "os/text.h"
-#include "profile/profile.h"
 
 namespace perf_java {
 
@@ -91,7 +91,7 @@ private:
     std::vector<uint64_t> starts_;
 };
 
-/// For `TreeOptions::thread_root`: each thread by its name.
-std::function<std::string(ThreadId)> named_thread_roots(const Profile& profile);
+/// What --threads and --annotate ask for. The result refers to `profile`.
+TreeOptions tree_options(const Profile& profile, const WriteOptions& options);
 
 }  // namespace perf_java

@@ -1,14 +1,12 @@
-#include "formats/foreign_formats.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "formats/readers.h"
 #include "os/error.h"
 #include "os/text.h"
 
 namespace perf_java {
-
 namespace {
 
 struct ForeignFormat {

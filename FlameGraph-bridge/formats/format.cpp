@@ -6,14 +6,10 @@
 #include <cctype>
 
 #include "formats/folded/write.h"
-#include "formats/html/write.h"
 #include "formats/perf_data/read.h"
-#include "formats/pprof/read.h"
 #include "formats/pprof/write.h"
-#include "formats/speedscope/write.h"
-#include "formats/svg/flame_graph.h"
-#include "formats/text/write.h"
-#include "formats/text_formats.h"
+#include "formats/readers.h"
+#include "formats/writers.h"
 #include "os/error.h"
 #include "os/text.h"
 

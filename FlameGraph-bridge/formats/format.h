@@ -27,7 +27,7 @@ struct Format {
     bool is_binary = false;
 };
 
-/// Text comes first.
+/// The row of the text views comes first.
 std::span<const Format> all_formats();
 
 struct Output {

@@ -1,34 +1,30 @@
 #pragma once
 
-#include <functional>
-#include <memory>
+#include <zlib.h>
+
 #include <string>
 #include <string_view>
 
-struct z_stream_s;
-
 namespace perf_java {
 
-using ByteSink = std::function<void(std::string_view bytes)>;
-
-/// Packs a stream of bytes as gzip, and hands the result on in pieces.
+/// Packs bytes as gzip while they come, so that only the packed ones are held.
 class GzipWriter {
 public:
     /// `level` is zlib's: 1 is the fastest and 9 the smallest.
-    GzipWriter(int level, ByteSink sink);
+    explicit GzipWriter(int level);
     GzipWriter(const GzipWriter&) = delete;
     GzipWriter& operator=(const GzipWriter&) = delete;
-    ~GzipWriter();
+    ~GzipWriter() { deflateEnd(&stream_); }
 
     void write(std::string_view bytes);
-    void finish();
+    std::string finish();
 
 private:
     void pack(int flush);
 
-    ByteSink sink_;
+    z_stream stream_{};
     std::string waiting_;
-    std::unique_ptr<z_stream_s> stream_;
+    std::string packed_;
 };
 
 }  // namespace perf_java

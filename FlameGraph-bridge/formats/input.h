@@ -1,6 +1,7 @@
 #pragma once
 
-#include <memory>
+#include <zlib.h>
+
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,11 +17,9 @@ public:
     explicit Input(const std::string& path);
     /// `name` stands for the input in messages.
     Input(Fd fd, std::string name);
-    ~Input();
+    ~Input() { inflateEnd(&gzip_); }
 
     const std::string& name() const { return name_; }
-    /// Empty unless the input was opened by its path.
-    const std::string& path() const { return path_; }
     /// The descriptor of a regular file that is not gzipped, for mmap and pread. Otherwise -1.
     int plain_file() const;
 
@@ -35,15 +34,13 @@ public:
     bool is_cut() const { return is_cut_; }
 
 private:
-    struct Gunzip;
-
-    void detect_gzip();
     size_t read_source(std::span<char> buffer);
 
     std::string name_;
-    std::string path_;
     Fd fd_;
-    std::unique_ptr<Gunzip> gunzip_;
+    z_stream gzip_{};
+    /// Empty unless the input is gzipped.
+    std::string packed_;
     std::string buffer_;
     size_t start_ = 0;
     size_t end_ = 0;

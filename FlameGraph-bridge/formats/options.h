@@ -1,8 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "formats/text/views.h"
 #include "profile/profile.h"
 #include "stacks/symbols/symbol_frames.h"
 
@@ -28,6 +28,21 @@ struct ReadOptions {
     /// A perf map that names the bare addresses in DTrace text.
     std::string map_path;
     FoldedCounts counts = FoldedCounts::one_expected;
+};
+
+enum class View : uint8_t { summary, hot, tree, callers, threads, lines, sites };
+
+/// Throws UsageError.
+View parse_view(std::string_view name);
+
+struct ViewOptions {
+    View view = View::summary;
+    /// The most rows in a table. 0 is all, and by default each view has its own number.
+    std::optional<int> limit;
+    /// Trees leave out what is smaller than this.
+    double min_percent = 0.5;
+    /// For `callers` and `lines`: a regular expression that picks the methods. By default, the hottest.
+    std::string method;
 };
 
 struct WriteOptions {

@@ -5,9 +5,8 @@
 
 #include <algorithm>
 
-#include "formats/foreign_formats.h"
 #include "formats/line_reader.h"
-#include "formats/text_formats.h"
+#include "formats/readers.h"
 #include "os/error.h"
 #include "os/text.h"
 
@@ -49,6 +48,7 @@ Recording read_any_format(Input& input, const ReadOptions& options) {
     for (size_t size = first_look_size;; size *= 8) {
         std::string_view head = input.peek(size).substr(0, size);
         const bool is_all = head.size() < size;
+        // The names in folded text may hold a few zeros.
         const bool is_binary =
             std::ranges::count(head.substr(0, 512), '\0') > (contains(head.substr(0, 512), ";") ? 8 : 0);
         if (const size_t newline = head.find('\n'), cr = head.find('\r');
@@ -56,9 +56,8 @@ Recording read_any_format(Input& input, const ReadOptions& options) {
             throw Error{fmt::format("The lines of {} end in a bare carriage return", input.name()),
                         "Convert it: tr '\\r' '\\n'."};
         }
-        if (const Format* format =
-                is_binary ? nullptr
-                          : find_format(is_all ? head : head.substr(0, head.rfind('\n') + 1), false)) {
+        const std::string_view whole_lines = is_all ? head : head.substr(0, head.rfind('\n') + 1);
+        if (const Format* format = is_binary ? nullptr : find_format(whole_lines, false)) {
             return format->read(input, options);
         }
         // The folded reader names the limit that an endless line breaks.

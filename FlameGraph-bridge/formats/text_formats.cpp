@@ -1,13 +1,14 @@
-#include "formats/text_formats.h"
-
 #include "formats/line_reader.h"
 #include "formats/perf_script/lines.h"
+#include "formats/readers.h"
 #include "os/text.h"
 
 namespace perf_java {
 
 std::optional<TextFormat> text_format_of(std::string_view head) {
-    // Any format may have stray lines, so the lines vote.
+    // Any format may have stray lines, so the lines vote. A line can count for DTrace and for no format at
+    // once, since DTrace's frames are any indented text: only a count on a line of its own proves that
+    // format.
     size_t perf = 0;
     size_t folded = 0;
     size_t dtrace = 0;

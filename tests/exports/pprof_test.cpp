@@ -150,10 +150,9 @@ TEST(Pprof, NamesWhatIsWrong) {
 TEST(Pprof, RefusesAGzipBombOnceItPassesTheLimit) {
     std::string field;
     protozero::pbf_writer{field}.add_string(100, std::string(size_t{8} << 20, 'x'));
-    std::string member;
-    GzipWriter gzip{1, [&](std::string_view bytes) { member += bytes; }};
+    GzipWriter gzip{1};
     gzip.write(field);
-    gzip.finish();
+    const std::string member = gzip.finish();
     std::string bomb;
     for (int count = 0; count < 200; ++count) {
         bomb += member;

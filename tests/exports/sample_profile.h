@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "formats/pprof/read.h"
+#include "formats/readers.h"
 #include "os/child.h"
 
 namespace perf_java::test {

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
-#include "formats/pprof/read.h"
 #include "formats/pprof/write.h"
+#include "formats/readers.h"
 #include "os/child.h"
 #include "os/error.h"
 

@@ -3,10 +3,8 @@
 #include "formats/folded/write.h"
 #include "formats/perf_data/read.h"
 #include "formats/read_profiles.h"
-#include "formats/svg/side_files.h"
 #include "formats/svg/write.h"
-#include "formats/text/views.h"
-#include "formats/text/write.h"
+#include "formats/writers.h"
 #include "os/child.h"
 #include "os/error.h"
 #include "os/text.h"
@@ -47,7 +45,7 @@ std::string written_by(const std::function<void(OutputFile&)>& write) {
 void write_every_way(const Profile& profile, size_t choices) {
     const auto chosen = [&](int bit) { return (choices >> bit & 1) != 0; };
     const TreeOptions tree{.has_baseline = profile.metrics().back().name == "before",
-                           .thread_root = chosen(0) ? named_thread_roots(profile) : nullptr,
+                           .thread_root = tree_options(profile, {.threads = chosen(0)}).thread_root,
                            .annotate = chosen(1),
                            .reverse = chosen(2)};
     require_printable(written_by([&](OutputFile& file) { write_folded(profile, tree, file); }));
@@ -62,14 +60,20 @@ void write_every_way(const Profile& profile, size_t choices) {
 
     for (const View view :
          {View::summary, View::hot, View::tree, View::callers, View::threads, View::lines}) {
-        unless_refused([&] { require_printable(text_view(profile, {.view = view}, chosen(0), chosen(1))); });
+        const WriteOptions options{.threads = chosen(0), .annotate = chosen(1), .view = {.view = view}};
+        unless_refused([&] {
+            require_printable(written_by([&](OutputFile& file) { write_text(profile, options, file); }));
+        });
     }
 }
 
 Profile read_bytes(std::string_view bytes, size_t choices) {
     const auto chosen = [&](int bit) { return (choices >> bit & 1) != 0; };
     Input input{memory_file(bytes), "input"};
-    const ScriptStyle style{.mark_kernel = chosen(10), .mark_jit = chosen(10), .addresses = chosen(11), .source_lines = chosen(12)};
+    const ScriptStyle style{.mark_kernel = chosen(10),
+                            .mark_jit = chosen(10),
+                            .addresses = chosen(11),
+                            .source_lines = chosen(12)};
     Profile profile = read_profile(input, {.detail = chosen(8) ? Detail::times : Detail::totals,
                                            .script = chosen(9) ? std::optional{style} : std::nullopt,
                                            .counts = static_cast<FoldedCounts>(choices >> 13 & 3)});
@@ -90,7 +94,9 @@ void fuzz_text(std::string_view bytes) {
             require(grouped->total() == whole.total());
         }
         NamedProfile half{"half", read_bytes(bytes.substr(0, bytes.size() / 2), choices)};
-        require_printable(diff_text(parts[0], half, {.normalize = choices % 3 != 0}));
+        require_printable(written_by([&](OutputFile& file) {
+            write_text_diff(parts[0], half, {.normalize = choices % 3 != 0}, file);
+        }));
         write_every_way(compared(whole, half.profile, choices % 3 != 0, 2), choices);
         parts.push_back(std::move(half));
         write_every_way(merged(std::move(parts)), choices);

@@ -1,7 +1,7 @@
 // What newer perfs and JDKs spell differently means the same.
 #include "os/output_file.h"
-#include "profile/event_name.h"
-#include "profile/jvm_thread_name.h"
+#include "profile/events.h"
+#include "profile/spelling.h"
 #include "tests/text/commands.h"
 
 namespace perf_java::test {

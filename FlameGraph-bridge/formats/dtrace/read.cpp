@@ -1,9 +1,14 @@
+// DTrace prints each stack as indented rows, leaf first, and then its count on a line of its own:
+//
+//       libc.so`read+0x2
+//       0x7f3a10002000
+//         12
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "formats/line_reader.h"
-#include "formats/text_formats.h"
+#include "formats/readers.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/text_index.h"
@@ -21,17 +26,13 @@ SymbolTable read_address_map(const std::string& path) {
     return map;
 }
 
-/// DTrace prints the addresses of JIT code bare. Gives the map's name for such a row, or else the row.
-std::string_view mapped_row(std::string_view row, const SymbolTable& map) {
-    const auto address = row.starts_with("0x") ? parse_integer<uint64_t>(row.substr(2), 16) : std::nullopt;
-    const Symbol* symbol = address ? map.find(*address) : nullptr;
-    return symbol != nullptr ? symbol->name : row;
-}
-
 /// The frames of one row: "libjvm.so`Thread::call_run()+0x1f", an address, or a map's name.
 std::vector<FrameId> dtrace_frames(std::string_view row, const SymbolTable& map, const ReadOptions& options,
                                    Profile& profile, SymbolFrames& symbols) {
-    const std::string_view name = mapped_row(row, map);
+    // DTrace prints the addresses of JIT code bare.
+    const auto address = row.starts_with("0x") ? parse_integer<uint64_t>(row.substr(2), 16) : std::nullopt;
+    const Symbol* mapped = address ? map.find(*address) : nullptr;
+    const std::string_view name = mapped != nullptr ? mapped->name : row;
     std::string_view symbol = name.substr(0, name.rfind("+0x"));
     const size_t tick = symbol.find('`');
     std::vector<FrameId> frames;

@@ -1,10 +1,13 @@
+// Folded text has a line for each stack: `root;caller;leaf COUNT`. Two things are known only after the last
+// line: how many decimals the counts need, and whether each line has two counts, as difffolded's have. So the
+// stacks are built at once, with a first count as part of the leaf's name, and the counts wait for the end.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "formats/line_reader.h"
-#include "formats/text_formats.h"
+#include "formats/readers.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/spelling.h"
@@ -77,19 +80,17 @@ public:
                 lines_.reject();
             }
         }
-        const bool seems_two = !counts_.empty() && has_two_counts_ && reads_as_comparison();
-        if (options_.counts == FoldedCounts::two || (seems_two && options_.counts == FoldedCounts::either)) {
+        const bool has_two_numbers = !counts_.empty() && has_two_counts_;
+        const bool seems_two = has_two_numbers && reads_as_comparison();
+        const bool may_guess = options_.counts == FoldedCounts::either;
+        if (options_.counts == FoldedCounts::two || (may_guess && seems_two)) {
             split_leaves();
-        } else if (seems_two && options_.counts == FoldedCounts::one_expected) {
+        } else if (may_guess ? has_two_numbers : seems_two && options_.counts == FoldedCounts::one_expected) {
             profile_.info.warnings.push_back(fmt::format(
-                "Each line of {} has two numbers, and the first was read as part of a name. If it is "
-                "difffolded's output, draw it with `perf-java flamegraph`.",
-                input_.name()));
-        } else if (!counts_.empty() && has_two_counts_ && options_.counts == FoldedCounts::either) {
-            profile_.info.warnings.push_back(
-                fmt::format("Each line of {} has two numbers, and the first was read as part of a name. "
-                            "Say which it is with --diff yes or --diff no.",
-                            input_.name()));
+                "Each line of {} has two numbers, and the first was read as part of a name. {}",
+                input_.name(),
+                may_guess ? "Say which it is with --diff yes or --diff no."
+                          : "If it is difffolded's output, draw it with `perf-java flamegraph`."));
         }
         add_samples();
         lines_.add_warnings(profile_.info);
@@ -258,10 +259,9 @@ private:
     std::string last_text_;
     std::vector<Step> steps_;
 
-    /// The counts wait here, since only the last line settles how many decimals and columns there are.
     std::vector<StackCount> counts_;
     std::vector<FineCount> earlier_counts_;
-    /// One more than the index in `counts_`, or 0.
+    /// For each stack whose lines are added up, one more than its index in `counts_`. Otherwise 0.
     std::vector<uint32_t> place_of_stack_;
     bool has_two_counts_ = true;
 };

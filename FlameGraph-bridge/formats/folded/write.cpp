@@ -1,7 +1,6 @@
 #include "formats/folded/write.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "profile/units.h"
 
@@ -91,10 +90,7 @@ void write_folded(const Profile& profile, TreeOptions options, OutputFile& outpu
 }
 
 void write_folded_stacks(const Profile& profile, const WriteOptions& options, OutputFile& file) {
-    write_folded(profile,
-                 {.thread_root = options.threads ? named_thread_roots(profile) : nullptr,
-                  .annotate = options.annotate},
-                 file);
+    write_folded(profile, tree_options(profile, options), file);
 }
 
 void write_folded_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,

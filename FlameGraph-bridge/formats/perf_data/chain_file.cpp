@@ -15,15 +15,7 @@ constexpr size_t largest_record_body = UINT16_MAX - sizeof(perf_event_header);
 /// perf refuses an attr that is longer than it knows. This is that of perf 5.5.
 constexpr uint32_t written_attr_size = PERF_ATTR_SIZE_VER6;
 
-std::string checked_data_path(std::string path) {
-    if (is_stream_path(path)) {
-        throw UsageError{
-            fmt::format("A perf.data cannot go to {}, since a file of symbols goes beside it", path),
-            "Give the name of a file."};
-    }
-    return path;
-}
-
+/// The absolute path under which perf is to look for a file.
 std::string path_for_perf(const std::string& path) {
     const size_t name_start = path.rfind('/') + 1;
     const std::unique_ptr<char, decltype(&std::free)> folder{
@@ -62,8 +54,13 @@ PerfEvent as_one_event(const RecordingHeader& header, const std::string& name) {
 }  // namespace
 
 ChainFile::ChainFile(const std::string& path, const std::optional<MapOptions>& map) : ChainWriter{map} {
+    if (is_stream_path(path)) {
+        throw UsageError{
+            fmt::format("A perf.data cannot go to {}, since a file of symbols goes beside it", path),
+            "Give the name of a file."};
+    }
     const std::string symbols_path = path + std::string{SavedNames::file_suffix};
-    data_.emplace(checked_data_path(path), 0600);
+    data_.emplace(path, 0600);
     symbols_.emplace(symbols_path, 0600);
     recorded_symbols_path_ = path_for_perf(symbols_path);
     for (std::random_device random; build_id_.size() < 20;) {
@@ -72,7 +69,10 @@ ChainFile::ChainFile(const std::string& path, const std::optional<MapOptions>& m
 }
 
 void ChainFile::append(std::string_view bytes) {
-    if (data_ && (failure = failure_of([&] { data_->write(bytes); }))) {
+    if (data_) {
+        failure = failure_of([&] { data_->write(bytes); });
+    }
+    if (failure) {
         data_.reset();
         symbols_.reset();
     }

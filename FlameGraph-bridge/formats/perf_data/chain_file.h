@@ -3,7 +3,6 @@
 #include <set>
 #include <string>
 
-#include "formats/perf_data/file_layout.h"
 #include "formats/perf_data/records.h"
 #include "os/output_file.h"
 #include "stacks/saved_chains.h"
@@ -46,11 +45,11 @@ private:
     void write_events(const std::deque<PerfEvent>& events);
     void write_features();
 
-    /// Both go at a failure.
+    /// Both are dropped when a write fails.
     std::optional<OutputFile> data_;
     std::optional<OutputFile> symbols_;
     std::string recorded_symbols_path_;
-    /// Of the file of symbols, so that it cannot be taken for that of another recording.
+    /// A random id for the file of symbols, so that it cannot be taken for that of another recording.
     std::string build_id_;
     /// The processes in which that file has been mapped.
     std::set<pid_t> mapped_;

@@ -1,26 +1,17 @@
 #include "formats/perf_data/deferred_chains.h"
 
-#include "os/bytes.h"
-
 namespace perf_java {
-
-SampleRecord DeferredChains::Held::sample() const {
-    const std::string_view bytes{reinterpret_cast<const char*>(body.data()), 8 * body.size()};
-    return parse_sample({PERF_RECORD_SAMPLE, misc, bytes}, *event).value();
-}
 
 void DeferredChains::hold(const PerfRecord& record, const SampleRecord& sample) {
     // Bounds the memory for a thread that never leaves the kernel.
     constexpr size_t most_samples_in_a_stay = 100'000;
     if (const Stay& last = stays_[sample.tid];
         last.cookie != sample.chain.back() || last.samples.size() == most_samples_in_a_stay) {
-        give_up(sample.tid);
+        release(sample.tid);
     }
     Stay& stay = stays_[sample.tid];
     stay.cookie = sample.chain.back();
-    Held& held = stay.samples.emplace_back(
-        Held{sample.event, record.misc, std::vector<uint64_t>((record.body.size() + 7) / 8)});
-    record.body.copy(reinterpret_cast<char*>(held.body.data()), record.body.size());
+    stay.samples.push_back({sample.event, record.misc, std::string{record.body}});
 }
 
 bool DeferredChains::complete(const PerfRecord& record, const PerfEvent* event) {
@@ -40,28 +31,28 @@ bool DeferredChains::complete(const PerfRecord& record, const PerfEvent* event) 
     while (!addresses.rest().empty()) {
         user_chain.push_back(addresses.u64());
     }
-    const Stay stay = std::move(stays_.extract(tid).mapped());
-    for (const Held& held : stay.samples) {
-        SampleRecord sample = held.sample();
-        std::vector<uint64_t> chain{sample.chain.begin(), sample.chain.end() - 2};
-        chain.insert(chain.end(), user_chain.begin(), user_chain.end());
-        sample.chain = chain;
-        handle_(sample);
-    }
+    release(tid, user_chain);
     return true;
 }
 
-void DeferredChains::give_up(pid_t tid) {
+void DeferredChains::release(pid_t tid, std::span<const uint64_t> user_chain) {
     if (const auto stay = stays_.extract(tid)) {
         for (const Held& held : stay.mapped().samples) {
-            handle_(held.sample());
+            SampleRecord sample =
+                parse_sample({PERF_RECORD_SAMPLE, held.misc, held.body}, *held.event).value();
+            // The user frames take the place of the mark and the cookie.
+            std::vector<uint64_t> chain{sample.chain.begin(),
+                                        sample.chain.end() - (user_chain.empty() ? 0 : 2)};
+            chain.insert(chain.end(), user_chain.begin(), user_chain.end());
+            sample.chain = chain;
+            handle_(sample);
         }
     }
 }
 
-void DeferredChains::give_up_all() {
+void DeferredChains::release_all() {
     while (!stays_.empty()) {
-        give_up(stays_.begin()->first);
+        release(stays_.begin()->first);
     }
 }
 

@@ -31,19 +31,18 @@ public:
     void hold(const PerfRecord& record, const SampleRecord& sample);
     /// Takes a record of the type above. False if it is damaged.
     bool complete(const PerfRecord& record, const PerfEvent* event);
-    /// For a thread that has ended.
-    void give_up(pid_t tid);
-    void give_up_all();
+    /// Hands over what a thread has waiting. Without its user frames, that is for a thread that has ended.
+    void release(pid_t tid, std::span<const uint64_t> user_chain = {});
+    void release_all();
 
 private:
     struct Held {
         const PerfEvent* event;
         uint16_t misc;
-        std::vector<uint64_t> body;
-
-        SampleRecord sample() const;
+        /// Too long to lie inside the string, so it is aligned as the heap is.
+        std::string body;
     };
-    /// The samples of one thread's one stay in the kernel.
+    /// The samples of a thread since it last entered the kernel.
     struct Stay {
         uint64_t cookie = 0;
         std::vector<Held> samples;

@@ -32,12 +32,10 @@ size_t size_of_fields(const PerfEvent& event, uint64_t fields) {
 }
 
 uint64_t word_at(std::string_view bytes, size_t offset) {
-    ByteReader reader{bytes};
-    reader.bytes(offset);
-    return reader.u64();
+    return ByteReader{bytes.substr(std::min(offset, bytes.size()))}.u64();
 }
 
-/// Records other than samples end with these fields.
+/// Records other than samples have their time and id at their end.
 uint64_t word_before_end(std::string_view bytes, size_t distance) {
     return distance > bytes.size() ? 0 : word_at(bytes, bytes.size() - distance);
 }

@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -48,6 +49,32 @@ constexpr uint64_t count = 256;
 constexpr uint64_t event_update_name = 2;
 /// In a build id record's `misc`: the byte after the id's 20 has its length.
 constexpr uint16_t build_id_has_size = 1 << 15;
+
+/// The file layout: a FileHeader, events, records, and then the places and the bytes of the features.
+struct FileSection {
+    uint64_t offset;
+    uint64_t size;
+};
+
+struct FileHeader {
+    std::array<char, 8> magic;
+    uint64_t size;
+    uint64_t attr_size;
+    FileSection attrs;
+    FileSection data;
+    FileSection event_types;
+    std::array<uint64_t, feature::count / 64> features;
+
+    bool has(uint64_t feature) const { return (features[feature / 64] >> feature % 64 & 1) != 0; }
+};
+
+/// Where a file's records lie.
+struct DataSection {
+    uint64_t offset = 0;
+    uint64_t size = 0;
+    /// perf did not get to complete the file, or its end is missing.
+    bool is_cut = false;
+};
 
 /// One whole record. It points into a buffer that lasts as long as the call that hands it over.
 struct PerfRecord {

@@ -7,7 +7,6 @@
 #include "profile/events.h"
 
 namespace perf_java {
-
 namespace {
 
 bool is_clock(const PerfEvent& event) {
@@ -38,7 +37,7 @@ PerfSource::PerfSource(PerfSourceOptions options) : options_{std::move(options)}
 }
 
 void PerfSource::accept(const PerfRecord& record) {
-    // The form of their records depends on the first event, so they have waited for that.
+    // The records for the running processes take their form from the first event, so they have waited for it.
     for (; !running_.empty() && !header_.events().empty(); running_.pop_back()) {
         running_.back().make_records(header_.events().front(),
                                      [&](const PerfRecord& made) { queue_.push(made, 0); });
@@ -51,12 +50,12 @@ void PerfSource::start() {
     const std::deque<PerfEvent>& events = header_.events();
     const Event& wanted = event_named(options_.event);
     const bool is_wall = wanted.weighing == Weighing::wall_time;
-    // A kept recording has the waits as an event of their own.
-    const bool merges =
+    // Waits are derived from switches, unless this is a kept recording, which has them as an event.
+    const bool derives_waits =
         wanted.measures_switches() && std::ranges::count(events, options_.event, &PerfEvent::name) == 0;
-    if (merges && (std::ranges::none_of(
-                       events, [](const PerfEvent& event) { return event.attr.context_switch != 0; }) ||
-                   (is_wall && std::ranges::none_of(events, is_clock)))) {
+    const auto has_switches = [](const PerfEvent& event) { return event.attr.context_switch != 0; };
+    if (derives_waits &&
+        (std::ranges::none_of(events, has_switches) || (is_wall && std::ranges::none_of(events, is_clock)))) {
         throw Error{
             fmt::format("There are no {} times in {}", options_.event, info_.name),
             fmt::format(
@@ -67,22 +66,25 @@ void PerfSource::start() {
     std::map<std::string, size_t> track_by_name;
     for (const PerfEvent& event : events) {
         size_t track = no_track;
-        if (merges) {
+        if (derives_waits) {
             track = is_context_switch(event) || (is_wall && is_clock(event)) ? 0 : no_track;
         } else if (!event.is_software(PERF_COUNT_SW_DUMMY)) {
-            track = track_by_name.try_emplace(canonical_event(event.name), tracks.size()).first->second;
-            tracks.resize(std::max(tracks.size(), track + 1),
-                          {canonical_event(event.name), frequency_of(event)});
+            const auto [named, is_new] =
+                track_by_name.try_emplace(canonical_event(event.name), tracks.size());
+            if (is_new) {
+                tracks.push_back({named->first, frequency_of(event)});
+            }
+            track = named->second;
         }
         track_of_event_.push_back(track);
         info_.samples_kernel |= track != no_track && !event.attr.exclude_kernel;
     }
-    info_.tracks = tracks.empty() ? std::vector{SourceInfo::Track{options_.event, 0, merges}} : tracks;
+    info_.tracks = tracks.empty() ? std::vector{SourceInfo::Track{options_.event, 0, derives_waits}} : tracks;
     info_.command = name_of_command(header_.workload, [](const std::string&) { return ""; });
     info_.is_monotonic = events.front().is_on_monotonic_clock();
     info_.epoch_offset = header_.epoch_offset;
     if (kept_) {
-        kept_->start(header_, merges ? options_.event : "");
+        kept_->start(header_, derives_waits ? options_.event : "");
     }
 }
 
@@ -131,7 +133,7 @@ bool PerfSource::translate_side_record(const PerfRecord& record, uint64_t time) 
             return give(parse_task(record));
         case PERF_RECORD_EXIT: {
             const std::optional<ForkRecord> task = parse_task(record);
-            deferred_.give_up(task ? task->tid : -1);
+            deferred_.release(task ? task->tid : -1);
             return task && give(std::optional{ExitRecord{task->tid}});
         }
         case deferred_chain_record:
@@ -195,21 +197,21 @@ void PerfSource::give_sample(const SampleRecord& sample) {
     auto& raw = std::get<RawSample>(record.content);
     split_chain(sample, raw);
     std::optional<Registers> registers;
-    if (const Arch* arch = native_arch();
-        sample.event->has(PERF_SAMPLE_STACK_USER) && !sample.registers.empty()) {
-        if (arch == nullptr || !header_.has_registers_of(*arch, *sample.event)) {
+    if (sample.event->has(PERF_SAMPLE_STACK_USER) && !sample.registers.empty()) {
+        if (const Arch* arch = native_arch();
+            arch != nullptr && header_.has_registers_of(*arch, *sample.event)) {
+            registers = arch->registers_from_perf(sample.event->attr.sample_regs_user, sample.registers);
+        } else {
             raw.chain_end = StackEnd::cut;
             ++faults_.foreign_snapshots;
-        } else if (registers =
-                       arch->registers_from_perf(sample.event->attr.sample_regs_user, sample.registers);
-                   registers) {
-            raw.registers = &*registers;
-            raw.stack = {registers->sp, sample.stack};
-            has_snapshots_ = true;
         }
     }
-    faults_.chains_at_depth_limit +=
-        raw.chain_end == StackEnd::depth_limit && raw.registers == nullptr ? 1 : 0;
+    if (registers) {
+        raw.registers = &*registers;
+        raw.stack = {registers->sp, sample.stack};
+        has_snapshots_ = true;
+    }
+    faults_.chains_at_depth_limit += raw.chain_end == StackEnd::depth_limit && !registers ? 1 : 0;
     faults_.chains_never_completed += is_deferred(sample) ? 1 : 0;
 
     const auto give = [&](const PerfEvent& event, uint64_t period) {
@@ -248,7 +250,7 @@ void PerfSource::give_until(std::chrono::nanoseconds time) {
 
 void PerfSource::give_rest() {
     queue_.hand_over_until(UINT64_MAX);
-    deferred_.give_up_all();
+    deferred_.release_all();
     has_ended_ = true;
 }
 
@@ -266,23 +268,22 @@ std::optional<std::string> PerfSource::early_end() const {
 
 std::vector<std::string> PerfSource::warnings() const {
     std::vector<std::string> lines;
-    const auto add = [&](uint64_t count, const std::string& line) {
+    const auto add = [&](uint64_t count, const char* format, const std::string& detail = {}) {
         if (count > 0) {
-            lines.push_back(line.substr(0, line.find("{}")) + with_commas(count) +
-                            line.substr(line.find("{}") + 2));
+            lines.push_back(fmt::format(fmt::runtime(format), with_commas(count), detail));
         }
     };
     if (const std::optional<std::string> end = early_end()) {
         lines.push_back(*end + ". The profile has all that came before.");
     }
-    add(faults_.bad_records, "Skipped {} damaged records in " + info_.name);
+    add(faults_.bad_records, "Skipped {} damaged records in {}", info_.name);
     add(faults_.chains_at_depth_limit,
         "{} stacks lack their outer frames, since the kernel follows only so many frame pointers. Raise "
         "kernel.perf_event_max_stack, or use perf-java record --stacks full.");
     add(faults_.foreign_snapshots,
-        "{} stacks have only their newest frames, since their snapshots are of another processor" +
-            (header_.arch.empty() ? "" : " (" + header_.arch + ")") +
-            ". Run `perf script` on that machine, and give its text.");
+        "{} stacks have only their newest frames, since their snapshots are of another processor{}. Run "
+        "`perf script` on that machine, and give its text.",
+        header_.arch.empty() ? "" : " (" + header_.arch + ")");
     add(faults_.chains_never_completed,
         "{} stacks lack their user frames, which the kernel deferred and never gave");
     if (kept_ && kept_->failure) {

@@ -12,8 +12,8 @@ namespace perf_java {
 struct PerfSourceOptions {
     /// As `SourceInfo::name`.
     std::string name = "perf's output";
-    /// The event that is wanted, or empty. One that measures switches makes one track of the recording's
-    /// events.
+    /// The event that is wanted, or empty. For one that measures switches, such as `wall`, the recording's
+    /// events make a single track.
     std::string event;
     /// Leaves out the samples of other processes. perf also follows the children of its target.
     std::optional<pid_t> only_pid;

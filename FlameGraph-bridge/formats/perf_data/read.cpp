@@ -1,14 +1,106 @@
+// A perf.data has one of two layouts. The pipe layout is records alone, and is read as it comes. The file
+// layout keeps its events before the records and their names and build ids after them, so those are read
+// first.
 #include "formats/perf_data/read.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "profile/events.h"
 #include "stacks/converter.h"
 
 namespace perf_java {
-
 namespace {
+
+Error damaged_header(const std::string& name) {
+    return Error{fmt::format("The header of {} is damaged or cut short, so it has no samples to read", name),
+                 "Copy the file again, or record again."};
+}
+
+/// Tells the layout from the first 16 bytes, or from all there are. Throws, naming the cause, for anything
+/// that is no perf.data that we can read.
+bool has_pipe_layout(std::string_view head, const std::string& name) {
+    if (head.empty()) {
+        throw Error{fmt::format("There is nothing in {}", name), "See whether perf record printed an error."};
+    }
+    if (head.starts_with(swapped_perf_data_magic)) {
+        throw Error{fmt::format("{} was recorded on a machine of the other byte order", name),
+                    "Run `perf script` on that machine, and give its text to perf-java."};
+    }
+    if (head.starts_with(old_perf_data_magic)) {
+        throw Error{fmt::format("{} is in the first version of perf's format", name),
+                    "Run `perf script` on it, and give the text to perf-java."};
+    }
+    if (!perf_data_magic.starts_with(head.substr(0, perf_data_magic.size()))) {
+        throw Error{fmt::format("{} is not a perf.data: it does not start with PERFILE2", name),
+                    "Give the output of perf record."};
+    }
+    ByteReader reader{head};
+    reader.u64();
+    const uint64_t size = reader.u64();
+    if (size != pipe_header_size && size != sizeof(FileHeader)) {
+        throw damaged_header(name);
+    }
+    return size == pipe_header_size;
+}
+
+/// Reads all but the records of a regular file in the file layout. Throws if its events are missing.
+DataSection read_file_sections(int fd, const std::string& name, RecordingHeader& header) {
+    struct stat status{};
+    fstat(fd, &status);
+    const uint64_t file_size = status.st_size;
+    // Far above what the events and features of the largest machines take together.
+    uint64_t bytes_allowed = 256 << 20;
+    const auto read = [&](FileSection section) -> std::optional<std::string> {
+        if (section.offset > file_size ||
+            section.size > std::min(file_size - section.offset, bytes_allowed)) {
+            return std::nullopt;
+        }
+        bytes_allowed -= section.size;
+        std::string bytes(section.size, '\0');
+        read_file_part(fd, section.offset, bytes, name);
+        return bytes;
+    };
+
+    const auto head = ByteReader{read({0, sizeof(FileHeader)}).value_or("")}.read<FileHeader>();
+    const std::optional<std::string> attrs = read(head.attrs);
+    if (head.data.offset > file_size || !attrs ||
+        head.attr_size < PERF_ATTR_SIZE_VER0 + sizeof(FileSection) || head.attr_size > attrs->size()) {
+        throw damaged_header(name);
+    }
+    for (ByteReader reader{*attrs}; reader.rest().size() >= head.attr_size;) {
+        const std::string_view attr = reader.bytes(head.attr_size - sizeof(FileSection));
+        const std::optional<std::string> ids = read(reader.read<FileSection>());
+        if (!ids) {
+            throw damaged_header(name);
+        }
+        header.add_event(attr, *ids);
+    }
+    if (head.has(feature::folder_format)) {
+        throw Error{fmt::format("{} is one part of a recording made with perf record --threads", name),
+                    "Run: perf script -i FOLDER | perf-java report -"};
+    }
+
+    // perf writes the size of the data last.
+    const uint64_t present = file_size - head.data.offset;
+    if (head.data.size == 0 || head.data.size > present) {
+        return {head.data.offset, present, true};
+    }
+    FileSection entry{head.data.offset + head.data.size, sizeof(FileSection)};
+    for (uint64_t id = 0; id < feature::count; ++id) {
+        if (head.has(id)) {
+            const std::optional<std::string> place = read(entry);
+            const auto bytes = place ? read(ByteReader{*place}.read<FileSection>()) : std::nullopt;
+            if (!bytes) {
+                return {head.data.offset, head.data.size, true};
+            }
+            header.add_feature(id, *bytes);
+            entry.offset += entry.size;
+        }
+    }
+    return {head.data.offset, head.data.size};
+}
 
 Fd temporary_copy_of(Input& input) {
     const char* folder = std::getenv("TMPDIR");
@@ -36,10 +128,11 @@ bool looks_like_perf_data(std::string_view head) {
 
 PerfDataFile::PerfDataFile(Input& input, PerfSourceOptions options)
     : PerfSource{std::move(options)}, input_{input} {
-    if (file_ < 0 && perf_data_layout(input.peek(pipe_header_size), info_.name) == PerfDataLayout::pipe) {
+    if (has_pipe_layout(input.peek(pipe_header_size), info_.name)) {
         input.skip(pipe_header_size);
         return;
     }
+    file_ = input.plain_file();
     if (file_ < 0) {
         spool_ = temporary_copy_of(input);
         file_ = spool_.get();

@@ -1,9 +1,7 @@
 #pragma once
 
-#include "formats/input.h"
-#include "formats/options.h"
+#include "formats/format.h"
 #include "formats/perf_data/perf_source.h"
-#include "profile/recording.h"
 
 namespace perf_java {
 
@@ -24,10 +22,10 @@ private:
     void end_round() override { queue_.end_round(); }
 
     Input& input_;
-    /// The file layout has event names and build ids at its end, so a stream of it is put on disk first.
+    /// A stream in the file layout is put on disk first.
     Fd spool_;
-    /// -1 for a stream in the pipe layout.
-    int file_ = input_.plain_file();
+    /// -1 for the pipe layout.
+    int file_ = -1;
     uint64_t bytes_read_ = 0;
     std::string buffer_;
 };

@@ -3,15 +3,7 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
-#include <algorithm>
-
 namespace perf_java {
-namespace {
-
-/// The formats of all the kernel's tracepoints take a few megabytes.
-constexpr uint64_t max_tracing_data_size = 64 << 20;
-
-}  // namespace
 
 RecordDecoder::RecordDecoder(RecordingHeader& header, std::function<void(const PerfRecord&)> handle)
     : header_{header}, handle_{std::move(handle)}, zstd_{nullptr, ZSTD_freeDCtx} {}
@@ -69,8 +61,10 @@ void RecordDecoder::decode(Stream& stream, std::string_view bytes) {
         }
         unpack(record.type == tool_record::compressed ? record.body : reader.bytes(reader.u64()));
     } else if (record.type == tool_record::tracing_data) {
+        // The formats of all the kernel's tracepoints take a few megabytes.
+        constexpr uint64_t most_tracing_data = 64 << 20;
         stream.payload_left = reader.u32();
-        stream.keeps_payload = stream.payload_left <= max_tracing_data_size;
+        stream.keeps_payload = stream.payload_left <= most_tracing_data;
         header_.features.erase(feature::tracing_data);
     } else if (record.type == tool_record::auxtrace) {
         stream.payload_left = reader.u64();

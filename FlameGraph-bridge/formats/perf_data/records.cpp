@@ -67,6 +67,26 @@ void read_snapshot(ByteReader& reader, SampleRecord& sample) {
     }
 }
 
+/// Visits those that a sample has of the fields before its counters, in their order in the record.
+template <typename Sample, typename Visit>
+void for_each_fixed_field(Sample& sample, Visit visit) {
+    const auto visit_if = [&](uint64_t flag, auto& field) {
+        if (sample.event->has(flag)) {
+            visit(field);
+        }
+    };
+    visit_if(PERF_SAMPLE_IDENTIFIER, sample.id);
+    visit_if(PERF_SAMPLE_IP, sample.ip);
+    visit_if(PERF_SAMPLE_TID, sample.pid);
+    visit_if(PERF_SAMPLE_TID, sample.tid);
+    visit_if(PERF_SAMPLE_TIME, sample.time);
+    visit_if(PERF_SAMPLE_ADDR, sample.address);
+    visit_if(PERF_SAMPLE_ID, sample.id);
+    visit_if(PERF_SAMPLE_STREAM_ID, sample.stream_id);
+    visit_if(PERF_SAMPLE_CPU, sample.cpu);
+    visit_if(PERF_SAMPLE_PERIOD, sample.period);
+}
+
 /// Ends a record that is no sample. Readers take the id 0 for the first event's.
 void append_record_end(std::string& body, const PerfEvent& event, pid_t pid, pid_t tid, uint64_t time) {
     if (!event.attr.sample_id_all) {
@@ -90,21 +110,7 @@ std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEve
     SampleRecord sample{.event = &event, .misc = record.misc};
     sample.period = event.attr.freq ? 1 : event.attr.sample_period;
     ByteReader reader{record.body};
-    const auto read_if = [&]<typename Field>(uint64_t flag, Field& field) {
-        if (event.has(flag)) {
-            field = reader.read<Field>();
-        }
-    };
-    read_if(PERF_SAMPLE_IDENTIFIER, sample.id);
-    read_if(PERF_SAMPLE_IP, sample.ip);
-    read_if(PERF_SAMPLE_TID, sample.pid);
-    read_if(PERF_SAMPLE_TID, sample.tid);
-    read_if(PERF_SAMPLE_TIME, sample.time);
-    read_if(PERF_SAMPLE_ADDR, sample.address);
-    read_if(PERF_SAMPLE_ID, sample.id);
-    read_if(PERF_SAMPLE_STREAM_ID, sample.stream_id);
-    read_if(PERF_SAMPLE_CPU, sample.cpu);
-    read_if(PERF_SAMPLE_PERIOD, sample.period);
+    for_each_fixed_field(sample, [&]<typename Field>(Field& field) { field = reader.read<Field>(); });
     if (event.has(PERF_SAMPLE_READ)) {
         const std::string_view start = reader.rest();
         skip_counters(reader, event.attr.read_format);
@@ -122,21 +128,7 @@ std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEve
 }
 
 void append_sample_body(std::string& bytes, const SampleRecord& sample) {
-    const auto append_if = [&](uint64_t flag, const auto& field) {
-        if (sample.event->has(flag)) {
-            append_field(bytes, field);
-        }
-    };
-    append_if(PERF_SAMPLE_IDENTIFIER, sample.id);
-    append_if(PERF_SAMPLE_IP, sample.ip);
-    append_if(PERF_SAMPLE_TID, sample.pid);
-    append_if(PERF_SAMPLE_TID, sample.tid);
-    append_if(PERF_SAMPLE_TIME, sample.time);
-    append_if(PERF_SAMPLE_ADDR, sample.address);
-    append_if(PERF_SAMPLE_ID, sample.id);
-    append_if(PERF_SAMPLE_STREAM_ID, sample.stream_id);
-    append_if(PERF_SAMPLE_CPU, sample.cpu);
-    append_if(PERF_SAMPLE_PERIOD, sample.period);
+    for_each_fixed_field(sample, [&](auto field) { append_field(bytes, field); });
     bytes += sample.counters;
     append_field(bytes, uint64_t{sample.chain.size()});
     bytes.append(reinterpret_cast<const char*>(sample.chain.data()), sample.chain.size_bytes());

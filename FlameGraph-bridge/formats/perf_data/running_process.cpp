@@ -1,28 +1,23 @@
 #include "formats/perf_data/running_process.h"
 
-#include <dirent.h>
-#include <fmt/core.h>
-
-#include <memory>
-
 #include "os/fd.h"
+#include "os/folder_entries.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
 
 RunningProcess::RunningProcess(pid_t pid) : pid_{pid} {
-    const std::string tasks = fmt::format("/proc/{}/task", pid);
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder{opendir(tasks.c_str()), closedir};
-    while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-        const std::optional<pid_t> tid = parse_integer<pid_t>(entry->d_name);
-        const auto name = tid ? try_read_file(fmt::format("{}/{}/comm", tasks, *tid)) : std::nullopt;
+    for (const std::string& entry : folder_entries(proc_path(pid, "task"))) {
+        const std::optional<pid_t> tid = parse_integer<pid_t>(entry);
+        const auto name = tid ? try_read_file(proc_path(pid, "task/" + entry + "/comm")) : std::nullopt;
         if (!name || name->empty()) {
             continue;
         }
         thread_names_[*tid] = name->substr(0, name->size() - 1);
         // A first thread that has ended before the others shows no mappings.
         if (mappings_.empty()) {
-            mappings_ = parse_mappings(try_read_file(fmt::format("{}/{}/maps", tasks, *tid)).value_or(""));
+            mappings_ = parse_mappings(try_read_file(proc_path(pid, "task/" + entry + "/maps")).value_or(""));
         }
     }
 }

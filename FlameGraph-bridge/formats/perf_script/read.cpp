@@ -1,3 +1,6 @@
+// Reads `perf script` text, whose lines are described in lines.h. The hard part is to tell a heading from a
+// row, since -F can leave out any field and pasting loses the tabs. One recording has one list of fields, so
+// the reader remembers what the lines so far had, and judges each new line by that.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,11 +9,12 @@
 #include "formats/line_reader.h"
 #include "formats/perf_script/lines.h"
 #include "formats/perf_script/rows.h"
-#include "formats/text_formats.h"
+#include "formats/readers.h"
+#include "os/error.h"
 #include "os/text.h"
 #include "profile/events.h"
-#include "profile/jvm_thread_name.h"
 #include "profile/sample_queue.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 namespace {
@@ -37,7 +41,21 @@ public:
         }
         end_sample();
         queue_.flush();
-        return finish();
+
+        if (std::ranges::all_of(recording_.tracks, [](const Profile& track) { return track.total() == 0; })) {
+            lines_.throw_no_samples("`perf script` text");
+        }
+        ProfileInfo& info = recording_.info;
+        for (Profile& track : recording_.tracks) {
+            track.info.frequency_hz = info.frequency_hz;
+        }
+        if (info.lost_samples > 0) {
+            info.warnings.push_back(lost_samples_notice(info.lost_samples));
+        }
+        info.start = std::min(first_time_, last_time_);
+        info.duration = last_time_ - info.start;
+        lines_.add_warnings(info);
+        return std::move(recording_);
     }
 
 private:
@@ -71,7 +89,7 @@ private:
             read_comment(line);
             return;
         }
-        if (heading_count_ == 0 && !has_times_ && is_lone_perf_row(line)) {
+        if (!has_headings_ && !has_times_ && is_lone_perf_row(line)) {
             heading_row_ = rows_.find_or_add(lines_.raw_line());
             sample_ = OpenSample{};
             end_sample();
@@ -100,13 +118,13 @@ private:
     bool is_heading(const PerfHeading& heading, std::string_view line, bool follows_blank) const {
         if (heading.time || has_times_) {
             // Only a text that was joined to another goes on without times.
-            return heading.time || (heading.is_certain && heading.tid >= 0 && heading_count_ > 0);
+            return heading.time || (heading.is_certain && heading.tid >= 0 && has_headings_);
         }
         if (heading.is_certain && (heading.tid >= 0 || follows_blank)) {
             return true;
         }
         if (has_certain_headings_ != heading.is_certain) {
-            return heading.is_certain && heading_count_ == 0;
+            return heading.is_certain && !has_headings_;
         }
         const std::optional<SymbolText> row = parse_perf_row(line);
         const bool is_row = row && (!row->module.empty() || line.starts_with(' '));
@@ -137,7 +155,7 @@ private:
     bool read_row() {
         const std::optional<PerfRows::RowId> row = rows_.find_or_add(lines_.raw_line());
         // Before the first heading, a row is the rest of a stack whose start was cut off.
-        if (!row || (has_times_ && heading_count_ == 0)) {
+        if (!row || (has_times_ && !has_headings_)) {
             return false;
         }
         const bool is_ended = lines_.raw_line().ends_with('\n');
@@ -178,14 +196,13 @@ private:
 
     void start_sample(const PerfHeading& heading) {
         end_sample();
-        ++heading_count_;
+        has_headings_ = true;
         has_certain_headings_ = heading.is_certain;
         has_times_ = heading.time.has_value();
         sample_ = {.has_heading = true, .is_kept = !heading.event.starts_with("PERF_RECORD_")};
-        if (const auto words = heading.event == "PERF_RECORD_LOST" ? split(heading.rest, " ")
-                                                                   : std::vector<std::string_view>{};
-            !words.empty()) {
-            recording_.info.lost_samples += parse_integer<uint32_t>(words.back()).value_or(0);
+        if (heading.event == "PERF_RECORD_LOST") {
+            const std::string_view last_word = heading.rest.substr(heading.rest.rfind(' ') + 1);
+            recording_.info.lost_samples += parse_integer<uint32_t>(last_word).value_or(0);
         }
         if (!sample_->is_kept) {
             return;
@@ -206,11 +223,8 @@ private:
 
     TextId thread_name_for(std::string_view kernel_name) {
         const TextId given = recording_.intern(kernel_name);
-        if (options_.script) {
-            return given;
-        }
-        const auto [known, is_new] = thread_names_.try_emplace(given);
-        if (is_new) {
+        const auto [known, is_new] = thread_names_.try_emplace(given, given);
+        if (is_new && !options_.script) {
             known->second = recording_.intern(jvm_thread_name(kernel_name));
         }
         return known->second;
@@ -259,25 +273,6 @@ private:
         stack_.clear();
     }
 
-    Recording finish() {
-        ProfileInfo& info = recording_.info;
-        if (std::ranges::all_of(recording_.tracks, [](const Profile& track) { return track.total() == 0; })) {
-            lines_.throw_no_samples("`perf script` text");
-        }
-        for (Profile& track : recording_.tracks) {
-            track.info.frequency_hz = info.frequency_hz;
-        }
-        if (info.lost_samples > 0) {
-            info.warnings.push_back(lost_samples_notice(info.lost_samples));
-        }
-        if (first_time_ <= last_time_) {
-            info.start = first_time_;
-            info.duration = last_time_ - first_time_;
-        }
-        lines_.add_warnings(info);
-        return std::move(recording_);
-    }
-
     Input& input_;
     const ReadOptions& options_;
     LineReader lines_;
@@ -293,8 +288,8 @@ private:
     /// Stands in for the stack if no rows follow.
     std::optional<PerfRows::RowId> heading_row_;
 
-    // What the lines so far had, since one recording has one list of fields.
-    uint64_t heading_count_ = 0;
+    // What the lines so far had.
+    bool has_headings_ = false;
     bool follows_blank_ = true;
     bool has_certain_headings_ = false;
     bool has_times_ = false;

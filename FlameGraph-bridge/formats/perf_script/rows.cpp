@@ -29,7 +29,7 @@ PerfRows::RowId PerfRows::with_source(RowId row, std::string_view source) {
     return sourced;
 }
 
-/// Describes the newest key.
+/// Adds the row for the newest key, whose first `line_length` bytes are the line.
 void PerfRows::add(size_t line_length, SymbolText text) {
     const bool has_module = !text.module.empty() || text.is_inlined;
     const bool is_unnamed = text.symbol.empty() || text.symbol == "[unknown]";

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cmath>
 
 #include "os/text.h"
@@ -11,9 +10,7 @@ namespace perf_java::pprof {
 namespace {
 
 constexpr std::string_view comment_prefix = "#perf-java ";
-/// In the order of FrameKind and of Detail. Stored files hold these words, so they never change.
-constexpr std::array<std::string_view, 8> kind_suffixes{"_[l]", "_[j]", "_[i]", "_[0]",
-                                                        "_[s]", "_[n]", "_[k]", "_[w]"};
+/// In the order of Detail.
 constexpr std::array<std::string_view, 3> detail_names{"totals", "order", "times"};
 
 constexpr std::pair<std::string_view, std::string ProfileInfo::*> text_notes[] = {
@@ -42,19 +39,6 @@ std::chrono::nanoseconds take_time(std::string_view& text) {
 }
 
 }  // namespace
-
-std::string_view system_name_suffix(FrameKind kind) {
-    return kind_suffixes.at(static_cast<size_t>(kind));
-}
-
-FrameKind kind_of_system_name(std::string_view system_name) {
-    for (size_t kind = 0; kind < kind_suffixes.size(); ++kind) {
-        if (system_name.ends_with(kind_suffixes[kind])) {
-            return static_cast<FrameKind>(kind);
-        }
-    }
-    return FrameKind::native;
-}
 
 std::vector<std::string> notes_as_comments(const Notes& notes) {
     std::vector<std::string> comments;

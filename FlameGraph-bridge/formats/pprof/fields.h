@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -55,10 +56,10 @@ constexpr uint64_t max_samples = 16'000'000;
 constexpr uint64_t max_frames_in_samples = 1'000'000'000;
 constexpr uint64_t max_stacks = 16'000'000;
 
-/// A function's system name is its name, its descriptor and this.
-std::string_view system_name_suffix(FrameKind kind);
-/// Native if it has no such suffix.
-FrameKind kind_of_system_name(std::string_view system_name);
+/// A function's system name is its name, its descriptor and one of these, in the order of FrameKind. Stored
+/// files hold them, so they never change.
+constexpr std::array<std::string_view, frame_kind_count> kind_suffixes{"_[l]", "_[j]", "_[i]", "_[0]",
+                                                                       "_[s]", "_[n]", "_[k]", "_[w]"};
 
 /// What the comments of our own files say.
 struct Notes {

@@ -1,14 +1,14 @@
 // A pprof file is one protobuf message, far larger than the Profile in it: each sample spells its whole
 // stack. So it is read a field at a time. Our own files put the samples last, and those go straight into the
 // Profile. Other programs put the strings last, so their samples wait, as bytes, for the end.
-#include "formats/pprof/read.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 
 #include "formats/pprof/tables.h"
+#include "formats/readers.h"
 #include "os/error.h"
 #include "os/text.h"
 
@@ -27,19 +27,6 @@ constexpr uint64_t bytes_per_entry = 64;
 [[noreturn]] void throw_too_large(const std::string& name, const std::string& what) {
     throw Error{fmt::format("{} is too large a pprof file: it has {}", name, what),
                 "Record for a shorter time, or split the recording with --every."};
-}
-
-/// The size of the field that `bytes` start with, of which its tag and length must be there.
-uint64_t field_size(std::string_view bytes) {
-    const char* next = bytes.data();
-    const char* const end = next + bytes.size();
-    const auto type = static_cast<pbf_wire_type>(protozero::decode_varint(&next, end) & 7);
-    uint64_t rest = type == pbf_wire_type::fixed64 ? 8 : 4;
-    if (type == pbf_wire_type::varint || type == pbf_wire_type::length_delimited) {
-        const uint64_t number = protozero::decode_varint(&next, end);
-        rest = type == pbf_wire_type::varint ? 0 : std::min(number, max_unpacked_bytes);
-    }
-    return next - bytes.data() + rest;
 }
 
 /// Turns sample messages into a Profile, once the tables are whole.
@@ -87,8 +74,7 @@ public:
         }
     }
 
-    uint64_t count() const { return count_; }
-    uint64_t stated_count() const { return notes_.sample_count; }
+    bool has_fewer_than_stated() const { return count_ < notes_.sample_count; }
     Profile take() { return std::move(profile_); }
 
 private:
@@ -170,7 +156,15 @@ std::string_view next_field(Input& input) {
     if (head.empty()) {
         return {};
     }
-    const uint64_t size = field_size(head);
+    const char* next = head.data();
+    const char* const end = next + head.size();
+    const auto type = static_cast<pbf_wire_type>(protozero::decode_varint(&next, end) & 7);
+    uint64_t payload = type == pbf_wire_type::fixed64 ? 8 : 4;
+    if (type == pbf_wire_type::varint || type == pbf_wire_type::length_delimited) {
+        const uint64_t number = protozero::decode_varint(&next, end);
+        payload = type == pbf_wire_type::varint ? 0 : std::min(number, max_unpacked_bytes);
+    }
+    const uint64_t size = next - head.data() + payload;
     if (size > max_field_bytes) {
         throw Damage{"one of its fields claims over 16 MiB"};
     }
@@ -212,7 +206,7 @@ Profile read_fields(Input& input, Detail detail) {
             throw_too_large(input.name(), "tables that need over 512 MiB");
         }
     }
-    if (input.is_cut() || (samples && samples->count() < samples->stated_count())) {
+    if (input.is_cut() || (samples && samples->has_fewer_than_stated())) {
         throw protozero::end_of_buffer_exception{};
     }
     if (!samples) {
@@ -231,11 +225,9 @@ bool looks_like_pprof(std::string_view head) {
     using pprof::ProfileField;
     bool has_mark = false;
     try {
-        for (protozero::pbf_reader message{head.data(), head.size()}; !has_mark && message.next();) {
+        protozero::pbf_reader message{head.data(), head.size()};
+        while (!has_mark && message.next() && message.tag() <= ProfileField::default_sample_type) {
             const uint32_t tag = message.tag();
-            if (tag > ProfileField::default_sample_type) {
-                return false;
-            }
             if (message.wire_type() != protozero::pbf_wire_type::length_delimited) {
                 message.skip();
                 continue;

@@ -25,6 +25,13 @@ auto find_id(Table& table, uint64_t id, const char* what) {
     return found;
 }
 
+FrameKind kind_of_system_name(std::string_view name) {
+    const auto* suffix =
+        std::ranges::find_if(kind_suffixes, [&](auto ending) { return name.ends_with(ending); });
+    return suffix == kind_suffixes.end() ? FrameKind::native
+                                         : static_cast<FrameKind>(suffix - kind_suffixes.begin());
+}
+
 Metric foreign_metric(std::string_view type, std::string_view unit) {
     if (unit == "count" || unit.empty()) {
         unit = type == "samples" ? "samples" : type.ends_with("objects") ? "objects" : "events";
@@ -63,10 +70,6 @@ void append_numbers(protozero::pbf_reader& message, std::vector<uint64_t>& numbe
     }
 }
 
-std::string_view Tables::keep(protozero::pbf_reader& field) {
-    return storage_.emplace_back(field.get_string());
-}
-
 void Tables::add(protozero::pbf_reader& field) {
     constexpr size_t max_sample_types = 16;
     constexpr size_t max_comments = 4'000'000;
@@ -78,7 +81,7 @@ void Tables::add(protozero::pbf_reader& field) {
     } else if (field.wire_type() != pbf_wire_type::length_delimited) {
         field.skip();
     } else if (tag == ProfileField::string_table) {
-        strings_.push_back(keep(field));
+        strings_.push_back(field.get_string());
     } else if (tag == ProfileField::sample_type) {
         const Numbers type = numbers_of(field.get_message());
         sample_types_.emplace_back(type[ValueTypeField::type], type[ValueTypeField::unit]);
@@ -92,9 +95,9 @@ void Tables::add(protozero::pbf_reader& field) {
                           function[FunctionField::filename]},
                  "functions");
     } else if (tag == ProfileField::location) {
-        const std::string_view bytes = keep(field);
-        add_once(locations_, numbers_of({bytes.data(), bytes.size()})[LocationField::id], Location{bytes},
-                 "locations");
+        const protozero::data_view bytes = field.get_view();
+        add_once(locations_, numbers_of(protozero::pbf_reader{bytes})[LocationField::id],
+                 Location{bytes.to_string()}, "locations");
     }
     if (sample_types_.size() > max_sample_types || comments_.size() > max_comments) {
         throw Damage{
@@ -164,12 +167,13 @@ std::span<const FrameId> Tables::frames_at(uint64_t location_id, Profile& profil
     return location.frames;
 }
 
-std::vector<FrameId> Tables::decode_location(std::string_view bytes, Profile& profile, bool has_kinds) const {
+std::vector<FrameId> Tables::decode_location(const std::string& bytes, Profile& profile,
+                                             bool has_kinds) const {
     // Hashing a long name for each of its uses would let a small file take hours.
     constexpr size_t max_name_bytes = size_t{1} << 16;
     const auto intern = [&](uint64_t id) { return profile.intern(text(id).substr(0, max_name_bytes)); };
 
-    protozero::pbf_reader message{bytes.data(), bytes.size()};
+    protozero::pbf_reader message{bytes};
     const uint64_t mapping = numbers_of(message)[LocationField::mapping_id];
     Frame frame;
     if (mapping != 0) {

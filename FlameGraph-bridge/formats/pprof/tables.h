@@ -3,7 +3,6 @@
 #include <tsl/robin_map.h>
 
 #include <array>
-#include <deque>
 #include <protozero/pbf_reader.hpp>
 #include <span>
 #include <string>
@@ -38,34 +37,30 @@ public:
     bool is_ours() const;
     size_t default_metric() const;
 
-    /// A location's frames in `profile`, outermost first. The view lasts until the next call.
+    /// A location's frames in `profile`, outermost first. `has_kinds` is for a file that we wrote.
     std::span<const FrameId> frames_at(uint64_t location_id, Profile& profile, bool has_kinds);
 
 private:
-    struct IdHash {
-        size_t operator()(uint64_t id) const { return __builtin_bswap64(id * 0x9e3779b97f4a7c15); }
-    };
     template <typename Value>
     using ById = tsl::robin_map<uint64_t, Value, IdHash>;
 
     struct Location {
-        std::string_view bytes;
+        std::string bytes;
         std::vector<FrameId> frames;
     };
     struct Function {
         uint64_t name, system_name, file;
     };
 
-    std::string_view keep(protozero::pbf_reader& field);
-    std::vector<FrameId> decode_location(std::string_view bytes, Profile& profile, bool has_kinds) const;
+    std::vector<FrameId> decode_location(const std::string& bytes, Profile& profile, bool has_kinds) const;
 
-    std::deque<std::string> storage_;
-    std::vector<std::string_view> strings_;
+    std::vector<std::string> strings_;
     std::vector<std::pair<uint64_t, uint64_t>> sample_types_;
     std::vector<uint64_t> comments_;
     ById<uint64_t> mapping_files_;
     ById<Function> functions_;
     ById<Location> locations_;
+    /// The top-level fields that are one number.
     std::array<uint64_t, 16> numbers_{};
 };
 

@@ -1,8 +1,10 @@
+// In pprof a sample lists its locations, and a location is one real frame with the frames inlined into it. So
+// each stack is split into its last location and the stack of that location's callers, once, and a sample
+// follows those links. Every table comes before the first sample, so that our reader need not hold them back.
 #include "formats/pprof/write.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <protozero/pbf_writer.hpp>
@@ -29,12 +31,24 @@ std::string unit_of(const Metric& metric) {
     return is_count ? "count" : metric.unit;
 }
 
-/// Writes every table before the first sample, so that our reader need not hold the samples back.
+/// Adds a message of numbers, leaving out the zeros as protobuf does.
+void add_numbers(std::string& bytes, uint32_t field,
+                 std::initializer_list<std::pair<uint32_t, uint64_t>> numbers) {
+    Message parent{bytes};
+    Message message{parent, field};
+    for (const auto& [number_field, number] : numbers) {
+        // protozero drops an empty message, so the first number is always written.
+        if (number != 0 || number_field == numbers.begin()->first) {
+            message.add_uint64(number_field, number);
+        }
+    }
+}
+
 class Writer {
 public:
-    Writer(const Profile& profile, const ByteSink& sink) : profile_{profile}, gzip_{4, sink} {}
+    explicit Writer(const Profile& profile) : profile_{profile} {}
 
-    void write() {
+    std::string write() {
         string_id("");
         add_locations();
         Notes notes{format_version, profile_.detail(), profile_.samples().size(), profile_.metrics(),
@@ -49,18 +63,17 @@ public:
             notes.sample_count = sums.samples().size();
             notes.info.warnings.emplace_back(
                 "The pprof file has every sample but not their times: there are too many for one file. "
-                "Record "
-                "with --every to keep them.");
+                "Record with --every to keep them.");
             print_warning(notes.info.warnings.back());
         }
         add_header(notes);
         add_samples(must_sum ? sums : profile_);
-        gzip_.finish();
+        return gzip_.finish();
     }
 
 private:
-    /// A stack's last location holds its last real frame and the frames inlined into that.
-    struct StackEnd {
+    struct LastLocation {
+        /// An id in `chains_`.
         uint32_t location = 0;
         StackId callers = empty_stack;
     };
@@ -73,22 +86,10 @@ private:
         return entry->second;
     }
 
-    /// Adds a message of numbers, leaving out the zeros as protobuf does.
-    static void add_numbers(Message&& parent, uint32_t field,
-                            std::initializer_list<std::pair<uint32_t, uint64_t>> numbers) {
-        Message message{parent, field};
-        for (const auto& [number_field, number] : numbers) {
-            // protozero drops an empty message, so the first number is always written.
-            if (number != 0 || number_field == numbers.begin()->first) {
-                message.add_uint64(number_field, number);
-            }
-        }
-    }
-
     uint64_t mapping_id(TextId module) {
         const auto [entry, is_new] = mappings_.try_emplace(module, mappings_.size() + 1);
         if (is_new) {
-            add_numbers(Message{tables_}, ProfileField::mapping,
+            add_numbers(tables_, ProfileField::mapping,
                         {{MappingField::id, entry->second},
                          {MappingField::filename, string_id(profile_.text(module))},
                          {MappingField::has_functions, 1},
@@ -103,19 +104,18 @@ private:
         const auto [entry, is_new] = functions_.try_emplace(
             {frame.name, frame.descriptor, frame.kind, frame.file}, functions_.size() + 1);
         if (is_new) {
-            add_numbers(
-                Message{tables_}, ProfileField::function,
-                {{FunctionField::id, entry->second},
-                 {FunctionField::name, string_id(profile_.text(frame.name))},
-                 {FunctionField::system_name,
-                  string_id(name_with_descriptor(profile_, frame).append(system_name_suffix(frame.kind)))},
-                 {FunctionField::filename, string_id(profile_.text(frame.file))}});
+            const std::string_view suffix = kind_suffixes.at(static_cast<size_t>(frame.kind));
+            add_numbers(tables_, ProfileField::function,
+                        {{FunctionField::id, entry->second},
+                         {FunctionField::name, string_id(profile_.text(frame.name))},
+                         {FunctionField::system_name,
+                          string_id(name_with_descriptor(profile_, frame).append(suffix))},
+                         {FunctionField::filename, string_id(profile_.text(frame.file))}});
         }
         return entry->second;
     }
 
-    /// Finds each stack's last location, as an id in the tree `chains_`.
-    void find_stack_ends() {
+    void find_last_locations() {
         constexpr size_t max_lines = 256;
         const std::span<const StackNode> stacks = profile_.stacks();
         // Frames that differ only in what the file does not keep, such as their bytecode index, become one.
@@ -137,13 +137,13 @@ private:
                                line_counts[parent] < max_lines;
             line_counts[stack] = joins ? line_counts[parent] + 1 : 1;
             ends_[stack] =
-                joins ? StackEnd{chains_.push(ends_[parent].location, frame_id), ends_[parent].callers}
-                      : StackEnd{chains_.push(empty_stack, frame_id), parent};
+                joins ? LastLocation{chains_.push(ends_[parent].location, frame_id), ends_[parent].callers}
+                      : LastLocation{chains_.push(empty_stack, frame_id), parent};
         }
     }
 
     void add_locations() {
-        find_stack_ends();
+        find_last_locations();
         // pprof takes the first mapping for the program.
         mapping_id(empty_text);
         std::vector<bool> is_used(ends_.size());
@@ -171,7 +171,7 @@ private:
                                   mapping_id(profile_.frames()[links[chain].frame].module));
         for (; chain != empty_stack; chain = links[chain].parent) {
             const Frame& frame = profile_.frames()[links[chain].frame];
-            add_numbers(Message{bytes}, LocationField::line,
+            add_numbers(bytes, LocationField::line,
                         {{LineField::function_id, function_id(frame)}, {LineField::line, frame.line}});
         }
         Message{tables_}.add_message(ProfileField::location, bytes);
@@ -197,7 +197,7 @@ private:
     }
 
     void add_value_type(uint32_t field, std::string_view type, std::string_view unit) {
-        add_numbers(Message{tables_}, field,
+        add_numbers(tables_, field,
                     {{ValueTypeField::type, string_id(type)}, {ValueTypeField::unit, string_id(unit)}});
     }
 
@@ -239,13 +239,13 @@ private:
     std::string thread_labels(const Thread& thread) {
         std::string labels;
         if (thread.name != empty_text) {
-            add_numbers(Message{labels}, SampleField::label,
+            add_numbers(labels, SampleField::label,
                         {{LabelField::key, string_id("thread")},
                          {LabelField::str, string_id(profile_.text(thread.name))}});
         }
         for (const auto& [key, id] : {std::pair{"pid", thread.pid}, std::pair{"tid", thread.tid}}) {
             if (id != -1) {
-                add_numbers(Message{labels}, SampleField::label,
+                add_numbers(labels, SampleField::label,
                             {{LabelField::key, string_id(key)}, {LabelField::num, int64_t{id}}});
             }
         }
@@ -266,6 +266,11 @@ private:
         gzip_.write(tables_);
 
         std::string bytes;
+        const auto add_time_label = [&](uint64_t key, std::chrono::nanoseconds time) {
+            add_numbers(
+                bytes, SampleField::label,
+                {{LabelField::key, key}, {LabelField::num_unit, time_unit}, {LabelField::num, time.count()}});
+        };
         std::string field;
         std::vector<uint32_t> locations;
         for (size_t index = 0; index < samples.samples().size(); ++index) {
@@ -280,16 +285,10 @@ private:
             Message{bytes}.add_packed_uint64(SampleField::value, values.begin(), values.end());
             bytes += labels[sample.thread];
             if (samples.detail() == Detail::times) {
-                add_numbers(Message{bytes}, SampleField::label,
-                            {{LabelField::key, time_key},
-                             {LabelField::num_unit, time_unit},
-                             {LabelField::num, (sample.time - profile_.info.start).count()}});
+                add_time_label(time_key, sample.time - profile_.info.start);
             }
             if (sample.length.count() > 0) {
-                add_numbers(Message{bytes}, SampleField::label,
-                            {{LabelField::key, length_key},
-                             {LabelField::num_unit, time_unit},
-                             {LabelField::num, sample.length.count()}});
+                add_time_label(length_key, sample.length);
             }
             field.clear();
             Message{field}.add_message(ProfileField::sample, bytes);
@@ -298,7 +297,7 @@ private:
     }
 
     const Profile& profile_;
-    GzipWriter gzip_;
+    GzipWriter gzip_{4};
     std::string string_table_;
     std::string tables_;
     std::unordered_map<std::string, uint64_t> strings_;
@@ -306,7 +305,7 @@ private:
     std::map<std::tuple<TextId, TextId, FrameKind, TextId>, uint64_t> functions_;
     /// Only its tree is used: each stack in it is one location's frames.
     StackTables chains_;
-    std::vector<StackEnd> ends_;
+    std::vector<LastLocation> ends_;
     std::vector<uint32_t> location_ids_;
 };
 
@@ -314,13 +313,11 @@ private:
 }  // namespace pprof
 
 void write_pprof(const Profile& profile, const WriteOptions& /*options*/, OutputFile& output) {
-    pprof::Writer{profile, [&](std::string_view bytes) { output.write(bytes); }}.write();
+    output.write(pprof_bytes(profile));
 }
 
 std::string pprof_bytes(const Profile& profile) {
-    std::string packed;
-    pprof::Writer{profile, [&](std::string_view bytes) { packed += bytes; }}.write();
-    return packed;
+    return pprof::Writer{profile}.write();
 }
 
 }  // namespace perf_java

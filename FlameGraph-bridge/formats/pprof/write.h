@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "formats/format.h"
 
 namespace perf_java {

@@ -1,68 +1,61 @@
-#include "formats/speedscope/write.h"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
-
 #include "formats/json_text.h"
+#include "formats/writers.h"
 #include "profile/totals.h"
 #include "profile/units.h"
 
 namespace perf_java {
 namespace {
 
-/// One speedscope frame for each name, as in our own views. Gives the index of each FrameId.
+/// Writes one speedscope frame for each name that a sample has. Gives their indexes as text, by FrameId.
 std::vector<std::string> write_speedscope_frames(const Profile& profile, OutputFile& output) {
-    std::vector<std::string> by_name(profile.texts().size());
-    std::vector<std::string> by_frame;
-    size_t count = 0;
+    std::vector<bool> is_seen(profile.stacks().size());
     std::vector<bool> is_used(profile.frames().size());
-    const std::vector<bool> stacks = used_stacks(profile);
-    for (StackId stack = 1; stack < stacks.size(); ++stack) {
-        is_used[profile.stacks()[stack].frame] = is_used[profile.stacks()[stack].frame] || stacks[stack];
+    for (const Sample& sample : profile.samples()) {
+        for (StackId id = sample.stack; id != empty_stack && !is_seen[id]; id = profile.stacks()[id].parent) {
+            is_seen[id] = is_used[profile.stacks()[id].frame] = true;
+        }
     }
-    for (const Frame& frame : profile.frames()) {
-        if (is_used[by_frame.size()] && by_name[frame.name].empty()) {
-            output.write(
-                fmt::format(R"({}{{"name":{})", count == 0 ? "" : ",", json_text(profile.text(frame.name))));
+    std::vector<std::string> by_name(profile.texts().size());
+    std::vector<std::string> by_frame(is_used.size());
+    for (FrameId id = 0, count = 0; id < is_used.size(); ++id) {
+        const Frame& frame = profile.frames()[id];
+        if (is_used[id] && by_name[frame.name].empty()) {
             const TextId file = frame.file != empty_text ? frame.file : frame.module;
-            output.write(file == empty_text ? "}"
-                                            : fmt::format(R"(,"file":{}}})", json_text(profile.text(file))));
+            output.write(
+                fmt::format(R"({}{{"name":{}{}}})", count == 0 ? "" : ",", json_text(profile.name(id)),
+                            file == empty_text ? "" : R"(,"file":)" + json_text(profile.text(file))));
             by_name[frame.name] = std::to_string(count++);
         }
-        by_frame.push_back(by_name[frame.name]);
+        by_frame[id] = by_name[frame.name];
     }
     return by_frame;
 }
 
 void write_speedscope_profile(const Profile& profile, const std::vector<std::string>& frame_indexes,
-                              std::string_view name, const std::vector<size_t>& samples, OutputFile& output) {
+                              std::string_view name, const std::vector<uint32_t>& samples,
+                              OutputFile& output) {
     const Metric& metric = profile.metrics().front();
     const bool is_known_unit = metric.unit == "nanoseconds" || metric.unit == "bytes";
     output.write(fmt::format(R"({{"type":"sampled","name":{},"unit":"{}","samples":[)", json_text(name),
                              is_known_unit ? metric.unit : "none"));
-    std::string_view comma;
-    for (const size_t sample : samples) {
-        output.write(std::exchange(comma, ","));
-        output.write("[");
-        std::string_view frame_comma;
+    std::string weights;
+    uint64_t total = 0;
+    for (const uint32_t sample : samples) {
+        output.write(weights.empty() ? "[" : ",[");
+        std::string_view comma;
         for (const FrameId frame : profile.frames_of(profile.samples()[sample].stack)) {
-            output.write(std::exchange(frame_comma, ","));
+            output.write(std::exchange(comma, ","));
             output.write(frame_indexes[frame]);
         }
         output.write("]");
-    }
-    output.write(R"(],"weights":[)");
-    comma = {};
-    uint64_t total = 0;
-    for (const size_t sample : samples) {
-        output.write(std::exchange(comma, ","));
-        output.write(exact_amount(profile.weight(sample), metric.decimals, false));
+        weights.append(weights.empty() ? "" : ",")
+            .append(exact_amount(profile.weight(sample), metric.decimals, false));
         total += profile.weight(sample);
     }
-    output.write(
-        fmt::format(R"(],"startValue":0,"endValue":{}}})", exact_amount(total, metric.decimals, false)));
+    output.write(fmt::format(R"(],"weights":[{}],"startValue":0,"endValue":{}}})", weights,
+                             exact_amount(total, metric.decimals, false)));
 }
 
 }  // namespace
@@ -75,13 +68,11 @@ void write_speedscope(const Profile& profile, const WriteOptions& /*options*/, O
     const std::vector<std::string> frame_indexes = write_speedscope_frames(profile, output);
     output.write(R"(]},"profiles":[)");
 
-    std::vector<size_t> all(profile.samples().size());
-    std::iota(all.begin(), all.end(), 0);
-    std::ranges::stable_sort(all, {}, [&](size_t sample) { return profile.samples()[sample].time; });
+    const std::vector<uint32_t> all = samples_by_time(profile);
     write_speedscope_profile(profile, frame_indexes, "All threads", all, output);
 
-    std::vector<std::vector<size_t>> by_thread(profile.threads().size());
-    for (const size_t sample : all) {
+    std::vector<std::vector<uint32_t>> by_thread(profile.threads().size());
+    for (const uint32_t sample : all) {
         by_thread[profile.samples()[sample].thread].push_back(sample);
     }
     const std::vector<ThreadTotal> threads = thread_totals(profile);

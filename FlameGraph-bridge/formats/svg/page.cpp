@@ -27,7 +27,7 @@ std::string SvgPage::opening(double full_weight, bool has_omitted_frames) const 
     std::string page = fmt::format(
         R"(<?xml version="1.0" encoding="{0}" standalone="no"?>
 <svg version="1.1" width="{1}" height="{2}" viewBox="0 0 {1} {2}" font-family="{3}, sans-serif" font-size="{4}" )"
-        R"(xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink">
+        R"svg(xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink">
 <desc>{5}</desc>
 <linearGradient id="background" x2="0" y2="1"><stop stop-color="{6}"/><stop offset="1" stop-color="{7}"/></linearGradient>
 <style>
@@ -39,10 +39,10 @@ std::string SvgPage::opening(double full_weight, bool has_omitted_frames) const 
 .caller {{ opacity: 0.5 }}
 .hide {{ display: none }}
 </style>
-<rect width="{1}" height="{2}" fill="url(#background){8}/>
-)",
+<rect width="{1}" height="{2}" fill="url(#background)"/>
+)svg",
         options_.encoding, options_.width, height_, xml_(options_.font), size, xml_(options_.notes),
-        background.top, background.bottom, '"');
+        background.top, background.bottom);
     const auto add_text = [&](std::string_view attributes, double x, double y, std::string_view text) {
         page += fmt::format("<text {} x=\"{:g}\" y=\"{:.1f}\">{}</text>\n", attributes, x, y, xml_(text));
     };
@@ -64,7 +64,7 @@ std::string SvgPage::opening(double full_weight, bool has_omitted_frames) const 
                               xml_(options_.name_type), has_omitted_frames);
 }
 
-std::string SvgPage::legend(const std::set<Palette>& hues) const {
+std::string SvgPage::closing(const std::set<Palette>& hues) const {
     std::vector<std::pair<std::string, std::string_view>> keys;
     if (options_.tree.has_baseline) {
         const double growth = options_.negate ? -1 : 1;
@@ -74,10 +74,13 @@ std::string SvgPage::legend(const std::set<Palette>& hues) const {
             keys.emplace_back(shade_of(Palette::aqua, 200), "vanished");
         }
     } else if (options_.palette == Palette::java && options_.kept_colours == nullptr) {
-        for (const Palette hue : {Palette::green, Palette::aqua, Palette::pale_green, Palette::purple,
-                                  Palette::yellow, Palette::red, Palette::orange}) {
+        constexpr std::pair<Palette, std::string_view> meanings[] = {
+            {Palette::green, "Java"},      {Palette::aqua, "inlined"}, {Palette::pale_green, "interpreted"},
+            {Palette::purple, "JVM stub"}, {Palette::yellow, "C++"},   {Palette::red, "native or other"},
+            {Palette::orange, "kernel"}};
+        for (const auto& [hue, meaning] : meanings) {
             if (hues.contains(hue)) {
-                keys.emplace_back(shade_of(hue, 125), java_hue_meaning(hue));
+                keys.emplace_back(shade_of(hue, 125), meaning);
             }
         }
     }
@@ -91,13 +94,9 @@ std::string SvgPage::legend(const std::set<Palette>& hues) const {
             x + 0.45 * size, baseline - 0.35 * size, 0.45 * size, colour, x + 1.2 * size, baseline, meaning);
         x += size * (2.6 + options_.font_width * static_cast<double>(meaning.size()));
     }
-    return legend;
-}
-
-std::string SvgPage::closing(const std::set<Palette>& hues) const {
     return fmt::format(
-        "</g>\n<g id=\"legend\" fill=\"#555\">{}</g>\n<script><![CDATA[{}]]></script>\n</svg>\n",
-        legend(hues), embedded::svg_script);
+        "</g>\n<g id=\"legend\" fill=\"#555\">{}</g>\n<script><![CDATA[{}]]></script>\n</svg>\n", legend,
+        embedded::svg_script);
 }
 
 }  // namespace perf_java

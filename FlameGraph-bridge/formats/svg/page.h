@@ -21,12 +21,10 @@ public:
 
     /// What comes before the frames. `full_weight` is that of the whole width.
     std::string opening(double full_weight, bool has_omitted_frames) const;
-    /// What comes after them. `hues` are those that were used.
+    /// What comes after them. `hues` are those that were used, for the legend.
     std::string closing(const std::set<Palette>& hues) const;
 
 private:
-    std::string legend(const std::set<Palette>& hues) const;
-
     const SvgOptions& options_;
     const XmlText& xml_;
     double frames_top_;

@@ -129,16 +129,6 @@ Palette hue_of(Palette palette, std::string_view name, FrameKind kind) {
     }
 }
 
-std::string_view java_hue_meaning(Palette hue) {
-    constexpr std::pair<Palette, std::string_view> meanings[] = {
-        {Palette::green, "Java"},      {Palette::aqua, "inlined"}, {Palette::pale_green, "interpreted"},
-        {Palette::purple, "JVM stub"}, {Palette::yellow, "C++"},   {Palette::red, "native or other"},
-        {Palette::orange, "kernel"},
-    };
-    const auto* found = std::ranges::find(meanings, hue, &std::pair<Palette, std::string_view>::first);
-    return found == std::end(meanings) ? "" : found->second;
-}
-
 std::string shade_of(Palette hue, uint64_t choice) {
     const PaletteRow& row = palette_rows[static_cast<size_t>(hue)];
     const auto mix = [&](size_t channel) {

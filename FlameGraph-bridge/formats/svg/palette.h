@@ -37,9 +37,6 @@ Palette parse_palette(std::string_view name);
 /// The plain palette from which a frame takes its colour. `name` has no kind suffix.
 Palette hue_of(Palette palette, std::string_view name, FrameKind kind);
 
-/// What a hue stands for in the java palette.
-std::string_view java_hue_meaning(Palette hue);
-
 /// "rgb(R,G,B)". Any 64 bits choose the shade.
 std::string shade_of(Palette hue, uint64_t choice);
 

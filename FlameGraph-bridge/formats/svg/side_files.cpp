@@ -1,9 +1,9 @@
-#include "formats/svg/side_files.h"
-
+// The two files that flamegraph.pl keeps beside its input. Their text ends up in tags, so it is checked.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "formats/svg/write.h"
 #include "os/error.h"
 
 namespace perf_java {

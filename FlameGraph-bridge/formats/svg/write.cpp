@@ -1,3 +1,6 @@
+// Lays a call tree out as boxes, and writes each box that is wide enough as a group of a tooltip, a rectangle
+// and a label. The group also has its start and width as weights, from which script.js lays it out again
+// after a zoom. A name's escaped text and colour are worked out once, since a large graph repeats few names.
 #include "formats/svg/write.h"
 
 #include <fmt/core.h>
@@ -23,8 +26,10 @@ struct SvgBox {
     bool is_waker = false;
 };
 
-/// Appends `scaled` / 10^decimals. Most of a graph's bytes are such numbers, and this is faster than fmt's.
-void append_fixed(std::string& out, uint64_t scaled, size_t decimals) {
+/// Appends a number with up to 2 decimals. Most of a graph's bytes are such numbers, and fmt is slower.
+void append_rounded(std::string& out, double number, size_t decimals) {
+    constexpr double scales[] = {1, 10, 100};
+    const auto scaled = static_cast<uint64_t>(std::nearbyint(std::max(number, 0.0) * scales[decimals]));
     char digits[24] = "00";
     const char* end = std::to_chars(digits + 2, std::end(digits), scaled).ptr;
     const char* start = std::min<const char*>(digits + 2, end - decimals - 1);
@@ -33,13 +38,7 @@ void append_fixed(std::string& out, uint64_t scaled, size_t decimals) {
         .append(end - decimals, decimals);
 }
 
-void append_rounded(std::string& out, double number, size_t decimals) {
-    constexpr double scales[] = {1, 10, 100};
-    append_fixed(out, static_cast<uint64_t>(std::nearbyint(std::max(number, 0.0) * scales[decimals])),
-                 decimals);
-}
-
-/// As much of a name as `letters` hold. The package goes first. svg_script.js does the same after a zoom.
+/// As much of a name as `letters` hold. The package goes first. script.js does the same after a zoom.
 std::string fitted_name(std::string_view name, size_t letters) {
     const auto starts_letter = [](char c) { return (c & 0xc0) != 0x80; };
     const auto fits = [&] {

@@ -70,4 +70,12 @@ struct SvgOptions {
 /// A flame graph with zoom and search, that needs no other file and reads well without its script.
 void write_svg(const Profile& profile, const SvgOptions& options, OutputFile& output);
 
+/// The text of flamegraph.pl's --nameattr: on each line a function's name, then `ATTRIBUTE=VALUE` after each
+/// tab. Throws, naming `path` and the line, for what it cannot take.
+std::map<std::string, FrameAttributes> parse_name_attributes(std::string_view text, const std::string& path);
+
+/// The text of its palette.map: `NAME->rgb(R,G,B)` on each line. Throws in the same way.
+std::map<std::string, std::string> parse_palette_map(std::string_view text, const std::string& path);
+std::string palette_map_text(const std::map<std::string, std::string>& colours);
+
 }  // namespace perf_java

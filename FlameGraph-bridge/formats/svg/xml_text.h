@@ -10,7 +10,7 @@ namespace perf_java {
 class XmlText {
 public:
     /// `encoding` is that of the input and of the document. Throws UsageError unless it includes ASCII.
-    explicit XmlText(const std::string& encoding = "UTF-8");
+    explicit XmlText(const std::string& encoding);
 
     /// The input's bytes as printable UTF-8.
     std::string decoded(std::string_view bytes) const;

@@ -3,23 +3,24 @@
 #include <algorithm>
 
 #include "formats/text/table.h"
-#include "formats/text/view_parts.h"
+#include "formats/text/views.h"
 #include "os/error.h"
 #include "profile/spelling.h"
-#include "profile/totals.h"
 #include "profile/units.h"
 
 namespace perf_java {
 
-std::string lines_view(const Profile& profile, const ViewOptions& options) {
+std::string lines_view(const Profile& profile, const WriteOptions& options) {
     if (std::ranges::all_of(profile.frames(), [](const Frame& frame) { return frame.line == 0; })) {
         throw Error{"This input has no source lines",
                     "Keep a recording as .pb.gz to keep its lines. `perf script` text needs a map with "
                     "sourcepos, or -F +srcline."};
     }
-    const std::vector<bool> matches = options.method.empty() ? std::vector<bool>(profile.texts().size(), true)
-                                                             : matching_methods(profile, options.method);
-    // With each line as a method of its own, the methods' sums are the lines'.
+    std::vector<bool> matches(profile.texts().size());
+    for (const MethodTotal& method : matching_methods(profile, options.view.method)) {
+        matches[method.name] = true;
+    }
+    // In a copy that gives each line a name of its own, the sums by method are the sums by line.
     Profile by_line{{profile.metrics()[0]}};
     std::vector<FrameId> line_frames;
     std::vector<const Frame*> originals;
@@ -47,7 +48,7 @@ std::string lines_view(const Profile& profile, const ViewOptions& options) {
     });
 
     const Metric& metric = profile.metrics()[0];
-    const size_t shown = rows_to_show(lines.size(), options.limit, 30);
+    const size_t shown = rows_to_show(lines.size(), options.view.limit, 30);
     TextTable table{{"self", amount_heading(metric), "total", amount_heading(metric), "<line", "method"}};
     for (const MethodTotal& line : std::span{lines}.first(shown)) {
         const Frame& frame = *originals[line.name];

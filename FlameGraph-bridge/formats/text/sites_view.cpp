@@ -5,10 +5,9 @@
 #include <map>
 
 #include "formats/text/table.h"
-#include "formats/text/view_parts.h"
+#include "formats/text/views.h"
 #include "os/error.h"
-#include "profile/totals.h"
-#include "profile/units.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -20,10 +19,8 @@ constexpr size_t trace_depth = 8;
 /// A class, and the innermost frames that allocate it. Each is spelled as in a Java stack trace.
 using Site = std::vector<std::string>;
 
-struct SiteTotal {
-    uint64_t weight = 0;
-    std::array<uint64_t, site_metrics.size()> columns{};
-};
+/// The weight, and then one number for each of `site_metrics`.
+using SiteTotal = std::array<uint64_t, 1 + site_metrics.size()>;
 
 Site site_of(const Profile& profile, StackId stack) {
     Site site;
@@ -39,37 +36,33 @@ Site site_of(const Profile& profile, StackId stack) {
 
 }  // namespace
 
-std::string sites_view(const Profile& profile, const ViewOptions& options) {
-    std::array<std::vector<uint64_t>, site_metrics.size()> columns;
-    for (size_t column = 0; column < columns.size(); ++column) {
-        const auto metric = std::ranges::find(profile.metrics(), site_metrics[column], &Metric::name);
-        if (metric != profile.metrics().end()) {
-            columns[column] = self_weights(profile, metric - profile.metrics().begin());
-        }
+std::string sites_view(const Profile& profile, const WriteOptions& options) {
+    // As in a SiteTotal, by stack. A metric that the profile lacks is empty.
+    std::vector<std::vector<uint64_t>> columns{self_weights(profile)};
+    for (const std::string_view name : site_metrics) {
+        const size_t index =
+            std::ranges::find(profile.metrics(), name, &Metric::name) - profile.metrics().begin();
+        columns.push_back(index < profile.metrics().size() ? self_weights(profile, index)
+                                                           : std::vector<uint64_t>{});
     }
-    if (std::ranges::all_of(columns, [](const auto& column) { return column.empty(); })) {
+    if (std::all_of(columns.begin() + 1, columns.end(), [](const auto& column) { return column.empty(); })) {
         throw Error{"--view sites needs a profile of allocations",
                     "Record with -e alloc, and keep it as .pb.gz."};
     }
-    const std::vector<uint64_t> weights = self_weights(profile);
     std::map<Site, SiteTotal> totals;
-    for (StackId stack = 0; stack < weights.size(); ++stack) {
-        if (weights[stack] > 0 || std::ranges::any_of(columns, [&](const auto& column) {
-                return !column.empty() && column[stack] > 0;
-            })) {
+    for (StackId stack = 0; stack < profile.stacks().size(); ++stack) {
+        SiteTotal own;
+        std::ranges::transform(columns, own.begin(),
+                               [&](const auto& column) { return column.empty() ? 0 : column[stack]; });
+        if (own != SiteTotal{}) {
             SiteTotal& total = totals[site_of(profile, stack)];
-            total.weight += weights[stack];
-            for (size_t column = 0; column < columns.size(); ++column) {
-                total.columns[column] += columns[column].empty() ? 0 : columns[column][stack];
-            }
+            std::ranges::transform(total, own, total.begin(), std::plus{});
         }
     }
     std::vector<std::pair<Site, SiteTotal>> sites{totals.begin(), totals.end()};
-    std::ranges::stable_sort(sites, std::greater{}, [](const auto& site) {
-        return std::pair{site.second.weight, site.second.columns};
-    });
+    std::ranges::stable_sort(sites, std::greater{}, &std::pair<Site, SiteTotal>::second);
 
-    const size_t shown = rows_to_show(sites.size(), options.limit, 20);
+    const size_t shown = rows_to_show(sites.size(), options.view.limit, 20);
     TextTable table{{"rank", "share", "running", "live bytes", "live objects", "allocated bytes",
                      "allocated objects", "trace", "class"}};
     std::map<Site, size_t> trace_numbers;
@@ -83,12 +76,12 @@ std::string sites_view(const Profile& profile, const ViewOptions& options) {
             traces += fmt::format("\nTrace {}\n    {}\n", trace->second,
                                   site.size() > 1 ? join(trace->first, "\n    ") : "(no frames)");
         }
-        running += total.weight;
+        running += total[0];
         const auto cell = [&](size_t column) {
-            return columns[column].empty() ? "-" : with_commas(sites[rank].second.columns[column]);
+            return columns[column].empty() ? "-" : with_commas(sites[rank].second[column]);
         };
-        table.add({std::to_string(rank + 1), share_text(total.weight, profile.total()),
-                   share_text(running, profile.total()), cell(0), cell(1), cell(2), cell(3),
+        table.add({std::to_string(rank + 1), share_text(total[0], profile.total()),
+                   share_text(running, profile.total()), cell(1), cell(2), cell(3), cell(4),
                    std::to_string(trace->second), site.front()});
     }
     return fmt::format("Sites by {}, estimated from samples\n{}{}", printable(profile.metrics()[0].name),

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "formats/call_tree.h"
 #include "formats/text/table.h"
-#include "formats/text/view_parts.h"
+#include "formats/text/views.h"
 #include "profile/copier.h"
-#include "profile/totals.h"
 #include "profile/units.h"
 
 namespace perf_java {
@@ -14,14 +14,15 @@ namespace {
 /// A node that is still to be printed.
 struct TreeRow {
     CallTree::NodeId node;
-    /// The lines of its callers' siblings, and what it adds for itself and for the rows under it.
+    /// How much of the indent, which draws the branches of the forks above, is its callers'.
     size_t indent_length;
+    /// What it adds to that in its own row, and in the rows under it.
     const char* own_mark;
     const char* mark_below;
 };
 
 /// Heaviest first. Only a fork indents, so that a deep stack stays on the screen.
-std::string tree_table(CallTree& tree, const Profile& whole, const ViewOptions& options,
+std::string tree_table(CallTree tree, const Profile& whole, const ViewOptions& options,
                        const char* self_heading) {
     const Metric& metric = whole.metrics()[0];
     const double least = options.min_percent / 100 * static_cast<double>(tree.weights(CallTree::root).total);
@@ -37,11 +38,9 @@ std::string tree_table(CallTree& tree, const Profile& whole, const ViewOptions& 
         std::ranges::stable_sort(children, std::greater{},
                                  [&](auto child) { return tree.weights(child).total; });
         for (size_t index = children.size(); index-- > 0;) {
+            const char* const below = index + 1 == children.size() ? "   " : "|  ";
             const bool is_fork = children.size() > 1;
-            pending.push_back({children[index], indent.size(), is_fork ? "+- " : "",
-                               !is_fork                       ? ""
-                               : index + 1 == children.size() ? "   "
-                                                              : "|  "});
+            pending.push_back({children[index], indent.size(), is_fork ? "+- " : "", is_fork ? below : ""});
         }
     };
     const size_t most = rows_to_show(SIZE_MAX, options.limit, 200);
@@ -82,30 +81,27 @@ Profile stacks_up_to(const Profile& profile, const std::vector<uint64_t>& self, 
 
 }  // namespace
 
-std::string tree_view(const Profile& profile, const ViewOptions& options, const TreeOptions& tree_options) {
-    CallTree tree{profile, tree_options};
-    return tree_table(tree, profile, options, "self");
+std::string tree_view(const Profile& profile, const WriteOptions& options) {
+    return tree_table({profile, tree_options(profile, options)}, profile, options.view, "self");
 }
 
-std::string callers_view(const Profile& profile, const ViewOptions& options, bool annotate) {
-    std::vector<MethodTotal> methods = method_totals(profile);
-    if (options.method.empty()) {
+std::string callers_view(const Profile& profile, const WriteOptions& options) {
+    std::vector<MethodTotal> methods = matching_methods(profile, options.view.method);
+    if (options.view.method.empty()) {
         methods.resize(std::min<size_t>(methods.size(), 1));
-    } else {
-        const std::vector<bool> matches = matching_methods(profile, options.method);
-        std::erase_if(methods, [&](const MethodTotal& method) { return !matches[method.name]; });
-        std::ranges::stable_sort(methods, std::greater{}, &MethodTotal::total);
     }
+    std::ranges::stable_sort(methods, std::greater{}, &MethodTotal::total);
     constexpr size_t most_methods = 10;
-    const size_t shown = options.limit == 0 ? methods.size() : std::min(methods.size(), most_methods);
+    const size_t shown = options.view.limit == 0 ? methods.size() : std::min(methods.size(), most_methods);
     const std::vector<uint64_t> self = self_weights(profile);
     std::vector<std::string> parts;
     for (const MethodTotal& method : std::span{methods}.first(shown)) {
-        CallTree tree{stacks_up_to(profile, self, method.name), {.annotate = annotate, .reverse = true}};
+        CallTree tree{stacks_up_to(profile, self, method.name),
+                      {.annotate = options.annotate, .reverse = true}};
         parts.push_back(
             fmt::format("Callers of {} (self {}, total {})\n{}", printable(profile.text(method.name)),
                         share_text(method.self, profile.total()), share_text(method.total, profile.total()),
-                        tree_table(tree, profile, options, "as root")));
+                        tree_table(std::move(tree), profile, options.view, "as root")));
     }
     if (shown < methods.size()) {
         parts.push_back(

@@ -3,50 +3,46 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "formats/text/table.h"
-#include "formats/text/view_parts.h"
+#include "formats/writers.h"
 #include "os/error.h"
-#include "profile/activity.h"
+#include "os/text.h"
 #include "profile/pattern.h"
 #include "profile/spelling.h"
-#include "profile/totals.h"
 #include "profile/units.h"
 
 namespace perf_java {
 namespace {
 
-/// In the order of `View`.
-constexpr std::string_view view_names[] = {"summary", "hot", "tree", "callers", "threads", "lines", "sites"};
-
-std::string hot_view(const Profile& profile, const ViewOptions& options, int usual_rows, bool annotate) {
-    std::vector<MethodTotal> methods = method_totals(profile);
-    if (!options.method.empty()) {
-        const std::vector<bool> matches = matching_methods(profile, options.method);
-        std::erase_if(methods, [&](const MethodTotal& method) { return !matches[method.name]; });
-    }
-    if (options.view == View::summary) {
+std::string hot_view(const Profile& profile, const WriteOptions& options) {
+    const bool is_in_summary = options.view.view == View::summary;
+    std::vector<MethodTotal> methods = matching_methods(profile, options.view.method);
+    if (is_in_summary) {
         std::erase_if(methods, [](const MethodTotal& method) { return method.self == 0; });
     }
     const Metric& metric = profile.metrics()[0];
-    const size_t shown = rows_to_show(methods.size(), options.limit, usual_rows);
+    const size_t shown = rows_to_show(methods.size(), options.view.limit, is_in_summary ? 10 : 30);
     TextTable table{{"self", amount_heading(metric), "total", amount_heading(metric), "method"}};
     for (const MethodTotal& method : std::span{methods}.first(shown)) {
         table.add({share_text(method.self, profile.total()), short_amount(method.self, metric),
                    share_text(method.total, profile.total()), short_amount(method.total, metric),
-                   fmt::format("{}{}", profile.text(method.name), annotate ? kind_suffix(method.kind) : "")});
+                   fmt::format("{}{}", profile.text(method.name),
+                               options.annotate ? kind_suffix(method.kind) : "")});
     }
-    return table.text(options.view == View::summary ? 0 : methods.size() - shown);
+    return table.text(is_in_summary ? 0 : methods.size() - shown);
 }
 
-std::string threads_view(const Profile& profile, const ViewOptions& options, int usual_rows) {
+std::string threads_view(const Profile& profile, const WriteOptions& options) {
     if (profile.threads().size() == 1) {
         throw Error{"This input has no threads",
                     "If its stacks start with their names, --view tree shows them."};
     }
+    const bool is_in_summary = options.view.view == View::summary;
     const std::vector<ThreadTotal> threads = thread_totals(profile);
     const Metric& metric = profile.metrics()[0];
-    const size_t shown = rows_to_show(threads.size(), options.limit, usual_rows);
+    const size_t shown = rows_to_show(threads.size(), options.view.limit, is_in_summary ? 5 : 50);
     TextTable table{{"share", amount_heading(metric), "tid", "<thread", "hottest method"}};
     for (const ThreadTotal& thread : std::span{threads}.first(shown)) {
         const int32_t tid = profile.threads()[thread.thread].tid;
@@ -54,7 +50,7 @@ std::string threads_view(const Profile& profile, const ViewOptions& options, int
                    tid < 0 ? "-" : std::to_string(tid), thread_label(profile, thread.thread),
                    std::string{profile.text(thread.hottest)}});
     }
-    return table.text(options.view == View::summary ? 0 : threads.size() - shown);
+    return table.text(is_in_summary ? 0 : threads.size() - shown);
 }
 
 std::string activity_table(const Profile& profile) {
@@ -120,15 +116,20 @@ std::string data_warnings(const Profile& profile) {
     return text.empty() ? "" : "\nWarnings\n" + text;
 }
 
-std::string summary_view(const Profile& profile, const ViewOptions& options, bool annotate) {
+std::string summary_view(const Profile& profile, const WriteOptions& options) {
     std::string text = summary_heading(profile);
     text += "\n" + activity_table(profile);
-    text += "\nTop methods\n" + hot_view(profile, options, 10, annotate);
+    text += "\nTop methods\n" + hot_view(profile, options);
     if (profile.threads().size() > 1) {
-        text += "\nTop threads\n" + threads_view(profile, options, 5);
+        text += "\nTop threads\n" + threads_view(profile, options);
     }
     return text + data_warnings(profile);
 }
+
+/// In the order of `View`.
+constexpr std::string_view view_names[] = {"summary", "hot", "tree", "callers", "threads", "lines", "sites"};
+constexpr std::array view_makers{summary_view, hot_view,   tree_view, callers_view,
+                                 threads_view, lines_view, sites_view};
 
 }  // namespace
 
@@ -142,43 +143,28 @@ View parse_view(std::string_view name) {
     return static_cast<View>(found - std::begin(view_names));
 }
 
-std::vector<bool> matching_methods(const Profile& profile, const std::string& expression) {
-    const Pattern pattern{expression, "--method"};
-    const std::vector<MethodTotal> methods = method_totals(profile);
-    // A name that was copied from a table means that method alone, whatever signs it holds.
-    const bool is_name = std::ranges::any_of(
-        methods, [&](const MethodTotal& method) { return profile.text(method.name) == expression; });
-    std::vector<bool> matches(profile.texts().size());
-    for (const MethodTotal& method : methods) {
-        matches[method.name] =
-            is_name ? profile.text(method.name) == expression : pattern.matches(profile.text(method.name));
+std::vector<MethodTotal> matching_methods(const Profile& profile, const std::string& expression) {
+    std::vector<MethodTotal> methods = method_totals(profile);
+    if (expression.empty()) {
+        return methods;
     }
-    if (std::ranges::count(matches, true) == 0) {
+    const auto name_of = [&](const MethodTotal& method) { return profile.text(method.name); };
+    // A name that was copied from a table means that method alone, whatever signs it holds.
+    if (const auto named = std::ranges::find(methods, expression, name_of); named != methods.end()) {
+        return {*named};
+    }
+    const Pattern pattern{expression, "--method"};
+    std::erase_if(methods, [&](const MethodTotal& method) { return !pattern.matches(name_of(method)); });
+    if (methods.empty()) {
         throw Error{fmt::format("--method '{}' matches no method", expression),
                     "`--view hot --limit 0` lists the names."};
     }
-    return matches;
+    return methods;
 }
 
-std::string text_view(const Profile& profile, const ViewOptions& options, bool threads, bool annotate) {
-    switch (options.view) {
-        case View::hot:
-            return hot_view(profile, options, 30, annotate);
-        case View::tree:
-            return tree_view(
-                profile, options,
-                {.thread_root = threads ? named_thread_roots(profile) : nullptr, .annotate = annotate});
-        case View::callers:
-            return callers_view(profile, options, annotate);
-        case View::threads:
-            return threads_view(profile, options, 50);
-        case View::lines:
-            return lines_view(profile, options);
-        case View::sites:
-            return sites_view(profile, options);
-        default:
-            return summary_view(profile, options, annotate);
-    }
+void write_text(const Profile& profile, const WriteOptions& options, OutputFile& file) {
+    file.write(options.title.empty() ? "" : printable(options.title) + "\n\n");
+    file.write(view_makers.at(static_cast<size_t>(options.view.view))(profile, options));
 }
 
 }  // namespace perf_java

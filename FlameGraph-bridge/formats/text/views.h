@@ -1,30 +1,17 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
+#include "formats/options.h"
+#include "profile/totals.h"
 
-#include "profile/profile.h"
-
+/// The views that have files of their own. `write_text` chooses from these and the others.
 namespace perf_java {
 
-enum class View : uint8_t { summary, hot, tree, callers, threads, lines, sites };
+std::string tree_view(const Profile& profile, const WriteOptions& options);
+std::string callers_view(const Profile& profile, const WriteOptions& options);
+std::string lines_view(const Profile& profile, const WriteOptions& options);
+std::string sites_view(const Profile& profile, const WriteOptions& options);
 
-struct ViewOptions {
-    View view = View::summary;
-    /// The most rows in a table. 0 is all, and by default each view has its own number.
-    std::optional<int> limit;
-    /// Trees leave out what is smaller than this.
-    double min_percent = 0.5;
-    /// For `callers` and `lines`: a regular expression that picks the methods. By default, the hottest.
-    std::string method;
-};
-
-/// Throws UsageError.
-View parse_view(std::string_view name);
-
-/// Plain text for a terminal or a ticket. `threads` and `annotate` are as in WriteOptions.
-std::string text_view(const Profile& profile, const ViewOptions& options, bool threads = false,
-                      bool annotate = false);
+/// Those of `method_totals` that --method matches, or all if that is empty. Throws if it matches none.
+std::vector<MethodTotal> matching_methods(const Profile& profile, const std::string& expression);
 
 }  // namespace perf_java

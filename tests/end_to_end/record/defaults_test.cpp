@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "formats/pprof/read.h"
+#include "formats/readers.h"
 #include "os/folder_entries.h"
 #include "os/mappings.h"
 #include "os/process_status.h"
