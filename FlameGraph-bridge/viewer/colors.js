@@ -15,7 +15,7 @@ const kindTones = [
     [212, 70],
 ];
 
-function isDarkTheme() {
+export function isDarkTheme() {
     return document.documentElement.dataset.theme === 'dark';
 }
 

@@ -83,19 +83,11 @@ function showSearch({ state, selected, profile }) {
 /** @param {App} app */
 function showFilters(app) {
     const { state, selected, profile } = app;
-    const chip = (
-        /** @type {string} */ kind,
-        /** @type {string} */ text,
-        /** @type {Partial<State>} */ undo,
-    ) =>
-        button(
-            'chip',
-            `Remove the filter on ${text}`,
-            () => app.update(undo),
-            element('span', 'faint', kind),
-            element('span', 'short', splitPackage(text)[1]),
-            '×',
-        );
+    /** @param {string} kind @param {string} text @param {Partial<State>} undo */
+    const chip = (kind, text, undo) => {
+        const label = [element('span', 'faint', kind), element('span', 'short', splitPackage(text)[1]), '×'];
+        return button('chip', `Remove the filter on ${text}`, () => app.update(undo), ...label);
+    };
     const without = (/** @type {string[]} */ names, /** @type {string} */ name) =>
         names.filter((other) => other !== name);
     const { range, threads, focus, hide } = state;
@@ -119,16 +111,12 @@ function showFilters(app) {
 }
 
 /** @param {App} app */
-function showLegend({ profile, selected, state }) {
-    const kinds = selected.cached('kinds', [], () => new Set(profile.frames.kind));
-    const isByChange = profile.isDiff && (state.view === 'flame' || state.view === 'sandwich');
-    const keys = isByChange
-        ? Object.entries({ vanished: -1, shrank: -0.35, same: 0, grew: 0.35, new: 1 }).map(
-              ([name, change]) => [changeColor(change), name],
-          )
-        : [...kindNames.keys()]
-              .filter((kind) => kind !== 0 && kinds.has(kind))
-              .map((kind) => [kindColor(kind), kindNames[kind]]);
+function showLegend({ profile, selected, showsFlames }) {
+    const kinds = selected.cached('kinds', [], () => [...new Set(profile.frames.kind)].sort());
+    const changes = { vanished: -1, shrank: -0.35, same: 0, grew: 0.35, new: 1 };
+    const byChange = Object.entries(changes).map(([name, change]) => [changeColor(change), name]);
+    const byKind = kinds.filter((kind) => kind !== 0).map((kind) => [kindColor(kind), kindNames[kind]]);
+    const keys = profile.isDiff && showsFlames ? byChange : byKind;
     byId('legend').replaceChildren(...keys.map(([color, name]) => element('span', '', swatch(color), name)));
 }
 
@@ -151,7 +139,7 @@ export function showControls(app) {
         'hot-path': view === 'tree',
         'collapse': view === 'tree',
         'metric': !profile.isDiff && profile.metrics.length > 1,
-        'widths': profile.isDiff && (view === 'flame' || view === 'sandwich'),
+        'widths': profile.isDiff && app.showsFlames,
         'only': profile.isDiff && view === 'methods',
         'magnify': state.range.length + state.magnify.length > 0,
         'timeline': hasTimes && state.timeline,

@@ -3,7 +3,7 @@ import { kindBar, kindList } from './colors.js';
 import { changeBadges, changeCell, changeOf, weightList } from './columns.js';
 import { button, byId, element, withBar } from './dom.js';
 import { percent, splitPackage, withCommas } from './format.js';
-import { kindNames } from './stacks.js';
+import { noKinds } from './stacks.js';
 
 /** @import { Part } from './columns.js' */
 /** @import { App } from './main.js' */
@@ -30,16 +30,11 @@ export class Details {
             profile.isDiff ? Math.abs(changeOf(selected, row, part)) : row[part];
         const sized = rows.map((row) => ({ row, size: sizeOf(row) })).sort((a, b) => b.size - a.size);
         const shown = sized.slice(0, this.lengthened.has(id) ? 500 : usual);
-        const items = shown.map(({ row, size }) =>
-            element(
-                'li',
-                '',
-                label(row),
-                profile.isDiff
-                    ? changeCell(selected, row, part)
-                    : withBar(percent(size, selected.total), size / shown[0].size),
-            ),
-        );
+        const amount = (/** @type {Row} */ row, /** @type {number} */ size) =>
+            profile.isDiff
+                ? changeCell(selected, row, part)
+                : withBar(percent(size, selected.total), size / shown[0].size);
+        const items = shown.map(({ row, size }) => element('li', '', label(row), amount(row, size)));
         const section = element('section', id, element('h3', '', title), element('ul', '', ...items));
         if (rows.length > shown.length && !this.lengthened.has(id)) {
             const lengthen = () => {
@@ -63,7 +58,7 @@ export class Details {
     overview() {
         const { selected, profile } = this.app;
         const { stacks, self } = selected.weighed;
-        const kinds = kindNames.map(() => 0);
+        const kinds = noKinds();
         self.forEach((weight, stack) => (kinds[stacks.kind[stack]] += weight));
         const byKind = element('section', 'kinds', element('h3', '', 'Self, by kind of code'));
         byKind.append(kindBar(kinds), kindList(kinds));
@@ -75,11 +70,9 @@ export class Details {
 
     /** @param {Method} method */
     describe(method) {
-        const {
-            selected,
-            state,
-            profile: { texts, frames, stacks },
-        } = this.app;
+        const { app } = this;
+        const { selected, state, profile } = app;
+        const { texts, frames, stacks } = profile;
         const { weighed } = selected;
         const [prefix, rest] = splitPackage(state.method);
         const calls = stacks.callsOf(method.name);
@@ -94,21 +87,17 @@ export class Details {
         const link = (/** @type {{key: number}} */ { key }) => this.link(key);
         const line = (/** @type {{key: string}} */ { key }) =>
             Object.assign(element('span', 'short', key || 'unknown line'), { title: key });
+        const focus = () => app.narrow('focus');
         const actions = [
-            button(
-                'control',
-                'Keep only the stacks with this method (f)',
-                () => this.app.narrow('focus'),
-                'Focus',
-            ),
-            button('control', 'Drop the stacks with this method (x)', () => this.app.narrow('hide'), 'Hide'),
-            button('control', 'Go to its heaviest call (g)', () => this.app.locate(), 'Locate'),
+            button('control', 'Keep only the stacks with this method (f)', focus, 'Focus'),
+            button('control', 'Drop the stacks with this method (x)', () => app.narrow('hide'), 'Hide'),
+            button('control', 'Go to its heaviest call (g)', () => app.locate(), 'Locate'),
         ];
         return [
             element(
                 'section',
                 'summary',
-                button('icon close', 'Select nothing (Esc)', () => this.app.update({ method: '' }), '×'),
+                button('icon close', 'Select nothing (Esc)', () => app.update({ method: '' }), '×'),
                 element('h2', '', rest, ...changeBadges(selected, method)),
                 element('p', 'faint', prefix.slice(0, -1) || library),
                 weightList(selected, method, ['total', 'self']),

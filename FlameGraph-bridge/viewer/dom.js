@@ -59,6 +59,14 @@ export function withBar(text, share) {
     return made;
 }
 
+/**
+ * Scrolls as little as brings the rows from `top` to `bottom` into sight.
+ * @param {HTMLElement} scroller @param {number} top @param {number} bottom
+ */
+export function scrollToShow(scroller, top, bottom) {
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, bottom - scroller.clientHeight), top);
+}
+
 /** The value of a CSS variable in the current theme. @param {string} name */
 export function themeValue(name) {
     return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);

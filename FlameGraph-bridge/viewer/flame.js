@@ -1,8 +1,8 @@
 // A flame graph, on a canvas that holds only what is in sight, however deep the stacks are.
 import { changeColor, frameColor, heaviestKind, kindList } from './colors.js';
 import { changeBadges, weightList, weightText } from './columns.js';
-import { blankCanvas, byId, element, hideTooltip, showTooltip, themeValue } from './dom.js';
-import { percent, splitPackage } from './format.js';
+import { blankCanvas, byId, element, hideTooltip, scrollToShow, showTooltip, themeValue } from './dom.js';
+import { byName, percent, splitPackage } from './format.js';
 
 /** @import { App } from './main.js' */
 /** @import { TreeNode } from './tree.js' */
@@ -29,7 +29,7 @@ function layOutFlames(zoomed, width, sizeOf, texts) {
         const next = [];
         for (const { node: parent, x: left } of row) {
             let x = left;
-            for (const node of parent.children.sort((a, b) => (texts[a.name] < texts[b.name] ? -1 : 1))) {
+            for (const node of parent.children.sort((a, b) => byName(texts, a, b))) {
                 const width = sizeOf(node) * scale;
                 if (width >= narrowestBox) {
                     next.push({ node, x, width });
@@ -91,9 +91,8 @@ export class FlameGraph {
         const { clientWidth, clientHeight } = this.scroller;
         const { sizeOf } = this.app.selected;
         const inputs = [zoomed, downward, clientHeight, clientWidth, sizeOf];
-        const firstChange = inputs.findIndex((input, index) => input !== this.laidOutFor[index]);
-        this.laidOutFor = inputs;
-        if (firstChange >= 0) {
+        if (inputs.some((input, index) => input !== this.laidOutFor[index])) {
+            this.laidOutFor = inputs;
             this.cursor = zoomed === this.zoomed ? this.cursor : null;
             this.zoomed = zoomed;
             this.downward = downward;
@@ -130,6 +129,7 @@ export class FlameGraph {
         const { search, method, scale } = this.app.selected;
         const context = blankCanvas(this.canvas, clientWidth, clientHeight);
         const [ink, match, outline] = ['flame-ink', 'match', 'text'].map(themeValue);
+        const height = flameRowHeight - 1;
         const snap = (/** @type {number} */ x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
         this.drawnAt = scrollTop;
         context.font = `12px ${themeValue('font')}`;
@@ -146,7 +146,7 @@ export class FlameGraph {
                 const shown = Math.max(snap(x + width) - left - (width > 3 ? 1 : 0), 1 / devicePixelRatio);
                 context.globalAlpha = isFaint ? 0.35 : 1;
                 context.fillStyle = isMatch ? match : this.colorOf(node, scale);
-                context.fillRect(left, y, shown, flameRowHeight - 1);
+                context.fillRect(left, y, shown, height);
                 context.globalAlpha = isFaint ? 0.75 : 1;
                 if (width > 28) {
                     context.fillStyle = isFaint ? outline : ink;
@@ -155,12 +155,7 @@ export class FlameGraph {
                 }
                 if (node === this.cursor || (node.name === method && method >= 0 && width > 8)) {
                     const line = (context.lineWidth = node === this.cursor ? 2 : 1);
-                    context.strokeRect(
-                        left + line / 2,
-                        y + line / 2,
-                        shown - line,
-                        flameRowHeight - 1 - line,
-                    );
+                    context.strokeRect(left + line / 2, y + line / 2, shown - line, height - line);
                 }
             }
         }
@@ -184,10 +179,8 @@ export class FlameGraph {
         const { selected } = this.app;
         const weights = weightList(selected, node, node.source.upward ? ['total'] : ['total', 'self']);
         if (this.zoomed?.parent && node.depth > this.zoomed.depth && !selected.profile.isDiff) {
-            weights.append(
-                element('dt', '', 'Of zoom'),
-                element('dd', '', percent(node.total, this.zoomed.total)),
-            );
+            const share = percent(node.total, this.zoomed.total);
+            weights.append(element('dt', '', 'Of zoom'), element('dd', '', share));
         }
         const heading = element('div', 'heading', this.nameOf(node), ...changeBadges(selected, node));
         showTooltip(event, heading, weights, this.hasKinds ? kindList(node.kinds) : '');
@@ -218,12 +211,7 @@ export class FlameGraph {
         }
         this.cursor = this.neighbour(from, key) ?? from;
         const top = this.topOf(this.cursor.depth);
-        const { scrollTop, clientHeight } = this.scroller;
-        const margin = 2 * flameRowHeight;
-        this.scroller.scrollTop = Math.min(
-            Math.max(scrollTop, top + 1.5 * margin - clientHeight),
-            top - margin,
-        );
+        scrollToShow(this.scroller, top - 2 * flameRowHeight, top + 3 * flameRowHeight);
         this.draw();
         byId('status').textContent =
             `${this.nameOf(this.cursor)}: ${weightText(this.app.selected, this.cursor, 'total')}`;

@@ -5,26 +5,16 @@ import { FlameGraph } from './flame.js';
 import { calleeTree, callerTree } from './tree.js';
 
 /** @import { App } from './main.js' */
-/** @import { TreeNode } from './tree.js' */
 
 export class FlameView {
     /** @param {App} app */
     constructor(app) {
         this.app = app;
-        this.graph = new FlameGraph(app, byId('flame-graph'), (node) => this.zoomTo(node));
-    }
-
-    get zoomed() {
-        return this.app.selected.tree.follow(this.app.state.zoom);
-    }
-
-    /** @param {TreeNode} node */
-    zoomTo(node) {
-        this.app.update({ zoom: node.path, method: this.app.profile.methodNamed(node.name) });
+        this.graph = new FlameGraph(app, byId('flame-graph'), (node) => app.zoomTo(node));
     }
 
     render() {
-        const { zoomed } = this;
+        const { zoomed } = this.app.selected;
         this.graph.show(zoomed, this.app.state.icicle);
         byId('reset-zoom').hidden = !zoomed.parent;
         return zoomed.parent
@@ -32,15 +22,11 @@ export class FlameView {
             : 'Click a frame to zoom';
     }
 
-    /** @param {number} method */
-    reveal(method) {
-        this.zoomTo(this.app.selected.tree.findHeaviest(method));
-    }
-
     /** @param {string} key */
     press(key) {
         if (key === 'Backspace') {
-            this.zoomTo(this.zoomed.parent ?? this.zoomed);
+            const { zoomed } = this.app.selected;
+            this.app.zoomTo(zoomed.parent ?? zoomed);
             return true;
         }
         return this.graph.press(key);
@@ -52,9 +38,8 @@ export class SandwichView {
     /** @param {App} app */
     constructor(app) {
         this.app = app;
-        const choose = (/** @type {TreeNode} */ node) => this.reveal(node.name);
-        this.callers = new FlameGraph(app, byId('callers-graph'), choose);
-        this.callees = new FlameGraph(app, byId('callees-graph'), choose);
+        this.callers = new FlameGraph(app, byId('callers-graph'), (node) => app.select(node.name));
+        this.callees = new FlameGraph(app, byId('callees-graph'), (node) => app.select(node.name));
         this.active = this.callees;
     }
 
@@ -77,11 +62,6 @@ export class SandwichView {
         this.callers.show(callers, false);
         this.callees.show(callees, true);
         return `${profile.texts[method]}: ${weightText(selected, callees, 'total')}`;
-    }
-
-    /** @param {number} method */
-    reveal(method) {
-        this.app.update({ method: this.app.profile.texts[method] });
     }
 
     /** @param {string} key */

@@ -71,6 +71,11 @@ export function splitPackage(name) {
     return [prefix, name.slice(prefix.length)];
 }
 
+/** For sorting. @param {string[]} texts @param {{name: number}} a @param {{name: number}} b */
+export function byName(texts, a, b) {
+    return texts[a.name] < texts[b.name] ? -1 : 1;
+}
+
 /** The least of 1, 2, 5, 10, 20... that is at least `least`. @param {number} least */
 export function roundStep(least) {
     const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));

@@ -11,10 +11,8 @@ export function wholeWeight(profile, metric) {
 
 /** @param {Profile} profile */
 export function showHeader(profile) {
-    const {
-        info,
-        settings: { title, sides },
-    } = profile;
+    const { info } = profile;
+    const { title, sides } = profile.settings;
     const amount = (/** @type {number} */ metric) =>
         amountWithUnit(wholeWeight(profile, metric), profile.metrics[metric]);
     const heading = title || (sides ? `${sides.before} → ${sides.after}` : info.command) || 'Profile';

@@ -1,4 +1,5 @@
 // Starts the viewer. Every action changes the state, which goes into the URL, and then all is drawn from it.
+import { isDarkTheme } from './colors.js';
 import { connectControls, showControls } from './controls.js';
 import { Details } from './details.js';
 import { byId, hideTooltip } from './dom.js';
@@ -15,10 +16,11 @@ import { TreeView } from './tree_view.js';
 
 /** @import { Profile } from './profile.js' */
 /** @import { State } from './state.js' */
+/** @import { TreeNode } from './tree.js' */
 
 /**
- * `render` gives the status line, `reveal` selects a method, and `press` tells whether it took the key.
- * @typedef {{render(): string, reveal(method: number): void, press(key: string): boolean}} View
+ * `render` gives the status line, and `press` tells whether the view took the key.
+ * @typedef {{render(): string, press(key: string): boolean}} View
  */
 
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
@@ -59,6 +61,10 @@ export class App {
         return this.views[this.state.view];
     }
 
+    get showsFlames() {
+        return this.state.view === 'flame' || this.state.view === 'sandwich';
+    }
+
     /** @param {Partial<State>} changes @param {'push' | 'replace'} step Whether Back should undo it alone. */
     update(changes, step = 'push') {
         this.selected.state = { ...this.state, ...changes };
@@ -87,6 +93,19 @@ export class App {
         byId('status').textContent = byId('empty').hidden ? this.view.render() : '';
     }
 
+    /**
+     * In a table every arrow key selects, so there a selection is no step of its own for Back.
+     * @param {number} name @param {number[]} zoom
+     */
+    select(name, zoom = this.state.zoom) {
+        this.update({ zoom, method: this.profile.methodNamed(name) }, this.showsFlames ? 'push' : 'replace');
+    }
+
+    /** @param {TreeNode} node */
+    zoomTo(node) {
+        this.select(node.name, node.path);
+    }
+
     /** @param {'icicle' | 'leaves' | 'split' | 'absolute' | 'details' | 'timeline'} name */
     flip(name) {
         const changesTree = name === 'leaves' || name === 'split';
@@ -94,10 +113,7 @@ export class App {
     }
 
     switchTheme() {
-        this.update(
-            { theme: document.documentElement.dataset.theme === 'dark' ? 'light' : 'dark' },
-            'replace',
-        );
+        this.update({ theme: isDarkTheme() ? 'light' : 'dark' }, 'replace');
     }
 
     /** Focuses on the selected method, or hides it. @param {'focus' | 'hide'} filter */
@@ -127,8 +143,10 @@ export class App {
         const { methods } = this.selected.matches;
         const place = methods.findIndex((method) => method.name === this.selected.method);
         const next = methods.at((place < 0 ? Math.min(step, 0) : place + step) % methods.length);
-        if (next) {
-            this.view.reveal(next.name);
+        if (next && (this.state.view === 'flame' || this.state.view === 'tree')) {
+            this.zoomTo(this.selected.tree.findHeaviest(next.name));
+        } else if (next) {
+            this.select(next.name);
         }
     }
 

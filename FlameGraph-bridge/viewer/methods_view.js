@@ -2,7 +2,7 @@
 import { kindBar } from './colors.js';
 import { changeBadges, weightColumns } from './columns.js';
 import { byId, element, methodName } from './dom.js';
-import { counted } from './format.js';
+import { byName, counted } from './format.js';
 import { Table } from './table.js';
 
 /** @import { App } from './main.js' */
@@ -16,7 +16,7 @@ export class MethodsView {
         /** @type {Table<Method>} */
         this.table = new Table(
             byId('methods-table'),
-            (method) => this.reveal(method.name),
+            (method) => app.select(method.name),
             ({ id }) =>
                 app.update({
                     sort: id,
@@ -28,74 +28,44 @@ export class MethodsView {
     /** @returns {Column<Method>[]} */
     columns() {
         const { selected, profile } = this.app;
+        const nameOf = (/** @type {Method} */ method) => profile.texts[method.name];
+        const nameCell = (/** @type {Method} */ method) =>
+            element('span', 'line', methodName(nameOf(method)), ...changeBadges(selected, method));
         return [
             ...weightColumns(selected, 'self'),
             ...weightColumns(selected, 'total'),
-            {
-                id: 'method',
-                title: 'Method',
-                cell: (method) =>
-                    element(
-                        'span',
-                        'line',
-                        methodName(profile.texts[method.name]),
-                        ...changeBadges(selected, method),
-                    ),
-                key: (method) => profile.texts[method.name],
-            },
+            { id: 'method', title: 'Method', cell: nameCell, key: nameOf },
             { id: 'kinds', title: 'Ran as', width: '96px', cell: (method) => kindBar(method.kinds) },
         ];
     }
 
     /** Ties go by total, then by name. @param {(method: Method) => number | string} keyOf */
     sortedRows(keyOf) {
-        const {
-            selected,
-            state,
-            profile: { texts },
-        } = this.app;
+        const { selected, state, profile } = this.app;
         const methods = selected.search.names ? selected.matches.methods : [...selected.methods.values()];
+        const absentFrom = state.only === 'new' ? 'totalBefore' : 'total';
         const sign = state.ascending ? 1 : -1;
+        const byTotal = (/** @type {Method} */ a, /** @type {Method} */ b) =>
+            b.total - a.total || byName(profile.texts, a, b);
         return methods
-            .filter(
-                (method) =>
-                    state.only === 'all' || !(state.only === 'new' ? method.totalBefore : method.total),
-            )
+            .filter((method) => state.only === 'all' || !method[absentFrom])
             .map((method) => ({ method, key: keyOf(method) }))
-            .sort((a, b) =>
-                a.key !== b.key
-                    ? a.key < b.key
-                        ? -sign
-                        : sign
-                    : b.method.total - a.method.total ||
-                      (texts[a.method.name] < texts[b.method.name] ? -1 : 1),
-            )
+            .sort((a, b) => (a.key === b.key ? byTotal(a.method, b.method) : a.key < b.key ? -sign : sign))
             .map(({ method }) => method);
     }
 
     render() {
-        const {
-            selected,
-            state: { sort, ascending, only, absolute },
-        } = this.app;
+        const { selected, state } = this.app;
+        const { sort, ascending, only, absolute } = state;
         const columns = this.columns();
         const { id, key = () => 0 } =
             columns.find((column) => column.id === sort && column.key) ?? columns[0];
         const inputs = [selected.methods, selected.search, id, ascending, only, absolute];
         const rows = selected.cached('methodRows', inputs, () => this.sortedRows(key));
         const { method } = selected;
-        this.table.show(
-            columns,
-            rows,
-            rows.findIndex((row) => row.name === method),
-            { id, ascending },
-        );
+        const current = rows.findIndex((row) => row.name === method);
+        this.table.show(columns, rows, current, { id, ascending });
         return counted(rows.length, 'method');
-    }
-
-    /** @param {number} method */
-    reveal(method) {
-        this.app.update({ method: this.app.profile.texts[method] }, 'replace');
     }
 
     /** @param {string} key */

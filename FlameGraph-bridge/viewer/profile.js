@@ -1,4 +1,4 @@
-// Unpacks the profile that formats/html/viewer_data.cpp put in the page.
+// Unpacks the profile that formats/html/write.cpp put in the page.
 import { Stacks } from './stacks.js';
 
 /** @import { Metric } from './format.js' */
@@ -145,12 +145,6 @@ export async function unpackProfile(base64) {
     for (let index = 0; index < text.length; index++) {
         packed[index] = text.charCodeAt(index);
     }
-    const unpacker = new DecompressionStream('gzip');
-    const writer = unpacker.writable.getWriter();
-    const [bytes] = await Promise.all([
-        new Response(unpacker.readable).arrayBuffer(),
-        writer.write(packed),
-        writer.close(),
-    ]);
-    return new Profile(new Uint8Array(bytes));
+    const unpacked = new Response(packed).body?.pipeThrough(new DecompressionStream('gzip'));
+    return new Profile(new Uint8Array(await new Response(unpacked).arrayBuffer()));
 }

@@ -1,5 +1,5 @@
 // What the state selects from the profile. Each part is made when a view asks, and kept until it is stale.
-import { Stacks, WeighedStacks } from './stacks.js';
+import { noSums, Stacks, WeighedStacks } from './stacks.js';
 import { calleeTree, callerTree } from './tree.js';
 
 /** @import { Profile } from './profile.js' */
@@ -155,6 +155,11 @@ export class Selected {
         );
     }
 
+    /** The flame graph's zoom. It is the call tree's marked row too, so both stay in the same place. */
+    get zoomed() {
+        return this.tree.follow(this.state.zoom);
+    }
+
     /** The names that the search matches and the stacks that hold one, or why there is no search. */
     get search() {
         const { search } = this.state;
@@ -163,11 +168,8 @@ export class Selected {
                 const pattern = new RegExp(search, /\p{Lu}/u.test(search) ? '' : 'i');
                 const test = (/** @type {string} */ text) => (pattern.test(text) ? 1 : 0);
                 const names = search ? Uint8Array.from(this.profile.texts, test) : null;
-                return {
-                    names,
-                    stacks: names && this.profile.stacks.holding((name) => names[name]),
-                    error: '',
-                };
+                const stacks = names && this.profile.stacks.holding((name) => names[name]);
+                return { names, stacks, error: '' };
             } catch (error) {
                 return { names: null, stacks: null, error: /** @type {Error} */ (error).message };
             }
@@ -178,7 +180,7 @@ export class Selected {
     get matches() {
         const { weighed, search } = this;
         return this.cached('matches', [weighed, search], () => {
-            const sums = { self: 0, total: 0, selfBefore: 0, totalBefore: 0 };
+            const sums = noSums();
             search.stacks?.forEach((holds, stack) => {
                 if (holds && !search.stacks?.[weighed.stacks.parent[stack]]) {
                     weighed.addTo(sums, stack, true);
@@ -199,10 +201,7 @@ export class Selected {
     get sizeOf() {
         const widths = this.profile.isDiff ? this.state.widths : 'after';
         const [after, before] = [widths === 'before' ? 0 : 1, widths === 'after' ? 0 : this.scale];
-        return this.cached(
-            'sizeOf',
-            [after, before],
-            () => (/** @type {Sums} */ sums) => sums.total * after + sums.totalBefore * before,
-        );
+        const sizeOf = (/** @type {Sums} */ sums) => sums.total * after + sums.totalBefore * before;
+        return this.cached('sizeOf', [after, before], () => sizeOf);
     }
 }

@@ -20,6 +20,10 @@ export const kindNames = [
  * @typedef {Sums & {name: number, kinds: number[]}} Method
  */
 
+/** @returns {Sums} */
+export const noSums = () => ({ self: 0, total: 0, selfBefore: 0, totalBefore: 0 });
+export const noKinds = () => kindNames.map(() => 0);
+
 /** Stacks are numbered in preorder, with 0 as the root, so those under `s` are the ids from s to end[s]. */
 export class Stacks {
     /** @param {Uint32Array} parent @param {Uint32Array} frame @param {Frames} frames @param {number} names */
@@ -114,8 +118,7 @@ export class WeighedStacks {
             }
             let method = methods.get(name[stack]);
             if (!method) {
-                const kinds = kindNames.map(() => 0);
-                method = { name: name[stack], kinds, self: 0, total: 0, selfBefore: 0, totalBefore: 0 };
+                method = { name: name[stack], kinds: noKinds(), ...noSums() };
                 methods.set(name[stack], method);
             }
             this.addTo(method, stack, outer[stack] === 0);
@@ -137,14 +140,7 @@ export class WeighedStacks {
         const groups = new Map();
         for (const stack of ascending.filter((stack) => this.isUsed(stack))) {
             const key = keyOf(stack);
-            const group = groups.get(key) ?? {
-                key,
-                end: 0,
-                self: 0,
-                total: 0,
-                selfBefore: 0,
-                totalBefore: 0,
-            };
+            const group = groups.get(key) ?? { key, end: 0, ...noSums() };
             this.addTo(group, stack, stack >= group.end);
             group.end = Math.max(group.end, this.stacks.end[stack]);
             groups.set(key, group);

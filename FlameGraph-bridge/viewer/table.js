@@ -1,5 +1,5 @@
 // A table that makes elements only for the rows in sight, so that its length costs nothing.
-import { button, element } from './dom.js';
+import { button, element, scrollToShow } from './dom.js';
 
 /** @import { Content } from './dom.js' */
 
@@ -47,12 +47,7 @@ export class Table {
         this.head.replaceChildren(...columns.map((column) => this.heading(column, sort)));
         this.body.style.height = `${rows.length * tableRowHeight}px`;
         if (hasMoved) {
-            const { scrollTop, clientHeight } = this.scroller;
-            const top = current * tableRowHeight;
-            this.scroller.scrollTop = Math.min(
-                Math.max(scrollTop, top + 3 * tableRowHeight - clientHeight),
-                top,
-            );
+            scrollToShow(this.scroller, current * tableRowHeight, (current + 3) * tableRowHeight);
         }
         this.draw();
     }

@@ -54,11 +54,8 @@ export class ThreadsView {
 
     /** @param {number} whole @returns {Column<ThreadRow>[]} */
     columns(whole) {
-        const {
-            profile: { threads, texts },
-            selected: { metric },
-            state,
-        } = this.app;
+        const { profile, selected, state } = this.app;
+        const { threads, texts } = profile;
         const checkbox = (/** @type {ThreadRow} */ { thread }) =>
             Object.assign(element('input', ''), {
                 type: 'checkbox',
@@ -76,9 +73,9 @@ export class ThreadsView {
             },
             {
                 id: 'total-amount',
-                title: amountHeading(metric),
+                title: amountHeading(selected.metric),
                 width: '84px',
-                cell: ({ total }) => element('span', 'faint', shortAmount(total, metric)),
+                cell: ({ total }) => element('span', 'faint', shortAmount(total, selected.metric)),
             },
             {
                 id: 'tid',
@@ -111,17 +108,9 @@ export class ThreadsView {
         const rows = found.length > 0 ? found : all;
         byId('choose-listed').hidden = found.length === 0;
         const whole = all.reduce((sum, row) => sum + row.total, 0);
-        this.table.show(
-            this.columns(whole),
-            rows,
-            rows.findIndex((row) => row.thread === this.current),
-        );
+        const current = rows.findIndex((row) => row.thread === this.current);
+        this.table.show(this.columns(whole), rows, current);
         return `${counted(rows.length, 'thread')}. Tick some to narrow every view to them`;
-    }
-
-    /** @param {number} method */
-    reveal(method) {
-        this.app.update({ method: this.app.profile.texts[method] }, 'replace');
     }
 
     /** @param {string} key */

@@ -21,10 +21,8 @@ function busiestLanes(profile) {
         pools.set(key, pool);
         return pool;
     });
-    const {
-        sampleThreads,
-        values: [weights],
-    } = profile;
+    const { sampleThreads } = profile;
+    const [weights] = profile.values;
     for (let sample = 0; sample < weights.length; sample++) {
         poolOf[sampleThreads[sample]].weight += weights[sample];
     }
@@ -97,15 +95,11 @@ export class Timeline {
         return selected.cached('cells', inputs, () => {
             const count = Math.ceil(to / step) - firstCell;
             const [chosen, matched, ...lanes] = [0, 0, ...this.lanes].map(() => new Float64Array(count));
-            const { sampleStacks, sampleThreads, times } = profile;
+            const { sampleStacks, sampleThreads } = profile;
             const values = profile.values[state.metric];
             let sample = profile.sampleAt(firstCell * step);
             for (let cell = 0; cell < count; cell++) {
-                for (
-                    const end = (firstCell + cell + 1) * step;
-                    sample < times.length && times[sample] < end;
-                    sample++
-                ) {
+                for (const end = profile.sampleAt((firstCell + cell + 1) * step); sample < end; sample++) {
                     const weight = values[sample] * keptStacks[sampleStacks[sample]];
                     const chosenWeight = weight * keptThreads[sampleThreads[sample]];
                     lanes[this.laneOf[sampleThreads[sample]]][cell] += weight;
@@ -162,19 +156,14 @@ export class Timeline {
         const pauses = this.app.profile.info.markers.filter(
             ({ start, length }) => start - 3 * perPixel <= time && time <= start + length + 3 * perPixel,
         );
+        const pauseLines = pauses.slice(0, 5).map(({ label, start, length }) =>
+            element('div', 'pause', `${label} of ${duration(length)} at ${(start / 1e6).toFixed(3)} s`),
+        );
         showTooltip(
             event,
             element('div', 'heading', `${(cell * step) / 1e6} s to ${((cell + 1) * step) / 1e6} s`),
             `${this.lanes[lane]?.label ?? 'Together'}: ${amountWithUnit(weight, this.app.selected.metric)}`,
-            ...pauses
-                .slice(0, 5)
-                .map(({ label, start, length }) =>
-                    element(
-                        'div',
-                        'pause',
-                        `${label} of ${duration(length)} at ${(start / 1e6).toFixed(3)} s`,
-                    ),
-                ),
+            ...pauseLines,
         );
     }
 
@@ -226,16 +215,14 @@ export class Timeline {
         }
 
         const tick = roundStep(80 * perPixel);
+        const firstTick = Math.ceil(from / tick);
         context.fillStyle = themeValue('faint');
         context.font = `10px ${themeValue('font')}`;
-        for (
-            let index = Math.ceil(from / tick), left = width;
-            index * tick < to && left > 0;
-            index++, left -= 40
-        ) {
-            const x = Math.round(xOf(index * tick));
+        for (let count = 0; count < width / 40 && (firstTick + count) * tick < to; count++) {
+            const time = (firstTick + count) * tick;
+            const x = Math.round(xOf(time));
             context.fillRect(x, this.axisTop, 1, 5);
-            context.fillText(x < width - 36 ? `${(index * tick) / 1e6} s` : '', x + 4, this.axisTop + 8);
+            context.fillText(x < width - 36 ? `${time / 1e6} s` : '', x + 4, this.axisTop + 8);
         }
 
         const range = this.drag ? this.draggedRange : state.range;

@@ -1,12 +1,12 @@
 // The trees that flame graphs and call trees show, in which frames of one name are one node.
 // A node's children are made when they are first asked for, so what is too small to see costs nothing.
-import { kindNames } from './stacks.js';
+import { noKinds } from './stacks.js';
 
 /** @import { WeighedStacks } from './stacks.js' */
 
 /**
- * A tree that grows from the leaves has `upward`: the weight with which each stack starts.
- * @typedef {{weighed: WeighedStacks, upward: {after: Float64Array, before: Float64Array} | null}} TreeSource
+ * An `upward` tree grows from the leaves. `after` and `before` are what each stack brings to a node.
+ * @typedef {{weighed: WeighedStacks, upward: boolean, after: Float64Array, before: Float64Array}} TreeSource
  */
 
 export class TreeNode {
@@ -30,11 +30,11 @@ export class TreeNode {
 
     /** @param {number} stack @param {number} origin */
     add(stack, origin) {
-        const { weighed, upward } = this.source;
+        const { weighed, upward, after, before } = this.source;
         this.members.push(stack, origin);
         if (upward) {
-            this.total += upward.after[origin];
-            this.totalBefore += upward.before[origin];
+            this.total += after[origin];
+            this.totalBefore += before[origin];
         } else {
             weighed.addTo(this, stack, true);
         }
@@ -78,10 +78,8 @@ export class TreeNode {
 
     /** Its weight by the kind of frame. */
     get kinds() {
-        const { weighed, upward } = this.source;
-        const after = upward?.after ?? weighed.total;
-        const before = upward?.before ?? weighed.totalBefore;
-        const kinds = kindNames.map(() => 0);
+        const { weighed, after, before } = this.source;
+        const kinds = noKinds();
         for (let index = 0; this.name >= 0 && index < this.members.length; index += 2) {
             const origin = this.members[index + 1];
             kinds[weighed.stacks.kind[this.members[index]]] += after[origin] + before[origin];
@@ -113,11 +111,9 @@ export class TreeNode {
 
     /** Under the root of a whole tree, the node of a method's heaviest stack. @param {number} method */
     findHeaviest(method) {
-        const { weighed, upward } = this.source;
+        const { weighed, upward, after, before } = this.source;
         const { parent, name } = weighed.stacks;
         const holds = weighed.stacks.holding((name) => name === method);
-        const after = upward?.after ?? weighed.total;
-        const before = upward?.before ?? weighed.totalBefore;
         let heaviest = 0;
         for (let stack = 1, most = 0; stack < holds.length; stack++) {
             if (holds[stack] && after[stack] + before[stack] > most) {
@@ -134,7 +130,8 @@ export class TreeNode {
 
 /** From the threads' roots or, with `method`, from its outermost calls. @param {WeighedStacks} weighed */
 export function calleeTree(weighed, method = -1) {
-    const root = new TreeNode({ weighed, upward: null }, null, method);
+    const source = { weighed, upward: false, after: weighed.total, before: weighed.totalBefore };
+    const root = new TreeNode(source, null, method);
     for (const stack of method < 0 ? [0] : weighed.stacks.callsOf(method)) {
         if (weighed.stacks.outer[stack] === 0) {
             root.add(stack, stack);
@@ -145,21 +142,21 @@ export function calleeTree(weighed, method = -1) {
 
 /** From the leaves or, with `method`, from its innermost calls. @param {WeighedStacks} weighed */
 export function callerTree(weighed, method = -1) {
-    const upward = { after: weighed.self, before: weighed.selfBefore };
+    let [after, before] = [weighed.self, weighed.selfBefore];
     if (method >= 0) {
-        upward.after = new Float64Array(weighed.stacks.count);
-        upward.before = new Float64Array(weighed.stacks.count);
+        [after, before] = [new Float64Array(after.length), new Float64Array(after.length)];
         for (const stack of weighed.stacks.callsOf(method)) {
+            // A recursive call takes its weight from the call around it.
             const outer = weighed.stacks.outer[stack];
-            upward.after[stack] = weighed.total[stack];
-            upward.before[stack] = weighed.totalBefore[stack];
-            upward.after[outer] -= weighed.total[stack];
-            upward.before[outer] -= weighed.totalBefore[stack];
+            after[stack] = weighed.total[stack];
+            before[stack] = weighed.totalBefore[stack];
+            after[outer] -= after[stack];
+            before[outer] -= before[stack];
         }
     }
-    const root = new TreeNode({ weighed, upward }, null, method);
+    const root = new TreeNode({ weighed, upward: true, after, before }, null, method);
     for (let stack = 1; stack < weighed.stacks.count; stack++) {
-        if (upward.after[stack] > 0 || upward.before[stack] > 0) {
+        if (after[stack] > 0 || before[stack] > 0) {
             root.add(stack, stack);
         }
     }

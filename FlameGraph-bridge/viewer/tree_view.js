@@ -2,6 +2,7 @@
 import { heaviestKind, kindColor } from './colors.js';
 import { changeBadges, weightColumns } from './columns.js';
 import { button, byId, element, methodName, swatch } from './dom.js';
+import { byName } from './format.js';
 import { Table } from './table.js';
 
 /** @import { App } from './main.js' */
@@ -12,7 +13,7 @@ export class TreeView {
     constructor(app) {
         this.app = app;
         /** @type {Table<TreeNode>} */
-        this.table = new Table(byId('tree-table'), (node) => this.choose(node));
+        this.table = new Table(byId('tree-table'), (node) => app.zoomTo(node));
         /** @type {TreeNode | null} */
         this.root = null;
         /** @type {Set<TreeNode>} */
@@ -21,23 +22,11 @@ export class TreeView {
         this.indents = /** @type {Map<TreeNode, number>} */ (new Map());
     }
 
-    /** The marked row. It is the flame graph's zoom too, so the two views stay in the same place. */
-    get current() {
-        return this.app.selected.tree.follow(this.app.state.zoom);
-    }
-
-    /** @param {TreeNode} node */
-    choose(node) {
-        this.app.update({ zoom: node.path, method: this.app.profile.methodNamed(node.name) }, 'replace');
-    }
-
     /** @param {TreeNode} node */
     heaviestFirst(node) {
-        const { sizeOf } = this.app.selected;
-        const { texts } = this.app.profile;
-        return node.children.sort(
-            (a, b) => sizeOf(b) - sizeOf(a) || (texts[a.name] < texts[b.name] ? -1 : 1),
-        );
+        const { selected, profile } = this.app;
+        const { sizeOf } = selected;
+        return node.children.sort((a, b) => sizeOf(b) - sizeOf(a) || byName(profile.texts, a, b));
     }
 
     /** Opens a node, and goes on down while one callee has `least` of its caller. @param {TreeNode} node */
@@ -58,11 +47,11 @@ export class TreeView {
         if (!this.open.delete(node)) {
             this.expand(node);
         }
-        this.choose(node);
+        this.app.zoomTo(node);
     }
 
     expandHotPath() {
-        this.expand(this.current, 0);
+        this.expand(this.app.selected.zoomed, 0);
         this.app.render();
     }
 
@@ -107,7 +96,7 @@ export class TreeView {
 
     render() {
         const { selected, state } = this.app;
-        const { current } = this;
+        const current = selected.zoomed;
         if (this.root !== selected.tree) {
             this.root = selected.tree;
             this.open.clear();
@@ -126,14 +115,9 @@ export class TreeView {
         return state.leaves ? 'Under each method are its callers' : 'Under each method are its callees';
     }
 
-    /** @param {number} method */
-    reveal(method) {
-        this.choose(this.app.selected.tree.findHeaviest(method));
-    }
-
     /** @param {string} key */
     press(key) {
-        const { current } = this;
+        const current = this.app.selected.zoomed;
         const isOpen = this.open.has(current) && current.children.length > 0;
         if (key === '*') {
             this.expandHotPath();
@@ -142,9 +126,9 @@ export class TreeView {
         } else if (key === 'Enter' || isOpen === (key === 'ArrowLeft')) {
             this.toggle(current);
         } else if (key === 'ArrowRight') {
-            this.choose(this.heaviestFirst(current)[0]);
+            this.app.zoomTo(this.heaviestFirst(current)[0]);
         } else if (current.parent.parent) {
-            this.choose(current.parent);
+            this.app.zoomTo(current.parent);
         }
         return true;
     }
