@@ -31,8 +31,13 @@ void expect_same_as_perf_script(const TempFolder& home, const std::string& java_
     // perf 6.1 misnames the stubs of a linkage table. With equal totals, only those samples can differ.
     EXPECT_EQ(our_stacks.total(), their_stacks.total());
     EXPECT_LT(our_stacks.count("@plt"), 0.05 * our_stacks.total());
+    // perf prints no frame of a chain in which a stray word looks like a context marker, as -100 does.
     for (const auto& [stack, count] : our_stacks.lines()) {
-        ASSERT_TRUE(contains(stack, "@plt") || their_counts[stack] >= count) << stack;
+        if (!contains(stack, "@plt") && their_counts[stack] < count) {
+            double& without_frames = their_counts[stack.substr(0, stack.find(';'))];
+            without_frames -= count - their_counts[stack];
+            ASSERT_GE(without_frames, 0) << stack;
+        }
     }
 }
 
