@@ -89,9 +89,11 @@ std::string_view without_details(std::string_view name, Method& method) {
         }
     }
     // Kotlin allows parentheses in a name, so only what has the grammar of a descriptor (JVMS 4.3.3) is one.
-    static const RE2 descriptor{R"((\((?:\[*(?:[BCDFIJSZ]|L[^;]+;))*\)\[*(?:[BCDFIJSZV]|L[^;]+;))$)",
+    // Some maps cut long lines. What is left is a descriptor if it has a package, as no name has a slash.
+    static const RE2 descriptor{R"((\((?:\[*(?:[BCDFIJSZ]|L[^;]+;))*\)\[*(?:[BCDFIJSZV]|L[^;]+;))"
+                                R"(|\([BCDFIJSZ[)]*L\w+/[^(]*)$)",
                                 RE2::Latin1};
-    if (contains(name, ")") && RE2::PartialMatch({name.data(), name.size()}, descriptor, &method.signature)) {
+    if (contains(name, "(") && RE2::PartialMatch({name.data(), name.size()}, descriptor, &method.signature)) {
         name.remove_suffix(method.signature.size());
     }
     return name;

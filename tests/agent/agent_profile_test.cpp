@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "tests/agent/fake_agent.h"
 #include "profile/spelling.h"
+#include "tests/agent/fake_agent.h"
 
 namespace perf_java::test {
 namespace {
@@ -33,7 +33,7 @@ const std::string lambda_method = Fields{}
                                       .as(RecordType::stack_method);
 
 std::string first_stack(const Profile& profile, const Spelling& spelling = {}) {
-spell(profile, spelling);
+    spell(profile, spelling);
     std::string text;
     for (const FrameId id : profile.frames_of(profile.samples()[0].stack)) {
         const uint32_t line = profile.frames()[id].line;
@@ -45,7 +45,8 @@ spell(profile, spelling);
 TEST(AgentProfile, HasTheClassAsItsLeafAndCountsWhatIsMissing) {
     const std::string records =
         lambda_method +
-        encode_message(StackSample{.class_signature = "Lex/Oops;", .is_cut = true, .calls = {{1, 7}, {2, 0}}}) +
+        encode_message(
+            StackSample{.class_signature = "Lex/Oops;", .is_cut = true, .calls = {{1, 7}, {2, 0}}}) +
         Fields{}.number(static_cast<int>(Topic::exceptions)).number(9).as(RecordType::dropped);
     AgentProfile throws{42, {.event = "exception"}, 0s};
     feed(throws, records);
@@ -94,7 +95,8 @@ TEST(AgentProfile, CountsAsLiveWhatACollectionHasPassedOver) {
 TEST(AgentProfile, SplitsAWaitBetweenPeriodsAndCountsItOnce) {
     AgentProfile waits{42, {.event = "lock"}, 0s};
     feed(waits, lambda_method +
-                    encode_message(StackSample{.time = 1s, .id = 5, .class_signature = "LGate;", .calls = {{1, 0}}}) +
+                    encode_message(
+                        StackSample{.time = 1s, .id = 5, .class_signature = "LGate;", .calls = {{1, 0}}}) +
                     tick_at(3s));
     const Profile first = waits.take();
     feed(waits, release_at(7s, 5) + release_at(8s, 6) + tick_at(9s));

@@ -11,9 +11,9 @@
 #include "jit/map_lines.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/spelling.h"
 #include "record/event_log.h"
 #include "record/samplers/agent/agent_profile.h"
-#include "profile/spelling.h"
 
 namespace {
 
@@ -49,7 +49,7 @@ void read_as_journal(const std::string& bytes) {
 }
 
 void read_as_events(std::string_view bytes, const char* event, bool live) {
-AgentProfile profile{1, {.event = event, .detail = Detail::times, .live = live}, {}};
+    AgentProfile profile{1, {.event = event, .detail = Detail::times, .live = live}, {}};
     while (const auto record = take_record(bytes)) {
         profile.handle(decode_message(*record));
         if (record->type == RecordType::done) {
@@ -57,7 +57,7 @@ AgentProfile profile{1, {.event = event, .detail = Detail::times, .live = live},
             profile.take();
         }
     }
-spell(profile.take(), {});
+    spell(profile.take(), {});
 }
 
 /// A connection on which the agent has answered, sent `bytes` and gone.

@@ -19,8 +19,9 @@ std::atomic<bool> is_reading_input = false;
 
 void read_recording(std::string_view bytes) {
     constexpr const char* events[] = {"", "", "offcpu", "wall"};
-    const ReadOptions options{.event = events[bytes.size() % 4],
-                              .script = bytes.size() / 4 % 2 == 0 ? std::nullopt : std::optional{ScriptStyle{}}};
+    const ReadOptions options{
+        .event = events[bytes.size() % 4],
+        .script = bytes.size() / 4 % 2 == 0 ? std::nullopt : std::optional{ScriptStyle{}}};
     const auto total_of = [&](Input& input) { return read_perf_data(input, options).tracks[0].total(); };
     Input file{memory_file(bytes), "input"};
     const uint64_t whole = total_of(file);

@@ -180,7 +180,8 @@ std::string encode_sample(const StackSample& sample) {
 
 std::optional<StackSample> decode_sample(FieldReader fields) {
     const AgentMessage message = decode_message({RecordType::sample, fields});
-    return std::holds_alternative<StackSample>(message) ? std::optional{std::get<StackSample>(message)} : std::nullopt;
+    return std::holds_alternative<StackSample>(message) ? std::optional{std::get<StackSample>(message)}
+                                                        : std::nullopt;
 }
 
 TEST(Protocol, NumbersItsMessagesAsTheirRecordTypes) {

@@ -3,8 +3,8 @@
 
 #include "jit/map_lines.h"
 #include "os/text.h"
-#include "tests/jit/sample_code.h"
 #include "profile/spelling.h"
+#include "tests/jit/sample_code.h"
 
 namespace perf_java::test {
 namespace {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <sys/socket.h>
+
 #include <future>
+
 #include "formats/input.h"
 #include "os/error.h"
 

@@ -40,7 +40,7 @@ protected:
         library_ = dlopen((folder_ / "lib.so").c_str(), RTLD_NOW);
         const auto* functions = static_cast<const void* const*>(dlsym(library_, "functions"));
         // No return address is the first byte of its function.
-chain_ = {reinterpret_cast<uint64_t>(functions[0]), reinterpret_cast<uint64_t>(functions[1]) + 1};
+        chain_ = {reinterpret_cast<uint64_t>(functions[0]), reinterpret_cast<uint64_t>(functions[1]) + 1};
         const Mapping code = own_mapping_at(functions[0]);
         mapping_ = {.path = code.path,
                     .start = code.start,

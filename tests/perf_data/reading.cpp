@@ -36,7 +36,9 @@ Profile spelled_track(perf_java::Recording recording, const SampleSource& source
 
 Profile read_input(Input& input, const PerfStreamOptions& options) {
     PerfDataFile file{input, source_options(options)};
-    Converter converter{file.info(), {options.detail, {.marks_short_chains = options.is_live, .chains = file.chain_writer()}}};
+    Converter converter{
+        file.info(),
+        {options.detail, {.marks_short_chains = options.is_live, .chains = file.chain_writer()}}};
     file.give_to([&](const RawRecord& record) {
         const auto* sample = std::get_if<RawSample>(&record.content);
         if (sample != nullptr && options.find_java_source && !converter.has_jvm(sample->pid)) {
@@ -54,7 +56,9 @@ Profile read_input(Input& input, const PerfStreamOptions& options) {
 }  // namespace
 
 PerfStream::PerfStream(const PerfStreamOptions& options)
-    : PerfSource{source_options(options)}, converter_{info(), {options.detail, {.marks_short_chains = options.is_live, .chains = chain_writer()}}} {
+    : PerfSource{source_options(options)},
+      converter_{info(),
+                 {options.detail, {.marks_short_chains = options.is_live, .chains = chain_writer()}}} {
     give_to(std::bind_front(&Converter::handle, &converter_));
 }
 
@@ -78,7 +82,8 @@ Profile read_as_file(std::string_view bytes, const PerfStreamOptions& options) {
 }
 
 Profile read_as_stream(std::string_view bytes, size_t piece_size, const PerfStreamOptions& options) {
-    return read_in_pieces(bytes, piece_size, options.input_name, [&](Input& input) { return read_input(input, options); });
+    return read_in_pieces(bytes, piece_size, options.input_name,
+                          [&](Input& input) { return read_input(input, options); });
 }
 
 std::string refusal_of(std::string_view bytes, const PerfStreamOptions& options) {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "formats/perf_data/perf_source.h"
-#include "tests/perf_data/recording.h"
 #include "stacks/converter.h"
+#include "tests/perf_data/recording.h"
 
 namespace perf_java::test {
 

@@ -23,6 +23,12 @@ TEST(Names, OfKotlinKeepTheirParenthesesInEveryKindOfMap) {
               "java;ex/T:::reads (all) 1\njava;ex/T:::reads (none) 1\n");
 }
 
+TEST(Names, LoseADescriptorThatTheMapCutShort) {
+    for (const char* symbol : {"Lex/T;.read(Ljava/lang/Object;)Lio/nett", "Lex/T;::read(I[Ljava/la"}) {
+        EXPECT_EQ(folded_report(sample_in(symbol)), "ex.T.read 1\n") << symbol;
+    }
+}
+
 TEST(Names, InTheJdksOwnMapKeepTheirEmoji) {
     const std::string sample = sample_in("void ex.T.smile\xed\xa0\xbd\xed\xb8\x80()");
     EXPECT_EQ(folded_report(sample), "ex.T.smile😀 1\n");

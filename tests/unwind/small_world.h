@@ -119,7 +119,7 @@ struct SmallWorld {
 
     std::vector<unwind::StackMemory::Piece> more_of_stack;
 
-UnwoundStack walk(const Registers& registers, std::string_view stack) {
+    UnwoundStack walk(const Registers& registers, std::string_view stack) {
         UnwoundStack result;
         code_map.begin(jvm.now);
         x86::Walker{code_map}.walk(registers, CodeAddress::pc, {stack_start, stack, more_of_stack}, result);
