@@ -11,9 +11,10 @@ set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(perfmap PRIVATE -static-libstdc++ -static-libgcc
   "LINKER:-z,nodelete,-z,now,--as-needed,--version-script=${exports}")
 set_property(TARGET perfmap PROPERTY LINK_DEPENDS "${exports}")
+target_link_options(perfmap PRIVATE LINKER:-z,defs)
+# A JVM has no sanitizer's library.
 if(PERF_JAVA_SANITIZE)
-  set_property(TARGET perfmap PROPERTY EXCLUDE_FROM_ALL ON)
-else()
-  target_link_options(perfmap PRIVATE LINKER:-z,defs)
+    target_compile_options(perfmap PRIVATE -fno-sanitize=all)
+    target_link_options(perfmap PRIVATE -fno-sanitize=all)
 endif()
 install(TARGETS perfmap LIBRARY DESTINATION lib)

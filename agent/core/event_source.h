@@ -76,6 +76,7 @@ std::span<EventSource* const> event_sources();
 
 /// `callback` as a guarded step, whose failure ends the jobs of `topic`.
 template <Topic topic, auto callback>
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is constexpr
 constexpr auto guarded = [](auto... arguments) {
     if (EventSource& source = source_of(topic);
         !source.has_failed && !run_guarded([&] { callback(arguments...); })) {

@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <elf.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -81,10 +82,15 @@ TEST_F(NativeNames, ComeFromTheSymbolTableDemangled) {
 }
 
 TEST_F(NativeNames, AReturnAddressBelongsToTheCallBeforeIt) {
-    // As after a call that never returns, at the very end of the first function.
-    chain_[0] = --chain_[1];
+    // As after a call that never returns, at the very end of the function.
+    Dl_info function{};
+    Elf64_Sym* symbol = nullptr;
+    ASSERT_NE(dladdr1(reinterpret_cast<void*>(chain_[1]), &function, reinterpret_cast<void**>(&symbol),
+                      RTLD_DL_SYMENT),
+              0);
+    chain_[1] = reinterpret_cast<uint64_t>(function.dli_saddr) + symbol->st_size;
 
-    EXPECT_EQ(stacks_of(named()), (Stacks{{"shop::hidden_in_build_1;shop::exported", 1}}));
+    EXPECT_EQ(stacks_of(named()), all_named_);
 }
 
 TEST_F(NativeNames, AStrippedFunctionDoesNotTakeItsNeighboursName) {

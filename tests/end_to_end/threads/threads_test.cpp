@@ -54,7 +54,7 @@ TEST(Threads, OfSeveralJvmsShareTheOutputsAndThePusher) {
                                             "--format=folded", "-o", "-", "--push", server.url()});
 
     ASSERT_EQ(run.status, 0) << run.err;
-    EXPECT_GT(Folded{run.out}.count("Split.spin"), 0);
+    EXPECT_GT(Folded{run.out}.count("Restless.main"), 0);
 }
 
 TEST(Threads, BuildTheStacksOfALongInputBesideItsReading) {
