@@ -75,14 +75,13 @@ EventSource& source_of(Topic topic);
 std::span<EventSource* const> event_sources();
 
 /// `callback` as a guarded step, whose failure ends the jobs of `topic`.
-template <Topic topic, auto callback>
-// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is constexpr
-constexpr auto guarded = [](auto... arguments) {
+template <Topic topic, auto callback, typename... Arguments>
+void JNICALL guarded(Arguments... arguments) {
     if (EventSource& source = source_of(topic);
         !source.has_failed && !run_guarded([&] { callback(arguments...); })) {
         source.has_failed = true;
     }
-};
+}
 
 /// HotSpot grants exception events later only if some agent asked for them at start-up. Call it there.
 void reserve_exception_events();
