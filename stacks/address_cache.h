@@ -15,7 +15,11 @@ constexpr LocationId no_location = UINT32_MAX;
 /// once.
 class AddressCache {
 public:
-    void prefetch(uint64_t address) const { __builtin_prefetch(&slots_[home_of(address)]); }
+    void prefetch(uint64_t address) const {
+        __builtin_prefetch(&slots_[home_of(address)]);
+        // g++ 12 drops a loop that does nothing else.
+        asm volatile("");
+    }
     /// Gives `no_location` for a new address.
     LocationId find(uint64_t address) const { return slots_[index_of(address)].location; }
 

@@ -51,14 +51,16 @@ void Converter::add(const RawSample& sample, uint64_t time) {
     }
     StackNamer& namer = this->namer();
     Profile& track = namer.recording.tracks[sample.track];
-    namer.name(thread, time, source_.is_monotonic, walked_, track.info);
     ++sample_count_;
     if (!source_.tracks[sample.track].measures_switches) {
-        namer.add_sample(track, thread, time, sample.period);
+        namer.add_walked(track, thread, time, source_.is_monotonic, sample.period, walked_);
         if (ChainWriter* chains = options_.naming.chains) {
             chains->write_sample(namer.chain());
         }
-    } else if (const NamedStack stack = namer.keep(); sample.is_switch) {
+        return;
+    }
+    namer.name(thread, time, source_.is_monotonic, walked_, track.info);
+    if (const NamedStack stack = namer.keep(); sample.is_switch) {
         waits_->note_switch_sample(sample.pid, sample.tid, stack);
     } else {
         waits_->note_running(sample.pid, sample.tid, stack);

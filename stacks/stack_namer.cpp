@@ -40,13 +40,18 @@ void StackNamer::name(RecordedThread& thread, uint64_t time, bool is_monotonic_c
         stack_.insert(stack_.begin(), {symbolizer_.of_label(truncated_frame_name), 0});
     }
     user_depth_ = stack_.size();
-    for (auto address = walked.kernel.rbegin(); address != walked.kernel.rend(); ++address) {
-        stack_.push_back({symbolizer_.at_kernel_address(*address), *address});
-    }
     faults.cut_stacks +=
         is_cut || (!stack_.empty() && symbolizer_[stack_.front().location].is_truncation) ? 1 : 0;
     faults.unnamed_frames += std::ranges::count_if(
         stack_, [&](const LocatedAddress& entry) { return symbolizer_[entry.location].is_unnamed; });
+    name_kernel(walked.kernel, faults);
+}
+
+void StackNamer::name_kernel(std::span<const uint64_t> chain, ProfileInfo& faults) {
+    for (auto address = chain.rbegin(); address != chain.rend(); ++address) {
+        stack_.push_back({symbolizer_.at_kernel_address(*address), *address});
+        faults.unnamed_frames += symbolizer_[stack_.back().location].is_unnamed ? 1 : 0;
+    }
 }
 
 void StackNamer::name_label(std::string_view text) {
@@ -55,10 +60,44 @@ void StackNamer::name_label(std::string_view text) {
 }
 
 void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t time, uint64_t period) {
-    SampleQueue::Entry entry{.track = &track,
-                             .thread = thread_id(thread, time),
-                             .time = std::chrono::nanoseconds{time},
-                             .period = period};
+    enqueue({.track = &track,
+             .thread = thread_id(thread, time),
+             .time = std::chrono::nanoseconds{time},
+             .period = period});
+}
+
+void StackNamer::add_walked(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
+                            uint64_t period, WalkedStack& walked) {
+    // Asking is not free, so it is done for every 64th sample.
+    if (options_.chains != nullptr || (parked_.size() % 64 == 0 && !modules_.is_reading_kernel())) {
+        add_parked();
+        name(thread, time, is_monotonic_clock, walked, track.info);
+        return add_sample(track, thread, time, period);
+    }
+    const std::span<const uint64_t> kernel = std::exchange(walked.kernel, {});
+    name(thread, time, is_monotonic_clock, walked, track.info);
+    parked_.push_back({{.track = &track,
+                        .thread = thread_id(thread, time),
+                        .time = std::chrono::nanoseconds{time},
+                        .period = period},
+                       stack_,
+                       {kernel.begin(), kernel.end()}});
+}
+
+void StackNamer::add_parked() {
+    for (Parked& sample : std::exchange(parked_, {})) {
+        stack_ = std::move(sample.stack);
+        name_kernel(sample.kernel, sample.entry.track->info);
+        enqueue(sample.entry);
+    }
+}
+
+void StackNamer::flush() {
+    add_parked();
+    queue_.flush();
+}
+
+void StackNamer::enqueue(SampleQueue::Entry entry) {
     last_stacks_.resize(std::max<size_t>(last_stacks_.size(), entry.thread + 1));
     auto& last = last_stacks_[entry.thread];
     const size_t shared = std::ranges::mismatch(stack_, last, {}, &LocatedAddress::location,
@@ -78,7 +117,7 @@ void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t tim
 }
 
 NamedStack StackNamer::keep() {
-    flush();
+    queue_.flush();
     NamedStack kept{.chain = options_.chains != nullptr ? chain() : SavedChain{}};
     for (const LocatedAddress& entry : stack_) {
         for (const FrameId frame : symbolizer_.frames(entry.location)) {

@@ -37,7 +37,10 @@ public:
     SavedChain chain();
     /// Adds a sample of the current stack, which is in its track after `flush`.
     void add_sample(Profile& track, RecordedThread& thread, uint64_t time, uint64_t period);
-    void flush() { queue_.flush(); }
+    /// `name` and `add_sample` in one, which need not wait while the kernel lists its symbols.
+    void add_walked(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
+                    uint64_t period, WalkedStack& walked);
+    void flush();
     /// Keeps the current stack, to be weighed later.
     NamedStack keep();
     ThreadId thread_id(RecordedThread& thread, uint64_t time);
@@ -51,7 +54,17 @@ private:
         uint64_t address;
     };
 
+    /// A sample whose kernel frames have no names yet.
+    struct Parked {
+        SampleQueue::Entry entry;
+        std::vector<LocatedAddress> stack;
+        std::vector<uint64_t> kernel;
+    };
+
     bool begins_in_generated_code() const;
+    void name_kernel(std::span<const uint64_t> chain, ProfileInfo& faults);
+    void enqueue(SampleQueue::Entry entry);
+    void add_parked();
 
     Modules& modules_;
     const NamingOptions& options_;
@@ -62,6 +75,7 @@ private:
     /// Each thread's last stack, since its next mostly begins the same: the locations, each with the count of
     /// frames up to it.
     std::vector<std::vector<std::pair<LocationId, uint32_t>>> last_stacks_;
+    std::vector<Parked> parked_;
     SampleQueue queue_{recording};
 };
 

@@ -43,6 +43,10 @@ public:
     /// Unless `is_needed`, only for a recording that has the kernel's place.
     void prepare_kernel(bool is_needed = false);
 
+    bool is_reading_kernel() const {
+        return kernel_symbols_.valid() &&
+               kernel_symbols_.wait_for(std::chrono::seconds{}) == std::future_status::timeout;
+    }
     const SymbolTable& symbols_of(Module& module);
     /// Null unless the recording has its own file of names.
     const SavedNames* saved_names() const { return saved_ ? &*saved_ : nullptr; }
