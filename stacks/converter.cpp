@@ -53,7 +53,7 @@ void Converter::add(const RawSample& sample, uint64_t time) {
     Profile& track = namer.recording.tracks[sample.track];
     ++sample_count_;
     if (!source_.tracks[sample.track].measures_switches) {
-        namer.add_walked(track, thread, time, source_.is_monotonic, sample.period, walked_);
+        namer.add_sample(track, thread, time, source_.is_monotonic, sample.period, walked_);
         if (ChainWriter* chains = options_.naming.chains) {
             chains->write_sample(namer.chain());
         }

@@ -59,29 +59,21 @@ void StackNamer::name_label(std::string_view text) {
     user_depth_ = 1;
 }
 
-void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t time, uint64_t period) {
-    enqueue({.track = &track,
-             .thread = thread_id(thread, time),
-             .time = std::chrono::nanoseconds{time},
-             .period = period});
-}
-
-void StackNamer::add_walked(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
+void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
                             uint64_t period, WalkedStack& walked) {
     // Asking is not free, so it is done for every 64th sample.
-    if (options_.chains != nullptr || (parked_.size() % 64 == 0 && !modules_.is_reading_kernel())) {
+    const bool parks =
+        options_.chains == nullptr && (parked_.size() % 64 != 0 || modules_.is_reading_kernel());
+    const auto kernel = parks ? std::exchange(walked.kernel, {}) : walked.kernel;
+    if (!parks) {
         add_parked();
-        name(thread, time, is_monotonic_clock, walked, track.info);
-        return add_sample(track, thread, time, period);
     }
-    const std::span<const uint64_t> kernel = std::exchange(walked.kernel, {});
     name(thread, time, is_monotonic_clock, walked, track.info);
-    parked_.push_back({{.track = &track,
-                        .thread = thread_id(thread, time),
-                        .time = std::chrono::nanoseconds{time},
-                        .period = period},
-                       stack_,
-                       {kernel.begin(), kernel.end()}});
+    const SampleQueue::Entry entry{.track = &track,
+                                   .thread = thread_id(thread, time),
+                                   .time = std::chrono::nanoseconds{time},
+                                   .period = period};
+    parks ? parked_.push_back({entry, stack_, {kernel.begin(), kernel.end()}}) : enqueue(entry);
 }
 
 void StackNamer::add_parked() {

@@ -35,10 +35,9 @@ public:
     void name_label(std::string_view text);
 
     SavedChain chain();
-    /// Adds a sample of the current stack, which is in its track after `flush`.
-    void add_sample(Profile& track, RecordedThread& thread, uint64_t time, uint64_t period);
-    /// `name` and `add_sample` in one, which need not wait while the kernel lists its symbols.
-    void add_walked(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
+    /// Names `walked` and adds its sample, which is in its track after `flush`. Unless chains are kept, this
+    /// does not wait while the kernel lists its symbols.
+    void add_sample(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
                     uint64_t period, WalkedStack& walked);
     void flush();
     /// Keeps the current stack, to be weighed later.
