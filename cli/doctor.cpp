@@ -10,8 +10,9 @@
 #include "os/process_status.h"
 #include "os/regular_file.h"
 #include "os/text.h"
-#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/kernel_rights.h"
 #include "record/samplers/perf/perf_program.h"
+#include "record/samplers/samplers.h"
 #include "stacks/symbols/elf_file.h"
 #include "stacks/unwind/arch.h"
 
@@ -62,10 +63,34 @@ void check_perf() {
     ok(version);
 }
 
-void check_perf_events() {
-    if (const std::optional<Error> obstacle = sampling_obstacle(0)) {
-        throw Error{*obstacle};
+/// Gives whether any works from outside the JVM. One that does not is a problem only if the user chose it.
+bool check_samplers(Problems& problems) {
+    const char* chosen_perf = std::getenv("PERF");
+    bool works_from_outside = false;
+    for (const SamplerKind& kind : sampler_kinds()) {
+        std::optional<Error> failure = kind.mismatch({});
+        failure = failure ? failure : failure_of([&] {
+            if (kind.name == "perf") {
+                check_perf();
+            }
+            kind.open({}, false);
+        });
+        if (!failure) {
+            ok(fmt::format("The sampler {} works{}", kind.name,
+                           kind.is_inside_jvm ? " in a JVM that accepts the agent" : ""));
+            works_from_outside |= !kind.is_inside_jvm;
+            continue;
+        }
+        const Error finding{fmt::format("The sampler {} does not work: {}", kind.name, failure->what()),
+                            failure->fix()};
+        kind.name == "perf" && chosen_perf != nullptr && *chosen_perf != '\0'
+            ? problems.add(finding)
+            : note(finding.what(), finding.fix());
     }
+    return works_from_outside;
+}
+
+void check_perf_events() {
     const std::string paranoid =
         fmt::format("perf_event_paranoid is {}", kernel_setting("perf_event_paranoid").value_or(0));
     if (may_sample_kernel()) {
@@ -154,12 +179,14 @@ void check_jvm_flags(const Jvm& jvm, bool has_full_stacks) {
     }
 }
 
-void check_jvm(Problems& problems, const Jvm& jvm) {
+void check_jvm(Problems& problems, const Jvm& jvm, bool samples_from_outside) {
     ok(fmt::format("JVM {} runs {} on JDK {} as {}{}", jvm.pid, jvm.main_class,
                    jvm.release.empty() ? "(unknown)" : jvm.release, user_name(jvm.uid),
                    jvm.container.empty() ? "" : fmt::format(" (container: {})", jvm.container)));
     if (const std::optional<Error> obstacle = sampling_obstacle(jvm.pid); obstacle && !sampling_obstacle(0)) {
         problems.add(*obstacle);
+    } else if (const auto no_agent = samples_from_outside ? std::nullopt : agent_obstacle(jvm)) {
+        problems.add(Error{"Only timers could sample it, and they need the agent", no_agent->fix()});
     }
     const std::optional<Error> no_memory = failure_of([&] { hotspot::list_code(jvm.pid, ""); });
     if (no_memory) {
@@ -187,13 +214,15 @@ int doctor(Arguments arguments) {
         throw UsageError{"doctor takes one JVM at most", "Usage: " + usage};
     }
     Problems problems;
-    problems.add_from(check_perf);
-    problems.add_from(check_perf_events);
+    const bool samples_from_outside = check_samplers(problems);
+    if (!sampling_obstacle(0)) {
+        check_perf_events();
+    }
     check_kernel_symbols();
     check_ptrace();
     problems.add_from([] { ok("The agent is " + agent_path()); });
     if (!targets.empty()) {
-        problems.add_from([&] { check_jvm(problems, find_jvm(targets.front())); });
+        problems.add_from([&] { check_jvm(problems, find_jvm(targets.front()), samples_from_outside); });
     }
     return problems.count > 0 ? 1 : 0;
 }

@@ -55,13 +55,13 @@ int record_one_jvm(const RecordJob& job, const std::string& name) {
 }
 
 int record_all_jvms(const RecordJob& job) {
-    if (!job.options.is_agent_event()) {
-        sampler_for(job.options);
-    }
+    const auto samplers =
+        job.options.is_agent_event() ? nullptr : std::make_unique<SamplerChoice>(job.options);
     catch_stop_requests(true);
     const Schedule schedule = job.schedule_from_now();
     const EveryJvmResult result = record_every_jvm(schedule, [&](const Jvm& jvm) {
-        job.run(*start_recording(jvm, job.outputs.fitted(job.options, jvm, schedule)), jvm, schedule);
+        job.run(*start_recording(jvm, job.outputs.fitted(job.options, jvm, schedule), samplers.get()), jvm,
+                schedule);
     });
     if (result.recorded == 0 && !schedule.every) {
         throw Error{"No JVM was recorded",

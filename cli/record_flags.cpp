@@ -10,6 +10,7 @@
 #include "os/error.h"
 #include "os/text.h"
 #include "record/samplers/perf/perf_flags.h"
+#include "record/samplers/samplers.h"
 #include "stacks/unwind/arch.h"
 
 namespace perf_java {
@@ -28,6 +29,19 @@ StackMode parse_stack_mode(const std::optional<std::string>& flag) {
     return text == "auto"   ? StackMode::automatic
            : text == "full" ? StackMode::full
                             : StackMode::frame_pointers;
+}
+
+std::string parse_samplers(const std::optional<std::string>& flag) {
+    const char* variable = std::getenv("PERF_JAVA_SAMPLER");
+    std::string text = flag.value_or(variable != nullptr && *variable != '\0' ? variable : "auto");
+    const auto is_known = [](std::string_view name) {
+        return name == "auto" || std::ranges::count(sampler_kinds(), name, &SamplerKind::name) > 0;
+    };
+    if (const auto names = split(text, ","); names.empty() || !std::ranges::all_of(names, is_known)) {
+        throw UsageError{fmt::format("{} is '{}'", flag ? "--sampler" : "PERF_JAVA_SAMPLER", text),
+                         "Use auto, bpf, perf or timer, or several with commas to try them in turn."};
+    }
+    return text;
 }
 
 uint64_t parse_interval(const std::string& text) {
@@ -64,6 +78,8 @@ RecordFlags::RecordFlags(Flags& flags) {
         .add("frequency,F", "HZ", options_.frequency_hz, "Samples a second for each running thread (99).")
         .add("event,e", "EVENT", events_,
              "cpu (the default), wall, offcpu, alloc, lock, exception, or any event of `perf list`.")
+        .add("sampler", "auto|bpf|perf|timer", sampler_,
+             "bpf needs root, perf needs perf, and timer loads the agent. auto takes the first that works.")
         .add("stacks", "auto|full|fp", stacks_,
              "full walks stack snapshots, and fp frame pointers. auto is full where the JVM can be read.")
         .add("agent", agent_, "Load the agent, and have it listen for compiled code.")
@@ -113,6 +129,7 @@ RecordOptions RecordFlags::options() const {
     options.use_agent = agent_ || no_agent_ ? std::optional{agent_} : std::nullopt;
     options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;
     options.map_options = map_options_ ? std::optional{parse_map_options(*map_options_)} : std::nullopt;
+    options.samplers = parse_samplers(sampler_);
     options.stacks = parse_stack_mode(stacks_);
     if (user.call_graph) {
         options.stacks =

@@ -24,6 +24,7 @@ private:
     RecordOptions options_;
     std::vector<std::string> events_;
     std::optional<std::string> duration_;
+    std::optional<std::string> sampler_;
     std::optional<std::string> stacks_;
     std::optional<std::string> interval_;
     std::optional<std::string> map_options_;

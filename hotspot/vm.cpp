@@ -5,19 +5,13 @@
 #include <algorithm>
 
 #include "os/error.h"
-#include "os/fd.h"
 #include "os/mappings.h"
-#include "os/process_status.h"
 
 namespace perf_java::hotspot {
 
 Vm Vm::open(const ProcessMemory& memory) {
     const pid_t pid = memory.pid();
-    const std::optional<std::string> maps = try_read_file(proc_path(pid, "maps"));
-    if (!maps) {
-        throw memory.refusal();
-    }
-    const std::vector<Mapping> mappings = parse_mappings(*maps);
+    const std::vector<Mapping> mappings = read_mappings(pid).value_or(std::vector<Mapping>{});
     for (const Mapping& mapping : mappings) {
         if (mapping.file_offset != 0 || !mapping.path.ends_with("/libjvm.so")) {
             continue;

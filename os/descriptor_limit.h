@@ -12,4 +12,12 @@ inline void raise_descriptor_limit() {
     setrlimit(RLIMIT_NOFILE, &open_files);
 }
 
+/// Raises the hard limit to `count` if this program may, for a child that raises its soft limit by itself.
+inline void ask_for_descriptors(rlim_t count) {
+    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max < count) {
+        limit.rlim_max = count;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 }  // namespace perf_java

@@ -1,11 +1,67 @@
 #include "os/mappings.h"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 
+#include <array>
+#include <climits>
+#include <map>
+#include <ranges>
+
+#include "os/error.h"
 #include "os/fd.h"
 #include "os/text.h"
 
 namespace perf_java {
+
+namespace {
+
+/// procmap_query of linux/fs.h, from Linux 6.11 on. Unlike the text, it passes over mappings quickly.
+struct MappingQuery {
+    enum Flag : uint64_t { executable = 0x04, or_the_next = 0x10, has_file = 0x20 };
+
+    uint64_t size = sizeof(MappingQuery);
+    uint64_t wanted = 0;
+    uint64_t address = 0;
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint64_t flags = 0;
+    uint64_t page_size = 0;
+    uint64_t file_offset = 0;
+    uint64_t inode = 0;
+    uint64_t device = 0;
+    uint32_t name_size = 0;
+    uint32_t build_id_size = 0;
+    char* name = nullptr;
+    char* build_id = nullptr;
+};
+
+void take_path(std::string_view path, Mapping& mapping) {
+    constexpr std::string_view deleted_mark = " (deleted)";
+    mapping.deleted = path.ends_with(deleted_mark);
+    path.remove_suffix(mapping.deleted ? deleted_mark.size() : 0);
+    mapping.path = trim(path);
+}
+
+/// False if the kernel does not answer.
+bool query_mappings(const Fd& maps, MappingQuery::Flag wanted, std::map<uint64_t, Mapping>& found) {
+    std::array<char, PATH_MAX> name;
+    for (uint64_t address = 0;;) {
+        MappingQuery query{.wanted = wanted | MappingQuery::or_the_next,
+                           .address = address,
+                           .name_size = name.size(),
+                           .name = name.data()};
+        if (ioctl(maps.get(), _IOWR('f', 17, MappingQuery), &query) != 0) {
+            return errno == ENOENT;
+        }
+        Mapping& mapping = found[query.start] = {query.start, query.end, query.file_offset, query.inode,
+                                                 (query.flags & MappingQuery::executable) != 0};
+        take_path(query.name_size == 0 ? "" : name.data(), mapping);
+        address = query.end;
+    }
+}
+
+}  // namespace
 
 std::vector<Mapping> parse_mappings(std::string_view maps) {
     std::vector<Mapping> mappings;
@@ -22,16 +78,29 @@ std::vector<Mapping> parse_mappings(std::string_view maps) {
         mapping.file_offset = parse_integer<uint64_t>(take_field(' '), 16).value_or(0);
         take_field(' ');  // the device
         mapping.inode = parse_integer<uint64_t>(take_field(' ')).value_or(0);
-        constexpr std::string_view deleted_mark = " (deleted)";
-        mapping.deleted = line.ends_with(deleted_mark);
-        line.remove_suffix(mapping.deleted ? deleted_mark.size() : 0);
-        mapping.path = trim(line);
+        take_path(line, mapping);
     }
     return mappings;
 }
 
-std::vector<Mapping> read_mappings(pid_t pid) {
-    return parse_mappings(read_file(fmt::format("/proc/{}/maps", pid)));
+std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
+    const Fd maps{open(fmt::format("/proc/{}/maps", pid).c_str(), O_RDONLY | O_CLOEXEC)};
+    if (!maps) {
+        return std::nullopt;
+    }
+    std::map<uint64_t, Mapping> found;
+    if (query_mappings(maps, MappingQuery::has_file, found) &&
+        query_mappings(maps, MappingQuery::executable, found)) {
+        const auto mappings = std::views::values(found);
+        return std::vector<Mapping>{mappings.begin(), mappings.end()};
+    }
+    std::string text;
+    failure_of([&] { text = read_to_end(maps.get(), "a process's mappings"); });
+    std::vector<Mapping> mappings = parse_mappings(text);
+    std::erase_if(mappings, [](const Mapping& mapping) {
+        return !mapping.executable && !mapping.path.starts_with('/');
+    });
+    return mappings;
 }
 
 }  // namespace perf_java

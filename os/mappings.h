@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,10 +20,13 @@ struct Mapping {
     bool deleted = false;
     /// Without " (deleted)". Empty for anonymous memory.
     std::string path;
+
+    bool operator==(const Mapping&) const = default;
 };
 
 std::vector<Mapping> parse_mappings(std::string_view maps);
-/// Throws if the process is gone or may not be read.
-std::vector<Mapping> read_mappings(pid_t pid);
+/// The mappings that have a file or hold code. That leaves out the threads' stacks, which may be tens of
+/// thousands. Nothing if the process may not be read, and none if it has exited.
+std::optional<std::vector<Mapping>> read_mappings(pid_t pid);
 
 }  // namespace perf_java

@@ -73,6 +73,8 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.descriptor_slots = number_at(status_field(status, "FDSize"), 0);
     process.address_space_bytes = number_at(status_field(status, "VmSize"), 0) << 10;
     process.threads = number_at(status_field(status, "Threads"), 0);
+    process.minor_faults = number_at(after_name, 7);
+    process.major_faults = number_at(after_name, 9);
     process.start_ticks = number_at(after_name, 19);
     process.capabilities = number_at(status_field(status, "CapEff"), 0, 16);
     process.has_exited = contains("ZX", after_name.at(0)) || (number_at(after_name, 6) & exiting_flag) != 0;
@@ -80,6 +82,27 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.catches_sigquit = has_sigquit(status_field(status, "SigCgt"));
     process.sigquit_is_pending = has_sigquit(status_field(status, "ShdPnd"));
     return process;
+}
+
+std::optional<std::chrono::nanoseconds> read_cpu_time(pid_t pid) {
+    clockid_t clock = 0;
+    timespec time{};
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+        return std::nullopt;
+    }
+    return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+uint64_t read_library_bytes(pid_t pid) {
+    return number_at(status_field(try_read_file(proc_path(pid, "status")).value_or(""), "VmLib"), 0) << 10;
+}
+
+std::set<pid_t> thread_ids_of(pid_t pid) {
+    std::set<pid_t> ids;
+    for (const std::string& entry : folder_entries(proc_path(pid, "task"))) {
+        ids.insert(ids.end(), parse_integer<pid_t>(entry).value_or(pid));
+    }
+    return ids;
 }
 
 std::optional<pid_t> innermost_id(pid_t pid, pid_t tid) {

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,9 @@ struct ProcessStatus {
     uint64_t descriptor_slots = 0;
     uint64_t address_space_bytes = 0;
     uint64_t start_ticks = 0;
+    /// Of all the threads that it has had.
+    uint64_t minor_faults = 0;
+    uint64_t major_faults = 0;
     /// The effective ones, a bit for each.
     uint64_t capabilities = 0;
     bool has_exited = false;
@@ -45,6 +49,14 @@ struct ProcessStatus {
 std::string proc_path(pid_t pid, std::string_view name);
 
 std::optional<ProcessStatus> read_process_status(pid_t pid);
+
+/// What all the threads that it has had have used. Nothing once it is gone.
+std::optional<std::chrono::nanoseconds> read_cpu_time(pid_t pid);
+/// The size of the code of its libraries. Unlike the functions above, this is as quick for any number of
+/// threads.
+uint64_t read_library_bytes(pid_t pid);
+
+std::set<pid_t> thread_ids_of(pid_t pid);
 
 /// The id by which a thread of that process knows itself, or nothing if it has ended.
 std::optional<pid_t> innermost_id(pid_t pid, pid_t tid);

@@ -70,12 +70,18 @@ bool is_wanted_event(std::string_view wanted, std::string_view event) {
 
 const Event& event_named(std::string_view name) {
     static const Metric samples{"samples", "samples"};
+    static const std::vector<Metric> counted{{"", "events"}, samples};
     static const Event events[] = {
-        {"cpu", {"cpu-clock", "task-clock"}, Weighing::cpu_time, {samples, {"cpu", "nanoseconds"}}},
+        {"cpu",
+         {"cpu-clock", "task-clock"},
+         Weighing::cpu_time,
+         {samples, {"cpu", "nanoseconds"}},
+         {},
+         Tally::cpu_time},
         // An input that does not name its event has perf's default.
         {"", {"cycles", "cpu-cycles"}, Weighing::cpu_time, {samples, {"", "events"}}},
         {"offcpu", {}, Weighing::blocked_time, {{"", "nanoseconds"}}},
-        {"wall", {}, Weighing::wall_time, {{"", "nanoseconds"}}},
+        {"wall", {}, Weighing::wall_time, {{"", "nanoseconds"}}, {}, Tally::cpu_time},
         {"alloc",
          {},
          Weighing::allocation,
@@ -87,13 +93,21 @@ const Event& event_named(std::string_view name) {
          {{"delay", "nanoseconds"}, {"contentions", "events"}},
          Topic::locks},
         {"exception", {}, Weighing::occurrence, {{"exceptions", "exceptions"}}, Topic::exceptions},
-        {"", {}, Weighing::period, {{"", "events"}, samples}},
+        {"", {"page-faults", "faults"}, Weighing::period, counted, {}, Tally::page_faults},
+        {"", {"minor-faults"}, Weighing::period, counted, {}, Tally::minor_faults},
+        {"", {"major-faults"}, Weighing::period, counted, {}, Tally::major_faults},
+        {"", {}, Weighing::period, counted},
     };
     return *std::find_if(std::begin(events), std::end(events) - 1, [&](const Event& event) {
         return event.name == name || std::ranges::any_of(event.perf_names, [&](auto other) {
                    return is_wanted_event(other, name);
                });
     });
+}
+
+std::string perf_event_name(const std::string& event) {
+    const Event& row = event_named(event);
+    return row.name == event && !row.perf_names.empty() ? std::string{row.perf_names.front()} : event;
 }
 
 std::vector<Metric> metrics_of_event(std::string_view name) {

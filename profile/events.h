@@ -24,6 +24,9 @@ enum class Weighing : uint8_t {
     occurrence,
 };
 
+/// What the kernel counts of every process anyway, and so can tell how much a sampler has missed.
+enum class Tally : uint8_t { none, cpu_time, page_faults, minor_faults, major_faults };
+
 /// A row of the event table. All that differs between events is here, and no other code compares their names.
 struct Event {
     /// What -e calls it. Empty for an event that only perf has a name for.
@@ -35,6 +38,7 @@ struct Event {
     std::vector<Metric> metrics;
     /// Set if the agent records it. Otherwise a sampler does.
     std::optional<Topic> topic;
+    Tally tally = Tally::none;
 
     bool measures_switches() const {
         return weighing == Weighing::blocked_time || weighing == Weighing::wall_time;
@@ -56,6 +60,8 @@ bool is_wanted_event(std::string_view wanted, std::string_view event);
 const Event& event_named(std::string_view name);
 
 std::vector<Metric> metrics_of_event(std::string_view name);
+/// What perf calls one of our events. Any other name stays.
+std::string perf_event_name(const std::string& event);
 
 /// For the readers of perf.data and of its text.
 std::string lost_samples_notice(uint64_t count);

@@ -15,6 +15,8 @@ namespace perf_java {
 
 /// The root of a stack that does not reach its thread's root.
 constexpr std::string_view truncated_frame_name = "[truncated]";
+/// The only frame of what a process did and its sampler did not see.
+constexpr std::string_view unsampled_frame_name = "[unsampled]";
 
 /// A stack is its leaf and the stack of the callers. `parent` is always a smaller id than the stack's own.
 struct StackNode {

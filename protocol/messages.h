@@ -51,6 +51,12 @@ enum class Verb : uint8_t {
     jvm_exit,
     /// Send a descriptor from which the JVM's memory can be read.
     lend_memory,
+    /// Serve the socket that comes with this request as one more client. It has no answer.
+    branch,
+    /// Sample every thread with a timer, into the SnapshotRing that comes with this request.
+    sample,
+    /// Send the text of /proc/self/task/TID/syscall, for the TID in `options`.
+    locate_thread,
 };
 
 enum class Topic : uint8_t { code, threads, gc, classes, compilations, allocations, locks, exceptions };
@@ -78,7 +84,8 @@ struct AgentRequest {
     /// As in jit/map_options.h.
     std::string options;
     Topics topics;
-    /// The mean number of bytes between two sampled allocations.
+    /// The mean number of bytes between two sampled allocations. For `sample`, nanoseconds of a thread's
+    /// time.
     uint32_t interval = default_allocation_interval;
     /// Say when a sampled object is freed, and force a collection when the JVM exits.
     bool live = false;

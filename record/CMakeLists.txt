@@ -1,1 +1,19 @@
-folder_library(record LINK formats)
+find_program(BPF_COMPILER NAMES clang-19 clang REQUIRED)
+find_library(LIBBPF NAMES libbpf.a bpf REQUIRED)
+
+# -g makes the BTF by which libbpf fits the program to the running kernel.
+set(bpf_source samplers/bpf/sampler.bpf.c)
+set(bpf_object "${CMAKE_CURRENT_BINARY_DIR}/sampler.bpf.o")
+file(STRINGS samplers/bpf/compile_flags.txt bpf_flags)
+add_custom_command(
+  OUTPUT "${bpf_object}"
+  COMMAND "${BPF_COMPILER}" ${bpf_flags} "-D__${CMAKE_SYSTEM_PROCESSOR}__" -idirafter "/usr/include/${CMAKE_LIBRARY_ARCHITECTURE}"
+    -fdebug-compilation-dir=. -MD -MF "${bpf_object}.d" -MT "${bpf_object}" -I "${PROJECT_SOURCE_DIR}"
+    "-ffile-prefix-map=${PROJECT_SOURCE_DIR}=." -c "${CMAKE_CURRENT_SOURCE_DIR}/${bpf_source}" -o "${bpf_object}"
+  DEPENDS ${bpf_source}
+  DEPFILE "${bpf_object}.d"
+  VERBATIM)
+
+folder_library(record LINK formats "${LIBBPF}" elf ZLIB::ZLIB UNITS samplers)
+set_source_files_properties(samplers/bpf/object.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON OBJECT_DEPENDS "${bpf_object}"
+  COMPILE_DEFINITIONS "BPF_OBJECT=\"${bpf_object}\"")

@@ -92,7 +92,8 @@ private:
 };
 
 CommandRecording::CommandRecording(const std::vector<std::string>& command, const RecordOptions& options)
-    : listener_{options.use_agent == true || options.is_agent_event()
+    : samplers_{options.is_agent_event() ? nullptr : std::make_unique<SamplerChoice>(options, true)},
+      listener_{options.use_agent == true || !samplers_ || samplers_->first().is_inside_jvm
                     ? std::make_unique<AgentListener>(agent_path())
                     : nullptr},
       command_{command, listener_                    ? listener_->tool_option()
@@ -113,8 +114,9 @@ std::optional<Jvm> CommandRecording::note_release(std::optional<Jvm> jvm) {
     return jvm;
 }
 
-std::unique_ptr<Recorder> CommandRecording::record_with_sampler(const RecordOptions& options) {
-    RecordedTarget target{.pid = command_.pid(), .snapshots = wants_full_stacks(options)};
+std::unique_ptr<Recorder> CommandRecording::record_with_sampler(RecordOptions options) {
+    options.use_agent = listener_ ? std::optional{true} : options.use_agent;
+    RecordedTarget target;
     target.is_hurried = !listener_;
     target.is_running = [this] { return !command_.has_ended(); };
     target.find_jvm = [this, options](pid_t pid) {
@@ -122,24 +124,29 @@ std::unique_ptr<Recorder> CommandRecording::record_with_sampler(const RecordOpti
         return jvm ? watch_started_jvm(*jvm, options) : nullptr;
     };
     if (listener_) {
-        target.admit_jvms = [this, options](RecordedTarget& recorded) {
+        target.admit_jvms = [this, options](RecordedTarget& recorded, SampleSource& source) {
             while (std::optional<StartingJvm> starting = listener_->accept()) {
                 // A launcher may run another JVM in its own place, under the same pid.
                 const auto known = recorded.watches.find(starting->pid);
                 const bool is_new = known == recorded.watches.end() || known->second->has_agent();
                 if (const std::optional<Jvm> jvm = note_release(describe_jvm(starting->pid))) {
                     const auto watch = is_new ? watch_started_jvm(*jvm, options) : known->second;
+                    source.add_starting_jvm(*jvm, starting->connection);
                     watch->follow_starting(std::move(starting->connection));
                     recorded.watches[starting->pid] = watch;
                 }
             }
         };
     }
-    return std::make_unique<SampleRecorder>(sampler_for(options), std::move(target), options);
+    const SampledProcess process{
+        .pid = command_.pid(), .snapshots = wants_full_stacks(options), .with_children = true};
+    return std::make_unique<SampleRecorder>(samplers_->start(process, options).source, std::move(target),
+                                            options);
 }
 
 int CommandRecording::wait() {
     recorder_.reset();
+    samplers_.reset();
     listener_.reset();
     return command_.wait();
 }

@@ -9,13 +9,15 @@
 #include "attach/load/agent_listener.h"
 #include "record/held_command.h"
 #include "record/recorder.h"
+#include "record/samplers/samplers.h"
 
 namespace perf_java {
 
 /// Runs a command, and records it and every process that it starts, from their first instructions.
 ///
-/// By default its JVMs load nothing, and get two flags through JAVA_TOOL_OPTIONS. With --agent, or for the
-/// agent's events, they load the agent that way. It holds a JVM's exit until its samples are named.
+/// By default its JVMs load nothing, and get two flags through JAVA_TOOL_OPTIONS. With --agent, for the
+/// agent's events or for timers, they load the agent that way. It holds a JVM's exit until its samples are
+/// named.
 class CommandRecording {
 public:
     CommandRecording(const std::vector<std::string>& command, const RecordOptions& options);
@@ -33,10 +35,12 @@ public:
 private:
     class AgentsRecorder;
 
-    std::unique_ptr<Recorder> record_with_sampler(const RecordOptions& options);
+    std::unique_ptr<Recorder> record_with_sampler(RecordOptions options);
     /// Gives `jvm` back.
     std::optional<Jvm> note_release(std::optional<Jvm> jvm);
 
+    /// Null for an event of the agent's.
+    std::unique_ptr<SamplerChoice> samplers_;
     std::unique_ptr<AgentListener> listener_;
     HeldCommand command_;
     Jvm subject_;

@@ -23,6 +23,8 @@ struct RecordOptions {
     /// A name in the event table, or any event that perf knows.
     std::string event = "cpu";
     int frequency_hz = 99;
+    /// Names of samplers or `auto`, with commas, in the order in which to try them.
+    std::string samplers = "auto";
     StackMode stacks = StackMode::automatic;
     /// Unset loads it only into a JVM that cannot be read.
     std::optional<bool> use_agent;

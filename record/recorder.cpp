@@ -9,7 +9,8 @@
 #include "os/stop_request.h"
 #include "record/sample_recorder.h"
 #include "record/samplers/agent/agent_events.h"
-#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/kernel_rights.h"
+#include "record/samplers/samplers.h"
 #include "record/watch_choice.h"
 
 namespace perf_java {
@@ -24,7 +25,8 @@ std::string_view sources_of_names(const JvmWatch& watch) {
 
 }  // namespace
 
-std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options) {
+std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options,
+                                          SamplerChoice* samplers) {
     const std::string opening =
         fmt::format("Recording JVM {} ({}): {}", jvm.pid, jvm.main_class, options.event);
     if (options.is_agent_event()) {
@@ -32,24 +34,25 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
         print_status(opening + ", through the agent");
         return recorder;
     }
-    const Sampler& sampler = sampler_for(options);
+    std::optional<SamplerChoice> own_samplers;
+    samplers = samplers != nullptr ? samplers : &own_samplers.emplace(options);
     // A JVM that cannot be read gets the agent, so first let the sampler show that it may sample that one.
-    if (sampling_obstacle(jvm.pid) && memory_obstacle(jvm)) {
+    if (!samplers->last().is_inside_jvm && sampling_obstacle(jvm.pid) && memory_obstacle(jvm)) {
         RecordOptions trial = options;
         trial.data_path.clear();
-        sampler.start({jvm.pid}, trial);
+        samplers->start({.pid = jvm.pid, .jvm = &jvm}, trial);
     }
     const std::shared_ptr<JvmWatch> watch = watch_running_jvm(jvm, options);
     const bool snapshots = wants_full_stacks(options) && watch->reads_memory();
-    auto recorder =
-        std::make_unique<SampleRecorder>(sampler,
-                                         RecordedTarget{.pid = jvm.pid,
-                                                        .is_running = [jvm] { return is_running(jvm); },
-                                                        .snapshots = snapshots,
-                                                        .watches = {{jvm.pid, watch}}},
-                                         options);
-    print_status(fmt::format("{}, {}, with names from {}", opening,
-                             snapshots ? "full stacks" : "frame pointers", sources_of_names(*watch)));
+    auto [sampler, source] =
+        samplers->start({.pid = jvm.pid, .snapshots = snapshots, .jvm = &watch->jvm()}, options);
+    auto recorder = std::make_unique<SampleRecorder>(
+        std::move(source),
+        RecordedTarget{.is_running = [jvm] { return is_running(jvm); }, .watches = {{jvm.pid, watch}}},
+        options);
+    print_status(fmt::format("{}, {}, with names from {}, sampled by {}", opening,
+                             snapshots ? "full stacks" : "frame pointers", sources_of_names(*watch),
+                             sampler));
     return recorder;
 }
 

@@ -12,6 +12,7 @@
 
 namespace perf_java {
 
+class SamplerChoice;
 struct Jvm;
 
 /// How the warning begins in a profile whose sampler died.
@@ -42,7 +43,9 @@ public:
 };
 
 /// Returns once samples are being taken. Prints notes on what limits them, and throws if there can be none.
-std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options);
+/// Recordings of several JVMs share their `samplers`.
+std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options,
+                                          SamplerChoice* samplers = nullptr);
 
 /// Adds to a profile's info what a recorder does not know: the JVM, its main class and the host.
 void describe_target(ProfileInfo& info, const Jvm& jvm);

@@ -11,12 +11,18 @@ namespace perf_java {
 
 using namespace std::chrono_literals;
 
-SampleRecorder::SampleRecorder(const Sampler& sampler, RecordedTarget target, const RecordOptions& options)
+SampleRecorder::SampleRecorder(std::unique_ptr<SampleSource> source, RecordedTarget target,
+                               const RecordOptions& options)
     : target_{std::move(target)},
-      source_{sampler.start({target_.pid, target_.snapshots, target_.find_jvm != nullptr}, options)},
+      source_{std::move(source)},
       converter_{source_->info(),
-                 {options.detail, {.marks_short_chains = true, .chains = source_->chain_writer()}}} {
-    source_->give_to(std::bind_front(&SampleRecorder::convert, this));
+                 {options.detail, {.marks_short_chains = true, .chains = source_->chain_writer()}}},
+      audit_{options, source_->info(), std::bind_front(&Converter::add_unsampled, &converter_)} {
+    source_->give_to(std::bind_front(&SampleRecorder::convert, this),
+                     std::bind_front(&Converter::preview, &converter_));
+    for (const auto& [pid, watch] : target_.watches) {
+        audit_.add_process(pid);
+    }
     if (!target_.is_hurried) {
         converter_.begin(source_->info().start);
         return;
@@ -31,6 +37,9 @@ SampleRecorder::SampleRecorder(const Sampler& sampler, RecordedTarget target, co
 void SampleRecorder::convert(const RawRecord& record) {
     if (const auto* sample = std::get_if<RawSample>(&record.content)) {
         find_jvm(sample->pid);
+        audit_.count(*sample, record.time);
+    } else if (const auto* look = std::get_if<LookRecord>(&record.content)) {
+        find_jvm(look->pid);
     } else if (const auto* change = std::get_if<SwitchRecord>(&record.content)) {
         find_jvm(change->pid);
     } else if (const auto* name = std::get_if<NameRecord>(&record.content)) {
@@ -60,6 +69,7 @@ void SampleRecorder::find_jvm(pid_t pid) {
     }
     if (watch) {
         target_.watches.emplace(pid, watch);
+        audit_.add_process(pid);
         converter_.use_jvm(pid, {watch, &watch->source()});
     }
 }
@@ -71,12 +81,14 @@ void SampleRecorder::collect_from(JvmWatch& watch) {
 bool SampleRecorder::pump() {
     std::chrono::nanoseconds wait = 100ms;
     if (target_.admit_jvms) {
-        target_.admit_jvms(target_);
+        target_.admit_jvms(target_, *source_);
         wait = 10ms;  // a starting JVM waits for this
     }
     for (const auto& [pid, watch] : target_.watches) {
         watch->step();
+        audit_.add_process(pid);
     }
+    audit_.read_if_due();
     const SampleSource::Progress progress = source_->take_in(wait);
     source_has_ended_ = progress.has_ended;
     auto until = progress.complete_until;
@@ -87,6 +99,7 @@ bool SampleRecorder::pump() {
     asked_pids_.clear();
     source_->give_until(until);
     converter_.advance_to(until);
+    audit_.compare_until(until);
     drop_ended_jvms(until);
     return !progress.has_ended && target_.is_running();
 }
@@ -104,6 +117,7 @@ void SampleRecorder::drop_ended_jvms(std::chrono::nanoseconds converted_until) {
             converted_until > ended_.emplace(pid, now).first->second) {
             collect_from(*watch);
             ended_.erase(pid);
+            audit_.remove_process(pid);
             return true;
         }
         return false;
@@ -127,7 +141,17 @@ Profile SampleRecorder::first_track(Recording recording) {
     return std::move(recording.completed(0));
 }
 
+Profile SampleRecorder::snapshot() {
+    source_->settle_waits(false);
+    return first_track(converter_.so_far());
+}
+
 Profile SampleRecorder::take() {
+    source_->settle_waits(false);
+    return take_converted();
+}
+
+Profile SampleRecorder::take_converted() {
     Profile profile = first_track(converter_.take());
     samples_taken_ = converter_.sample_count();
     pauses_and_warnings_ = {};
@@ -137,6 +161,8 @@ Profile SampleRecorder::take() {
 
 Profile SampleRecorder::finish() {
     const auto end = monotonic_now();
+    audit_.read();
+    source_->settle_waits(true);
     // A service manager ends perf and this program together.
     const bool has_ended_unasked = source_has_ended_ && stop_request() == 0;
     if (const std::optional<Error> failure = source_->stop(); failure && target_.is_running()) {
@@ -148,11 +174,12 @@ Profile SampleRecorder::finish() {
     }
     asked_pids_.clear();
     source_->give_rest();
+    audit_.compare_until(std::chrono::nanoseconds::max());
     converter_.finish(end);
     for (const auto& [pid, watch] : target_.watches) {
         watch->let_go();
     }
-    return take();
+    return take_converted();
 }
 
 std::optional<Error> SampleRecorder::data_failure() const {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <set>
 
+#include "record/audit.h"
 #include "record/recorder.h"
-#include "record/samplers/samplers.h"
 #include "stacks/converter.h"
 #include "stacks/jvm_watch.h"
 
@@ -14,15 +14,12 @@ namespace perf_java {
 
 /// What a sampler records: a process, and the JVMs in and under it.
 struct RecordedTarget {
-    pid_t pid = 0;
     std::function<bool()> is_running;
-    /// Whether the samples carry stack snapshots.
-    bool snapshots = false;
     /// Its JVMs will exit, and nothing holds them, so each sample must be named at once.
     bool is_hurried = false;
     std::map<pid_t, std::shared_ptr<JvmWatch>> watches;
     /// Optional. Adds to the watches the JVMs that have reported by themselves.
-    std::function<void(RecordedTarget&)> admit_jvms;
+    std::function<void(RecordedTarget&, SampleSource&)> admit_jvms;
     /// Optional. A watch for a sampled process that has none, or null if it is no JVM.
     std::function<std::shared_ptr<JvmWatch>(pid_t)> find_jvm;
 };
@@ -30,12 +27,11 @@ struct RecordedTarget {
 /// Feeds a sampler's records to a Converter, each as soon as the code at its time is known.
 class SampleRecorder : public Recorder {
 public:
-    /// Returns once it samples.
-    SampleRecorder(const Sampler& sampler, RecordedTarget target, const RecordOptions& options);
+    SampleRecorder(std::unique_ptr<SampleSource> source, RecordedTarget target, const RecordOptions& options);
 
     bool pump() override;
     const Profile& profile() override { return converter_.so_far().completed(0); }
-    Profile snapshot() override { return first_track(converter_.so_far()); }
+    Profile snapshot() override;
     Profile take() override;
     Profile finish() override;
     std::optional<Error> early_end() const override { return early_end_; }
@@ -46,11 +42,13 @@ private:
     void find_jvm(pid_t pid);
     void collect_from(JvmWatch& watch);
     Profile first_track(Recording recording);
+    Profile take_converted();
     void drop_ended_jvms(std::chrono::nanoseconds converted_until);
 
     RecordedTarget target_;
     std::unique_ptr<SampleSource> source_;
     Converter converter_;
+    Audit audit_;
     /// Finding a JVM is slow, so each process is asked about once in a `pump`.
     std::set<pid_t> asked_pids_;
     bool source_has_ended_ = false;

@@ -7,6 +7,7 @@
 #include "attach/load/other_way.h"
 #include "attach/map/write_map.h"
 #include "os/error.h"
+#include "os/process_status.h"
 #include "os/status.h"
 
 namespace perf_java {
@@ -34,6 +35,7 @@ std::optional<Error> borrow_memory(JvmWatch& watch, Jvm& jvm) {
         return no_agent;
     }
     jvm.agent_is_loaded = true;
+    watch.note_loaded_agent();
     failure_of([&] { watch.read_memory(request_memory(std::move(connection), default_attach_timeout)); });
     return std::nullopt;
 }
@@ -99,8 +101,11 @@ std::shared_ptr<JvmWatch> watch_started_jvm(const Jvm& jvm, const RecordOptions&
     const std::optional<Error> failure = failure_of([&] {
         if (options.use_agent != true) {
             watch = watch_running_jvm(jvm, options);
-        } else if (wants_full_stacks(options)) {
-            watch->read_memory();
+        } else if (wants_full_stacks(options) || event_named(options.event).measures_switches()) {
+            // Where a seccomp filter refuses the usual call, a descendant's memory can still be opened.
+            if (failure_of([&] { watch->read_memory(); })) {
+                watch->read_memory(Fd{open(proc_path(jvm.pid, "mem").c_str(), O_RDONLY | O_CLOEXEC)});
+            }
         } else {
             note_frame_pointers(jvm, "");
         }

@@ -8,6 +8,9 @@
 
 namespace perf_java {
 
+/// perf has the same id for a thread that it cannot tell.
+constexpr pid_t no_thread = -1;
+
 void Converter::begin(std::chrono::nanoseconds time) {
     period_start_ = time.count();
     if (waits_) {
@@ -43,6 +46,11 @@ void Converter::handle(const RawRecord& record) {
 }
 
 void Converter::add(const RawSample& sample, uint64_t time) {
+    if (const NamedStack* looked = sample.wait_length != 0
+                                       ? last_stacks_.looked_at(sample.tid, time - sample.wait_length, time)
+                                       : nullptr) {
+        return add_weighed(sample, *looked, time);
+    }
     RecordedThread& thread = processes_.thread(sample.pid, sample.tid);
     thread.process->code.walk(sample, std::chrono::nanoseconds{time}, walked_);
     // The kernel is slow to list its symbols, so it begins while the first sample's other files are read.
@@ -52,7 +60,8 @@ void Converter::add(const RawSample& sample, uint64_t time) {
     StackNamer& namer = this->namer();
     Profile& track = namer.recording.tracks[sample.track];
     ++sample_count_;
-    if (!source_.tracks[sample.track].measures_switches) {
+    const SourceInfo::Track& kind = source_.tracks[sample.track];
+    if (!kind.measures_switches && !kind.weighs_waits) {
         namer.add_sample(track, thread, time, source_.is_monotonic, sample.period, walked_);
         if (ChainWriter* chains = options_.naming.chains) {
             chains->write_sample(namer.chain());
@@ -60,12 +69,41 @@ void Converter::add(const RawSample& sample, uint64_t time) {
         return;
     }
     namer.name(thread, time, source_.is_monotonic, walked_, track.info);
-    if (const NamedStack stack = namer.keep(); sample.is_switch) {
+    if (const NamedStack stack = namer.keep(); kind.weighs_waits) {
+        add_weighed(sample, stack, time);
+    } else if (sample.is_switch) {
         waits_->note_switch_sample(sample.pid, sample.tid, stack);
     } else {
         waits_->note_running(sample.pid, sample.tid, stack);
         add_wait(sample.pid, sample.tid, &stack, time, sample.period);
     }
+}
+
+void Converter::add_weighed(const RawSample& sample, const NamedStack& stack, uint64_t time) {
+    last_stacks_.note_sample(sample, stack);
+    // Of a long wait, the start may have been credited while it was open.
+    const uint64_t length =
+        sample.wait_length != 0 ? std::min(sample.wait_length, sample.period) : sample.period;
+    add_stretch(sample.pid, sample.tid, stack, {time - std::min(time, length), length, sample.period});
+}
+
+void Converter::add(const LookRecord& look, uint64_t /*time*/) {
+    last_stacks_.note_look(look, look_at(look));
+}
+
+void Converter::add(const LossRecord& loss, uint64_t time) {
+    namer().recording.info.lost_samples += loss.count;
+    if (loss.waiting > 0) {
+        add_unsampled(loss.pid, time, loss.waiting);
+    }
+}
+
+void Converter::add_unsampled(pid_t pid, uint64_t time, uint64_t weight) {
+    // It is not known whose it was, so it has a thread of its own.
+    RecordedThread& thread = processes_.thread(pid, no_thread);
+    thread.full_name = unsampled_frame_name;
+    namer().name_label(unsampled_frame_name);
+    add_stretch(pid, no_thread, namer().keep(), {time, 0, weight});
 }
 
 void Converter::add(const NameRecord& name, uint64_t time) {
@@ -80,6 +118,7 @@ void Converter::add(const ExitRecord& exit, uint64_t time) {
     if (waits_) {
         waits_->note_exit(exit.tid, time);
     }
+    last_stacks_.note_exit(exit.tid);
     processes_.exit(exit, time);
 }
 
@@ -97,19 +136,23 @@ void Converter::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t
         stack = &(unknown = namer().keep());
         time_without_stack_ += length;
     }
-    const ThreadId thread = namer().thread_id(processes_.thread(pid, tid), time);
-    const std::chrono::nanoseconds lasts{std::min(length, INT64_MAX - time)};
-    track_of_waits().add({stack->id, thread, std::chrono::nanoseconds{time}, lasts}, length);
+    add_stretch(pid, tid, *stack, {time, length, length});
+}
+
+void Converter::add_stretch(pid_t pid, pid_t tid, const NamedStack& stack, Stretch stretch) {
+    const ThreadId thread = namer().thread_id(processes_.thread(pid, tid), stretch.start);
+    const std::chrono::nanoseconds lasts{std::min(stretch.length, INT64_MAX - stretch.start)};
+    track_of_waits().add({stack.id, thread, std::chrono::nanoseconds{stretch.start}, lasts}, stretch.weight);
     if (ChainWriter* chains = options_.naming.chains) {
         // Readers expect the order of time, so in the file a wait has the time at which it was credited.
-        chains->write_wait(pid, tid, latest_time_, length, stack->chain);
+        chains->write_made_up(pid, tid, latest_time_, stretch.weight, stack.chain);
     }
 }
 
-std::optional<WaitLedger::Glimpse> Converter::look_at(pid_t pid, pid_t tid) {
-    RecordedThread& thread = processes_.thread(pid, tid);
+std::optional<WaitLedger::Glimpse> Converter::look_at(const LookRecord& look) {
+    RecordedThread& thread = processes_.thread(look.pid, look.tid);
     const uint64_t start = monotonic_now().count();
-    if (!thread.process->code.walk_blocked(tid, walked_)) {
+    if (!thread.process->code.walk_blocked(look, walked_)) {
         return std::nullopt;
     }
     const uint64_t end = monotonic_now().count();
@@ -125,7 +168,8 @@ void Converter::advance_to(std::chrono::nanoseconds time) {
     const uint64_t reached = std::max<int64_t>(time.count(), 0);
     latest_time_ = std::max(latest_time_, reached);
     if (waits_) {
-        waits_->look_at_threads(reached, monotonic_now().count(), std::bind_front(&Converter::look_at, this));
+        waits_->look_at_threads(reached, monotonic_now().count(),
+                                [&](pid_t pid, pid_t tid) { return look_at({pid, tid}); });
     }
     if (reached >= next_file_check_) {
         next_file_check_ = reached + time_between_file_checks;
@@ -142,6 +186,7 @@ void Converter::finish(std::chrono::nanoseconds time) {
     if (waits_) {
         waits_->settle(latest_time_, true);
     }
+    last_stacks_.settle();
     if (ChainWriter* chains = options_.naming.chains) {
         chains->commit();
     }
@@ -202,9 +247,11 @@ Recording Converter::take() {
     }
     period_start_ = period_start_ == 0 ? 0 : std::max(latest_time_, period_start_);
     time_without_stack_ = 0;
+    Copier copier{taken, namer().recording};
+    const auto carry_over = [&](NamedStack& stack) { stack.id = copier.stack(stack.id); };
+    last_stacks_.for_each_stack(carry_over);
     if (waits_) {
-        Copier copier{taken, namer().recording};
-        waits_->for_each_stack([&](NamedStack& stack) { stack.id = copier.stack(stack.id); });
+        waits_->for_each_stack(carry_over);
     }
     return taken;
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "stacks/last_stacks.h"
 #include "stacks/sample_source.h"
 #include "stacks/stack_namer.h"
 #include "stacks/wait_ledger.h"
+#include "stacks/walk_ahead.h"
 
 namespace perf_java {
 
@@ -25,6 +27,10 @@ public:
     /// here.
     void begin(std::chrono::nanoseconds time);
     void handle(const RawRecord& record);
+    /// For `SampleSource::Preview`.
+    void preview(std::span<RawRecord> records) { walk_ahead_.walk(records, processes_); }
+    /// Adds to the first track what the sampler did not see of a process, under the frame `[unsampled]`.
+    void add_unsampled(pid_t pid, uint64_t time, uint64_t weight);
     /// For a recording that is running: says that the records up to `time` have been handled, and uses the
     /// moment to look at blocked threads and for new maps.
     void advance_to(std::chrono::nanoseconds time);
@@ -45,15 +51,25 @@ public:
     uint64_t sample_count() const { return sample_count_; }
 
 private:
+    struct Stretch {
+        uint64_t start;
+        uint64_t length;
+        uint64_t weight;
+    };
+
     void add(const RawSample& sample, uint64_t time);
     void add(const MappingRecord& mapping, uint64_t /*time*/) { processes_.map(mapping); }
     void add(const NameRecord& name, uint64_t time);
     void add(const ForkRecord& fork, uint64_t time) { processes_.fork(fork, time); }
     void add(const ExitRecord& exit, uint64_t time);
     void add(const SwitchRecord& change, uint64_t time);
-    void add(const LossRecord& loss, uint64_t /*time*/) { namer().recording.info.lost_samples += loss.count; }
+    void add(const LookRecord& look, uint64_t time);
+    void add(const WaitRecord& wait, uint64_t time) { last_stacks_.add(wait, time); }
+    void add(const LossRecord& loss, uint64_t time);
+    void add_weighed(const RawSample& sample, const NamedStack& stack, uint64_t time);
     void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);
-    std::optional<WaitLedger::Glimpse> look_at(pid_t pid, pid_t tid);
+    void add_stretch(pid_t pid, pid_t tid, const NamedStack& stack, Stretch stretch);
+    std::optional<WaitLedger::Glimpse> look_at(const LookRecord& look);
     StackNamer& namer();
     Profile& track_of_waits() { return namer().recording.tracks[0]; }
 
@@ -61,12 +77,15 @@ private:
     const ConverterOptions options_;
     Modules modules_{source_.host, source_.name};
     RecordedProcesses processes_{modules_};
+    /// The first for a source that has switch records, and the second for one that weighs waits itself.
     std::optional<WaitLedger> waits_;
+    LastStacks last_stacks_{std::bind_front(&Converter::add_wait, this)};
     /// For the period that is taken next.
     std::optional<StackNamer> namer_;
     uint64_t period_start_ = 0;
     uint64_t time_without_stack_ = 0;
 
+    WalkAhead walk_ahead_;
     WalkedStack walked_;
     bool has_records_ = false;
     uint64_t latest_time_ = 0;

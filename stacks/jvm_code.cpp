@@ -3,14 +3,10 @@
 namespace perf_java {
 namespace {
 
-/// A frame pointer points at the caller's, and the return address lies above that.
 void follow_frame_pointers(const Registers& registers, const unwind::StackMemory& memory,
                            WalkedStack& stack) {
-    stack.user.push_back({{registers.pc}});
-    for (uint64_t frame = registers.fp, floor = registers.sp;
-         frame >= floor && frame < frame + 16 && memory.word(frame + 8) != 0; frame = memory.word(frame)) {
-        stack.user.push_back({{memory.word(frame + 8), CodeAddress::return_address}});
-        floor = frame + 16;
+    for (const uint64_t value : chain_of_frame_pointers(registers, memory)) {
+        stack.user.push_back({{value, stack.user.empty() ? CodeAddress::pc : CodeAddress::return_address}});
     }
     stack.end = StackEnd::cut;
     stack.follows_frame_pointers = true;
@@ -24,10 +20,24 @@ void take_unwound(const UnwoundStack& unwound, WalkedStack& stack) {
 
 }  // namespace
 
+/// A frame pointer points at the caller's, and the return address lies above that.
+std::vector<uint64_t> chain_of_frame_pointers(const Registers& registers, const unwind::StackMemory& memory) {
+    std::vector<uint64_t> chain{registers.pc};
+    for (uint64_t frame = registers.fp, floor = registers.sp;
+         frame >= floor && frame < frame + 16 && memory.word(frame + 8) != 0; frame = memory.word(frame)) {
+        chain.push_back(memory.word(frame + 8));
+        floor = frame + 16;
+    }
+    return chain;
+}
+
 void JvmCode::walk(const RawSample& sample, std::chrono::nanoseconds time, WalkedStack& stack) const {
     JvmUnwinder* const memory = unwinder();
     stack.kernel = sample.kernel_chain;
     stack.user.clear();
+    if (sample.unwound != nullptr && memory != nullptr) {
+        return take_unwound(*sample.unwound, stack);
+    }
     if (sample.registers != nullptr) {
         memory != nullptr ? take_unwound(memory->unwind(time, *sample.registers, sample.stack), stack)
                           : follow_frame_pointers(*sample.registers, sample.stack, stack);
@@ -43,8 +53,9 @@ void JvmCode::walk(const RawSample& sample, std::chrono::nanoseconds time, Walke
     stack.follows_frame_pointers = sample.has_chain && !stack.user.empty();
 }
 
-bool JvmCode::walk_blocked(pid_t tid, WalkedStack& stack) const {
-    const UnwoundStack* unwound = unwinder() != nullptr ? unwinder()->unwind_blocked(tid) : nullptr;
+bool JvmCode::walk_blocked(const LookRecord& look, WalkedStack& stack) const {
+    const UnwoundStack* unwound =
+        unwinder() != nullptr ? unwinder()->unwind_blocked(look.tid, look.syscall, look.schedstat) : nullptr;
     if (unwound != nullptr) {
         stack.kernel = {};
         take_unwound(*unwound, stack);

@@ -32,6 +32,9 @@ struct WalkedStack {
     bool follows_frame_pointers = false;
 };
 
+/// The pc, and then the return addresses that the frame pointers lead to.
+std::vector<uint64_t> chain_of_frame_pointers(const Registers& registers, const unwind::StackMemory& memory);
+
 /// What lay at an address of one process's generated code at a time.
 ///
 /// It alone chooses where that is learnt, in this order: the JVM's memory, the agent's announcements, a
@@ -55,7 +58,7 @@ public:
     /// JVM's memory, a snapshot is walked by its frame pointers.
     void walk(const RawSample& sample, std::chrono::nanoseconds time, WalkedStack& stack) const;
     /// False if the thread is running or has ended, or the JVM's memory cannot be read.
-    bool walk_blocked(pid_t tid, WalkedStack& stack) const;
+    bool walk_blocked(const LookRecord& look, WalkedStack& stack) const;
 
     /// Sets the time for the calls below. True if earlier answers no longer hold.
     bool set_time(std::chrono::nanoseconds time, bool is_monotonic_clock);

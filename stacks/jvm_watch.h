@@ -10,7 +10,7 @@
 
 namespace perf_java {
 
-/// Keeps up with one JVM's code while perf samples it: from its memory, from the agent, or from both.
+/// Keeps up with one JVM's code while it is sampled: from its memory, from the agent, or from both.
 class JvmWatch {
 public:
     explicit JvmWatch(Jvm jvm);
@@ -24,6 +24,7 @@ public:
     void follow_starting(Fd agent);
 
     const Jvm& jvm() const { return jvm_; }
+    void note_loaded_agent() { jvm_.agent_is_loaded = true; }
     bool reads_memory() const { return memory_.has_value(); }
     bool has_agent() const { return agent_.has_value(); }
     bool sees_gc_pauses() const;

@@ -9,6 +9,7 @@
 
 #include "stacks/unwind/arch.h"
 #include "stacks/unwind/stack_memory.h"
+#include "stacks/unwind/unwound_stack.h"
 
 /// What a sampler says, whichever it is. Views last as long as the call that hands the record over.
 namespace perf_java {
@@ -30,6 +31,9 @@ struct RawSample {
     uint64_t period = 1;
     /// The stack with which the thread leaves its processor, in a track that measures switches.
     bool is_switch = false;
+    /// From a sampler that weighs waits itself: the thread has waited this long, up to the record's time. If
+    /// short waits are thinned, `period` is more.
+    uint64_t wait_length = 0;
     /// Each begins with a pc.
     std::span<const uint64_t> kernel_chain;
     std::span<const uint64_t> user_chain;
@@ -39,6 +43,8 @@ struct RawSample {
     /// Set if there is a snapshot, which then takes the place of `user_chain`.
     const Registers* registers = nullptr;
     unwind::StackMemory stack;
+    /// Set if the snapshot has been walked already, on another thread.
+    const UnwoundStack* unwound = nullptr;
 };
 
 struct MappingRecord {
@@ -82,14 +88,38 @@ struct SwitchRecord {
     bool is_preempted = false;
 };
 
+/// From a sampler that weighs waits itself: the thread is blocked, so its stack can be read at this moment.
+struct LookRecord {
+    pid_t pid = -1;
+    pid_t tid = -1;
+    /// When the wait began, if that is known.
+    uint64_t since = 0;
+    /// The thread's files of these names under /proc, if the sampler has just read them.
+    std::string_view syscall;
+    std::string_view schedstat;
+};
+
+/// From such a sampler: time off the processor, from the record's time on, that comes with no stack.
+struct WaitRecord {
+    pid_t pid = -1;
+    pid_t tid = -1;
+    uint64_t length = 0;
+    /// It belongs to the stack with which the thread last ran, and not to that of the last look.
+    bool is_preempted = false;
+};
+
 struct LossRecord {
     uint64_t count = 0;
+    /// The waiting that the lost samples stood for, if that is known.
+    uint64_t waiting = 0;
+    pid_t pid = -1;
 };
 
 struct RawRecord {
     /// In nanoseconds. 0 describes what was there before the recording.
     uint64_t time = 0;
-    std::variant<RawSample, MappingRecord, NameRecord, ForkRecord, ExitRecord, SwitchRecord, LossRecord>
+    std::variant<RawSample, MappingRecord, NameRecord, ForkRecord, ExitRecord, SwitchRecord, LookRecord,
+                 WaitRecord, LossRecord>
         content;
 };
 

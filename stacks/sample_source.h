@@ -10,6 +10,8 @@
 namespace perf_java {
 
 class ChainWriter;
+class Fd;
+struct Jvm;
 
 /// What a source knows of its samples. It is whole by the first record.
 struct SourceInfo {
@@ -18,6 +20,8 @@ struct SourceInfo {
         double frequency_hz = 0;
         /// Its weights are the times between switch records, and not the samples' periods.
         bool measures_switches = false;
+        /// Its waits come with their weights, as samples and WaitRecords.
+        bool weighs_waits = false;
     };
 
     /// For messages. If it is a path, a file of saved names is looked for beside it.
@@ -28,6 +32,9 @@ struct SourceInfo {
     /// The main class, the jar or the program that was run.
     std::string command;
     bool samples_kernel = false;
+    /// Whether a sample is a matter of chance, so that their sum may miss the true count by some times its
+    /// square root. Otherwise each thread has a counter that fires when it is full.
+    bool samples_by_chance = false;
     /// Whether times are on CLOCK_MONOTONIC, as a journal's are.
     bool is_monotonic = false;
     /// When a live source began to sample.
@@ -43,6 +50,8 @@ struct SourceInfo {
 class SampleSource {
 public:
     using Sink = std::function<void(const RawRecord&)>;
+    /// Sees the samples that are about to be given, and may set their `unwound`.
+    using Preview = std::function<void(std::span<RawRecord>)>;
     struct Progress {
         /// Every record up to this time has been taken in.
         std::chrono::nanoseconds complete_until{};
@@ -52,13 +61,23 @@ public:
     virtual ~SampleSource() = default;
 
     const SourceInfo& info() const { return info_; }
-    void give_to(Sink sink) { sink_ = std::move(sink); }
+    void give_to(Sink sink, Preview preview = {}) {
+        sink_ = std::move(sink);
+        preview_ = std::move(preview);
+    }
 
     /// Waits up to `timeout` for more.
     virtual Progress take_in(std::chrono::nanoseconds timeout) = 0;
     /// Gives the records up to `time`. One that arrives later still counts.
     virtual void give_until(std::chrono::nanoseconds time) = 0;
     virtual void give_rest() = 0;
+
+    /// Gives the waits that are still open, up to now. Unless `is_final`, a short one is left to its end.
+    virtual void settle_waits(bool /*is_final*/) {}
+
+    /// For a source that samples from inside: a JVM of the recorded command, which waits on this connection
+    /// for its first request.
+    virtual void add_starting_jvm(const Jvm& /*jvm*/, const Fd& /*connection*/) {}
 
     /// Asks a live source for its samples within milliseconds, at some cost.
     virtual void hurry() {}
@@ -79,6 +98,7 @@ public:
 protected:
     SourceInfo info_;
     Sink sink_;
+    Preview preview_;
 };
 
 }  // namespace perf_java

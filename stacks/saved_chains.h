@@ -22,8 +22,9 @@ public:
 
     /// For the sample that the source is handing over.
     virtual void write_sample(const SavedChain& chain) = 0;
-    virtual void write_wait(pid_t pid, pid_t tid, uint64_t time, uint64_t length,
-                            const SavedChain& chain) = 0;
+    /// For a weight that came with no sample of its own, such as a wait's.
+    virtual void write_made_up(pid_t pid, pid_t tid, uint64_t time, uint64_t weight,
+                               const SavedChain& chain) = 0;
     /// Makes the file appear, if there are samples.
     virtual void commit() = 0;
 

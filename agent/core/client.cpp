@@ -25,7 +25,18 @@ bool is_essential(RecordType type) {
 
 std::optional<AgentRequest> Client::next_request() {
     char buffer[4096];
-    const ssize_t size = TEMP_FAILURE_RETRY(recv(fd(), buffer, sizeof buffer, MSG_DONTWAIT));
+    iovec bytes{buffer, sizeof buffer};
+    // With room for one descriptor only, the kernel closes any others.
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))]{};
+    msghdr message{
+        .msg_iov = &bytes, .msg_iovlen = 1, .msg_control = control, .msg_controllen = CMSG_LEN(sizeof(int))};
+    const ssize_t size = TEMP_FAILURE_RETRY(recvmsg(fd(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC));
+    if (const cmsghdr* rights = size > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+        rights != nullptr && rights->cmsg_type == SCM_RIGHTS) {
+        int number = -1;
+        std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+        passed_ = Descriptor{number};
+    }
     if (size == 0 || (size < 0 && errno != EAGAIN) || input_.size() > largest_request) {
         socket_ = {};
         return std::nullopt;

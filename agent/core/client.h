@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
 #include "agent/core/mailbox.h"
+#include "agent/events/thread_timers.h"
 
 namespace perf_java::agent {
 
@@ -20,6 +22,8 @@ public:
 
     /// Notices that the connection has been closed. A request that makes no sense gets its error here.
     std::optional<AgentRequest> next_request();
+    /// The descriptor that came last, if any did.
+    Descriptor take_descriptor() { return std::move(passed_); }
     void answer(std::span<const std::string> texts = {});
     /// Passes a copy of the descriptor along. False, with errno set, if the answer cannot be sent at once.
     bool answer_with(const Descriptor& descriptor);
@@ -34,6 +38,8 @@ public:
 
     /// No topics until it has subscribed.
     AgentRequest subscription;
+    /// Null unless it samples.
+    std::unique_ptr<ThreadTimers> timers;
 
 private:
     size_t backlog() const { return output_.size() - sent_; }
@@ -42,6 +48,7 @@ private:
 
     Descriptor socket_;
     std::string input_;
+    Descriptor passed_;
     std::string output_;
     size_t sent_ = 0;
     /// With small tables, since they take the JVM's memory.

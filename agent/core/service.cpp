@@ -30,6 +30,28 @@ void lend_memory(Client& client) {
     }
 }
 
+Outcome start_timers(Client& client, const AgentRequest& request) {
+    Outcome failure = source_of(Topic::threads).turn_on();
+    client.timers = std::make_unique<ThreadTimers>();
+    if (failure || (failure = client.timers->start(client.take_descriptor(), request.interval))) {
+        client.timers.reset();
+    }
+    return failure;
+}
+
+void keep_timers_up(Client& client) {
+    if (const Outcome failure = client.timers ? client.timers->keep_up() : Outcome{}) {
+        client.timers.reset();
+        client.send(*failure);
+    }
+}
+
+/// Under Yama, only the process itself may read this file.
+std::string locate_thread(const std::string& tid) {
+    const bool is_number = tid.find_first_not_of("0123456789") == std::string::npos;
+    return is_number ? read_small_file(("/proc/self/task/" + tid + "/syscall").c_str()) : "";
+}
+
 Outcome send_all_code(Client& client, const CodeDetail& detail = {}) {
     return replay_code(detail, [&](const CodeEvent& event) { client.send_listed_code(event); });
 }
@@ -52,7 +74,8 @@ void Service::step(int wake_fd) {
     for (Client& client : clients_) {
         while (const std::optional<AgentRequest> request = client.next_request()) {
             serve(client, *request);
-            has_begun_job |= request->verb != Verb::sync && request->verb != Verb::collect;
+            has_begun_job |= request->verb != Verb::sync && request->verb != Verb::collect &&
+                             request->verb != Verb::locate_thread;
             client.flush();
             has_changed = true;
         }
@@ -62,6 +85,7 @@ void Service::step(int wake_fd) {
     }
     if (now() >= next_tick_) {
         look_for_new_stubs_if_due();
+        std::ranges::for_each(clients_, keep_timers_up);
         distribute();
     }
     continue_exit();
@@ -154,6 +178,14 @@ void Service::serve(Client& client, const AgentRequest& request) {
             refresh_sources();
             catch_up();
             break;
+        case Verb::sample:
+            failure = start_timers(client, request);
+            break;
+        case Verb::locate_thread:
+            answer.texts.push_back(locate_thread(request.options));
+            break;
+        case Verb::branch:
+            return add_client(client.take_descriptor());
         // These two answer by themselves.
         case Verb::jvm_exit:
             return begin_exit(client);
@@ -279,7 +311,10 @@ std::optional<Demand> Service::demand_for(const EventSource& source) const {
     const bool is_prerequisite = std::ranges::any_of(event_sources(), [&](const EventSource* other) {
         return other->is_on() && other->prerequisite() == &source;
     });
-    if (is_prerequisite || (&source == &source_of(Topic::code) && follower_)) {
+    const bool has_timers =
+        std::ranges::any_of(clients_, [](const Client& client) { return client.timers != nullptr; });
+    if (is_prerequisite || (&source == &source_of(Topic::code) && follower_) ||
+        (&source == &source_of(Topic::threads) && has_timers)) {
         demand.emplace();
     }
     for (const Client& client : clients_) {

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "agent/core/event_source.h"
+#include "agent/events/thread_timers.h"
 
 namespace perf_java::agent {
 namespace {
@@ -100,6 +101,11 @@ void JNICALL on_thread_event(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread) {
     source_of(Topic::threads).mailbox.post(Message{{now(), current_tid(), name_of_thread(jni, thread)}});
 }
 
+void JNICALL on_thread_start(jvmtiEnv* env, JNIEnv* jni, jthread thread) {
+    ThreadTimers::add_current_thread();
+    on_thread_event<ThreadStart>(env, jni, thread);
+}
+
 void post_all_thread_names(JNIEnv* jni) {
     const ThreadIds ids{jni};
     jint count = 0;
@@ -128,7 +134,7 @@ public:
                       {JVMTI_EVENT_THREAD_END, JVMTI_EVENT_THREAD_START}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.ThreadStart = guarded<Topic::threads, on_thread_event<ThreadStart>>;
+        callbacks.ThreadStart = guarded<Topic::threads, on_thread_start>;
         callbacks.ThreadEnd = guarded<Topic::threads, on_thread_event<ThreadEnd>>;
     }
 

@@ -111,12 +111,13 @@ std::optional<Jvm> describe_jvm(pid_t pid) {
             .gid = process->gid,
             .start_ticks = process->start_ticks};
     bool libjvm_is_current = false;
-    if (const std::optional<std::string> maps = try_read_file(proc_path(pid, "maps"))) {
-        if (!contains(*maps, "/libjvm.so")) {
+    if (const std::optional<std::vector<Mapping>> mappings = read_mappings(pid)) {
+        if (std::ranges::none_of(*mappings,
+                                 [](const Mapping& one) { return one.path.ends_with("/libjvm.so"); })) {
             return std::nullopt;
         }
         jvm.root = link_target(proc_path(pid, "root")).empty() ? "" : proc_path(pid, "root");
-        libjvm_is_current = take_mappings(parse_mappings(*maps), jvm);
+        libjvm_is_current = take_mappings(*mappings, jvm);
         if (jvm.libjvm.empty()) {
             return std::nullopt;
         }

@@ -23,19 +23,43 @@ constexpr uint64_t largest_reservation = uint64_t{64} << 20;
 /// A busy agent must not keep its client from other work.
 constexpr int most_reads_at_once = 256;
 
+/// If the agent has hung up, reading finds that out, and its reason too.
+void send_request(const Fd& socket, const AgentRequest& request, const Fd& descriptor) {
+    std::string record = encode_request(request);
+    iovec bytes{record.data(), record.size()};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr message{.msg_iov = &bytes, .msg_iovlen = 1};
+    if (const int number = descriptor.get(); descriptor) {
+        message.msg_control = control.data();
+        message.msg_controllen = control.size();
+        *CMSG_FIRSTHDR(&message) = {
+            .cmsg_len = CMSG_LEN(sizeof number), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        std::memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &number, sizeof number);
+    }
+    if (TEMP_FAILURE_RETRY(sendmsg(socket.get(), &message, MSG_NOSIGNAL)) < 0 && socket && errno != EPIPE &&
+        errno != ECONNRESET) {
+        throw errno_error("Cannot write to the agent");
+    }
+}
+
 }  // namespace
+
+Fd branch_connection(const Fd& connection) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw errno_error("Cannot make a connection to the agent");
+    }
+    Fd ours{ends[0]};
+    send_request(connection, {.verb = Verb::branch}, Fd{ends[1]});
+    return ours;
+}
 
 AgentConnection::AgentConnection(Fd socket, Handler handler)
     : socket_{std::move(socket)}, handler_{std::move(handler)} {}
 
-void AgentConnection::send(const AgentRequest& request) {
-    const std::string bytes = encode_request(request);
+void AgentConnection::send(const AgentRequest& request, const Fd& descriptor) {
     ++unanswered_;
-    // If the agent has hung up, reading finds that out, and its reason too.
-    if (TEMP_FAILURE_RETRY(::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL)) < 0 &&
-        is_open() && errno != EPIPE && errno != ECONNRESET) {
-        throw errno_error("Cannot write to the agent");
-    }
+    send_request(socket_, request, descriptor);
 }
 
 ssize_t AgentConnection::receive_into(std::span<char> buffer) {

@@ -11,6 +11,9 @@
 
 namespace perf_java {
 
+/// A second connection to the agent at the other end of `connection`, without attaching again.
+Fd branch_connection(const Fd& connection);
+
 /// The client's end of a connection to the agent. Sessions, requests and event recordings are built on it.
 class AgentConnection {
 public:
@@ -19,7 +22,8 @@ public:
 
     explicit AgentConnection(Fd socket, Handler handler = {});
 
-    void send(const AgentRequest& request);
+    /// The agent gets a copy of `descriptor`, if there is one.
+    void send(const AgentRequest& request, const Fd& descriptor = {});
     /// Handles what has arrived, after waiting `timeout` at most for the first of it. Throws the agent's
     /// error.
     void receive(std::chrono::nanoseconds timeout = {});
@@ -27,6 +31,7 @@ public:
     /// and throws after `timeout`.
     std::optional<std::vector<std::string>> await_answer(std::chrono::nanoseconds timeout);
 
+    bool is_awaiting() const { return unanswered_ > 0; }
     /// False once the JVM has said that it is exiting, or either end has closed the connection.
     bool is_open() const { return socket_ && !has_exited_ && !has_hung_up_; }
     /// Whether the agent's end was closed with no word of an exit, as when the JVM is killed.

@@ -93,8 +93,7 @@ bool has_agent(const Jvm& jvm, const std::vector<Mapping>& mappings) {
 }
 
 std::optional<std::string> find_loaded_copy(const Jvm& jvm, const AgentLibrary& library) {
-    const std::string maps = try_read_file(proc_path(jvm.pid, "maps")).value_or("");
-    for (const Mapping& mapping : possible_agents(parse_mappings(maps))) {
+    for (const Mapping& mapping : possible_agents(read_mappings(jvm.pid).value_or(std::vector<Mapping>{}))) {
         if (mapping.path.starts_with("/memfd:") && contains(mapping.path, library.name)) {
             return held_library_path(mapping.path);
         }

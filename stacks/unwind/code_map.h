@@ -80,6 +80,7 @@ public:
     /// Equal frames have equal ids, so that a method keeps its id when it is compiled again.
     JvmFrameId intern(JvmFrame frame);
     const JvmFrame& frame(JvmFrameId id) const { return *frames_[id]; }
+    size_t frame_count() const { return frames_.size(); }
     void forget_frames();
 
 private:

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "os/clock.h"
 #include "os/fd.h"
@@ -58,6 +60,50 @@ const UnwoundStack& JvmUnwinder::unwind(std::chrono::nanoseconds time, const Reg
     return result_;
 }
 
+std::span<const UnwoundStack> JvmUnwinder::unwind_all(std::span<const Job> jobs, size_t helpers) {
+    while (helpers_.size() < helpers) {
+        helpers_.push_back({std::make_unique<JvmUnwinder>(jvm_)});
+    }
+    results_.resize(jobs.size());
+    std::atomic<size_t> next = 0;
+    const auto work = [&](JvmUnwinder* unwinder) {
+        std::vector<size_t> done;
+        for (size_t job = next++; job < jobs.size(); job = next++) {
+            results_[job] = unwinder->unwind(jobs[job].time, *jobs[job].registers, *jobs[job].stack);
+            done.push_back(job);
+        }
+        return done;
+    };
+    std::vector<std::future<std::vector<size_t>>> shares;
+    for (const Helper& helper : std::span{helpers_}.first(helpers)) {
+        helper.unwinder->has_agent_ = has_agent_;
+        shares.push_back(std::async(work, helper.unwinder.get()));
+    }
+    work(this);
+    for (size_t index = 0; index < helpers; ++index) {
+        auto& [unwinder, own_ids] = helpers_[index];
+        const std::vector<size_t> done = shares[index].get();
+        while (own_ids.size() < unwinder->code_map_.frame_count()) {
+            own_ids.push_back(code_map_.intern(unwinder->frame(own_ids.size())));
+        }
+        for (const size_t job : done) {
+            for (UnwoundFrame& frame : results_[job].frames) {
+                frame.id = own_ids[frame.id];
+            }
+        }
+        approximate_leaves_ += std::exchange(unwinder->approximate_leaves_, 0);
+    }
+    return results_;
+}
+
+void JvmUnwinder::forget_frames() {
+    code_map_.forget_frames();
+    for (Helper& helper : helpers_) {
+        helper.unwinder->forget_frames();
+        helper.own_ids.clear();
+    }
+}
+
 void JvmUnwinder::walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes) {
     live_stack_.resize(most_bytes);
     const unwind::StackMemory bytes{registers.sp,
@@ -75,14 +121,15 @@ void JvmUnwinder::walk_blocked(pid_t tid, const Registers& registers, size_t mos
     }
 }
 
-const UnwoundStack* JvmUnwinder::unwind_blocked(pid_t tid) {
-    const std::string task = fmt::format("/proc/{}/task/{}/", jvm_.pid(), tid);
-    // schedstat counts the times that the thread has run, which shows a wait that ended and began again.
-    const auto state = [&] {
-        return std::pair{try_read_file(task + "syscall"), try_read_file(task + "schedstat")};
+const UnwoundStack* JvmUnwinder::unwind_blocked(pid_t tid, std::string_view syscall,
+                                                std::string_view schedstat) {
+    const auto read = [&](const char* name) {
+        return try_read_file(fmt::format("/proc/{}/task/{}/{}", jvm_.pid(), tid, name)).value_or("");
     };
-    const auto before = state();
-    const std::optional<Registers> registers = registers_of_blocked(before.first.value_or(""));
+    // schedstat counts the times that the thread has run, which shows a wait that ended and began again.
+    const std::string runs_before = syscall.empty() ? read("schedstat") : std::string{schedstat};
+    const std::string call = syscall.empty() ? read("syscall") : std::string{syscall};
+    const std::optional<Registers> registers = registers_of_blocked(call);
     if (!registers || !walker_) {
         return nullptr;
     }
@@ -92,7 +139,9 @@ const UnwoundStack* JvmUnwinder::unwind_blocked(pid_t tid) {
             break;
         }
     }
-    return state() == before ? &result_ : nullptr;
+    // A kernel may lack schedstat, or keep only zeros there.
+    const bool is_same = read("schedstat") == runs_before && (!syscall.empty() || read("syscall") == call);
+    return is_same ? &result_ : nullptr;
 }
 
 bool JvmUnwinder::append_frames_at(std::chrono::nanoseconds time, CodeAddress address,

@@ -30,8 +30,18 @@ public:
     const UnwoundStack& unwind(std::chrono::nanoseconds time, const Registers& registers,
                                const unwind::StackMemory& stack);
 
+    struct Job {
+        std::chrono::nanoseconds time{};
+        const Registers* registers = nullptr;
+        const unwind::StackMemory* stack = nullptr;
+    };
+    /// The same for many samples, on this thread and `helpers` more. The results are in the jobs' order.
+    std::span<const UnwoundStack> unwind_all(std::span<const Job> jobs, size_t helpers);
+
     /// The stack of a thread that is blocked at this moment. Null if it runs or has ended.
-    const UnwoundStack* unwind_blocked(pid_t tid);
+    /// The texts are those of the thread's files under /proc, if the caller has just read them.
+    const UnwoundStack* unwind_blocked(pid_t tid, std::string_view syscall = {},
+                                       std::string_view schedstat = {});
 
     /// For frame-pointer chains: appends the frames at `address`, innermost first.
     /// False, with nothing appended, if no code of the JVM's lay there at `time`.
@@ -40,7 +50,7 @@ public:
 
     /// Ids and references last until `forget_frames`, which keeps an endless recording's memory bounded.
     const JvmFrame& frame(JvmFrameId id) const { return code_map_.frame(id); }
-    void forget_frames() { code_map_.forget_frames(); }
+    void forget_frames();
 
     /// How many samples so far had their newest Java frame at a pc without a debug record, in a method with
     /// inlined ones. Without -XX:+DebugNonSafepoints its inlined frames are those of the next call or
@@ -48,6 +58,13 @@ public:
     uint64_t approximate_leaf_count() const { return approximate_leaves_; }
 
 private:
+    /// Walks beside this unwinder, with caches and frame ids of its own.
+    struct Helper {
+        std::unique_ptr<JvmUnwinder> unwinder;
+        /// Ours for each of its ids, as far as they are known.
+        std::vector<JvmFrameId> own_ids;
+    };
+
     void walk(std::chrono::nanoseconds time, const Registers& registers, const unwind::StackMemory& stack);
     void walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes);
     void count_if_approximate(CodeAddress newest_java_address);
@@ -59,6 +76,8 @@ private:
         native_arch() != nullptr ? native_arch()->make_walker(code_map_) : nullptr;
     UnwoundStack result_;
     std::string live_stack_;
+    std::vector<Helper> helpers_;
+    std::vector<UnwoundStack> results_;
     /// Read at the first sample in compiled code, by when the JVM has taken in its arguments.
     std::optional<bool> has_debug_flag_;
     bool has_agent_ = false;

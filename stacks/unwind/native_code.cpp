@@ -199,7 +199,7 @@ ProcessLibraries::~ProcessLibraries() = default;
 
 void ProcessLibraries::read_mappings_again() {
     const std::chrono::nanoseconds start = monotonic_now();
-    const std::vector<Mapping> mappings = parse_mappings(try_read_file(proc_path(pid_, "maps")).value_or(""));
+    const std::vector<Mapping> mappings = read_mappings(pid_).value_or(std::vector<Mapping>{});
     std::map<uint64_t, std::unique_ptr<Library>> libraries;
     const Mapping* first_part = nullptr;
     for (const Mapping& mapping : mappings) {

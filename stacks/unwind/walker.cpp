@@ -7,8 +7,8 @@ namespace {
 
 using hotspot::BlobKind;
 
-/// Twice what 64 KB of the smallest frames make.
-constexpr size_t most_frames = 8192;
+/// Twice what the longest snapshot of the smallest frames makes.
+constexpr size_t most_frames = 131'072;
 /// In guesses, each of which also stands for a hundred instructions run ahead.
 constexpr int effort_per_walk = 4000;
 constexpr int frames_to_confirm = 3;

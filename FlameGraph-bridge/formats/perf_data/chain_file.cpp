@@ -112,6 +112,14 @@ void ChainFile::write_events(const std::deque<PerfEvent>& events) {
 }
 
 void ChainFile::write_features() {
+    // perf tells them last in the file layout.
+    for (const auto& [id, bytes] : header_ != nullptr ? header_->features : decltype(features_){}) {
+        // The others describe the events as they were, or a compression that is gone.
+        if ((id >= feature::tracing_data && id <= feature::command) || id == feature::clock_data) {
+            features_[id] = bytes;
+        }
+    }
+
     uint64_t offset = head_.data.offset + head_.data.size + features_.size() * sizeof(FileSection);
     body_.clear();
     for (const auto& [id, bytes] : features_) {
@@ -130,12 +138,7 @@ void ChainFile::start(const RecordingHeader& header, const std::string& merged_e
         merged_event.empty() ? header.events() : std::deque{as_one_event(header, merged_event)};
     first_event_ = events.front();
     write_events(events);
-    for (const auto& [id, bytes] : header.features) {
-        // The others describe the events as they were, or a compression that is gone.
-        if ((id >= feature::tracing_data && id <= feature::command) || id == feature::clock_data) {
-            features_[id] = bytes;
-        }
-    }
+    header_ = &header;
 }
 
 void ChainFile::copy(const PerfRecord& record) {
@@ -153,9 +156,9 @@ void ChainFile::write_sample(const SavedChain& chain) {
     }
 }
 
-void ChainFile::write_wait(pid_t pid, pid_t tid, uint64_t time, uint64_t length, const SavedChain& chain) {
+void ChainFile::write_made_up(pid_t pid, pid_t tid, uint64_t time, uint64_t weight, const SavedChain& chain) {
     const uint64_t id = first_event_.ids.empty() ? 0 : first_event_.ids.front();
-    write({.event = &first_event_, .id = id, .pid = pid, .tid = tid, .time = time, .period = length}, chain);
+    write({.event = &first_event_, .id = id, .pid = pid, .tid = tid, .time = time, .period = weight}, chain);
 }
 
 void ChainFile::write(SampleRecord sample, const SavedChain& chain) {

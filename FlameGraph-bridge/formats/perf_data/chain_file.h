@@ -24,8 +24,9 @@ public:
     /// Throws at once if a file cannot be written.
     ChainFile(const std::string& path, const std::optional<MapOptions>& map);
 
-    /// Writes what the recording says of itself. With `merged_event`, the recording's events become one of
-    /// that name, whose samples have a period and no counters, raw data or branches.
+    /// Writes what the recording says of itself. `header` must last until `commit`. With `merged_event`, the
+    /// recording's events become one of that name, whose samples have a period and no counters, raw data or
+    /// branches.
     void start(const RecordingHeader& header, const std::string& merged_event);
     /// For a record of the kernel's that is no sample.
     void copy(const PerfRecord& record);
@@ -35,7 +36,8 @@ public:
     void end_round();
 
     void write_sample(const SavedChain& chain) override;
-    void write_wait(pid_t pid, pid_t tid, uint64_t time, uint64_t length, const SavedChain& chain) override;
+    void write_made_up(pid_t pid, pid_t tid, uint64_t time, uint64_t weight,
+                       const SavedChain& chain) override;
     void commit() override;
 
 private:
@@ -55,6 +57,7 @@ private:
     std::set<pid_t> mapped_;
     const SampleRecord* expected_ = nullptr;
     bool has_samples_ = false;
+    const RecordingHeader* header_ = nullptr;
     PerfEvent first_event_;
     FileHeader head_{};
     std::map<uint64_t, std::string> features_;

@@ -39,6 +39,8 @@ public:
     void add_event(std::string_view attr, std::string_view ids);
     void add_feature(uint64_t id, std::string_view bytes);
 
+    void rename_event(size_t index, const std::string& name) { events_.at(index).name = name; }
+
     /// References stay valid.
     const std::deque<PerfEvent>& events() const { return events_; }
     const PerfEvent* event_with_id(uint64_t id) const;

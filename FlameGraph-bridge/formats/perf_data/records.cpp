@@ -183,7 +183,7 @@ PerfRecord make_mapping(std::string& body, const MappingRecord& mapping, const P
     append_field(body, std::array{mapping.pid, mapping.pid});
     append_field(body, std::array{mapping.start, mapping.size, mapping.file_offset});
     const size_t identity_end = body.size() + 24;
-    uint16_t misc = PERF_RECORD_MISC_USER;
+    uint16_t misc = mapping.is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
     if (mapping.build_id.empty()) {
         append_field(body, std::array{uint64_t{0}, mapping.inode});
     } else {
@@ -232,6 +232,21 @@ uint64_t parse_lost(const PerfRecord& record) {
     ByteReader reader{record.body};
     reader.bytes(record.type == PERF_RECORD_LOST ? 8 : 0);
     return (record.misc & lost_to_a_filter) != 0 ? 0 : reader.u64();
+}
+
+PerfRecord make_fork(std::string& body, const ForkRecord& task, const PerfEvent& event, uint64_t time) {
+    body.clear();
+    append_field(body, std::array{task.pid, task.parent_pid, task.tid, task.parent_tid});
+    append_field(body, time);
+    append_record_end(body, event, task.pid, task.tid, time);
+    return {PERF_RECORD_FORK, 0, body};
+}
+
+PerfRecord make_loss(std::string& body, const LossRecord& loss, const PerfEvent& event, uint64_t time) {
+    body.clear();
+    append_field(body, std::array{event.ids.front(), loss.count});
+    append_record_end(body, event, loss.pid, loss.pid, time);
+    return {PERF_RECORD_LOST, 0, body};
 }
 
 }  // namespace perf_java

@@ -55,7 +55,7 @@ std::vector<CounterValue> counter_values(const SampleRecord& sample);
 
 /// MMAP and MMAP2.
 std::optional<MappingRecord> parse_mapping(const PerfRecord& record);
-/// An MMAP2 of user code, as `event` would have it. The record points into `body`, which is overwritten.
+/// An MMAP2 of code, as `event` would have it. The record points into `body`, which is overwritten.
 PerfRecord make_mapping(std::string& body, const MappingRecord& mapping, const PerfEvent& event,
                         uint64_t time);
 
@@ -65,11 +65,13 @@ PerfRecord make_name(std::string& body, const NameRecord& name, const PerfEvent&
 
 /// FORK, and EXIT, which has the same fields.
 std::optional<ForkRecord> parse_task(const PerfRecord& record);
+PerfRecord make_fork(std::string& body, const ForkRecord& task, const PerfEvent& event, uint64_t time);
 
 /// SWITCH and SWITCH_CPU_WIDE.
 std::optional<SwitchRecord> parse_switch(const PerfRecord& record, const PerfEvent& event);
 
 /// The count of LOST or LOST_SAMPLES.
 uint64_t parse_lost(const PerfRecord& record);
+PerfRecord make_loss(std::string& body, const LossRecord& loss, const PerfEvent& event, uint64_t time);
 
 }  // namespace perf_java

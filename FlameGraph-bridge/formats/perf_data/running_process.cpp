@@ -7,6 +7,20 @@
 
 namespace perf_java {
 
+std::string path_as_perf_has_it(const Mapping& mapping) {
+    return mapping.path.empty() ? "//anon" : mapping.path + (mapping.deleted ? " (deleted)" : "");
+}
+
+MappingRecord code_record(pid_t pid, const Mapping& mapping, std::string_view path) {
+    return {.pid = pid,
+            .start = mapping.start,
+            .size = mapping.end - mapping.start,
+            .file_offset = mapping.file_offset,
+            .inode = mapping.inode,
+            .is_executable = true,
+            .path = path};
+}
+
 RunningProcess::RunningProcess(pid_t pid) : pid_{pid} {
     for (const std::string& entry : folder_entries(proc_path(pid, "task"))) {
         const std::optional<pid_t> tid = parse_integer<pid_t>(entry);
@@ -30,15 +44,7 @@ void RunningProcess::make_records(const PerfEvent& event,
     }
     for (const Mapping& mapping : mappings_) {
         if (mapping.executable) {
-            const std::string path =
-                mapping.path.empty() ? "//anon" : mapping.path + (mapping.deleted ? " (deleted)" : "");
-            const MappingRecord code{.pid = pid_,
-                                     .start = mapping.start,
-                                     .size = mapping.end - mapping.start,
-                                     .file_offset = mapping.file_offset,
-                                     .inode = mapping.inode,
-                                     .path = path};
-            handle(make_mapping(body, code, event, 0));
+            handle(make_mapping(body, code_record(pid_, mapping, path_as_perf_has_it(mapping)), event, 0));
         }
     }
 }

@@ -7,6 +7,10 @@
 
 namespace perf_java {
 
+std::string path_as_perf_has_it(const Mapping& mapping);
+/// `path` must outlive the result.
+MappingRecord code_record(pid_t pid, const Mapping& mapping, std::string_view path);
+
 /// A process's threads and code as /proc shows them now, which the kernel's records tell only as they change.
 ///
 /// perf reads the same when it starts, but gives up if a thread ends meanwhile. Here that thread is left out.

@@ -8,7 +8,7 @@
 
 #include "os/process_rights.h"
 #include "os/text.h"
-#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/kernel_rights.h"
 #include "record/samplers/perf/perf_program.h"
 
 namespace perf_java {
@@ -68,7 +68,8 @@ Error explain_perf_failure(std::string_view messages, int status, const std::str
     }
     if (contains(messages, "Too many events are opened")) {
         return Error{"perf ran out of file descriptors",
-                     "It takes one for each thread on each processor. Raise the hard limit, `ulimit -Hn`."};
+                     "It takes one for each thread on each processor. Raise the hard limit, `ulimit -Hn`, or "
+                     "use another sampler."};
     }
     if (contains(messages, "unknown option `control")) {
         return Error{fmt::format("{} is too old", perf_program()),

@@ -69,6 +69,10 @@ UserPerfFlags parse_perf_flags(const std::vector<std::string>& words) {
         const PerfFlag flag = split_perf_flag(words[i]);
         const std::string& name = flag.name;
         const std::string value = flag.value.value_or(i + 1 < words.size() ? words[i + 1] : "");
+        constexpr std::string_view neutral[] = {"",        "-F",        "--freq",       "-c",
+                                                "--count", "-m",        "--mmap-pages", "--call-graph",
+                                                "-k",      "--clockid", "--quiet"};
+        flags.chooses_what |= std::ranges::count(neutral, name) == 0;
         if (name == "-F" || name == "--freq") {
             flags.sets_rate = true;
             flags.frequency_hz = parse_integer<int>(value);
@@ -97,11 +101,6 @@ UserPerfFlags parse_perf_flags(const std::vector<std::string>& words) {
     return flags;
 }
 
-std::string perf_event_name(const std::string& event) {
-    const Event& row = event_named(event);
-    return row.name == event && !row.perf_names.empty() ? std::string{row.perf_names.front()} : event;
-}
-
 std::vector<std::string> perf_flags_for(pid_t pid, const RecordOptions& options, const PerfAttempt& attempt) {
     const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
     // Watching for BPF programs takes a second at each end, and we keep no build-id cache.
@@ -116,7 +115,9 @@ std::vector<std::string> perf_flags_for(pid_t pid, const RecordOptions& options,
     } else if (!user.event) {
         add({"-e", perf_event_name(options.event)});
     }
-    if (!user.sets_rate) {
+    if (attempt.period) {
+        add({"-c", std::to_string(*attempt.period)});
+    } else if (!user.sets_rate) {
         add({"-F", std::to_string(options.frequency_hz)});
     }
     const auto& sizes = attempt.sizes;

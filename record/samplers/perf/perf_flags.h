@@ -18,6 +18,8 @@ struct UserPerfFlags {
     bool sets_rate = false;
     /// The last -e.
     std::optional<std::string> event;
+    /// Any flag is there that may change what is counted.
+    bool chooses_what = false;
     bool sets_buffer = false;
     /// The value of --call-graph, such as "dwarf,16384". A bare -g decides nothing.
     std::optional<std::string> call_graph;
@@ -32,13 +34,12 @@ UserPerfFlags parse_perf_flags(const std::vector<std::string>& words);
 struct PerfAttempt {
     /// Unset for frame-pointer chains.
     std::optional<SnapshotSizes> sizes;
+    /// Set if every so many events are sampled, and not so many a second.
+    std::optional<uint64_t> period;
     bool sees_kernel = true;
     /// Whether perf's output has the threads and mappings that were there before it.
     bool describes_process = true;
 };
-
-/// What perf calls one of our events. Any other name stays.
-std::string perf_event_name(const std::string& event);
 
 /// All the flags for recording a process and its children to come. Throws, naming the right that is missing,
 /// if the event measures switches and this user may not sample them.

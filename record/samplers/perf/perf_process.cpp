@@ -19,8 +19,13 @@ constexpr size_t most_spare_chunks = 8;
 
 }  // namespace
 
-PerfProcess::PerfProcess(const std::vector<std::string>& arguments) {
+PerfProcess::PerfProcess(const std::vector<std::string>& arguments, bool uses_file) {
     std::vector<std::string> command{perf_program(), "record", "--control", "fd:3,4", "-o", "-"};
+    if (uses_file) {
+        file_.emplace();
+        command.back() = "/proc/self/fd/5";
+        command.emplace_back("--no-buildid");
+    }
     command.insert(command.end(), arguments.begin(), arguments.end());
     fcntl(output_.read_end.get(), F_SETPIPE_SZ, perf_chunk_bytes);
     fcntl(output_.read_end.get(), F_SETFL, O_NONBLOCK);
@@ -29,7 +34,8 @@ PerfProcess::PerfProcess(const std::vector<std::string>& arguments) {
                                                  {1, output_.write_end.get()},
                                                  {2, messages_.get()},
                                                  {3, commands_.read_end.get()},
-                                                 {4, answers_.write_end.get()}},
+                                                 {4, answers_.write_end.get()},
+                                                 {5, (file_ ? file_->file() : nothing).get()}},
                                          .environment = {"LC_ALL=C"},
                                          .own_process_group = true});
     // The ends of the control pipes stay open here, so that a ping to a dead perf raises no SIGPIPE.
@@ -47,14 +53,24 @@ PerfProcess::~PerfProcess() {
     reader_.join();
 }
 
-bool PerfProcess::take_from_pipe() {
+bool PerfProcess::take_output() {
+    // With a file, the pipe only tells of perf's end.
+    char byte = 0;
+    const bool has_ended = file_ && ::read(output_.read_end.get(), &byte, 1) == 0;
+    if (has_ended) {
+        file_->note_end();
+    }
     std::unique_lock lock{mutex_};
     while (!is_abandoned_) {
         if (filling_.size == perf_chunk_bytes) {
             full_.push_back(std::exchange(filling_, {}));
             has_news_ = true;
             changed_.notify_all();
+            // A file does not hold its writer up, as a pipe does.
+            const bool stops_perf = file_ && full_.size() >= most_waiting_chunks;
+            child_->signal(stops_perf ? SIGSTOP : 0);
             changed_.wait(lock, [&] { return full_.size() < most_waiting_chunks || is_abandoned_; });
+            child_->signal(stops_perf ? SIGCONT : 0);
         }
         if (!filling_.bytes && spare_.empty()) {
             filling_.bytes = std::make_unique_for_overwrite<char[]>(perf_chunk_bytes);
@@ -62,10 +78,11 @@ bool PerfProcess::take_from_pipe() {
             filling_.bytes = std::move(spare_.back().bytes);
             spare_.pop_back();
         }
-        const ssize_t size =
-            ::read(output_.read_end.get(), &filling_.bytes[filling_.size], perf_chunk_bytes - filling_.size);
+        const std::span room{&filling_.bytes[filling_.size], perf_chunk_bytes - filling_.size};
+        const ssize_t size = file_ ? static_cast<ssize_t>(file_->read(room))
+                                   : ::read(output_.read_end.get(), room.data(), room.size());
         if (size <= 0) {
-            return size < 0 && (errno == EAGAIN || errno == EINTR);
+            return file_ ? !has_ended : size < 0 && (errno == EAGAIN || errno == EINTR);
         }
         filling_.size += size;
         last_output_ = monotonic_now();
@@ -77,13 +94,19 @@ void PerfProcess::keep_drained() {
     std::chrono::nanoseconds last_answer{};
     std::chrono::nanoseconds last_ping{};
     std::chrono::nanoseconds ping_before{};
+    std::chrono::nanoseconds flushed_ping{};
     bool awaits_answer = false;
     for (bool is_open = true; is_open;) {
         using namespace std::chrono_literals;
         const std::chrono::milliseconds ping_interval =
             is_hurried_ && monotonic_now() < last_output_.load() + 200ms ? 3ms : 50ms;
         if (!awaits_answer && monotonic_now() >= last_answer + ping_interval) {
+            // A file is read one ping later.
+            flushed_ping = file_ ? ping_before : last_ping;
             ping_before = std::exchange(last_ping, monotonic_now());
+            if (file_) {
+                file_->note_ping();
+            }
             awaits_answer = write(commands_.write_end.get(), "ping\n", 5) > 0;
         }
         const auto until_ping =
@@ -95,12 +118,15 @@ void PerfProcess::keep_drained() {
         std::array<char, 64> answer{};
         const bool is_answered =
             waits[1].revents != 0 && ::read(answers_.read_end.get(), answer.data(), answer.size()) > 0;
-        is_open = take_from_pipe();
+        if (file_ && is_answered) {
+            file_->note_answer(child_->pid());
+        }
+        is_open = take_output();
         if (is_answered || !is_open) {
             const std::lock_guard lock{mutex_};
             // perf read its buffers after it answered the ping before, and wrote that out before it gave this
             // answer. A record reaches its buffer a moment after its time.
-            progress_ = {ping_before - ping_interval / 2, !is_open};
+            progress_ = {flushed_ping - ping_interval / 2, !is_open};
             last_answer = monotonic_now();
             if (is_answered && !start_) {
                 start_ = last_answer;

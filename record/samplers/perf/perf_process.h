@@ -13,6 +13,7 @@
 
 #include "os/child.h"
 #include "os/clock.h"
+#include "record/samplers/perf/perf_output_file.h"
 #include "stacks/sample_source.h"
 
 namespace perf_java {
@@ -24,8 +25,9 @@ namespace perf_java {
 /// keeps the pipe drained while the owner is busy.
 class PerfProcess {
 public:
-    /// `arguments` follow `perf record`.
-    explicit PerfProcess(const std::vector<std::string>& arguments);
+    /// `arguments` follow `perf record`. With `uses_file`, `read` gives records alone, and the rest of perf's
+    /// file layout is in `file`.
+    PerfProcess(const std::vector<std::string>& arguments, bool uses_file);
     ~PerfProcess();
 
     /// Waits until perf samples, and gives that time. Nothing if perf ended first.
@@ -46,6 +48,7 @@ public:
 
     /// Waits for perf's end. Its exit status, which is 0 after `stop`.
     int status();
+    const Fd* file() const { return file_ ? &file_->file() : nullptr; }
     /// What perf printed.
     std::string messages() const { return memory_file_content(messages_); }
 
@@ -57,12 +60,13 @@ private:
 
     void keep_drained();
     /// False at the end of perf's output.
-    bool take_from_pipe();
+    bool take_output();
 
     Pipe output_ = make_pipe();
     Pipe commands_ = make_pipe();
     Pipe answers_ = make_pipe();
     Fd messages_ = memory_file();
+    std::optional<PerfOutputFile> file_;
     std::optional<Child> child_;
 
     std::atomic<bool> is_hurried_ = false;

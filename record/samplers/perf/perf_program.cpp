@@ -7,7 +7,7 @@
 #include "os/child.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/kernel_rights.h"
 
 namespace perf_java {
 namespace {
@@ -65,9 +65,15 @@ std::string checked_perf_version() {
 
 void need_perf() {
     checked_perf_version();
-    // Any other obstacle may not hold for perf, which can have capabilities of its own.
     if (const std::optional<Error> filter = sampling_filter()) {
         throw Error{*filter};
+    }
+    // Any other obstacle may not hold for perf, which can have capabilities of its own.
+    if (const std::optional<Error> obstacle = sampling_obstacle(0);
+        obstacle &&
+        run_program({perf_program(), "stat", "-e", "task-clock:u", "--", "true"}, {}, {}, longest_perf_trial)
+                .status != 0) {
+        throw Error{*obstacle};
     }
 }
 

@@ -5,14 +5,18 @@
 
 #include <set>
 
+#include "formats/perf_data/file_sections.h"
 #include "formats/perf_data/perf_source.h"
-#include "os/folder_entries.h"
+#include "os/descriptor_limit.h"
+#include "os/process_status.h"
 #include "os/status.h"
 #include "os/text.h"
-#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/kernel_rights.h"
+#include "record/samplers/perf/event_period.h"
 #include "record/samplers/perf/perf_failure.h"
 #include "record/samplers/perf/perf_flags.h"
 #include "record/samplers/perf/perf_process.h"
+#include "record/samplers/perf/perf_program.h"
 
 namespace perf_java {
 namespace {
@@ -32,14 +36,9 @@ void note_limits(const PerfAttempt& attempt, const UserPerfFlags& user, int freq
     }
 }
 
-std::set<std::string> thread_ids_of(pid_t pid) {
-    const std::vector<std::string> ids = folder_entries(fmt::format("/proc/{}/task", pid));
-    return {ids.begin(), ids.end()};
-}
-
-class PerfSampler final : public PerfSource {
+class LivePerfSource final : public PerfSource {
 public:
-    PerfSampler(const SampledProcess& process, const RecordOptions& options)
+    LivePerfSource(const SampledProcess& process, const RecordOptions& options)
         : PerfSource{{.event = event_named(options.event).measures_switches() ? options.event : "",
                       .only_pid = process.with_children ? std::nullopt : std::optional{process.pid},
                       .data_path = options.data_path,
@@ -68,6 +67,12 @@ public:
             }
         }
         const int status = perf_->status();
+        if (const Fd* file = perf_->file(); file != nullptr && status == 0) {
+            SampledHost host;
+            RecordingHeader whole{host};
+            read_file_sections(file->get(), info_.name, whole);
+            header_.features = whole.features;
+        }
         return status != 0 ? std::optional{explain_perf_failure(perf_->messages(), status, event_, pid_)}
                            : std::nullopt;
     }
@@ -83,11 +88,14 @@ private:
 
 /// Returns once perf samples. It tries again with smaller buffers if the kernel refuses them, and after a
 /// race with threads that start or end.
-void PerfSampler::start_perf(const RecordOptions& options, bool snapshots) {
+void LivePerfSource::start_perf(const RecordOptions& options, bool snapshots) {
     const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
     const int frequency_hz = user.frequency_hz.value_or(options.frequency_hz);
     const int cpus = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-    PerfAttempt attempt{.sees_kernel = may_sample_kernel()};
+    PerfAttempt attempt{.period = user.sets_rate
+                                      ? std::nullopt
+                                      : fixed_period(pid_, user.event.value_or(event_), frequency_hz),
+                        .sees_kernel = may_sample_kernel()};
     // Root in a container may lack the right to lock memory, and other recordings use up a user's share.
     uint64_t lockable = geteuid() == 0 ? UINT64_MAX : unprivileged_lockable_bytes(cpus);
     int tries_for_new_threads = 2;
@@ -97,8 +105,11 @@ void PerfSampler::start_perf(const RecordOptions& options, bool snapshots) {
             attempt.sizes = choose_snapshot_sizes(frequency_hz, cpus, lockable);
         }
         perf_.reset();
-        const std::set<std::string> threads = thread_ids_of(pid_);
-        perf_.emplace(perf_flags_for(pid_, options, attempt));
+        const std::set<pid_t> threads = thread_ids_of(pid_);
+        const uint64_t counters = threads.size() * cpus;
+        // `wall` has two events, and perf adds one of its own.
+        ask_for_descriptors(3 * counters + 1024);
+        perf_.emplace(perf_flags_for(pid_, options, attempt), PerfOutputFile::is_needed_for(counters));
         if (const auto start = perf_->wait_for_start()) {
             // perf lists the threads and then attaches to each. One born in between is never sampled.
             if (!std::ranges::includes(threads, thread_ids_of(pid_))) {
@@ -112,6 +123,14 @@ void PerfSampler::start_perf(const RecordOptions& options, bool snapshots) {
             note_limits(attempt, user, frequency_hz);
             if (!attempt.describes_process) {
                 add_running_process(pid_);
+            }
+            if (const Fd* file = perf_->file()) {
+                header_bytes_left_ = 0;
+                read_file_sections(file->get(), info_.name, header_);
+                // perf writes the names last.
+                if (!user.event && !event_named(event_).measures_switches() && !contains(event_, ",")) {
+                    header_.rename_event(0, perf_event_name(event_));
+                }
             }
             info_.start = *start;
             return;
@@ -136,11 +155,19 @@ void PerfSampler::start_perf(const RecordOptions& options, bool snapshots) {
     }
 }
 
+class PerfSampler final : public Sampler {
+public:
+    std::unique_ptr<SampleSource> start(const SampledProcess& process,
+                                        const RecordOptions& options) override {
+        return std::make_unique<LivePerfSource>(process, options);
+    }
+};
+
 }  // namespace
 
-std::unique_ptr<SampleSource> start_perf_sampler(const SampledProcess& process,
-                                                 const RecordOptions& options) {
-    return std::make_unique<PerfSampler>(process, options);
+std::unique_ptr<Sampler> open_perf_sampler(const RecordOptions& /*options*/, bool /*follows_children*/) {
+    need_perf();
+    return std::make_unique<PerfSampler>();
 }
 
 }  // namespace perf_java

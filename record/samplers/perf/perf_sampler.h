@@ -4,7 +4,7 @@
 
 namespace perf_java {
 
-/// Samples with `perf record`, which dies with the calling thread.
-std::unique_ptr<SampleSource> start_perf_sampler(const SampledProcess& process, const RecordOptions& options);
+/// Samples with `perf record`, which dies with the thread that starts it.
+std::unique_ptr<Sampler> open_perf_sampler(const RecordOptions& options, bool follows_children);
 
 }  // namespace perf_java

@@ -1,4 +1,4 @@
-#include "record/samplers/perf/kernel_rights.h"
+#include "record/samplers/kernel_rights.h"
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "protocol/snapshot.h"
+
+namespace perf_java {
+
+/// Shared memory in which the signal handlers of a JVM's threads leave snapshots for one client.
+///
+/// The client makes and fills it, so that its pages count against the client's memory limit. A writer takes
+/// room by moving `reserved` on, fills its entry, and then marks it. No writer ever waits. An entry that
+/// begins near the end runs on into spare bytes, so that it is in one piece.
+struct SnapshotRing {
+    struct Entry {
+        /// `mark_of` its position, once it is whole.
+        std::atomic<uint64_t> mark;
+        /// From its position to the next entry's.
+        uint32_t size;
+        /// How many bytes of the stack follow.
+        uint32_t stack_bytes;
+        SnapshotHead head;
+    };
+
+    /// Positions count bytes from the first entry ever.
+    alignas(64) std::atomic<uint64_t> reserved;
+    /// The snapshots that found no room.
+    std::atomic<uint64_t> lost;
+    alignas(64) std::atomic<uint64_t> consumed;
+
+    static constexpr size_t largest_entry = sizeof(Entry) + most_stack_bytes;
+    /// The bytes of a mapping that do not count towards its capacity.
+    static constexpr size_t overhead = 4096 + largest_entry;
+
+    /// No earlier entry has left this value anywhere, so used room need not be cleared.
+    static constexpr uint64_t mark_of(uint64_t position) { return ~position * 0x9e3779b97f4a7c15; }
+
+    Entry& at(uint64_t position, size_t capacity) {
+        return *reinterpret_cast<Entry*>(reinterpret_cast<char*>(this) + 4096 + position % capacity / 8 * 8);
+    }
+};
+
+}  // namespace perf_java

@@ -1,0 +1,44 @@
+#include "record/samplers/snapshot_inbox.h"
+
+#include <utility>
+
+#include "os/clock.h"
+
+namespace perf_java {
+
+void Snapshot::append(uint64_t address, std::string_view bytes) {
+    if (runs.empty() || runs.back().address + runs.back().size != address) {
+        runs.push_back({address});
+    }
+    runs.back().size += bytes.size();
+    stack += bytes;
+}
+
+void SnapshotInbox::post(Snapshot snapshot) {
+    constexpr size_t most_waiting_bytes = 256 << 20;
+    const std::scoped_lock lock{mutex_};
+    if (waiting_bytes_ > most_waiting_bytes) {
+        ++waiting_.dropped.count;
+        waiting_.dropped.waiting += snapshot.head.wait_length != 0 ? snapshot.head.weight : 0;
+    } else {
+        waiting_bytes_ += sizeof snapshot + snapshot.stack.capacity();
+        waiting_.snapshots.push_back(std::move(snapshot));
+    }
+}
+
+void SnapshotInbox::end_round() {
+    const std::scoped_lock lock{mutex_};
+    waiting_.complete_until = monotonic_now();
+    has_news_ = true;
+    round_ended_.notify_one();
+}
+
+SnapshotInbox::Delivery SnapshotInbox::take(std::chrono::nanoseconds timeout) {
+    std::unique_lock lock{mutex_};
+    round_ended_.wait_for(lock, timeout, [&] { return has_news_; });
+    has_news_ = false;
+    waiting_bytes_ = 0;
+    return std::exchange(waiting_, {.complete_until = waiting_.complete_until});
+}
+
+}  // namespace perf_java

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "protocol/snapshot.h"
+#include "stacks/sample_source.h"
+
+namespace perf_java {
+
+/// A sample of the BPF program's or of a timer's, out of their ring.
+struct Snapshot {
+    /// A run of bytes that were copied. There are several if pages between them were not in memory.
+    struct Run {
+        uint64_t address = 0;
+        size_t size = 0;
+    };
+
+    SnapshotHead head{};
+    std::vector<uint64_t> kernel_chain;
+    /// Only if the stack was not copied.
+    std::vector<uint64_t> user_chain;
+    /// The bytes of the runs, one after the other.
+    std::string stack;
+    std::vector<Run> runs;
+
+    void append(uint64_t address, std::string_view bytes);
+};
+
+/// Carries snapshots from the thread that empties a ring to the one that records, which may be busy for
+/// seconds. Past 256 MB it drops and counts.
+class SnapshotInbox {
+public:
+    struct Delivery {
+        std::vector<Snapshot> snapshots;
+        LossRecord dropped;
+        /// The ring was empty at this time.
+        std::chrono::nanoseconds complete_until{};
+    };
+
+    /// How often a ring is emptied, unless it fills sooner. Code may be freed while its samples wait.
+    static constexpr std::chrono::milliseconds round_time{50};
+
+    void post(Snapshot snapshot);
+    /// Wakes the taker.
+    void end_round();
+    /// Waits up to `timeout` for the end of a round.
+    Delivery take(std::chrono::nanoseconds timeout);
+
+private:
+    std::mutex mutex_;
+    std::condition_variable round_ended_;
+    Delivery waiting_;
+    size_t waiting_bytes_ = 0;
+    bool has_news_ = false;
+};
+
+}  // namespace perf_java

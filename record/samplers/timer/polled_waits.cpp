@@ -1,0 +1,90 @@
+#include "record/samplers/timer/polled_waits.h"
+
+#include <fmt/core.h>
+
+#include "os/clock.h"
+#include "os/error.h"
+#include "os/fd.h"
+#include "os/process_status.h"
+#include "os/text.h"
+
+namespace perf_java {
+
+PolledWaits::PolledWaits(pid_t pid, Sinks sinks)
+    : pid_{pid}, sinks_{std::move(sinks)}, last_round_(monotonic_now().count()) {
+    if (!try_read_file("/proc/self/schedstat")) {
+        throw Error{"This kernel does not say how long a thread has waited, since it lacks CONFIG_SCHED_INFO",
+                    "Use -e cpu."};
+    }
+    for (const pid_t tid : thread_ids_of(pid)) {
+        threads_[tid].credited = times_in(read_schedstat(tid), last_round_);
+    }
+}
+
+std::string PolledWaits::read_schedstat(pid_t tid) const {
+    return try_read_file(fmt::format("/proc/{}/task/{}/schedstat", pid_, tid)).value_or("");
+}
+
+PolledWaits::Times PolledWaits::times_in(const std::string& schedstat, uint64_t now) {
+    std::vector<std::string_view> words = split(schedstat, " ");
+    words.resize(2);
+    const int64_t preempted = parse_integer<int64_t>(words[1]).value_or(0);
+    return {static_cast<int64_t>(now) - parse_integer<int64_t>(words[0]).value_or(0) - preempted, preempted};
+}
+
+void PolledWaits::credit_open_wait(pid_t tid, Polled& thread) {
+    if (const int64_t owed = thread.blocked - thread.credited.blocked;
+        owed > 0 && !thread.schedstat_at_look.empty()) {
+        thread.credited.blocked += owed;
+        sinks_.give({thread.seen - owed, WaitRecord{pid_, tid, uint64_t(owed)}});
+    }
+}
+
+void PolledWaits::look_at(pid_t tid) {
+    const std::string schedstat = read_schedstat(tid);
+    if (schedstat.empty()) {
+        return;
+    }
+    const uint64_t now = monotonic_now().count();
+    const Times times = times_in(schedstat, now);
+    // A new thread counts from the round before. That makes up for the end of a thread, which no round sees.
+    Polled& thread = threads_.try_emplace(tid, Polled{.credited = times_in("", last_round_)}).first->second;
+    if (schedstat != thread.schedstat_at_look) {
+        credit_open_wait(tid, thread);
+        if (const int64_t owed = times.preempted - std::exchange(thread.credited.preempted, times.preempted);
+            owed > 0) {
+            sinks_.give({now - owed, WaitRecord{pid_, tid, uint64_t(owed), true}});
+        }
+        const std::string syscall = sinks_.locate(tid);
+        const bool is_blocked = !syscall.empty() && !syscall.starts_with("running");
+        thread.schedstat_at_look = is_blocked ? schedstat : "";
+        if (is_blocked) {
+            sinks_.look({.pid = pid_, .tid = tid, .syscall = syscall, .schedstat = schedstat});
+        }
+    }
+    thread.blocked = times.blocked;
+    thread.seen = now;
+}
+
+void PolledWaits::look_at_all() {
+    const uint64_t start = monotonic_now().count();
+    for (const pid_t tid : thread_ids_of(pid_)) {
+        look_at(tid);
+    }
+    for (auto thread = threads_.begin(); thread != threads_.end();) {
+        const bool has_ended = thread->second.seen < start;
+        if (has_ended) {
+            credit_open_wait(thread->first, thread->second);
+        }
+        thread = has_ended ? threads_.erase(thread) : std::next(thread);
+    }
+    last_round_ = start;
+}
+
+void PolledWaits::settle() {
+    for (auto& [tid, thread] : threads_) {
+        credit_open_wait(tid, thread);
+    }
+}
+
+}  // namespace perf_java
