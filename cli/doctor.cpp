@@ -201,8 +201,8 @@ void check_jvm(Problems& problems, const Jvm& jvm, bool samples_from_outside) {
             Error{"Its code cannot be named, neither from outside nor by attaching", no_memory->fix()});
     }
     // The agent can lend the memory of a JVM whose mappings are open to the caller.
-    check_jvm_flags(jvm,
-                    native_arch() != nullptr && (!no_memory || (!jvm.root.empty() && !agent_obstacle(jvm))));
+    check_jvm_flags(
+        jvm, native_arch() != nullptr && (!no_memory || (!jvm.libjvm.empty() && !agent_obstacle(jvm))));
 }
 
 int doctor(Arguments arguments) {

@@ -95,7 +95,7 @@ uint64_t BlobReader::method_address(std::string_view bytes) const {
 }
 
 std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& header,
-                                           const MethodFinder& find_method) {
+                                           const MethodFinder& find_method, Inlined inlined) {
     std::string bytes(header_size(), '\0');
     const auto holds_that_code = [&] {
         return memory_.read_some(block, bytes) != 0 && parse(block, bytes) == header;
@@ -125,7 +125,7 @@ std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& he
         blob->deopt_handler = fields.deopt_handler.from(object, start);
         blob->method_handle_deopt_handler = fields.method_handle_deopt_handler.from(object, start);
         blob->original_pc_offset = fields.original_pc_offset.from(object);
-        read_scopes(block, bytes, find_method, *blob);
+        read_scopes(block, bytes, inlined == Inlined::methods ? find_method : MethodFinder{}, *blob);
     }
     return !blob->code.empty() && holds_that_code() ? blob : nullptr;
 }
@@ -164,10 +164,11 @@ void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const Metho
     }
     const std::string metadata =
         memory_.bytes(fields.metadata.from(object, start), 8 * is_method.size()).value_or("");
-    blob.scope_methods.assign(is_method.size(), nullptr);
+    blob.scope_methods.assign(is_method.size(), {});
     for (size_t index = 0; index < is_method.size(); index++) {
         if (is_method[index]) {
-            blob.scope_methods[index] = find_method(load<uint64_t>(metadata, 8 * index));
+            const auto address = load<uint64_t>(metadata, 8 * index);
+            blob.scope_methods[index] = {address, find_method ? find_method(address) : nullptr};
         }
     }
 }

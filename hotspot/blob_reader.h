@@ -36,6 +36,9 @@ class BlobReader {
 public:
     using MethodFinder = std::function<JavaMethodRef(uint64_t address)>;
 
+    /// What a copy has of the methods in its scopes.
+    enum class Inlined : uint8_t { addresses, methods };
+
     BlobReader(const Memory& memory, const Vm& vm) : memory_{memory}, vm_{vm} {}
 
     /// The functions below take this many `bytes` from the start of a block.
@@ -49,9 +52,9 @@ public:
     const std::string& name_of(const BlockHeader& header) { return name_at(header.name).name; }
 
     /// Null unless the block held the code of `header` both before and after it was read.
-    std::shared_ptr<CodeBlob> copy(uint64_t block, const BlockHeader& header,
-                                   const MethodFinder& find_method);
-    /// Fills in `scopes` and `scope_methods`.
+    std::shared_ptr<CodeBlob> copy(uint64_t block, const BlockHeader& header, const MethodFinder& find_method,
+                                   Inlined inlined = Inlined::methods);
+    /// Fills in `scopes` and `scope_methods`. `find_method` may be empty.
     void read_scopes(uint64_t block, std::string_view bytes, const MethodFinder& find_method,
                      CodeBlob& blob) const;
     /// The named stubs within a group of them, by address.

@@ -41,6 +41,13 @@ struct BlobPart {
     std::string name;
 };
 
+struct ScopeMethod {
+    /// Its Method*.
+    uint64_t address = 0;
+    /// Null if it was not read with the blob.
+    JavaMethodRef method;
+};
+
 /// A copy of one entry of the code cache.
 struct CodeBlob {
     BlobKind kind = BlobKind::stub;
@@ -55,11 +62,11 @@ struct CodeBlob {
     /// Sorted by address.
     std::vector<BlobPart> parts;
 
-    /// Null if it could not be read, as may be any of `scope_methods`.
+    /// Null if it could not be read.
     JavaMethodRef method;
     Scopes scopes;
     /// Indexed by `Scope::method`.
-    std::vector<JavaMethodRef> scope_methods;
+    std::vector<ScopeMethod> scope_methods;
     /// A deoptimised frame returns to one of these, and has its real pc at `original_pc_offset` from its sp.
     uint64_t deopt_handler = 0;
     uint64_t method_handle_deopt_handler = 0;

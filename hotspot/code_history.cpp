@@ -12,6 +12,8 @@ constexpr auto calm_interval = 100ms;
 constexpr auto hurried_interval = 5ms;
 /// How long polls stay frequent after classes were unloaded.
 constexpr auto hurry_time = 1s;
+/// How long new code is copied at once after that, or after code was freed soon after its birth or a sample.
+constexpr auto wary_time = 30s;
 /// After a pause this long, any code that is found freed may have had a successor that is gone too.
 constexpr auto longest_safe_pause = 500ms;
 /// How late a sample may come.
@@ -19,7 +21,8 @@ constexpr auto kept_history = 10s;
 /// Code that has had no sample for this long before it was freed was not running at the end.
 constexpr auto idle_time = 2s;
 constexpr size_t most_recently_changed = 48;
-/// Scans read the other headers in turn, one for each 200 us that have passed. One takes half a microsecond.
+/// Scans read the other headers in turn, one for each 200 us that have passed, or an eighth as many while all
+/// is calm. One takes half a microsecond.
 constexpr auto time_per_block_in_turn = 200us;
 /// More than the largest code cache holds. A segment map of garbage could name thirty times as many.
 constexpr size_t most_blocks = 2 << 20;
@@ -53,6 +56,11 @@ FrameFacts CodeHistory::facts() const {
     return facts_;
 }
 
+bool CodeHistory::is_wary() const {
+    return !unloadings_.has_counts() ||
+           last_scan_ < std::max(unloadings_.last_unloading(), last_early_death_) + wary_time;
+}
+
 void CodeHistory::scan() {
     const Time now = clock_();
     const bool is_first = last_scan_ == Time::min();
@@ -73,8 +81,10 @@ void CodeHistory::scan() {
             compare_segment_map(heap, blocks);
             segments += (heap.end - heap.begin) >> heap.log2_segment_size;
         }
-        add_next_in_turn(is_first ? 0 : std::min<Time>(now - last_scan_, 1s) / time_per_block_in_turn,
-                         blocks);
+        add_next_in_turn(
+            is_first ? 0
+                     : std::min<Time>(now - last_scan_, 1s) / (is_wary() ? 1 : 8) / time_per_block_in_turn,
+            blocks);
         std::ranges::sort(blocks);
         blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
         read_headers(blocks);
@@ -165,7 +175,7 @@ void CodeHistory::read_headers(std::span<const uint64_t> blocks) {
                     occupant.last_used = after;
                     recently_changed_.push_back(part[i]);
                 }
-                if (header.has_code() && (!is_first || header.compile_id == 0)) {
+                if (header.has_code() && (header.compile_id == 0 || (!is_first && is_wary()))) {
                     copy(part[i], occupant);
                 }
             }
@@ -184,6 +194,9 @@ void CodeHistory::retire(Occupant& occupant, Time time) {
         (time - longest_safe_pause > last_scan_ || (occupant.is_entrant && !unloadings_.has_counts()))) {
         unloadings_.suspect_since(last_scan_);
     }
+    if (occupant.header.compile_id != 0 && occupant.last_used > time - longest_safe_pause) {
+        last_early_death_ = time;
+    }
     if (occupant.header.has_code() && occupant.copy) {
         occupant.latest_end = time;
         longest_freed_ = std::max<uint64_t>(longest_freed_, occupant.header.code_size);
@@ -198,8 +211,9 @@ void CodeHistory::copy(uint64_t block, Occupant& occupant) {
         return;
     }
     unloadings_.check();
-    auto blob =
-        reader_.copy(block, occupant.header, [this](uint64_t method) { return methods_.current(method); });
+    auto blob = reader_.copy(
+        block, occupant.header, [this](uint64_t method) { return methods_.current(method); },
+        is_wary() ? BlobReader::Inlined::methods : BlobReader::Inlined::addresses);
     // The JVM clears the method of code that it is about to free, and an earlier copy is then the better one.
     if (blob && (!occupant.copy || !blob->is_java() || (blob->method && occupant.is_entrant) ||
                  blob->scopes.records.size() > occupant.copy->scopes.records.size())) {

@@ -64,7 +64,7 @@ private:
         CodeBlob blob;
         blobs_.read_scopes(block, bytes, [this](uint64_t address) { return inlined_method(address); }, blob);
         // Index 0 is the compiled method, so a scope's method is at its own index plus 1.
-        for (const JavaMethodRef& method : blob.scope_methods) {
+        for (const auto& [address, method] : blob.scope_methods) {
             code_.methods.push_back(method ? MethodRef{method, &method->names} : nullptr);
         }
         InlineRangeBuilder builder{code_};
@@ -76,7 +76,7 @@ private:
                 const Scope& scope = blob.scopes.scopes[index];
                 if (scope.caller == Scope::none) {
                     chain.push_back({0});
-                } else if (blob.scope_methods[scope.method]) {
+                } else if (blob.scope_methods[scope.method].method) {
                     chain.push_back({scope.method + 1});
                 } else {
                     chain.clear();  // Only the callers of an unreadable method are certain.

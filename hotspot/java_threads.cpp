@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "os/process_status.h"
 
@@ -22,11 +23,14 @@ void JavaThreads::visit_newest_first(const std::function<bool(uint64_t id, uint6
     if (fields.list) {
         const uint64_t list = fields.list.read(memory_);
         const uint64_t count = std::min(fields.list_length.read(memory_, list), most_threads);
-        const std::string array =
-            memory_.bytes(fields.list_threads.read(memory_, list), 8 * count).value_or("");
-        for (size_t end = array.size(); end > 0; end -= 8) {
-            if (const auto thread = load<uint64_t>(array, end - 8); !visit(id_of(thread), thread)) {
-                break;
+        const uint64_t array = fields.list_threads.read(memory_, list);
+        // Most visits stop at once, so only the end is read at first.
+        for (uint64_t end = count, part = std::min<uint64_t>(end, 32); end > 0; end -= part, part = end) {
+            const std::string threads = memory_.bytes(array + 8 * (end - part), 8 * part).value_or("");
+            for (size_t at = threads.size(); at > 0; at -= 8) {
+                if (const auto thread = load<uint64_t>(threads, at - 8); !visit(id_of(thread), thread)) {
+                    return;
+                }
             }
         }
         return;
@@ -54,11 +58,12 @@ uint64_t JavaThreads::find(pid_t tid) {
     if (!std::has_single_bit(++misses_[*id])) {
         return 0;
     }
-    threads_.clear();
-    visit_newest_first([&](uint64_t its_id, uint64_t thread) {
-        threads_.emplace(its_id, thread);
-        return true;
-    });
+    // A new thread is at the list's end. But a list that changed under an earlier visit may have hidden one.
+    if (misses_[*id] > 2 || threads_.size() > most_threads) {
+        threads_.clear();
+    }
+    visit_newest_first(
+        [&](uint64_t its_id, uint64_t thread) { return std::exchange(threads_[its_id], thread) != thread; });
     const auto found = threads_.find(*id);
     if (found == threads_.end()) {
         return 0;

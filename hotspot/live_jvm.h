@@ -41,7 +41,8 @@ public:
     const Memory& memory() const { return memory_; }
 
 private:
-    void collect_gc_pauses();
+    /// Gives how many were new.
+    size_t collect_gc_pauses();
 
     ProcessMemory memory_;
     Vm vm_;

@@ -23,7 +23,7 @@ void ThreadNameLog::note_inner_ids() {
     }
 }
 
-void ThreadNameLog::look(std::chrono::nanoseconds now) {
+bool ThreadNameLog::look(std::chrono::nanoseconds now) {
     if (now >= next_generation_) {
         next_generation_ = now + std::chrono::seconds{30};
         const std::scoped_lock lock{mutex_};
@@ -45,6 +45,7 @@ void ThreadNameLog::look(std::chrono::nanoseconds now) {
     if (has_own_pids_ && newer_.names.size() != known) {
         note_inner_ids();
     }
+    return newer_.names.size() != known;
 }
 
 std::string ThreadNameLog::name(pid_t tid) const {

@@ -14,8 +14,9 @@ class ThreadNameLog {
 public:
     ThreadNameLog(pid_t pid, const Memory& memory, const Vm& vm);
 
-    /// Reads the threads that have started since the last look. For one thread to call.
-    void look(std::chrono::nanoseconds now);
+    /// Reads the threads that have started since the last look, and tells if there were any. For one thread
+    /// to call.
+    bool look(std::chrono::nanoseconds now);
     /// What the thread that perf knows as `tid` was called within the last minute, or empty. For any thread.
     std::string name(pid_t tid) const;
 

@@ -1,7 +1,9 @@
 #include "os/mappings.h"
 
 #include <fmt/core.h>
+#include <sys/fsuid.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <array>
 #include <climits>
@@ -10,6 +12,7 @@
 
 #include "os/error.h"
 #include "os/fd.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -41,6 +44,22 @@ void take_path(std::string_view path, Mapping& mapping) {
     mapping.deleted = path.ends_with(deleted_mark);
     path.remove_suffix(mapping.deleted ? deleted_mark.size() : 0);
     mapping.path = trim(path);
+}
+
+/// Root in a container lacks CAP_SYS_PTRACE, and gets another user's list only in that user's name. These two
+/// calls change the calling thread alone.
+Fd open_maps(pid_t pid) {
+    const std::string path = proc_path(pid, "maps");
+    Fd maps{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+    if (const auto owner =
+            !maps && errno == EACCES && geteuid() == 0 ? read_process_status(pid) : std::nullopt) {
+        const int own_group = setfsgid(owner->gid);
+        const int own_user = setfsuid(owner->uid);
+        maps = Fd{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+        setfsuid(own_user);
+        setfsgid(own_group);
+    }
+    return maps;
 }
 
 /// False if the kernel does not answer.
@@ -84,7 +103,7 @@ std::vector<Mapping> parse_mappings(std::string_view maps) {
 }
 
 std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
-    const Fd maps{open(fmt::format("/proc/{}/maps", pid).c_str(), O_RDONLY | O_CLOEXEC)};
+    const Fd maps = open_maps(pid);
     if (!maps) {
         return std::nullopt;
     }

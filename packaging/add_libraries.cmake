@@ -16,7 +16,7 @@ function(add_licence_of pattern)
 endfunction()
 
 foreach(file /usr/include/boost/program_options.hpp /usr/include/fmt/core.h /usr/include/nlohmann/json.hpp
-    /usr/include/protozero/pbf_writer.hpp /usr/include/tsl/robin_map.h */libc.a */libstdc++.a)
+    /usr/include/protozero/pbf_writer.hpp /usr/include/tsl/robin_map.h */libbpf.a */libc.a */libstdc++.a)
   add_licence_of("${file}")
 endforeach()
 
@@ -35,7 +35,7 @@ if(CPACK_GENERATOR STREQUAL "TGZ")
   list(SORT versions COMPARE NATURAL)
   list(POP_BACK versions newest)
   string(REPLACE "GLIBC_" "glibc " newest "${newest}")
-  file(WRITE "${prefix}/share/doc/perf-java/requirements" "perf 5.12 or later\n${newest} or later\ncurl, for --push\n")
+  file(WRITE "${prefix}/share/doc/perf-java/requirements" "${newest} or later\nperf 5.12 or later, for --sampler perf\ncurl, for --push\n")
   # Debian's texts refer to these.
   file(COPY /usr/share/common-licenses DESTINATION "${licences}")
 endif()

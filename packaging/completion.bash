@@ -20,6 +20,7 @@ _perf_java() {
         :*) words="$(perf-java --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p') --help --version" ;;
         script:*) ((COMP_CWORD > 1)) || words=$(_perf_java_pids) ;;
         *:--via:*) words='auto agent memory jcmd' ;;
+        *:--sampler:*) words='auto bpf perf timer' ;;
         *:--stacks:*) words='auto full fp' ;;
         *:-o:* | *:--output:*) ;;
         *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | grep -oE '^  (-[[:alpha:]] \[ )?--[[:alnum:]-]+' | sed 's/^[^-]*\(-. \[ \)\?//') ;;

@@ -2,6 +2,8 @@
 
 #include <tsl/robin_map.h>
 
+#include <array>
+
 #include "profile/profile_info.h"
 #include "profile/stack_tables.h"
 
@@ -38,6 +40,14 @@ public:
     /// Takes one value for each metric. Throws if a metric's total would pass 2^64.
     void add(const Sample& sample, std::span<const uint64_t> values);
     void add(const Sample& sample, uint64_t weight) { add(sample, std::span{&weight, 1}); }
+    /// For a sampler's track, whose metrics are the period and, before or after it, maybe the count of
+    /// samples.
+    void add_period(const Sample& sample, uint64_t period) {
+        const bool counts_first = metrics_[0].unit == "samples";
+        const std::array values{counts_first ? 1 : period, counts_first ? period : 1};
+        add(sample, std::span{values}.first(metrics_.size()));
+    }
+
     /// The same tables and info, without samples.
     Profile emptied(std::vector<Metric> metrics, Detail detail) const;
 

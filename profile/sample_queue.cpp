@@ -39,9 +39,7 @@ void SampleQueue::add_taken_batch() {
         for (size_t depth = entry.shared_frames; depth < path.size(); ++depth) {
             stack = path[depth] = tables_.push(stack, *frame++);
         }
-        const bool counts_first = entry.track->metrics()[0].unit == "samples";
-        entry.track->add({stack, entry.thread, entry.time},
-                         std::array{counts_first ? 1 : entry.period, counts_first ? entry.period : 1});
+        entry.track->add_period({stack, entry.thread, entry.time}, entry.period);
     }
 }
 

@@ -21,6 +21,9 @@ struct SnapshotHead {
     __u64 weight;
     /// The thread has just waited this long. 0 for one that was running.
     __u64 wait_length;
+    /// How much code the process has mapped from files, or 0 if that is not known. It changes with its
+    /// libraries.
+    __u64 library_pages;
     /// The registers in user mode, as in `Registers`. A thread that is exiting has none, and a pc of 0.
     __u64 pc;
     __u64 sp;

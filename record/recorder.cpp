@@ -11,6 +11,7 @@
 #include "record/samplers/agent/agent_events.h"
 #include "record/samplers/kernel_rights.h"
 #include "record/samplers/samplers.h"
+#include "record/samplers/timer/timer_sampler.h"
 #include "record/watch_choice.h"
 
 namespace perf_java {
@@ -37,7 +38,9 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
     std::optional<SamplerChoice> own_samplers;
     samplers = samplers != nullptr ? samplers : &own_samplers.emplace(options);
     // A JVM that cannot be read gets the agent, so first let the sampler show that it may sample that one.
-    if (!samplers->last().is_inside_jvm && sampling_obstacle(jvm.pid) && memory_obstacle(jvm)) {
+    // A timer would show that by attaching, unless it refuses at once.
+    if ((!samplers->last().is_inside_jvm || timer_obstacle(jvm)) && sampling_obstacle(jvm.pid) &&
+        memory_obstacle(jvm)) {
         RecordOptions trial = options;
         trial.data_path.clear();
         samplers->start({.pid = jvm.pid, .jvm = &jvm}, trial);

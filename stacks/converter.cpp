@@ -103,7 +103,12 @@ void Converter::add_unsampled(pid_t pid, uint64_t time, uint64_t weight) {
     RecordedThread& thread = processes_.thread(pid, no_thread);
     thread.full_name = unsampled_frame_name;
     namer().name_label(unsampled_frame_name);
-    add_stretch(pid, no_thread, namer().keep(), {time, 0, weight});
+    const NamedStack stack = namer().keep();
+    Profile& track = namer().recording.tracks[0];
+    track.add_period({stack.id, namer().thread_id(thread, time), std::chrono::nanoseconds{time}}, weight);
+    if (ChainWriter* chains = options_.naming.chains) {
+        chains->write_made_up(pid, no_thread, latest_time_, weight, stack.chain);
+    }
 }
 
 void Converter::add(const NameRecord& name, uint64_t time) {
@@ -204,7 +209,7 @@ void Converter::use_jvm(pid_t pid, std::shared_ptr<const JavaSource> jvm) {
 }
 
 void Converter::read_kernel_names() {
-    if (source_.samples_kernel) {
+    if (source_.samples_kernel && !source_.host.describe_kernel_address) {
         modules_.symbols_of(modules_.kernel());
     }
 }

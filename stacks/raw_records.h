@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 #include <string>
 #include <variant>
@@ -129,6 +130,9 @@ struct SampledHost {
     std::string os_release;
     /// By path. Containers can give one path several.
     std::map<std::string, std::vector<std::string>, std::less<>> build_ids;
+    /// Optional: asks the running kernel for the function at an address, which is far quicker than its whole
+    /// list. The answer is `NAME+0xOFFSET/0xSIZE`, perhaps with more after a space, or else a bare address.
+    std::function<std::string(uint64_t address)> describe_kernel_address;
 };
 
 }  // namespace perf_java

@@ -58,7 +58,7 @@ LocationId Symbolizer::at_kernel_address(uint64_t address) {
 }
 
 LocationId Symbolizer::in_module(Module& module, uint64_t offset) {
-    const SymbolTable& table = modules_.symbols_of(module);
+    const SymbolTable& table = modules_.symbols_at(module, offset);
     const Symbol* symbol = table.find(offset);
     const auto make = [&] {
         if (saves_to_ != nullptr) {

@@ -10,8 +10,8 @@
 namespace perf_java {
 
 void WalkAhead::walk(std::span<RawRecord> records, RecordedProcesses& processes) {
-    // Samples come twenty times a second, and naming them takes as long again as walking them.
-    constexpr std::chrono::milliseconds share_of_a_thread{10};
+    // Samples come about ten times a second, and naming them takes as long again as walking them.
+    constexpr std::chrono::milliseconds share_of_a_thread{20};
     constexpr size_t fewest_samples = 200;
     constexpr int64_t most_threads = 8;
     if (records.size() < fewest_samples) {

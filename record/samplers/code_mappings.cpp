@@ -1,5 +1,7 @@
 #include "record/samplers/code_mappings.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "os/clock.h"
@@ -7,12 +9,11 @@
 
 namespace perf_java {
 
-std::vector<Mapping> CodeMappings::changes() {
-    using namespace std::chrono_literals;
+std::vector<Mapping> CodeMappings::changes(uint64_t library_pages) {
     const auto start = monotonic_now();
-    const uint64_t library_bytes = read_library_bytes(pid_);
+    library_pages = library_pages != 0 ? library_pages : read_library_bytes(pid_) / getpagesize();
     // The code cache grows without a change in that sum, and so does a library that takes another's place.
-    if (start < last_read_ + (library_bytes != library_bytes_ ? 10 * cost_ : 100 * cost_)) {
+    if (start < last_read_ + (library_pages != library_pages_ ? 10 * cost_ : 1000 * cost_)) {
         return {};
     }
     std::vector<Mapping> now = read_mappings(pid_).value_or(std::vector<Mapping>{});
@@ -22,7 +23,7 @@ std::vector<Mapping> CodeMappings::changes() {
         return mapping.executable && (before == known_.end() || *before != mapping);
     });
     known_ = std::move(now);
-    library_bytes_ = library_bytes;
+    library_pages_ = library_pages;
     last_read_ = monotonic_now();
     cost_ = last_read_ - start;
     return added;

@@ -12,14 +12,15 @@ class CodeMappings {
 public:
     explicit CodeMappings(pid_t pid) : pid_{pid} {}
 
-    /// The executable mappings that are new since the last call. With thousands of threads the list is slow
-    /// to read, so calls take a hundredth of the time at most, or a tenth while libraries are being loaded.
-    std::vector<Mapping> changes();
+    /// The executable mappings that are new since the last call. `library_pages` is as in a snapshot.
+    /// With thousands of threads the list is slow to read, so calls take a thousandth of the time at most, or
+    /// a tenth while libraries are being loaded.
+    std::vector<Mapping> changes(uint64_t library_pages);
 
 private:
     pid_t pid_;
     std::vector<Mapping> known_;
-    uint64_t library_bytes_ = 0;
+    uint64_t library_pages_ = 0;
     std::chrono::nanoseconds last_read_{};
     std::chrono::nanoseconds cost_{};
 };

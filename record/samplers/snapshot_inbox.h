@@ -41,7 +41,7 @@ public:
     };
 
     /// How often a ring is emptied, unless it fills sooner. Code may be freed while its samples wait.
-    static constexpr std::chrono::milliseconds round_time{50};
+    static constexpr std::chrono::milliseconds round_time{90};
 
     void post(Snapshot snapshot);
     /// Wakes the taker.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "formats/perf_data/running_process.h"
@@ -37,10 +38,10 @@ void SnapshotSource::follow_mappings(pid_t pid) {
     hold_new_mappings(pid);
 }
 
-void SnapshotSource::hold_new_mappings(pid_t pid) {
+void SnapshotSource::hold_new_mappings(pid_t pid, uint64_t library_pages) {
     const auto followed = mappings_.find(pid);
     for (const Mapping& mapping :
-         followed != mappings_.end() ? followed->second.changes() : std::vector<Mapping>{}) {
+         followed != mappings_.end() ? followed->second.changes(library_pages) : std::vector<Mapping>{}) {
         auto path = std::make_unique<std::string>(path_as_perf_has_it(mapping));
         const MappingRecord record = code_record(pid, mapping, *path);
         hold({0, record}, std::move(path));
@@ -53,9 +54,9 @@ void SnapshotSource::hold(const RawRecord& record, std::unique_ptr<std::string> 
 
 void SnapshotSource::hold(std::vector<Snapshot> snapshots) {
     std::set<pid_t> processes;
-    for (const Snapshot& snapshot : snapshots) {
+    for (const Snapshot& snapshot : std::views::reverse(snapshots)) {
         if (processes.insert(snapshot.head.pid).second) {
-            hold_new_mappings(snapshot.head.pid);
+            hold_new_mappings(snapshot.head.pid, snapshot.head.library_pages);
         }
     }
     for (Snapshot& snapshot : snapshots) {

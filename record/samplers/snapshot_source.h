@@ -55,7 +55,7 @@ private:
         std::vector<unwind::StackMemory::Piece> pieces;
     };
 
-    void hold_new_mappings(pid_t pid);
+    void hold_new_mappings(pid_t pid, uint64_t library_pages = 0);
     static RawSample sample_of(const Snapshot& snapshot, SampleParts& parts);
     void note_name(pid_t pid, pid_t tid, std::string_view name, uint64_t time);
     void forget_ended_threads(uint64_t time);

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "os/regular_file.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -93,7 +94,8 @@ bool Modules::is_this_kernel() const {
 }
 
 void Modules::prepare_kernel(bool is_needed) {
-    if (!kernel_.symbols && !kernel_symbols_.valid() && !saved_ && (is_needed || anchor_.address != 0)) {
+    if (!kernel_.symbols && !kernel_symbols_.valid() && !saved_ && !host_.describe_kernel_address &&
+        (is_needed || anchor_.address != 0)) {
         anchor_.may_have_moved = !host_.os_release.empty() || !recorded_build_ids(kernel_).empty();
         kernel_symbols_ =
             std::async(load_kernel_symbols, recorded_build_ids(kernel_), is_this_kernel(), anchor_);
@@ -131,6 +133,30 @@ const SymbolTable& Modules::symbols_of(Module& module) {
         }
     }
     return *module.symbols;
+}
+
+const SymbolTable& Modules::symbols_at(Module& module, uint64_t offset) {
+    if (module.kind != ModuleKind::kernel || !host_.describe_kernel_address) {
+        return symbols_of(module);
+    }
+    const auto known = kernel_functions_.upper_bound(offset);
+    if (known != kernel_functions_.end() && known->second.find(offset) != nullptr) {
+        return known->second;
+    }
+    SymbolTexts texts{host_.describe_kernel_address(offset)};
+    const std::vector<std::string_view> words = split(texts.front(), "+/ ");
+    const auto number = [&](size_t index) {
+        return index < words.size() && words[index].starts_with("0x")
+                   ? parse_integer<uint64_t>(words[index].substr(2), 16).value_or(0)
+                   : 0;
+    };
+    const uint64_t start = offset - number(1);
+    const uint64_t end = start + number(2);
+    if (end <= offset) {
+        return kernel_functions_[0];
+    }
+    return kernel_functions_.try_emplace(end, std::vector{Symbol{start, end, words[0]}}, std::move(texts))
+        .first->second;
 }
 
 }  // namespace perf_java

@@ -48,6 +48,8 @@ public:
                kernel_symbols_.wait_for(std::chrono::seconds{}) == std::future_status::timeout;
     }
     const SymbolTable& symbols_of(Module& module);
+    /// A table that has the symbol at `offset`, if there is one.
+    const SymbolTable& symbols_at(Module& module, uint64_t offset);
     /// Null unless the recording has its own file of names.
     const SavedNames* saved_names() const { return saved_ ? &*saved_ : nullptr; }
 
@@ -69,6 +71,8 @@ private:
     Module made_up_{ModuleKind::saved};
     KernelAnchor anchor_;
     std::future<FoundSymbols> kernel_symbols_;
+    /// The kernel's functions that have been asked for one by one, by their ends.
+    std::map<uint64_t, SymbolTable> kernel_functions_;
     std::optional<SavedNames> saved_;
     std::vector<std::string> warnings_;
 };

@@ -142,8 +142,9 @@ void CodeMap::find_frames(AddressInfo& info, CodeAddress address) {
         address.is_pc() && offset < blob.frame_complete ? nullptr : blob.scopes.record_from(offset);
     const Scope* scope = record != nullptr ? &blob.scopes.scopes[record->scope] : nullptr;
     for (; scope != nullptr && scope->caller != Scope::none; scope = &blob.scopes.scopes[scope->caller]) {
-        info.frames.push_back(
-            java_frame(FrameKind::inlined, blob.scope_methods[scope->method].get(), scope->bytecode_index));
+        const auto& [place, method] = blob.scope_methods[scope->method];
+        info.frames.push_back(java_frame(FrameKind::inlined, (method ? method : method_at(place)).get(),
+                                         scope->bytecode_index));
     }
     info.frames.push_back(java_frame(FrameKind::compiled, blob.method.get(),
                                      scope != nullptr ? std::optional{scope->bytecode_index} : std::nullopt));

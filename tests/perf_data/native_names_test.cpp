@@ -24,7 +24,7 @@ using testing::IsEmpty;
 
 Mapping own_mapping_at(const void* pointer) {
     const auto address = reinterpret_cast<uint64_t>(pointer);
-    for (const Mapping& mapping : read_mappings(getpid().value_or(std::vector<Mapping>{}))) {
+    for (const Mapping& mapping : read_mappings(getpid()).value_or(std::vector<Mapping>{})) {
         if (mapping.start <= address && address < mapping.end) {
             return mapping;
         }

@@ -150,12 +150,15 @@ private:
                 {"map", pid, patience, one_of({"--follow", "--options=jitdump", "--unfollow", "--unfollow"})},
                 random, 0.3);
         } else if (dice < 18) {
+            const std::string sampler = one_of({"bpf", "perf", "timer"});
             run_or_kill({"record", pid, "-d", "2", "-F", "999", "--stacks", one_of({"full", "fp"}),
-                         one_of({"--agent", "--no-agent"}), "-o", output},
+                         "--sampler", sampler, "-e", one_of({"cpu", "cpu", "wall"}),
+                         one_of({"--agent", sampler == "timer" ? "--threads" : "--no-agent"}), "-o", output},
                         random, 3);
         } else if (dice < 19) {
             run_or_kill({"trace", pid}, random, 2, true);
-        } else if (run_or_kill({"start", pid, "-F", "999"}, random, 1)) {
+        } else if (run_or_kill({"start", pid, "-F", "999", "--sampler", one_of({"bpf", "perf", "timer"})},
+                               random, 1)) {
             std::this_thread::sleep_for(std::chrono::seconds{2});
             run_or_kill({"dump", pid, "-o", output}, random, 1);
             run_or_kill({"stop", pid, "-o", output}, random, 1);
@@ -188,6 +191,9 @@ private:
         jvm.process.wait_for_output(question);
         if (contains(jvm.process.output(), "thread dump")) {
             report(fmt::format("JDK {} printed a thread dump", jvm.version));
+        }
+        if (!try_read_file(proc_path(jvm.outer_pid, "timers")).value_or("").empty()) {
+            report(fmt::format("JDK {} still has timers", jvm.version));
         }
         const Usage now = jvm.usage();
         fmt::print("JDK {:<3}has {} descriptors, {} threads and {} MB at {}", jvm.version, now.descriptors,

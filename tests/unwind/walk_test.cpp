@@ -152,6 +152,18 @@ TEST_F(Walk, CrossesJniCodeWithAndWithoutUnwindTables) {
     EXPECT_EQ(frames(at(library.without_tables, slot(5)), words), "native < jni < " + from_outer);
 }
 
+TEST_F(Walk, KnowsAThreadsFirstCodeWithoutUnwindTables) {
+    const uint64_t place = library.without_tables - 0x80 + 16;
+    library.before_blocking = "f4 ";  // hlt
+    EXPECT_EQ(frames(at(library.function), {junk, junk, place, junk}), "native < native < root");
+    library.before_blocking = "48 85 c0 7c 18 74 01 c3 31 ed ";  // test rax, rax; jl; je; ret; xor ebp, ebp
+    Registers registers = at(place);
+    registers.general[x86::rax] = 0;
+    EXPECT_EQ(frames(registers, {junk}), "native < root");
+    registers.general[x86::rax] = 77;
+    EXPECT_EQ(frames(registers, {junk}), "native < lost");
+}
+
 TEST_F(Walk, FollowsNativeCodeThatKeepsItsOldStackPointerInItsFrame) {
     EXPECT_EQ(frames(at(library.aligning, slot(1)), under_outer({slot(4), junk, junk, into_outer})),
               "native < " + from_outer);

@@ -51,6 +51,7 @@ public:
           pid_{process.pid},
           subscriber_{loaded},
           losses_{program().losses_of(subscriber_.id)} {
+        info_.host.describe_kernel_address = std::bind_front(&BpfProgram::describe, &program());
         const Event& event = event_named(options.event);
         const uint64_t interval = 1'000'000'000 / options.frequency_hz;
         settings_ = {.interval = interval,
@@ -85,13 +86,14 @@ public:
             !side_band_->read([&](const RawRecord& record, auto bytes) { hold(record, std::move(bytes)); })) {
             warn("The kernel dropped records of the command's mappings, so some native frames have no names");
         }
+        std::vector<Snapshot> kept;
         for (Snapshot& snapshot : delivery.snapshots) {
-            if (snapshot.head.wait_length != 0) {
-                ++waits_since_thinning_;
-                waits_->clip(snapshot.head);
+            waits_since_thinning_ += snapshot.head.wait_length != 0 ? 1 : 0;
+            if (!waits_ || waits_->clip(snapshot.head)) {
+                kept.push_back(std::move(snapshot));
             }
         }
-        hold(std::move(delivery.snapshots));
+        hold(std::move(kept));
         hold_losses(delivery);
         if (waits_) {
             adjust_thinning();

@@ -39,6 +39,7 @@ struct files_struct {
 
 struct mm_struct {
     unsigned long start_stack;
+    unsigned long exec_vm;
 };
 
 struct signal_struct {

@@ -19,7 +19,7 @@ OpenWaits::OpenWaits(const BpfProgram& program, uint32_t subscription, uint64_t 
 void OpenWaits::scan(uint64_t least_length) {
     const uint64_t now = last_scan_ = monotonic_now().count();
     const auto note = [&](pid_t pid, pid_t tid, uint64_t since) {
-        if (since + least_length < now || (since < now && waits_.contains({tid, since}))) {
+        if (since < now && (least_length < now - since || waits_.contains({tid, since}))) {
             waits_.try_emplace({tid, since}, Wait{pid, since}).first->second.last_seen = now;
         }
     };
@@ -63,30 +63,34 @@ void OpenWaits::look_at_some() {
 }
 
 void OpenWaits::settle(bool is_final) {
-    // A wait that is still open after the look at it was the one that was seen.
-    scan(longest_thinned / 2);
+    scan(is_final ? 0 : longest_thinned / 2);
+    const uint64_t until = last_scan_;
+    end_ = is_final ? until : end_;
+    // A wait that is still open after the look at it was the one that was seen. Any other has had its sample.
     look_until(UINT64_MAX);
-    scan(is_final ? 0 : longest_thinned);
-    if (is_final) {
-        program_.end(subscription_);
-        // A short wait may be over by its turn. The thread's next is as fair a sample of its waiting.
-        look_until(UINT64_MAX);
-    }
+    scan(UINT64_MAX);
     for (auto& [id, wait] : waits_) {
-        if (wait.last_seen == last_scan_ && wait.is_looked_at &&
-            (is_final || id.second + longest_thinned < last_scan_)) {
-            const uint64_t from = std::exchange(wait.credited_until, last_scan_);
-            sinks_.give({from, WaitRecord{wait.pid, id.first, last_scan_ - from}});
+        if (wait.last_seen == last_scan_ && (is_final || id.second + longest_thinned < until)) {
+            const uint64_t from = std::exchange(wait.credited_until, until);
+            sinks_.give({from, WaitRecord{wait.pid, id.first, until - from}});
         }
     }
 }
 
-void OpenWaits::clip(SnapshotHead& head) {
-    unseen_threads_.erase(head.tid);
-    if (const auto wait = waits_.extract({head.tid, head.time - head.wait_length});
-        wait && wait.mapped().credited_until > wait.key().second) {
-        head.weight = head.time - std::min<uint64_t>(head.time, wait.mapped().credited_until);
+bool OpenWaits::clip(SnapshotHead& head) {
+    const uint64_t start = head.time - head.wait_length;
+    const uint64_t end = std::min<uint64_t>(head.time, end_);
+    if (head.wait_length == 0 || start >= end) {
+        return head.time <= end_;
     }
+    unseen_threads_.erase(head.tid);
+    const auto wait = waits_.extract({head.tid, start});
+    const uint64_t owed = end - std::min(end, wait ? wait.mapped().credited_until : start);
+    // The sample of a short wait stands for others too.
+    head.weight = head.weight == head.wait_length ? owed : head.weight * owed / head.wait_length;
+    head.wait_length = end - start;
+    head.time = end;
+    return head.weight > 0;
 }
 
 }  // namespace perf_java

@@ -29,10 +29,10 @@ public:
 
     /// Looks at some of the long waits. Call it often: it takes a small share of the time.
     void look_at_some();
-    /// `is_final` also ends the subscription's sampling.
+    /// With `is_final`, the recording ends now, however long the looks take.
     void settle(bool is_final);
-    /// Takes what has been credited off the weight of a wait's sample.
-    void clip(SnapshotHead& head);
+    /// Takes off a sample what has been credited, and what came after the end. False if nothing is left.
+    bool clip(SnapshotHead& head);
 
 private:
     struct Wait {
@@ -54,6 +54,7 @@ private:
     Sinks sinks_;
     std::set<pid_t> unseen_threads_;
     std::map<WaitId, Wait> waits_;
+    uint64_t end_ = UINT64_MAX;
     uint64_t last_scan_ = 0;
     uint64_t next_scan_ = 0;
 };

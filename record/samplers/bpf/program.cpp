@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <fmt/core.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -100,9 +101,7 @@ std::vector<std::pair<uint32_t, Value>> entries_of(int map) {
 BpfProgram::BpfProgram(const RecordOptions& options, bool follows_children)
     : has_waits_{event_named(options.event).measures_switches()}, object_{nullptr, bpf_object__close} {
     need_bpf_rights();
-    libbpf_set_print(std::getenv("PERF_JAVA_DEBUG_BPF")
-                         ? [](libbpf_print_level, const char* f, va_list a) { return vfprintf(stderr, f, a); }
-                         : (libbpf_print_fn_t) nullptr);
+    libbpf_set_print(nullptr);
     counter_ = *counter_named(has_waits_ ? "cpu-clock" : perf_event_name(options.event));
     counter_.freq = 1;
     counter_.sample_freq = options.frequency_hz;
@@ -117,7 +116,7 @@ BpfProgram::BpfProgram(const RecordOptions& options, bool follows_children)
         traced.insert(traced.end(), {"on_exit", "on_fork"});
     }
     std::vector<const char*> wanted = traced;
-    wanted.insert(wanted.end(), {"identify", has_counter ? on_counter : "identify"});
+    wanted.insert(wanted.end(), {"identify", "describe", has_counter ? on_counter : "identify"});
     const bool has_tracepoint =
         has_waits_ && libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) > 0;
     const char* on_resume = has_tracepoint ? "on_resume_traced" : "on_resume_probed";
@@ -126,7 +125,7 @@ BpfProgram::BpfProgram(const RecordOptions& options, bool follows_children)
     }
     load(wanted, ring_bytes_for(options.frequency_hz, has_waits_));
 
-    pid_level_ = identify(-1);
+    pid_level_ = run("identify", -1);
     if (has_waits_) {
         keep(has_tracepoint ? bpf_program__attach(program(on_resume))
                             : probe_end_of_switch(program(on_resume)),
@@ -159,6 +158,9 @@ void BpfProgram::load(const std::vector<const char*>& programs, size_t ring_byte
     resize("targets",
            bpf_program__autoload(program("on_fork")) ? most_processes_of_a_command : most_subscriptions);
     resize("threads", has_waits_ ? most_waiting_threads : 1);
+    // libbpf takes some 12 MB for a moment. Kept on the heap, those pages serve again without new faults.
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
     if (const int result = bpf_object__load(object_.get()); result != 0) {
         throw refusal_of_program(-result);
     }
@@ -197,12 +199,22 @@ void BpfProgram::attach_counters(const char* name, const std::string& event) {
     }
 }
 
-uint32_t BpfProgram::identify(int64_t folder) const {
-    bpf_test_run_opts run{.sz = sizeof run, .ctx_in = &folder, .ctx_size_in = sizeof folder};
-    if (const int result = bpf_prog_test_run_opts(bpf_program__fd(program("identify")), &run); result != 0) {
+uint32_t BpfProgram::run(const char* name, int64_t argument) const {
+    bpf_test_run_opts call{.sz = sizeof call, .ctx_in = &argument, .ctx_size_in = sizeof argument};
+    if (const int result = bpf_prog_test_run_opts(bpf_program__fd(program(name)), &call); result != 0) {
         throw refusal_of_program(-result);
     }
-    return run.retval;
+    return call.retval;
+}
+
+std::string BpfProgram::describe(uint64_t address) const {
+    const std::scoped_lock lock{description_mutex_};
+    const uint32_t only = 0;
+    Description description{};
+    if (static_cast<int32_t>(run("describe", static_cast<int64_t>(address))) > 0) {
+        bpf_map_lookup_elem(map("description"), &only, &description);
+    }
+    return description.text;
 }
 
 void BpfProgram::set(uint32_t subscription, Subscription settings) const {
@@ -218,7 +230,7 @@ Losses BpfProgram::losses_of(uint32_t subscription) const {
 
 void BpfProgram::add_target(pid_t pid, const Target& target) const {
     const Fd folder{open(proc_path(pid, "").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    const uint32_t process = folder ? identify(folder.get()) : 0;
+    const uint32_t process = folder ? run("identify", folder.get()) : 0;
     if (process == 0) {
         throw Error{fmt::format("Process {} has exited", pid), "`perf-java list` shows the JVMs."};
     }

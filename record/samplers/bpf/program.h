@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,8 @@ public:
     void end(uint32_t subscription) const;
 
     std::vector<ThreadState> threads_of(uint32_t subscription) const;
+    /// For `SampledHost::describe_kernel_address`.
+    std::string describe(uint64_t address) const;
 
 private:
     int map(const char* name) const;
@@ -45,7 +48,7 @@ private:
     void load(const std::vector<const char*>& programs, size_t ring_bytes);
     void keep(bpf_link* link, std::string_view what);
     void attach_counters(const char* name, const std::string& event);
-    uint32_t identify(int64_t folder) const;
+    uint32_t run(const char* name, int64_t argument) const;
 
     perf_event_attr counter_{};
     bool has_waits_;
@@ -53,6 +56,7 @@ private:
     std::vector<std::unique_ptr<bpf_link, int (*)(bpf_link*)>> links_;
     std::vector<Fd> counters_;
     uint32_t pid_level_ = 0;
+    mutable std::mutex description_mutex_;
 };
 
 }  // namespace perf_java

@@ -47,12 +47,13 @@ struct Processor {
         __uint(max_entries, size);        \
     } name SEC(".maps")
 
-// The loader sets the sizes that are 1 here, except that of `processors`.
+// The loader sets the sizes of `targets`, `threads` and `ring`.
 MAP(targets, BPF_MAP_TYPE_HASH, __u32, struct Target, 1);
 MAP(threads, BPF_MAP_TYPE_HASH, __u32, struct ThreadState, 1);
 MAP(subscriptions, BPF_MAP_TYPE_ARRAY, __u32, struct Subscription, most_subscriptions);
 MAP(losses, BPF_MAP_TYPE_ARRAY, __u32, struct Losses, most_subscriptions);
 MAP(processors, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct Processor, 1);
+MAP(description, BPF_MAP_TYPE_ARRAY, __u32, struct Description, 1);
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -85,8 +86,8 @@ static __always_inline struct Processor* this_processor(void) {
 }
 
 static __always_inline int id_at_level(struct pid* pid, __u32 level) {
-    const struct upid* id = (void*)pid + bpf_core_field_offset(pid->numbers) +
-                            (__u64)level * bpf_core_type_size(struct upid);
+    const struct upid* id =
+        (void*)pid + bpf_core_field_offset(pid->numbers) + (__u64)level * bpf_core_type_size(struct upid);
     return BPF_CORE_READ(id, nr);
 }
 
@@ -166,13 +167,15 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     }
     struct task_struct* task = subject->task;
     const __u64 time = wait ? wait->due_time : bpf_ktime_get_ns();
-    const __u32 lane = bpf_get_smp_processor_id() * lanes_of_a_processor + (wait ? waiting_lane : running_lane);
+    const __u32 lane =
+        bpf_get_smp_processor_id() * lanes_of_a_processor + (wait ? waiting_lane : running_lane);
     struct pt_regs registers = {};
     if (!(task->flags & (task_is_exiting | task_is_io_worker))) {
         bpf_probe_read_kernel(&registers, sizeof registers, (void*)bpf_task_pt_regs(task));
     }
     const int copies_stack = subject->settings->copies_stacks && registers.rip != 0;
-    const int has_room = !copies_stack || send_stack(registers.rsp, end_of_copy(task, registers.rsp), time, lane);
+    const int has_room =
+        !copies_stack || send_stack(registers.rsp, end_of_copy(task, registers.rsp), time, lane);
     struct ChainsRecord* sample = has_room ? bpf_ringbuf_reserve(&ring, sizeof *sample, 0) : 0;
     if (!sample) {
         count_loss(subject->subscription, wait ? weight : 0);
@@ -183,6 +186,7 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     sample->head.time = time;
     sample->head.weight = weight;
     sample->head.wait_length = wait ? wait->due_length : 0;
+    sample->head.library_pages = task->mm->exec_vm;
     sample->head.pid = pid;
     sample->head.tid = tid;
     take_registers(&registers, &sample->head);
@@ -200,7 +204,8 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     }
     const int is_filling =
         bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 8;
-    bpf_ringbuf_submit(sample, is_filling || subject->settings->is_hurried ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+    bpf_ringbuf_submit(sample,
+                       is_filling || subject->settings->is_hurried ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
 /// Makes the state if the thread has none. Null if there is no room.
@@ -318,7 +323,8 @@ static __always_inline int on_resume(void* context) {
         return 0;
     }
     struct Subject subject;
-    if (is_target(bpf_get_current_task_btf(), &subject) && processor->due_thread == (__u32)subject.task->pid) {
+    if (is_target(bpf_get_current_task_btf(), &subject) &&
+        processor->due_thread == (__u32)subject.task->pid) {
         send_sample(context, &subject, processor->due_weight, processor);
     }
     processor->due_weight = 0;
@@ -371,6 +377,17 @@ int identify(const __s64* arguments) {
     }
     struct file* folder = 0;
     bpf_probe_read_kernel(&folder, sizeof(void*), BPF_CORE_READ(caller, files, fdt, fd) + arguments[0]);
-    struct proc_inode* entry = (void*)BPF_CORE_READ(folder, f_inode) - bpf_core_field_offset(struct proc_inode, vfs_inode);
+    struct proc_inode* entry =
+        (void*)BPF_CORE_READ(folder, f_inode) - bpf_core_field_offset(struct proc_inode, vfs_inode);
     return id_at_level(BPF_CORE_READ(entry, pid), 0);
+}
+
+/// The loader runs this too. It leaves the name of the kernel's function at an address in `description`.
+SEC("raw_tp")
+int describe(const __u64* arguments) {
+    const __u32 only = 0;
+    struct Description* result = bpf_map_lookup_elem(&description, &only);
+    __u64 address = arguments[0];
+    static const char format[] = "%pS";
+    return result ? bpf_snprintf(result->text, sizeof result->text, format, &address, sizeof address) : 0;
 }

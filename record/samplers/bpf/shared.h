@@ -77,3 +77,7 @@ struct ChainsRecord {
     __u64 kernel[most_chain_frames];
     __u64 user[most_chain_frames];
 };
+
+struct Description {
+    char text[640];
+};

@@ -78,7 +78,7 @@ void TimedJvm::keep_drained(const std::stop_token& stop, SnapshotInbox& inbox) {
         const uint64_t before = position;
         is_damaged_ = !drain_snapshot_ring(ring(), capacity_, position, [&](Snapshot snapshot) {
             snapshot.head.pid = pid_;
-            snapshot.head.wait_length = 0;
+            snapshot.head.wait_length = snapshot.head.library_pages = 0;
             snapshot.head.time = std::min<uint64_t>(snapshot.head.time, monotonic_now().count());
             inbox.post(std::move(snapshot));
         });

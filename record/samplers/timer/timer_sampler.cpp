@@ -5,6 +5,8 @@
 
 #include "attach/load/attach.h"
 #include "os/clock.h"
+#include "os/mappings.h"
+#include "os/process_rights.h"
 #include "os/status.h"
 #include "record/samplers/snapshot_source.h"
 #include "record/samplers/timer/polled_waits.h"
@@ -191,6 +193,10 @@ class TimerSampler final : public Sampler {
 public:
     std::unique_ptr<SampleSource> start(const SampledProcess& process,
                                         const RecordOptions& options) override {
+        if (const std::optional<Error> obstacle =
+                process.jvm != nullptr ? timer_obstacle(*process.jvm) : std::nullopt) {
+            throw Error{*obstacle};
+        }
         return std::make_unique<TimerSource>(process, options);
     }
 };
@@ -203,6 +209,15 @@ std::unique_ptr<Sampler> open_timer_sampler(const RecordOptions& /*options*/, bo
         print_note("Sampling with timers, which see the command's JVMs and none of its other programs");
     }
     return std::make_unique<TimerSampler>();
+}
+
+std::optional<Error> timer_obstacle(const Jvm& jvm) {
+    const std::optional<ProcessStatus> process =
+        read_mappings(jvm.pid) ? std::nullopt : read_process_status(jvm.pid);
+    const std::optional<Error> cause = process ? inspection_obstacle(*process) : std::nullopt;
+    return cause ? std::optional{Error{fmt::format("Cannot sample JVM {}: {}", jvm.pid, cause->what()),
+                                       cause->fix()}}
+                 : std::nullopt;
 }
 
 }  // namespace perf_java

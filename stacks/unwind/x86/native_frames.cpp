@@ -153,7 +153,18 @@ Step Walker::from_bare_native(const Cursor& frame, Cursor& caller) {
         }
     }
     caller = framed;
-    return has_frame ? Step::found : Step::lost;
+    return has_frame ? Step::found : is_outermost(frame) ? Step::root : Step::lost;
+}
+
+/// A thread's first code may have no tables to say so. `_start` halts after its call. A new thread comes out
+/// of `clone` with 0 in rax, and clears rbp a few instructions on, as the ABI asks of the outermost frame.
+bool Walker::is_outermost(const Cursor& frame) const {
+    const hotspot::CodeBlob function = code_map_.native_function_at(frame.pc - 1);
+    const uint64_t offset = std::min(frame.pc - function.code_begin, function.code.size());
+    const std::string_view next = std::string_view{function.code}.substr(offset, 12);
+    return frame.is_interrupted() ? registers_[rax] == 0 && next.starts_with("\x48\x85\xc0") &&
+                                        next.find("\x31\xed") != next.npos
+                                  : next.starts_with('\xf4');
 }
 
 }  // namespace perf_java::x86

@@ -39,6 +39,7 @@ private:
     Step from_native_without_fp(const Cursor& frame, Cursor& caller);
     Step from_signal(const Cursor& frame, Cursor& caller);
     Step from_bare_native(const Cursor& frame, Cursor& caller);
+    bool is_outermost(const Cursor& frame) const;
     Step from_compiled(const Cursor& frame, Cursor& caller);
     Step from_interpreter(const Cursor& frame, Cursor& caller);
     Step from_adapter(const Cursor& frame, Cursor& caller);

@@ -54,7 +54,7 @@ bool Target::has_thread(const std::string& name) const {
 }
 
 int Target::agent_copies() const {
-    return std::ranges::count_if(read_mappings(jvm_pid_), [](const Mapping& mapping) {
+    return std::ranges::count_if(read_mappings(jvm_pid_).value(), [](const Mapping& mapping) {
         return mapping.executable &&
                (contains(mapping.path, "perf-java-agent") || contains(mapping.path, "libperfmap"));
     });

@@ -80,21 +80,21 @@ struct Audit {
     }
 };
 
-void expect_known_call_graph(const Jdk& jdk, const Words& ways) {
+void expect_known_call_graph(const Jdk& jdk, const std::vector<Words>& ways, double cpu_seconds = 4) {
     // With a frame of its own, `bottom` shows the depth of the recursion exactly.
     const Workload jvm{jdk,
                        {"-XX:CompileCommand=dontinline,CallGraph::bottom", "CallGraph",
                         in_build_folder("tests/libcall_graph.so")}};
-    for (const std::string& agent : ways) {
-        const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 4);
+    for (const Words& way : ways) {
+        const Folded stacks = stacks_of_jvm(jvm.pid(), way + Words{"--threads"}, cpu_seconds);
         Audit audit;
         for (const Folded::Line& line : stacks.lines()) {
             if (line.stack.starts_with("main;") && !contains(line.stack, "[truncated]")) {
                 audit.add(line);
             }
         }
-        fmt::print("{}: {} whole stacks, {} impossible, {} cut\n", agent, audit.whole, audit.impossible,
-                   stacks.count("main;[truncated]"));
+        fmt::print("{}: {} whole stacks, {} impossible, {} cut\n", join(way, " "), audit.whole,
+                   audit.impossible, stacks.count("main;[truncated]"));
         EXPECT_GT(audit.whole, 2000);
         EXPECT_LE(audit.impossible, 0.001 * audit.whole);
         for (const auto& [callee, callers] : known_callers) {
@@ -112,13 +112,22 @@ void expect_known_call_graph(const Jdk& jdk, const Words& ways) {
 EVERY_RELEASE_SUITE(KnownCallGraph);
 
 TEST_P(KnownCallGraph, HasEveryEdgeAndNoOther) {
-    expect_known_call_graph(jdk(), {"--no-agent", "--agent"});
+    expect_known_call_graph(jdk(), {{"--no-agent", sampler_from_outside()}, {"--agent", "--sampler=perf"}});
+}
+
+JDK_SUITE(KnownCallGraphWithTimers, 8, 17, 27);
+
+TEST_P(KnownCallGraphWithTimers, HasEveryEdgeAndNoOther) {
+    // They fire no faster than the kernel ticks.
+    timespec tick{};
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    expect_known_call_graph(jdk(), {{"--sampler=timer"}}, 5000 * 1e-9 * static_cast<double>(tick.tv_nsec));
 }
 
 TEST(KnownCallGraphWithANewPerf, HasEveryEdgeAndNoOther) {
     NEED_PERF("new-perf");
     setenv("PERF", fetched("new-perf").c_str(), 1);
-    expect_known_call_graph(default_jdk(), {"--no-agent"});
+    expect_known_call_graph(default_jdk(), {{"--no-agent"}});
     unsetenv("PERF");
 }
 

@@ -28,13 +28,17 @@ exec perf "$@"
 
 TEST(Causes, ASeccompFilterIsNotCuredBySudo) {
     const Workload jvm{default_jdk(), busy_jvm};
-    for (const Words& command :
-         {brief_recording(jvm), brief_recording(jvm, {"-e", "wall"}),
-          record_command({"-o", "-", "--", "true"}), Words{built("perf-java"), "doctor", jvm.pid_text()}}) {
+    for (const Words& command : {brief_recording(jvm, {"--no-agent"}), brief_recording(jvm, {"-e", "offcpu"}),
+                                 record_command({"--sampler=perf", "-o", "-", "--", "true"})}) {
         const Finished run = run_program(without_call(SYS_perf_event_open) + command);
         EXPECT_TRUE(refused(run, "a seccomp filter forbids perf_event_open"));
         EXPECT_THAT(run.err, Not(HasSubstr("sudo")));
     }
+    const Finished doctor =
+        run_program(without_call(SYS_perf_event_open) + Words{built("perf-java"), "doctor", jvm.pid_text()});
+    EXPECT_TRUE(ended_well(doctor));
+    EXPECT_THAT(doctor.out, AllOf(HasSubstr("perf does not work: Cannot sample: a seccomp filter"),
+                                  HasSubstr("timer works")));
 }
 
 TEST(Causes, AJvmThatIsNotDumpableIsNotAnotherUsers) {

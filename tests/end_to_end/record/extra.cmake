@@ -19,3 +19,7 @@ add_library(no_return MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/no_return.cpp")
 target_compile_options(no_return PRIVATE -O1 -fno-function-sections)
 set_target_properties(no_return PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(${program} no_return)
+
+add_library(signals MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/signals.cpp")
+set_target_properties(signals PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(${program} signals)

@@ -39,11 +39,14 @@ struct ChurnScore {
     double total() const { return right + wrong + unnamed; }
 };
 
-/// Three recordings and a plain map run at once, and so must not disturb each other either.
+/// Five recordings and a plain map run at once, and so must not disturb each other either.
 void expect_churn_named(pid_t jvm) {
-    const std::vector<std::pair<Words, double>> ways{{{"--agent", "--stacks", "fp"}, 0.98},
-                                                     {{"--agent", "--stacks", "full"}, 0.98},
-                                                     {{"--no-agent"}, 0.95}};
+    const std::vector<std::pair<Words, double>> ways{
+        {{"--agent", "--stacks", "fp"}, 0.98},
+        {{"--agent", "--stacks", "full"}, 0.98},
+        {{"--no-agent", sampler_from_outside(), "--stacks=auto"}, 0.95},
+        {{"--no-agent", "--sampler=perf"}, 0.95},
+        {{"--sampler=timer"}, 0.95}};
     const TempFolder folder;
     const std::string pid = std::to_string(jvm);
     const auto path_of = [&](const Words& flags) { return folder / (flags.back() + ".folded"); };

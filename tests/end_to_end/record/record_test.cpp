@@ -98,8 +98,8 @@ TEST(Record, KeepsTheProfileOfAJvmThatIsKilledBesideADebugger) {
 TEST(Record, LeavesNoPerfAndAnIdleAgentWhenKilled) {
     Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
-    Recording recording{
-        record_command({jvm.pid_text(), "--agent", "-o", folder / "x.svg", "-o", folder / "x.data"})};
+    Recording recording{record_command(
+        {jvm.pid_text(), "--sampler=perf", "--agent", "-o", folder / "x.svg", "-o", folder / "x.data"})};
     const std::vector<pid_t> perfs = perf_children(recording.pid());
     const size_t sockets = socket_count(jvm.pid());
     ASSERT_EQ(perfs.size(), 1);
@@ -115,7 +115,7 @@ TEST(Record, LeavesNoPerfAndAnIdleAgentWhenKilled) {
 TEST(Record, GivesUpAtASecondCtrlC) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
-    Recording recording{record_command({jvm.pid_text(), "-o", folder / "x.svg"})};
+    Recording recording{record_command({jvm.pid_text(), "--sampler=perf", "-o", folder / "x.svg"})};
     kill(perf_children(recording.pid()).at(0), SIGSTOP);
 
     EXPECT_TRUE(eventually([&] {
@@ -128,7 +128,8 @@ TEST(Record, GivesUpAtASecondCtrlC) {
 TEST(Record, WritesWhatItHasWhenPerfIsKilled) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
-    Recording recording{record_command({jvm.pid_text(), "-F", "999", "-o", folder / "x.folded"})};
+    Recording recording{
+        record_command({jvm.pid_text(), "--sampler=perf", "-F", "999", "-o", folder / "x.folded"})};
     let_run(jvm.pid(), 3);
     kill(perf_children(recording.pid()).at(0), SIGKILL);
 
@@ -139,7 +140,8 @@ TEST(Record, WritesWhatItHasWhenPerfIsKilled) {
 TEST(Record, FailsWhenPerfIsKilledBetweenPeriods) {
     const Workload jvm{default_jdk(), busy_program};
     const TempFolder folder;
-    Recording recording{record_command({jvm.pid_text(), "--every", "1", "-o", folder / "%t.folded"})};
+    Recording recording{
+        record_command({jvm.pid_text(), "--sampler=perf", "--every", "1", "-o", folder / "%t.folded"})};
     recording.wait_for_output("Wrote");
     kill(perf_children(recording.pid()).at(0), SIGKILL);
     EXPECT_TRUE(refused(recording.result(), "error: perf was ended by signal 9"));
@@ -202,7 +204,7 @@ TEST(Record, SaysWhenPerfHasTooFewDescriptorsForTheThreads) {
         default_jdk(),
         {"-XX:+UseParallelGC", "-XX:ParallelGCThreads=120", "-XX:-UseDynamicNumberOfGCThreads", "Waiting"}};
     EXPECT_TRUE(refused(run_program(Words{"prlimit", "--nofile=100"} +
-                                    record_command({jvm.pid_text(), "-d", "1", "-o", "-"})),
+                                    record_command({jvm.pid_text(), "--sampler=perf", "-d", "1", "-o", "-"})),
                         "ran out of file descriptors"));
 }
 
@@ -227,6 +229,11 @@ TEST(Record, RefusesWrongUsageBeforeItLooksForAJvm) {
         {{"1", "-F", "0"}, "-F cannot take 0"},
         {{"1", "--stacks", "deep"}, "--stacks is 'deep'"},
         {{"1", "--agent", "--no-agent"}, "contradict"},
+        {{"1", "--sampler", "magic"}, "--sampler is 'magic'"},
+        {{"1", "--sampler=timer", "--no-agent"}, "Timers run in the agent"},
+        {{"1", "--sampler=timer", "-e", "offcpu"}, "only cpu and wall"},
+        {{"1", "--sampler=bpf", "-e", "sched:sched_wakeup"}, "Only perf knows"},
+        {{"1", "--sampler=bpf", "--perf-flag=-m8M"}, "Only perf takes"},
         {{"1", "-e", "alloc", "--no-agent"}, "Only the agent"},
         {{"1", "--live"}, "for allocations"},
         {{"1", "-e", "cpu", "-e", "alloc"}, "takes one event, and was given cpu and alloc"},

@@ -51,6 +51,10 @@ Words without_call(long number) {
     return {in_build_folder("tests/without_call"), std::to_string(number)};
 }
 
+std::string sampler_from_outside() {
+    return geteuid() == 0 ? "--sampler=bpf" : "--sampler=perf";
+}
+
 Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds) {
     const TempFolder folder;
     const Words arguments{std::to_string(jvm), "-F", geteuid() == 0 ? "1999" : "999", "-o",

@@ -36,6 +36,9 @@ std::string stand_in_perf(const TempFolder& folder, const std::string& script);
 /// A wrapper under which the system call of this number fails, as in a container.
 Words without_call(long number);
 
+/// "--sampler=bpf" for root, and "--sampler=perf" for any other user.
+std::string sampler_from_outside();
+
 /// Records while the JVM runs for this long: at 1,999 Hz, or at half that if our buffers are an ordinary
 /// user's.
 Folded stacks_of_jvm(pid_t jvm, const Words& flags, double cpu_seconds);

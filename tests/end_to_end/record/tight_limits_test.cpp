@@ -24,6 +24,7 @@ void expect_to_survive_every_command(Workload& jvm, const std::string& figures) 
     for (const Words& command : std::vector<Words>{{"map", pid, "--via=agent"},
                                                    {"map", pid, "--follow"},
                                                    {"record", pid, "--agent", "-o", "-"},
+                                                   {"record", pid, "--sampler=timer", "-o", "-"},
                                                    {"record", pid, "-e", "alloc", "-o", "-"},
                                                    {"record", pid, "-e", "lock", "-o", "-"},
                                                    {"start", pid, "-e", "alloc"},
@@ -38,7 +39,7 @@ void expect_to_survive_every_command(Workload& jvm, const std::string& figures) 
     EXPECT_THAT(run_perf_java({"map", pid}).err, HasSubstr("via memory"));
     for (const Words& command : {record_command({pid, "-o", "-"}), Words{built("perf-java"), "top", pid}}) {
         EXPECT_THAT(Recording{command}.end_after(jvm.pid(), 0).out,
-                    HasSubstr("with names from its memory\n"));
+                    HasSubstr("with names from its memory, sampled by"));
     }
     EXPECT_TRUE(jvm.is_alive()) << jvm.output();
     EXPECT_FALSE(has_file("/tmp/.java_pid" + pid));

@@ -39,18 +39,22 @@ EVERY_JDK_SUITE(WaitingTime);
 
 TEST_P(WaitingTime, OffCpuHasSleepsAndLockWaits) {
     SKIP_WITHOUT_SWITCH_EVENTS();
-    const BlockingJob job{jdk(), "w", {"-e", "offcpu"}};
-    job.expect_time_in("nap");
-    job.expect_time_in("queue");
-    EXPECT_EQ(job.stacks.count("Blocking.forever"), 0);
+    for (const char* sampler : {"--sampler=bpf", "--sampler=perf"}) {
+        const BlockingJob job{jdk(), "w", {"-e", "offcpu", sampler}};
+        job.expect_time_in("nap");
+        job.expect_time_in("queue");
+        EXPECT_EQ(job.stacks.count("Blocking.forever"), 0);
+    }
 }
 
 TEST_P(WaitingTime, WallAddsRunningAndThreadsThatNeverWake) {
     SKIP_WITHOUT_SWITCH_EVENTS();
-    const BlockingJob job{jdk(), "w", {"-e", "wall", "-F", "999"}};
-    job.expect_time_in("nap");
-    EXPECT_GT(job.stacks.count("Blocking.work"), 0);
-    EXPECT_GT(job.stacks.count("Blocking.forever"), job.stacks.count("Blocking.nap"));
+    for (const char* sampler : {"--sampler=bpf", "--sampler=perf", "--sampler=timer"}) {
+        const BlockingJob job{jdk(), "w", {"-e", "wall", "-F", "999", sampler}};
+        job.expect_time_in("nap");
+        EXPECT_GT(job.stacks.count("Blocking.work"), 0);
+        EXPECT_GT(job.stacks.count("Blocking.forever"), job.stacks.count("Blocking.nap"));
+    }
 }
 
 // The agent's thread waits in a function with a frame pointer, which libc's poll does not save.
@@ -64,12 +68,16 @@ TEST(WaitingTimeInNativeCode, HasWholeStacksWithoutTheFramePointersValue) {
 TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
     SKIP_WITHOUT_SWITCH_EVENTS();
     BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--perf-flag=-m32M"}}.expect_time_in("nap");
+    BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--sampler=bpf"}}.expect_time_in("nap");
 }
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
     NEED_ROOT("A buffer for this burst needs root");
     const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32", "--perf-flag=-m16M"}};
     EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage"), 4096, 410);
+    // The last eighth of a burst may go to the next sample.
+    const BlockingJob in_kernel{default_jdk(), "p", {"-e", "page-faults", "--sampler=bpf"}};
+    EXPECT_NEAR(in_kernel.stacks.count("Blocking.writeEachPage"), 4096, 600);
 }
 
 }  // namespace

@@ -15,13 +15,18 @@ EVERY_RELEASE_SUITE(WholeStacks);
 TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
     const Words collectors{"Parallel", "G1", "Serial", "Z"};
     size_t turn = std::ranges::find(jdk_versions, GetParam()) - jdk_versions.begin();
+    double timed = 0;
+    double timed_and_whole = 0;
     for (const RealProgram& program : real_programs(GetParam())) {
         const std::string& collector = collectors[turn++ % collectors.size()];
         const Workload jvm{jdk(), collector_flags(GetParam(), collector) + program.arguments};
-        for (const char* agent : {"--no-agent", "--agent"}) {
-            const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, "--threads"}, 4);
+        for (const std::string agent : {"--no-agent", "--agent"}) {
+            const std::string sampler =
+                (agent == "--agent") == (turn % 2 == 0) ? sampler_from_outside() : "--sampler=perf";
+            const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, sampler, "--threads"}, 4);
             const double share = whole_share(stacks, program.main);
-            fmt::print("{}, {}, {}: {:.2f}% whole\n", program.name, collector, agent, 100 * share);
+            fmt::print("{}, {}, {} {}: {:.2f}% whole\n", program.name, collector, agent, sampler,
+                       100 * share);
             for (const auto& [stack, count] : stacks.lines()) {
                 if (stack.starts_with("main;[truncated]")) {
                     fmt::print("  {} cut: {:.200}\n", count, stack);
@@ -29,7 +34,15 @@ TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
             }
             EXPECT_GE(share, 0.995) << program.name << " " << agent;
         }
+        // Timers give an eighth of the samples, so the programs are scored together.
+        const Folded stacks = stacks_of_jvm(jvm.pid(), {"--sampler=timer", "--threads"}, 3);
+        const double of_main =
+            stacks.count_if([](const std::string& stack) { return stack.starts_with("main;"); });
+        timed += of_main;
+        timed_and_whole += of_main * whole_share(stacks, program.main);
     }
+    fmt::print("With timers: {:.0f} of {} whole\n", timed_and_whole, timed);
+    EXPECT_GE(timed_and_whole / timed, 0.995);
 }
 
 TEST_P(WholeStacks, NameEveryInterpretedMethod) {

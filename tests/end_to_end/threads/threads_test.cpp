@@ -34,6 +34,17 @@ TEST(Threads, OfARecorderWorkTogether) {
     }
 }
 
+TEST(Threads, ThatWalkDeepStacksWorkTogether) {
+    const Workload jvm{default_jdk(), {"-Xint", "Deep", "2000"}};
+    const TempFolder folder;
+    for (const char* sampler : {"--sampler=auto", "--sampler=perf"}) {
+        const Finished run = run_perf_java(
+            {"record", jvm.pid_text(), sampler, "-F", "3000", "-d", "0.5", "-o", folder / "x.folded"});
+        ASSERT_EQ(run.status, 0) << run.err;
+        EXPECT_GT(Folded{read_file(folder / "x.folded")}.count("Deep.work"), 0);
+    }
+}
+
 TEST(Threads, OfSeveralJvmsShareTheOutputsAndThePusher) {
     NEED_ROOT("A pid namespace needs root");
     const Sandbox sandbox;
