@@ -8,8 +8,10 @@
 #include <array>
 #include <climits>
 #include <map>
+#include <mutex>
 #include <ranges>
 
+#include "os/clock.h"
 #include "os/error.h"
 #include "os/fd.h"
 #include "os/process_status.h"
@@ -80,6 +82,22 @@ bool query_mappings(const Fd& maps, MappingQuery::Flag wanted, std::map<uint64_t
     }
 }
 
+std::vector<Mapping> mappings_in(const Fd& maps) {
+    std::map<uint64_t, Mapping> found;
+    if (query_mappings(maps, MappingQuery::has_file, found) &&
+        query_mappings(maps, MappingQuery::executable, found)) {
+        const auto mappings = std::views::values(found);
+        return std::vector<Mapping>{mappings.begin(), mappings.end()};
+    }
+    std::string text;
+    failure_of([&] { text = read_to_end(maps.get(), "a process's mappings"); });
+    std::vector<Mapping> mappings = parse_mappings(text);
+    std::erase_if(mappings, [](const Mapping& mapping) {
+        return !mapping.executable && !mapping.path.starts_with('/');
+    });
+    return mappings;
+}
+
 }  // namespace
 
 std::vector<Mapping> parse_mappings(std::string_view maps) {
@@ -107,19 +125,24 @@ std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
     if (!maps) {
         return std::nullopt;
     }
-    std::map<uint64_t, Mapping> found;
-    if (query_mappings(maps, MappingQuery::has_file, found) &&
-        query_mappings(maps, MappingQuery::executable, found)) {
-        const auto mappings = std::views::values(found);
-        return std::vector<Mapping>{mappings.begin(), mappings.end()};
+    // Several parts ask as a recording starts, and with thousands of threads each answer takes many
+    // milliseconds.
+    // So there it serves again for a moment, unless a library has come or gone.
+    static struct {
+        std::mutex mutex;
+        std::pair<pid_t, uint64_t> process_and_library_bytes;
+        std::chrono::nanoseconds good_until{};
+        std::vector<Mapping> mappings;
+    } last;
+    const std::pair state{pid, read_library_bytes(pid)};
+    const std::scoped_lock lock{last.mutex};
+    if (const auto start = monotonic_now();
+        state != last.process_and_library_bytes || start >= last.good_until) {
+        last.mappings = mappings_in(maps);
+        last.process_and_library_bytes = state;
+        last.good_until = start + (thread_count(pid) > 500 ? 20 : 0) * (monotonic_now() - start);
     }
-    std::string text;
-    failure_of([&] { text = read_to_end(maps.get(), "a process's mappings"); });
-    std::vector<Mapping> mappings = parse_mappings(text);
-    std::erase_if(mappings, [](const Mapping& mapping) {
-        return !mapping.executable && !mapping.path.starts_with('/');
-    });
-    return mappings;
+    return last.mappings;
 }
 
 }  // namespace perf_java

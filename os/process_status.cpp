@@ -51,7 +51,8 @@ std::string proc_path(pid_t pid, std::string_view name) {
 
 std::optional<ProcessStatus> read_process_status(pid_t pid) {
     const std::string status = try_read_file(proc_path(pid, "status")).value_or("");
-    const std::string stat = try_read_file(proc_path(pid, "stat")).value_or("");
+    // For the file of the whole process, the kernel goes through all its threads.
+    const std::string stat = try_read_file(fmt::format("/proc/{0}/task/{0}/stat", pid)).value_or("");
     const size_t name_start = stat.find('(') + 1;
     const size_t name_end = stat.rfind(')');
     if (status.empty() || name_end == std::string::npos) {
@@ -73,8 +74,7 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.descriptor_slots = number_at(status_field(status, "FDSize"), 0);
     process.address_space_bytes = number_at(status_field(status, "VmSize"), 0) << 10;
     process.threads = number_at(status_field(status, "Threads"), 0);
-    process.minor_faults = number_at(after_name, 7);
-    process.major_faults = number_at(after_name, 9);
+
     process.start_ticks = number_at(after_name, 19);
     process.capabilities = number_at(status_field(status, "CapEff"), 0, 16);
     process.has_exited = contains("ZX", after_name.at(0)) || (number_at(after_name, 6) & exiting_flag) != 0;
@@ -91,6 +91,15 @@ std::optional<std::chrono::nanoseconds> read_cpu_time(pid_t pid) {
         return std::nullopt;
     }
     return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+std::optional<PageFaults> read_page_faults(pid_t pid) {
+    const std::optional<std::string> stat = try_read_file(proc_path(pid, "stat"));
+    if (!stat) {
+        return std::nullopt;
+    }
+    const auto after_name = split(std::string_view{*stat}.substr(stat->rfind(')') + 1), " ");
+    return PageFaults{number_at(after_name, 7), number_at(after_name, 9)};
 }
 
 uint64_t read_library_bytes(pid_t pid) {
@@ -142,6 +151,11 @@ bool is_same_file(const std::string& left, const std::string& right) {
     struct stat second{};
     return stat(left.c_str(), &first) == 0 && stat(right.c_str(), &second) == 0 &&
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+size_t thread_count(pid_t pid) {
+    struct stat tasks{};
+    return stat(proc_path(pid, "task").c_str(), &tasks) == 0 ? tasks.st_nlink - 2 : 0;
 }
 
 }  // namespace perf_java

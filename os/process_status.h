@@ -31,9 +31,6 @@ struct ProcessStatus {
     uint64_t descriptor_slots = 0;
     uint64_t address_space_bytes = 0;
     uint64_t start_ticks = 0;
-    /// Of all the threads that it has had.
-    uint64_t minor_faults = 0;
-    uint64_t major_faults = 0;
     /// The effective ones, a bit for each.
     uint64_t capabilities = 0;
     bool has_exited = false;
@@ -73,5 +70,16 @@ bool has_thread_named(pid_t pid, std::string_view name);
 
 /// Whether both paths lead to one file. False if either is out of reach.
 bool is_same_file(const std::string& left, const std::string& right);
+
+/// 0 if the process is gone. It takes no longer for many threads than for few.
+size_t thread_count(pid_t pid);
+
+struct PageFaults {
+    uint64_t minor = 0;
+    uint64_t major = 0;
+};
+
+/// Of all its threads, since it began.
+std::optional<PageFaults> read_page_faults(pid_t pid);
 
 }  // namespace perf_java

@@ -31,13 +31,12 @@ std::optional<Audit::Reading> Audit::reading_of(pid_t pid) const {
         const auto used = read_cpu_time(pid);
         return used ? std::optional{Reading{now, uint64_t(used->count())}} : std::nullopt;
     }
-    const std::optional<ProcessStatus> process =
-        tally_ != Tally::none ? read_process_status(pid) : std::nullopt;
-    if (!process) {
+    const std::optional<PageFaults> faults = tally_ != Tally::none ? read_page_faults(pid) : std::nullopt;
+    if (!faults) {
         return std::nullopt;
     }
-    return Reading{now, (tally_ != Tally::major_faults ? process->minor_faults : 0) +
-                            (tally_ != Tally::minor_faults ? process->major_faults : 0)};
+    return Reading{now, (tally_ != Tally::major_faults ? faults->minor : 0) +
+                            (tally_ != Tally::minor_faults ? faults->major : 0)};
 }
 
 void Audit::add_process(pid_t pid) {

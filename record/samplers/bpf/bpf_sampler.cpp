@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/clock.h"
+#include "os/process_status.h"
 #include "record/samplers/bpf/open_waits.h"
 #include "record/samplers/bpf/program.h"
 #include "record/samplers/bpf/ring_reader.h"
@@ -54,8 +55,10 @@ public:
         info_.host.describe_kernel_address = std::bind_front(&BpfProgram::describe, &program());
         const Event& event = event_named(options.event);
         const uint64_t interval = 1'000'000'000 / options.frequency_hz;
+        // Until the waits can be counted, each thread is taken to wait ten times a second.
+        const uint64_t threads = event.measures_switches() ? thread_count(pid_) : 0;
         settings_ = {.interval = interval,
-                     .wait_interval = interval,
+                     .wait_interval = interval * std::max<uint64_t>(threads / 250, 1),
                      .copies_stacks = process.snapshots,
                      .follows_children = process.with_children,
                      .is_wall = event.weighing == Weighing::wall_time};

@@ -16,7 +16,7 @@ namespace perf_java {
 class OpenWaits {
 public:
     /// The program thins no wait that is longer, so none that has been credited in part.
-    static constexpr uint64_t longest_thinned = 1'000'000'000;
+    static constexpr uint64_t longest_thinned = longest_thinned_wait;
 
     struct Sinks {
         std::function<void(const LookRecord&)> look;

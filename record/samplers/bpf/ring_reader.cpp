@@ -3,6 +3,8 @@
 #include <bpf/libbpf.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -30,6 +32,9 @@ RingReader::RingReader(int ring_fd)
         epoll_ctl(waits.get(), EPOLL_CTL_ADD, fd, &event);
     }
     reader_ = std::jthread{[this, waits = std::move(waits)](const std::stop_token& stop) {
+        // Among thousands of runnable threads this one would wait for seconds. Its work is slight, and cannot
+        // wait.
+        setpriority(PRIO_PROCESS, gettid(), -20);
         const std::stop_callback ring_bell{stop, [&] { eventfd_write(bell_.get(), 1); }};
         for (epoll_event event{}; !stop.stop_requested(); drain()) {
             epoll_wait(waits.get(), &event, 1, SnapshotInbox::round_time.count());

@@ -272,6 +272,14 @@ static __always_inline void begin_wait(const struct Subject* subject, int is_pre
     }
 }
 
+/// The recorder takes a while to notice a flood, so a ring that fills thins the waits by itself.
+static __always_inline __u64 thinning_interval(const struct Subscription* settings) {
+    const __u64 used =
+        bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) * 16 / bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE);
+    const __u64 interval = settings->wait_interval << (used > 2 ? 2 * (used - 2) : 0);
+    return interval < longest_thinned_wait ? interval : longest_thinned_wait;
+}
+
 static __always_inline void end_wait(const struct Subject* subject, struct Processor* processor) {
     const __u32 thread = subject->task->pid;
     const int is_old = !bpf_map_lookup_elem(&threads, &thread) && subject->task->start_time < subject->since;
@@ -286,7 +294,7 @@ static __always_inline void end_wait(const struct Subject* subject, struct Proce
         return;
     }
     const __u64 length = now - since;
-    const __u64 interval = subject->settings->wait_interval;
+    const __u64 interval = thinning_interval(subject->settings);
     if (length < interval) {
         const __u64 credit = state->credit + (length << 32) / interval;
         state->credit = credit;

@@ -8,6 +8,8 @@ enum {
     most_subscriptions = 1024,
     most_chain_frames = 127,
     stack_page_bytes = 4096,
+    /// In nanoseconds. A longer wait is always sampled.
+    longest_thinned_wait = 1000 * 1000 * 1000,
 };
 
 /// One recording's settings and counts. All the processes under a command share theirs.

@@ -18,7 +18,7 @@ namespace {
 
 uint64_t count_so_far(pid_t pid, uint64_t config) {
     if (config != PERF_COUNT_SW_CONTEXT_SWITCHES) {
-        return read_process_status(pid).value_or(ProcessStatus{}).minor_faults;
+        return read_page_faults(pid).value_or(PageFaults{}).minor;
     }
     uint64_t switches = 0;
     for (const pid_t tid : thread_ids_of(pid)) {

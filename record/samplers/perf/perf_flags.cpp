@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/error.h"
 #include "os/fd.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -36,9 +36,7 @@ PerfFlag split_perf_flag(const std::string& word) {
 /// The kernel keeps the rate for each thread by itself, so the threads share a budget.
 int switch_samples_per_thread(pid_t pid, int frequency_hz) {
     constexpr int usual_thread_count = 25;
-    struct stat tasks{};
-    stat(fmt::format("/proc/{}/task", pid).c_str(), &tasks);
-    const auto threads = std::max<int64_t>(static_cast<int64_t>(tasks.st_nlink) - 2, usual_thread_count);
+    const auto threads = std::max<int64_t>(thread_count(pid), usual_thread_count);
     return static_cast<int>(std::max<int64_t>(int64_t{frequency_hz} * usual_thread_count / threads / 2, 1));
 }
 

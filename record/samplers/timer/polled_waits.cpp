@@ -40,12 +40,11 @@ void PolledWaits::credit_open_wait(pid_t tid, Polled& thread) {
     }
 }
 
-void PolledWaits::look_at(pid_t tid) {
+void PolledWaits::look_at(pid_t tid, uint64_t now) {
     const std::string schedstat = read_schedstat(tid);
     if (schedstat.empty()) {
         return;
     }
-    const uint64_t now = monotonic_now().count();
     const Times times = times_in(schedstat, now);
     // A new thread counts from the round before. That makes up for the end of a thread, which no round sees.
     Polled& thread = threads_.try_emplace(tid, Polled{.credited = times_in("", last_round_)}).first->second;
@@ -66,10 +65,12 @@ void PolledWaits::look_at(pid_t tid) {
     thread.seen = now;
 }
 
+/// A round may take long. All of it counts as the moment of its start, so that every thread has the same
+/// span.
 void PolledWaits::look_at_all() {
     const uint64_t start = monotonic_now().count();
     for (const pid_t tid : thread_ids_of(pid_)) {
-        look_at(tid);
+        look_at(tid, start);
     }
     for (auto thread = threads_.begin(); thread != threads_.end();) {
         const bool has_ended = thread->second.seen < start;

@@ -46,7 +46,7 @@ private:
 
     static Times times_in(const std::string& schedstat, uint64_t now);
     std::string read_schedstat(pid_t tid) const;
-    void look_at(pid_t tid);
+    void look_at(pid_t tid, uint64_t now);
     void credit_open_wait(pid_t tid, Polled& thread);
 
     pid_t pid_;

@@ -23,3 +23,5 @@ add_dependencies(${program} no_return)
 add_library(signals MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/signals.cpp")
 set_target_properties(signals PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(${program} signals)
+
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_LIST_DIR}/alone.cmake")

@@ -127,7 +127,7 @@ TEST_P(EverySampler, KeepsAFileThatStockPerfOpens) {
             const Finished stock = run_program(command + Words{"-i", folder / "x.data"}, "",
                                                {.environment = {"HOME=" + folder.path()}});
             ASSERT_TRUE(ended_well(stock));
-            EXPECT_THAT(stock.out, AllOf(HasSubstr("LWaiting;::main"), HasSubstr("JavaMain")));
+            EXPECT_THAT(stock.out, AllOf(HasSubstr("Waiting.main"), HasSubstr("JavaMain")));
         }
     }
 }
@@ -171,10 +171,10 @@ TEST(PageFaults, AddUpToTheKernelsCount) {
         const TempFolder folder;
         Recording recording{
             record_command({jvm.pid_text(), sampler, "-e", "page-faults", "-o", folder / "x.folded"})};
-        const uint64_t before = read_process_status(jvm.pid())->minor_faults;
+        const uint64_t before = read_page_faults(jvm.pid())->minor;
         jvm.type("ppp");
         jvm.wait_for_output("done\ndone\ndone");
-        const double counted = read_process_status(jvm.pid())->minor_faults - before;
+        const double counted = read_page_faults(jvm.pid())->minor - before;
         ASSERT_TRUE(ended_well(recording.end_after(jvm.pid(), 0)));
         EXPECT_NEAR(Folded{read_file(folder / "x.folded")}.total(), counted, 0.08 * counted) << sampler;
     }
