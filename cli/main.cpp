@@ -8,7 +8,7 @@ namespace perf_java {
 namespace {
 
 void print_commands() {
-    fmt::print("Usage: perf-java COMMAND [flags]\n\nProfiles Java with Linux perf.\n\nCommands:\n");
+    fmt::print("Usage: perf-java COMMAND [flags]\n\nProfiles Java on Linux.\n\nCommands:\n");
     for (const auto& [name, command] : Command::all()) {
         fmt::print("  {:<15}{}\n", name, command->summary);
     }

@@ -130,6 +130,9 @@ RecordOptions RecordFlags::options() const {
     options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;
     options.map_options = map_options_ ? std::optional{parse_map_options(*map_options_)} : std::nullopt;
     options.samplers = parse_samplers(sampler_);
+    if (!options.is_agent_event()) {
+        fitting_samplers(options);
+    }
     options.stacks = parse_stack_mode(stacks_);
     if (user.call_graph) {
         options.stacks =

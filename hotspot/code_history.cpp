@@ -12,7 +12,7 @@ constexpr auto calm_interval = 100ms;
 constexpr auto hurried_interval = 5ms;
 /// How long polls stay frequent after classes were unloaded.
 constexpr auto hurry_time = 1s;
-/// How long new code is copied at once after that, or after code was freed soon after its birth or a sample.
+/// How long after that more classes are expected to go.
 constexpr auto wary_time = 30s;
 /// After a pause this long, any code that is found freed may have had a successor that is gone too.
 constexpr auto longest_safe_pause = 500ms;
@@ -56,9 +56,9 @@ FrameFacts CodeHistory::facts() const {
     return facts_;
 }
 
+/// While classes stay, an inlined method can be read when a sample has it. Most never do.
 bool CodeHistory::is_wary() const {
-    return !unloadings_.has_counts() ||
-           last_scan_ < std::max(unloadings_.last_unloading(), last_early_death_) + wary_time;
+    return !unloadings_.has_counts() || last_scan_ < unloadings_.last_unloading() + wary_time;
 }
 
 void CodeHistory::scan() {
@@ -175,7 +175,7 @@ void CodeHistory::read_headers(std::span<const uint64_t> blocks) {
                     occupant.last_used = after;
                     recently_changed_.push_back(part[i]);
                 }
-                if (header.has_code() && (header.compile_id == 0 || (!is_first && is_wary()))) {
+                if (header.has_code() && (!is_first || header.compile_id == 0)) {
                     copy(part[i], occupant);
                 }
             }
@@ -193,9 +193,6 @@ void CodeHistory::retire(Occupant& occupant, Time time) {
     if (occupant.header.compile_id != 0 && unloadings_.last_unloading() < time &&
         (time - longest_safe_pause > last_scan_ || (occupant.is_entrant && !unloadings_.has_counts()))) {
         unloadings_.suspect_since(last_scan_);
-    }
-    if (occupant.header.compile_id != 0 && occupant.last_used > time - longest_safe_pause) {
-        last_early_death_ = time;
     }
     if (occupant.header.has_code() && occupant.copy) {
         occupant.latest_end = time;

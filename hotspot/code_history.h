@@ -20,9 +20,8 @@ namespace perf_java::hotspot {
 /// Samples arrive a moment after they were taken, and by then their code may be freed and its address in use
 /// again. Copying a whole code cache would cost hundreds of megabytes, and checking every header on each poll
 /// a tenth of a core. So a poll reads the segment maps, the blocks that changed lately, and a slice of the
-/// rest in turn. Code is copied when a sample first lands in it, and any header is read again when a sample
-/// is newer than the last look at it. While the JVM unloads classes or frees young code, new code is copied
-/// at once, with all its inlined methods.
+/// rest in turn. New code is copied at once, since most code that dies dies young. Older code is copied when
+/// a sample first lands in it, and any header is read again when a sample is newer than the last look at it.
 class CodeHistory final : public CodeSource {
 public:
     CodeHistory(const Memory& memory, const Vm& vm, Clock clock);
@@ -92,7 +91,7 @@ private:
     Time next_scan_{};
     /// When a sample last had two blobs that it may have been in.
     Time last_ambiguity_ = Time::min();
-    Time last_early_death_ = Time::min();
+
     Time last_forgetting_{};
 };
 

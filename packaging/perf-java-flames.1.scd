@@ -38,6 +38,9 @@ perf-java-flames, perf-java-top, jmaps - the commands of perf-map-agent and Flam
 *PERF_JAVA_STACKS*
 	_auto_ (the default), _full_ or _fp_.
 
+*PERF_JAVA_SAMPLER*
+	_bpf_, _perf_, _timer_ or _auto_. By default perf, and another where that fails.
+
 *PERF_JAVA_TMP*, *PERF_DATA_FILE*
 	Where the recording goes: _/tmp_, and _perf-PID.data_ in it.
 

@@ -2,7 +2,7 @@ perf-java(1)
 
 # NAME
 
-perf-java, perf-java-map - profile Java with Linux perf
+perf-java, perf-java-map - profile Java on Linux
 
 # SYNOPSIS
 
@@ -15,8 +15,8 @@ perf-java, perf-java-map - profile Java with Linux perf
 # DESCRIPTION
 
 *perf-java* names and walks the Java code of a running HotSpot JVM, JDK 8 to 27,
-with no restart and no JVM flags. It records with *perf*(1), and writes flame
-graphs, text, pprof and other formats.
+with no restart and no JVM flags. It samples with BPF, *perf*(1) or timers, and
+writes flame graphs, text, pprof and other formats.
 
 Wherever a command takes a _PID_, a main class or jar that matches one JVM works
 too. Root reaches every JVM, in containers too, and any other user their own.
@@ -44,6 +44,9 @@ Find out why something does not work:
 
 *PERF*
 	The perf program to run. By default it is found on *PATH*.
+
+*PERF_JAVA_SAMPLER*
+	The default of *--sampler*.
 
 # FILES
 

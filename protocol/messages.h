@@ -59,6 +59,9 @@ enum class Verb : uint8_t {
     locate_thread,
 };
 
+/// The answer to `locate_thread` for the thread that answers, which is never blocked when it is asked.
+constexpr std::string_view the_agent_itself = "agent";
+
 enum class Topic : uint8_t { code, threads, gc, classes, compilations, allocations, locks, exceptions };
 
 constexpr size_t topic_count = static_cast<size_t>(Topic::exceptions) + 1;

@@ -48,6 +48,9 @@ void keep_timers_up(Client& client) {
 
 /// Under Yama, only the process itself may read this file.
 std::string locate_thread(const std::string& tid) {
+    if (tid == std::to_string(current_tid())) {
+        return std::string{the_agent_itself};
+    }
     const bool is_number = tid.find_first_not_of("0123456789") == std::string::npos;
     return is_number ? read_small_file(("/proc/self/task/" + tid + "/syscall").c_str()) : "";
 }

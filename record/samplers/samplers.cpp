@@ -77,17 +77,27 @@ std::span<const SamplerKind> sampler_kinds() {
     return kinds;
 }
 
-SamplerChoice::SamplerChoice(const RecordOptions& options, bool follows_children)
-    : follows_children_{follows_children} {
-    std::optional<Error> mismatch;
+std::vector<const SamplerKind*> fitting_samplers(const RecordOptions& options) {
+    std::vector<const SamplerKind*> kinds;
+    Error mismatch{"No sampler is named"};
     for (const std::string_view name : wanted_samplers(options)) {
         const SamplerKind& kind = *std::ranges::find(sampler_kinds(), name, &SamplerKind::name);
-        if (!(mismatch = kind.mismatch(options))) {
-            candidates_.push_back({&kind});
+        if (const std::optional<Error> cause = kind.mismatch(options)) {
+            mismatch = *cause;
+        } else {
+            kinds.push_back(&kind);
         }
     }
-    if (candidates_.empty()) {
-        throw UsageError{mismatch->what(), mismatch->fix()};
+    if (kinds.empty()) {
+        throw UsageError{mismatch.what(), mismatch.fix()};
+    }
+    return kinds;
+}
+
+SamplerChoice::SamplerChoice(const RecordOptions& options, bool follows_children)
+    : follows_children_{follows_children} {
+    for (const SamplerKind* kind : fitting_samplers(options)) {
+        candidates_.push_back({kind});
     }
     std::vector<std::pair<const SamplerKind*, Error>> passed_over;
     while (const std::optional<Error> failure = failure_of([&] { opened(candidates_.front(), options); })) {

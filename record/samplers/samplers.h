@@ -44,6 +44,9 @@ struct SamplerKind {
 /// In the order in which `auto` tries them.
 std::span<const SamplerKind> sampler_kinds();
 
+/// Those that the options name and that are meant for them. Throws a UsageError if there is none.
+std::vector<const SamplerKind*> fitting_samplers(const RecordOptions& options);
+
 /// The samplers that the options allow, each tried when those before it have failed.
 class SamplerChoice {
 public:

@@ -7,6 +7,7 @@
 #include "os/fd.h"
 #include "os/process_status.h"
 #include "os/text.h"
+#include "protocol/messages.h"
 
 namespace perf_java {
 
@@ -48,14 +49,15 @@ void PolledWaits::look_at(pid_t tid, uint64_t now) {
     const Times times = times_in(schedstat, now);
     // A new thread counts from the round before. That makes up for the end of a thread, which no round sees.
     Polled& thread = threads_.try_emplace(tid, Polled{.credited = times_in("", last_round_)}).first->second;
-    if (schedstat != thread.schedstat_at_look) {
+    if (schedstat != thread.schedstat_at_look && !thread.is_ours) {
         credit_open_wait(tid, thread);
+        const std::string syscall = sinks_.locate(tid);
+        thread.is_ours = syscall == the_agent_itself;
         if (const int64_t owed = times.preempted - std::exchange(thread.credited.preempted, times.preempted);
-            owed > 0) {
+            owed > 0 && !thread.is_ours) {
             sinks_.give({now - owed, WaitRecord{pid_, tid, uint64_t(owed), true}});
         }
-        const std::string syscall = sinks_.locate(tid);
-        const bool is_blocked = !syscall.empty() && !syscall.starts_with("running");
+        const bool is_blocked = !syscall.empty() && !thread.is_ours && !syscall.starts_with("running");
         thread.schedstat_at_look = is_blocked ? schedstat : "";
         if (is_blocked) {
             sinks_.look({.pid = pid_, .tid = tid, .syscall = syscall, .schedstat = schedstat});

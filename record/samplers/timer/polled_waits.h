@@ -42,6 +42,8 @@ private:
         uint64_t seen = 0;
         /// Empty unless the thread was blocked then.
         std::string schedstat_at_look;
+        /// The agent's thread, if only it can look. Its waits are left out.
+        bool is_ours = false;
     };
 
     static Times times_in(const std::string& schedstat, uint64_t now);

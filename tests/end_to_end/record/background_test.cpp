@@ -45,7 +45,7 @@ TEST_F(StartAndStop, TheProfileOutlivesTheJvmAndAFailedOutput) {
 }
 
 TEST_F(StartAndStop, AKilledRecorderIsReportedAndCanBeStartedAgain) {
-    ASSERT_TRUE(ended_well(ask("start")));
+    ASSERT_TRUE(ended_well(ask("start", {"--sampler=perf"})));
     const std::string status = ask("status").out;
     const pid_t recorder = std::stoi(status.substr(status.find("by process ") + 11));
     const pid_t perf = perf_children(recorder).at(0);
@@ -60,7 +60,7 @@ TEST_F(StartAndStop, AKilledRecorderIsReportedAndCanBeStartedAgain) {
 }
 
 TEST_F(StartAndStop, StopWritesTheProfileAndFailsIfPerfWasKilled) {
-    ASSERT_TRUE(ended_well(ask("start")));
+    ASSERT_TRUE(ended_well(ask("start", {"--sampler=perf"})));
     const std::string status = ask("status").out;
     ASSERT_TRUE(eventually([&] { return samples_from("dump") > 0; }));
     kill(perf_children(std::stoi(status.substr(status.find("by process ") + 11))).at(0), SIGKILL);

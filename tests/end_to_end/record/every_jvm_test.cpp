@@ -73,10 +73,14 @@ TEST_F(RecordAll, WritesEachJvmAndTheirSum) {
     EXPECT_EQ(Folded{read_file(out_ / "all.folded")}.total(), one.total() + other.total());
 }
 
-TEST_F(RecordAll, TakesInLaterJvmsAndKeepsTheNewestFiles) {
+class RecordAllWith : public RecordAll, public testing::WithParamInterface<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Sampler, RecordAllWith, testing::Values("bpf", "perf"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(RecordAllWith, TakesInLaterJvmsAndKeepsTheNewestFiles) {
     const MockServer server;
-    Background record{record_all({"--every", "1", "--keep", "2", "-o", out_ / "%p-%t.pb.gz", "--push",
-                                  server.url(), "--label", "team=core"})};
+    Background record{record_all({"--sampler", GetParam(), "--every", "1", "--keep", "2", "-o",
+                                  out_ / "%p-%t.pb.gz", "--push", server.url(), "--label", "team=core"})};
     Background jvm{java({"Waiting", "busy"})};
     jvm.wait_for_output("ready");
     const std::string prefix = sandbox_->pid_inside(jvm.pid()) + "-";

@@ -85,6 +85,7 @@ TEST(Timers, ServeRootInAContainerWhoseJvmIsAnotherUsers) {
     const Folded stacks{read_file(copy / "x.folded")};
     EXPECT_GT(stacks.count("JavaCalls::call_helper;call_stub;Waiting.main"), 0.5e9);
     EXPECT_GT(stacks.count("FinalizerThread.run"), 0.5e9);
+    EXPECT_LT(stacks.count("[no stack sampled]"), 0.5 * stacks.count("FinalizerThread.run"));
 }
 
 /// The counts that Signals.java prints after a job.
