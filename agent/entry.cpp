@@ -169,7 +169,8 @@ jint enter(JavaVM* jvm, const char* options, bool is_start_up) {
     return static_cast<jint>(status);
 }
 
-/// A JVM may have this library under several paths. The first copy that speaks our protocol serves for all.
+/// A JVM may have this library under several paths. The first copy that speaks our protocol serves for all,
+/// unless the client wants what an older one may not know.
 jint enter_first_copy(JavaVM* jvm, const char* options, bool is_start_up) {
     static_assert(protocol_version == 1, "The exported name carries the version");
     static const auto first_copy = [] {
@@ -177,7 +178,8 @@ jint enter_first_copy(JavaVM* jvm, const char* options, bool is_start_up) {
         run_guarded([&] { copies = find_exports("perf_java_agent_1"); });
         return copies.empty() ? &enter : reinterpret_cast<decltype(&enter)>(copies.front());
     }();
-    return first_copy(jvm, options, is_start_up);
+    const bool serves_itself = options != nullptr && std::string_view{options}.starts_with(own_copy_option);
+    return (serves_itself ? &enter : first_copy)(jvm, options, is_start_up);
 }
 
 }  // namespace

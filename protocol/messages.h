@@ -59,6 +59,9 @@ enum class Verb : uint8_t {
     locate_thread,
 };
 
+/// At the start of the options of a load: this very library is to serve, and not an earlier copy in the JVM.
+constexpr std::string_view own_copy_option = "itself,";
+
 /// The answer to `locate_thread` for the thread that answers, which is never blocked when it is asked.
 constexpr std::string_view the_agent_itself = "agent";
 

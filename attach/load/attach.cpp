@@ -203,7 +203,7 @@ std::optional<int> agent_return_code(const AttachReply& reply) {
                              : std::nullopt;
 }
 
-Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline) {
+Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline, AgentCopy copy) {
     if (jvm.flags.dynamic_agent_loading == false) {
         throw agents_are_refused(jvm);
     }
@@ -214,7 +214,9 @@ Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline) {
     while (true) {
         // An agent that finds the JVM not live has connected already, so each try has its own socket.
         const CallbackSocket callback{jvm, attachment.tmp};
-        const AttachReply reply = load_agent(attachment, library, callback.option());
+        const AttachReply reply =
+            load_agent(attachment, library,
+                       std::string{copy == AgentCopy::own ? own_copy_option : ""} + callback.option());
         if (agent_status_in(reply) == AgentStatus::ok) {
             return callback.accept(deadline);
         }
@@ -222,6 +224,10 @@ Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline) {
             throw load_failure(jvm, reply);
         }
     }
+}
+
+Fd connect_own_agent(const Jvm& jvm) {
+    return connect_agent(jvm, AttachJob::watch, Deadline{default_attach_timeout}, AgentCopy::own);
 }
 
 std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline& deadline) {

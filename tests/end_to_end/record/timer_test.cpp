@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "os/output_file.h"
 #include "os/process_status.h"
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/real_programs.h"
@@ -86,6 +87,16 @@ TEST(Timers, ServeRootInAContainerWhoseJvmIsAnotherUsers) {
     EXPECT_GT(stacks.count("JavaCalls::call_helper;call_stub;Waiting.main"), 0.5e9);
     EXPECT_GT(stacks.count("FinalizerThread.run"), 0.5e9);
     EXPECT_LT(stacks.count("[no stack sampled]"), 0.5 * stacks.count("FinalizerThread.run"));
+}
+
+TEST(Timers, RunInOurOwnAgentBesideAnEarlierReleases) {
+    const TempFolder folder;
+    write_file(folder / "libperfmap.so",
+               run_program({"sed", "s/perf-java agent/perf-java older/g", built("libperfmap.so")}).out);
+    const Workload jvm{default_jdk(), {"-agentpath:" + folder / "libperfmap.so=unfollow", "Waiting", "busy"}};
+    const Recording recording{record_command({jvm.pid_text(), "--sampler=timer", "-o", "-"})};
+    EXPECT_TRUE(has_thread_named(jvm.pid(), "perf-java agent"));
+    EXPECT_FALSE(has_thread_named(jvm.pid(), "perf-java older"));
 }
 
 /// The counts that Signals.java prints after a job.
