@@ -18,7 +18,8 @@ constexpr auto wary_time = 30s;
 constexpr auto longest_safe_pause = 500ms;
 /// How late a sample may come.
 constexpr auto kept_history = 10s;
-/// Code that has had no sample for this long before it was freed was not running at the end.
+/// Code that has had no sample for this long before it was freed was not running at the end. Code is also
+/// presumed to stay this long.
 constexpr auto idle_time = 2s;
 constexpr size_t most_recently_changed = 48;
 /// Scans read the other headers in turn, one for each 200 us that have passed, or an eighth as many while all
@@ -194,6 +195,10 @@ void CodeHistory::retire(Occupant& occupant, Time time) {
         (time - longest_safe_pause > last_scan_ || (occupant.is_entrant && !unloadings_.has_counts()))) {
         unloadings_.suspect_since(last_scan_);
     }
+    if (occupant.header.compile_id != 0) {
+        last_freeing_ = time;
+        ++freed_count_;
+    }
     if (occupant.header.has_code() && occupant.copy) {
         occupant.latest_end = time;
         longest_freed_ = std::max<uint64_t>(longest_freed_, occupant.header.code_size);
@@ -207,7 +212,10 @@ void CodeHistory::copy(uint64_t block, Occupant& occupant) {
     if (next != blocks_.end() && occupant.header.code_begin + occupant.header.code_size > next->first) {
         return;
     }
-    unloadings_.check();
+    // The scan that has just been made serves for code that it has seen.
+    if (is_wary() || occupant.seen.from > last_scan_) {
+        unloadings_.check();
+    }
     auto blob = reader_.copy(
         block, occupant.header, [this](uint64_t method) { return methods_.current(method); },
         is_wary() ? BlobReader::Inlined::methods : BlobReader::Inlined::addresses);
@@ -238,11 +246,21 @@ void CodeHistory::forget_before(Time time) {
     unloadings_.forget_before(time - 2 * kept_history);
 }
 
-FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
-    const std::scoped_lock lock{mutex_};
+void CodeHistory::scan_if_before(Time time) {
     if (time > last_scan_ && time <= clock_()) {
         scan();
     }
+}
+
+uint64_t CodeHistory::freed_count(Time time) {
+    const std::scoped_lock lock{mutex_};
+    scan_if_before(time);
+    return 2 * freed_count_ + (is_wary() ? 1 : 0);
+}
+
+FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
+    const std::scoped_lock lock{mutex_};
+    scan_if_before(time);
     if (std::ranges::none_of(
             heaps_, [&](const CodeHeap& heap) { return heap.begin <= address && address < heap.end; })) {
         return {};
@@ -251,6 +269,13 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
     // Find the two newest occupants that may have been at the address at that time.
     Occupant* newer = nullptr;
     Occupant* older = nullptr;
+    const auto is_presumed = [&, is_calm = !is_wary() &&
+                                           last_freeing_ < time - idle_time](const Occupant& occupant) {
+        return is_calm && occupant.has_final_copy && occupant.latest_end == Time::max() &&
+               occupant.seen.from <= time && time <= occupant.seen.until + idle_time &&
+               (occupant.header.compile_id != 0 ? occupant.is_entrant
+                                                : occupant.header.kind == BlobKind::interpreter);
+    };
     const auto consider = [&](Occupant& occupant) {
         if (!occupant.header.contains(address) || time < occupant.earliest_start ||
             time > occupant.latest_end) {
@@ -270,7 +295,7 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
             occupant.has_final_copy = false;
         }
         const bool needs_copy = !occupant.has_final_copy && occupant.header.contains(address);
-        if (time > occupant.seen.until || needs_copy) {
+        if ((time > occupant.seen.until && !is_presumed(occupant)) || needs_copy) {
             read_headers({&block, 1});
         }
         if (!occupant.has_final_copy && occupant.header.contains(address) &&
@@ -301,15 +326,17 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
     found.span = newer->seen.contains(time) ? newer->seen : TimeSpan{time, time};
     found.is_in_doubt = is_in_doubt(*newer, time);
     found.is_original = newer->earliest_start == Time::min();
-    newer->last_used = std::max(newer->last_used, time);
+    found.is_presumed = older == nullptr && is_presumed(*newer);
+    if (found.is_presumed) {
+        found.span = {newer->seen.from, newer->seen.until + idle_time};
+    }
+    newer->last_used = std::max(newer->last_used, found.is_presumed ? found.span.until : time);
     return found;
 }
 
 FoundMethod CodeHistory::method_at(Time time, uint64_t address) {
     const std::scoped_lock lock{mutex_};
-    if (time > last_scan_ && time <= clock_()) {
-        scan();
-    }
+    scan_if_before(time);
     return methods_.at(time, address);
 }
 

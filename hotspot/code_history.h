@@ -22,6 +22,11 @@ namespace perf_java::hotspot {
 /// a tenth of a core. So a poll reads the segment maps, the blocks that changed lately, and a slice of the
 /// rest in turn. New code is copied at once, since most code that dies dies young. Older code is copied when
 /// a sample first lands in it, and any header is read again when a sample is newer than the last look at it.
+///
+/// That last read is most of the cost of a calm JVM, and guards only against code that is replaced by code of
+/// the same size between two polls. Code must first be closed to calls, and is then freed in sweeps, which
+/// show in the maps. So while nothing is freed, code that was open to calls is presumed to stay for two
+/// seconds.
 class CodeHistory final : public CodeSource {
 public:
     CodeHistory(const Memory& memory, const Vm& vm, Clock clock);
@@ -32,6 +37,7 @@ public:
     std::chrono::nanoseconds poll();
 
     FrameFacts facts() const override;
+    uint64_t freed_count(std::chrono::nanoseconds time) override;
     FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) override;
     FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) override;
 
@@ -55,6 +61,7 @@ private:
 
     bool is_wary() const;
     void scan();
+    void scan_if_before(Time time);
     void compare_segment_map(const CodeHeap& heap, std::vector<uint64_t>& changed);
     void add_next_in_turn(size_t count, std::vector<uint64_t>& blocks);
     void read_headers(std::span<const uint64_t> blocks);
@@ -92,6 +99,8 @@ private:
     /// When a sample last had two blobs that it may have been in.
     Time last_ambiguity_ = Time::min();
 
+    Time last_freeing_ = Time::min();
+    uint64_t freed_count_ = 0;
     Time last_forgetting_{};
 };
 

@@ -26,6 +26,8 @@ struct FoundBlob {
     bool is_in_doubt = false;
     /// Whether it was there when the reading began.
     bool is_original = false;
+    /// Whether `span` reaches into the future. It then holds only until `CodeSource::freed_count` changes.
+    bool is_presumed = false;
 };
 
 struct FoundMethod {
@@ -50,6 +52,8 @@ public:
     virtual ~CodeSource() = default;
 
     virtual FrameFacts facts() const = 0;
+    /// Changes whenever compiled methods or classes are found gone, by a look after `time`.
+    virtual uint64_t freed_count(std::chrono::nanoseconds time) = 0;
     virtual FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) = 0;
     /// `address` is a Method*.
     virtual FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) = 0;

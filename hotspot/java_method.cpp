@@ -63,25 +63,40 @@ std::string MethodReader::pool_symbol(uint64_t index) const {
         return {};
     }
     // The entries follow the pool, a word each (ConstantPool::base in oops/constantPool.hpp).
-    return read_symbol(memory_, layout_.method, memory_.word(pool_ + layout_.method.pool_size + 8 * index));
+    const uint64_t offset = layout_.method.pool_size + 8 * index;
+    const uint64_t symbol =
+        offset + 8 <= pool_start_.size() ? load<uint64_t>(pool_start_, offset) : memory_.word(pool_ + offset);
+    return read_symbol(memory_, layout_.method, symbol);
 }
 
 bool MethodReader::read_class(uint64_t pool) {
     const MethodLayout& fields = layout_.method;
     if (pool != pool_) {
         pool_ = pool;
-        const std::string header = memory_.bytes(pool, fields.pool_size).value_or("");
+        // The rest of its page costs no more to read, and has most of the entries of a small class.
+        constexpr uint64_t page_bytes = 4096;
+        pool_start_.resize(wants_details_ ? std::max(page_bytes - pool % page_bytes, fields.pool_size)
+                                          : fields.pool_size);
+        pool_start_.resize(memory_.read_some(pool, pool_start_));
+        const std::string_view header = pool_start_;
         const uint64_t holder = fields.pool_holder.from(header);
         pool_length_ = fields.pool_length.from(header);
+        if (known_ != nullptr && known_->contains(holder)) {
+            class_ = known_->at(holder);
+            return true;
+        }
         const std::string name = read_symbol(memory_, fields, fields.class_name.read(memory_, holder));
-        class_signature_ = name.empty() ? "" : class_signature_of(name);
+        class_.signature = name.empty() ? "" : class_signature_of(name);
         if (wants_details_) {
-            source_file_ = clean_name(pool_symbol(fields.pool_source_file
-                                                      ? fields.pool_source_file.from(header)
-                                                      : fields.class_source_file.read(memory_, holder)));
+            class_.source_file = clean_name(
+                pool_symbol(fields.pool_source_file ? fields.pool_source_file.from(header)
+                                                    : fields.class_source_file.read(memory_, holder)));
+        }
+        if (known_ != nullptr && !name.empty()) {
+            known_->emplace(holder, class_);
         }
     }
-    return !class_signature_.empty();
+    return !class_.signature.empty();
 }
 
 bool MethodReader::read(uint64_t address, JavaMethod& method) {
@@ -91,14 +106,14 @@ bool MethodReader::read(uint64_t address, JavaMethod& method) {
     if (!memory_.read(const_method, header_) || !read_class(fields.pool.from(header_))) {
         return false;
     }
-    method.names.class_signature = class_signature_;
+    method.names.class_signature = class_.signature;
     method.names.name = clean_name(pool_symbol(fields.name_index.from(header_)));
     if (method.names.name.empty() || !wants_details_) {
         return !method.names.name.empty();
     }
 
     method.names.signature = clean_name(pool_symbol(fields.signature_index.from(header_)));
-    method.names.source_file = source_file_;
+    method.names.source_file = class_.source_file;
     method.bytecodes = const_method + fields.const_method_size;  // ConstMethod::code_base
     method.bytecode_count = uint16_t(fields.code_size.from(header_));
     method.lines.clear();

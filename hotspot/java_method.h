@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "hotspot/layout.h"
@@ -44,13 +45,22 @@ std::vector<LineStart> decode_lines(std::string_view bytes, bool numbers_skip_ze
 /// The bytes of the Symbol at `address`. Empty if it cannot be read.
 std::string read_symbol(const Memory& memory, const MethodLayout& layout, uint64_t address);
 
+struct ClassNames {
+    std::string signature;
+    std::string source_file;
+};
+
+/// By the class's address. It must be emptied when classes are unloaded.
+using KnownClasses = std::unordered_map<uint64_t, ClassNames>;
+
 /// Reads methods. It keeps the names of the last class, which the next method often shares. That class may be
 /// unloaded, so do not keep a reader for long.
 class MethodReader {
 public:
     /// Without `wants_details`, only the class and the name are read.
-    MethodReader(const Memory& memory, const Layout& layout, bool wants_details = true)
-        : memory_{memory}, layout_{layout}, wants_details_{wants_details} {}
+    MethodReader(const Memory& memory, const Layout& layout, bool wants_details = true,
+                 KnownClasses* known = nullptr)
+        : memory_{memory}, layout_{layout}, wants_details_{wants_details}, known_{known} {}
 
     /// False unless all that `address` leads to looks like a method.
     bool read(uint64_t address, JavaMethod& method);
@@ -62,11 +72,12 @@ private:
     const Memory& memory_;
     const Layout& layout_;
     bool wants_details_;
+    KnownClasses* known_;
     std::string header_;
     uint64_t pool_ = 0;
     uint64_t pool_length_ = 0;
-    std::string class_signature_;
-    std::string source_file_;
+    std::string pool_start_;
+    ClassNames class_;
 };
 
 }  // namespace perf_java::hotspot

@@ -11,7 +11,15 @@ const MethodHistory::Entry* MethodHistory::refresh(uint64_t address) {
     auto known = entries_.find(address);
     if (known == entries_.end() || known->second.era != log_.era()) {
         JavaMethod method;
-        const bool is_there = MethodReader{memory_, vm_.layout}.read(address, method);
+        if (std::exchange(era_of_classes_, log_.era()) != log_.era()) {
+            classes_ = {};
+        }
+        const bool is_there =
+            MethodReader{memory_, vm_.layout, true,
+                         log_.has_counts() && clock_() - std::chrono::seconds{30} > log_.last_unloading()
+                             ? &classes_
+                             : nullptr}
+                .read(address, method);
         if (!is_there && known == entries_.end()) {
             return nullptr;
         }

@@ -41,6 +41,9 @@ private:
     UnloadLog& log_;
     Clock clock_;
     std::unordered_map<uint64_t, Entry> entries_;
+    /// Used only while no classes go, since it would outlast an unloading that has not been noticed yet.
+    KnownClasses classes_;
+    uint64_t era_of_classes_ = 0;
 };
 
 }  // namespace perf_java::hotspot

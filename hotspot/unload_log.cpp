@@ -12,6 +12,7 @@ UnloadLog::UnloadLog(const Memory& memory, const Vm& vm, Clock clock)
     : memory_{memory}, vm_{vm}, clock_{std::move(clock)} {
     check();
     changes_.clear();
+    loaded_at_era_start_ = loaded_.value;
 }
 
 bool UnloadLog::has_risen(Count& count) {
@@ -24,8 +25,11 @@ void UnloadLog::check() {
     constexpr auto longest_era = 5s;
     constexpr auto longest_era_without_counts = 100ms;
     const Time start = clock_();
-    if (start - (has_counts() ? longest_era : longest_era_without_counts) > era_start_) {
+    // No address gets another method unless a class is loaded, and the JVM counts a redefinition as that too.
+    if (has_counts() ? start - longest_era > era_start_ && loaded_.value != loaded_at_era_start_
+                     : start - longest_era_without_counts > era_start_) {
         era_start_ = start;
+        loaded_at_era_start_ = loaded_.value;
         // A JVM that is starting has no counts yet. Looking for them takes a while, so do it ever less often.
         if (!has_counts() && std::has_single_bit(era_)) {
             CounterAddresses counters = vm_.counters(memory_);

@@ -68,6 +68,7 @@ private:
     Count unloaded_;
     Count loaded_;
     Time last_check_ = clock_();
+    uint64_t loaded_at_era_start_ = 0;
     Time last_unloading_ = Time::min();
     uint64_t era_ = 1;
     Time era_start_ = Time::min();

@@ -56,8 +56,13 @@ bool has_record_at(const CodeBlob& blob, uint64_t address) {
 
 void CodeMap::begin(std::chrono::nanoseconds time) {
     time_ = time;
+    if (const uint64_t freed = code_.freed_count(time); std::exchange(freed_count_, freed) != freed) {
+        for (AddressInfo* info : std::exchange(presumed_, {})) {
+            info->span = {};
+        }
+    }
     if (storage_.size() + interpreted_.size() > most_cached_addresses ||
-        time - longest_cache_age > cleared_) {
+        presumed_.size() > 10 * most_cached_addresses || time - longest_cache_age > cleared_) {
         cleared_ = time;
         clear();
     }
@@ -66,6 +71,7 @@ void CodeMap::begin(std::chrono::nanoseconds time) {
 void CodeMap::clear() {
     infos_.clear();
     storage_.clear();
+    presumed_.clear();
     interpreted_.clear();
 }
 
@@ -74,6 +80,12 @@ void CodeMap::forget_frames() {
     frames_.clear();
     frame_ids_.clear();
     intern({FrameKind::native});
+}
+
+size_t CodeMap::FrameHash::operator()(const JvmFrame& frame) const {
+    const std::hash<std::string> hash;
+    return (hash(frame.method.class_signature) * 31 + hash(frame.method.name)) * 31 + hash(frame.stub_name) +
+           frame.bytecode_index;
 }
 
 JvmFrameId CodeMap::intern(JvmFrame frame) {
@@ -97,7 +109,7 @@ AddressInfo* CodeMap::look_up(CodeAddress address) {
     if (known != infos_.end() && found.blob && known->second->blob == found.blob && !found.rival &&
         !found.is_in_doubt && !known->second->is_uncertain) {
         known->second->span = found.span;
-        return known->second;
+        return found.is_presumed ? presumed_.emplace_back(known->second) : known->second;
     }
     AddressInfo info;
     if (found.blob) {
@@ -109,7 +121,8 @@ AddressInfo* CodeMap::look_up(CodeAddress address) {
     } else {
         return nullptr;
     }
-    return infos_[address.key()] = &storage_.emplace_back(std::move(info));
+    AddressInfo* kept = infos_[address.key()] = &storage_.emplace_back(std::move(info));
+    return found.is_presumed ? presumed_.emplace_back(kept) : kept;
 }
 
 JvmFrameId CodeMap::java_frame(FrameKind kind, const hotspot::JavaMethod* method,

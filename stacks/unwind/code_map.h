@@ -5,9 +5,9 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <memory>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "hotspot/code_source.h"
@@ -90,6 +90,10 @@ private:
         hotspot::JavaMethodRef method;
         JvmFrameId frame = 0;
     };
+    struct FrameHash {
+        size_t operator()(const JvmFrame& frame) const;
+    };
+
     AddressInfo* look_up(CodeAddress address);
     void find_frames(AddressInfo& info, CodeAddress address);
     JvmFrameId java_frame(FrameKind kind, const hotspot::JavaMethod* method,
@@ -100,12 +104,15 @@ private:
     NativeCode& native_;
 
     hotspot::FrameFacts facts_;
-    std::map<JvmFrame, JvmFrameId> frame_ids_;
+    std::unordered_map<JvmFrame, JvmFrameId, FrameHash> frame_ids_;
     std::vector<const JvmFrame*> frames_;
     std::chrono::nanoseconds time_{};
     std::chrono::nanoseconds cleared_{};
     tsl::robin_map<uint64_t, AddressInfo*, IdHash> infos_;
     std::deque<AddressInfo> storage_;
+    /// Those whose spans end when the source finds code freed.
+    std::vector<AddressInfo*> presumed_;
+    uint64_t freed_count_ = 0;
     /// By bytecode pointer.
     tsl::robin_map<uint64_t, Interpreted, IdHash> interpreted_;
 };

@@ -69,6 +69,18 @@ TEST_F(CodeHistoryTest, NamesAReusedAddressByTheSamplesTimeAndDoubtsInBetween) {
     EXPECT_EQ(name_at(after, code), "second");
 }
 
+TEST_F(CodeHistoryTest, PresumesThatCodeStaysOnlyWhileNothingIsFreed) {
+    const uint64_t other = compile("other");
+    const auto calm = pass(100ms);
+    const FoundBlob found = history.blob_at(calm, original);
+    EXPECT_TRUE(found.is_presumed && found.span.contains(calm + 1s));
+    const uint64_t count = history.freed_count(calm);
+    jvm.free(other);
+    const auto after = pass(100ms);
+    EXPECT_NE(history.freed_count(after), count);
+    EXPECT_FALSE(history.blob_at(after, original).span.contains(after + 1ms));
+}
+
 TEST_F(CodeHistoryTest, ForgetsFreedCodeAfterAWhile) {
     const uint64_t code = compile("freed");
     const auto alive = pass(100ms);

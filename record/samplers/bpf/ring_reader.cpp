@@ -79,6 +79,7 @@ void RingReader::take(std::string_view record) {
     }
     if (start.is_page != 0) {
         const auto& page = *reinterpret_cast<const PageRecord*>(record.data());
+        pages.stack.reserve(pages.stack.size() + page.bytes_left);
         return pages.append(page.address, {page.bytes, page.size});
     }
     const auto& sample = *reinterpret_cast<const ChainsRecord*>(record.data());
@@ -86,8 +87,8 @@ void RingReader::take(std::string_view record) {
         inbox->second->post({sample.head,
                              {sample.kernel, sample.kernel + sample.kernel_depth},
                              {sample.user, sample.user + sample.user_depth},
-                             pages.stack,
-                             pages.runs});
+                             std::exchange(pages.stack, {}),
+                             std::exchange(pages.runs, {})});
     }
 }
 

@@ -120,6 +120,7 @@ __attribute__((noinline)) __u64 send_page(__u64 address, __u64 end, __u64 time, 
     page->start = (struct RecordStart){lane, 1, time};
     page->address = address;
     page->size = size;
+    page->bytes_left = end - address;
     if (bpf_probe_read_user(page->bytes, size, (void*)address) == 0) {
         bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
     } else {

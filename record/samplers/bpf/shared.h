@@ -66,7 +66,9 @@ struct RecordStart {
 struct PageRecord {
     struct RecordStart start;
     __u64 address;
-    __u64 size;
+    __u32 size;
+    /// From `address` to the end of the copy.
+    __u32 bytes_left;
     char bytes[stack_page_bytes];
 };
 
