@@ -78,6 +78,15 @@ void measure_own_cost() {
                        median(seconds[index]), 100 * median(seconds[index]) / median(seconds[0]),
                        fmt::join(seconds[index], ", "));
         }
+        const RunningRecord record{javac.pid(), at_rate(hz)};
+        std::this_thread::sleep_for(20s);
+        const double own_before = cpu_seconds_of(record.pid());
+        const double jvm_before = cpu_seconds_of(javac.pid());
+        std::this_thread::sleep_for(20s);
+        const double own = cpu_seconds_of(record.pid()) - own_before;
+        fmt::print("  after its first 20 s: {:.1f}% of a core, {:.0f} us a sample, {:.0f} MiB\n",
+                   100 * own / 20, 1e6 * own / (cpu_seconds_of(javac.pid()) - jvm_before) / hz,
+                   resident_mib(record.pid()));
     }
 }
 

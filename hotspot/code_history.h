@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -83,8 +84,10 @@ private:
     std::vector<CodeHeap> heaps_;
     /// As of the last scan, by the heap's start.
     std::map<uint64_t, std::string> segment_maps_;
+    /// Keeps the blocks' nodes close together, which makes a search quicker.
+    std::pmr::unsynchronized_pool_resource block_memory_;
     /// By the block's address.
-    std::map<uint64_t, Occupant> blocks_;
+    std::pmr::map<uint64_t, Occupant> blocks_{&block_memory_};
     /// Freed code, by its start. Each is at most `longest_freed_` long.
     std::multimap<uint64_t, Occupant> freed_;
     uint64_t longest_freed_ = 0;

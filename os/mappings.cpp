@@ -135,14 +135,19 @@ std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
         std::vector<Mapping> mappings;
     } last;
     const std::pair state{pid, read_library_bytes(pid)};
-    const std::scoped_lock lock{last.mutex};
-    if (const auto start = monotonic_now();
-        state != last.process_and_library_bytes || start >= last.good_until) {
-        last.mappings = mappings_in(maps);
-        last.process_and_library_bytes = state;
-        last.good_until = start + (thread_count(pid) > 500 ? 20 : 0) * (monotonic_now() - start);
+    const auto start = monotonic_now();
+    if (const std::scoped_lock lock{last.mutex};
+        state == last.process_and_library_bytes && start < last.good_until) {
+        return last.mappings;
     }
-    return last.mappings;
+    std::vector<Mapping> mappings = mappings_in(maps);
+    if (thread_count(pid) > 500) {
+        const std::scoped_lock lock{last.mutex};
+        last.mappings = mappings;
+        last.process_and_library_bytes = state;
+        last.good_until = start + 20 * (monotonic_now() - start);
+    }
+    return mappings;
 }
 
 }  // namespace perf_java

@@ -108,8 +108,11 @@ void Audit::compare(pid_t pid, Account& account, const Reading& reading) {
     }
     // Hours of good sampling must not hide a blind spot that is new.
     constexpr uint64_t longest_memory = 60'000'000'000;
-    if (reading.time > account.first.time + longest_memory) {
-        account = {.first = reading, .readings = std::move(account.readings), .compared_until = reading.time};
+    // It begins anew from a fresh reading, since samples that are later than this one have been counted
+    // already.
+    if (const auto fresh =
+            reading.time > account.first.time + longest_memory ? reading_of(pid) : std::nullopt) {
+        account = {.first = *fresh, .compared_until = fresh->time};
     }
 }
 

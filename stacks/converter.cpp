@@ -244,6 +244,7 @@ Recording& Converter::so_far() {
 
 Recording Converter::take() {
     next_settling_ = 0;
+    last_stacks_.settle();
     Recording taken = std::move(so_far());
     namer_.reset();
     processes_.forget_ids();

@@ -65,6 +65,7 @@ void LastStacks::settle() {
     for (auto& [tid, account] : accounts_) {
         settle(tid, account);
     }
+    std::erase_if(accounts_, [](const auto& entry) { return !entry.second.looked && !entry.second.running; });
 }
 
 void LastStacks::for_each_stack(const std::function<void(NamedStack&)>& visit) {

@@ -52,7 +52,7 @@ clockid_t cpu_clock_of(int32_t tid) {
     return static_cast<clockid_t>(~uint32_t(tid) << 3 | of_a_thread | kind);
 }
 
-/// Each timer counts against the user's limit on queued signals. Half of what is free stays for others.
+/// Each timer counts against the user's limit on queued signals. Half of that limit stays for others.
 size_t affordable_timers() {
     const std::string status = read_small_file("/proc/self/status");
     constexpr std::string_view label = "SigQ:\t";
@@ -63,7 +63,7 @@ size_t affordable_timers() {
     std::string_view numbers = std::string_view{status}.substr(at + label.size());
     const uint64_t used = take_number(numbers);
     const uint64_t limit = take_number(numbers);
-    return (limit - std::min(used, limit)) / 2;
+    return limit / 2 - std::min(used, limit / 2);
 }
 
 timespec as_timespec(uint64_t nanoseconds) {
@@ -114,7 +114,7 @@ Outcome ThreadTimers::start(const Descriptor& ring_file, uint64_t interval) {
     outlet->memory = memory_.get();
     outlet->interval = std::max<uint64_t>(interval, 100'000);
     outlet->ring = ring;
-    most_timers_ = affordable_timers();
+
     random_ = now().count();
     {
         const Lock lock{timers_mutex};
@@ -168,11 +168,12 @@ void ThreadTimers::add(int32_t tid) {
     sigevent event{
         .sigev_value = {.sival_ptr = outlet_}, .sigev_signo = signal_, .sigev_notify = SIGEV_THREAD_ID};
     event._sigev_un._tid = tid;
-    if (signal_ == 0 || timers_.size() > most_timers_ ||
+    if (signal_ == 0 || spare_timers_ == 0 ||
         syscall(SYS_timer_create, cpu_clock_of(tid), &event, &timer.id) != 0) {
         timer.id = -1;
         return;
     }
+    --spare_timers_;
     // The kernel looks at these timers only at its ticks. With the first expiry at a random one of those, a
     // thread that lives for less than a tick has its fair chance too.
     timespec tick{};
@@ -197,14 +198,16 @@ void ThreadTimers::list_threads() {
         return;
     }
     {
+        const size_t spare = affordable_timers();
         const Lock lock{timers_mutex};
+        spare_timers_ = spare;
         ++listing_;
     }
     while (const dirent* thread = readdir(threads)) {
         std::string_view name = thread->d_name;
         const auto tid = static_cast<int32_t>(take_number(name));
         const Lock lock{timers_mutex};
-        if (const auto known = timers_.find(tid); known != timers_.end()) {
+        if (const auto known = timers_.find(tid); known != timers_.end() && known->second.id >= 0) {
             known->second.listing = listing_;
         } else if (tid != 0) {
             add(tid);

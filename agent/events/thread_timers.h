@@ -45,7 +45,7 @@ private:
 
     /// The rest is guarded by the lock in thread_timers.cpp.
     int signal_ = 0;
-    size_t most_timers_ = 0;
+    size_t spare_timers_ = 0;
     uint32_t listing_ = 0;
     uint64_t random_ = 0;
     std::unordered_map<int32_t, Timer> timers_;

@@ -17,13 +17,18 @@ void Snapshot::append(uint64_t address, std::string_view bytes) {
 void SnapshotInbox::post(Snapshot snapshot) {
     constexpr size_t most_waiting_bytes = 256 << 20;
     const std::scoped_lock lock{mutex_};
-    if (waiting_bytes_ > most_waiting_bytes) {
+    const bool is_full = CountedBytes::total > most_waiting_bytes;
+    // A wait this long may have been credited in part, which only its sample can show. A thread has few of
+    // them.
+    if (is_full && snapshot.head.wait_length > 1'000'000'000) {
+        snapshot = {snapshot.head};
+    } else if (is_full) {
         ++waiting_.dropped.count;
         waiting_.dropped.waiting += snapshot.head.wait_length != 0 ? snapshot.head.weight : 0;
-    } else {
-        waiting_bytes_ += sizeof snapshot + snapshot.stack.capacity();
-        waiting_.snapshots.push_back(std::move(snapshot));
+        return;
     }
+    snapshot.counted = CountedBytes{sizeof snapshot + snapshot.stack.capacity()};
+    waiting_.snapshots.push_back(std::move(snapshot));
 }
 
 void SnapshotInbox::end_round() {
@@ -37,7 +42,7 @@ SnapshotInbox::Delivery SnapshotInbox::take(std::chrono::nanoseconds timeout) {
     std::unique_lock lock{mutex_};
     round_ended_.wait_for(lock, timeout, [&] { return has_news_; });
     has_news_ = false;
-    waiting_bytes_ = 0;
+
     return std::exchange(waiting_, {.complete_until = waiting_.complete_until});
 }
 

@@ -1,14 +1,34 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "protocol/snapshot.h"
 #include "stacks/sample_source.h"
 
 namespace perf_java {
+
+/// Counts some bytes towards the sum for the whole process, for as long as it lives.
+class CountedBytes {
+public:
+    explicit CountedBytes(size_t count = 0) : count_{count} { total += count; }
+    CountedBytes(const CountedBytes& other) : CountedBytes{other.count_} {}
+    CountedBytes(CountedBytes&& other) noexcept : count_{std::exchange(other.count_, 0)} {}
+    CountedBytes& operator=(CountedBytes other) noexcept {
+        std::swap(count_, other.count_);
+        return *this;
+    }
+    ~CountedBytes() { total -= count_; }
+
+    static inline std::atomic<size_t> total;
+
+private:
+    size_t count_;
+};
 
 /// A sample of the BPF program's or of a timer's, out of their ring.
 struct Snapshot {
@@ -25,12 +45,13 @@ struct Snapshot {
     /// The bytes of the runs, one after the other.
     std::string stack;
     std::vector<Run> runs;
+    CountedBytes counted{};
 
     void append(uint64_t address, std::string_view bytes);
 };
 
 /// Carries snapshots from the thread that empties a ring to the one that records, which may be busy for
-/// seconds. Past 256 MB it drops and counts.
+/// seconds. While the snapshots of all JVMs take over 256 MB, it drops and counts.
 class SnapshotInbox {
 public:
     struct Delivery {
@@ -53,7 +74,7 @@ private:
     std::mutex mutex_;
     std::condition_variable round_ended_;
     Delivery waiting_;
-    size_t waiting_bytes_ = 0;
+
     bool has_news_ = false;
 };
 

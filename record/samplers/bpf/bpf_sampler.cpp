@@ -59,6 +59,7 @@ public:
         const uint64_t threads = event.measures_switches() ? thread_count(pid_) : 0;
         settings_ = {.interval = interval,
                      .wait_interval = interval * std::max<uint64_t>(threads / 250, 1),
+                     .settled_at = uint64_t(monotonic_now().count()),
                      .copies_stacks = process.snapshots,
                      .follows_children = process.with_children,
                      .is_wall = event.weighing == Weighing::wall_time};
@@ -113,6 +114,8 @@ public:
 
     void settle_waits(bool is_final) override {
         if (waits_) {
+            settings_.settled_at = monotonic_now().count();
+            program().set(subscriber_.id, settings_);
             waits_->settle(is_final);
         }
     }

@@ -17,7 +17,8 @@ OpenWaits::OpenWaits(const BpfProgram& program, uint32_t subscription, uint64_t 
       unseen_threads_{idle_process ? thread_ids_of(*idle_process) : std::set<pid_t>{}} {}
 
 void OpenWaits::scan(uint64_t least_length) {
-    const uint64_t now = last_scan_ = monotonic_now().count();
+    const uint64_t now = monotonic_now().count();
+    const uint64_t scan_before = std::exchange(last_scan_, now);
     const auto note = [&](pid_t pid, pid_t tid, uint64_t since) {
         if (since < now && (least_length < now - since || waits_.contains({tid, since}))) {
             waits_.try_emplace({tid, since}, Wait{pid, since}).first->second.last_seen = now;
@@ -38,8 +39,13 @@ void OpenWaits::scan(uint64_t least_length) {
         note(idle_process_, tid, begin_);
     }
     // The sample of a wait that has ended comes in a moment, unless it was thinned or lost.
-    std::erase_if(waits_,
-                  [&](const auto& entry) { return entry.second.last_seen + 10 * longest_thinned < now; });
+    for (auto& [id, wait] : waits_) {
+        wait.first_missed = wait.last_seen == scan_before ? now : wait.first_missed;
+    }
+    std::erase_if(waits_, [&](const auto& entry) {
+        return entry.second.last_seen != now &&
+               entry.second.first_missed + 10 * longest_thinned < scan_before;
+    });
     next_scan_ = now + std::max<uint64_t>(longest_thinned / 4, 100 * (monotonic_now().count() - now));
 }
 

@@ -39,6 +39,7 @@ private:
         pid_t pid = -1;
         uint64_t credited_until = 0;
         uint64_t last_seen = 0;
+        uint64_t first_missed = 0;
         bool is_looked_at = false;
     };
     /// A thread, and when its wait began.

@@ -6,6 +6,7 @@
 #include <linux/capability.h>
 #include <malloc.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -57,6 +58,12 @@ Error refusal_of_program(int error) {
     return Error{fmt::format("Linux {} refused the BPF program, which needs 5.15 or later ({})",
                              system.release, std::strerror(error)),
                  fix};
+}
+
+/// It has a fixed number, PROC_PID_INIT_INO in linux/proc_ns.h.
+bool is_in_outermost_pid_namespace() {
+    struct stat space{};
+    return stat("/proc/self/ns/pid", &space) == 0 && space.st_ino == 0xEFFFFFFC;
 }
 
 /// Room for a quarter of a second of usual stacks from every processor.
@@ -115,8 +122,9 @@ BpfProgram::BpfProgram(const RecordOptions& options, bool follows_children)
     if (follows_children) {
         traced.insert(traced.end(), {"on_exit", "on_fork"});
     }
+    const bool is_outermost = is_in_outermost_pid_namespace();
     std::vector<const char*> wanted = traced;
-    wanted.insert(wanted.end(), {"identify", "describe", has_counter ? on_counter : "identify"});
+    wanted.insert(wanted.end(), {"describe", has_counter ? on_counter : "", is_outermost ? "" : "identify"});
     const bool has_tracepoint =
         has_waits_ && libbpf_find_vmlinux_btf_id("sched_exit_tp", BPF_TRACE_RAW_TP) > 0;
     const char* on_resume = has_tracepoint ? "on_resume_traced" : "on_resume_probed";
@@ -125,7 +133,7 @@ BpfProgram::BpfProgram(const RecordOptions& options, bool follows_children)
     }
     load(wanted, ring_bytes_for(options.frequency_hz, has_waits_));
 
-    pid_level_ = run("identify", -1);
+    pid_level_ = is_outermost ? 0 : run("identify", -1);
     if (has_waits_) {
         keep(has_tracepoint ? bpf_program__attach(program(on_resume))
                             : probe_end_of_switch(program(on_resume)),
@@ -157,6 +165,7 @@ void BpfProgram::load(const std::vector<const char*>& programs, size_t ring_byte
     resize("ring", ring_bytes);
     resize("targets",
            bpf_program__autoload(program("on_fork")) ? most_processes_of_a_command : most_subscriptions);
+    resize("occurrences", is_occurrence(counter_) ? most_subscriptions : 1);
     resize("threads", has_waits_ ? most_waiting_threads : 1);
     // libbpf takes some 12 MB for a moment. Kept on the heap, those pages serve again without new faults.
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
@@ -230,7 +239,7 @@ Losses BpfProgram::losses_of(uint32_t subscription) const {
 
 void BpfProgram::add_target(pid_t pid, const Target& target) const {
     const Fd folder{open(proc_path(pid, "").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    const uint32_t process = folder ? run("identify", folder.get()) : 0;
+    const uint32_t process = !folder ? 0 : pid_level_ == 0 ? pid : run("identify", folder.get());
     if (process == 0) {
         throw Error{fmt::format("Process {} has exited", pid), "`perf-java list` shows the JVMs."};
     }

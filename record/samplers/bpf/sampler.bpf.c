@@ -32,7 +32,10 @@ struct Processor {
     __u32 due_thread;
     __u32 due_depth;
     __u64 due_chain[most_chain_frames];
-    /// For `on_occurrence`.
+};
+
+/// For `on_occurrence`, by subscription and processor.
+struct Occurrences {
     __u64 last_occurrence;
     __u64 last_sample;
     __u64 burst;
@@ -47,12 +50,13 @@ struct Processor {
         __uint(max_entries, size);        \
     } name SEC(".maps")
 
-// The loader sets the sizes of `targets`, `threads` and `ring`.
+// The loader sets the sizes of `targets`, `threads`, `occurrences` and `ring`.
 MAP(targets, BPF_MAP_TYPE_HASH, __u32, struct Target, 1);
 MAP(threads, BPF_MAP_TYPE_HASH, __u32, struct ThreadState, 1);
 MAP(subscriptions, BPF_MAP_TYPE_ARRAY, __u32, struct Subscription, most_subscriptions);
 MAP(losses, BPF_MAP_TYPE_ARRAY, __u32, struct Losses, most_subscriptions);
 MAP(processors, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct Processor, 1);
+MAP(occurrences, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct Occurrences, 1);
 MAP(description, BPF_MAP_TYPE_ARRAY, __u32, struct Description, 1);
 
 struct {
@@ -179,7 +183,11 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
         !copies_stack || send_stack(registers.rsp, end_of_copy(task, registers.rsp), time, lane);
     struct ChainsRecord* sample = has_room ? bpf_ringbuf_reserve(&ring, sizeof *sample, 0) : 0;
     if (!sample) {
-        count_loss(subject->subscription, wait ? weight : 0);
+        // A long wait has been credited up to the last profile.
+        const __u64 owed = time - subject->settings->settled_at;
+        count_loss(subject->subscription, !wait                                            ? 0
+                                          : weight > longest_thinned_wait && weight > owed ? owed
+                                                                                           : weight);
         return;
     }
     sample->start = (struct RecordStart){lane, 0, time};
@@ -244,18 +252,20 @@ int on_overflow(struct bpf_perf_event_data* context) {
 SEC("perf_event")
 int on_occurrence(struct bpf_perf_event_data* context) {
     struct Subject subject;
-    struct Processor* processor = is_target(bpf_get_current_task_btf(), &subject) ? this_processor() : 0;
-    if (!processor) {
+    struct Occurrences* seen = is_target(bpf_get_current_task_btf(), &subject)
+                                   ? bpf_map_lookup_elem(&occurrences, &subject.subscription)
+                                   : 0;
+    if (!seen) {
         return 0;
     }
     const __u64 now = bpf_ktime_get_ns();
     const __u64 interval = subject.settings->interval;
-    processor->burst = now - processor->last_occurrence > interval ? 1 : processor->burst + 1;
-    processor->last_occurrence = now;
-    if (++processor->unsampled > processor->burst / 8 || now - processor->last_sample >= interval) {
-        send_sample(context, &subject, processor->unsampled, 0);
-        processor->unsampled = 0;
-        processor->last_sample = now;
+    seen->burst = now - seen->last_occurrence > interval ? 1 : seen->burst + 1;
+    seen->last_occurrence = now;
+    if (++seen->unsampled > seen->burst / 8 || now - seen->last_sample >= interval) {
+        send_sample(context, &subject, seen->unsampled, 0);
+        seen->unsampled = 0;
+        seen->last_sample = now;
     }
     return 0;
 }
@@ -368,7 +378,13 @@ int on_fork(const __u64* arguments) {
 SEC("tp_btf/sched_process_exit")
 int on_exit(const __u64* arguments) {
     struct Subject subject;
-    if (is_target((void*)arguments[0], &subject) && subject.task->signal->live.counter == 0) {
+    if (!is_target((void*)arguments[0], &subject)) {
+        return 0;
+    }
+    // Its last switch may come when its process is no target any more.
+    const __u32 thread = subject.task->pid;
+    bpf_map_delete_elem(&threads, &thread);
+    if (subject.task->signal->live.counter == 0) {
         const __u32 process = subject.task->tgid;
         bpf_map_delete_elem(&targets, &process);
     }

@@ -18,6 +18,8 @@ struct Subscription {
     __u64 interval;
     /// Shorter waits than this are thinned.
     __u64 wait_interval;
+    /// When the waits that were open were last credited, or the recording began.
+    __u64 settled_at;
     /// How many pid namespaces lie above the recorder's, whose ids the samples have.
     __u32 pid_level;
     /// Otherwise the kernel follows frame pointers.

@@ -37,16 +37,16 @@ std::optional<uint64_t> fixed_period(pid_t pid, const std::string& event, int fr
     if (!counter || !is_occurrence(*counter) || contains(event, "=")) {
         return std::nullopt;
     }
-    // A disk or the scheduler keeps these rare.
+    // A disk keeps the first rare, and the kernel has no count of the second to go by.
     if (counter->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ || counter->config == PERF_COUNT_SW_CPU_MIGRATIONS) {
-        return 1;
+        return counter->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? 1 : 7;
     }
     const auto start = monotonic_now();
     const uint64_t before = count_so_far(pid, counter->config);
     std::this_thread::sleep_for(std::chrono::milliseconds{100});
     const double counted = static_cast<double>(std::max(count_so_far(pid, counter->config), before) - before);
-    // Even a quiet process has bursts of page faults, in which each sample costs twenty times as much as one.
-    const uint64_t shortest = counter->config == PERF_COUNT_SW_CONTEXT_SWITCHES ? 1 : 29;
+    // Even a quiet process has bursts, in which a sample costs as much as ten or twenty events.
+    const uint64_t shortest = counter->config == PERF_COUNT_SW_CONTEXT_SWITCHES ? 13 : 29;
     return std::max(shortest,
                     static_cast<uint64_t>(counted / in_seconds(monotonic_now() - start) / frequency_hz) | 1);
 }

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "os/error.h"
+#include "os/process_status.h"
 #include "record/samplers/perf/perf_program.h"
 
 namespace perf_java {
@@ -38,6 +39,15 @@ PerfProcess::PerfProcess(const std::vector<std::string>& arguments, bool uses_fi
                                                  {5, (file_ ? file_->file() : nothing).get()}},
                                          .environment = {"LC_ALL=C"},
                                          .own_process_group = true});
+    // Gaining capabilities cancels the signal that ends a child with us. With a file, no broken pipe would
+    // end it either.
+    const auto capabilities = [](pid_t pid) {
+        return read_process_status(pid).value_or(ProcessStatus{}).capabilities;
+    };
+    if (file_ && (capabilities(child_->pid()) & ~capabilities(getpid())) != 0) {
+        throw Error{"With this many threads, a perf that has capabilities of its own could outlive us",
+                    "Run this as root, or use --sampler timer."};
+    }
     // The ends of the control pipes stay open here, so that a ping to a dead perf raises no SIGPIPE.
     output_.write_end.close();
     reader_ = std::thread{[this] { keep_drained(); }};

@@ -73,7 +73,7 @@ public:
             forget_mappings(pid);
             jvms_.erase(pid);
         }
-        return {monotonic_now(), is_for_one_jvm_ && failure_};
+        return {jvms_.empty() ? monotonic_now() : delivery.complete_until, is_for_one_jvm_ && failure_};
     }
 
     void give_until(std::chrono::nanoseconds time) override {

@@ -148,6 +148,18 @@ TEST(Timers, MoveToAnotherSignalWhenTheProgramTakesTheirs) {
     EXPECT_EQ(SignalCounts(jvm, "u")["urgent"], urgent + 1);
 }
 
+TEST(Timers, LeaveHalfOfTheUsersQueuedSignals) {
+    NEED_ROOT("A user of its own needs root");
+    const Words user = as_user(54325, 54325);
+    const OpenCopy copy;
+    ASSERT_TRUE(ended_well(run_program({"cp", workload_classes() + "/Crowd.class", copy.path()})));
+    const Workload jvm{
+        default_jdk(), {"-cp", copy.path(), "Crowd", "200"}, Words{"prlimit", "--sigpending=100"} + user};
+    const Recording recording{record_command({jvm.pid_text(), "--sampler=timer", "-o", "-"})};
+    let_run(jvm.pid(), 0.5);
+    EXPECT_THAT(read_file(proc_path(jvm.pid(), "status")), HasSubstr("SigQ:\t50/100"));
+}
+
 TEST(Timers, GoQuietWhenTheClientIsKilled) {
     Workload jvm{default_jdk(), {"-Xbatch", "Waiting", "busy"}};
     const auto has_traces = [&] {
