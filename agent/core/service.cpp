@@ -33,7 +33,8 @@ void lend_memory(Client& client) {
 Outcome start_timers(Client& client, const AgentRequest& request) {
     Outcome failure = source_of(Topic::threads).turn_on();
     client.timers = std::make_unique<ThreadTimers>();
-    if (failure || (failure = client.timers->start(client.take_descriptor(), request.interval))) {
+    failure = failure ? failure : client.timers->start(client.take_descriptor(), request.interval);
+    if (failure) {
         client.timers.reset();
     }
     return failure;

@@ -401,7 +401,8 @@ int identify(const __s64* arguments) {
         return BPF_CORE_READ(caller, thread_pid, level);
     }
     struct file* folder = 0;
-    bpf_probe_read_kernel(&folder, sizeof(void*), BPF_CORE_READ(caller, files, fdt, fd) + arguments[0]);
+    struct file** slot = BPF_CORE_READ(caller, files, fdt, fd) + arguments[0];
+    bpf_probe_read_kernel((void*)&folder, sizeof(void*), (void*)slot);
     struct proc_inode* entry =
         (void*)BPF_CORE_READ(folder, f_inode) - bpf_core_field_offset(struct proc_inode, vfs_inode);
     return id_at_level(BPF_CORE_READ(entry, pid), 0);
