@@ -199,6 +199,7 @@ ProcessLibraries::~ProcessLibraries() = default;
 
 void ProcessLibraries::read_mappings_again() {
     const std::chrono::nanoseconds start = monotonic_now();
+    library_bytes_ = read_library_bytes(pid_);
     const std::vector<Mapping> mappings = read_mappings(pid_).value_or(std::vector<Mapping>{});
     std::map<uint64_t, std::unique_ptr<Library>> libraries;
     const Mapping* first_part = nullptr;
@@ -233,10 +234,21 @@ ProcessLibraries::Library* ProcessLibraries::library_at(uint64_t address) const 
     return found != libraries_.end() && found->second->code.start <= address ? found->second.get() : nullptr;
 }
 
+/// Costs far less than the list, and so is asked ten times as often.
+bool ProcessLibraries::has_new_library() {
+    const std::chrono::nanoseconds now = monotonic_now();
+    if (now < size_read_ + gap_between_reads_ / 10) {
+        return false;
+    }
+    size_read_ = now;
+    return read_library_bytes(pid_) != library_bytes_;
+}
+
 std::optional<NativeRule> ProcessLibraries::rule_at(uint64_t address) {
     Library* library = library_at(address);
     if (monotonic_now() - mappings_read_ >
-        (library == nullptr ? gap_between_reads_ : gap_between_reads_ + 10s)) {
+            (library == nullptr ? gap_between_reads_ : gap_between_reads_ + 10s) ||
+        (library == nullptr && has_new_library())) {
         read_mappings_again();
         library = library_at(address);
     }

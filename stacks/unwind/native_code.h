@@ -63,6 +63,7 @@ private:
     struct Library;
 
     void read_mappings_again();
+    bool has_new_library();
     Library* library_at(uint64_t address) const;
 
     pid_t pid_;
@@ -70,6 +71,8 @@ private:
     /// By the end of an executable mapping.
     std::map<uint64_t, std::unique_ptr<Library>> libraries_;
     std::chrono::nanoseconds mappings_read_{};
+    std::chrono::nanoseconds size_read_{};
+    uint64_t library_bytes_ = 0;
     std::chrono::nanoseconds gap_between_reads_{};
 };
 

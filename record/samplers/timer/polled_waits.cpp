@@ -50,7 +50,6 @@ void PolledWaits::look_at(pid_t tid, uint64_t now) {
     // A new thread counts from the round before. That makes up for the end of a thread, which no round sees.
     Polled& thread = threads_.try_emplace(tid, Polled{.credited = times_in("", last_round_)}).first->second;
     if (schedstat != thread.schedstat_at_look && !thread.is_ours) {
-        credit_open_wait(tid, thread);
         const std::string syscall = sinks_.locate(tid);
         thread.is_ours = syscall == the_agent_itself;
         if (const int64_t owed = times.preempted - std::exchange(thread.credited.preempted, times.preempted);
@@ -58,6 +57,11 @@ void PolledWaits::look_at(pid_t tid, uint64_t now) {
             sinks_.give({now - owed, WaitRecord{pid_, tid, uint64_t(owed), true}});
         }
         const bool is_blocked = !syscall.empty() && !thread.is_ours && !syscall.starts_with("running");
+        // The time blocked since the last look goes to the wait that it saw, or half of it if there is a new
+        // one.
+        thread.blocked += std::max<int64_t>(times.blocked - thread.blocked, 0) / (is_blocked ? 2 : 1);
+        thread.seen = now;
+        credit_open_wait(tid, thread);
         thread.schedstat_at_look = is_blocked ? schedstat : "";
         if (is_blocked) {
             sinks_.look({.pid = pid_, .tid = tid, .syscall = syscall, .schedstat = schedstat});

@@ -12,8 +12,9 @@ namespace perf_java {
 /// thread is signalled.
 ///
 /// A thread's `schedstat` says how long it has run and how long it has waited for a processor, and the rest
-/// is time blocked. So the sums are exact. Each part goes to the stack of the next look that finds the thread
-/// blocked, and a look meets a wait in proportion to its length. A thread that has not run needs no new look.
+/// is time blocked. So the sums are exact. Each part goes to the stacks of the looks before and after it that
+/// find the thread blocked, and a look meets a wait in proportion to its length. A thread that has not run
+/// needs no new look.
 class PolledWaits {
 public:
     struct Sinks {

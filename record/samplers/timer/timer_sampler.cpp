@@ -145,7 +145,9 @@ private:
         for (auto& [pid, jvm] : jvms_) {
             jvm.waits->look_at_all();
         }
-        const auto usual = std::max(interval_, 10 * (monotonic_now() - start));
+        // One slow round says little: the first has to read symbols, and any may lose its processor.
+        const auto cost = monotonic_now() - start;
+        const auto usual = std::max(interval_, 10 * std::min(cost, std::exchange(last_cost_, cost)));
         next_round_ = start + usual / 2 + usual * static_cast<int64_t>(random_() % 1024) / 1024;
     }
 
@@ -186,6 +188,7 @@ private:
     /// A look needs the mappings, which are the first records.
     bool has_given_ = false;
     std::chrono::nanoseconds next_round_{};
+    std::chrono::nanoseconds last_cost_{};
     std::minstd_rand random_;
 };
 
