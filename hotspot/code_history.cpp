@@ -12,8 +12,6 @@ constexpr auto calm_interval = 100ms;
 constexpr auto hurried_interval = 5ms;
 /// How long polls stay frequent after classes were unloaded.
 constexpr auto hurry_time = 1s;
-/// How long after that more classes are expected to go.
-constexpr auto wary_time = 30s;
 /// After a pause this long, any code that is found freed may have had a successor that is gone too.
 constexpr auto longest_safe_pause = 500ms;
 /// How late a sample may come.
@@ -59,7 +57,7 @@ FrameFacts CodeHistory::facts() const {
 
 /// While classes stay, an inlined method can be read when a sample has it. Most never do.
 bool CodeHistory::is_wary() const {
-    return !unloadings_.has_counts() || last_scan_ < unloadings_.last_unloading() + wary_time;
+    return !unloadings_.is_calm_at(last_scan_);
 }
 
 void CodeHistory::scan() {

@@ -30,8 +30,7 @@ LiveJvm::LiveJvm(pid_t pid, Fd lent_memory)
     // The owner must get its turn even if a poll takes longer than the time between two.
     code_poller_ = start_repeating([this] { return std::max<std::chrono::nanoseconds>(code_.poll(), 1ms); });
     // At the default rate, a thread has run for 10 ms by its first sample. Looks thin out while no thread
-    // starts and
-    // pauses are few, and are to take no more than a tenth of a core.
+    // starts and pauses are few, and are to take no more than a tenth of a core.
     name_and_pause_poller_ = start_repeating([this, gap = std::chrono::nanoseconds{}]() mutable {
         const auto start = monotonic_now();
         const bool has_new_threads = names_.look(start);

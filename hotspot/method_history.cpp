@@ -14,12 +14,8 @@ const MethodHistory::Entry* MethodHistory::refresh(uint64_t address) {
         if (std::exchange(era_of_classes_, log_.era()) != log_.era()) {
             classes_ = {};
         }
-        const bool is_there =
-            MethodReader{memory_, vm_.layout, true,
-                         log_.has_counts() && clock_() - std::chrono::seconds{30} > log_.last_unloading()
-                             ? &classes_
-                             : nullptr}
-                .read(address, method);
+        KnownClasses* classes = log_.is_calm_at(clock_()) ? &classes_ : nullptr;
+        const bool is_there = MethodReader{memory_, vm_.layout, true, classes}.read(address, method);
         if (!is_there && known == entries_.end()) {
             return nullptr;
         }

@@ -2,9 +2,7 @@
 
 #include <utility>
 
-#include "os/folder_entries.h"
 #include "os/process_status.h"
-#include "os/text.h"
 
 namespace perf_java::hotspot {
 
@@ -14,8 +12,7 @@ ThreadNameLog::ThreadNameLog(pid_t pid, const Memory& memory, const Vm& vm)
       threads_{pid, memory, vm} {}
 
 void ThreadNameLog::note_inner_ids() {
-    for (const std::string& entry : folder_entries(proc_path(pid_, "task"))) {
-        const pid_t tid = parse_integer<pid_t>(entry).value_or(0);
+    for (const pid_t tid : thread_ids_of(pid_)) {
         if (const auto id = newer_.inner_ids.contains(tid) ? std::nullopt : innermost_id(pid_, tid)) {
             const std::scoped_lock lock{mutex_};
             newer_.inner_ids[tid] = *id;

@@ -32,6 +32,10 @@ public:
     Time last_check() const { return last_check_; }
     /// The time of the last check that found an unloading. One before the first check counts too.
     Time last_unloading() const { return last_unloading_; }
+    /// Whether the JVM is known to have unloaded no class in the half minute before `time`.
+    bool is_calm_at(Time time) const {
+        return has_counts() && last_unloading_ + std::chrono::seconds{30} <= time;
+    }
     /// Rises whenever a Method* may have come to mean another method. It also rises every few seconds, since
     /// redefining a class frees methods too, and no count shows that.
     uint64_t era() const { return era_; }

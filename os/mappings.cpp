@@ -126,8 +126,7 @@ std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
         return std::nullopt;
     }
     // Several parts ask as a recording starts, and with thousands of threads each answer takes many
-    // milliseconds.
-    // So there it serves again for a moment, unless a library has come or gone.
+    // milliseconds. So there it serves again for a moment, unless a library has come or gone.
     static struct {
         std::mutex mutex;
         std::pair<pid_t, uint64_t> process_and_library_bytes;

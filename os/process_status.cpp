@@ -49,10 +49,14 @@ std::string proc_path(pid_t pid, std::string_view name) {
     return fmt::format("/proc/{}/{}", pid, name);
 }
 
+std::optional<std::string> read_thread_file(pid_t pid, pid_t tid, std::string_view name) {
+    return try_read_file(fmt::format("/proc/{}/task/{}/{}", pid, tid, name));
+}
+
 std::optional<ProcessStatus> read_process_status(pid_t pid) {
     const std::string status = try_read_file(proc_path(pid, "status")).value_or("");
     // For the file of the whole process, the kernel goes through all its threads.
-    const std::string stat = try_read_file(fmt::format("/proc/{0}/task/{0}/stat", pid)).value_or("");
+    const std::string stat = read_thread_file(pid, pid, "stat").value_or("");
     const size_t name_start = stat.find('(') + 1;
     const size_t name_end = stat.rfind(')');
     if (status.empty() || name_end == std::string::npos) {
@@ -115,7 +119,7 @@ std::set<pid_t> thread_ids_of(pid_t pid) {
 }
 
 std::optional<pid_t> innermost_id(pid_t pid, pid_t tid) {
-    const std::optional<std::string> status = try_read_file(fmt::format("/proc/{}/task/{}/status", pid, tid));
+    const std::optional<std::string> status = read_thread_file(pid, tid, "status");
     if (!status) {
         return std::nullopt;
     }

@@ -49,11 +49,13 @@ std::optional<ProcessStatus> read_process_status(pid_t pid);
 
 /// What all the threads that it has had have used. Nothing once it is gone.
 std::optional<std::chrono::nanoseconds> read_cpu_time(pid_t pid);
-/// The size of the code of its libraries. Unlike the functions above, this is as quick for any number of
+/// The size of the code of its libraries. Unlike the function above, this is as quick for any number of
 /// threads.
 uint64_t read_library_bytes(pid_t pid);
 
 std::set<pid_t> thread_ids_of(pid_t pid);
+/// A file of /proc/PID/task/TID. Nothing if the thread has ended, or may not be read.
+std::optional<std::string> read_thread_file(pid_t pid, pid_t tid, std::string_view name);
 
 /// The id by which a thread of that process knows itself, or nothing if it has ended.
 std::optional<pid_t> innermost_id(pid_t pid, pid_t tid);

@@ -11,6 +11,7 @@
 #include "formats/perf_data/running_process.h"
 #include "os/clock.h"
 #include "os/fd.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -119,7 +120,7 @@ void SnapshotSource::give_look(const LookRecord& look) {
         give_until({});
     }
     if (!threads_.contains({look.pid, look.tid})) {
-        const auto name = try_read_file(fmt::format("/proc/{}/task/{}/comm", look.pid, look.tid));
+        const auto name = read_thread_file(look.pid, look.tid, "comm");
         note_name(look.pid, look.tid, trim(name.value_or("")), 0);
     }
     give({0, look});

@@ -7,7 +7,7 @@
 #include <future>
 
 #include "os/clock.h"
-#include "os/fd.h"
+#include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
@@ -123,9 +123,7 @@ void JvmUnwinder::walk_blocked(pid_t tid, const Registers& registers, size_t mos
 
 const UnwoundStack* JvmUnwinder::unwind_blocked(pid_t tid, std::string_view syscall,
                                                 std::string_view schedstat) {
-    const auto read = [&](const char* name) {
-        return try_read_file(fmt::format("/proc/{}/task/{}/{}", jvm_.pid(), tid, name)).value_or("");
-    };
+    const auto read = [&](const char* name) { return read_thread_file(jvm_.pid(), tid, name).value_or(""); };
     // schedstat counts the times that the thread has run, which shows a wait that ended and began again.
     const std::string runs_before = syscall.empty() ? read("schedstat") : std::string{schedstat};
     const std::string call = syscall.empty() ? read("syscall") : std::string{syscall};

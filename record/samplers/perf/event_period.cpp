@@ -22,8 +22,7 @@ uint64_t count_so_far(pid_t pid, uint64_t config) {
     }
     uint64_t switches = 0;
     for (const pid_t tid : thread_ids_of(pid)) {
-        const std::string text =
-            try_read_file(fmt::format("/proc/{}/task/{}/schedstat", pid, tid)).value_or("");
+        const std::string text = read_thread_file(pid, tid, "schedstat").value_or("");
         switches +=
             parse_integer<uint64_t>(trim(std::string_view{text}.substr(text.rfind(' ') + 1))).value_or(0);
     }

@@ -23,7 +23,7 @@ PolledWaits::PolledWaits(pid_t pid, Sinks sinks)
 }
 
 std::string PolledWaits::read_schedstat(pid_t tid) const {
-    return try_read_file(fmt::format("/proc/{}/task/{}/schedstat", pid_, tid)).value_or("");
+    return read_thread_file(pid_, tid, "schedstat").value_or("");
 }
 
 PolledWaits::Times PolledWaits::times_in(const std::string& schedstat, uint64_t now) {

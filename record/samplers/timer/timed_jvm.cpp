@@ -136,8 +136,7 @@ pid_t TimedJvm::outer_id(pid_t inner) {
 
 std::string TimedJvm::locate(pid_t tid) {
     if (!asks_agent_) {
-        if (std::optional<std::string> text =
-                try_read_file(fmt::format("/proc/{}/task/{}/syscall", pid_, tid))) {
+        if (std::optional<std::string> text = read_thread_file(pid_, tid, "syscall")) {
             return *text;
         }
         // Otherwise the thread has ended.

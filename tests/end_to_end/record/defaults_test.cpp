@@ -20,7 +20,8 @@ using namespace std::chrono_literals;
 std::set<std::string> belongings_of(const Workload& jvm) {
     const Words threads = folder_entries(proc_path(jvm.pid(), "task"));
     std::set<std::string> things{threads.begin(), threads.end()};
-    for (const Mapping& mapping : read_mappings(jvm.pid()).value_or(std::vector<Mapping>{})) {
+    const std::vector<Mapping> mappings = read_mappings(jvm.pid()).value();
+    for (const Mapping& mapping : mappings) {
         things.insert(mapping.path);
     }
     things.insert(has_file("/tmp/.java_pid" + jvm.pid_text()) ? "socket" : "no socket");
