@@ -27,6 +27,8 @@ std::jthread start_repeating(std::function<std::chrono::nanoseconds()> step) {
 
 LiveJvm::LiveJvm(pid_t pid, Fd lent_memory)
     : memory_{pid, std::move(lent_memory)}, vm_{Vm::open(memory_)}, code_{memory_, vm_, monotonic_now} {
+    // Pauses count from the first look, and on a busy host a new thread may wait long for its turn.
+    collect_gc_pauses();
     // The owner must get its turn even if a poll takes longer than the time between two.
     code_poller_ = start_repeating([this] { return std::max<std::chrono::nanoseconds>(code_.poll(), 1ms); });
     // At the default rate, a thread has run for 10 ms by its first sample. Looks thin out while no thread
