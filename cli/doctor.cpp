@@ -174,8 +174,9 @@ void check_jvm_flags(const Jvm& jvm, bool has_full_stacks) {
     if (jvm.flags.debug_non_safepoints) {
         ok("-XX:+DebugNonSafepoints is on");
     } else {
-        note("-XX:+DebugNonSafepoints is off, so the inlined frames at a stack's leaf are approximate",
-             "Start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.");
+        note("-XX:+DebugNonSafepoints is off, so some samples may end in [inlined code]",
+             "Record with --recompile, or start the JVM with -XX:+UnlockDiagnosticVMOptions "
+             "-XX:+DebugNonSafepoints.");
     }
 }
 

@@ -84,6 +84,12 @@ RecordFlags::RecordFlags(Flags& flags) {
              "full walks stack snapshots, and fp frame pointers. auto is full where the JVM can be read.")
         .add("agent", agent_, "Load the agent, and have it listen for compiled code.")
         .add("no-agent", no_agent_, "Signal nothing and load nothing, even if the JVM cannot be read.")
+        .add("recompile", options_.recompiles,
+             "Name what shows as [inlined code]: load the agent, and have the JIT compile those methods "
+             "again, which takes about 3 s. "
+             "They run slower meanwhile. Up to JDK 25, a JVM that was started with no agent compiles all its "
+             "code again, once. "
+             "In any other, a call that never returns from a method of their classes goes on interpreted.")
         .add("interval", "BYTES", interval_,
              "For alloc: the mean distance between samples (512k, or more in a flood).")
         .add("live", options_.live,
@@ -119,6 +125,12 @@ RecordOptions RecordFlags::options() const {
     }
     if (agent_ && no_agent_) {
         throw UsageError{"--agent and --no-agent contradict each other", "Give one of them."};
+    }
+    if (options.recompiles && (no_agent_ || options.is_agent_event())) {
+        throw UsageError{no_agent_
+                             ? "--recompile needs the agent, and --no-agent rules that out"
+                             : fmt::format("The stacks of {} are exact without --recompile", options.event),
+                         "Leave one of them out."};
     }
     if (no_agent_ && options.is_agent_event()) {
         throw UsageError{fmt::format("Only the agent can record {}", options.event), "Leave out --no-agent."};

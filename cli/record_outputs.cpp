@@ -11,6 +11,7 @@
 #include "os/status.h"
 #include "os/text.h"
 #include "profile/merge.h"
+#include "profile/thread_groups.h"
 #include "profile/units.h"
 
 namespace perf_java {
@@ -147,18 +148,63 @@ bool RecordOutputs::is_shared(const Output& output) const {
     return has_many_jvms_ && !every_ && !pattern_has_pid(output.path);
 }
 
+/// A perf.data has all that its sampler sees.
+bool RecordOutputs::is_split(const Output& output) const {
+    return pattern_has_pid(output.path) && !output.is_perf_data();
+}
+
 /// Writes a JVM's own outputs or, if `jvm` is null, those that all JVMs share.
 void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
-    const bool shared = jvm == nullptr;
+    const std::vector<RecordedJvm>& jvms = delivery.profile.info.jvms;
+    // A command may be a JVM itself, or start one or several.
+    const bool splits =
+        jvm != nullptr &&
+        std::ranges::any_of(jvms, [&](const RecordedJvm& one) { return one.pid != jvm->pid; }) &&
+        std::ranges::any_of(outputs_, std::bind_front(&RecordOutputs::is_split, this));
+    write_files(
+        delivery,
+        [&](const Output& output) {
+            return is_shared(output) == (jvm == nullptr) && !(splits && is_split(output));
+        },
+        jvm);
+    std::set<pid_t> pids{delivery.pid};
+    for (const RecordedJvm& one : jvms) {
+        pids.insert(one.pid);
+    }
+    std::optional<Error> failure;
+    size_t written = 0;
+    for (const pid_t pid : splits ? pids : std::set<pid_t>{}) {
+        const Delivery part{part_of_process(delivery.profile, pid), pid, delivery.period, delivery.date};
+        // A filter need not find something in each.
+        if (part.profile.total() > 0) {
+            const std::optional<Error> nothing_left =
+                failure_of([&] { filtered(part.profile, flags_.filter()); });
+            failure = nothing_left ? nothing_left : failure;
+            if (!nothing_left) {
+                write_files(part, std::bind_front(&RecordOutputs::is_split, this));
+                ++written;
+            }
+        }
+    }
+    if (failure && written == 0) {
+        throw Error{*failure};
+    }
+    if (delivery.data_failure) {
+        throw Error{*delivery.data_failure};
+    }
+}
+
+void RecordOutputs::write_files(const Delivery& delivery, const std::function<bool(const Output&)>& is_wanted,
+                                const Jvm* pushed_for) {
     const Profile& profile = delivery.profile;
     const std::optional<Profile> narrowed = filtered(profile, flags_.filter());
     spell(profile, flags_.filter().spelling);
-    if (pusher_ && !shared) {
-        pusher_->push(narrowed ? *narrowed : profile, *jvm);
+    if (pusher_ && pushed_for != nullptr) {
+        pusher_->push(narrowed ? *narrowed : profile, *pushed_for);
     }
     std::vector<std::string> paths;
     for (Output output : outputs_) {
-        if (is_shared(output) != shared || (output.is_perf_data() && delivery.data_failure)) {
+        if (!is_wanted(output) || (output.is_perf_data() && delivery.data_failure)) {
             continue;
         }
         output.path = expand_pattern(output.path, delivery.pid, delivery.date);
@@ -174,9 +220,6 @@ void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
     }
     if (!paths.empty()) {
         print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(profile)));
-    }
-    if (delivery.data_failure) {
-        throw Error{*delivery.data_failure};
     }
 }
 

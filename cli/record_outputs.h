@@ -48,7 +48,10 @@ public:
 
 private:
     bool is_shared(const Output& output) const;
+    bool is_split(const Output& output) const;
     void write(const Delivery& delivery, const Jvm* jvm);
+    void write_files(const Delivery& delivery, const std::function<bool(const Output&)>& is_wanted,
+                     const Jvm* pushed_for = nullptr);
     void check_patterns() const;
 
     OutputFlags flags_;

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/script_flags.h"
 #include "formats/folded/write.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 namespace {
@@ -12,9 +13,9 @@ namespace {
 /// `name`, `name-PID` or `name-PID/TID`, with `?` for an id that the input lacks.
 std::string collapsed_root(const Profile& profile, ThreadId id, bool with_pid, bool with_tid) {
     const Thread& thread = profile.threads()[id];
-    std::string root{profile.text(thread.name)};
+    std::string root = thread.is_virtual ? thread_label(profile, id) : std::string{profile.text(thread.name)};
     std::ranges::replace(root, ' ', '_');
-    const auto spell = [](int32_t number) { return number < 0 ? "?" : std::to_string(number); };
+    const auto spell = [](int64_t number) { return number < 0 ? "?" : std::to_string(number); };
     if (id != 0 && (with_pid || with_tid)) {
         root += fmt::format("-{}{}", spell(thread.pid), with_tid ? "/" + spell(thread.tid) : "");
     }

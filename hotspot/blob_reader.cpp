@@ -116,7 +116,8 @@ std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& he
     blob->frame_bytes = frame_words < (1 << 20) ? 8 * frame_words : 0;
     blob->frame_complete = frame_complete < header.code_size ? frame_complete : 0;
     if (blob->is_java()) {
-        blob->method = find_method(method_address(bytes));
+        blob->method_address = method_address(bytes);
+        blob->method = find_method(blob->method_address);
     } else {
         blob->name = name_of(header);
         blob->parts = header.kind == BlobKind::interpreter ? read_codelets(header) : read_stubs(header);
@@ -124,6 +125,7 @@ std::shared_ptr<CodeBlob> BlobReader::copy(uint64_t block, const BlockHeader& he
     if (header.kind == BlobKind::method) {
         blob->deopt_handler = fields.deopt_handler.from(object, start);
         blob->method_handle_deopt_handler = fields.method_handle_deopt_handler.from(object, start);
+        blob->is_entered_in_loop = fields.entry_bytecode && int32_t(fields.entry_bytecode.from(object)) >= 0;
         blob->original_pc_offset = fields.original_pc_offset.from(object);
         read_scopes(block, bytes, inlined == Inlined::methods ? find_method : MethodFinder{}, *blob);
     }
@@ -146,8 +148,10 @@ void BlobReader::read_scopes(uint64_t block, std::string_view bytes, const Metho
     std::vector<ScopeRecord> records;
     for (size_t at = 0; at < table.size(); at += fields.record_size) {
         const std::string_view record = std::string_view{table}.substr(at);
-        records.push_back(
-            {uint32_t(fields.record_pc.from(record)), uint32_t(fields.record_scope.from(record))});
+        // The lowest flag is PcDesc::PCDESC_reexecute.
+        records.push_back({uint32_t(fields.record_pc.from(record)),
+                           uint32_t(fields.record_scope.from(record)),
+                           (fields.record_flags.from(record) & 1) != 0});
     }
     blob.scopes =
         decode_scopes(records, between(fields.scopes_begin, fields.scopes_end), vm_.layout.numbers_skip_zero);

@@ -64,6 +64,7 @@ struct CodeBlob {
 
     /// Null if it could not be read.
     JavaMethodRef method;
+    uint64_t method_address = 0;
     Scopes scopes;
     /// Indexed by `Scope::method`.
     std::vector<ScopeMethod> scope_methods;
@@ -71,6 +72,8 @@ struct CodeBlob {
     uint64_t deopt_handler = 0;
     uint64_t method_handle_deopt_handler = 0;
     uint32_t original_pc_offset = 0;
+    /// It was compiled for a call that was running already, by on-stack replacement.
+    bool is_entered_in_loop = false;
 
     bool is_java() const { return is_java_code(kind); }
     bool contains(uint64_t address) const { return address - code_begin < code.size(); }

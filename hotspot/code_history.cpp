@@ -12,6 +12,10 @@ constexpr auto calm_interval = 100ms;
 constexpr auto hurried_interval = 5ms;
 /// How long polls stay frequent after classes were unloaded.
 constexpr auto hurry_time = 1s;
+/// How long samples are wanted at once: after a sign that methods are freed, and at the start if they may be.
+constexpr auto haste_time = 5s;
+constexpr auto first_haste_time = 1s;
+constexpr auto time_between_checks = 1ms;
 /// After a pause this long, any code that is found freed may have had a successor that is gone too.
 constexpr auto longest_safe_pause = 500ms;
 /// How late a sample may come.
@@ -28,13 +32,13 @@ constexpr size_t most_blocks = 2 << 20;
 
 }  // namespace
 
-CodeHistory::CodeHistory(const Memory& memory, const Vm& vm, Clock clock)
+CodeHistory::CodeHistory(const Memory& memory, const Vm& vm, const JavaHeap* heap, Clock clock)
     : memory_{memory},
       vm_{vm},
       clock_{std::move(clock)},
       reader_{memory, vm},
-      unloadings_{memory, vm, clock_},
-      methods_{memory, vm, unloadings_, clock_} {
+      reuses_{memory, vm, clock_},
+      methods_{memory, vm, heap, reuses_, clock_} {
     facts_.bytecode_slot = vm.layout.bytecode_slot;
     if (const ThreadLayout& thread = vm.layout.thread; thread.call_wrapper_anchor && thread.anchor_sp) {
         facts_.earlier_sp_offset = thread.call_wrapper_anchor.offset + thread.anchor_sp.offset;
@@ -47,7 +51,30 @@ std::chrono::nanoseconds CodeHistory::poll() {
     if (clock_() >= next_scan_) {
         scan();
     }
-    return std::max<Time>(next_scan_ - clock_(), 0ns);
+    // The shorter the time between two checks, the fewer samples fall into one with a collection.
+    const bool checks_often = is_in_haste(clock_());
+    if (checks_often && clock_() - reuses_.last_check() >= time_between_checks) {
+        reuses_.check();
+    }
+    return std::clamp<Time>(next_scan_ - clock_(), 0ns, checks_often ? time_between_checks : calm_interval);
+}
+
+bool CodeHistory::is_in_haste(Time time) const {
+    const bool is_new = time < start_ + first_haste_time;
+    // The first check has found all that ever happened.
+    const Time last_risk = reuses_.last_risk() > start_ || is_new ? reuses_.last_risk() : Time::min();
+    return time - haste_time < std::max(last_risk, methods_.last_trouble()) ||
+           (time < start_ + haste_time && !reuses_.has_counts());
+}
+
+bool CodeHistory::wants_haste() const {
+    const std::scoped_lock lock{mutex_};
+    return is_in_haste(clock_());
+}
+
+bool CodeHistory::may_have_collected_since(Time time) {
+    const std::scoped_lock lock{mutex_};
+    return reuses_.may_have_collected(time, clock_());
 }
 
 FrameFacts CodeHistory::facts() const {
@@ -57,13 +84,13 @@ FrameFacts CodeHistory::facts() const {
 
 /// While classes stay, an inlined method can be read when a sample has it. Most never do.
 bool CodeHistory::is_wary() const {
-    return !unloadings_.is_calm_at(last_scan_);
+    return !reuses_.is_calm_at(last_scan_);
 }
 
 void CodeHistory::scan() {
     const Time now = clock_();
     const bool is_first = last_scan_ == Time::min();
-    unloadings_.check();
+    reuses_.check();
     if (facts_.call_stub_return == 0) {
         facts_.call_stub_return = vm_.layout.blob.call_stub_return.read(memory_);
     }
@@ -96,7 +123,7 @@ void CodeHistory::scan() {
     // Comparing the maps takes about 0.2 ns a segment, and is to stay near a hundredth of a core.
     const Time affordable = std::clamp<Time>(segments * 20ns, hurried_interval, calm_interval);
     last_scan_ = now;
-    const bool hurries = now - hurry_time < std::max(unloadings_.last_unloading(), last_ambiguity_);
+    const bool hurries = now - hurry_time < std::max(reuses_.last_risk(), last_ambiguity_);
     next_scan_ = now + (hurries ? affordable : calm_interval);
 }
 
@@ -189,9 +216,9 @@ void CodeHistory::read_headers(std::span<const uint64_t> blocks) {
 
 void CodeHistory::retire(Occupant& occupant, Time time) {
     // Code that is freed while calls can still enter it has most likely lost its class.
-    if (occupant.header.compile_id != 0 && unloadings_.last_unloading() < time &&
-        (time - longest_safe_pause > last_scan_ || (occupant.is_entrant && !unloadings_.has_counts()))) {
-        unloadings_.suspect_since(last_scan_);
+    if (occupant.header.compile_id != 0 && reuses_.last_risk() < time &&
+        (time - longest_safe_pause > last_scan_ || (occupant.is_entrant && !reuses_.has_counts()))) {
+        reuses_.suspect_since(last_scan_);
     }
     if (occupant.header.compile_id != 0) {
         last_freeing_ = time;
@@ -212,7 +239,7 @@ void CodeHistory::copy(uint64_t block, Occupant& occupant) {
     }
     // The scan that has just been made serves for code that it has seen.
     if (is_wary() || occupant.seen.from > last_scan_) {
-        unloadings_.check();
+        reuses_.check();
     }
     auto blob = reader_.copy(
         block, occupant.header, [this](uint64_t method) { return methods_.current(method); },
@@ -228,8 +255,8 @@ void CodeHistory::copy(uint64_t block, Occupant& occupant) {
 bool CodeHistory::is_in_doubt(const Occupant& occupant, Time time) {
     const auto [from, until] = occupant.seen;
     return occupant.header.compile_id != 0 &&
-           (time < from ? unloadings_.may_have_unloaded(time, from)
-                        : time > until && unloadings_.may_have_unloaded(until, time));
+           (time < from ? reuses_.may_have_unloaded(time, from)
+                        : time > until && reuses_.may_have_unloaded(until, time));
 }
 
 void CodeHistory::forget_before(Time time) {
@@ -241,7 +268,7 @@ void CodeHistory::forget_before(Time time) {
         }
     }
     methods_.forget_before(time - kept_history);
-    unloadings_.forget_before(time - 2 * kept_history);
+    reuses_.forget_before(time - 2 * kept_history);
 }
 
 void CodeHistory::scan_if_before(Time time) {
@@ -254,6 +281,11 @@ uint64_t CodeHistory::freed_count(Time time) {
     const std::scoped_lock lock{mutex_};
     scan_if_before(time);
     return 2 * freed_count_ + (is_wary() ? 1 : 0);
+}
+
+std::chrono::nanoseconds CodeHistory::last_doubt() const {
+    const std::scoped_lock lock{mutex_};
+    return reuses_.has_counts() ? reuses_.last_doubt() : last_freeing_;
 }
 
 FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
@@ -323,7 +355,6 @@ FoundBlob CodeHistory::blob_at(Time time, uint64_t address) {
     found.blob = newer->copy;
     found.span = newer->seen.contains(time) ? newer->seen : TimeSpan{time, time};
     found.is_in_doubt = is_in_doubt(*newer, time);
-    found.is_original = newer->earliest_start == Time::min();
     found.is_presumed = older == nullptr && is_presumed(*newer);
     if (found.is_presumed) {
         found.span = {newer->seen.from, newer->seen.until + idle_time};

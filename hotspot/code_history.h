@@ -30,17 +30,24 @@ namespace perf_java::hotspot {
 /// seconds.
 class CodeHistory final : public CodeSource {
 public:
-    CodeHistory(const Memory& memory, const Vm& vm, Clock clock);
+    /// `heap` may be null.
+    CodeHistory(const Memory& memory, const Vm& vm, const JavaHeap* heap, Clock clock);
 
     /// Copies new code, and forgets code that was freed over ten seconds ago. Returns how long until the next
-    /// call is due: 5 ms while classes are being unloaded, and 100 ms at most. A call before that costs
+    /// call is due: 1 ms while methods are being freed, and 100 ms at most. A call before that costs
     /// nothing.
     std::chrono::nanoseconds poll();
 
+    /// Whether methods may be freed so soon after their samples that those must come within milliseconds.
+    bool wants_haste() const;
+    bool may_have_collected_since(std::chrono::nanoseconds time);
+
     FrameFacts facts() const override;
     uint64_t freed_count(std::chrono::nanoseconds time) override;
+    std::chrono::nanoseconds last_doubt() const override;
     FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) override;
     FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) override;
+    CallReader call_reader() const override { return {memory_, vm_.layout}; }
 
 private:
     using Time = std::chrono::nanoseconds;
@@ -61,6 +68,7 @@ private:
     };
 
     bool is_wary() const;
+    bool is_in_haste(Time time) const;
     void scan();
     void scan_if_before(Time time);
     void compare_segment_map(const CodeHeap& heap, std::vector<uint64_t>& changed);
@@ -77,7 +85,7 @@ private:
     const Vm& vm_;
     Clock clock_;
     BlobReader reader_;
-    UnloadLog unloadings_;
+    ReuseLog reuses_;
     MethodHistory methods_;
     FrameFacts facts_;
 
@@ -97,6 +105,7 @@ private:
     uint64_t last_in_turn_ = 0;
     std::string new_map_;
 
+    const Time start_ = clock_();
     Time last_scan_ = Time::min();
     Time next_scan_{};
     /// When a sample last had two blobs that it may have been in.

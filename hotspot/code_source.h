@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "hotspot/call_reader.h"
 #include "hotspot/code_blob.h"
 
 namespace perf_java::hotspot {
@@ -24,8 +25,6 @@ struct FoundBlob {
     TimeSpan span;
     /// Set if a method that came and went unseen between two polls may have been running instead.
     bool is_in_doubt = false;
-    /// Whether it was there when the reading began.
-    bool is_original = false;
     /// Whether `span` reaches into the future. It then holds only until `CodeSource::freed_count` changes.
     bool is_presumed = false;
 };
@@ -54,9 +53,13 @@ public:
     virtual FrameFacts facts() const = 0;
     /// Changes whenever compiled methods or classes are found gone, by a look after `time`.
     virtual uint64_t freed_count(std::chrono::nanoseconds time) = 0;
+    /// Changes whenever methods may have been freed.
+    virtual std::chrono::nanoseconds last_doubt() const = 0;
     virtual FoundBlob blob_at(std::chrono::nanoseconds time, uint64_t address) = 0;
     /// `address` is a Method*.
     virtual FoundMethod method_at(std::chrono::nanoseconds time, uint64_t address) = 0;
+    /// It must not outlive this object.
+    virtual CallReader call_reader() const = 0;
 };
 
 }  // namespace perf_java::hotspot

@@ -79,7 +79,7 @@ bool MethodReader::read_class(uint64_t pool) {
                                           : fields.pool_size);
         pool_start_.resize(memory_.read_some(pool, pool_start_));
         const std::string_view header = pool_start_;
-        const uint64_t holder = fields.pool_holder.from(header);
+        const uint64_t holder = holder_ = fields.pool_holder.from(header);
         pool_length_ = fields.pool_length.from(header);
         if (known_ != nullptr && known_->contains(holder)) {
             class_ = known_->at(holder);
@@ -114,6 +114,8 @@ bool MethodReader::read(uint64_t address, JavaMethod& method) {
 
     method.names.signature = clean_name(pool_symbol(fields.signature_index.from(header_)));
     method.names.source_file = class_.source_file;
+    method.holder = holder_;
+
     method.bytecodes = const_method + fields.const_method_size;  // ConstMethod::code_base
     method.bytecode_count = uint16_t(fields.code_size.from(header_));
     method.lines.clear();

@@ -23,6 +23,8 @@ struct LineStart {
 /// A copy of what profiles need from one Method*.
 struct JavaMethod {
     Method names;
+    /// Its Klass*.
+    uint64_t holder = 0;
     /// Where its bytecodes lie. A native method has none.
     uint64_t bytecodes = 0;
     uint32_t bytecode_count = 0;
@@ -76,6 +78,7 @@ private:
     std::string header_;
     uint64_t pool_ = 0;
     uint64_t pool_length_ = 0;
+    uint64_t holder_ = 0;
     std::string pool_start_;
     ClassNames class_;
 };

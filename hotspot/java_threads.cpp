@@ -13,6 +13,13 @@ constexpr uint64_t most_threads = 100'000;
 
 }  // namespace
 
+JavaThreads::JavaThreads(pid_t pid, const Memory& memory, const Vm& vm, const JavaHeap& heap)
+    : pid_{pid},
+      has_own_ids_{read_process_status(pid).value_or(ProcessStatus{}).pid_depth > 0},
+      memory_{memory},
+      vm_{vm},
+      heap_{heap} {}
+
 uint64_t JavaThreads::id_of(uint64_t thread) const {
     const ThreadLayout& fields = vm_.layout.thread;
     return uint32_t(fields.thread_id.read(memory_, fields.os_thread.read(memory_, thread)));
@@ -42,7 +49,7 @@ void JavaThreads::visit_newest_first(const std::function<bool(uint64_t id, uint6
 }
 
 uint64_t JavaThreads::find(pid_t tid) {
-    const std::optional<pid_t> id = innermost_id(pid_, tid);
+    const std::optional<pid_t> id = has_own_ids_ ? innermost_id(pid_, tid) : tid;
     if (!id) {
         return 0;
     }
@@ -72,26 +79,67 @@ uint64_t JavaThreads::find(pid_t tid) {
     return found->second;
 }
 
-std::string JavaThreads::name_at(uint64_t thread) {
-    if (thread != 0 && !objects_) {
-        objects_ = JavaObjects::open(memory_, vm_);
-    }
-    if (thread == 0 || !objects_) {
+std::string JavaThreads::name(uint64_t thread) const {
+    if (thread == 0 || !heap_.is_ready()) {
         return {};
     }
-    const ThreadLayout& fields = vm_.layout.thread;
     const auto read_name = [&] {
-        const uint64_t reference = fields.object.read(memory_, thread);
-        return objects_->thread_name(memory_, fields.object_is_handle ? memory_.word(reference) : reference);
+        return heap_.thread_name(heap_root(heap_.reader(), thread, heap_.paths().own_thread));
     };
     // A collector may move the objects under the reader, so only a name that comes twice counts.
-    const std::string name = read_name();
-    return name == read_name() ? name : "";
+    const std::optional<std::string> name = read_name();
+    return name && name == read_name() ? *name : "";
 }
 
-std::optional<LastJavaFrame> JavaThreads::last_java_frame(pid_t tid) {
+std::vector<uint64_t> JavaThreads::raw_fields(std::span<const uint64_t> threads, uint64_t offset) const {
+    std::vector<uint64_t> values{threads.begin(), threads.end()};
+    std::string bytes;
+    const auto follow = [&](uint64_t field, size_t size) {
+        std::ranges::for_each(values, [&](uint64_t& value) { value += field; });
+        memory_.gather(values, size, bytes);
+        for (size_t index = 0; index < values.size(); ++index) {
+            values[index] = size == 4 ? load<uint32_t>(bytes, 4 * index) : load<uint64_t>(bytes, 8 * index);
+        }
+    };
+    const HeapPaths& paths = heap_.paths();
+    follow(paths.own_thread, 8);
+    if (paths.has_handles != 0) {
+        follow(0, 8);
+    }
+    std::ranges::for_each(values, [&](uint64_t& value) { value = heap_object(heap_.reader(), value); });
+    follow(offset, paths.reference_bytes);
+    return values;
+}
+
+std::vector<uint64_t> JavaThreads::all() const {
     const ThreadLayout& fields = vm_.layout.thread;
-    const uint64_t thread = find(tid);
+    const uint64_t list = fields.list.read(memory_);
+    std::vector<uint64_t> threads(std::min(fields.list_length.read(memory_, list), most_threads));
+    memory_.read(fields.list_threads.read(memory_, list),
+                 {reinterpret_cast<char*>(threads.data()), 8 * threads.size()});
+    return threads;
+}
+
+/// HotSpot gives each thread's record to pthread_setspecific. glibc keeps the first such values in the
+/// thread's control block, and musl just after it, so all threads have theirs at the same distance.
+uint16_t JavaThreads::slot_from_thread_pointer() const {
+    const ThreadLayout& fields = vm_.layout.thread;
+    size_t slot = 0;
+    int tries_left = 8;
+    visit_newest_first([&](uint64_t /*id*/, uint64_t thread) {
+        std::string block(4096, '\0');
+        block.resize(memory_.read_some(
+            fields.thread_pointer.read(memory_, fields.os_thread.read(memory_, thread)), block));
+        for (size_t at = 8; at < block.size() && slot == 0 && thread != 0; at += 8) {
+            slot = load<uint64_t>(block, at) == thread ? at : 0;
+        }
+        return slot == 0 && --tries_left > 0;
+    });
+    return slot;
+}
+
+std::optional<LastJavaFrame> JavaThreads::last_java_frame(uint64_t thread) const {
+    const ThreadLayout& fields = vm_.layout.thread;
     const uint64_t anchor = thread + fields.anchor.offset;
     LastJavaFrame frame{fields.anchor_pc.read(memory_, anchor), fields.anchor_sp.read(memory_, anchor),
                         fields.anchor_fp.read(memory_, anchor)};

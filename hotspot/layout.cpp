@@ -56,6 +56,16 @@ public:
         refuse(names);
     }
 
+    /// The mask of the bits whose numbers are these constants, as far as the JVM has them.
+    uint32_t bits(Names names) const {
+        uint32_t mask = 0;
+        for (const char* name : names) {
+            const auto found = structs_.constants.find(name);
+            mask |= found != structs_.constants.end() ? 1U << (found->second & 31) : 0;
+        }
+        return mask;
+    }
+
 private:
     [[noreturn]] static void refuse(Names names) {
         throw Error{fmt::format("this JVM's memory has an unknown layout: its tables lack {}",
@@ -112,9 +122,11 @@ BlobLayout blob_layout(const FieldFinder& find) {
                     .compile_id = find("nmethod::_compile_id"),
                     .state = find("nmethod::_state"),
                     .original_pc_offset = find("nmethod::_orig_pc_offset"),
+                    .entry_bytecode = find.optional({"nmethod::_entry_bci"}),
                     .record_size = find.size("PcDesc"),
                     .record_pc = find("PcDesc::_pc_offset"),
                     .record_scope = find("PcDesc::_scope_decode_offset"),
+                    .record_flags = find.optional({"PcDesc::_flags"}),
                     .interpreter = find("AbstractInterpreter::_code"),
                     .codelets_begin = find("StubQueue::_stub_buffer"),
                     .codelets_size = find("StubQueue::_queue_end"),
@@ -158,6 +170,7 @@ MethodLayout method_layout(const FieldFinder& find) {
             .code_size = find("ConstMethod::_code_size"),
             .name_index = find("ConstMethod::_name_index"),
             .signature_index = find("ConstMethod::_signature_index"),
+            .local_count = find.optional({"ConstMethod::_max_locals"}),
             .has_lines_flag = uint32_t(find.constant(
                 {"ConstMethodFlags::_misc_has_linenumber_table", "ConstMethod::_has_linenumber_table"})),
             .pool_size = find.size("ConstantPool"),
@@ -195,7 +208,9 @@ ThreadLayout thread_layout(const FieldFinder& find) {
             .list_threads = find.optional({"ThreadsList::_threads"}),
             .os_thread = find.optional({"JavaThread::_osthread", "Thread::_osthread"}),
             .thread_id = find.optional({"OSThread::_thread_id"}),
+            .thread_pointer = find.optional({"OSThread::_pthread_id"}),
             .object = find.optional({"JavaThread::_threadObj"}),
+            .virtual_object = find.optional({"JavaThread::_vthread"}),
             .anchor = find.optional({"JavaThread::_anchor"}),
             .anchor_sp = find.optional({"JavaFrameAnchor::_last_Java_sp"}),
             .anchor_pc = find.optional({"JavaFrameAnchor::_last_Java_pc"}),
@@ -205,23 +220,64 @@ ThreadLayout thread_layout(const FieldFinder& find) {
 }
 
 ObjectLayout object_layout(const FieldFinder& find) {
-    return {.thread_class =
-                find.optional({"vmClasses::_klasses[static_cast<int>(vmClassID::Thread_klass_knum)]",
-                               "SystemDictionary::_well_known_klasses[SystemDictionary::Thread_klass_knum]"}),
-            .string_class =
-                find.optional({"vmClasses::_klasses[static_cast<int>(vmClassID::String_klass_knum)]",
-                               "SystemDictionary::_well_known_klasses[SystemDictionary::String_klass_knum]"}),
-            .class_pool = find.optional({"InstanceKlass::_constants"}),
-            .field_tuples = find.optional({"InstanceKlass::_fields"}),
-            .field_count = find.optional({"InstanceKlass::_java_fields_count"}),
-            .field_stream = find.optional({"InstanceKlass::_fieldinfo_stream"}),
-            .array_length = find.optional({"Array<int>::_length"}),
-            .array_data = find.optional({"Array<u1>::_data"}),
-            .narrow_base = find.optional({"CompressedOops::_base", "CompressedOops::_narrow_oop._base",
-                                          "Universe::_narrow_oop._base"}),
-            .narrow_shift = find.optional({"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift",
-                                           "Universe::_narrow_oop._shift"}),
-            .z_load_shift = find.optional({"ZGlobalsForVMStructs::_ZPointerLoadShift"})};
+    const auto known_class = [&](std::string_view name) {
+        return find.optional(
+            {fmt::format("vmClasses::_klasses[static_cast<int>(vmClassID::{}_klass_knum)]", name).c_str(),
+             fmt::format("SystemDictionary::_well_known_klasses[SystemDictionary::{}_klass_knum]", name)
+                 .c_str()});
+    };
+    return {
+        .object_class = known_class("Object"),
+        .thread_class = known_class("Thread"),
+        .string_class = known_class("String"),
+        .class_class = known_class("Class"),
+        .class_pool = find.optional({"InstanceKlass::_constants"}),
+        .super_class = find.optional({"Klass::_super"}),
+        .instance_size = find.optional({"Klass::_layout_helper"}),
+        .mirror = find.optional({"Klass::_java_mirror"}),
+        .class_state = find.optional({"InstanceKlass::_init_state"}),
+        .loader_data = find.optional({"Klass::_class_loader_data", "InstanceKlass::_class_loader_data"}),
+        .loader = find.optional({"ClassLoaderData::_class_loader"}),
+        .first_class = find.optional({"ClassLoaderData::_klasses"}),
+        .next_class = find.optional({"Klass::_next_link"}),
+        .field_tuples = find.optional({"InstanceKlass::_fields"}),
+        .field_count = find.optional({"InstanceKlass::_java_fields_count"}),
+        .field_stream = find.optional({"InstanceKlass::_fieldinfo_stream"}),
+        .array_length = find.optional({"Array<int>::_length"}),
+        .array_data = find.optional({"Array<u1>::_data"}),
+        .narrow_base = find.optional(
+            {"CompressedOops::_base", "CompressedOops::_narrow_oop._base", "Universe::_narrow_oop._base"}),
+        .narrow_shift = find.optional(
+            {"CompressedOops::_shift", "CompressedOops::_narrow_oop._shift", "Universe::_narrow_oop._shift"}),
+        .narrow_class_base =
+            find.optional({"CompressedKlassPointers::_base", "CompressedKlassPointers::_narrow_klass._base",
+                           "Universe::_narrow_klass._base"}),
+        .narrow_class_shift =
+            find.optional({"CompressedKlassPointers::_shift", "CompressedKlassPointers::_narrow_klass._shift",
+                           "Universe::_narrow_klass._shift"}),
+        .heap = find.optional({"Universe::_collectedHeap"}),
+        .collections = find.optional({"CollectedHeap::_total_collections"}),
+        .is_collecting = find.optional({"CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"}),
+        .can_redefine = find.optional({"JvmtiExport::_can_hotswap_or_post_breakpoint"}),
+        .z_load_shift = find.optional({"ZGlobalsForVMStructs::_ZPointerLoadShift"}),
+        .field_flags_with_number =
+            find.bits({"FieldInfo::FieldFlags::_ff_initialized", "FieldInfo::FieldFlags::_ff_generic",
+                       "FieldInfo::FieldFlags::_ff_contended", "FieldInfo::FieldFlags::_ff_flat",
+                       "FieldInfo::FieldFlags::_ff_null_marker"})};
+}
+
+CallLayout call_layout(const FieldFinder& find) {
+    const Field entry_array = find.optional({"ConstantPoolCache::_resolved_method_entries"});
+    return {.pool_cache = find.optional({"ConstantPool::_cache"}),
+
+            .array_data = find.optional({"Array<Method*>::_data"}),
+            .method_access = find.optional({"Method::_access_flags"}),
+            .has_class_names = find.has("ConstantPool::_resolved_klasses"),
+            .entry_array = entry_array,
+            .entry_pool_index =
+                find.optional({"ResolvedMethodEntry::_cpool_index", "ConstantPoolCacheEntry::_indices"}),
+            .cache_size = find.optional_size("ConstantPoolCache"),
+            .entry_size = find.optional_size(entry_array ? "ResolvedMethodEntry" : "ConstantPoolCacheEntry")};
 }
 
 }  // namespace
@@ -229,7 +285,7 @@ ObjectLayout object_layout(const FieldFinder& find) {
 Layout Layout::from(const VmStructs& structs, const Memory& memory) {
     const FieldFinder find{structs};
     Layout layout{heap_layout(find),    blob_layout(find),   method_layout(find), flag_layout(find),
-                  counter_layout(find), thread_layout(find), object_layout(find)};
+                  counter_layout(find), thread_layout(find), object_layout(find), call_layout(find)};
     // Neither of the next two facts is in the tables. The version is 0 until the JVM has begun to start, so
     // the stream of fields, which JDK 21 brought, is looked for first.
     const bool is_jdk_8 = bool{layout.heap.single_heap};

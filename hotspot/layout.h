@@ -39,12 +39,12 @@ struct BlobLayout {
     BlobAddress code_begin, code_end;
 
     uint64_t nmethod_size = 0;
-    Field method, compile_id, state, original_pc_offset;
+    Field method, compile_id, state, original_pc_offset, entry_bytecode;
     BlobAddress deopt_handler, method_handle_deopt_handler;
     BlobAddress records_begin, records_end, scopes_begin, scopes_end, metadata;
     /// A record is HotSpot's PcDesc, which ties a pc to a scope.
     uint64_t record_size = 0;
-    Field record_pc, record_scope;
+    Field record_pc, record_scope, record_flags;
 
     /// The interpreter is a queue of codelets: one piece of code for each bytecode or kind of entry.
     Field interpreter, codelets_begin, codelets_size, codelet_size, codelet_description;
@@ -54,7 +54,7 @@ struct BlobLayout {
 struct MethodLayout {
     Field const_method;
     uint64_t const_method_size = 0;
-    Field pool, size_in_words, flags, code_size, name_index, signature_index;
+    Field pool, size_in_words, flags, code_size, name_index, signature_index, local_count;
     uint32_t has_lines_flag = 0;
     uint64_t pool_size = 0;
     Field pool_holder, pool_length, class_name;
@@ -76,19 +76,39 @@ struct CounterLayout {
 struct ThreadLayout {
     /// A linked list, or else an array.
     Field first, next, list, list_length, list_threads;
-    Field os_thread, thread_id, object, anchor, anchor_sp, anchor_pc, anchor_fp;
+    Field os_thread, thread_id, thread_pointer, object, virtual_object, anchor, anchor_sp, anchor_pc,
+        anchor_fp;
     /// `object` points to the reference, and is not the reference itself.
     bool object_is_handle = false;
     Field call_wrapper_anchor;
 };
 
 struct ObjectLayout {
-    Field thread_class, string_class, class_pool;
+    /// In the array of the classes that HotSpot knows by name, which begins with Object.
+    Field object_class, thread_class, string_class, class_class;
+    Field class_pool, super_class, instance_size, mirror, class_state;
+    /// The classes of one loader are a linked list.
+    Field loader_data, loader, first_class, next_class;
     /// An array of 16-bit tuples, or else a stream of numbers.
     Field field_tuples, field_count, field_stream, array_length, array_data;
-    Field narrow_base, narrow_shift;
+    Field narrow_base, narrow_shift, narrow_class_base, narrow_class_shift;
+    Field heap, collections, is_collecting;
+    /// Set once any agent has asked for any capability, since it may then redefine classes.
+    Field can_redefine;
     /// Generational ZGC, which shifts references.
     Field z_load_shift;
+    /// The flags in the stream of fields that each announce one more number.
+    uint32_t field_flags_with_number = 0;
+};
+
+/// What leads from a call in a method's bytecodes to the method that it names.
+struct CallLayout {
+    Field pool_cache, array_data, method_access;
+    bool has_class_names = false;
+    /// From JDK 22 the cache points to an array of entries. Before that they follow it.
+    Field entry_array, entry_pool_index;
+    uint64_t cache_size = 0;
+    uint64_t entry_size = 0;
 };
 
 struct Layout {
@@ -99,6 +119,7 @@ struct Layout {
     CounterLayout counter;
     ThreadLayout thread;
     ObjectLayout object;
+    CallLayout call;
     /// Whether compressed numbers avoid the zero byte, as they do from JDK 20.
     bool numbers_skip_zero = false;
     /// The slot of an interpreted frame that has the bytecode pointer, in words below the frame pointer.

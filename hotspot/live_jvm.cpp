@@ -26,7 +26,11 @@ std::jthread start_repeating(std::function<std::chrono::nanoseconds()> step) {
 }  // namespace
 
 LiveJvm::LiveJvm(pid_t pid, Fd lent_memory)
-    : memory_{pid, std::move(lent_memory)}, vm_{Vm::open(memory_)}, code_{memory_, vm_, monotonic_now} {
+    : memory_{pid, std::move(lent_memory)},
+      vm_{Vm::open(memory_)},
+      code_{memory_, vm_, &heap_, monotonic_now} {
+    // That takes a moment, which would otherwise come after the first samples.
+    heap_.is_ready();
     // Pauses count from the first look, and on a busy host a new thread may wait long for its turn.
     collect_gc_pauses();
     // The owner must get its turn even if a poll takes longer than the time between two.
@@ -35,12 +39,58 @@ LiveJvm::LiveJvm(pid_t pid, Fd lent_memory)
     // starts and pauses are few, and are to take no more than a tenth of a core.
     name_and_pause_poller_ = start_repeating([this, gap = std::chrono::nanoseconds{}]() mutable {
         const auto start = monotonic_now();
-        const bool has_new_threads = names_.look(start);
+        const bool has_new_threads = names_.look_for_new();
+        const bool has_renaming = watches_renaming_ && look_at_names();
         const size_t pauses = collect_gc_pauses();
-        const std::chrono::nanoseconds wanted = has_new_threads ? 0ns : pauses > 1 ? gap / 4 : gap + gap / 8;
+        const std::chrono::nanoseconds wanted = has_new_threads || has_renaming ? 0ns
+                                                : pauses > 1                    ? gap / 4
+                                                                                : gap + gap / 8;
         return gap = std::clamp<std::chrono::nanoseconds>(std::max(wanted, 10 * (monotonic_now() - start)),
-                                                          8ms, 100ms);
+                                                          has_renaming ? 500us : 8ms, 100ms);
     });
+}
+
+bool LiveJvm::look_at_names() {
+    if (const auto start = monotonic_now(); start >= next_look_at_all_names_) {
+        names_.look_at_all();
+        next_look_at_all_names_ =
+            start + std::min<std::chrono::nanoseconds>(100 * (monotonic_now() - start), 1s);
+    }
+    return names_.look_at_restless();
+}
+
+std::optional<HeapPaths> LiveJvm::paths_for_sampler() const {
+    if (!heap_.is_ready()) {
+        return std::nullopt;
+    }
+    HeapPaths paths = heap_.paths();
+    paths.thread_slot = threads_.slot_from_thread_pointer();
+    return paths.thread_slot != 0 ? std::optional{paths} : std::nullopt;
+}
+
+ThreadObjects LiveJvm::objects_of(pid_t tid) {
+    return heap_.is_ready() ? objects_of_thread(heap_.reader(), threads_.find(tid)) : ThreadObjects{};
+}
+
+ThreadIdentity LiveJvm::virtual_thread_at(std::chrono::nanoseconds time,
+                                          std::span<const uint64_t> addresses) {
+    if (continuation_ids_.size() > 100'000) {
+        continuation_ids_.clear();
+    }
+    for (const uint64_t address : addresses) {
+        const uint64_t continuation = heap_.is_ready() && address % 8 == 0 && address >= 4096 ? address : 0;
+        if (const uint64_t thread = continuation != 0 ? virtual_thread_of(heap_.reader(), continuation) : 0) {
+            ThreadIdentity identity = heap_.identity({.thread = thread, .is_virtual = 1});
+            // One that was there before the sample too has not moved.
+            const auto known = continuation_ids_.find(address);
+            if ((known != continuation_ids_.end() && known->second == identity.virtual_id) ||
+                !code_.may_have_collected_since(time)) {
+                continuation_ids_[address] = identity.virtual_id;
+                return identity;
+            }
+        }
+    }
+    return {.is_virtual = true};
 }
 
 size_t LiveJvm::collect_gc_pauses() {

@@ -7,6 +7,7 @@
 #include "hotspot/gc_pause_log.h"
 #include "hotspot/java_threads.h"
 #include "hotspot/thread_name_log.h"
+#include "hotspot/unmounted_threads.h"
 
 namespace perf_java::hotspot {
 
@@ -28,27 +29,55 @@ public:
     /// The present value of a boolean -XX flag, such as "PreserveFramePointer". Nothing if there is none.
     std::optional<bool> flag(std::string_view name) const { return vm_.flag(memory_, name); }
 
-    /// A Java thread's full name, by the id that perf sees. Empty for other threads, and for ended ones.
-    std::string thread_name(pid_t tid) { return threads_.name(tid); }
-    /// A name that the thread had within the last minute, even if it has ended. It may have had others since.
-    std::string earlier_thread_name(pid_t tid) const { return names_.name(tid); }
+    /// A Java thread's whole name at a sample's time. Nothing for any other thread, and empty if it is not
+    /// certain.
+    std::optional<std::string> logged_thread_name(const NameQuestion& question) const {
+        return names_.name(question);
+    }
+    /// Its name at this moment, or empty.
+    std::string thread_name(pid_t tid) { return threads_.name(threads_.find(tid)); }
+
+    /// For a sampler that reads names and frozen frames itself. Nothing until the JVM has started.
+    std::optional<HeapPaths> paths_for_sampler() const;
+    /// Renamed threads need no watching from then on.
+    void note_that_samples_have_names() { watches_renaming_ = false; }
+
+    /// For a thread that is blocked, by the id that the sampler sees. All 0 unless it is a Java thread.
+    ThreadObjects objects_of(pid_t tid);
+
+    /// The virtual thread whose Continuation lay at one of these addresses at that time. It has no name and
+    /// no id if a collector may have moved it since.
+    ThreadIdentity virtual_thread_at(std::chrono::nanoseconds time, std::span<const uint64_t> addresses);
+
     /// The pauses since the last call. There are none with -XX:-UsePerfData.
     std::vector<GcPause> take_gc_pauses();
     /// Nothing while the thread runs Java code, or if it has no Java frames.
-    std::optional<LastJavaFrame> last_java_frame(pid_t tid) { return threads_.last_java_frame(tid); }
+    std::optional<LastJavaFrame> last_java_frame(pid_t tid) {
+        return threads_.last_java_frame(threads_.find(tid));
+    }
 
-    CodeSource& code() { return code_; }
+    CodeHistory& code() { return code_; }
+    const JavaHeap& heap() const { return heap_; }
+    UnmountedThreads& unmounted_threads() { return unmounted_; }
     const Memory& memory() const { return memory_; }
 
 private:
     /// Gives how many were new.
     size_t collect_gc_pauses();
+    /// Tells if threads are being renamed.
+    bool look_at_names();
 
     ProcessMemory memory_;
     Vm vm_;
+    JavaHeap heap_{memory_, vm_};
     CodeHistory code_;
-    JavaThreads threads_{pid(), memory_, vm_};
-    ThreadNameLog names_{pid(), memory_, vm_};
+    JavaThreads threads_{pid(), memory_, vm_, heap_};
+    UnmountedThreads unmounted_{memory_, vm_, heap_, threads_};
+    ThreadNameLog names_{pid(), memory_, vm_, heap_};
+    std::atomic<bool> watches_renaming_ = true;
+    std::chrono::nanoseconds next_look_at_all_names_{};
+    /// The id of the virtual thread that each address of a Continuation was last found to belong to.
+    std::unordered_map<uint64_t, int64_t> continuation_ids_;
     /// Guards the two members after it.
     std::mutex pause_mutex_;
     GcPauseLog pause_log_{memory_, vm_};

@@ -8,8 +8,10 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <utility>
 
 #include "os/process_rights.h"
+#include "os/process_status.h"
 
 namespace perf_java::hotspot {
 namespace {
@@ -35,6 +37,18 @@ std::string Memory::text(uint64_t address) const {
     return {buffer.data(), strnlen(buffer.data(), read_some(address, buffer))};
 }
 
+ssize_t ProcessMemory::read_pieces(const iovec& local, std::span<const iovec> remote) const {
+    for (pid_t thread = living_thread_; !has_exited_; living_thread_ = thread) {
+        const ssize_t count = process_vm_readv(thread, &local, 1, remote.data(), remote.size(), 0);
+        if (count >= 0 || errno != ESRCH) {
+            return count;
+        }
+        const pid_t ended = std::exchange(thread, living_thread(pid_));
+        has_exited_ = thread == ended || thread == pid_;
+    }
+    return -1;
+}
+
 size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const {
     if (has_exited_ || address == 0 || buffer.empty()) {
         return 0;
@@ -49,11 +63,7 @@ size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const 
     }
     const iovec local{buffer.data(), buffer.size()};
     const iovec remote{reinterpret_cast<void*>(address), buffer.size()};
-    const ssize_t count = process_vm_readv(pid_, &local, 1, &remote, 1, 0);
-    if (count < 0 && errno == ESRCH) {
-        has_exited_ = true;
-    }
-    return std::max<ssize_t>(count, 0);
+    return std::max<ssize_t>(read_pieces(local, {&remote, 1}), 0);
 }
 
 void ProcessMemory::gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const {
@@ -69,10 +79,7 @@ void ProcessMemory::gather(std::span<const uint64_t> addresses, size_t size, std
             remote[i] = {reinterpret_cast<void*>(addresses[done + i]), size};
         }
         const iovec local{buffer.data() + done * size, batch * size};
-        const ssize_t count = process_vm_readv(pid_, &local, 1, remote.data(), batch, 0);
-        if (count < 0 && errno == ESRCH) {
-            has_exited_ = true;
-        }
+        const ssize_t count = read_pieces(local, std::span{remote}.first(batch));
         // The kernel stops at the first piece that it cannot read, so go on after that one.
         done += std::min(batch, std::max<ssize_t>(count, 0) / size + 1);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include <atomic>
 #include <cstdint>
@@ -69,7 +70,11 @@ public:
     bool has_exited() const { return has_exited_; }
 
 private:
+    /// As process_vm_readv.
+    ssize_t read_pieces(const iovec& local, std::span<const iovec> remote) const;
+
     pid_t pid_;
+    mutable std::atomic<pid_t> living_thread_ = pid_;
     Fd lent_;
     mutable std::atomic<bool> has_exited_ = false;
 };

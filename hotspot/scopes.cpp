@@ -14,10 +14,10 @@ constexpr uint32_t deepest_inlining = 512;
 
 class ScopeDecoder {
 public:
-    ScopeDecoder(std::string_view bytes, bool numbers_skip_zero, std::vector<Scope>& scopes)
+    ScopeDecoder(std::string_view bytes, bool numbers_skip_zero, Scopes& result)
         : bytes_{bytes},
           numbers_skip_zero_{numbers_skip_zero},
-          scopes_{scopes},
+          result_{result},
           index_at_(bytes.size(), unseen) {}
 
     /// The index of the scope at `offset`, or `Scope::none` if its chain is bad.
@@ -41,8 +41,11 @@ public:
             return Scope::none;
         }
         depths_.push_back(caller == Scope::none ? 0 : depths_[caller] + 1);
-        scopes_.push_back({caller, method, bytecode_index});
-        return index_at_[offset] = scopes_.size() - 1;
+        result_.scopes.push_back({caller, method, bytecode_index});
+        if (stream.number() == 0 && stream.is_good()) {
+            result_.methods_without_locals.push_back(method);
+        }
+        return index_at_[offset] = result_.scopes.size() - 1;
     }
 
 private:
@@ -50,7 +53,7 @@ private:
 
     std::string_view bytes_;
     bool numbers_skip_zero_;
-    std::vector<Scope>& scopes_;
+    Scopes& result_;
     std::vector<uint32_t> index_at_;
     std::vector<uint32_t> depths_;
 };
@@ -65,15 +68,18 @@ const ScopeRecord* Scopes::record_from(uint64_t pc_offset) const {
 Scopes decode_scopes(std::span<const ScopeRecord> raw_records, std::string_view bytes,
                      bool numbers_skip_zero) {
     Scopes result;
-    ScopeDecoder decoder{bytes, numbers_skip_zero, result.scopes};
+    ScopeDecoder decoder{bytes, numbers_skip_zero, result};
     for (const ScopeRecord& raw : raw_records) {
         if (raw.scope == 0 || (!result.records.empty() && raw.pc_offset <= result.records.back().pc_offset)) {
             continue;
         }
         if (const uint32_t scope = decoder.decode(raw.scope); scope != Scope::none) {
-            result.records.push_back({raw.pc_offset, scope});
+            result.records.push_back({raw.pc_offset, scope, raw.is_trap});
         }
     }
+    std::vector<uint32_t>& methods = result.methods_without_locals;
+    std::ranges::sort(methods);
+    methods.erase(std::unique(methods.begin(), methods.end()), methods.end());
     return result;
 }
 

@@ -25,6 +25,8 @@ struct Scope {
 struct ScopeRecord {
     uint32_t pc_offset = 0;
     uint32_t scope = 0;
+    /// Here the code gives up, and has the interpreter run that bytecode.
+    bool is_trap = false;
 
     bool operator==(const ScopeRecord&) const = default;
 };
@@ -33,6 +35,9 @@ struct Scopes {
     std::vector<Scope> scopes;
     /// By rising `pc_offset`.
     std::vector<ScopeRecord> records;
+    /// The methods that have a scope which lists no local variables, by rising index. A safepoint's lists
+    /// them all.
+    std::vector<uint32_t> methods_without_locals;
 
     /// The first record at or after `pc_offset`, or null.
     const ScopeRecord* record_from(uint64_t pc_offset) const;
@@ -41,9 +46,9 @@ struct Scopes {
 /// Decodes a compiled method's debug data. In `raw_records`, `scope` is an offset into `bytes`, or 0 for
 /// none.
 ///
-/// A scope there starts with three numbers: its caller's offset or 0, its method's index from 1, and its
-/// bytecode index plus 1 (ScopeDesc::decode_body in code/scopeDesc.cpp). Records that are out of order or
-/// whose chain makes no sense are left out. Time and memory are linear in the input.
+/// A scope there starts with four numbers: its caller's offset or 0, its method's index from 1, its bytecode
+/// index plus 1, and the offset of its locals or 0 (ScopeDesc::decode_body in code/scopeDesc.cpp). Records
+/// that are out of order or whose chain makes no sense are left out. Time and memory are linear in the input.
 Scopes decode_scopes(std::span<const ScopeRecord> raw_records, std::string_view bytes,
                      bool numbers_skip_zero);
 

@@ -1,63 +1,156 @@
 #include "hotspot/thread_name_log.h"
 
-#include <utility>
+#include <algorithm>
+#include <vector>
 
+#include "os/clock.h"
 #include "os/process_status.h"
 
 namespace perf_java::hotspot {
 
-ThreadNameLog::ThreadNameLog(pid_t pid, const Memory& memory, const Vm& vm)
-    : pid_{pid},
-      has_own_pids_{read_process_status(pid).value_or(ProcessStatus{}).pid_depth > 0},
-      threads_{pid, memory, vm} {}
+using namespace std::chrono_literals;
 
 void ThreadNameLog::note_inner_ids() {
     for (const pid_t tid : thread_ids_of(pid_)) {
-        if (const auto id = newer_.inner_ids.contains(tid) ? std::nullopt : innermost_id(pid_, tid)) {
+        if (const auto id = inner_ids_.contains(tid) ? std::nullopt : innermost_id(pid_, tid)) {
             const std::scoped_lock lock{mutex_};
-            newer_.inner_ids[tid] = *id;
+            inner_ids_[tid] = *id;
         }
     }
 }
 
-bool ThreadNameLog::look(std::chrono::nanoseconds now) {
-    if (now >= next_generation_) {
-        next_generation_ = now + std::chrono::seconds{30};
-        const std::scoped_lock lock{mutex_};
-        older_ = std::exchange(newer_, {});
+void ThreadNameLog::read_name(uint64_t id, Entry& entry) {
+    const Time before = monotonic_now();
+    std::string text = threads_.name(entry.thread);
+    // The thread may have ended meanwhile, and left its place to the next.
+    if (text.empty() || threads_.id_of(entry.thread) != id) {
+        entry.reference = 0;
+        ++entry.failed_reads;
+        return;
     }
-    const size_t known = newer_.names.size();
-    threads_.visit_newest_first([&](uint64_t id, uint64_t thread) {
-        if (newer_.names.contains(id)) {
-            return false;
-        }
-        std::string name = threads_.name_at(thread);
-        // The thread may have ended meanwhile, and left its place to the next.
-        if (id != 0 && threads_.id_of(thread) == id) {
-            const std::scoped_lock lock{mutex_};
-            newer_.names.emplace(id, std::move(name));
-        }
+    entry.failed_reads = 0;
+    entry.last_use = before;
+    const std::scoped_lock lock{mutex_};
+    if (!entry.names.empty() && entry.names.back().text == text) {
+        entry.names.back().seen.until = before;
+        return;
+    }
+    if (!entry.names.empty()) {
+        restless_[id] = before;
+    }
+    entry.names.push_back({std::move(text), {before, before}});
+    while (entry.names.front().seen.until < before - 10s) {
+        entry.names.pop_front();
+    }
+}
+
+bool ThreadNameLog::look_for_new() {
+    const Time now = monotonic_now();
+    if (!heap_.is_ready()) {
         return true;
+    }
+    if (now >= next_forgetting_) {
+        next_forgetting_ = now + 30s;
+        const std::scoped_lock lock{mutex_};
+        std::erase_if(entries_, [&](const auto& entry) { return entry.second.last_use < now - 30s; });
+        std::erase_if(inner_ids_, [&](const auto& ids) { return !entries_.contains(ids.second); });
+    }
+    bool has_new = false;
+    threads_.visit_newest_first([&](uint64_t id, uint64_t thread) {
+        const auto known = entries_.find(id);
+        if (id == 0 || (known != entries_.end() && known->second.thread == thread)) {
+            return id == 0;
+        }
+        std::unique_lock lock{mutex_};
+        Entry& entry = entries_[id] = {.thread = thread, .last_use = now};
+        lock.unlock();
+        read_name(id, entry);
+        return has_new = true;
     });
-    if (has_own_pids_ && newer_.names.size() != known) {
+    if (threads_.has_own_ids() && has_new) {
         note_inner_ids();
     }
-    return newer_.names.size() != known;
+    return has_new;
 }
 
-std::string ThreadNameLog::name(pid_t tid) const {
-    const std::scoped_lock lock{mutex_};
-    for (const Generation* generation : {&newer_, &older_}) {
-        const auto inner = generation->inner_ids.find(tid);
-        if (has_own_pids_ && inner == generation->inner_ids.end()) {
-            continue;
-        }
-        const auto found = generation->names.find(has_own_pids_ ? inner->second : tid);
-        if (found != generation->names.end()) {
-            return found->second;
+void ThreadNameLog::look_at(std::span<const uint64_t> ids) {
+    std::vector<uint64_t> threads;
+    std::ranges::transform(ids, std::back_inserter(threads),
+                           [&](uint64_t id) { return entries_.at(id).thread; });
+    const Time before = monotonic_now();
+    const std::vector<uint64_t> references = threads_.raw_fields(threads, heap_.paths().name);
+    for (size_t index = 0; index < ids.size(); ++index) {
+        Entry& entry = entries_.at(ids[index]);
+        if (std::exchange(entry.reference, references[index]) != references[index] || entry.reference == 0) {
+            read_name(ids[index], entry);
+        } else {
+            const std::scoped_lock lock{mutex_};
+            entry.last_use = entry.names.back().seen.until = before;
         }
     }
-    return {};
+}
+
+void ThreadNameLog::look_at_all() {
+    // A name cannot be read during a collection either.
+    constexpr int failures_of_an_ended_thread = 4;
+    std::vector<uint64_t> ids;
+    for (const auto& [id, entry] : entries_) {
+        if (entry.failed_reads < failures_of_an_ended_thread) {
+            ids.push_back(id);
+        }
+    }
+    if (!ids.empty() && heap_.collection_count()) {
+        look_at(ids);
+    }
+}
+
+bool ThreadNameLog::look_at_restless() {
+    std::erase_if(restless_, [this, since = monotonic_now() - 5s](const auto& entry) {
+        return entry.second < since || !entries_.contains(entry.first);
+    });
+    std::vector<uint64_t> ids;
+    for (const auto& [id, time] : restless_) {
+        if (entries_.at(id).failed_reads == 0) {
+            ids.push_back(id);
+        }
+    }
+    if (!ids.empty()) {
+        look_at(ids);
+    }
+    return !ids.empty();
+}
+
+std::optional<std::string> ThreadNameLog::name(const NameQuestion& question) const {
+    const std::scoped_lock lock{mutex_};
+    const auto inner = inner_ids_.find(question.tid);
+    const auto found = entries_.find(!threads_.has_own_ids()     ? question.tid
+                                     : inner != inner_ids_.end() ? inner->second
+                                                                 : 0);
+    if (found == entries_.end() || found->second.names.empty()) {
+        return std::nullopt;
+    }
+    const std::deque<Name>& names = found->second.names;
+    const auto after =
+        std::ranges::upper_bound(names, question.time, {}, [](const Name& name) { return name.seen.from; });
+    const Name* earlier = after != names.begin() ? &*std::prev(after) : nullptr;
+    const Name* later = after != names.end() ? &*after : nullptr;
+    if (question.renamed_at == 0ns) {
+        const bool is_in_between =
+            earlier != nullptr && later != nullptr && earlier->seen.until < question.time;
+        return is_in_between ? "" : (earlier != nullptr ? earlier : later)->text;
+    }
+    const auto fits = [&](const Name* name) {
+        return name != nullptr && is_kernel_name_of(question.kernel_name, name->text);
+    };
+    // The kernel's record tells when the name changed, even if its 15 bytes did not.
+    if (earlier != nullptr && earlier->seen.until >= question.renamed_at && (fits(earlier) || !fits(later))) {
+        return later == nullptr || question.time <= earlier->seen.until || fits(earlier) ? earlier->text : "";
+    }
+    // Further off, the thread may have had another name in between that begins alike.
+    const bool is_near = later != nullptr && (later->seen.from - question.time < 10ms || names.size() == 1);
+    // A thread is listed a moment before it first gives the kernel its name.
+    const bool is_first_name = names.size() == 1 && question.renamed_at - names.front().seen.from < 10ms;
+    return fits(later) && is_near ? later->text : fits(earlier) && is_first_name ? earlier->text : "";
 }
 
 }  // namespace perf_java::hotspot

@@ -2,4 +2,4 @@
 # functions are compiled once, here, and every other file needs only its light header.
 add_library(static_fmt STATIC static_fmt.cpp)
 
-folder_library(os LINK static_fmt Boost::program_options Threads::Threads EXCLUDE static_fmt.cpp)
+folder_library(os LINK jit static_fmt Boost::program_options Threads::Threads EXCLUDE static_fmt.cpp)

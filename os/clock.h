@@ -4,11 +4,13 @@
 #include <optional>
 #include <string_view>
 
+#include "jit/host_clock.h"
+
 namespace perf_java {
 
-/// CLOCK_MONOTONIC: the clock of recordings, journals and deadlines.
+/// The clock of recordings, journals and deadlines.
 inline std::chrono::nanoseconds monotonic_now() {
-    return std::chrono::steady_clock::now().time_since_epoch();
+    return host_clock_now();
 }
 
 inline double in_seconds(std::chrono::nanoseconds time) {

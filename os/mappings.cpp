@@ -41,13 +41,6 @@ struct MappingQuery {
     char* build_id = nullptr;
 };
 
-void take_path(std::string_view path, Mapping& mapping) {
-    constexpr std::string_view deleted_mark = " (deleted)";
-    mapping.deleted = path.ends_with(deleted_mark);
-    path.remove_suffix(mapping.deleted ? deleted_mark.size() : 0);
-    mapping.path = trim(path);
-}
-
 /// Root in a container lacks CAP_SYS_PTRACE, and gets another user's list only in that user's name. These two
 /// calls change the calling thread alone.
 Fd open_maps(pid_t pid) {
@@ -147,6 +140,33 @@ std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
         last.good_until = start + 20 * (monotonic_now() - start);
     }
     return mappings;
+}
+
+void take_path(std::string_view path, Mapping& mapping) {
+    constexpr std::string_view deleted_mark = " (deleted)";
+    mapping.deleted = path.ends_with(deleted_mark);
+    path.remove_suffix(mapping.deleted ? deleted_mark.size() : 0);
+    mapping.path = trim(path);
+}
+
+bool is_same_file_and_place(const Mapping& one, const Mapping& other) {
+    // perf leaves the inode out where it gives a build id.
+    return one.path == other.path && (one.inode == other.inode || one.inode == 0 || other.inode == 0) &&
+           one.start - one.file_offset == other.start - other.file_offset;
+}
+
+bool is_still_mapped(pid_t pid, const Mapping& mapping) {
+    std::array<char, PATH_MAX> path;
+    const ssize_t size =
+        readlink(proc_path(pid, fmt::format("map_files/{:x}-{:x}", mapping.start, mapping.end)).c_str(),
+                 path.data(), path.size());
+    if (size < 0) {
+        return !mapping.path.starts_with('/') ||
+               ((errno == EACCES || errno == EPERM) && read_library_bytes(pid) != 0);
+    }
+    Mapping now = mapping;
+    take_path({path.data(), size_t(size)}, now);
+    return now == mapping;
 }
 
 }  // namespace perf_java

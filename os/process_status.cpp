@@ -31,6 +31,14 @@ uint64_t number_at(const std::vector<std::string_view>& words, size_t index, int
     return index < words.size() ? parse_integer<uint64_t>(words[index], base).value_or(0) : 0;
 }
 
+std::set<pid_t> listed_threads(pid_t pid) {
+    std::set<pid_t> ids;
+    for (const std::string& entry : folder_entries(proc_path(pid, "task"))) {
+        ids.insert(ids.end(), parse_integer<pid_t>(entry).value_or(pid));
+    }
+    return ids;
+}
+
 bool has_sigquit(const std::vector<std::string_view>& mask) {
     return (number_at(mask, 0, 16) >> (SIGQUIT - 1) & 1) != 0;
 }
@@ -45,8 +53,28 @@ std::chrono::nanoseconds ProcessStatus::age() const {
            milliseconds{static_cast<int64_t>(start_ticks) * 1000 / sysconf(_SC_CLK_TCK)};
 }
 
+pid_t living_thread(pid_t pid) {
+    const auto has_memory = [&](pid_t tid) {
+        return !read_thread_file(pid, tid, "statm").value_or("0").starts_with('0');
+    };
+    if (thread_count(pid) > 1 && !has_memory(pid)) {
+        // Listing thousands of threads takes milliseconds.
+        thread_local pid_t last_found = 0;
+        if (has_memory(last_found)) {
+            return last_found;
+        }
+        for (const pid_t tid : listed_threads(pid)) {
+            if (has_memory(tid)) {
+                return last_found = tid;
+            }
+        }
+    }
+    return pid;
+}
+
 std::string proc_path(pid_t pid, std::string_view name) {
-    return fmt::format("/proc/{}/{}", pid, name);
+    const bool outlasts_first_thread = name.empty() || name == "stat" || name.starts_with("task");
+    return fmt::format("/proc/{}/{}", outlasts_first_thread ? pid : living_thread(pid), name);
 }
 
 std::optional<std::string> read_thread_file(pid_t pid, pid_t tid, std::string_view name) {
@@ -54,7 +82,8 @@ std::optional<std::string> read_thread_file(pid_t pid, pid_t tid, std::string_vi
 }
 
 std::optional<ProcessStatus> read_process_status(pid_t pid) {
-    const std::string status = try_read_file(proc_path(pid, "status")).value_or("");
+    const pid_t living = living_thread(pid);
+    const std::string status = read_thread_file(pid, living, "status").value_or("");
     // For the file of the whole process, the kernel goes through all its threads.
     const std::string stat = read_thread_file(pid, pid, "stat").value_or("");
     const size_t name_start = stat.find('(') + 1;
@@ -64,7 +93,10 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     }
     // Index 0 is field 3 of /proc/PID/stat in proc(5).
     const auto after_name = split(std::string_view{stat}.substr(name_end + 1), " ");
-    const auto pids = status_field(status, "NSpid");
+    const auto pids = status_field(status, "NStgid");
+    const std::string living_stat =
+        living == pid ? stat : read_thread_file(pid, living, "stat").value_or(stat);
+    const auto state = split(std::string_view{living_stat}.substr(living_stat.rfind(')') + 1), " ");
 
     ProcessStatus process;
     process.name = stat.substr(name_start, name_end - name_start);
@@ -81,8 +113,8 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
 
     process.start_ticks = number_at(after_name, 19);
     process.capabilities = number_at(status_field(status, "CapEff"), 0, 16);
-    process.has_exited = contains("ZX", after_name.at(0)) || (number_at(after_name, 6) & exiting_flag) != 0;
-    process.is_stopped = contains("Tt", after_name.at(0));
+    process.has_exited = contains("ZX", state.at(0)) || (number_at(state, 6) & exiting_flag) != 0;
+    process.is_stopped = contains("Tt", state.at(0));
     process.catches_sigquit = has_sigquit(status_field(status, "SigCgt"));
     process.sigquit_is_pending = has_sigquit(status_field(status, "ShdPnd"));
     return process;
@@ -111,9 +143,9 @@ uint64_t read_library_bytes(pid_t pid) {
 }
 
 std::set<pid_t> thread_ids_of(pid_t pid) {
-    std::set<pid_t> ids;
-    for (const std::string& entry : folder_entries(proc_path(pid, "task"))) {
-        ids.insert(ids.end(), parse_integer<pid_t>(entry).value_or(pid));
+    std::set<pid_t> ids = listed_threads(pid);
+    if (living_thread(pid) != pid) {
+        ids.erase(pid);
     }
     return ids;
 }

@@ -42,7 +42,11 @@ struct ProcessStatus {
     std::chrono::nanoseconds age() const;
 };
 
-/// "/proc/PID/NAME"
+/// A thread through which the process's memory and files can be reached. That is its first, unless that one
+/// has ended before the others, as in some launchers.
+pid_t living_thread(pid_t pid);
+
+/// "/proc/PID/NAME", or the same of the `living_thread` for what an ended first thread no longer shows.
 std::string proc_path(pid_t pid, std::string_view name);
 
 std::optional<ProcessStatus> read_process_status(pid_t pid);
@@ -53,6 +57,7 @@ std::optional<std::chrono::nanoseconds> read_cpu_time(pid_t pid);
 /// threads.
 uint64_t read_library_bytes(pid_t pid);
 
+/// Without a first thread that has ended.
 std::set<pid_t> thread_ids_of(pid_t pid);
 /// A file of /proc/PID/task/TID. Nothing if the thread has ended, or may not be read.
 std::optional<std::string> read_thread_file(pid_t pid, pid_t tid, std::string_view name);

@@ -55,4 +55,9 @@ std::string path_of_fd(int fd) {
     return fmt::format("/proc/self/fd/{}", fd);
 }
 
+/// An overlay file system puts the number of its layer in the high bits.
+bool has_inode(const Fd& file, uint64_t inode) {
+    return static_cast<uint32_t>(status_of_fd(file).st_ino) == static_cast<uint32_t>(inode);
+}
+
 }  // namespace perf_java

@@ -22,4 +22,6 @@ struct stat status_of_fd(const Fd& file);
 /// "/proc/self/fd/N", which reaches an open file whatever has become of its name.
 std::string path_of_fd(int fd);
 
+bool has_inode(const Fd& file, uint64_t inode);
+
 }  // namespace perf_java

@@ -51,12 +51,18 @@ std::vector<bool> matching_stacks(const Profile& profile, const std::vector<std:
 std::vector<bool> matching_threads(const Profile& profile, const std::vector<std::string>& expressions) {
     std::vector<bool> threads(profile.threads().size());
     for (const std::string& expression : expressions) {
-        const std::optional<uint32_t> tid = parse_integer<uint32_t>(expression);
+        const std::optional<uint64_t> tid = parse_integer<uint64_t>(expression);
         const Pattern pattern{expression, "--thread"};
         for (ThreadId id = 1; id < threads.size(); ++id) {
             const Thread& thread = profile.threads()[id];
             const std::string_view name = profile.text(thread.name);
-            if (tid ? std::cmp_equal(*tid, thread.tid) || name == expression : pattern.matches(name)) {
+            const bool has_that_id =
+                thread.tid >= 0 && (tid ? !thread.is_virtual && std::cmp_equal(*tid, thread.tid)
+                                        : expression == thread_id_text(thread));
+            if (has_that_id ||
+                (tid ? name == expression
+                     : pattern.matches(name) ||
+                           (profile.info.jvms.size() > 1 && pattern.matches(thread_label(profile, id))))) {
                 threads[id] = true;
             }
         }
@@ -225,7 +231,10 @@ std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
     for (ThreadId id = 0; id < threads.size(); ++id) {
         const std::string_view name = profile.text(profile.threads()[id].name);
         const std::string group = filter.group_threads ? thread_group_name(name) : std::string{name};
-        threads[id] = group == name ? id : result.intern(Thread{-1, -1, result.intern(group)});
+        const Thread thread = profile.threads()[id];
+        threads[id] = group == name ? id
+                                    : result.intern(Thread{profile.info.jvms.size() > 1 ? thread.pid : -1, -1,
+                                                           result.intern(group), thread.is_virtual});
     }
     std::vector<uint64_t> values;
     for (const size_t index : kept) {

@@ -70,7 +70,12 @@ void merge_part(Profile& sum, const Profile& part, nanoseconds shift) {
         sum.info.warn(warning);
     }
     for (const Marker& marker : part.info.markers) {
-        sum.info.markers.push_back({marker.start + shift, marker.length, marker.label});
+        sum.info.markers.push_back({marker.start + shift, marker.length, marker.label, marker.pid});
+    }
+    for (const RecordedJvm& jvm : part.info.jvms) {
+        RecordedJvm& both = sum.info.jvm_with_pid(jvm.pid);
+        both = {jvm.pid, jvm.command, jvm.release, both.cut_stacks + jvm.cut_stacks,
+                both.unnamed_frames + jvm.unnamed_frames};
     }
     std::vector<size_t> columns;
     for (const Metric& metric : sum.metrics()) {
@@ -96,6 +101,7 @@ Profile empty_sum(const Profile& first, std::vector<Metric> metrics, Detail deta
     sum.info = first.info;
     sum.info.lost_samples = sum.info.cut_stacks = sum.info.unnamed_frames = 0;
     sum.info.markers.clear();
+    sum.info.jvms.clear();
     return sum;
 }
 
@@ -156,6 +162,10 @@ Profile merged(std::vector<NamedProfile> parts) {
         const nanoseconds shift = overlaps || &named == &parts.front() ? nanoseconds{} : end - part.start;
         merge_origins(sum.info, part, shift);
         merge_part(sum, named.profile, shift);
+        // Files of one JVM each are runs to be added up.
+        if (part.jvms.size() == 1) {
+            std::erase_if(sum.info.jvms, [&](const RecordedJvm& jvm) { return jvm.pid == part.jvms[0].pid; });
+        }
     }
     return sum;
 }
@@ -171,6 +181,9 @@ void combine(std::optional<Profile>& all, const Profile& part) {
         all->info.command = is_one_command ? part.info.command : "several JVMs";
     }
     merge_part(*all, part, {});
+    if (all->info.jvms.size() > 1) {
+        all->info.jvm = releases_of(all->info.jvms);
+    }
 }
 
 Profile compared(const Profile& before, const Profile& after, bool normalize, int extra_decimals) {

@@ -25,9 +25,26 @@ struct Marker {
     std::chrono::nanoseconds start{};
     std::chrono::nanoseconds length{};
     std::string label;
+    /// The JVM that it is about, or -1.
+    int32_t pid = -1;
 
     bool operator==(const Marker&) const = default;
 };
+
+struct RecordedJvm {
+    int32_t pid = -1;
+    std::string command;
+    /// Such as "JDK 21.0.2".
+    std::string release;
+    /// Its part of the profile's counts.
+    uint64_t cut_stacks = 0;
+    uint64_t unnamed_frames = 0;
+
+    bool operator==(const RecordedJvm&) const = default;
+};
+
+/// For `ProfileInfo::jvm`: each release once.
+std::string releases_of(const std::vector<RecordedJvm>& jvms);
 
 /// Where a profile came from, and what is wrong with it. Empty and zero mean unknown.
 struct ProfileInfo {
@@ -48,6 +65,14 @@ struct ProfileInfo {
     /// One line each. Readers add them, and the command prints them.
     std::vector<std::string> warnings;
     std::vector<Marker> markers;
+    /// Those that have samples. With more than one, the names of threads say whose they are.
+    std::vector<RecordedJvm> jvms;
+
+    /// Adds it if it is new.
+    RecordedJvm& jvm_with_pid(int32_t pid) {
+        const auto found = std::ranges::find(jvms, pid, &RecordedJvm::pid);
+        return found != jvms.end() ? *found : jvms.emplace_back(pid);
+    }
 
     /// Adds a warning, unless it is there.
     void warn(const std::string& line) {

@@ -35,6 +35,7 @@ Profile& Recording::completed(size_t track) {
     whole.frequency_hz = own.frequency_hz;
     whole.cut_stacks = own.cut_stacks;
     whole.unnamed_frames = own.unnamed_frames;
+    whole.jvms = own.jvms;
     return tracks[track];
 }
 

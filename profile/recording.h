@@ -20,7 +20,7 @@ struct Recording : StackTables {
     /// Adds a warning if other tracks have samples.
     void warn_of_all_but(size_t track);
 
-    /// Its event, rate, cut stacks and unnamed frames are not used: each track has its own.
+    /// Its event, rate, cut stacks, unnamed frames and JVMs are not used: each track has its own.
     ProfileInfo info;
     std::deque<Profile> tracks;
 };

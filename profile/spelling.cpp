@@ -200,12 +200,25 @@ std::string thread_group_name(std::string_view name) {
                       : fmt::format("{}*{}", name.substr(0, first), name.substr(last + 1));
 }
 
+std::string jvm_suffix(const Profile& profile, ThreadId thread) {
+    const std::vector<RecordedJvm>& jvms = profile.info.jvms;
+    const auto jvm = std::ranges::find(jvms, profile.threads()[thread].pid, &RecordedJvm::pid);
+    return jvms.size() > 1 && jvm != jvms.end()
+               ? fmt::format(" ({} {})", jvm->command.empty() ? "JVM" : jvm->command, jvm->pid)
+               : "";
+}
+
+std::string thread_id_text(const Thread& thread) {
+    return thread.tid < 0 ? "" : fmt::format("{}{}", thread.is_virtual ? "#" : "", thread.tid);
+}
+
 std::string thread_label(const Profile& profile, ThreadId thread) {
     const Thread& known = profile.threads()[thread];
-    if (known.name != empty_text) {
-        return std::string{profile.text(known.name)};
-    }
-    return known.tid < 0 ? "[unknown thread]" : fmt::format("[tid {}]", known.tid);
+    const std::string name = known.name != empty_text ? std::string{profile.text(known.name)}
+                             : known.is_virtual       ? "[virtual thread]"
+                             : known.tid < 0          ? "[unknown thread]"
+                                                      : fmt::format("[tid {}]", known.tid);
+    return name + jvm_suffix(profile, thread);
 }
 
 }  // namespace perf_java

@@ -48,7 +48,13 @@ std::string jvm_thread_name(std::string_view kernel_name);
 /// The name of a thread's pool, with `*` for its last number: `pool-1-thread-*`.
 std::string thread_group_name(std::string_view name);
 
-/// The thread's name or, failing that, its id.
+/// What follows the name of a thread in a profile of several JVMs, such as " (Shop 4242)". Otherwise empty.
+std::string jvm_suffix(const Profile& profile, ThreadId thread);
+
+/// "4243", "#57" for a virtual thread as in a thread dump, or empty.
+std::string thread_id_text(const Thread& thread);
+
+/// The thread's name or, failing that, its id. The `jvm_suffix` follows.
 std::string thread_label(const Profile& profile, ThreadId thread);
 
 }  // namespace perf_java

@@ -24,7 +24,7 @@ size_t StackTables::EntryHash::operator()(const Frame& frame) const {
 }
 
 size_t StackTables::EntryHash::operator()(const Thread& thread) const {
-    return IdHash{}({pack_ids(thread.pid, thread.tid), thread.name});
+    return IdHash{}({pack_ids(thread.pid, thread.tid), pack_ids(thread.is_virtual ? 1 : 0, thread.name)});
 }
 
 StackTables::StackTables() : tables_{std::make_shared<Tables>()} {

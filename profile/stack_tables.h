@@ -18,6 +18,15 @@ constexpr std::string_view truncated_frame_name = "[truncated]";
 /// The only frame of what a process did and its sampler did not see.
 constexpr std::string_view unsampled_frame_name = "[unsampled]";
 
+/// Where a virtual thread's frozen frames could not be read.
+constexpr std::string_view heap_gap_frame_name = "[frames in the heap]";
+/// Where native frames may have been passed over, since their code has no unwind tables.
+constexpr std::string_view native_gap_frame_name = "[native frames]";
+/// Between a carrier's frames and those of a virtual thread that keeps it waiting.
+constexpr std::string_view pinned_frame_name = "[pinned]";
+/// Code of methods that were inlined with no record. Its descriptor lists the candidates.
+constexpr std::string_view inlined_code_frame_name = "[inlined code]";
+
 /// A stack is its leaf and the stack of the callers. `parent` is always a smaller id than the stack's own.
 struct StackNode {
     StackId parent = empty_stack;
@@ -27,8 +36,10 @@ struct StackNode {
 struct Thread {
     /// -1 when unknown.
     int32_t pid = -1;
-    int32_t tid = -1;
+    /// The kernel's id or, for a virtual thread, Java's.
+    int64_t tid = -1;
     TextId name = empty_text;
+    bool is_virtual = false;
 
     bool operator==(const Thread&) const = default;
 };

@@ -126,4 +126,25 @@ std::vector<uint32_t> samples_by_time(const Profile& profile) {
     return order;
 }
 
+std::vector<bool> stacks_with(const Profile& profile, std::string_view name) {
+    std::vector<bool> frames;
+    for (FrameId id = 0; id < profile.frames().size(); ++id) {
+        frames.push_back(profile.name(id) == name);
+    }
+    std::vector<bool> stacks(profile.stacks().size());
+    for (StackId id = 1; id < stacks.size(); ++id) {
+        stacks[id] = frames[profile.stacks()[id].frame] || stacks[profile.stacks()[id].parent];
+    }
+    return stacks;
+}
+
+uint64_t weight_with(const Profile& profile, std::string_view name) {
+    const std::vector<bool> stacks = stacks_with(profile, name);
+    uint64_t weight = 0;
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        weight += stacks[profile.samples()[index].stack] ? profile.weight(index) : 0;
+    }
+    return weight;
+}
+
 }  // namespace perf_java

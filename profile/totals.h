@@ -52,4 +52,10 @@ std::vector<uint64_t> self_weights(const Profile& profile, size_t metric = 0);
 /// The indexes of the samples. Those with equal times keep their order.
 std::vector<uint32_t> samples_by_time(const Profile& profile);
 
+/// For each StackId, whether it has a frame with this name.
+std::vector<bool> stacks_with(const Profile& profile, std::string_view name);
+
+/// The weight of the samples that have such a frame.
+uint64_t weight_with(const Profile& profile, std::string_view name);
+
 }  // namespace perf_java

@@ -141,7 +141,7 @@ std::optional<AgentRequest> decode_request(Record record) {
         return std::nullopt;
     }
     AgentRequest request;
-    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::locate_thread)));
+    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::retransform)));
     request.options = fields.text();
     request.topics.bits = fields.index(1U << topic_count);
     request.interval = fields.number(INT32_MAX);

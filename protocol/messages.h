@@ -57,6 +57,8 @@ enum class Verb : uint8_t {
     sample,
     /// Send the text of /proc/self/task/TID/syscall, for the TID in `options`.
     locate_thread,
+    /// Retransform the classes whose signatures are the lines of `options`, with no change of ours.
+    retransform,
 };
 
 /// At the start of the options of a load: this very library is to serve, and not an earlier copy in the JVM.

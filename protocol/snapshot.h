@@ -4,6 +4,8 @@
 
 #include <linux/types.h>
 
+#include "protocol/heap_paths.h"
+
 enum {
     /// The most of a stack that is copied, from its newest frame on.
     most_stack_bytes = 1 << 20,
@@ -33,4 +35,7 @@ struct SnapshotHead {
     __s32 tid;
     /// As the kernel has it.
     char name[16];
+    /// How many whole chunks of a virtual thread's frozen frames come with it, from the newest on.
+    __u32 chunk_count;
+    struct ThreadSighting thread;
 };

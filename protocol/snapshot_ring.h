@@ -19,7 +19,8 @@ struct SnapshotRing {
         std::atomic<uint64_t> mark;
         /// From its position to the next entry's.
         uint32_t size;
-        /// How many bytes of the stack follow.
+        /// How many bytes of the stack follow. After those, from a word's boundary on, each chunk has a word
+        /// with its size and then its bytes.
         uint32_t stack_bytes;
         SnapshotHead head;
     };
@@ -29,8 +30,11 @@ struct SnapshotRing {
     /// The snapshots that found no room.
     std::atomic<uint64_t> lost;
     alignas(64) std::atomic<uint64_t> consumed;
+    /// The client writes the paths once, and then says so.
+    alignas(64) std::atomic<bool> has_paths;
+    HeapPaths paths;
 
-    static constexpr size_t largest_entry = sizeof(Entry) + most_stack_bytes;
+    static constexpr size_t largest_entry = sizeof(Entry) + most_stack_bytes + most_chunk_bytes;
     /// The bytes of a mapping that do not count towards its capacity.
     static constexpr size_t overhead = 4096 + largest_entry;
 

@@ -53,8 +53,9 @@ public:
 
     bool pump() override {
         while (auto jvm = owner_.listener_->accept(std::chrono::milliseconds{jvms_.empty() ? 100 : 0})) {
-            owner_.note_release(describe_jvm(jvm->pid));
-            jvms_.push_back(record_agent_events(std::move(jvm->connection), jvm->pid, options_));
+            jvms_.push_back(record_agent_events(
+                std::move(jvm->connection),
+                recorded_jvm(describe_jvm(jvm->pid).value_or(Jvm{.pid = jvm->pid})), options_));
         }
         std::erase_if(jvms_, [&](const std::unique_ptr<Recorder>& jvm) {
             const bool has_ended = !jvm->pump();
@@ -107,20 +108,13 @@ void CommandRecording::start(const RecordOptions& options) {
     command_.release();
 }
 
-std::optional<Jvm> CommandRecording::note_release(std::optional<Jvm> jvm) {
-    if (jvm && subject_.release.empty()) {
-        subject_.release = jvm->release;
-    }
-    return jvm;
-}
-
 std::unique_ptr<Recorder> CommandRecording::record_with_sampler(RecordOptions options) {
     options.use_agent = listener_ ? std::optional{true} : options.use_agent;
     RecordedTarget target;
     target.is_hurried = !listener_;
     target.is_running = [this] { return !command_.has_ended(); };
-    target.find_jvm = [this, options](pid_t pid) {
-        const std::optional<Jvm> jvm = note_release(await_readable_jvm(pid));
+    target.find_jvm = [options](pid_t pid) {
+        const std::optional<Jvm> jvm = await_readable_jvm(pid);
         return jvm ? watch_started_jvm(*jvm, options) : nullptr;
     };
     if (listener_) {
@@ -129,7 +123,7 @@ std::unique_ptr<Recorder> CommandRecording::record_with_sampler(RecordOptions op
                 // A launcher may run another JVM in its own place, under the same pid.
                 const auto known = recorded.watches.find(starting->pid);
                 const bool is_new = known == recorded.watches.end() || known->second->has_agent();
-                if (const std::optional<Jvm> jvm = note_release(describe_jvm(starting->pid))) {
+                if (const std::optional<Jvm> jvm = describe_jvm(starting->pid)) {
                     const auto watch = is_new ? watch_started_jvm(*jvm, options) : known->second;
                     source.add_starting_jvm(*jvm, starting->connection);
                     watch->follow_starting(std::move(starting->connection));

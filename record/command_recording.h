@@ -26,7 +26,7 @@ public:
     void start(const RecordOptions& options);
 
     Recorder& recorder() { return *recorder_; }
-    /// The command's pid and name, with the release of the first JVM that it has started.
+    /// The command's pid and name.
     const Jvm& subject() const { return subject_; }
 
     /// Ends what is left of the recording, and gives the command's exit status once it has ended too.
@@ -36,9 +36,6 @@ private:
     class AgentsRecorder;
 
     std::unique_ptr<Recorder> record_with_sampler(RecordOptions options);
-    /// Gives `jvm` back.
-    std::optional<Jvm> note_release(std::optional<Jvm> jvm);
-
     /// Null for an event of the agent's.
     std::unique_ptr<SamplerChoice> samplers_;
     std::unique_ptr<AgentListener> listener_;

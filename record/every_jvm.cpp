@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 
 enum class JvmOutcome { recorded, failed, left_early };
 
-struct RecordedJvm {
+struct JvmJob {
     Jvm jvm;
     std::future<JvmOutcome> outcome;
     std::chrono::nanoseconds next_try{};
@@ -49,8 +49,8 @@ JvmOutcome record_one_of_many(const Jvm& jvm, const std::function<void(const Jvm
 EveryJvmResult record_every_jvm(const Schedule& schedule, const std::function<void(const Jvm&)>& record) {
     raise_descriptor_limit();
     EveryJvmResult result;
-    std::map<std::pair<pid_t, uint64_t>, RecordedJvm> jvms;
-    const auto collect = [&](RecordedJvm& entry) {
+    std::map<std::pair<pid_t, uint64_t>, JvmJob> jvms;
+    const auto collect = [&](JvmJob& entry) {
         const JvmOutcome outcome = entry.outcome.get();
         result.recorded += outcome == JvmOutcome::recorded ? 1 : 0;
         result.failed += outcome == JvmOutcome::failed ? 1 : 0;
@@ -61,7 +61,7 @@ EveryJvmResult record_every_jvm(const Schedule& schedule, const std::function<vo
     for (std::chrono::nanoseconds next_scan{}; !schedule.is_over(); std::this_thread::sleep_for(100ms)) {
         if (const auto now = monotonic_now(); now >= next_scan) {
             for (const Jvm& jvm : all_jvms()) {
-                RecordedJvm& entry = jvms[{jvm.pid, jvm.start_ticks}];
+                JvmJob& entry = jvms[{jvm.pid, jvm.start_ticks}];
                 if (!entry.outcome.valid() && now >= entry.next_try) {
                     entry = {jvm, std::async(std::launch::async, record_one_of_many, jvm, std::cref(record))};
                 }

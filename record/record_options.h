@@ -28,6 +28,9 @@ struct RecordOptions {
     StackMode stacks = StackMode::automatic;
     /// Unset loads it only into a JVM that cannot be read.
     std::optional<bool> use_agent;
+    /// Have the JIT compile hot methods again first, if it is not known what is inlined in them. It takes the
+    /// agent.
+    bool recompiles = false;
     Detail detail = Detail::totals;
 
     /// For "alloc": the mean distance between samples, and whether only surviving objects count.

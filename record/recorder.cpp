@@ -7,6 +7,7 @@
 #include "attach/load/other_way.h"
 #include "os/status.h"
 #include "os/stop_request.h"
+#include "record/recompile.h"
 #include "record/sample_recorder.h"
 #include "record/samplers/agent/agent_events.h"
 #include "record/samplers/kernel_rights.h"
@@ -31,7 +32,7 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
     const std::string opening =
         fmt::format("Recording JVM {} ({}): {}", jvm.pid, jvm.main_class, options.event);
     if (options.is_agent_event()) {
-        auto recorder = record_agent_events(connect_agent(jvm, AttachJob::watch), jvm.pid, options);
+        auto recorder = record_agent_events(connect_agent(jvm, AttachJob::watch), recorded_jvm(jvm), options);
         print_status(opening + ", through the agent");
         return recorder;
     }
@@ -46,6 +47,9 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
         samplers->start({.pid = jvm.pid, .jvm = &jvm}, trial);
     }
     const std::shared_ptr<JvmWatch> watch = watch_running_jvm(jvm, options);
+    if (options.recompiles) {
+        recompile_hot_code(*watch, options);
+    }
     const bool snapshots = wants_full_stacks(options) && watch->reads_memory();
     auto [sampler, source] =
         samplers->start({.pid = jvm.pid, .snapshots = snapshots, .jvm = &watch->jvm()}, options);
@@ -59,11 +63,15 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
     return recorder;
 }
 
+RecordedJvm recorded_jvm(const Jvm& jvm) {
+    return {jvm.pid, jvm.main_class, jvm.release.empty() ? "" : "JDK " + jvm.release};
+}
+
 void describe_target(ProfileInfo& info, const Jvm& jvm) {
     utsname system{};
     uname(&system);
     info.host = system.nodename;
-    info.jvm = jvm.release.empty() ? "" : "JDK " + jvm.release;
+    info.jvm = info.jvms.empty() ? recorded_jvm(jvm).release : releases_of(info.jvms);
     info.command = jvm.main_class;
 }
 

@@ -47,6 +47,8 @@ public:
 std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options,
                                           SamplerChoice* samplers = nullptr);
 
+RecordedJvm recorded_jvm(const Jvm& jvm);
+
 /// Adds to a profile's info what a recorder does not know: the JVM, its main class and the host.
 void describe_target(ProfileInfo& info, const Jvm& jvm);
 

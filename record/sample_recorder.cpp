@@ -3,13 +3,35 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
+#include <thread>
 
 #include "os/clock.h"
 #include "os/stop_request.h"
+#include "profile/inlined_code.h"
+#include "profile/totals.h"
+#include "profile/units.h"
 
 namespace perf_java {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+/// For the marks that stand for frames which another way of recording would show.
+void warn_of_marks(Profile& profile) {
+    if (const std::string line = inlined_code_warning(profile); !line.empty()) {
+        profile.info.warn(line);
+    }
+    if (const uint64_t weight = weight_with(profile, heap_gap_frame_name); weight > profile.total() / 10) {
+        profile.info.warn(
+            fmt::format("{:.0f}% of the profile lacks the older frames of a virtual thread, and has {} "
+                        "instead. The samplers bpf and timer read them.",
+                        percent_of(weight, profile.total()), heap_gap_frame_name));
+    }
+}
+
+}  // namespace
 
 SampleRecorder::SampleRecorder(std::unique_ptr<SampleSource> source, RecordedTarget target,
                                const RecordOptions& options)
@@ -20,22 +42,46 @@ SampleRecorder::SampleRecorder(std::unique_ptr<SampleSource> source, RecordedTar
       audit_{options, source_->info(), std::bind_front(&Converter::add_unsampled, &converter_)} {
     source_->give_to(std::bind_front(&SampleRecorder::convert, this),
                      std::bind_front(&Converter::preview, &converter_));
-    for (const auto& [pid, watch] : target_.watches) {
-        audit_.add_process(pid);
-    }
-    if (!target_.is_hurried) {
+    keep_up_with_jvms();
+    // Reading symbols would hold up the first samples for longer than their methods may last. So that comes
+    // first. The recording of a JVM that runs already can begin later only if no wait is open by then.
+    if (!target_.is_hurried && (!is_in_haste_ || event_named(options.event).measures_switches())) {
         converter_.begin(source_->info().start);
         return;
     }
     source_->take_in({});
     source_->give_until({});
-    converter_.read_kernel_names();
+    converter_.read_names_of_jvms();
+    if (target_.is_hurried) {
+        converter_.read_kernel_names();
+    } else {
+        first_time_ = monotonic_now().count();
+        for (const auto& [pid, watch] : target_.watches) {
+            audit_.remove_process(pid);
+            audit_.add_process(pid);
+        }
+    }
     converter_.begin(monotonic_now());
-    source_->hurry();
+}
+
+void SampleRecorder::keep_up_with_jvms() {
+    bool wants_haste = target_.is_hurried;
+    for (const auto& [pid, watch] : target_.watches) {
+        watch->step();
+        watch->guide(*source_);
+        audit_.add_process(pid);
+        wants_haste |= watch->wants_haste();
+    }
+    if (std::exchange(is_in_haste_, wants_haste) != wants_haste) {
+        source_->hurry(wants_haste);
+    }
 }
 
 void SampleRecorder::convert(const RawRecord& record) {
     if (const auto* sample = std::get_if<RawSample>(&record.content)) {
+        if (record.time < first_time_) {
+            return;
+        }
         find_jvm(sample->pid);
         audit_.count(*sample, record.time);
     } else if (const auto* look = std::get_if<LookRecord>(&record.content)) {
@@ -75,7 +121,8 @@ void SampleRecorder::find_jvm(pid_t pid) {
 }
 
 void SampleRecorder::collect_from(JvmWatch& watch) {
-    watch.add_pauses_and_warnings(pauses_and_warnings_, converter_.sample_count() - samples_taken_);
+    watch.add_pauses_and_warnings(pauses_and_warnings_);
+    jvms_[watch.jvm().pid] = recorded_jvm(watch.jvm());
 }
 
 bool SampleRecorder::pump() {
@@ -84,13 +131,11 @@ bool SampleRecorder::pump() {
         target_.admit_jvms(target_, *source_);
         wait = 10ms;  // a starting JVM waits for this
     }
-    for (const auto& [pid, watch] : target_.watches) {
-        watch->step();
-        audit_.add_process(pid);
-    }
+    keep_up_with_jvms();
     audit_.read_if_due();
     const SampleSource::Progress progress = source_->take_in(wait);
     source_has_ended_ = progress.has_ended;
+    const auto start = monotonic_now();
     auto until = progress.complete_until;
     for (const auto& [pid, watch] : target_.watches) {
         // The agent of a stopped JVM says nothing, and must not hold up the others.
@@ -101,6 +146,10 @@ bool SampleRecorder::pump() {
     converter_.advance_to(until);
     audit_.compare_until(until);
     drop_ended_jvms(until);
+    // With many threads, each of whose samples ends a round, the rounds are to take a fifth of a core.
+    if (is_in_haste_ && !target_.is_hurried) {
+        std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(4 * (monotonic_now() - start), 2ms));
+    }
     return !progress.has_ended && target_.is_running();
 }
 
@@ -138,7 +187,13 @@ Profile SampleRecorder::first_track(Recording recording) {
     for (const std::string& warning : pauses_and_warnings_.warnings) {
         info.warn(warning);
     }
-    return std::move(recording.completed(0));
+    Profile profile = std::move(recording.completed(0));
+    for (RecordedJvm& jvm : profile.info.jvms) {
+        jvm.command = jvms_[jvm.pid].command;
+        jvm.release = jvms_[jvm.pid].release;
+    }
+    warn_of_marks(profile);
+    return profile;
 }
 
 Profile SampleRecorder::snapshot() {
@@ -153,7 +208,7 @@ Profile SampleRecorder::take() {
 
 Profile SampleRecorder::take_converted() {
     Profile profile = first_track(converter_.take());
-    samples_taken_ = converter_.sample_count();
+    jvms_.clear();
     pauses_and_warnings_ = {};
     source_->forget_warnings();
     return profile;
@@ -175,6 +230,12 @@ Profile SampleRecorder::finish() {
     asked_pids_.clear();
     source_->give_rest();
     audit_.compare_until(std::chrono::nanoseconds::max());
+    if (ChainWriter* chains = source_->chain_writer()) {
+        for (const auto& [pid, watch] : target_.watches) {
+            collect_from(*watch);
+        }
+        std::ranges::copy(std::views::values(jvms_), std::back_inserter(chains->names.jvms));
+    }
     converter_.finish(end);
     for (const auto& [pid, watch] : target_.watches) {
         watch->let_go();

@@ -41,6 +41,7 @@ private:
     void convert(const RawRecord& record);
     void find_jvm(pid_t pid);
     void collect_from(JvmWatch& watch);
+    void keep_up_with_jvms();
     Profile first_track(Recording recording);
     Profile take_converted();
     void drop_ended_jvms(std::chrono::nanoseconds converted_until);
@@ -58,7 +59,11 @@ private:
     std::chrono::nanoseconds next_liveness_check_{};
     /// For the next profile.
     ProfileInfo pauses_and_warnings_;
-    uint64_t samples_taken_ = 0;
+    bool is_in_haste_ = false;
+    /// Earlier samples are from before the recording.
+    uint64_t first_time_ = 0;
+    /// Each that has been watched, until the end of the period in which it has ended.
+    std::map<pid_t, RecordedJvm> jvms_;
 };
 
 }  // namespace perf_java

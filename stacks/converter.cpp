@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "os/clock.h"
+#include "os/process_status.h"
+#include "os/text.h"
 #include "profile/copier.h"
 #include "profile/events.h"
 
@@ -10,6 +12,14 @@ namespace perf_java {
 
 /// perf has the same id for a thread that it cannot tell.
 constexpr pid_t no_thread = -1;
+
+static void tell_unwinder(const RecordedProcess& process, const MappedRange& range) {
+    if (JvmUnwinder* unwinder = process.code.unwinder()) {
+        Mapping code{range.start, range.end, range.start + range.to_offset, range.module->file.inode, true};
+        take_path(range.module->file.path, code);
+        unwinder->note_mapping(code);
+    }
+}
 
 void Converter::begin(std::chrono::nanoseconds time) {
     period_start_ = time.count();
@@ -64,7 +74,8 @@ void Converter::add(const RawSample& sample, uint64_t time) {
     if (!kind.measures_switches && !kind.weighs_waits) {
         namer.add_sample(track, thread, time, source_.is_monotonic, sample.period, walked_);
         if (ChainWriter* chains = options_.naming.chains) {
-            chains->write_sample(namer.chain());
+            chains->write_sample(chains->note_thread(namer.recording, namer.thread_id(), time),
+                                 namer.chain());
         }
         return;
     }
@@ -101,20 +112,33 @@ void Converter::add(const LossRecord& loss, uint64_t time) {
 void Converter::add_unsampled(pid_t pid, uint64_t time, uint64_t weight) {
     // It is not known whose it was, so it has a thread of its own.
     RecordedThread& thread = processes_.thread(pid, no_thread);
-    thread.full_name = unsampled_frame_name;
     namer().name_label(unsampled_frame_name);
     const NamedStack stack = namer().keep();
     Profile& track = namer().recording.tracks[0];
-    track.add_period({stack.id, namer().thread_id(thread, time), std::chrono::nanoseconds{time}}, weight);
+    const ThreadId id = namer().threads().id_of(thread, time, {std::string{unsampled_frame_name}});
+    track.add_period({stack.id, id, std::chrono::nanoseconds{time}}, weight);
     if (ChainWriter* chains = options_.naming.chains) {
-        chains->write_made_up(pid, no_thread, latest_time_, weight, stack.chain);
+        chains->write_made_up(pid, chains->note_thread(track, id, latest_time_), latest_time_, weight,
+                              stack.chain);
+    }
+}
+
+void Converter::add(const MappingRecord& mapping, uint64_t /*time*/) {
+    processes_.map(mapping);
+    if (mapping.is_executable && !mapping.is_kernel) {
+        const RecordedProcess& process = processes_.process(mapping.pid);
+        if (const MappedRange* range = process.mapping_at(mapping.start)) {
+            tell_unwinder(process, *range);
+        }
     }
 }
 
 void Converter::add(const NameRecord& name, uint64_t time) {
     processes_.rename(name, time);
-    // That is perf's name for a command that it has yet to start.
-    if (waits_ && time == 0 && name.name != "perf-exec") {
+    // That is perf's name for a command that it has yet to start. perf also lists a first thread that has
+    // ended.
+    if (waits_ && time == 0 && name.name != "perf-exec" &&
+        (name.tid != name.pid || !has_jvm(name.pid) || living_thread(name.pid) == name.pid)) {
         waits_->add_old_thread(name.pid, name.tid);
     }
 }
@@ -145,12 +169,15 @@ void Converter::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t
 }
 
 void Converter::add_stretch(pid_t pid, pid_t tid, const NamedStack& stack, Stretch stretch) {
-    const ThreadId thread = namer().thread_id(processes_.thread(pid, tid), stretch.start);
+    const ThreadId thread = stack.thread != 0
+                                ? stack.thread
+                                : namer().threads().id_of(processes_.thread(pid, tid), stretch.start, {});
     const std::chrono::nanoseconds lasts{std::min(stretch.length, INT64_MAX - stretch.start)};
     track_of_waits().add({stack.id, thread, std::chrono::nanoseconds{stretch.start}, lasts}, stretch.weight);
     if (ChainWriter* chains = options_.naming.chains) {
         // Readers expect the order of time, so in the file a wait has the time at which it was credited.
-        chains->write_made_up(pid, tid, latest_time_, stretch.weight, stack.chain);
+        chains->write_made_up(pid, chains->note_thread(track_of_waits(), thread, latest_time_), latest_time_,
+                              stretch.weight, stack.chain);
     }
 }
 
@@ -163,9 +190,37 @@ std::optional<WaitLedger::Glimpse> Converter::look_at(const LookRecord& look) {
     const uint64_t end = monotonic_now().count();
     ++sample_count_;
     namer().name(thread, start, true, walked_, track_of_waits().info);
-    // The name must be asked for while the thread lives.
-    namer().thread_id(thread, latest_time_);
     return WaitLedger::Glimpse{start, end, namer().keep()};
+}
+
+/// Each thread that is found stands for the time since the last look.
+void Converter::look_at_unmounted_threads(uint64_t until) {
+    if (!has_records_ || native_arch() == nullptr ||
+        event_named(source_.tracks[0].event).weighing != Weighing::wall_time) {
+        return;
+    }
+    for (auto& [pid, process] : processes_.processes()) {
+        const uint64_t since = process.unmounted_until != 0 ? process.unmounted_until : period_start_;
+        if (process.code.unwinder() == nullptr || until <= since) {
+            continue;
+        }
+        hotspot::UnmountedThreads& unmounted = process.code.unwinder()->jvm().unmounted_threads();
+        const auto found = unmounted.look();
+        misses_virtual_threads_ |= unmounted.misses_some();
+        if (!found) {
+            continue;
+        }
+        process.unmounted_until = until;
+        RecordedThread no_carrier{.process = &process};
+        for (const hotspot::UnmountedThreads::Found& thread : *found) {
+            process.code.walk_unmounted(thread, walked_);
+            namer().name(no_carrier, monotonic_now().count(), true, walked_, track_of_waits().info);
+            add_stretch(
+                pid, no_thread, namer().keep(),
+                {since, until - since, uint64_t(std::min(thread.count * double(until - since), 1e17))});
+            ++sample_count_;
+        }
+    }
 }
 
 void Converter::advance_to(std::chrono::nanoseconds time) {
@@ -175,6 +230,11 @@ void Converter::advance_to(std::chrono::nanoseconds time) {
     if (waits_) {
         waits_->look_at_threads(reached, monotonic_now().count(),
                                 [&](pid_t pid, pid_t tid) { return look_at({pid, tid}); });
+    }
+    if (const uint64_t now = monotonic_now().count(); now >= next_look_at_unmounted_) {
+        // At uneven times, so as not to beat with the program.
+        next_look_at_unmounted_ = now + 50'000'000 + now % 50'000 * 1000;
+        look_at_unmounted_threads(now);
     }
     if (reached >= next_file_check_) {
         next_file_check_ = reached + time_between_file_checks;
@@ -188,6 +248,7 @@ void Converter::advance_to(std::chrono::nanoseconds time) {
 
 void Converter::finish(std::chrono::nanoseconds time) {
     latest_time_ = std::max<uint64_t>(latest_time_, time.count());
+    look_at_unmounted_threads(time.count());
     if (waits_) {
         waits_->settle(latest_time_, true);
     }
@@ -206,11 +267,26 @@ void Converter::use_jvm(pid_t pid, std::shared_ptr<const JavaSource> jvm) {
     RecordedProcess& process = processes_.process(pid);
     process.code.source = std::move(jvm);
     process.known = {};
+    // The unwinder has the libraries of another moment.
+    for (const auto& [end, range] : process.mappings) {
+        tell_unwinder(process, range);
+    }
 }
 
 void Converter::read_kernel_names() {
     if (source_.samples_kernel && !source_.host.describe_kernel_address) {
         modules_.symbols_of(modules_.kernel());
+    }
+}
+
+void Converter::read_names_of_jvms() {
+    for (const auto& [pid, process] : processes_.processes()) {
+        for (const auto& [end, range] : process.mappings) {
+            if (const std::string& path = range.module->file.path;
+                path.ends_with("/libjvm.so") || contains(path, "/libc.so") || contains(path, "/libc-")) {
+                modules_.symbols_of(*range.module);
+            }
+        }
     }
 }
 
@@ -236,6 +312,20 @@ Recording& Converter::so_far() {
         info.warn(fmt::format("{:.2f} s of waiting have no stack, and are shown as [no stack sampled]",
                               static_cast<double>(time_without_stack_) / 1e9));
     }
+    if (misses_virtual_threads_) {
+        info.warn(
+            "The JVM has -Djdk.trackAllThreads=false, so parked virtual threads are missing unless an "
+            "executor or a scope has started them");
+    }
+    if (namer().threads().has_overflowed()) {
+        info.warn("There were over 100,000 threads or names, so later ones are shown in groups");
+    }
+    if (const SavedNames* saved = modules_.saved_names()) {
+        for (Profile& track : namer().recording.tracks) {
+            track.info.jvms = saved->jvms;
+        }
+        info.jvm = releases_of(saved->jvms);
+    }
     if (waits_ && info.lost_samples > 0) {
         info.warn("perf lost records, so some waits are missing or have the wrong length");
     }
@@ -254,7 +344,10 @@ Recording Converter::take() {
     period_start_ = period_start_ == 0 ? 0 : std::max(latest_time_, period_start_);
     time_without_stack_ = 0;
     Copier copier{taken, namer().recording};
-    const auto carry_over = [&](NamedStack& stack) { stack.id = copier.stack(stack.id); };
+    const auto carry_over = [&](NamedStack& stack) {
+        stack.id = copier.stack(stack.id);
+        stack.thread = copier.thread(stack.thread);
+    };
     last_stacks_.for_each_stack(carry_over);
     if (waits_) {
         waits_->for_each_stack(carry_over);

@@ -42,6 +42,8 @@ public:
     void use_jvm(pid_t pid, std::shared_ptr<const JavaSource> jvm);
     /// Reads the kernel's names now, which would hold up the first sample for some tenths of a second.
     void read_kernel_names();
+    /// The same for the libraries that every stack of a JVM passes through, as far as they are mapped by now.
+    void read_names_of_jvms();
 
     /// The samples since the start or the last `take`, with the times, counts and warnings of that period.
     Recording& so_far();
@@ -58,7 +60,7 @@ private:
     };
 
     void add(const RawSample& sample, uint64_t time);
-    void add(const MappingRecord& mapping, uint64_t /*time*/) { processes_.map(mapping); }
+    void add(const MappingRecord& mapping, uint64_t time);
     void add(const NameRecord& name, uint64_t time);
     void add(const ForkRecord& fork, uint64_t time) { processes_.fork(fork, time); }
     void add(const ExitRecord& exit, uint64_t time);
@@ -70,6 +72,7 @@ private:
     void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);
     void add_stretch(pid_t pid, pid_t tid, const NamedStack& stack, Stretch stretch);
     std::optional<WaitLedger::Glimpse> look_at(const LookRecord& look);
+    void look_at_unmounted_threads(uint64_t until);
     StackNamer& namer();
     Profile& track_of_waits() { return namer().recording.tracks[0]; }
 
@@ -91,6 +94,8 @@ private:
     uint64_t latest_time_ = 0;
     uint64_t next_file_check_ = 0;
     uint64_t next_settling_ = 0;
+    uint64_t next_look_at_unmounted_ = 0;
+    bool misses_virtual_threads_ = false;
     uint64_t sample_count_ = 0;
 };
 

@@ -18,6 +18,13 @@ void take_unwound(const UnwoundStack& unwound, WalkedStack& stack) {
     stack.follows_frame_pointers = false;
 }
 
+void mark_if_pinned(JvmUnwinder& unwinder, const UnwoundStack& waiting, WalkedStack& stack) {
+    if (waiting.virtual_frames != 0 && waiting.is_in_own_call) {
+        stack.user.insert(stack.user.begin() + ptrdiff_t(waiting.virtual_frames),
+                          {{}, unwinder.label(pinned_frame_name)});
+    }
+}
+
 }  // namespace
 
 /// A frame pointer points at the caller's, and the return address lies above that.
@@ -35,12 +42,22 @@ void JvmCode::walk(const RawSample& sample, std::chrono::nanoseconds time, Walke
     JvmUnwinder* const memory = unwinder();
     stack.kernel = sample.kernel_chain;
     stack.user.clear();
-    if (sample.unwound != nullptr && memory != nullptr) {
-        return take_unwound(*sample.unwound, stack);
+    stack.thread =
+        sample.thread != nullptr ? hotspot::identity_from(*sample.thread) : hotspot::ThreadIdentity{};
+    if (sample.registers != nullptr && memory == nullptr) {
+        return follow_frame_pointers(*sample.registers, sample.stack, stack);
     }
     if (sample.registers != nullptr) {
-        memory != nullptr ? take_unwound(memory->unwind(time, *sample.registers, sample.stack), stack)
-                          : follow_frame_pointers(*sample.registers, sample.stack, stack);
+        const UnwoundStack& unwound = sample.unwound != nullptr
+                                          ? *sample.unwound
+                                          : memory->unwind(time, *sample.registers, sample.stack);
+        take_unwound(unwound, stack);
+        if (sample.is_switch || sample.wait_length != 0) {
+            mark_if_pinned(*memory, unwound, stack);
+        }
+        if (unwound.virtual_frames != 0 && !stack.thread.is_virtual) {
+            stack.thread = memory->jvm().virtual_thread_at(time, unwound.entry_words);
+        }
         return;
     }
     for (const uint64_t value : sample.user_chain) {
@@ -55,12 +72,21 @@ void JvmCode::walk(const RawSample& sample, std::chrono::nanoseconds time, Walke
 
 bool JvmCode::walk_blocked(const LookRecord& look, WalkedStack& stack) const {
     const UnwoundStack* unwound =
-        unwinder() != nullptr ? unwinder()->unwind_blocked(look.tid, look.syscall, look.schedstat) : nullptr;
+        unwinder() != nullptr
+            ? unwinder()->unwind_blocked(look.tid, look.syscall, look.schedstat, stack.thread)
+            : nullptr;
     if (unwound != nullptr) {
         stack.kernel = {};
         take_unwound(*unwound, stack);
+        mark_if_pinned(*unwinder(), *unwound, stack);
     }
     return unwound != nullptr;
+}
+
+void JvmCode::walk_unmounted(const hotspot::UnmountedThreads::Found& thread, WalkedStack& stack) const {
+    stack.kernel = {};
+    stack.thread = thread.identity;
+    take_unwound(unwinder()->unwind_unmounted(thread.chunks), stack);
 }
 
 bool JvmCode::set_time(std::chrono::nanoseconds time, bool is_monotonic_clock) {

@@ -16,11 +16,9 @@ struct JavaSource {
     std::chrono::nanoseconds timeline_until = std::chrono::nanoseconds::max();
     /// Reads the JVM's memory.
     JvmUnwinder* unwinder = nullptr;
-    /// A thread's full name, by the id that perf sees. Empty if it is not known.
-    std::function<std::string(pid_t tid)> thread_name;
-    /// For a thread that has no such name, as after its end: the full form of the 15 bytes that the kernel
-    /// knows it by, or empty.
-    std::function<std::string(pid_t tid, std::string_view kernel_name)> complete_thread_name;
+    /// A thread's whole name at a sample's time. Nothing if the JVM does not know the thread, and empty if it
+    /// is not certain which name it had.
+    std::function<std::optional<std::string>(const hotspot::NameQuestion&)> thread_name;
 };
 
 /// A sample's frames before they have names. Both lists are leaf first.
@@ -30,6 +28,8 @@ struct WalkedStack {
     StackEnd end = StackEnd::root;
     /// The user's part came from frame pointers, which most code does not keep.
     bool follows_frame_pointers = false;
+    /// What was read of the thread along with its stack.
+    hotspot::ThreadIdentity thread;
 };
 
 /// The pc, and then the return addresses that the frame pointers lead to.
@@ -59,6 +59,8 @@ public:
     void walk(const RawSample& sample, std::chrono::nanoseconds time, WalkedStack& stack) const;
     /// False if the thread is running or has ended, or the JVM's memory cannot be read.
     bool walk_blocked(const LookRecord& look, WalkedStack& stack) const;
+
+    void walk_unmounted(const hotspot::UnmountedThreads::Found& thread, WalkedStack& stack) const;
 
     /// Sets the time for the calls below. True if earlier answers no longer hold.
     bool set_time(std::chrono::nanoseconds time, bool is_monotonic_clock);

@@ -11,11 +11,7 @@ namespace perf_java {
 using namespace std::chrono_literals;
 
 JvmWatch::JvmWatch(Jvm jvm) : jvm_{std::move(jvm)}, source_{.timeline_until = {}} {
-    source_.thread_name = [this](pid_t tid) { return thread_name(tid); };
-    source_.complete_thread_name = [this](pid_t tid, std::string_view kernel_name) {
-        std::string earlier = memory_ ? memory_->earlier_thread_name(tid) : "";
-        return is_kernel_name_of(kernel_name, earlier) ? earlier : "";
-    };
+    source_.thread_name = std::bind_front(&JvmWatch::thread_name, this);
 }
 
 void JvmWatch::read_memory(Fd lent) {
@@ -58,7 +54,6 @@ void JvmWatch::step() {
     }
     if (agent_ && unwinder_) {
         source_.timeline_until = agent_->complete_until();
-        unwinder_->note_agent();
     }
 }
 
@@ -80,25 +75,45 @@ void JvmWatch::let_go() {
     }
 }
 
-std::string JvmWatch::thread_name(pid_t tid) {
-    std::string name = memory_ ? memory_->thread_name(tid) : "";
+void JvmWatch::guide(SampleSource& sampler) {
+    constexpr int most_tries = 100;
+    if (has_guided_ || !memory_ || !memory_->heap().is_ready()) {
+        return;
+    }
+    const std::optional<HeapPaths> paths = memory_->paths_for_sampler();
+    has_guided_ = paths || ++tries_to_guide_ == most_tries;
+    if (paths && sampler.use_heap_paths(jvm_.pid, *paths)) {
+        memory_->note_that_samples_have_names();
+    }
+}
+
+std::optional<std::string> JvmWatch::thread_name(const hotspot::NameQuestion& question) {
+    if (std::optional<std::string> logged = memory_ ? memory_->logged_thread_name(question) : std::nullopt) {
+        return logged;
+    }
+    std::string name = memory_ ? memory_->thread_name(question.tid) : "";
     if (name.empty() && agent_) {
-        const std::optional<pid_t> own_tid = jvm_.nspid == jvm_.pid ? tid : innermost_id(jvm_.pid, tid);
+        const std::optional<pid_t> own_tid =
+            jvm_.nspid == jvm_.pid ? question.tid : innermost_id(jvm_.pid, question.tid);
         name = own_tid ? agent_->thread_name(*own_tid) : "";
     }
-    return name;
+    if (name.empty()) {
+        return std::nullopt;
+    }
+    // That is its name now, and the kernel's is from the sample's time.
+    return question.renamed_at == 0ns || is_kernel_name_of(question.kernel_name, name) ? name : "";
 }
 
 bool JvmWatch::sees_gc_pauses() const {
     return agent_ || (memory_ && memory_->flag("UsePerfData") != false);
 }
 
-void JvmWatch::add_pauses_and_warnings(ProfileInfo& info, uint64_t samples) {
+void JvmWatch::add_pauses_and_warnings(ProfileInfo& info) {
     // The agent's pauses are exact. Those from the JVM's counters are taken all the same, or they would pile
     // up.
     const std::vector<GcPause> counted = memory_ ? memory_->take_gc_pauses() : std::vector<GcPause>{};
     for (const GcPause& pause : agent_ ? agent_->take_gc_pauses() : counted) {
-        info.markers.push_back({pause.start, pause.length, "GC pause"});
+        info.markers.push_back({pause.start, pause.length, "GC pause", jvm_.pid});
     }
     if (agent_) {
         std::ranges::move(agent_->take_warnings(), std::back_inserter(warnings_));
@@ -108,15 +123,12 @@ void JvmWatch::add_pauses_and_warnings(ProfileInfo& info, uint64_t samples) {
                                             memory_ ? "" : ", and later code has wrong names or none"));
         }
     }
-    bool is_approximate = agent_.has_value();
-    if (unwinder_) {
-        const uint64_t count = unwinder_->approximate_leaf_count();
-        is_approximate = (count - std::exchange(approximate_leaves_told_, count)) * 100 > samples;
-    }
-    if (is_approximate && !is_followed_from_start_ && !jvm_.flags.debug_non_safepoints) {
+    // The JVM's memory shows which samples that concerns, and those get a mark.
+    if (agent_ && !memory_ && !is_followed_from_start_ && !jvm_.flags.debug_non_safepoints) {
         warnings_.emplace_back(
-            "Inlined frames at the top of a stack are approximate. Start the JVM with "
-            "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints to make them exact.");
+            "Without the JVM's memory, the inlined frames at the top of a stack may be wrong in code from "
+            "before the recording. --recompile needs that memory, and -XX:+UnlockDiagnosticVMOptions "
+            "-XX:+DebugNonSafepoints does not.");
     }
     for (const std::string& warning : std::exchange(warnings_, {})) {
         info.warn(warning);

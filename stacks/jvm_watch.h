@@ -7,6 +7,7 @@
 #include "attach/load/agent_session.h"
 #include "profile/profile_info.h"
 #include "stacks/jvm_code.h"
+#include "stacks/sample_source.h"
 
 namespace perf_java {
 
@@ -40,11 +41,18 @@ public:
     std::optional<std::chrono::nanoseconds> exit_time() const { return exit_time_; }
     void let_go();
 
-    /// Adds the GC pauses and the warnings since the last call. `samples` is the size of that profile.
-    void add_pauses_and_warnings(ProfileInfo& info, uint64_t samples);
+    /// Whether samples must come within milliseconds, since methods are being freed.
+    bool wants_haste() { return memory_ && memory_->code().wants_haste(); }
+
+    /// Has the sampler read names and frozen frames with each sample, if it can. Call it until the JVM has
+    /// started.
+    void guide(SampleSource& sampler);
+
+    /// Adds the GC pauses and the warnings since the last call.
+    void add_pauses_and_warnings(ProfileInfo& info);
 
 private:
-    std::string thread_name(pid_t tid);
+    std::optional<std::string> thread_name(const hotspot::NameQuestion& question);
 
     Jvm jvm_;
     std::optional<AgentSession> agent_;
@@ -54,7 +62,8 @@ private:
     bool is_followed_from_start_ = false;
     std::optional<std::chrono::nanoseconds> exit_time_;
     std::chrono::nanoseconds next_forgetting_{};
-    uint64_t approximate_leaves_told_ = 0;
+    bool has_guided_ = false;
+    int tries_to_guide_ = 0;
     std::vector<std::string> warnings_;
 };
 

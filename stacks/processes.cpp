@@ -31,7 +31,7 @@ void RecordedProcesses::forget_ids() {
         }
     }
     for (auto& [tid, thread] : threads_) {
-        thread.id_is_good_until = 0;
+        thread.id = 0;
     }
 }
 
@@ -84,9 +84,14 @@ void RecordedProcesses::map(const MappingRecord& mapping) {
 
 void RecordedProcesses::rename(const NameRecord& name, uint64_t time) {
     RecordedThread& renamed = thread(name.pid, name.tid);
+    if (name.is_sighting && renamed.name == name.name) {
+        return;
+    }
+    renamed.renamed_at = renamed.name.empty() || name.is_exec ? 0 : time;
     renamed.name = name.name;
     renamed.full_name.clear();
-    renamed.id_is_good_until = 0;
+    renamed.was_sighted = false;
+    renamed.next_question = 0;
     // The old mappings stay, as in perf: until exec returns, samples have the old program's addresses.
     if (name.is_exec) {
         renamed.exit_time = 0;

@@ -40,6 +40,8 @@ struct RecordedProcess {
     std::map<uint64_t, MappedRange> mappings;
     size_t thread_count = 0;
     KnownLocations known;
+    /// Up to when the time of its unmounted virtual threads has been credited, or 0.
+    uint64_t unmounted_until = 0;
 
     const MappedRange* mapping_at(uint64_t address) const {
         const auto found = mappings.upper_bound(address);
@@ -52,14 +54,21 @@ struct RecordedThread {
     RecordedProcess* process = nullptr;
     /// As the kernel has it. Empty if no record has told it.
     std::string name;
-    /// As its JVM has it, if that is known.
+    /// When a record last said that it has changed that name, or 0.
+    uint64_t renamed_at = 0;
+    /// As its JVM had it at its last sample, if that is known.
     std::string full_name;
+    /// Whether that came with the sample.
+    bool was_sighted = false;
     /// When it exited, or 0.
     uint64_t exit_time = 0;
 
-    /// Its entry in the recording. A thread can be renamed, so its JVM is asked again now and then.
+    /// Its entry in the recording, or 0.
     ThreadId id = 0;
-    uint64_t id_is_good_until = 0;
+    /// The kernel's name, if that entry was made from it.
+    std::string name_of_id;
+    /// A JVM that does not know the thread is asked ever less often.
+    uint64_t next_question = 0;
     uint64_t gap_between_questions = 0;
 };
 

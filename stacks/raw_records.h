@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "protocol/heap_paths.h"
 #include "stacks/unwind/arch.h"
 #include "stacks/unwind/stack_memory.h"
 #include "stacks/unwind/unwound_stack.h"
@@ -44,6 +45,8 @@ struct RawSample {
     /// Set if there is a snapshot, which then takes the place of `user_chain`.
     const Registers* registers = nullptr;
     unwind::StackMemory stack;
+    /// From a sampler that reads which Java thread it is.
+    const ThreadSighting* thread = nullptr;
     /// Set if the snapshot has been walked already, on another thread.
     const UnwoundStack* unwound = nullptr;
 };
@@ -66,6 +69,8 @@ struct NameRecord {
     pid_t tid = -1;
     std::string_view name;
     bool is_exec = false;
+    /// The thread was only seen to have it, and may not have renamed itself.
+    bool is_sighting = false;
 };
 
 struct ForkRecord {

@@ -79,8 +79,10 @@ public:
     /// for its first request.
     virtual void add_starting_jvm(const Jvm& /*jvm*/, const Fd& /*connection*/) {}
 
-    /// Asks a live source for its samples within milliseconds, at some cost.
-    virtual void hurry() {}
+    /// Asks a live source for its samples within milliseconds, at some cost, or no longer.
+    virtual void hurry(bool /*is_wanted*/) {}
+    /// Tells whether the source will follow them with each sample of that JVM.
+    virtual bool use_heap_paths(pid_t /*pid*/, const HeapPaths& /*paths*/) { return false; }
     /// Ends the sampling and takes in what is left. Gives the cause if the sampler has failed.
     virtual std::optional<Error> stop() { return std::nullopt; }
     /// Where the named stacks go if this source keeps its samples in a file too.

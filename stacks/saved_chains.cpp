@@ -27,6 +27,10 @@ void ChainWriter::append_addresses(const StackTables& tables, std::span<const Fr
                                    bool are_unnamed, std::vector<uint64_t>& addresses) {
     const auto is_method = [&](size_t index) { return tables.frames()[frames[index]].method != empty_text; };
     for (size_t count = 1; !frames.empty(); frames = frames.subspan(std::exchange(count, 1))) {
+        // Such a map shows nothing that is inlined.
+        if (map_ && map_->unfold == Unfold::none && tables.name(frames[0]) == inlined_code_frame_name) {
+            continue;
+        }
         StackId group = groups_.push(empty_stack, frames[0]);
         while (map_ && is_method(0) && count < frames.size() && is_method(count) &&
                tables.frames()[frames[count]].kind == FrameKind::inlined) {
@@ -40,6 +44,22 @@ void ChainWriter::append_addresses(const StackTables& tables, std::span<const Fr
         }
         addresses.push_back(group_addresses_[group]);
     }
+}
+
+pid_t ChainWriter::note_thread(const StackTables& tables, ThreadId thread, uint64_t time) {
+    const auto& [pid, id, name_id, is_virtual] = tables.threads()[thread];
+    const std::string_view name = tables.text(name_id);
+    const pid_t tid =
+        is_virtual
+            ? made_up_ids_.try_emplace({pid, id, std::string{name}}, first_made_up_id + made_up_ids_.size())
+                  .first->second
+            : pid_t(id);
+    if (std::vector<SavedNames::ThreadName>& known = names.thread_names[tid];
+        known.empty() || known.back().name != name) {
+        known.push_back({known.empty() ? 0 : std::max(time, known.back().since), std::string{name},
+                         is_virtual ? std::optional{id} : std::nullopt});
+    }
+    return tid;
 }
 
 void ChainWriter::forget_frames() {

@@ -20,8 +20,14 @@ public:
     explicit ChainWriter(const std::optional<MapOptions>& map) : map_{map} {}
     virtual ~ChainWriter() = default;
 
+    /// Above any id of the kernel's (PID_MAX_LIMIT). Virtual threads get theirs from here on.
+    static constexpr pid_t first_made_up_id = 1'000'000'000;
+
+    /// Keeps the thread's name from this time on, and gives the id for its samples.
+    pid_t note_thread(const StackTables& tables, ThreadId thread, uint64_t time);
+
     /// For the sample that the source is handing over.
-    virtual void write_sample(const SavedChain& chain) = 0;
+    virtual void write_sample(pid_t tid, const SavedChain& chain) = 0;
     /// For a weight that came with no sample of its own, such as a wait's.
     virtual void write_made_up(pid_t pid, pid_t tid, uint64_t time, uint64_t weight,
                                const SavedChain& chain) = 0;
@@ -45,6 +51,8 @@ private:
     /// Only its tree is used: each stack in it is the frames of one name, and has its address or 0.
     StackTables groups_;
     std::vector<uint64_t> group_addresses_;
+    /// By the process, Java's id and the name.
+    std::map<std::tuple<pid_t, int64_t, std::string>, pid_t> made_up_ids_;
 };
 
 }  // namespace perf_java

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "profile/spelling.h"
-
 namespace perf_java {
 
 StackNamer::StackNamer(Modules& modules, const NamingOptions& options)
@@ -40,10 +38,18 @@ void StackNamer::name(RecordedThread& thread, uint64_t time, bool is_monotonic_c
         stack_.insert(stack_.begin(), {symbolizer_.of_label(truncated_frame_name), 0});
     }
     user_depth_ = stack_.size();
-    faults.cut_stacks +=
+    thread_ = threads_.id_of(thread, time, walked.thread);
+    const uint64_t cut =
         is_cut || (!stack_.empty() && symbolizer_[stack_.front().location].is_truncation) ? 1 : 0;
-    faults.unnamed_frames += std::ranges::count_if(
+    const uint64_t unnamed = std::ranges::count_if(
         stack_, [&](const LocatedAddress& entry) { return symbolizer_[entry.location].is_unnamed; });
+    faults.cut_stacks += cut;
+    faults.unnamed_frames += unnamed;
+    if (thread.process->code.source) {
+        RecordedJvm& jvm = faults.jvm_with_pid(thread.process->pid);
+        jvm.cut_stacks += cut;
+        jvm.unnamed_frames += unnamed;
+    }
     name_kernel(walked.kernel, faults);
 }
 
@@ -57,6 +63,7 @@ void StackNamer::name_kernel(std::span<const uint64_t> chain, ProfileInfo& fault
 void StackNamer::name_label(std::string_view text) {
     stack_.assign(1, {symbolizer_.of_label(text), 0});
     user_depth_ = 1;
+    thread_ = 0;
 }
 
 void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
@@ -69,10 +76,8 @@ void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t tim
         add_parked();
     }
     name(thread, time, is_monotonic_clock, walked, track.info);
-    const SampleQueue::Entry entry{.track = &track,
-                                   .thread = thread_id(thread, time),
-                                   .time = std::chrono::nanoseconds{time},
-                                   .period = period};
+    const SampleQueue::Entry entry{
+        .track = &track, .thread = thread_, .time = std::chrono::nanoseconds{time}, .period = period};
     parks ? parked_.push_back({entry, stack_, {kernel.begin(), kernel.end()}}) : enqueue(entry);
 }
 
@@ -110,7 +115,7 @@ void StackNamer::enqueue(SampleQueue::Entry entry) {
 
 NamedStack StackNamer::keep() {
     queue_.flush();
-    NamedStack kept{.chain = options_.chains != nullptr ? chain() : SavedChain{}};
+    NamedStack kept{.thread = thread_, .chain = options_.chains != nullptr ? chain() : SavedChain{}};
     for (const LocatedAddress& entry : stack_) {
         for (const FrameId frame : symbolizer_.frames(entry.location)) {
             kept.id = recording.push(kept.id, frame);
@@ -139,42 +144,6 @@ SavedChain StackNamer::chain() {
     options_.chains->append_addresses(recording, run, is_unnamed, chain.addresses);
     std::ranges::reverse(chain.addresses);
     return chain;
-}
-
-ThreadId StackNamer::thread_id(RecordedThread& thread, uint64_t time) {
-    constexpr uint64_t shortest_gap = 100'000'000;
-    constexpr uint64_t longest_gap = 1'000'000'000;
-    if (time < thread.id_is_good_until) {
-        return thread.id;
-    }
-    const JavaSource* source = thread.process->code.source.get();
-    std::string name = source != nullptr && source->thread_name ? source->thread_name(thread.tid) : "";
-    if (const SavedNames* saved = modules_.saved_names();
-        saved != nullptr && saved->thread_names.contains(thread.tid)) {
-        name = saved->thread_names.at(thread.tid);
-    }
-    if (name.empty() && thread.full_name.empty() && source != nullptr && source->complete_thread_name) {
-        name = source->complete_thread_name(thread.tid, thread.name);
-    }
-    // A JVM forgets a thread that has ended, and its last samples come later.
-    if (name.empty() && thread.full_name.empty()) {
-        name = !thread.name.empty() ? thread.name : fmt::format(":{}", thread.tid);
-        name = options_.script ? name : jvm_thread_name(name);
-    } else {
-        name = thread.full_name = name.empty() ? thread.full_name : name;
-    }
-    if (options_.chains != nullptr && name != thread.name) {
-        options_.chains->names.thread_names[thread.tid] = name;
-    } else if (options_.chains != nullptr) {
-        options_.chains->names.thread_names.erase(thread.tid);
-    }
-    thread.id = recording.intern(Thread{thread.process->pid, thread.tid, recording.intern(name)});
-    // A JVM that is starting or collecting may not have the name at the first question.
-    thread.gap_between_questions =
-        thread.full_name.empty() ? std::clamp(2 * thread.gap_between_questions, shortest_gap, longest_gap)
-                                 : longest_gap;
-    thread.id_is_good_until = time + thread.gap_between_questions;
-    return thread.id;
 }
 
 }  // namespace perf_java

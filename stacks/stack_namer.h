@@ -4,11 +4,14 @@
 #include "profile/sample_queue.h"
 #include "stacks/saved_chains.h"
 #include "stacks/symbolizer.h"
+#include "stacks/thread_namer.h"
 
 namespace perf_java {
 
 struct NamedStack {
     StackId id = empty_stack;
+    /// Whose it was when it was taken. 0 for a label.
+    ThreadId thread = 0;
     /// Empty unless the samples are kept in a file too.
     SavedChain chain;
 };
@@ -42,7 +45,9 @@ public:
     void flush();
     /// Keeps the current stack, to be weighed later.
     NamedStack keep();
-    ThreadId thread_id(RecordedThread& thread, uint64_t time);
+    /// Of the current stack.
+    ThreadId thread_id() const { return thread_; }
+    ThreadNamer& threads() { return threads_; }
 
     Recording recording;
 
@@ -71,6 +76,8 @@ private:
     /// The current stack, root first.
     std::vector<LocatedAddress> stack_;
     size_t user_depth_ = 0;
+    ThreadNamer threads_{recording, modules_, options_.script.has_value()};
+    ThreadId thread_ = 0;
     /// Each thread's last stack, since its next mostly begins the same: the locations, each with the count of
     /// frames up to it.
     std::vector<std::vector<std::pair<LocationId, uint32_t>>> last_stacks_;

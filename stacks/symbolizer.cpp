@@ -13,9 +13,8 @@ LocationId find_or_make(Index& index, const Key& key, const Make& make) {
 }  // namespace
 
 std::string_view label_of(const JvmFrame& frame) {
-    return frame.kind == FrameKind::stub    ? std::string_view{frame.stub_name}
-           : frame.kind == FrameKind::label ? "[frames in the heap]"
-                                            : "[unknown Java method]";
+    return frame.stub_name.empty() && is_java(frame.kind) ? "[unknown Java method]"
+                                                          : std::string_view{frame.stub_name};
 }
 
 void Symbolizer::begin_sample(RecordedProcess& process, std::chrono::nanoseconds time,
@@ -47,8 +46,8 @@ LocationId Symbolizer::look_up(CodeAddress address) {
         const CodeName* name = saved != nullptr ? saved->find(address.value) : nullptr;
         return remember(address, name != nullptr ? add(*name) : without_name({}, address.value));
     }
-    // A kept recording has stepped back from its return addresses already, and `perf script`, with which
-    // `stackcollapse` must agree, never does.
+    // A kept recording has stepped back from its return addresses already, and `perf script`, with
+    // which `stackcollapse` must agree, never does.
     const uint64_t byte = saved != nullptr || is_script_ ? address.value : address.for_lookup();
     return remember(address, in_module(*range->module, byte + range->to_offset));
 }
@@ -121,8 +120,10 @@ LocationId Symbolizer::of_jvm_frame(const UnwoundFrame& walked) {
     return find_or_make(process_->known.by_jvm_frame, uint64_t{walked.id}, [&] {
         const JvmFrame& frame = process_->code.frame(walked.id);
         if (frame.method.name.empty()) {
-            return add(CodeName{
-                .name = std::string{label_of(frame)}, .kind = frame.kind, .is_unnamed = is_java(frame.kind)});
+            return add(CodeName{.name = std::string{label_of(frame)},
+                                .kind = frame.kind,
+                                .is_unnamed = is_java(frame.kind) && frame.stub_name.empty(),
+                                .descriptor = frame.method.signature});
         }
         frames_.push_back(symbol_frames_.jvm_frame(
             frame.method, {.kind = frame.kind, .line = frame.line, .bytecode_index = frame.bytecode_index}));

@@ -19,10 +19,12 @@ void WalkAhead::walk(std::span<RawRecord> records, RecordedProcesses& processes)
     }
     std::map<JvmUnwinder*, std::vector<RawRecord*>> by_jvm;
     for (RawRecord& record : records) {
-        // After these, another program may have the pid.
+        // After these, another program may have the pid, or another library an address.
+        const auto* mapping = std::get_if<MappingRecord>(&record.content);
         const auto* name = std::get_if<NameRecord>(&record.content);
         const auto* fork = std::get_if<ForkRecord>(&record.content);
-        if ((name != nullptr && name->is_exec) || (fork != nullptr && fork->pid != fork->parent_pid)) {
+        if ((name != nullptr && name->is_exec) || (fork != nullptr && fork->pid != fork->parent_pid) ||
+            (mapping != nullptr && record.time != 0 && mapping->path != "//anon")) {
             break;
         }
         const auto* sample = std::get_if<RawSample>(&record.content);

@@ -6,6 +6,7 @@ include(../cmake/browser_test.cmake)
 # Compiling is most of a test run's time, and the product's libraries are optimised already.
 add_compile_options(-O0)
 
+# Those in workloads/uncompiled/ need a newer JDK or a library, and are run from their source.
 file(GLOB workloads CONFIGURE_DEPENDS workloads/*.java)
 set(workload_classes "${CMAKE_CURRENT_BINARY_DIR}/classes")
 add_custom_command(
@@ -14,7 +15,12 @@ add_custom_command(
   COMMAND "${CMAKE_COMMAND}" -E touch classes.stamp
   DEPENDS ${workloads}
   VERBATIM)
-add_custom_target(workloads DEPENDS classes.stamp)
+add_custom_command(
+  OUTPUT redefined.jar
+  COMMAND "${Java_JAR_EXECUTABLE}" cfm redefined.jar "${CMAKE_CURRENT_SOURCE_DIR}/workloads/Redefined.mf" -C "${workload_classes}" Redefined.class -C "${workload_classes}" "Redefined$Work.class"
+  DEPENDS classes.stamp workloads/Redefined.mf
+  VERBATIM)
+add_custom_target(workloads DEPENDS classes.stamp redefined.jar)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})

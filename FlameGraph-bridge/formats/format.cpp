@@ -12,6 +12,7 @@
 #include "formats/writers.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/thread_groups.h"
 
 namespace perf_java {
 namespace {
@@ -74,7 +75,10 @@ Output output_for(const std::string& path, std::string_view format_name) {
 
 void write_profile(const Profile& profile, const Output& output, const WriteOptions& options) {
     OutputFile file{output.path};
-    output.format->write(profile, options, file);
+    // A binary file is for keeping, and has every thread.
+    const std::optional<Profile> grouped =
+        output.format->is_binary ? std::nullopt : with_virtual_threads_grouped(profile);
+    output.format->write(grouped ? *grouped : profile, options, file);
     file.commit();
 }
 

@@ -84,6 +84,16 @@ export class Details {
         const hasLines = lines.some(({ key }) => key);
         const descriptorOf = (/** @type {number} */ stack) => texts[frames.descriptor[stacks.frame[stack]]];
         const signatures = weighed.grouped(calls, descriptorOf).filter(({ key }) => key);
+        // That frame's descriptor is a list of methods, each of which may have had all its weight.
+        const isInlinedCode = state.method.startsWith('[inlined code]');
+        const candidates = isInlinedCode
+            ? signatures.flatMap((row) =>
+                  row.key
+                      .slice(1, -1)
+                      .split(', ')
+                      .map((key) => ({ ...row, key })),
+              )
+            : [];
         const link = (/** @type {{key: number}} */ { key }) => this.link(key);
         const line = (/** @type {{key: string}} */ { key }) =>
             Object.assign(element('span', 'short', key || 'unknown line'), { title: key });
@@ -106,7 +116,9 @@ export class Details {
                     : []),
                 element('div', 'actions', ...actions),
             ),
-            this.list('signatures', 'Signatures', signatures, 'total', line, 3),
+            isInlinedCode
+                ? this.list('candidates', 'It may be in', candidates, 'total', line)
+                : this.list('signatures', 'Signatures', signatures, 'total', line, 3),
             this.list('lines', 'Hot lines, with their callees', hasLines ? lines : [], 'total', line, 3),
             this.list('callers', 'Callers', weighed.callers(method.name), 'total', link),
             this.list('callees', 'Callees', weighed.callees(method.name), 'total', link),

@@ -11,7 +11,7 @@ import { Stacks } from './stacks.js';
  *     markers: Marker[]}} Info
  * @typedef {{title: string, split: boolean, absolute: boolean,
  *     sides: {before: string, after: string} | null}} Settings
- * @typedef {{name: string, pool: string, tid: number}} Thread
+ * @typedef {{name: string, pool: string, id: string}} Thread
  * @typedef {{name: Uint32Array, file: Uint32Array, module: Uint32Array, descriptor: Uint32Array,
  *     kind: Uint32Array, line: Uint32Array}} Frames
  */
@@ -64,7 +64,7 @@ export class Profile {
         /** @type {string[]} */
         this.texts = head.texts;
         this.isDiff = this.settings.sides !== null;
-        this.hasThreads = this.threads.length > 1 || this.threads[0]?.tid >= 0;
+        this.hasThreads = this.threads.length > 1 || Boolean(this.threads[0]?.id);
 
         // The root comes before the stacks that were written, and one for samples without frames after them.
         const noStack = head.stackCount + 1;

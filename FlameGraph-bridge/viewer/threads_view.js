@@ -81,7 +81,7 @@ export class ThreadsView {
                 id: 'tid',
                 title: 'Id',
                 width: '80px',
-                cell: ({ thread }) => element('span', 'faint', String(threads[thread].tid).replace('-1', '')),
+                cell: ({ thread }) => element('span', 'faint', threads[thread].id),
             },
             {
                 id: 'thread',

@@ -9,6 +9,7 @@
 
 #include "agent/code/code_events.h"
 #include "agent/code/fresh_map.h"
+#include "agent/code/retransform.h"
 #include "agent/code/stubs.h"
 #include "agent/core/files.h"
 
@@ -22,7 +23,7 @@ constexpr std::chrono::seconds longest_exit_hold{3};
 /// The kernel checks who may read this file when it is opened. A client that may load an agent gains no right
 /// by it.
 void lend_memory(Client& client) {
-    const Descriptor memory{open("/proc/self/mem", O_RDONLY | O_CLOEXEC)};
+    const Descriptor memory = open_own_memory();
     if (!memory || !client.answer_with(memory)) {
         client.send(Failure{AgentStatus::refused,
                             std::string{"The JVM cannot lend its memory: "} + std::strerror(errno),
@@ -187,6 +188,9 @@ void Service::serve(Client& client, const AgentRequest& request) {
             break;
         case Verb::locate_thread:
             answer.texts.push_back(locate_thread(request.options));
+            break;
+        case Verb::retransform:
+            failure = retransform_classes(jni_, request.options);
             break;
         case Verb::branch:
             return add_client(client.take_descriptor());

@@ -19,6 +19,7 @@
 #include <ctime>
 
 #include "agent/core/guard.h"
+#include "jit/host_clock.h"
 
 USE_OLDEST_GLIBC(dlopen);
 USE_OLDEST_GLIBC(dlsym);
@@ -45,20 +46,16 @@ bool drop_pages_of(void* block) {
            madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED) == 0;
 }
 
-Time read_clock(clockid_t clock) {
-    timespec time{};
-    clock_gettime(clock, &time);
-    return std::chrono::seconds{time.tv_sec} + Time{time.tv_nsec};
-}
-
 }  // namespace
 
 Time now() {
-    return read_clock(CLOCK_MONOTONIC);
+    return host_clock_now();
 }
 
 Time cpu_time() {
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds{time.tv_sec} + Time{time.tv_nsec};
 }
 
 int32_t current_tid() {
@@ -98,6 +95,14 @@ bool write_whole(int fd, std::string_view bytes) {
         bytes.remove_prefix(size);
     }
     return true;
+}
+
+Descriptor open_own_memory() {
+    // /proc/self has no memory once the first thread has ended.
+    const std::string own_thread = "/proc/self/task/" + std::to_string(current_tid()) + "/mem";
+    Descriptor memory{open(own_thread.c_str(), O_RDONLY | O_CLOEXEC)};
+    // The mounted /proc may be that of an outer pid namespace, which has other ids.
+    return memory ? std::move(memory) : Descriptor{open("/proc/self/mem", O_RDONLY | O_CLOEXEC)};
 }
 
 std::string read_small_file(const char* path) {

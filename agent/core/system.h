@@ -35,7 +35,7 @@ Object& immortal(Arguments... arguments) {
     return *new Object{arguments...};
 }
 
-/// CLOCK_MONOTONIC
+/// On the clock of jit/host_clock.h.
 Time now();
 /// What the calling thread has used. Unlike `now`, it measures the cost of a job on a busy machine too.
 Time cpu_time();
@@ -65,6 +65,9 @@ bool wait_until_ready(pollfd wanted, Time deadline);
 
 /// False, with errno set, unless every byte was written.
 bool write_whole(int fd, std::string_view bytes);
+/// This process's memory as a file, in which a bad address is an error and no crash.
+Descriptor open_own_memory();
+
 /// The first 4 KB, or nothing.
 std::string read_small_file(const char* path);
 

@@ -12,6 +12,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 
 namespace perf_java::agent {
 
@@ -47,13 +48,55 @@ uint64_t stack_pointer_of(const mcontext_t& context) {
 #endif
 }
 
+/// The C library's pread would be a point at which the thread can be cancelled.
+long read_own(const SnapshotOutlet& outlet, void* to, uint64_t size, uint64_t from) {
+    return syscall(SYS_pread64, outlet.memory, to, size, from);
+}
+
+/// Copies the chunks that fit into `room` to `to`, and counts them. Without `to` it only measures. Gives the
+/// bytes used.
+uint64_t copy_chunks(const HeapReader& heap, uint64_t chunk, char* to, uint64_t room, __u32& count) {
+    uint64_t used = 0;
+    for (int visited = 0; chunk != 0 && visited < most_stack_chunks; ++visited) {
+        ChunkFrames frames{};
+        chunk = frames_of_chunk(&heap, chunk, &frames);
+        const uint64_t size = frames.end - frames.begin;
+        if (size == 0) {
+            continue;
+        }
+        if (8 + size > room - used ||
+            (to != nullptr && heap.read(heap.source, to + used + 8, size, frames.begin) != 0)) {
+            break;
+        }
+        if (to != nullptr) {
+            std::memcpy(to + used, &size, 8);
+            ++count;
+        }
+        used += 8 + size;
+    }
+    return used;
+}
+
 void write_snapshot(const SnapshotOutlet& outlet, SnapshotRing& ring, const mcontext_t& context, int missed) {
     const int32_t tid = current_tid();
     const uint64_t sp = stack_pointer_of(context);
     const uint64_t used = (tid == first_thread ? top_of_first_stack : uint64_t(pthread_self())) - sp;
     const uint64_t stack_bytes = std::min<uint64_t>(
         used < largest_thread_stack ? used : uint64_t{most_bytes_of_a_foreign_stack}, most_stack_bytes);
-    const uint64_t size = sizeof(SnapshotRing::Entry) + (stack_bytes + 7) / 8 * 8;
+    const HeapReader heap{
+        &ring.paths,
+        [](const void* source, void* to, __u32 size, __u64 from) -> long {
+            return read_own(*static_cast<const SnapshotOutlet*>(source), to, size, from) == size ? 0 : -1;
+        },
+        &outlet};
+    const ThreadObjects objects =
+        ring.has_paths ? objects_of_thread(
+                             &heap, heap_number(&heap, uint64_t(pthread_self()), ring.paths.thread_slot, 8))
+                       : ThreadObjects{};
+    const uint64_t newest_chunk = heap_field(&heap, objects.continuation, ring.paths.tail);
+    __u32 chunk_count = 0;
+    const uint64_t chunk_bytes = copy_chunks(heap, newest_chunk, nullptr, most_chunk_bytes, chunk_count);
+    const uint64_t size = sizeof(SnapshotRing::Entry) + (stack_bytes + 7) / 8 * 8 + chunk_bytes;
 
     uint64_t position = ring.reserved.load();
     do {
@@ -70,8 +113,15 @@ void write_snapshot(const SnapshotOutlet& outlet, SnapshotRing& ring, const mcon
     entry.head.tid = tid;
     take_registers(context, entry.head);
     prctl(PR_GET_NAME, entry.head.name);
-    // The C library's pread would be a point at which the thread can be cancelled.
-    entry.stack_bytes = std::max<long>(syscall(SYS_pread64, outlet.memory, &entry + 1, stack_bytes, sp), 0);
+    entry.head.thread.virtual_id = entry.head.thread.bytes_per_character = 0;
+    if (objects.thread != 0) {
+        sight_thread(&heap, objects, &entry.head.thread);
+    }
+    char* const bytes = reinterpret_cast<char*>(&entry + 1);
+    const uint64_t copied = std::max<long>(read_own(outlet, bytes, stack_bytes, sp), 0);
+    entry.stack_bytes = copied;
+    copy_chunks(heap, newest_chunk, bytes + (copied + 7) / 8 * 8, chunk_bytes, chunk_count);
+    entry.head.chunk_count = chunk_count;
     entry.mark.store(SnapshotRing::mark_of(position), std::memory_order_release);
 }
 

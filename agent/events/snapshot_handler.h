@@ -6,9 +6,10 @@
 #include "agent/core/system.h"
 #include "protocol/snapshot_ring.h"
 
-/// The signal handler that copies a thread's registers and stack into a client's ring, and does nothing else.
+/// The signal handler that copies a thread's registers, stack, name and frozen frames into a client's ring,
+/// and does nothing else.
 ///
-/// It takes no lock and no memory, and needs a few words of the thread's stack. It reads that stack through
+/// It takes no lock and no memory, and needs a few words of the thread's stack. It reads all through
 /// /proc/self/mem, where a bad address is an error and no crash.
 namespace perf_java::agent {
 

@@ -94,7 +94,7 @@ Outcome ThreadTimers::map_ring(const Descriptor& file, SnapshotRing*& ring) {
 }
 
 Outcome ThreadTimers::start(const Descriptor& ring_file, uint64_t interval) {
-    memory_ = Descriptor{open("/proc/self/mem", O_RDONLY | O_CLOEXEC)};
+    memory_ = open_own_memory();
     if (!memory_) {
         return Failure{AgentStatus::refused,
                        std::string{"The JVM cannot read its own stacks: "} + std::strerror(errno),

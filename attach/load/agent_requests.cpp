@@ -7,6 +7,7 @@
 #include "jit/code_records.h"
 #include "jit/map_options.h"
 #include "os/error.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -16,7 +17,7 @@ constexpr size_t longest_option_string = 4096;
 std::vector<std::string> ask_agent(Fd socket, Verb verb, std::string_view options,
                                    std::chrono::nanoseconds timeout, size_t answer_size,
                                    AgentConnection::Handler handler = {}) {
-    if (options.size() > longest_option_string) {
+    if (options.size() > longest_option_string && verb != Verb::retransform) {
         throw UsageError{"The options are longer than 4,096 bytes", "Give each option once."};
     }
     AgentConnection connection{std::move(socket), std::move(handler)};
@@ -66,6 +67,11 @@ FollowedFiles request_follow(Fd connection, std::string_view options, std::chron
 
 bool request_unfollow(Fd connection, std::chrono::nanoseconds timeout) {
     return ask_agent(std::move(connection), Verb::unfollow, {}, timeout, 1)[0] == "1";
+}
+
+void request_retransform(Fd connection, const std::vector<std::string>& classes,
+                         std::chrono::nanoseconds timeout) {
+    ask_agent(std::move(connection), Verb::retransform, join(classes, "\n"), timeout, 0);
 }
 
 }  // namespace perf_java

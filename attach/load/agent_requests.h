@@ -32,4 +32,9 @@ FollowedFiles request_follow(Fd connection, std::string_view options, std::chron
 /// Ends following and the jitdump, and leaves their files. False if the agent was not following.
 bool request_unfollow(Fd connection, std::chrono::nanoseconds timeout);
 
+/// Returns once the JVM has dropped the code that depends on these classes, which are given by their
+/// signatures.
+void request_retransform(Fd connection, const std::vector<std::string>& classes,
+                         std::chrono::nanoseconds timeout);
+
 }  // namespace perf_java

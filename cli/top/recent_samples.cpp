@@ -5,6 +5,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "profile/inlined_code.h"
 #include "profile/spelling.h"
 #include "profile/totals.h"
 
@@ -33,13 +34,14 @@ struct RecentSamples::Stretch {
     std::chrono::nanoseconds length;
     std::vector<MethodTotal> methods;
     std::vector<std::string> thread_names;
+    std::vector<int64_t> thread_ids;
 
     /// Calls `visit(tid, thread's name, leaf's name, weight)` for each sample.
     template <typename Visit>
     void for_each_leaf(Visit visit) const {
         for (size_t index = 0; index < profile.samples().size(); ++index) {
             const auto [stack, thread, time, lasts] = profile.samples()[index];
-            visit(profile.threads()[thread].tid, std::string_view{thread_names[thread]},
+            visit(thread_ids[thread], std::string_view{thread_names[thread]},
                   stack == empty_stack ? "[no stack]" : profile.name(profile.stacks()[stack].frame),
                   profile.weight(index));
         }
@@ -47,15 +49,22 @@ struct RecentSamples::Stretch {
 };
 
 void RecentSamples::add(Profile stretch, std::chrono::nanoseconds length) {
+    if (std::optional<Profile> told_apart = with_inlined_code_told_apart(stretch)) {
+        stretch = std::move(*told_apart);
+    }
     metric_ = stretch.metrics().front();
     std::vector<MethodTotal> methods = method_totals(stretch);
     std::vector<std::string> thread_names;
-    thread_names.reserve(stretch.threads().size());
+    std::vector<int64_t> thread_ids;
     for (ThreadId thread = 0; thread < stretch.threads().size(); ++thread) {
-        thread_names.push_back(thread_label(stretch, thread));
+        const Thread& known = stretch.threads()[thread];
+        const std::string label = thread_label(stretch, thread);
+        thread_names.push_back(known.is_virtual ? thread_group_name(label) : label);
+        thread_ids.push_back(
+            known.is_virtual ? -2 - int64_t(std::hash<std::string>{}(thread_names.back()) >> 2) : known.tid);
     }
-    stretches_.push_back(std::make_shared<const Stretch>(
-        Stretch{std::move(stretch), length, std::move(methods), std::move(thread_names)}));
+    stretches_.push_back(std::make_shared<const Stretch>(Stretch{
+        std::move(stretch), length, std::move(methods), std::move(thread_names), std::move(thread_ids)}));
     length_ += length;
     while (stretches_.size() > 1 && length_ - stretches_.front()->length / 2 > window_) {
         length_ -= stretches_.front()->length;
@@ -107,17 +116,17 @@ std::vector<TopRow> RecentSamples::callers_of(std::string_view method) const {
 
 std::vector<TopRow> RecentSamples::threads() const {
     // By id alone, since a thread can be renamed. It goes by its latest name.
-    std::map<int32_t, TopRow> rows;
-    std::map<std::pair<int32_t, std::string_view>, uint64_t> leaves;
+    std::map<int64_t, TopRow> rows;
+    std::map<std::pair<int64_t, std::string_view>, uint64_t> leaves;
     for (const auto& stretch : stretches_) {
         stretch->for_each_leaf(
-            [&](int32_t tid, std::string_view name, std::string_view leaf, uint64_t weight) {
+            [&](int64_t tid, std::string_view name, std::string_view leaf, uint64_t weight) {
                 TopRow& row = rows[tid];
                 row = {.name = name, .self = row.total + weight, .total = row.total + weight, .tid = tid};
                 leaves[{tid, leaf}] += weight;
             });
     }
-    std::map<int32_t, uint64_t> most;
+    std::map<int64_t, uint64_t> most;
     for (const auto& [key, weight] : leaves) {
         if (weight > most[key.first]) {
             most[key.first] = weight;
@@ -130,7 +139,7 @@ std::vector<TopRow> RecentSamples::threads() const {
 std::vector<TopRow> RecentSamples::leaves_of(const TopRow& thread) const {
     RowsByName rows;
     for (const auto& stretch : stretches_) {
-        stretch->for_each_leaf([&](int32_t tid, std::string_view, std::string_view leaf, uint64_t weight) {
+        stretch->for_each_leaf([&](int64_t tid, std::string_view, std::string_view leaf, uint64_t weight) {
             if (tid == thread.tid) {
                 TopRow& row = rows[leaf];
                 row = {leaf, row.total + weight, row.total + weight};

@@ -18,7 +18,8 @@ struct TopRow {
     /// Of a method: the kind under which it weighed most in its latest stretch.
     FrameKind kind = FrameKind::label;
     /// Of a thread.
-    int32_t tid = -1;
+    /// Virtual threads have a row for each pool, with a number below -1.
+    int64_t tid = -1;
     std::string_view hottest;
 };
 

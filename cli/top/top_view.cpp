@@ -178,7 +178,9 @@ std::string TopView::row_text(const TopRow& row, size_t width) const {
         fmt::format("{:>6} {:>9} ", share_text(row.self, total), short_amount(row.self, shown().metric()));
     if (options_.threads) {
         const std::string name = with_name("", row.name, width == SIZE_MAX ? width : 24);
-        return with_name(fmt::format("{}{:>8}  {:<24}  ", start, row.tid, name), row.hottest, width);
+        return with_name(
+            fmt::format("{}{:>8}  {:<24}  ", start, row.tid < -1 ? "virtual" : std::to_string(row.tid), name),
+            row.hottest, width);
     }
     return with_name(fmt::format("{}{:>7}  {:<8}  ", start, share_text(row.total, total),
                                  kind_names[static_cast<size_t>(row.kind)]),

@@ -80,7 +80,7 @@ private:
     std::vector<TopRow> rows_;
     size_t selected_ = 0;
     /// Once the user has moved, the selection follows this name and thread id as the rows change places.
-    std::optional<std::pair<std::string, int32_t>> followed_;
+    std::optional<std::pair<std::string, int64_t>> followed_;
     size_t first_row_ = 0;
     size_t page_rows_ = 1;
 };

@@ -27,7 +27,11 @@ void SnapshotInbox::post(Snapshot snapshot) {
         waiting_.dropped.waiting += snapshot.head.wait_length != 0 ? snapshot.head.weight : 0;
         return;
     }
-    snapshot.counted = CountedBytes{sizeof snapshot + snapshot.stack.capacity()};
+    size_t bytes = sizeof snapshot + snapshot.stack.capacity();
+    for (const std::string& chunk : snapshot.chunks) {
+        bytes += chunk.capacity();
+    }
+    snapshot.counted = CountedBytes{bytes};
     waiting_.snapshots.push_back(std::move(snapshot));
 }
 

@@ -45,6 +45,8 @@ struct Snapshot {
     /// The bytes of the runs, one after the other.
     std::string stack;
     std::vector<Run> runs;
+    /// As for `StackMemory::chunks`.
+    std::vector<std::string> chunks;
     CountedBytes counted{};
 
     void append(uint64_t address, std::string_view bytes);

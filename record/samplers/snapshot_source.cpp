@@ -34,18 +34,19 @@ SnapshotSource::SnapshotSource(const RecordOptions& options, const perf_event_at
     }
 }
 
-void SnapshotSource::follow_mappings(pid_t pid) {
-    mappings_.insert_or_assign(pid, CodeMappings{pid});
+void SnapshotSource::follow_mappings(pid_t pid, std::chrono::nanoseconds closely_for) {
+    mappings_.erase(pid);
+    mappings_.try_emplace(pid, pid, monotonic_now() + closely_for);
     hold_new_mappings(pid);
 }
 
 void SnapshotSource::hold_new_mappings(pid_t pid, uint64_t library_pages) {
     const auto followed = mappings_.find(pid);
-    for (const Mapping& mapping :
-         followed != mappings_.end() ? followed->second.changes(library_pages) : std::vector<Mapping>{}) {
+    for (const auto& [time, mapping] : followed != mappings_.end() ? followed->second.changes(library_pages)
+                                                                   : std::vector<CodeMappings::Change>{}) {
         auto path = std::make_unique<std::string>(path_as_perf_has_it(mapping));
         const MappingRecord record = code_record(pid, mapping, *path);
-        hold({0, record}, std::move(path));
+        hold({uint64_t(time.count()), record}, std::move(path));
     }
 }
 
@@ -72,7 +73,8 @@ RawSample SnapshotSource::sample_of(const Snapshot& snapshot, SampleParts& parts
                      .period = head.weight,
                      .wait_length = head.wait_length,
                      .kernel_chain = snapshot.kernel_chain,
-                     .user_chain = snapshot.user_chain};
+                     .user_chain = snapshot.user_chain,
+                     .thread = &head.thread};
     if (!snapshot.user_chain.empty() || head.pc == 0) {
         sample.chain_end = snapshot.user_chain.size() == PERF_MAX_STACK_DEPTH && snapshot.stack.empty()
                                ? StackEnd::depth_limit
@@ -92,7 +94,7 @@ RawSample SnapshotSource::sample_of(const Snapshot& snapshot, SampleParts& parts
         rest.remove_prefix(run.size);
     }
     sample.registers = &parts.registers;
-    sample.stack = {head.sp, from_sp, parts.pieces};
+    sample.stack = {head.sp, from_sp, parts.pieces, snapshot.chunks};
     return sample;
 }
 
@@ -108,7 +110,7 @@ void SnapshotSource::note_name(pid_t pid, pid_t tid, std::string_view name, uint
     thread.last_time = time;
     if (thread.name != name) {
         thread.name = name;
-        give({time, NameRecord{pid, tid, name}});
+        give({time, NameRecord{.pid = pid, .tid = tid, .name = name, .is_sighting = true}});
     }
 }
 

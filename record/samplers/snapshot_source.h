@@ -27,7 +27,7 @@ protected:
     SnapshotSource(const RecordOptions& options, const perf_event_attr& counter);
 
     /// From now on the process's mappings are read from /proc.
-    void follow_mappings(pid_t pid);
+    void follow_mappings(pid_t pid, std::chrono::nanoseconds closely_for = {});
     void forget_mappings(pid_t pid) { mappings_.erase(pid); }
     void hold(std::vector<Snapshot> snapshots);
     /// The record's views must point into `bytes`.

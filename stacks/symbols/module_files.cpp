@@ -34,11 +34,6 @@ bool is_recorded_build(std::string_view id, const std::vector<std::string>& reco
     return std::ranges::any_of(recorded, [&](const std::string& one) { return padded(one) == padded(id); });
 }
 
-/// An overlay file system puts the number of its layer in the high bits.
-bool has_inode(const Fd& file, uint64_t inode) {
-    return static_cast<uint32_t>(status_of_fd(file).st_ino) == static_cast<uint32_t>(inode);
-}
-
 std::optional<ElfFile> find_debug_file(const ElfFile& file, const std::string& path,
                                        const std::string& root) {
     const std::string id = file.build_id();
@@ -112,7 +107,7 @@ FoundSymbols load_file_symbols(const MappedFile& file) {
     std::vector<std::pair<std::string, std::string>> places{
         {root, path},
         {"", path},
-        {"", fmt::format("/proc/{}/map_files/{:x}-{:x}", file.pid, file.start, file.end)}};
+        {"", proc_path(file.pid, fmt::format("map_files/{:x}-{:x}", file.start, file.end))}};
     const bool has_one_build = file.build_ids.size() == 1;
     if (has_one_build) {
         places.emplace_back("", build_id_cache_path(file.build_ids[0], "elf"));

@@ -12,7 +12,7 @@
 namespace perf_java {
 namespace {
 
-constexpr uint32_t saved_names_version = 1;
+constexpr uint32_t saved_names_version = 2;
 constexpr std::string_view saved_names_section = ".perf-java";
 constexpr uint64_t addresses_per_symbol = 1024;
 constexpr uint8_t from_map_flag = 1;
@@ -103,6 +103,16 @@ const CodeName* SavedNames::find(uint64_t address) const {
     return index < symbols_.size() && entry < symbols_[index].size() ? &symbols_[index][entry] : nullptr;
 }
 
+const SavedNames::ThreadName* SavedNames::thread_at(pid_t tid, uint64_t time) const {
+    const auto found = thread_names.find(tid);
+    if (found == thread_names.end() || found->second.empty()) {
+        return nullptr;
+    }
+    const std::vector<ThreadName>& names = found->second;
+    return &*std::prev(
+        std::ranges::upper_bound(names.begin() + 1, names.end(), time, {}, &ThreadName::since));
+}
+
 std::string SavedNames::encode_section() const {
     std::string bytes;
     append_field(bytes, saved_names_version);
@@ -130,9 +140,20 @@ std::string SavedNames::encode_section() const {
         }
     }
     append_count(bytes, thread_names.size());
-    for (const auto& [tid, name] : thread_names) {
+    for (const auto& [tid, names] : thread_names) {
         append_field(bytes, tid);
-        append_text_field(bytes, name);
+        append_count(bytes, names.size());
+        for (const ThreadName& entry : names) {
+            append_field(bytes, entry.since);
+            append_field(bytes, entry.virtual_id.value_or(0));
+            append_text_field(bytes, entry.name);
+        }
+    }
+    append_count(bytes, jvms.size());
+    for (const RecordedJvm& jvm : jvms) {
+        append_field(bytes, jvm.pid);
+        append_text_field(bytes, jvm.command);
+        append_text_field(bytes, jvm.release);
     }
     for (const std::vector<CodeName>& entries : symbols_) {
         for (const CodeName& entry : entries) {
@@ -180,7 +201,8 @@ std::optional<SavedNames> SavedNames::decode(const ElfFile& file, const std::str
 
 std::optional<SavedNames> SavedNames::decode(std::string_view section, const std::string& path) {
     ByteReader reader{section};
-    if (const uint32_t version = reader.u32(); version > saved_names_version) {
+    const uint32_t version = reader.u32();
+    if (version > saved_names_version) {
         throw Error{fmt::format("{} has version {} of its format, and this release reads up to {}", path,
                                 version, saved_names_version),
                     "Use the release of perf-java that wrote it, or give the output of `perf script`."};
@@ -212,9 +234,23 @@ std::optional<SavedNames> SavedNames::decode(std::string_view section, const std
         });
     });
     read_counted(reader, [&] {
-        const auto tid = reader.read<pid_t>();
-        names.thread_names[tid] = reader.text();
+        std::vector<ThreadName>& entries = names.thread_names[reader.read<pid_t>()];
+        if (version < 2) {
+            return entries.push_back({.name = std::string{reader.text()}});
+        }
+        read_counted(reader, [&] {
+            const uint64_t since = reader.u64();
+            const auto id = reader.read<int64_t>();
+            entries.push_back(
+                {since, std::string{reader.text()}, id != 0 ? std::optional{id} : std::nullopt});
+        });
     });
+    if (version >= 2) {
+        read_counted(reader, [&] {
+            names.jvms.push_back(
+                {reader.read<pid_t>(), std::string{reader.text()}, std::string{reader.text()}});
+        });
+    }
     // A file may end before the descriptors.
     for (const bool has_descriptors = !reader.rest().empty();
          std::vector<CodeName> & entries : names.symbols_) {

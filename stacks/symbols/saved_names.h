@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "profile/frame.h"
+#include "profile/profile_info.h"
 #include "stacks/symbols/elf_file.h"
 
 namespace perf_java {
@@ -48,6 +49,18 @@ public:
     /// A path, and the inode or 0.
     using ModuleKey = std::pair<std::string, uint64_t>;
 
+    struct ThreadName {
+        uint64_t since = 0;
+        std::string name;
+        /// Java's id, or -1, if it is a virtual thread. Its id in the recording is made up.
+        std::optional<int64_t> virtual_id;
+
+        bool operator==(const ThreadName&) const = default;
+    };
+
+    /// Null if the thread has no saved name.
+    const ThreadName* thread_at(pid_t tid, uint64_t time) const;
+
     uint64_t address_of(const CodeName& name);
     const CodeName* find(uint64_t address) const;
 
@@ -59,8 +72,10 @@ public:
 
     /// The symbols that samples touched, by their start.
     std::map<ModuleKey, std::map<uint64_t, NativeSymbol>> modules;
-    /// Full names, by thread id.
-    std::map<pid_t, std::string> thread_names;
+    /// By thread id, and then in the order of time. The first of each holds from the start.
+    std::map<pid_t, std::vector<ThreadName>> thread_names;
+    /// Without their counts.
+    std::vector<RecordedJvm> jvms;
 
 private:
     std::string encode_section() const;

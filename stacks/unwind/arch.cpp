@@ -15,7 +15,7 @@ static std::unique_ptr<unwind::Walker> make_walker(unwind::CodeMap& code) {
 
 const Arch* native_arch() {
     static constexpr Arch all[] = {
-        {"x86_64", 24, x86::registers_from_perf, make_walker<x86::Walker>},
+        {"x86_64", 24, x86::registers_from_perf, make_walker<x86::Walker>, x86::loops_in},
     };
     static const Arch* const native = [] {
         utsname system{};

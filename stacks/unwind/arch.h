@@ -7,6 +7,8 @@
 #include <span>
 #include <string_view>
 
+#include "hotspot/bytecodes.h"
+
 namespace perf_java {
 
 namespace unwind {
@@ -35,6 +37,8 @@ struct Arch {
     /// Nothing if pc or sp is missing.
     std::optional<Registers> (*registers_from_perf)(uint64_t mask, std::span<const uint64_t> values);
     std::unique_ptr<unwind::Walker> (*make_walker)(unwind::CodeMap& code);
+    /// Each from the target of a backward jump to that jump.
+    std::vector<hotspot::CodeRange> (*loops_in)(std::string_view code);
 };
 
 /// Null if this processor has no rules. Record frame pointers then, whose addresses get names on any.

@@ -1,9 +1,13 @@
 #include "stacks/unwind/code_map.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "os/text.h"
+#include "profile/spelling.h"
+#include "stacks/unwind/arch.h"
 
 namespace perf_java::unwind {
 namespace {
@@ -41,10 +45,18 @@ AddressInfo info_in(const hotspot::FoundBlob& found, uint64_t address) {
             .is_deopt_handler = address == blob.deopt_handler || address == blob.method_handle_deopt_handler,
             .is_return_entry = part != nullptr && (contains(part->name, "return entry") ||
                                                    contains(part->name, "deoptimization entry")),
-            .is_uncertain = found.rival != nullptr || found.is_in_doubt,
-            .is_original = found.is_original,
-            .has_inlined_methods = std::ranges::any_of(
-                blob.scopes.scopes, [](const Scope& scope) { return scope.caller != Scope::none; })};
+            .is_uncertain = found.rival != nullptr || found.is_in_doubt};
+}
+
+JvmFrame inlined_code_frame(const std::vector<Method>& candidates) {
+    std::vector<std::string> names;
+    names.reserve(candidates.size());
+    for (const Method& method : candidates) {
+        names.push_back(names.size() < Placement::most_candidates ? readable_name(method) : "others");
+    }
+    return {.kind = FrameKind::inlined,
+            .method = {.signature = names.empty() ? "" : "(" + join(names, ", ") + ")"},
+            .stub_name = std::string{inlined_code_frame_name}};
 }
 
 }  // namespace
@@ -60,15 +72,20 @@ void CodeMap::begin(std::chrono::nanoseconds time) {
         for (AddressInfo* info : std::exchange(presumed_, {})) {
             info->span = {};
         }
+        if (const auto doubt = code_.last_doubt(); std::exchange(last_doubt_, doubt) != doubt) {
+            calls_.forget();
+        }
     }
     if (storage_.size() + interpreted_.size() > most_cached_addresses ||
         presumed_.size() > 10 * most_cached_addresses || time - longest_cache_age > cleared_) {
         cleared_ = time;
-        clear();
+        forget_addresses();
     }
 }
 
-void CodeMap::clear() {
+void CodeMap::forget_addresses() {
+    placers_.clear();
+    calls_.forget();
     infos_.clear();
     storage_.clear();
     presumed_.clear();
@@ -76,7 +93,7 @@ void CodeMap::clear() {
 }
 
 void CodeMap::forget_frames() {
-    clear();
+    forget_addresses();
     frames_.clear();
     frame_ids_.clear();
     intern({FrameKind::native});
@@ -85,7 +102,7 @@ void CodeMap::forget_frames() {
 size_t CodeMap::FrameHash::operator()(const JvmFrame& frame) const {
     const std::hash<std::string> hash;
     return (hash(frame.method.class_signature) * 31 + hash(frame.method.name)) * 31 + hash(frame.stub_name) +
-           frame.bytecode_index;
+           hash(frame.method.signature) + frame.bytecode_index;
 }
 
 JvmFrameId CodeMap::intern(JvmFrame frame) {
@@ -149,18 +166,38 @@ void CodeMap::find_frames(AddressInfo& info, CodeAddress address) {
                                .is_whole_blob = part == nullptr && !is_call_stub})};
         return;
     }
-    // A record marks the end of its code, so a return address is looked up as it is.
-    const uint64_t offset = address.value - blob.code_begin;
-    const hotspot::ScopeRecord* record =
-        address.is_pc() && offset < blob.frame_complete ? nullptr : blob.scopes.record_from(offset);
-    const Scope* scope = record != nullptr ? &blob.scopes.scopes[record->scope] : nullptr;
-    for (; scope != nullptr && scope->caller != Scope::none; scope = &blob.scopes.scopes[scope->caller]) {
-        const auto& [place, method] = blob.scope_methods[scope->method];
-        info.frames.push_back(java_frame(FrameKind::inlined, (method ? method : method_at(place)).get(),
-                                         scope->bytecode_index));
+    const Placement placed = place(info, address);
+    if (placed.candidates) {
+        info.frames.push_back(intern(inlined_code_frame(*placed.candidates)));
     }
-    info.frames.push_back(java_frame(FrameKind::compiled, blob.method.get(),
-                                     scope != nullptr ? std::optional{scope->bytecode_index} : std::nullopt));
+    const Scope* scope = placed.scope != Scope::none ? &blob.scopes.scopes[placed.scope] : nullptr;
+    const auto bytecode_index = [&, innermost = scope] {
+        return scope != nullptr && (scope != innermost || placed.knows_bytecode)
+                   ? std::optional{scope->bytecode_index}
+                   : std::nullopt;
+    };
+    for (; scope != nullptr && scope->caller != Scope::none; scope = &blob.scopes.scopes[scope->caller]) {
+        const auto& [method_address, method] = blob.scope_methods[scope->method];
+        info.frames.push_back(java_frame(
+            FrameKind::inlined, (method ? method : method_at(method_address)).get(), bytecode_index()));
+    }
+    info.frames.push_back(java_frame(FrameKind::compiled, blob.method.get(), bytecode_index()));
+}
+
+Placement CodeMap::place(const AddressInfo& info, CodeAddress address) {
+    const CodeBlob& blob = *info.blob;
+    const uint64_t offset = address.value - blob.code_begin;
+    if (blob.kind != BlobKind::method || (address.is_pc() && offset < blob.frame_complete)) {
+        return {};
+    }
+    // A record marks the end of its code, so a return address is looked up as it is.
+    if (const hotspot::ScopeRecord* record = blob.scopes.record_from(offset);
+        record != nullptr && info.has_record) {
+        return {record->scope};
+    }
+    return placers_
+        .try_emplace(&blob, info.blob, calls_, native_arch() != nullptr ? native_arch()->loops_in : nullptr)
+        .first->second.place(address);
 }
 
 JvmFrameId CodeMap::interpreted(uint64_t method_address, uint64_t bytecode, bool is_saved) {

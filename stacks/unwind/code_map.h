@@ -12,6 +12,7 @@
 
 #include "hotspot/code_source.h"
 #include "profile/stack_tables.h"
+#include "stacks/unwind/inline_placer.h"
 #include "stacks/unwind/native_code.h"
 #include "stacks/unwind/unwound_stack.h"
 
@@ -36,8 +37,7 @@ struct AddressInfo {
     bool is_return_entry = false;
     /// Another method lay here at about that time, or may have, and it is not known which one ran.
     bool is_uncertain = false;
-    bool is_original = false;
-    bool has_inlined_methods = false;
+
     NativeRule rule;
 
     bool is_native() const { return blob == nullptr; }
@@ -79,9 +79,17 @@ public:
 
     /// Equal frames have equal ids, so that a method keeps its id when it is compiled again.
     JvmFrameId intern(JvmFrame frame);
+    JvmFrameId label(std::string_view text) {
+        return intern({.kind = FrameKind::label, .stub_name = std::string{text}});
+    }
     const JvmFrame& frame(JvmFrameId id) const { return *frames_[id]; }
     size_t frame_count() const { return frames_.size(); }
     void forget_frames();
+    /// For when a library has been replaced.
+    void forget_addresses();
+
+    /// For an address in a compiled method.
+    Placement place(const AddressInfo& info, CodeAddress address);
 
 private:
     struct Interpreted {
@@ -98,11 +106,12 @@ private:
     void find_frames(AddressInfo& info, CodeAddress address);
     JvmFrameId java_frame(FrameKind kind, const hotspot::JavaMethod* method,
                           std::optional<int32_t> bytecode_index);
-    void clear();
 
     hotspot::CodeSource& code_;
     NativeCode& native_;
 
+    std::chrono::nanoseconds last_doubt_{};
+    hotspot::CallReader calls_ = code_.call_reader();
     hotspot::FrameFacts facts_;
     std::unordered_map<JvmFrame, JvmFrameId, FrameHash> frame_ids_;
     std::vector<const JvmFrame*> frames_;
@@ -113,6 +122,7 @@ private:
     /// Those whose spans end when the source finds code freed.
     std::vector<AddressInfo*> presumed_;
     uint64_t freed_count_ = 0;
+    std::unordered_map<const hotspot::CodeBlob*, InlinePlacer> placers_;
     /// By bytecode pointer.
     tsl::robin_map<uint64_t, Interpreted, IdHash> interpreted_;
 };

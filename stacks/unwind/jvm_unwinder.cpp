@@ -28,41 +28,49 @@ std::optional<Registers> registers_of_blocked(std::string_view syscall) {
 
 }  // namespace
 
-void JvmUnwinder::walk(std::chrono::nanoseconds time, const Registers& registers,
-                       const unwind::StackMemory& stack) {
-    code_map_.begin(time);
-    result_.frames.clear();
-    result_.reached_root = result_.ran_out_of_bytes = false;
-    walker_->walk(registers, CodeAddress::pc, stack, result_);
+void JvmUnwinder::note_mapping(const Mapping& code) {
+    if (libraries_->note(code)) {
+        code_map_.forget_addresses();
+        for (const Helper& helper : helpers_) {
+            helper.unwinder->code_map_.forget_addresses();
+        }
+    }
 }
 
-/// A call of an intrinsic stub or of a leaf of the JVM's has no record either.
-void JvmUnwinder::count_if_approximate(CodeAddress newest_java_address) {
-    const unwind::AddressInfo* code = code_map_.at(newest_java_address);
-    if (code == nullptr || code->has_record || !code->has_inlined_methods ||
-        (has_agent_ && !code->is_original)) {
-        return;
-    }
-    if (!has_debug_flag_) {
-        has_debug_flag_ = jvm_.flag("DebugNonSafepoints").value_or(false);
-    }
-    approximate_leaves_ += *has_debug_flag_ ? 0 : 1;
+void JvmUnwinder::begin(std::chrono::nanoseconds time) {
+    code_map_.begin(time);
+    result_ = {std::move(result_.frames)};
+    result_.frames.clear();
 }
 
 const UnwoundStack& JvmUnwinder::unwind(std::chrono::nanoseconds time, const Registers& registers,
                                         const unwind::StackMemory& stack) {
-    walk(time, registers, stack);
-    const auto newest_java = std::ranges::find_if(
-        result_.frames, [&](const UnwoundFrame& found) { return is_java(frame(found.id).kind); });
-    if (newest_java != result_.frames.end()) {
-        count_if_approximate(newest_java->address);
-    }
+    begin(time);
+    walker_->walk(registers, CodeAddress::pc, stack, result_);
     return result_;
+}
+
+const UnwoundStack& JvmUnwinder::unwind_unmounted(std::span<const std::string> chunks) {
+    begin(monotonic_now());
+    walker_->walk_chunks(chunks, result_);
+    result_.reached_root = true;
+    return result_;
+}
+
+std::pair<std::shared_ptr<const hotspot::CodeBlob>, unwind::Placement> JvmUnwinder::newest_compiled_code() {
+    const auto newest = std::ranges::find_if(
+        result_.frames, [&](const UnwoundFrame& found) { return is_java(frame(found.id).kind); });
+    const unwind::AddressInfo* code =
+        newest != result_.frames.end() ? code_map_.at(newest->address) : nullptr;
+    if (code == nullptr || code->kind != hotspot::BlobKind::method || !code->blob->method) {
+        return {};
+    }
+    return {code->blob, code_map_.place(*code, newest->address)};
 }
 
 std::span<const UnwoundStack> JvmUnwinder::unwind_all(std::span<const Job> jobs, size_t helpers) {
     while (helpers_.size() < helpers) {
-        helpers_.push_back({std::make_unique<JvmUnwinder>(jvm_)});
+        helpers_.push_back({std::unique_ptr<JvmUnwinder>{new JvmUnwinder{jvm_, libraries_}}});
     }
     results_.resize(jobs.size());
     std::atomic<size_t> next = 0;
@@ -76,7 +84,6 @@ std::span<const UnwoundStack> JvmUnwinder::unwind_all(std::span<const Job> jobs,
     };
     std::vector<std::future<std::vector<size_t>>> shares;
     for (const Helper& helper : std::span{helpers_}.first(helpers)) {
-        helper.unwinder->has_agent_ = has_agent_;
         shares.push_back(std::async(work, helper.unwinder.get()));
     }
     work(this);
@@ -91,7 +98,6 @@ std::span<const UnwoundStack> JvmUnwinder::unwind_all(std::span<const Job> jobs,
                 frame.id = own_ids[frame.id];
             }
         }
-        approximate_leaves_ += std::exchange(unwinder->approximate_leaves_, 0);
     }
     return results_;
 }
@@ -104,11 +110,12 @@ void JvmUnwinder::forget_frames() {
     }
 }
 
-void JvmUnwinder::walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes) {
+void JvmUnwinder::walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes,
+                               std::span<const std::string> chunks) {
     live_stack_.resize(most_bytes);
-    const unwind::StackMemory bytes{registers.sp,
-                                    {live_stack_.data(), jvm_.memory().read_some(registers.sp, live_stack_)}};
-    walk(monotonic_now(), registers, bytes);
+    const unwind::StackMemory bytes{
+        registers.sp, {live_stack_.data(), jvm_.memory().read_some(registers.sp, live_stack_)}, {}, chunks};
+    unwind(monotonic_now(), registers, bytes);
     if (result_.reached_root || result_.ran_out_of_bytes) {
         return;
     }
@@ -117,12 +124,15 @@ void JvmUnwinder::walk_blocked(pid_t tid, const Registers& registers, size_t mos
     const auto is_native = [](const UnwoundFrame& found) { return found.id == native_frame; };
     if (const std::optional<hotspot::LastJavaFrame> last = jvm_.last_java_frame(tid)) {
         result_.frames.erase(std::ranges::find_if_not(result_.frames, is_native), result_.frames.end());
+        result_.frames.push_back({{}, label(native_gap_frame_name)});
+        result_.virtual_frames = 0;
         walker_->walk({last->pc, last->sp, last->fp}, CodeAddress::return_address, bytes, result_);
     }
 }
 
 const UnwoundStack* JvmUnwinder::unwind_blocked(pid_t tid, std::string_view syscall,
-                                                std::string_view schedstat) {
+                                                std::string_view schedstat,
+                                                hotspot::ThreadIdentity& identity) {
     const auto read = [&](const char* name) { return read_thread_file(jvm_.pid(), tid, name).value_or(""); };
     // schedstat counts the times that the thread has run, which shows a wait that ended and began again.
     const std::string runs_before = syscall.empty() ? read("schedstat") : std::string{schedstat};
@@ -131,8 +141,13 @@ const UnwoundStack* JvmUnwinder::unwind_blocked(pid_t tid, std::string_view sysc
     if (!registers || !walker_) {
         return nullptr;
     }
+    const ThreadObjects objects = jvm_.objects_of(tid);
+    identity = objects.thread != 0 ? jvm_.heap().identity(objects) : hotspot::ThreadIdentity{};
+    const std::vector<std::string> chunks = objects.continuation != 0
+                                                ? jvm_.heap().frozen_frames(objects.continuation)
+                                                : std::vector<std::string>{};
     for (const size_t most_bytes : {16 << 10, 128 << 10, 1 << 20}) {
-        walk_blocked(tid, *registers, most_bytes);
+        walk_blocked(tid, *registers, most_bytes, chunks);
         if (!result_.ran_out_of_bytes) {
             break;
         }
@@ -152,9 +167,7 @@ bool JvmUnwinder::append_frames_at(std::chrono::nanoseconds time, CodeAddress ad
     for (const JvmFrameId id : code_map_.frames_at(*code, address)) {
         frames.push_back({address, id});
     }
-    if (address.is_pc()) {
-        count_if_approximate(address);
-    }
+
     return true;
 }
 

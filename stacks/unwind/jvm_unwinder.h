@@ -19,12 +19,15 @@ namespace perf_java {
 class JvmUnwinder {
 public:
     /// `jvm` must outlive this object.
-    explicit JvmUnwinder(hotspot::LiveJvm& jvm) : jvm_{jvm} {}
+    explicit JvmUnwinder(hotspot::LiveJvm& jvm)
+        : JvmUnwinder{jvm, std::make_shared<unwind::ProcessLibraries>(jvm.pid(), jvm.memory())} {}
     JvmUnwinder(const JvmUnwinder&) = delete;
     JvmUnwinder& operator=(const JvmUnwinder&) = delete;
 
-    /// The JVM keeps records between safepoints for the code that it compiles while an agent listens.
-    void note_agent() { has_agent_ = true; }
+    hotspot::LiveJvm& jvm() const { return jvm_; }
+
+    /// Give it each new mapping of code, after the samples from before it.
+    void note_mapping(const Mapping& code);
 
     /// Only where there is a `native_arch`. The result lasts until the next call.
     const UnwoundStack& unwind(std::chrono::nanoseconds time, const Registers& registers,
@@ -40,8 +43,11 @@ public:
 
     /// The stack of a thread that is blocked at this moment. Null if it runs or has ended.
     /// The texts are those of the thread's files under /proc, if the caller has just read them.
-    const UnwoundStack* unwind_blocked(pid_t tid, std::string_view syscall = {},
-                                       std::string_view schedstat = {});
+    const UnwoundStack* unwind_blocked(pid_t tid, std::string_view syscall, std::string_view schedstat,
+                                       hotspot::ThreadIdentity& identity);
+
+    /// The stack of a virtual thread that is on no carrier at this moment.
+    const UnwoundStack& unwind_unmounted(std::span<const std::string> chunks);
 
     /// For frame-pointer chains: appends the frames at `address`, innermost first.
     /// False, with nothing appended, if no code of the JVM's lay there at `time`.
@@ -52,12 +58,16 @@ public:
     const JvmFrame& frame(JvmFrameId id) const { return code_map_.frame(id); }
     void forget_frames();
 
-    /// How many samples so far had their newest Java frame at a pc without a debug record, in a method with
-    /// inlined ones. Without -XX:+DebugNonSafepoints its inlined frames are those of the next call or
-    /// safepoint.
-    uint64_t approximate_leaf_count() const { return approximate_leaves_; }
+    /// For the newest Java frame of the last walk: its compiled method, and what is known of the place in it.
+    /// The method is null if that frame is not compiled.
+    std::pair<std::shared_ptr<const hotspot::CodeBlob>, unwind::Placement> newest_compiled_code();
+
+    JvmFrameId label(std::string_view text) { return code_map_.label(text); }
 
 private:
+    JvmUnwinder(hotspot::LiveJvm& jvm, std::shared_ptr<unwind::ProcessLibraries> libraries)
+        : jvm_{jvm}, libraries_{std::move(libraries)} {}
+
     /// Walks beside this unwinder, with caches and frame ids of its own.
     struct Helper {
         std::unique_ptr<JvmUnwinder> unwinder;
@@ -65,23 +75,19 @@ private:
         std::vector<JvmFrameId> own_ids;
     };
 
-    void walk(std::chrono::nanoseconds time, const Registers& registers, const unwind::StackMemory& stack);
-    void walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes);
-    void count_if_approximate(CodeAddress newest_java_address);
+    void begin(std::chrono::nanoseconds time);
+    void walk_blocked(pid_t tid, const Registers& registers, size_t most_bytes,
+                      std::span<const std::string> chunks);
 
     hotspot::LiveJvm& jvm_;
-    unwind::ProcessLibraries libraries_{jvm_.pid(), jvm_.memory()};
-    unwind::CodeMap code_map_{jvm_.code(), libraries_};
+    std::shared_ptr<unwind::ProcessLibraries> libraries_;
+    unwind::CodeMap code_map_{jvm_.code(), *libraries_};
     std::unique_ptr<unwind::Walker> walker_ =
         native_arch() != nullptr ? native_arch()->make_walker(code_map_) : nullptr;
     UnwoundStack result_;
     std::string live_stack_;
     std::vector<Helper> helpers_;
     std::vector<UnwoundStack> results_;
-    /// Read at the first sample in compiled code, by when the JVM has taken in its arguments.
-    std::optional<bool> has_debug_flag_;
-    bool has_agent_ = false;
-    uint64_t approximate_leaves_ = 0;
 };
 
 }  // namespace perf_java

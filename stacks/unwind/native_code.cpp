@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <gelf.h>
 
 #include <algorithm>
 #include <array>
@@ -17,6 +18,7 @@
 #include "os/fd.h"
 #include "os/mappings.h"
 #include "os/process_status.h"
+#include "os/regular_file.h"
 
 namespace perf_java::unwind {
 namespace {
@@ -128,6 +130,26 @@ NativeRule rule_of(Dwarf_Frame* frame, uint64_t address) {
     return rule;
 }
 
+/// With large pages, the code cache has a name.
+bool is_library(const Mapping& code) {
+    return (code.path.starts_with('/') && code.path != "/anon_hugepage" && code.path != "//anon") ||
+           code.path == "[vdso]";
+}
+
+/// All mappings of the file whose code this is. None if it is not among them.
+std::vector<Mapping> parts_around(std::span<const Mapping> mappings, const Mapping& code) {
+    auto part = std::ranges::lower_bound(mappings, code.start, {}, &Mapping::start);
+    for (; part != mappings.end() && part->path == code.path; --part) {
+        if (part->file_offset == 0) {
+            return hotspot::parts_of_file({part, mappings.end()});
+        }
+        if (part == mappings.begin()) {
+            break;
+        }
+    }
+    return {};
+}
+
 }  // namespace
 
 struct ProcessLibraries::Library {
@@ -135,6 +157,8 @@ struct ProcessLibraries::Library {
     /// All mappings of its file.
     std::vector<Mapping> parts;
     bool is_loaded = false;
+    /// It is gone, and so is its file. A search for its caller would pass over some.
+    bool is_lost = false;
     uint64_t bias = 0;
     /// The address of .eh_frame_hdr.
     uint64_t index = 0;
@@ -142,19 +166,45 @@ struct ProcessLibraries::Library {
     std::unique_ptr<Elf, int (*)(Elf*)> image_elf{nullptr, elf_end};
     std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> tables{nullptr, dwarf_cfi_end};
 
-    void load(const hotspot::Memory& memory) {
+    void load(pid_t pid, const hotspot::Memory& memory) {
         if (std::exchange(is_loaded, true)) {
             return;
+        }
+        if (parts.empty()) {
+            parts = parts_around(read_mappings(pid).value_or(std::vector<Mapping>{}), code);
         }
         if (const std::optional<hotspot::LoadedElf> elf = hotspot::LoadedElf::read(memory, parts)) {
             bias = elf->bias;
             image = frame_tables_image(memory, *elf);
             index = image.empty() ? 0 : bias + elf->segment(PT_GNU_EH_FRAME)->p_vaddr;
         }
-        if (!image.empty()) {
+        if (const bool is_mapped = is_still_mapped(pid, code); !is_mapped || image.empty()) {
+            load_from_file(pid, is_mapped);
+        } else {
             image_elf.reset(elf_memory(image.data(), image.size()));
             tables.reset(dwarf_getcfi_elf(image_elf.get()));
         }
+    }
+
+    /// For a library that has been unloaded since its sample.
+    void load_from_file(pid_t pid, bool was_mapped) {
+        index = 0;
+        Fd file = open_regular_file(proc_path(pid, "root"), code.path);
+        // The process may have ended.
+        file = file || code.inode == 0 ? std::move(file) : open_regular_file("", code.path);
+        image_elf.reset(file && (code.inode == 0 || has_inode(file, code.inode))
+                            ? elf_begin(file.get(), ELF_C_READ, nullptr)
+                            : nullptr);
+        GElf_Phdr segment{};
+        for (int number = 0; gelf_getphdr(image_elf.get(), number, &segment) != nullptr; ++number) {
+            if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) {
+                bias = code.start - code.file_offset + segment.p_offset - segment.p_vaddr;
+                tables.reset(dwarf_getcfi_elf(image_elf.get()));
+                break;
+            }
+        }
+        elf_cntl(image_elf.get(), ELF_C_FDDONE);
+        is_lost = !image_elf && !was_mapped;
     }
 
     NativeRule rule_at(uint64_t address) const {
@@ -189,7 +239,7 @@ ProcessLibraries::ProcessLibraries(pid_t pid, const hotspot::Memory& memory) : p
         for (const char* name :
              {"/libjvm.so", "/libjli.so", "/libc.so", "/libc-", "/libpthread", "/bin/java"}) {
             if (library->code.path.find(name) != std::string::npos) {
-                library->load(memory_);
+                library->load(pid_, memory_);
             }
         }
     }
@@ -201,32 +251,36 @@ void ProcessLibraries::read_mappings_again() {
     const std::chrono::nanoseconds start = monotonic_now();
     library_bytes_ = read_library_bytes(pid_);
     const std::vector<Mapping> mappings = read_mappings(pid_).value_or(std::vector<Mapping>{});
-    std::map<uint64_t, std::unique_ptr<Library>> libraries;
-    const Mapping* first_part = nullptr;
     for (const Mapping& mapping : mappings) {
-        if (mapping.file_offset == 0 && !mapping.path.empty()) {
-            first_part = &mapping;
+        const auto next = libraries_.upper_bound(mapping.start);
+        if (mapping.executable && is_library(mapping) &&
+            (next == libraries_.end() || next->second->code.start >= mapping.end)) {
+            libraries_[mapping.end] =
+                std::make_unique<Library>(Library{mapping, parts_around(mappings, mapping)});
         }
-        // With large pages, the code cache has a name.
-        const bool is_file = mapping.path.starts_with('/') && mapping.path != "/anon_hugepage";
-        if (!mapping.executable || !(is_file || mapping.path == "[vdso]")) {
-            continue;
-        }
-        std::unique_ptr<Library>& known = libraries_[mapping.end];
-        if (!known || known->code.start != mapping.start || known->code.inode != mapping.inode) {
-            known = std::make_unique<Library>(Library{mapping});
-            if (first_part != nullptr && first_part->path == mapping.path) {
-                known->parts = hotspot::parts_of_file({first_part, mappings.data() + mappings.size()});
-            }
-        }
-        libraries[mapping.end] = std::move(known);
-    }
-    if (!libraries.empty()) {
-        libraries_ = std::move(libraries);
     }
     // A guess at a return address can ask for this at any time, and the list may run to many thousand lines.
     mappings_read_ = monotonic_now();
     gap_between_reads_ = std::max<std::chrono::nanoseconds>(20ms, 100 * (mappings_read_ - start));
+}
+
+bool ProcessLibraries::note(const Mapping& code) {
+    const std::scoped_lock lock{mutex_};
+    bool replaces = false;
+    for (auto old = libraries_.upper_bound(code.start);
+         old != libraries_.end() && old->second->code.start < code.end;) {
+        if (const Mapping& known = old->second->code;
+            is_same_file_and_place(known, code) && known.start <= code.start && code.end <= known.end) {
+            return false;
+        }
+        old = libraries_.erase(old);
+        replaces = true;
+    }
+    // The mark keeps whatever lies there by now from being taken for what lay there then.
+    if (is_library(code) || code.path == unknown_library_name) {
+        libraries_[code.end] = std::make_unique<Library>(Library{code});
+    }
+    return replaces;
 }
 
 ProcessLibraries::Library* ProcessLibraries::library_at(uint64_t address) const {
@@ -245,25 +299,26 @@ bool ProcessLibraries::has_new_library() {
 }
 
 std::optional<NativeRule> ProcessLibraries::rule_at(uint64_t address) {
+    const std::scoped_lock lock{mutex_};
     Library* library = library_at(address);
-    if (monotonic_now() - mappings_read_ >
-            (library == nullptr ? gap_between_reads_ : gap_between_reads_ + 10s) ||
-        (library == nullptr && has_new_library())) {
+    if (library == nullptr && (monotonic_now() - mappings_read_ > gap_between_reads_ || has_new_library())) {
         read_mappings_again();
         library = library_at(address);
     }
-    if (library == nullptr) {
+    if (library == nullptr || !is_library(library->code)) {
         return std::nullopt;
     }
-    library->load(memory_);
-    return library->rule_at(address);
+    library->load(pid_, memory_);
+    return library->is_lost ? std::nullopt : std::optional{library->rule_at(address)};
 }
 
 hotspot::CodeBlob ProcessLibraries::function_at(uint64_t address) {
     constexpr uint64_t reach = 4096;
+    const std::scoped_lock lock{mutex_};
     const Library* library = library_at(address);
-    hotspot::CodeBlob function{.code_begin =
-                                   library != nullptr ? library->function_start(memory_, address) : 0};
+    hotspot::CodeBlob function{.code_begin = library != nullptr && library->index != 0
+                                                 ? library->function_start(memory_, address)
+                                                 : 0};
     if (address - function.code_begin < reach) {
         function.code.resize(address - function.code_begin + reach);
         function.code.resize(memory_.read_some(function.code_begin, function.code));

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "hotspot/code_blob.h"
 #include "hotspot/memory.h"
+#include "os/mappings.h"
 
 namespace perf_java::unwind {
 
@@ -51,6 +53,10 @@ public:
 };
 
 /// Takes .eh_frame from the process's memory, a library at a time, when a stack first passes through it.
+/// Several threads may use it.
+///
+/// It finds new libraries by itself. That one has taken another's place it learns only from `note`, in the
+/// order of the samples.
 class ProcessLibraries final : public NativeCode {
 public:
     ProcessLibraries(pid_t pid, const hotspot::Memory& memory);
@@ -58,6 +64,9 @@ public:
 
     std::optional<NativeRule> rule_at(uint64_t address) override;
     hotspot::CodeBlob function_at(uint64_t address) override;
+
+    /// Tells whether other code lay there before.
+    bool note(const Mapping& code);
 
 private:
     struct Library;
@@ -68,6 +77,7 @@ private:
 
     pid_t pid_;
     const hotspot::Memory& memory_;
+    std::mutex mutex_;
     /// By the end of an executable mapping.
     std::map<uint64_t, std::unique_ptr<Library>> libraries_;
     std::chrono::nanoseconds mappings_read_{};

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <span>
+#include <string>
 
 #include "hotspot/memory.h"
 
 namespace perf_java::unwind {
 
-/// Copies of a thread's stack. The first begins at its sp. Others may follow a hole that was not copied, or
-/// lie elsewhere, as a virtual thread's chunks do.
+/// Copies of a thread's stack. The first begins at its sp. Others may follow a hole that was not copied.
 class StackMemory {
 public:
     struct Piece {
@@ -22,8 +22,12 @@ public:
 
     StackMemory() = default;
     /// The bytes and the pieces must outlive this object.
-    StackMemory(uint64_t sp, std::string_view bytes, std::span<const Piece> others = {})
-        : first_{sp, bytes}, others_{others} {}
+    StackMemory(uint64_t sp, std::string_view bytes, std::span<const Piece> others = {},
+                std::span<const std::string> chunks = {})
+        : first_{sp, bytes}, others_{others}, chunks_{chunks} {}
+
+    /// The frames that a virtual thread had in the heap, as from `JavaHeap::frozen_frames`.
+    std::span<const std::string> chunks() const { return chunks_; }
 
     bool has_word(uint64_t address) const { return piece_with(address).has_word(address); }
     /// 0 outside the copies.
@@ -57,6 +61,7 @@ private:
 
     Piece first_;
     std::span<const Piece> others_;
+    std::span<const std::string> chunks_;
 };
 
 }  // namespace perf_java::unwind

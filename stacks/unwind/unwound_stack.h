@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -15,14 +16,15 @@ constexpr JvmFrameId native_frame = 0;
 
 /// A Java method at one bytecode, or other code that the JVM generated.
 struct JvmFrame {
-    /// `compiled`, `inlined`, `interpreted` or `stub`. A `label` stands for a virtual thread's frames in the
-    /// heap.
+    /// `compiled`, `inlined`, `interpreted`, `stub` or `label`.
     FrameKind kind = FrameKind::stub;
     /// Empty if it could not be read, or if it is not known which method ran.
     Method method;
     uint32_t line = 0;
     int32_t bytecode_index = -1;
-    /// What the JVM calls a stub or, with `is_whole_blob`, the blob in which it lies.
+    /// What the JVM calls a stub or, with `is_whole_blob`, the blob in which it lies. Or the text of a label,
+    /// which
+    /// `[inlined code]` is too.
     std::string stub_name;
     bool is_whole_blob = false;
 
@@ -43,6 +45,13 @@ struct UnwoundStack {
     bool reached_root = false;
     /// The snapshot ended before the stack did.
     bool ran_out_of_bytes = false;
+
+    /// How many of the frames are a virtual thread's. The rest are its carrier's.
+    size_t virtual_frames = 0;
+    /// It is in a system call that it has made itself, through a native method or for a monitor.
+    bool is_in_own_call = false;
+    /// From the frame that has entered the virtual thread. One of them is the address of its Continuation.
+    std::array<uint64_t, 3> entry_words{};
 };
 
 }  // namespace perf_java

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "os/text.h"
+
 namespace perf_java::unwind {
 namespace {
 
@@ -20,6 +22,17 @@ bool runs_as_java(const Cursor& frame) {
            frame.code->kind != BlobKind::stub_group;
 }
 
+/// For the newest frame that is not native. Any other way out of Java code is the JVM's own business, such as
+/// a safepoint. A native or synchronized method that is interpreted leaves from its entry.
+bool may_block_by_choice(const Cursor& frame) {
+    const hotspot::CodeBlob& blob = *frame.code->blob;
+    const hotspot::BlobPart* part = blob.kind == BlobKind::interpreter ? blob.part_at(frame.pc) : nullptr;
+    const std::string_view name = part != nullptr ? part->name : blob.name;
+    return blob.kind == BlobKind::native_method || contains(name, "monitor") ||
+           contains(name, "nep_invoker") || contains(name, "kind = native") ||
+           contains(name, "_synchronized");
+}
+
 }  // namespace
 
 void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const StackMemory& memory,
@@ -30,16 +43,23 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
         stack.frames.push_back({frame.address()});
         return;
     }
+    // The kernel gives only two registers of a thread that is blocked.
+    const bool is_sampled = registers.general != decltype(registers.general){};
     stack_ = memory;
     registers_ = registers.general;
     effort_left_ = effort_per_walk;
     Step result = Step::found;
     bool has_all_java_frames = false;
+    bool has_left_native_code = false;
     uint64_t fetched = frame.sp;
     while (result == Step::found && stack.frames.size() < most_frames) {
         // Each frame's place follows from the one before, so the processor cannot fetch ahead by itself.
         for (fetched = std::max(fetched, frame.sp); fetched - frame.sp < 1024 && stack_.prefetch(fetched);) {
             fetched += 64;
+        }
+        if (!frame.code->is_native() && !std::exchange(has_left_native_code, true)) {
+            stack.is_in_own_call =
+                (!is_sampled || is_in_system_call(registers)) && may_block_by_choice(frame);
         }
         add_frames(frame, stack);
         if (frame.code->kind == BlobKind::stub_group && frame.pc == code_map_.facts().call_stub_return) {
@@ -47,7 +67,18 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
         }
         Cursor caller;
         result = step(frame, caller);
+        if (result == Step::found && (frame.is_barrier || frame.code->kind == BlobKind::native_method)) {
+            find_virtual_frames(caller, stack);
+        }
         frame = caller;
+    }
+    // Other libraries use continuations too.
+    const auto runs_virtual_thread = [&](const UnwoundFrame& one) {
+        return is_method(one, "Ljava/lang/VirtualThread;", "runContinuation");
+    };
+    if (stack.virtual_frames != 0 &&
+        std::ranges::none_of(std::span{stack.frames}.subspan(stack.virtual_frames), runs_virtual_thread)) {
+        stack.virtual_frames = 0;
     }
     // A C library without unwind tables, such as musl, hides the last step or two.
     stack.reached_root = result == Step::root || (result == Step::lost && has_all_java_frames);
@@ -55,12 +86,15 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
 }
 
 void Walker::add_frames(const Cursor& frame, UnwoundStack& stack) {
+    if (frame.follows_gap) {
+        stack.frames.push_back({{}, code_map_.label(native_gap_frame_name)});
+    }
     if (frame.code->kind == BlobKind::interpreter) {
         if (const std::optional<JvmFrameId> id = interpreted_frame(frame)) {
             stack.frames.push_back({frame.address(), *id});
         }
     } else if (frame.is_barrier) {
-        stack.frames.push_back({frame.address(), code_map_.intern({FrameKind::label})});
+        add_frozen_frames(frame, stack);
     } else if (frame.code->rule.kind == NativeRule::Kind::signal) {
         // A handler returns to the first byte of this function, which no call precedes.
         stack.frames.push_back({{frame.pc, CodeAddress::pc}});

@@ -18,6 +18,8 @@ struct Cursor {
     bool has_called_out = false;
     /// A virtual thread's oldest frame on the stack has returned here, to the stub that fetches the next.
     bool is_barrier = false;
+    /// It was found by a search, which may have passed over native frames.
+    bool follows_gap = false;
 
     CodeAddress address() const { return {pc, pc_kind}; }
     bool is_interrupted() const { return address().is_pc(); }
@@ -44,7 +46,12 @@ public:
     void walk(const Registers& registers, CodeAddress::Kind pc_kind, const StackMemory& memory,
               UnwoundStack& stack);
 
+    /// Appends the frames of a virtual thread's chunks, with a mark at the end unless they reach its first.
+    void walk_chunks(std::span<const std::string> chunks, UnwoundStack& stack);
+
 protected:
+    /// Whether it is in Continuation.run, the one method that calls enterSpecial.
+    bool runs_continuation(const Cursor& frame);
     virtual Step step(const Cursor& frame, Cursor& caller) = 0;
     /// Nothing in the few instructions of the interpreter where the method is nowhere. Those go to the
     /// caller.
@@ -52,6 +59,9 @@ protected:
     /// For a frame of the call stub: the address of its JavaCallWrapper.
     virtual uint64_t call_wrapper(const Cursor& frame) const = 0;
     virtual bool follows_call(const Cursor& frame) const = 0;
+    /// Appends the frames of one chunk. False unless all are sound and end where the chunk does.
+    virtual bool walk_chunk(std::string_view chunk, std::vector<UnwoundFrame>& frames) = 0;
+    virtual bool is_in_system_call(const Registers& registers) const = 0;
 
     /// Takes `candidate` as the caller if it can be one.
     Step follow(const Cursor& frame, const Cursor& candidate, Cursor& caller);
@@ -77,6 +87,9 @@ private:
     bool can_call(const Cursor& caller, const Cursor& frame, bool is_guess) const;
     void add_frames(const Cursor& frame, UnwoundStack& stack);
     bool is_first_entry(const Cursor& frame) const;
+    void add_frozen_frames(const Cursor& barrier, UnwoundStack& stack);
+    void find_virtual_frames(const Cursor& caller, UnwoundStack& stack) const;
+    bool is_method(const UnwoundFrame& frame, std::string_view holder, std::string_view name) const;
 };
 
 }  // namespace perf_java::unwind

@@ -67,7 +67,7 @@ TEST(JvmWatch, WarnsWhenTheAgentOfARunningJvmHangsUp) {
     agent.hang_up();
     watch.step();
     ProfileInfo info;
-    watch.add_pauses_and_warnings(info, 0);
+    watch.add_pauses_and_warnings(info);
     EXPECT_THAT(info.warnings,
                 testing::Contains(HasSubstr("hung up, so later GC pauses are missing, and later code")));
 }

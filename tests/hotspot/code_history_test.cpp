@@ -40,11 +40,10 @@ protected:
     CodeHistory history = jvm.history();
 };
 
-TEST_F(CodeHistoryTest, KnowsWhichCodeWasThereAtTheStart) {
+TEST_F(CodeHistoryTest, FindsOldAndNewCodeToTheByte) {
     const uint64_t later = compile("later");
     const auto time = pass(100ms);
-    EXPECT_TRUE(history.blob_at(time, original).is_original);
-    EXPECT_FALSE(history.blob_at(time, later).is_original);
+    EXPECT_EQ(name_at(time, original), "original");
     EXPECT_EQ(name_at(time, later + 31), "later");
     EXPECT_EQ(name_at(time, later + 32), "");
     EXPECT_EQ(name_at(time, later - 1), "");

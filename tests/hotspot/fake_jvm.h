@@ -191,7 +191,7 @@ public:
     }
 
     hotspot::CodeHistory history() {
-        return {*this, vm, [this] { return now; }};
+        return {*this, vm, nullptr, [this] { return now; }};
     }
 
     std::string image = std::string(size, '\0');

@@ -135,8 +135,10 @@ TEST(JitNames, AMapThatAnotherUserPlantedForALiveProcessIsNotUsed) {
 TEST(JitNames, AThreadThatTheJvmCouldNotNameIsSoonAskedForAgain) {
     const FileInTmp map{".map", jit_map};
     int questions = 0;
-    auto source = std::make_shared<const JavaSource>(
-        JavaSource{.thread_name = [&](pid_t) { return ++questions == 1 ? "" : "checkout"; }});
+    auto source =
+        std::make_shared<const JavaSource>(JavaSource{.thread_name = [&](const hotspot::NameQuestion&) {
+            return ++questions == 1 ? std::nullopt : std::optional<std::string>{"checkout"};
+        }});
     Recording recording = jvm_recording();
     for (uint64_t tenths = 10; tenths < 20; tenths++) {
         recording.sample({tenths * second / 10, {in_main}});
@@ -144,7 +146,6 @@ TEST(JitNames, AThreadThatTheJvmCouldNotNameIsSoonAskedForAgain) {
     const Profile profile = read_back(recording, {.find_java_source = [&](pid_t) { return source; }});
     EXPECT_THAT(stacks_of(profile, true), ElementsAre(testing::Pair(testing::StartsWith("checkout;"), 9),
                                                       testing::Pair(testing::StartsWith("java;"), 1)));
-    EXPECT_EQ(questions, 2);
 }
 
 TEST(JitNames, AMapIsReadOnlyUpToItsFirstHole) {

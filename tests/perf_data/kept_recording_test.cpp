@@ -7,6 +7,7 @@
 
 #include "jit/code_timeline.h"
 #include "os/output_file.h"
+#include "profile/spelling.h"
 #include "stacks/symbols/saved_names.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/places.h"
@@ -45,7 +46,8 @@ protected:
                            .ranges = {{0x100, 1}}});
         timeline.load(3s, {.start = 0x7100, .size = 0x100, .methods = {method("LOrder;", "ship")}});
         auto source = std::make_shared<const JavaSource>(JavaSource{
-            .timeline = &timeline, .thread_name = [](pid_t) { return "checkout thread number 1"; }});
+            .timeline = &timeline,
+            .thread_name = [](const hotspot::NameQuestion&) { return "checkout thread number 1"; }});
 
         const TempFolder cache;
         run_program({"mkdir", "-p", cache / ".build-id/61/62"});
@@ -86,6 +88,24 @@ TEST_F(KeptRecording, TheFirstVersionOfTheFormatStillOpens) {
     expect_kept_profile(read_kept(in_checkout("tests/perf_data/samples/format-1.data")));
 }
 
+// Two JVMs: one with a thread that is renamed, and one with a virtual thread.
+TEST_F(KeptRecording, TheSecondVersionOfTheFormatStillOpens) {
+    const Profile profile = read_kept(in_checkout("tests/perf_data/samples/format-2.data"));
+    std::map<std::string, int> threads;
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        const Sample& sample = profile.samples()[index];
+        threads[thread_label(profile, sample.thread) + " " +
+                thread_id_text(profile.threads()[sample.thread])] += int(profile.weight(index));
+    }
+    EXPECT_EQ(threads, (std::map<std::string, int>{{"main (Jobs 12142) 12143", 2},
+                                                   {"main (Jobs 12164) 12165", 2},
+                                                   {"request (Jobs 12164) #22", 5},
+                                                   {"worker-of-the-export (Jobs 12142) 12163", 5},
+                                                   {"worker-of-the-import (Jobs 12142) 12163", 4}}));
+    EXPECT_EQ(profile.info.jvm, "JDK 25.0.3");
+    EXPECT_THAT(stacks_of(profile), Contains(testing::Key(HasSubstr("Jobs.lambda$main$0;Jobs.spin;"))));
+}
+
 TEST_F(KeptRecording, TheTwoFilesMayBeMovedAndRenamed) {
     keep(path_);
     const TempFolder other;
@@ -113,10 +133,10 @@ TEST_F(KeptRecording, SymbolsThatAreCutOrAnothersGiveNoNamesAndAWarning) {
 TEST_F(KeptRecording, ALaterVersionOfTheSymbolsIsRefusedByName) {
     keep(path_);
     std::string symbols = read_file(path_ + ".symbols");
-    symbols[symbols.find(bytes_of(1, 4, 9) + "Shop.main")] = 2;
+    symbols[symbols.find(bytes_of(2, 4, 9) + "Shop.main")] = 3;
     write_file(path_ + ".symbols", symbols);
     EXPECT_THAT(refusal_of(read_file(path_), {.input_name = path_}),
-                HasSubstr("has version 2 of its format"));
+                HasSubstr("has version 3 of its format"));
 }
 
 TEST_F(KeptRecording, OnlyItsOwnerMayReadIt) {

@@ -113,16 +113,25 @@ struct SmallWorld {
          .frame_bytes = 32,
          .prologue_bytes = 5});
 
+    /// A virtual thread's oldest frame, of four words. Its call returns to +5.
+    uint64_t enter = jvm.compile(
+        {jvm.method("jdk/internal/vm/Continuation", "enter"), from_hex("e8 00 00 00 00 f4"), 32, {{5}}});
+    /// Its carrier's newest, which is alike.
+    uint64_t run = jvm.compile(
+        {jvm.method("jdk/internal/vm/Continuation", "run"), from_hex("e8 00 00 00 00 f4"), 32, {{5}}});
+
     hotspot::CodeHistory history = jvm.history();
     FakeLibrary library;
     unwind::CodeMap code_map{history, library};
 
     std::vector<unwind::StackMemory::Piece> more_of_stack;
+    std::vector<std::string> chunks;
 
     UnwoundStack walk(const Registers& registers, std::string_view stack) {
         UnwoundStack result;
         code_map.begin(jvm.now);
-        x86::Walker{code_map}.walk(registers, CodeAddress::pc, {stack_start, stack, more_of_stack}, result);
+        x86::Walker{code_map}.walk(registers, CodeAddress::pc, {stack_start, stack, more_of_stack, chunks},
+                                   result);
         return result;
     }
 };

@@ -89,6 +89,12 @@ private:
         }
         std::vector<uint64_t> words(byte() % 64);
         std::ranges::generate(words, [&] { return word(); });
+        world_.chunks.clear();
+        for (int count = byte() % 3; count > 0; count--) {
+            std::vector<uint64_t> frozen(byte() % 32);
+            std::ranges::generate(frozen, [&] { return word(); });
+            world_.chunks.push_back(FakeJvm::words(frozen));
+        }
         const UnwoundStack stack = world_.walk(registers, FakeJvm::words(words));
         return !(stack.reached_root && stack.ran_out_of_bytes) &&
                std::ranges::all_of(stack.frames, [&](const UnwoundFrame& frame) {

@@ -147,9 +147,10 @@ TEST_F(Walk, GivesAnInterpretedMethodsLastInstructionsToItsCaller) {
 TEST_F(Walk, CrossesJniCodeWithAndWithoutUnwindTables) {
     const StackWords words = under_outer({junk, junk, jni_wrapper + 5, junk, junk, junk, into_outer});
     EXPECT_EQ(frames(at(library.function), words), "native < jni < " + from_outer);
-    EXPECT_EQ(frames(at(library.without_tables), words), "native < jni < " + from_outer);
+    EXPECT_EQ(frames(at(library.without_tables), words), "native < [native frames] < jni < " + from_outer);
     // An rbp that still points to the wrapper's frame must not hide the wrapper.
-    EXPECT_EQ(frames(at(library.without_tables, slot(5)), words), "native < jni < " + from_outer);
+    EXPECT_EQ(frames(at(library.without_tables, slot(5)), words),
+              "native < [native frames] < jni < " + from_outer);
 }
 
 TEST_F(Walk, KnowsAThreadsFirstCodeWithoutUnwindTables) {
@@ -197,8 +198,32 @@ TEST_F(Walk, TreatsTheFrameUnderASignalHandlerAsALeaf) {
 }
 
 TEST_F(Walk, MarksTheGapOfAVirtualThread) {
-    EXPECT_EQ(frames(at(leaf), under_outer({intrinsics + 16, junk, junk, junk, into_outer})),
-              "leaf < [frames in the heap] < " + from_outer);
+    EXPECT_EQ(frames(at(leaf),
+                     under_outer({intrinsics + 16, junk, junk, junk, run + 5, junk, junk, junk, into_outer})),
+              "leaf < [frames in the heap] < enterSpecial < run < " + from_outer);
+}
+
+TEST_F(Walk, PassesOverAStaleCallerBelowAVirtualThreadsCarrier) {
+    const StackWords words = under_outer(
+        {intrinsics + 16, junk, into_outer, junk, junk, junk, run + 5, junk, junk, junk, into_outer});
+    EXPECT_EQ(frames(at(leaf), words), "leaf < [frames in the heap] < enterSpecial < run < " + from_outer);
+}
+
+TEST_F(Walk, TakesAVirtualThreadsOlderFramesFromItsChunks) {
+    const auto walked = [&] {
+        return frames(at(leaf), under_outer({intrinsics + 16, junk, junk, junk, run + 5, junk, junk, junk,
+                                             into_outer}));
+    };
+    chunks = {FakeJvm::words({junk, outer + 5, junk, junk, junk, into_outer, junk, junk, junk, junk}),
+              FakeJvm::words({junk, enter + 5, junk, junk, junk, junk})};
+    EXPECT_EQ(walked(), "leaf < inner < middle < outer < outer < enter < enterSpecial < run < " + from_outer);
+
+    // A chunk with one frame that makes no sense is left out, with all older ones.
+    chunks.insert(chunks.begin() + 1,
+                  FakeJvm::words({junk, into_outer, junk, junk, junk, junk, junk, junk, junk, junk}));
+    EXPECT_EQ(
+        walked(),
+        "leaf < inner < middle < outer < outer < [frames in the heap] < enterSpecial < run < " + from_outer);
 }
 
 TEST_F(Walk, SaysThatASnapshotIsTooShortWhereverItEnds) {

@@ -60,6 +60,14 @@ public final class Events {
                     oneMegabyte();
                 }
                 break;
+            case "alloc for long":
+                long rounds = 0;
+                for (long end = System.nanoTime() + 8_000_000_000L; System.nanoTime() < end; rounds++) {
+                    threeMegabytes();
+                    oneMegabyte();
+                }
+                System.out.println("megabytes " + 4 * rounds);
+                break;
             case "leak":
                 for (int i = 0; i < 32; i++) {
                     leakMegabyte();

@@ -18,6 +18,7 @@
 #include "generated/viewer_script.h"
 #include "generated/viewer_style.h"
 #include "profile/filter.h"
+#include "profile/inlined_code.h"
 #include "profile/spelling.h"
 #include "profile/totals.h"
 
@@ -110,8 +111,10 @@ std::string metric_json(const Metric& metric) {
 
 std::string thread_json(const Profile& profile, ThreadId id) {
     const std::string name = thread_label(profile, id);
-    return fmt::format(R"({{"name":{},"pool":{},"tid":{}}})", json_text(name),
-                       json_text(thread_group_name(name)), profile.threads()[id].tid);
+    const std::string suffix = jvm_suffix(profile, id);
+    return fmt::format(R"({{"name":{},"pool":{},"id":{}}})", json_text(name),
+                       json_text(thread_group_name(name.substr(0, name.size() - suffix.size())) + suffix),
+                       json_text(thread_id_text(profile.threads()[id])));
 }
 
 /// `settings` is a JSON object, which is passed on.
@@ -179,7 +182,8 @@ std::string packed_profile(const Profile& profile, std::string_view settings) {
 }
 
 void write_page(const Profile& profile, std::string_view settings, OutputFile& file) {
-    const std::string packed = packed_profile(profile, settings);
+    const std::optional<Profile> told_apart = with_inlined_code_told_apart(profile);
+    const std::string packed = packed_profile(told_apart ? *told_apart : profile, settings);
     // A browser needs no padding.
     using Base64 = boost::archive::iterators::base64_from_binary<
         boost::archive::iterators::transform_width<const char*, 6, 8>>;

@@ -150,9 +150,11 @@ void ChainFile::copy(const PerfRecord& record) {
     write_record(record.type, record.misc, record.body);
 }
 
-void ChainFile::write_sample(const SavedChain& chain) {
+void ChainFile::write_sample(pid_t tid, const SavedChain& chain) {
     if (const SampleRecord* sample = std::exchange(expected_, nullptr)) {
-        write(*sample, chain);
+        SampleRecord moved = *sample;
+        moved.tid = tid;
+        write(moved, chain);
     }
 }
 
@@ -172,6 +174,12 @@ void ChainFile::write(SampleRecord sample, const SavedChain& chain) {
             mapping.pid = owner;
             copy(make_mapping(body_, mapping, first_event_, sample.time));
         }
+    }
+    if (const SavedNames::ThreadName* thread =
+            sample.tid >= next_unnamed_id_ ? names.thread_at(sample.tid, 0) : nullptr) {
+        next_unnamed_id_ = sample.tid + 1;
+        const std::string kernel_name = thread->name.empty() ? "virtual thread" : thread->name.substr(0, 15);
+        copy(make_name(body_, {sample.pid, sample.tid, kernel_name}, first_event_, sample.time));
     }
     std::vector<uint64_t> marked;
     for (size_t index = 0; index < chain.addresses.size(); ++index) {

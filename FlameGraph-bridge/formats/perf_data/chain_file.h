@@ -35,7 +35,7 @@ public:
     /// Lets a reader sort and drop what it holds.
     void end_round();
 
-    void write_sample(const SavedChain& chain) override;
+    void write_sample(pid_t tid, const SavedChain& chain) override;
     void write_made_up(pid_t pid, pid_t tid, uint64_t time, uint64_t weight,
                        const SavedChain& chain) override;
     void commit() override;
@@ -55,6 +55,8 @@ private:
     std::string build_id_;
     /// The processes in which that file has been mapped.
     std::set<pid_t> mapped_;
+    /// The made-up ids below this one have had their name written.
+    pid_t next_unnamed_id_ = first_made_up_id;
     const SampleRecord* expected_ = nullptr;
     bool has_samples_ = false;
     const RecordingHeader* header_ = nullptr;

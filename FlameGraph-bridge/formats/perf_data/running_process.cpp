@@ -21,7 +21,8 @@ MappingRecord code_record(pid_t pid, const Mapping& mapping, std::string_view pa
             .path = path};
 }
 
-RunningProcess::RunningProcess(pid_t pid) : pid_{pid} {
+RunningProcess::RunningProcess(pid_t pid)
+    : pid_{pid}, mappings_{parse_mappings(try_read_file(proc_path(pid, "maps")).value_or(""))} {
     for (const std::string& entry : folder_entries(proc_path(pid, "task"))) {
         const std::optional<pid_t> tid = parse_integer<pid_t>(entry);
         const auto name = tid ? try_read_file(proc_path(pid, "task/" + entry + "/comm")) : std::nullopt;
@@ -29,10 +30,6 @@ RunningProcess::RunningProcess(pid_t pid) : pid_{pid} {
             continue;
         }
         thread_names_[*tid] = name->substr(0, name->size() - 1);
-        // A first thread that has ended before the others shows no mappings.
-        if (mappings_.empty()) {
-            mappings_ = parse_mappings(try_read_file(proc_path(pid, "task/" + entry + "/maps")).value_or(""));
-        }
     }
 }
 

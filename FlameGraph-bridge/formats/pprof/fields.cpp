@@ -60,6 +60,9 @@ std::vector<std::string> notes_as_comments(const Notes& notes) {
     }
     add("frequency_hz", info.frequency_hz);
     add("start", info.start.count());
+    for (const RecordedJvm& jvm : std::span{info.jvms}.first(info.jvms.size() > 1 ? info.jvms.size() : 0)) {
+        add("process", fmt::format("{} {}|{}", jvm.pid, jvm.release, jvm.command));
+    }
     for (const std::string& warning : info.warnings) {
         add("warning", warning);
     }
@@ -92,6 +95,10 @@ void read_comment(std::string_view comment, Notes& notes) {
         info.frequency_hz = std::isfinite(rate) && rate > 0 ? rate : 0;
     } else if (key == "start") {
         info.start = take_time(value);
+    } else if (key == "process") {
+        info.jvms.push_back({.pid = parse_integer<int32_t>(take_word(value)).value_or(-1)});
+        info.jvms.back().release = take_word(value, '|');
+        info.jvms.back().command = value;
     } else if (key == "warning") {
         info.warnings.emplace_back(value);
     } else if (key == "marker") {

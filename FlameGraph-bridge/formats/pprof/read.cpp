@@ -105,8 +105,12 @@ private:
             sample.length = std::chrono::nanoseconds{std::clamp<int64_t>(number, 0, INT64_MAX / 8)};
         } else if (key == "thread" || key == "thread_name" || key == "thread name") {
             thread.name = profile_.intern(tables_.text(label[LabelField::str]).substr(0, 1024));
-        } else if (label[LabelField::str] == 0 && (key == "pid" || key == "tid" || key == "thread_id")) {
-            (key == "pid" ? thread.pid : thread.tid) = static_cast<int32_t>(number);
+        } else if (label[LabelField::str] == 0 && key == "pid") {
+            thread.pid = static_cast<int32_t>(number);
+        } else if (label[LabelField::str] == 0 &&
+                   (key == "tid" || key == "thread_id" || key == "virtual_thread")) {
+            thread.tid = number;
+            thread.is_virtual = key == "virtual_thread";
         }
     }
 

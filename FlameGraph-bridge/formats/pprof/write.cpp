@@ -243,10 +243,11 @@ private:
                         {{LabelField::key, string_id("thread")},
                          {LabelField::str, string_id(profile_.text(thread.name))}});
         }
-        for (const auto& [key, id] : {std::pair{"pid", thread.pid}, std::pair{"tid", thread.tid}}) {
-            if (id != -1) {
+        for (const auto& [key, id] : {std::pair{"pid", int64_t{thread.pid}},
+                                      std::pair{thread.is_virtual ? "virtual_thread" : "tid", thread.tid}}) {
+            if (id != -1 || key == std::string_view{"virtual_thread"}) {
                 add_numbers(labels, SampleField::label,
-                            {{LabelField::key, string_id(key)}, {LabelField::num, int64_t{id}}});
+                            {{LabelField::key, string_id(key)}, {LabelField::num, id}});
             }
         }
         return labels;

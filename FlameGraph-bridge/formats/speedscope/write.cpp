@@ -2,6 +2,7 @@
 
 #include "formats/json_text.h"
 #include "formats/writers.h"
+#include "profile/spelling.h"
 #include "profile/totals.h"
 #include "profile/units.h"
 
@@ -79,9 +80,11 @@ void write_speedscope(const Profile& profile, const WriteOptions& /*options*/, O
     for (const ThreadTotal& row : threads) {
         if (row.thread != 0 || threads.size() > 1) {
             const Thread& thread = profile.threads()[row.thread];
-            const std::string name =
-                fmt::format("{}{}", thread.name == empty_text ? "[unknown]" : profile.text(thread.name),
-                            thread.tid < 0 ? "" : fmt::format(" ({})", thread.tid));
+            const std::string name = fmt::format(
+                "{}{}",
+                thread.name == empty_text && !thread.is_virtual ? "[unknown]"
+                                                                : thread_label(profile, row.thread),
+                thread.tid < 0 ? "" : fmt::format(" ({})", thread_id_text(thread)));
             output.write(",");
             write_speedscope_profile(profile, frame_indexes, name, by_thread[row.thread], output);
         }

@@ -7,6 +7,7 @@
 #include "formats/text/table.h"
 #include "formats/writers.h"
 #include "os/text.h"
+#include "profile/inlined_code.h"
 #include "profile/totals.h"
 #include "profile/units.h"
 
@@ -62,10 +63,14 @@ std::string change_table(std::string_view heading, std::vector<MethodChange> met
 void write_text_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
                      OutputFile& file) {
     std::map<std::string_view, std::pair<MethodTotal, MethodTotal>> by_name;
-    for (const MethodTotal& method : method_totals(before.profile)) {
+    const auto totals_of = [](const Profile& profile) {
+        const std::optional<Profile> told_apart = with_inlined_code_told_apart(profile);
+        return method_totals(told_apart ? *told_apart : profile);
+    };
+    for (const MethodTotal& method : totals_of(before.profile)) {
         by_name[before.profile.text(method.name)].first = method;
     }
-    for (const MethodTotal& method : method_totals(after.profile)) {
+    for (const MethodTotal& method : totals_of(after.profile)) {
         by_name[after.profile.text(method.name)].second = method;
     }
     std::vector<MethodChange> by_self, by_total, added, vanished;

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/text/marked_sections.h"
 #include "formats/text/table.h"
 #include "formats/writers.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/inlined_code.h"
 #include "profile/pattern.h"
 #include "profile/spelling.h"
 #include "profile/units.h"
@@ -45,9 +47,9 @@ std::string threads_view(const Profile& profile, const WriteOptions& options) {
     const size_t shown = rows_to_show(threads.size(), options.view.limit, is_in_summary ? 5 : 50);
     TextTable table{{"share", amount_heading(metric), "tid", "<thread", "hottest method"}};
     for (const ThreadTotal& thread : std::span{threads}.first(shown)) {
-        const int32_t tid = profile.threads()[thread.thread].tid;
+        const std::string id = thread_id_text(profile.threads()[thread.thread]);
         table.add({share_text(thread.total, profile.total()), short_amount(thread.total, metric),
-                   tid < 0 ? "-" : std::to_string(tid), thread_label(profile, thread.thread),
+                   id.empty() ? "-" : id, thread_label(profile, thread.thread),
                    std::string{profile.text(thread.hottest)}});
     }
     return table.text(is_in_summary ? 0 : threads.size() - shown);
@@ -88,6 +90,10 @@ std::string summary_heading(const Profile& profile) {
     for (const auto& [name, value] : facts) {
         text += value.empty() ? "" : fmt::format("{:<10}{}\n", name, printable(trim(value)));
     }
+    for (const RecordedJvm& jvm : std::span{info.jvms}.first(info.jvms.size() > 1 ? info.jvms.size() : 0)) {
+        text += fmt::format("{:<10}{} {}\n", "Process", jvm.pid,
+                            printable(jvm.command + (jvm.release.empty() ? "" : ", " + jvm.release)));
+    }
     return text;
 }
 
@@ -123,7 +129,7 @@ std::string summary_view(const Profile& profile, const WriteOptions& options) {
     if (profile.threads().size() > 1) {
         text += "\nTop threads\n" + threads_view(profile, options);
     }
-    return text + data_warnings(profile);
+    return text + pinned_section(profile) + inlined_code_section(profile) + data_warnings(profile);
 }
 
 /// In the order of `View`.
@@ -164,7 +170,9 @@ std::vector<MethodTotal> matching_methods(const Profile& profile, const std::str
 
 void write_text(const Profile& profile, const WriteOptions& options, OutputFile& file) {
     file.write(options.title.empty() ? "" : printable(options.title) + "\n\n");
-    file.write(view_makers.at(static_cast<size_t>(options.view.view))(profile, options));
+    const std::optional<Profile> told_apart = with_inlined_code_told_apart(profile);
+    file.write(
+        view_makers.at(static_cast<size_t>(options.view.view))(told_apart ? *told_apart : profile, options));
 }
 
 }  // namespace perf_java

@@ -16,9 +16,10 @@ constexpr std::chrono::minutes collection_timeout{5};
 
 class AgentEventRecorder final : public Recorder {
 public:
-    AgentEventRecorder(Fd socket, pid_t pid, const RecordOptions& options)
+    AgentEventRecorder(Fd socket, const RecordedJvm& jvm, const RecordOptions& options)
         : is_live_{options.live},
-          profile_{pid, options, monotonic_now()},
+          jvm_{jvm},
+          profile_{jvm.pid, options, monotonic_now()},
           connection_{std::move(socket), std::bind_front(&AgentProfile::handle, &profile_)} {
         connection_.send(
             {.verb = Verb::subscribe,
@@ -69,6 +70,11 @@ private:
                 "ends early";
         }
         Profile profile = (profile_.*give)();
+        profile.info.jvms = {
+            {jvm_.pid, jvm_.command, jvm_.release, profile.info.cut_stacks, profile.info.unnamed_frames}};
+        for (Marker& marker : profile.info.markers) {
+            marker.pid = jvm_.pid;
+        }
         if (problem) {
             profile.info.warnings.push_back(*problem);
         }
@@ -76,6 +82,7 @@ private:
     }
 
     bool is_live_;
+    RecordedJvm jvm_;
     AgentProfile profile_;
     std::optional<Error> early_end_;
     AgentConnection connection_;
@@ -83,8 +90,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Recorder> record_agent_events(Fd connection, pid_t pid, const RecordOptions& options) {
-    return std::make_unique<AgentEventRecorder>(std::move(connection), pid, options);
+std::unique_ptr<Recorder> record_agent_events(Fd connection, const RecordedJvm& jvm,
+                                              const RecordOptions& options) {
+    return std::make_unique<AgentEventRecorder>(std::move(connection), jvm, options);
 }
 
 }  // namespace perf_java

@@ -120,9 +120,24 @@ public:
         }
     }
 
-    void hurry() override {
-        settings_.is_hurried = 1;
+    void hurry(bool is_wanted) override {
+        settings_.is_hurried = is_wanted ? 1 : 0;
         program().set(subscriber_.id, settings_);
+    }
+
+    bool use_heap_paths(pid_t pid, const HeapPaths& paths) override {
+        // A command may start any number of JVMs in turn.
+        std::erase_if(guided_, [&](pid_t jvm) {
+            return thread_count(jvm) == 0 && program().set_heap_paths(jvm, nullptr);
+        });
+        guided_.insert(pid);
+        return program().set_heap_paths(pid, &paths);
+    }
+
+    ~BpfSource() override {
+        for (const pid_t jvm : guided_) {
+            program().set_heap_paths(jvm, nullptr);
+        }
     }
 
     std::optional<Error> stop() override {
@@ -166,6 +181,7 @@ private:
     Subscriber subscriber_;
     Subscription settings_{};
     Losses losses_;
+    std::set<pid_t> guided_;
     std::optional<SideBand> side_band_;
     std::optional<OpenWaits> waits_;
     std::chrono::nanoseconds last_thinning_{};

@@ -163,8 +163,8 @@ void BpfProgram::load(const std::vector<const char*>& programs, size_t ring_byte
         bpf_map__set_max_entries(bpf_object__find_map_by_name(object_.get(), name), size);
     };
     resize("ring", ring_bytes);
-    resize("targets",
-           bpf_program__autoload(program("on_fork")) ? most_processes_of_a_command : most_subscriptions);
+    resize("targets", bpf_program__autoload(program("on_fork")) ? most_processes_of_a_command
+                                                                : uint32_t{most_subscriptions});
     resize("occurrences", is_occurrence(counter_) ? most_subscriptions : 1);
     resize("threads", has_waits_ ? most_waiting_threads : 1);
     // libbpf takes some 12 MB for a moment. Kept on the heap, those pages serve again without new faults.
@@ -246,6 +246,11 @@ void BpfProgram::add_target(pid_t pid, const Target& target) const {
     if (bpf_map_update_elem(map("targets"), &process, &target, BPF_ANY) != 0) {
         throw errno_error(fmt::format("Cannot add process {} to the BPF program", pid));
     }
+}
+
+bool BpfProgram::set_heap_paths(pid_t pid, const HeapPaths* paths) const {
+    return (paths != nullptr ? bpf_map_update_elem(map("heaps"), &pid, paths, BPF_ANY)
+                             : bpf_map_delete_elem(map("heaps"), &pid)) == 0;
 }
 
 void BpfProgram::end(uint32_t subscription) const {

@@ -35,6 +35,8 @@ public:
     Losses losses_of(uint32_t subscription) const;
     /// Throws if the process is gone.
     void add_target(pid_t pid, const Target& target) const;
+    /// False if there is no room. Null removes them.
+    bool set_heap_paths(pid_t pid, const HeapPaths* paths) const;
     /// Removes its targets and their threads.
     void end(uint32_t subscription) const;
 

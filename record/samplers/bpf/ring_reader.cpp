@@ -76,19 +76,27 @@ void RingReader::take(std::string_view record) {
     if (std::exchange(pages.head.time, start.time) != start.time) {
         pages.stack.clear();
         pages.runs.clear();
+        pages.chunks.clear();
     }
     if (start.is_page != 0) {
         const auto& page = *reinterpret_cast<const PageRecord*>(record.data());
+        if (page.chunk != 0) {
+            pages.chunks.resize(page.chunk);
+            pages.chunks.back().append(page.bytes, page.size);
+            return;
+        }
         pages.stack.reserve(pages.stack.size() + page.bytes_left);
         return pages.append(page.address, {page.bytes, page.size});
     }
     const auto& sample = *reinterpret_cast<const ChainsRecord*>(record.data());
     if (const auto inbox = inboxes_.find(sample.subscription); inbox != inboxes_.end()) {
+        pages.chunks.resize(sample.head.chunk_count);
         inbox->second->post({sample.head,
                              {sample.kernel, sample.kernel + sample.kernel_depth},
                              {sample.user, sample.user + sample.user_depth},
                              std::exchange(pages.stack, {}),
-                             std::exchange(pages.runs, {})});
+                             std::exchange(pages.runs, {}),
+                             std::exchange(pages.chunks, {})});
     }
 }
 

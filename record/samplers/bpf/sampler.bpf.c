@@ -3,8 +3,9 @@
 // Each program runs for every process of the host, so its first step is to look the process's id up in
 // `targets`, and to return if it is not there.
 //
-// A sample is the thread's registers, its kernel frames and the used part of its stack. The stack goes into
-// the ring a page at a time, since room there can be taken only in sizes that the verifier knows.
+// A sample is the thread's registers, its kernel frames, the used part of its stack and what
+// protocol/heap_paths.h leads to. The stack goes into the ring a page at a time, since room there can be
+// taken only in sizes that the verifier knows.
 //
 // A wait is sampled at its end. Its length is known by then and its stack is still the same, so a long wait
 // is always taken and short ones are thinned by their time, and no stack is copied in vain. `on_switch`
@@ -53,6 +54,8 @@ struct Occurrences {
 // The loader sets the sizes of `targets`, `threads`, `occurrences` and `ring`.
 MAP(targets, BPF_MAP_TYPE_HASH, __u32, struct Target, 1);
 MAP(threads, BPF_MAP_TYPE_HASH, __u32, struct ThreadState, 1);
+// By the id that the recorder sees.
+MAP(heaps, BPF_MAP_TYPE_HASH, __s32, struct HeapPaths, most_subscriptions);
 MAP(subscriptions, BPF_MAP_TYPE_ARRAY, __u32, struct Subscription, most_subscriptions);
 MAP(losses, BPF_MAP_TYPE_ARRAY, __u32, struct Losses, most_subscriptions);
 MAP(processors, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct Processor, 1);
@@ -112,8 +115,9 @@ static __always_inline void count_loss(__u32 subscription, __u64 waiting) {
 }
 
 /// Sends the bytes from `address` to the end of its page, or to `end`. Gives where to go on, or 0 if the ring
-/// is full. A page that is not in memory is left out. The verifier checks a global function only once.
-__attribute__((noinline)) __u64 send_page(__u64 address, __u64 end, __u64 time, __u32 lane) {
+/// is full. A page that is not in memory is left out of a stack, and ends a chunk. The verifier checks a
+/// global function only once.
+__attribute__((noinline)) __u64 send_page(__u64 address, __u64 end, __u64 time, __u32 lane, __u32 chunk) {
     struct PageRecord* page = bpf_ringbuf_reserve(&ring, sizeof *page, 0);
     if (!page) {
         return 0;
@@ -125,20 +129,84 @@ __attribute__((noinline)) __u64 send_page(__u64 address, __u64 end, __u64 time, 
     page->address = address;
     page->size = size;
     page->bytes_left = end - address;
+    page->chunk = chunk;
     if (bpf_probe_read_user(page->bytes, size, (void*)address) == 0) {
         bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
     } else {
         bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
+        return chunk == 0 ? last + 1 : 0;
     }
     return last + 1;
 }
 
 /// False if the ring is full.
-__attribute__((noinline)) int send_stack(__u64 address, __u64 end, __u64 time, __u32 lane) {
+__attribute__((noinline)) int send_stack(__u64 address, __u64 end, __u64 time, __u32 lane, __u32 chunk) {
     for (int pages = 0; pages <= most_stack_bytes / stack_page_bytes && address - 1 < end - 1; pages++) {
-        address = send_page(address, end, time, lane);
+        address = send_page(address, end, time, lane, chunk);
     }
     return address != 0;
+}
+
+static __always_inline long read_target(const void* unused, void* to, __u32 size, __u64 from) {
+    (void)unused;
+    return bpf_probe_read_user(to, size, (void*)from);
+}
+
+/// What is left to do of a virtual thread's chunks.
+struct ChunkWalk {
+    __u64 next;
+    __u32 count;
+    __u32 bytes;
+};
+
+__attribute__((noinline)) int send_chunk(__s32 pid, struct ChunkWalk* walk, __u64 time, __u32 lane) {
+    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0};
+    if (!heap.paths || !walk || walk->next == 0 || walk->bytes >= most_chunk_bytes) {
+        return 0;
+    }
+    struct ChunkFrames frames;
+    walk->next = frames_of_chunk(&heap, walk->next, &frames);
+    if (frames.begin == frames.end) {
+        return 1;
+    }
+    if (!send_stack(frames.begin, frames.end, time, lane, walk->count + 1)) {
+        return 0;
+    }
+    walk->count++;
+    walk->bytes += frames.end - frames.begin;
+    return 1;
+}
+
+/// Gives the Continuation's newest chunk, or 0. A process that is no JVM has no paths.
+__attribute__((noinline)) __u64 find_objects(__s32 pid, __u64 thread_pointer, struct ThreadObjects* objects) {
+    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0};
+    if (!heap.paths || !objects) {
+        return 0;
+    }
+    *objects = objects_of_thread(&heap, heap_number(&heap, thread_pointer, heap.paths->thread_slot, 8));
+    return heap_field(&heap, objects->continuation, heap.paths->tail);
+}
+
+/// Gives how many it has sent.
+__attribute__((noinline)) int send_chunks(__s32 pid, __u64 newest, __u64 time, __u32 lane) {
+    struct ChunkWalk walk = {.next = newest};
+    for (int count = 0; count < most_stack_chunks && send_chunk(pid, &walk, time, lane); count++) {
+    }
+    return (int)walk.count;
+}
+
+__attribute__((noinline)) int sight(__s32 pid, const struct ThreadObjects* objects,
+                                    struct ThreadSighting* sighting) {
+    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0};
+    if (!objects || !sighting) {
+        return 0;
+    }
+    sighting->virtual_id = 0;
+    sighting->name_bytes = sighting->bytes_per_character = 0;
+    if (heap.paths) {
+        sight_thread(&heap, *objects, sighting);
+    }
+    return 0;
 }
 
 static __always_inline __u64 end_of_copy(struct task_struct* task, __u64 sp) {
@@ -180,7 +248,10 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     }
     const int copies_stack = subject->settings->copies_stacks && registers.rip != 0;
     const int has_room =
-        !copies_stack || send_stack(registers.rsp, end_of_copy(task, registers.rsp), time, lane);
+        !copies_stack || send_stack(registers.rsp, end_of_copy(task, registers.rsp), time, lane, 0);
+    struct ThreadObjects objects = {};
+    const __u64 chunk = registers.rip != 0 ? find_objects(pid, task->thread.fsbase, &objects) : 0;
+    const __u32 chunk_count = chunk != 0 && copies_stack ? send_chunks(pid, chunk, time, lane) : 0;
     struct ChainsRecord* sample = has_room ? bpf_ringbuf_reserve(&ring, sizeof *sample, 0) : 0;
     if (!sample) {
         // A long wait has been credited up to the last profile.
@@ -198,6 +269,8 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     sample->head.library_pages = task->mm->exec_vm;
     sample->head.pid = pid;
     sample->head.tid = tid;
+    sample->head.chunk_count = chunk_count;
+    sight(pid, &objects, &sample->head.thread);
     take_registers(&registers, &sample->head);
     bpf_get_current_comm(sample->head.name, sizeof sample->head.name);
     if (wait) {

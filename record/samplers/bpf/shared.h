@@ -71,6 +71,8 @@ struct PageRecord {
     __u32 size;
     /// From `address` to the end of the copy.
     __u32 bytes_left;
+    /// 0 for the stack. A virtual thread's chunks follow it, and count from 1.
+    __u32 chunk;
     char bytes[stack_page_bytes];
 };
 

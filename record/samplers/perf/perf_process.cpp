@@ -109,7 +109,7 @@ void PerfProcess::keep_drained() {
     for (bool is_open = true; is_open;) {
         using namespace std::chrono_literals;
         const std::chrono::milliseconds ping_interval =
-            is_hurried_ && monotonic_now() < last_output_.load() + 200ms ? 3ms : 50ms;
+            is_hurried_ && monotonic_now() < last_output_.load() + 200ms ? 1ms : 50ms;
         if (!awaits_answer && monotonic_now() >= last_answer + ping_interval) {
             // A file is read one ping later.
             flushed_ping = file_ ? ping_before : last_ping;

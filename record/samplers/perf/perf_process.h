@@ -34,9 +34,9 @@ public:
     std::optional<std::chrono::nanoseconds> wait_for_start();
 
     /// Samples then come within milliseconds while the target is busy, and not within a tenth of a second.
-    void hurry() {
+    void hurry(bool is_wanted) {
         last_output_ = monotonic_now();
-        is_hurried_ = true;
+        is_hurried_ = is_wanted;
     }
 
     using Progress = SampleSource::Progress;

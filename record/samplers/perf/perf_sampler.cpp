@@ -56,7 +56,7 @@ public:
         });
     }
 
-    void hurry() override { perf_->hurry(); }
+    void hurry(bool is_wanted) override { perf_->hurry(is_wanted); }
 
     std::optional<Error> stop() override {
         using namespace std::chrono_literals;
@@ -121,7 +121,8 @@ void LivePerfSource::start_perf(const RecordOptions& options, bool snapshots) {
                     pid_));
             }
             note_limits(attempt, user, frequency_hz);
-            if (!attempt.describes_process) {
+            // perf finds no mappings once the first thread has ended.
+            if (!attempt.describes_process || living_thread(pid_) != pid_) {
                 add_running_process(pid_);
             }
             if (const Fd* file = perf_->file()) {

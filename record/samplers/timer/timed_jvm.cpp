@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "attach/load/attach.h"
+#include "os/bytes.h"
 #include "os/clock.h"
 #include "os/process_status.h"
 
@@ -49,7 +50,12 @@ bool drain_snapshot_ring(SnapshotRing& ring, size_t capacity, uint64_t& position
             return false;
         }
         Snapshot snapshot{entry.head};
-        snapshot.append(snapshot.head.sp, {reinterpret_cast<const char*>(&entry + 1), stack_bytes});
+        const std::string_view bytes{reinterpret_cast<const char*>(&entry + 1), size - sizeof entry};
+        snapshot.append(snapshot.head.sp, bytes.substr(0, stack_bytes));
+        ByteReader chunks{bytes.substr(std::min((stack_bytes + 7) / 8 * 8, bytes.size()))};
+        while (snapshot.chunks.size() < std::min<size_t>(snapshot.head.chunk_count, most_stack_chunks)) {
+            snapshot.chunks.emplace_back(chunks.bytes(chunks.u64()));
+        }
         ring.consumed = position += size;
         take(std::move(snapshot));
     }
@@ -74,7 +80,8 @@ void TimedJvm::keep_drained(const std::stop_token& stop, SnapshotInbox& inbox) {
     // A handler wakes nobody, so the pause is as short as keeps the ring under a quarter full.
     std::chrono::nanoseconds pause = 2ms;
     for (uint64_t position = 0; !is_damaged_;) {
-        const bool is_last = stopping.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); });
+        const bool is_last =
+            stopping.wait_for(lock, stop, is_hurried_ ? 1ms : pause, [&] { return stop.stop_requested(); });
         const uint64_t before = position;
         is_damaged_ = !drain_snapshot_ring(ring(), capacity_, position, [&](Snapshot snapshot) {
             snapshot.head.pid = pid_;
@@ -89,6 +96,11 @@ void TimedJvm::keep_drained(const std::stop_token& stop, SnapshotInbox& inbox) {
             break;
         }
     }
+}
+
+void TimedJvm::use_heap_paths(const HeapPaths& paths) {
+    ring().paths = paths;
+    ring().has_paths = true;
 }
 
 void TimedJvm::await_start() {

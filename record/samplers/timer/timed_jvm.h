@@ -29,6 +29,9 @@ public:
     bool is_sampled();
     /// Returns when the last snapshots are in the inbox.
     void stop();
+    void hurry(bool is_wanted) { is_hurried_ = is_wanted; }
+    void use_heap_paths(const HeapPaths& paths);
+
     /// Since the last call.
     uint64_t take_lost();
 
@@ -49,6 +52,7 @@ private:
     SharedMemory memory_;
     uint64_t lost_ = 0;
     std::atomic<bool> is_damaged_ = false;
+    std::atomic<bool> is_hurried_ = false;
     /// By the outer id.
     std::map<pid_t, pid_t> inner_ids_;
     std::map<pid_t, pid_t> outer_ids_;

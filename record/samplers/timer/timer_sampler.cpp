@@ -55,7 +55,9 @@ public:
 
     Progress take_in(std::chrono::nanoseconds timeout) override {
         const auto deadline =
-            monotonic_now() + std::min<std::chrono::nanoseconds>(timeout, SnapshotInbox::round_time);
+            monotonic_now() + std::min<std::chrono::nanoseconds>(timeout, is_wall_ && is_hurried_
+                                                                              ? std::chrono::milliseconds{2}
+                                                                              : SnapshotInbox::round_time);
         for (; is_wall_ && has_given_ && next_round_ < deadline; look_at_threads()) {
             std::this_thread::sleep_for(next_round_ - monotonic_now());
         }
@@ -79,6 +81,21 @@ public:
     void give_until(std::chrono::nanoseconds time) override {
         SnapshotSource::give_until(time);
         has_given_ = true;
+    }
+
+    void hurry(bool is_wanted) override {
+        is_hurried_ = is_wanted;
+        for (auto& [pid, jvm] : jvms_) {
+            jvm.timed->hurry(is_wanted);
+        }
+    }
+
+    bool use_heap_paths(pid_t pid, const HeapPaths& paths) override {
+        const auto found = jvms_.find(pid);
+        if (found != jvms_.end()) {
+            found->second.timed->use_heap_paths(paths);
+        }
+        return found != jvms_.end();
     }
 
     void settle_waits(bool is_final) override {
@@ -109,10 +126,11 @@ private:
         // A launcher may run another JVM in its own place, under the same pid.
         SampledJvm& added =
             jvms_[jvm.pid] = {std::make_unique<TimedJvm>(jvm, std::move(connection), interval_, inbox_)};
+        added.timed->hurry(is_hurried_);
         if (is_running) {
             added.timed->await_start();
         }
-        follow_mappings(jvm.pid);
+        follow_mappings(jvm.pid, std::chrono::seconds{is_running ? 0 : 2});
         if (is_wall_) {
             added.waits.emplace(jvm.pid,
                                 PolledWaits::Sinks{std::bind_front(&TimedJvm::locate, added.timed.get()),
@@ -187,6 +205,7 @@ private:
     std::optional<Error> failure_;
     /// A look needs the mappings, which are the first records.
     bool has_given_ = false;
+    bool is_hurried_ = false;
     std::chrono::nanoseconds next_round_{};
     std::chrono::nanoseconds last_cost_{};
     std::minstd_rand random_;

@@ -284,7 +284,9 @@ bool ends_with_call(std::string_view code) {
     const auto from_end = [&](size_t distance) {
         return hotspot::load<uint8_t>(code, code.size() - distance);
     };
-    return from_end(5) == 0xe8 || (from_end(2) == 0xff && (from_end(1) & 0xf8) == 0xd0);
+    // To a fixed place, through a register, or through a field, as an upcall stub enters its Method*.
+    return from_end(5) == 0xe8 || (from_end(2) == 0xff && (from_end(1) & 0xf8) == 0xd0) ||
+           (from_end(3) == 0xff && (from_end(2) & 0xf8) == 0x50);
 }
 
 uint64_t call_target(std::string_view code, uint64_t end_address) {
@@ -298,6 +300,20 @@ uint64_t call_target(std::string_view code, uint64_t end_address) {
         return end_address + hotspot::load<int32_t>(code, code.size() - 4);
     }
     return 0;
+}
+
+std::vector<hotspot::CodeRange> loops_in(std::string_view code) {
+    std::vector<hotspot::CodeRange> loops;
+    for (uint32_t at = 0; at < code.size();) {
+        const Instruction instruction = decode(code.substr(at));
+        const int64_t target = at + instruction.length + instruction.value;
+        if ((instruction.operation == Operation::jump || instruction.operation == Operation::branch) &&
+            target >= 0 && target < at) {
+            loops.push_back({uint32_t(target), at});
+        }
+        at += std::max<uint32_t>(instruction.length, 1);
+    }
+    return loops;
 }
 
 }  // namespace perf_java::x86

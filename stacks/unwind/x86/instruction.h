@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
+
+#include "hotspot/bytecodes.h"
 
 /// Just enough of x86-64 to step over any instruction, and to follow the stack and the flow of control.
 namespace perf_java::x86 {
@@ -52,5 +55,8 @@ Instruction decode(std::string_view code);
 bool ends_with_call(std::string_view code);
 /// Where that call leads, given the address of the end of `code`. 0 unless the code itself says.
 uint64_t call_target(std::string_view code, uint64_t end_address);
+
+/// For `Arch::loops_in`.
+std::vector<hotspot::CodeRange> loops_in(std::string_view code);
 
 }  // namespace perf_java::x86

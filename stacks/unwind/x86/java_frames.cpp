@@ -227,11 +227,15 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
 /// carrier's stack (gen_continuation_enter in sharedRuntime_x86_64.cpp).
 Step Walker::from_barrier(const Cursor& frame, Cursor& caller) {
     constexpr uint64_t longest_entry = 512;
-    if (guess(frame, by_fp(frame.fp), caller)) {
+    // The entry has stale words, which may be whole frames of an earlier call at the same depth.
+    const auto leads_to_carrier = [&](uint64_t fp) {
+        return guess(frame, by_fp(fp), caller) && runs_continuation(caller);
+    };
+    if (leads_to_carrier(frame.fp)) {
         return Step::found;
     }
     for (uint64_t fp = frame.sp; fp < frame.sp + longest_entry; fp += 8) {
-        if (guess(frame, by_fp(fp), caller)) {
+        if (leads_to_carrier(fp)) {
             return Step::found;
         }
     }

@@ -46,14 +46,14 @@ Step Walker::step(const Cursor& frame, Cursor& caller) {
     }
 }
 
-const Exits& Walker::run_ahead(const Cursor& frame, int most_steps) {
+const Exits& Walker::run_ahead(const hotspot::CodeBlob& code, const Cursor& frame, int most_steps) {
     Machine start{.pc = frame.pc};
     if (frame.is_interrupted()) {
         std::copy_n(registers_.begin(), no_register, start.registers.begin());
     }
     start.registers[rsp] = frame.sp;
     start.registers[rbp] = frame.fp;
-    return run_.run(*frame.code->blob, stack_, start, spend_steps(most_steps));
+    return run_.run(code, stack_, start, spend_steps(most_steps));
 }
 
 Cursor Walker::returning(const Machine& machine) const {
@@ -121,12 +121,33 @@ Step Walker::from_signal(const Cursor& frame, Cursor& caller) {
     return caller.code != nullptr && caller.sp > frame.sp ? Step::found : Step::lost;
 }
 
+/// `mov rax, 15; syscall`. musl has no tables for it, and glibc's end before the pc of a thread that is in
+/// that call.
+static bool returns_from_signal(const hotspot::CodeBlob& function, uint64_t pc) {
+    constexpr std::string_view sigreturn{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9};
+    return std::ranges::any_of(std::array<uint64_t, 3>{0, 7, 9}, [&](uint64_t done) {
+        return function.contains(pc - done) &&
+               std::string_view{function.code}.substr(pc - done - function.code_begin).starts_with(sigreturn);
+    });
+}
+
 /// Native code without unwind tables may have a frame pointer. Failing that, the JNI call can still be found.
 Step Walker::from_bare_native(const Cursor& frame, Cursor& caller) {
+    constexpr int most_steps = 200;
     constexpr uint64_t longest_search = 16 << 10;
     constexpr uint64_t longest_interpreted_frame = 512;
+    const hotspot::CodeBlob function = code_map_.native_function_at(frame.address().for_lookup());
+    if (returns_from_signal(function, frame.pc)) {
+        return from_signal(frame, caller);
+    }
     if (frame.is_interrupted() && guess(frame, above(frame.sp, frame.fp), caller)) {
         return Step::found;
+    }
+    if (function.contains(frame.pc)) {
+        if (const Exits& exits = run_ahead(function, frame, most_steps);
+            exits.at_return && guess(frame, returning(*exits.at_return), caller)) {
+            return Step::found;
+        }
     }
     // An rbp that the code has left alone still points to the frame of the JNI call, which must not be
     // skipped.
@@ -141,6 +162,7 @@ Step Walker::from_bare_native(const Cursor& frame, Cursor& caller) {
         // A compiled JNI wrapper keeps a frame pointer (SharedRuntime::generate_native_wrapper).
         if (info->kind == BlobKind::native_method &&
             guess(frame, above(slot, slot + info->frame_bytes - 8), caller)) {
+            caller.follows_gap = true;
             return Step::found;
         }
         for (uint64_t fp = slot + 8 + method_slot;
@@ -148,6 +170,7 @@ Step Walker::from_bare_native(const Cursor& frame, Cursor& caller) {
             const bool may_be_frame = stack_.word(fp - sender_sp_slot) - fp < longest_interpreted_frame;
             const auto method = may_be_frame ? code_map_.method_at(stack_.word(fp - method_slot)) : nullptr;
             if (method && method->bytecode_count == 0 && guess(frame, above(slot, fp), caller)) {
+                caller.follows_gap = true;
                 return Step::found;
             }
         }

@@ -11,9 +11,11 @@ using unwind::Cursor;
 using unwind::Step;
 
 /// Slots in bytes below rbp, from HotSpot's cpu/x86/frame_x86.hpp: interpreter_frame_sender_sp_offset,
-/// interpreter_frame_method_offset and entry_frame_call_wrapper_offset.
+///  interpreter_frame_method_offset, interpreter_frame_locals_offset and entry_frame_call_wrapper_offset.
 constexpr uint64_t sender_sp_slot = 8;
+
 constexpr uint64_t method_slot = 24;
+constexpr uint64_t locals_slot = 56;
 constexpr uint64_t call_wrapper_slot = 48;
 
 std::optional<Registers> registers_from_perf(uint64_t mask, std::span<const uint64_t> values);
@@ -34,6 +36,12 @@ private:
     }
     bool follows_call(const Cursor& frame) const override { return ends_with_call(frame.code_before()); }
 
+    bool walk_chunk(std::string_view chunk, std::vector<UnwoundFrame>& frames) override;
+    /// `syscall` leaves its return address in rcx.
+    bool is_in_system_call(const Registers& registers) const override {
+        return registers.general[rcx] == registers.pc;
+    }
+
     InterpreterPhase phase_of(const Cursor& frame);
     Step from_native(const Cursor& frame, Cursor& caller);
     Step from_native_without_fp(const Cursor& frame, Cursor& caller);
@@ -53,7 +61,10 @@ private:
     Cursor by_fp(uint64_t fp) const { return above(fp + 8, stack_.word(fp)); }
     Cursor by_size(uint64_t sp, uint64_t size) const { return by_fp(sp + size - 16); }
     Cursor returning(const Machine& machine) const;
-    const Exits& run_ahead(const Cursor& frame, int most_steps);
+    const Exits& run_ahead(const hotspot::CodeBlob& code, const Cursor& frame, int most_steps);
+    const Exits& run_ahead(const Cursor& frame, int most_steps) {
+        return run_ahead(*frame.code->blob, frame, most_steps);
+    }
 
     RunAhead run_;
 };

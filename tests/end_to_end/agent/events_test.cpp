@@ -42,6 +42,15 @@ TEST_P(Allocations, AreSplitThreeToOneAndAddUp) {
     RecordProperty("megabytes", std::to_string(stacks.total() / megabyte));
 }
 
+// Thinning leaves about 100 samples a second, which it spreads evenly over those that the JVM offers.
+TEST(AllocationsWithTheDefaultThinning, AreSplitThreeToOneAndAddUp) {
+    Subject jvm{default_jdk()};
+    const Folded stacks = jvm.record_folded({"-e", "alloc"}, "alloc for long");
+    const double three = stacks.count("Events.threeMegabytes");
+    EXPECT_NEAR(three / (three + stacks.count("Events.oneMegabyte")), 0.75, 0.06);
+    EXPECT_NEAR(stacks.total() / megabyte / number_after(jvm.output(), "megabytes "), 1, 0.1);
+}
+
 TEST_P(Allocations, ThatLeakRankFirstWhileHeavierGarbageDoesNot) {
     const std::string table = Subject{jdk()}.record(
         {"-e", "alloc", "--live", "--interval=8k", "--format=text", "--view=sites"}, "leak");
@@ -139,7 +148,7 @@ TEST(HeapSampling, ThatAnotherProfilerHoldsIsRefusedUntilItIsGivenBack) {
     const size_t socket = flag.find("connect=");
     ASSERT_EQ(jvm.load(flag.substr(socket, flag.find('"', socket) - socket), other), 0);
     auto holder =
-        record_agent_events(listener.accept(patience).value().connection, jvm.pid(), {.event = "alloc"});
+        record_agent_events(listener.accept(patience).value().connection, {jvm.pid()}, {.event = "alloc"});
 
     const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", "alloc", "-d", "1", "-o", "-"});
     EXPECT_EQ(run.status, 1);
@@ -199,7 +208,7 @@ TEST(Exceptions, OfAJvmThatDidNotAskAtItsStartGetTheFlagToAdd) {
 
 TEST(Exceptions, InAFloodThatNobodyReadsAreDroppedAndCounted) {
     Subject jvm{default_jdk(), with_exceptions};
-    const auto recorder = record_agent_events(connect_to(jvm), jvm.pid(), {.event = "exception"});
+    const auto recorder = record_agent_events(connect_to(jvm), {jvm.pid()}, {.event = "exception"});
     jvm.run("flood");
     const Profile profile = recorder->finish();
     EXPECT_GT(profile.info.lost_samples, 0);

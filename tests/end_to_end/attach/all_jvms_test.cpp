@@ -138,7 +138,7 @@ TEST(Doctor, NamesEachFindingWithItsFix) {
     for (const char* finding :
          {"perf_event_paranoid is", "kptr_restrict is", "ardware counters", "ptrace_scope is", "libjvm has",
           "ok       -XX:+PreserveFramePointer is on", "refuses agents",
-          "fix: Start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."}) {
+          "fix: Record with --recompile, or start the JVM with -XX:+UnlockDiagnosticVMOptions"}) {
         EXPECT_THAT(run.out, HasSubstr(finding));
     }
     EXPECT_TRUE(

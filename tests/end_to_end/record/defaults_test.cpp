@@ -71,7 +71,7 @@ TEST_P(Defaults, LoadNothingIntoACommandAndStillGetExactInlining) {
     record.child().signal(SIGTERM);
     record.child().wait();
     EXPECT_TRUE(is_split(Folded{read_file(folder / "x.folded")}));
-    EXPECT_THAT(record.output(), Not(HasSubstr("approximate")));
+    EXPECT_THAT(record.output(), Not(HasSubstr("inlined")));
 }
 
 TEST_P(Defaults, MarkGcPausesFromTheJvmsCounters) {
@@ -145,7 +145,7 @@ TEST(DefaultsInTheBackground, PutGcPausesAndWarningsIntoADump) {
         ASSERT_TRUE(ended_well(run_perf_java({command, jvm.pid_text(), "-o", folder / "x.pb.gz"})));
         const ProfileInfo info = profile_at(folder / "x.pb.gz").info;
         EXPECT_EQ(info.markers.size(), 10) << command;
-        EXPECT_THAT(info.warnings, testing::Contains(HasSubstr("approximate"))) << command;
+        EXPECT_THAT(info.warnings, testing::Contains(HasSubstr("[inlined code]"))) << command;
     }
 }
 

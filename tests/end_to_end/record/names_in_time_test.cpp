@@ -3,74 +3,64 @@
 #include <list>
 
 #include "tests/end_to_end/record/recording.h"
+#include "tests/end_to_end/record/scoring.h"
 #include "tests/support/needs.h"
 
 namespace perf_java::test {
 namespace {
 
-/// A generated class is called by Churn's lambda. Without frame pointers, that one's own caller is junk.
-/// Time in deoptimisation is the JVM's.
-bool may_be_in_unnamed_class(const std::string& stack) {
-    const size_t caller = stack.rfind("Churn.lambda");
-    return !contains(stack, "DeoptimizationBlob") &&
-           stack.find("[unknown", caller == std::string::npos ? 0 : caller) != std::string::npos;
+Verdict judge_churn(const JudgedStack& stack) {
+    const std::string lambda = "Churn.lambda$runPhase$0;";
+    return !stack.thread.starts_with("Gen")
+               ? Verdict::not_scored
+               : stack.along({lambda + "Churn$" + stack.thread + ".applyAsLong",
+                              lambda + "java.lang.System.nanoTime", lambda + "Churn.access$100",
+                              lambda + "Churn.access$102"});
 }
 
-/// Of the samples in Churn's generated classes, those with their thread's number, another, or no name.
-struct ChurnScore {
-    double right = 0;
-    double wrong = 0;
-    double unnamed = 0;
-
-    explicit ChurnScore(const Folded& stacks) {
-        for (const auto& [stack, count] : stacks.lines()) {
-            const size_t frame = stack.find("Churn$Gen");
-            if (!stack.starts_with("Gen")) {
-                continue;
-            }
-            if (frame != std::string::npos) {
-                (stack.substr(frame + 6, 7) == stack.substr(0, 7) ? right : wrong) += count;
-            } else if (may_be_in_unnamed_class(stack)) {
-                unnamed += count;
-            }
-        }
+/// Without frame pointers only the newest frame is sure to be there, and an interpreted one has no name.
+Verdict judge_newest_of_churn(const JudgedStack& stack) {
+    const size_t generated = stack.java.find("Churn$Gen");
+    const std::string_view frames = std::string_view{stack.text}.substr(
+        std::min(stack.text.rfind("Churn.lambda"), stack.text.rfind(';')));
+    if (!stack.thread.starts_with("Gen")) {
+        return Verdict::not_scored;
     }
-
-    double total() const { return right + wrong + unnamed; }
-};
+    if (generated != std::string::npos) {
+        return stack.java.substr(generated + 6, 7) == stack.thread ? Verdict::right : Verdict::wrong;
+    }
+    return contains(frames, "[unknown") ? Verdict::unnamed : Verdict::right;
+}
 
 /// Five recordings and a plain map run at once, and so must not disturb each other either.
 void expect_churn_named(pid_t jvm) {
-    const std::vector<std::pair<Words, double>> ways{
-        {{"--agent", "--stacks", "fp"}, 0.98},
-        {{"--agent", "--stacks", "full"}, 0.98},
-        {{"--no-agent", sampler_from_outside(), "--stacks=auto"}, 0.95},
-        {{"--no-agent", "--sampler=perf"}, 0.95},
-        {{"--sampler=timer"}, 0.95}};
     const TempFolder folder;
     const std::string pid = std::to_string(jvm);
-    const auto path_of = [&](const Words& flags) { return folder / (flags.back() + ".folded"); };
-    std::list<Recording> recordings;
-    for (const auto& [flags, least] : ways) {
-        recordings.emplace_back(
-            record_command(Words{pid, "-F", "499", "--threads", "-o", path_of(flags)} + flags));
-    }
-    EXPECT_TRUE(ended_well(run_perf_java({"map", pid, "--via", "agent", "--timeout", "90"})));
-    // Wrong names come a few at a time, so 0.2% needs thousands of samples.
-    let_run(jvm, 10);
-    for (const Recording& recording : recordings) {
-        recording.interrupt();
-    }
-    for (const auto& [flags, least] : ways) {
-        ASSERT_TRUE(ended_well(recordings.front().result()));
-        recordings.pop_front();
-        const ChurnScore score{Folded{read_file(path_of(flags))}};
-        fmt::print("{}: {} right, {} wrong, {} unnamed\n", join(flags, " "), score.right, score.wrong,
-                   score.unnamed);
-        EXPECT_GT(score.total(), 100);
-        EXPECT_GE(score.right, least * score.total());
-        EXPECT_LE(score.wrong, 0.002 * score.total());
-    }
+    Recording pointers{record_command(
+        {pid, "-F", "499", "--threads", "--annotate", "--agent", "--stacks=fp", "-o", folder / "x.folded"})};
+    Background map{{built("perf-java"), "map", pid, "--via", "agent", "--timeout", "90"}};
+    // Wrong names come a few at a time, so 0.1% needs thousands of samples.
+    expect_true_in_each_way(jvm,
+                            {{"--agent", "--stacks=full"},
+                             {"--no-agent", sampler_from_outside(), "--stacks=auto"},
+                             {"--no-agent", "--sampler=perf"},
+                             {"--sampler=timer"}},
+                            10, judge_churn);
+    EXPECT_EQ(map.child().wait(), 0) << map.output();
+    ASSERT_TRUE(ended_well(pointers.end_after(jvm, 0)));
+    expect_true("--agent --stacks=fp", Folded{read_file(folder / "x.folded")}, judge_newest_of_churn);
+}
+
+Verdict judge_redefined(const JudgedStack& stack) {
+    const std::string work = "Redefined$Work.";
+    return stack.thread != "worker"
+               ? Verdict::not_scored
+               : stack.along({work + "forever;" + work + "add;" + work + "addMany",
+                              work + "forever;" + work + "subtract;" + work + "subtractMany"});
+}
+
+Words with_java_agent(const Words& arguments) {
+    return Words{"-javaagent:" + in_build_folder("tests/redefined.jar")} + arguments;
 }
 
 EVERY_JDK_SUITE(NamesInTime);
@@ -78,6 +68,32 @@ EVERY_JDK_SUITE(NamesInTime);
 TEST_P(NamesInTime, UnloadedClassesKeepTheirNames) {
     const Workload jvm{jdk(), {"-Xmx64m", "Churn", "280"}};
     expect_churn_named(jvm.pid());
+}
+
+TEST_P(NamesInTime, RetransformedMethodsKeepTheirNames) {
+    const Workload interpreted{jdk(), with_java_agent({"-Xint", "Redefined", "200"})};
+    expect_true_under_each_sampler(interpreted.pid(), 2.5, judge_redefined);
+}
+
+TEST_P(NamesInTime, RetransformedMethodsKeepTheirNamesAcrossCollections) {
+    const Workload jvm{jdk(), with_java_agent({"Redefined", "200", "gc"})};
+    expect_true_under_each_sampler(jvm.pid(), 2.5, judge_redefined);
+}
+
+TEST_P(NamesInTime, InterpretedClassesKeepTheirNamesWhereTheJvmCountsNothing) {
+    const Workload jvm{jdk(), {"-XX:-UsePerfData", "Unloaded"}};
+    expect_true_under_each_sampler(jvm.pid(), 4, [](const JudgedStack& stack) {
+        return stack.thread.starts_with("Gen")
+                   ? stack.along({"Unloaded$" + stack.thread + ".run;Unloaded.work"})
+               : contains(stack.java, "Unloaded.work") ? Verdict::unnamed
+                                                       : Verdict::not_scored;
+    });
+}
+
+TEST(NamesWhereTheJvmCountsNothing, RetransformedMethodsKeepTheirs) {
+    const Workload jvm{default_jdk(),
+                       with_java_agent({"-XX:-UsePerfData", "-Xint", "Redefined", "200", "gc"})};
+    expect_true_under_each_sampler(jvm.pid(), 5, judge_redefined);
 }
 
 TEST(NamesInAContainer, UnloadedClassesKeepTheirNames) {

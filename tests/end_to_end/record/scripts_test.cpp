@@ -151,11 +151,13 @@ TEST(Scripts, TopShowsJavaNamesInATerminal) {
 TEST(Scripts, TopFitsItsBuffersToWhatAnOrdinaryUserMayLock) {
     const Words user = geteuid() == 0 ? as_user(54323, 54323) : Words{};
     const OpenCopy copy;
-    Background jvm{user + copy.java(default_jdk(), {"Waiting", "busy"})};
+    Background jvm{user + copy.java(default_jdk(), {"-Xbatch", "Waiting", "busy"})};
     jvm.wait_for_output("ready");
+    // perf reads the map once, so the loop must be compiled by then.
+    let_run(jvm.pid(), 1);
     const Terminal terminal{Words{"prlimit", "--memlock=2097152"} + user +
                             Words{"env", "HOME=/nowhere", copy / "perf-java-top", jvm.pid_text()}};
-    terminal.wait_for_text("[JIT] tid " + jvm.pid_text());
+    terminal.wait_for_text("LWaiting;::");
 }
 
 TEST(Scripts, TopNamesTheFlagThatItsCallGraphsNeed) {

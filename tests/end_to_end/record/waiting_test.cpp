@@ -67,7 +67,7 @@ TEST(WaitingTimeInNativeCode, HasWholeStacksWithoutTheFramePointersValue) {
 
 TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
     SKIP_WITHOUT_SWITCH_EVENTS();
-    BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--perf-flag=-m32M"}}.expect_time_in("nap");
+    BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--sampler=perf"}}.expect_time_in("nap");
     BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--sampler=bpf"}}.expect_time_in("nap");
 }
 

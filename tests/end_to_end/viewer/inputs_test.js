@@ -155,3 +155,19 @@ test('a damaged page says so', () => {
     const damaged = saved('damaged.html', whole.replace(/(octet-stream">.{40}).{8}/, '$1'));
     return withPage(browser, damaged, (page) => page.getByText('This profile cannot be shown').waitFor());
 });
+
+test('the details of inlined code list its candidates', () => {
+    const source = fileURLToPath(new URL('tests/workloads/Split.java', checkout));
+    const java = ['java', '-XX:+UseSerialGC', '-Xbatch', '-XX:-TieredCompilation', source, '3'];
+    const path = join(folder, 'split.html');
+    perfJava(['record', '--no-agent', '--include', 'Split.runUntil', '-o', path, '--', ...java]);
+    return withViewer(browser, path, async (page) => {
+        await pressAll(page, '3');
+        await page.getByText('[inlined code] in Split.').first().click();
+        const rows = await childTexts(page, '#details .candidates li');
+        assert.ok(
+            ['heavy', 'medium', 'light'].every((name) => rows.some((row) => row[0] === `Split.${name}`)),
+            String(rows),
+        );
+    });
+});
