@@ -45,8 +45,10 @@ LiveJvm::LiveJvm(pid_t pid, Fd lent_memory)
         const std::chrono::nanoseconds wanted = has_new_threads || has_renaming ? 0ns
                                                 : pauses > 1                    ? gap / 4
                                                                                 : gap + gap / 8;
-        return gap = std::clamp<std::chrono::nanoseconds>(std::max(wanted, 10 * (monotonic_now() - start)),
-                                                          has_renaming ? 500us : 8ms, 100ms);
+        gap = std::clamp<std::chrono::nanoseconds>(std::max(wanted, 10 * (monotonic_now() - start)),
+                                                   has_renaming ? 500us : 8ms, 100ms);
+        // At uneven times, so as not to beat with the program.
+        return gap - gap * (start.count() % 499) / 1000;
     });
 }
 

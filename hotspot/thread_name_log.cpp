@@ -10,6 +10,22 @@ namespace perf_java::hotspot {
 
 using namespace std::chrono_literals;
 
+/// A name that lasts for less than this may be missed.
+constexpr std::chrono::nanoseconds close_look_gap = 10ms;
+
+void ThreadNameLog::Name::see_again(Time time) {
+    if (time - seen.until > close_look_gap) {
+        longest_gap = std::max(longest_gap, time - seen.until);
+        last_gap_end = time;
+    }
+    seen.until = time;
+}
+
+bool ThreadNameLog::Name::may_hide_another(const NameQuestion& question) const {
+    return question.renamed_at > seen.from + close_look_gap && question.time < last_gap_end &&
+           question.time - question.renamed_at < longest_gap;
+}
+
 void ThreadNameLog::note_inner_ids() {
     for (const pid_t tid : thread_ids_of(pid_)) {
         if (const auto id = inner_ids_.contains(tid) ? std::nullopt : innermost_id(pid_, tid)) {
@@ -32,7 +48,7 @@ void ThreadNameLog::read_name(uint64_t id, Entry& entry) {
     entry.last_use = before;
     const std::scoped_lock lock{mutex_};
     if (!entry.names.empty() && entry.names.back().text == text) {
-        entry.names.back().seen.until = before;
+        entry.names.back().see_again(before);
         return;
     }
     if (!entry.names.empty()) {
@@ -85,7 +101,8 @@ void ThreadNameLog::look_at(std::span<const uint64_t> ids) {
             read_name(ids[index], entry);
         } else {
             const std::scoped_lock lock{mutex_};
-            entry.last_use = entry.names.back().seen.until = before;
+            entry.last_use = before;
+            entry.names.back().see_again(before);
         }
     }
 }
@@ -105,6 +122,9 @@ void ThreadNameLog::look_at_all() {
 }
 
 bool ThreadNameLog::look_at_restless() {
+    if (const uint64_t id = doubted_.exchange(0); id != 0) {
+        restless_[id] = monotonic_now();
+    }
     std::erase_if(restless_, [this, since = monotonic_now() - 5s](const auto& entry) {
         return entry.second < since || !entries_.contains(entry.first);
     });
@@ -139,6 +159,10 @@ std::optional<std::string> ThreadNameLog::name(const NameQuestion& question) con
             earlier != nullptr && later != nullptr && earlier->seen.until < question.time;
         return is_in_between ? "" : (earlier != nullptr ? earlier : later)->text;
     }
+    if (earlier != nullptr && earlier->may_hide_another(question)) {
+        doubted_ = found->first;
+        return "";
+    }
     const auto fits = [&](const Name* name) {
         return name != nullptr && is_kernel_name_of(question.kernel_name, name->text);
     };
@@ -147,9 +171,11 @@ std::optional<std::string> ThreadNameLog::name(const NameQuestion& question) con
         return later == nullptr || question.time <= earlier->seen.until || fits(earlier) ? earlier->text : "";
     }
     // Further off, the thread may have had another name in between that begins alike.
-    const bool is_near = later != nullptr && (later->seen.from - question.time < 10ms || names.size() == 1);
+    const bool is_near =
+        later != nullptr && (later->seen.from - question.time < close_look_gap || names.size() == 1);
     // A thread is listed a moment before it first gives the kernel its name.
-    const bool is_first_name = names.size() == 1 && question.renamed_at - names.front().seen.from < 10ms;
+    const bool is_first_name =
+        names.size() == 1 && question.renamed_at - names.front().seen.from < close_look_gap;
     return fits(later) && is_near ? later->text : fits(earlier) && is_first_name ? earlier->text : "";
 }
 

@@ -50,6 +50,13 @@ private:
     struct Name {
         std::string text;
         TimeSpan seen;
+        /// Of the long gaps between two looks that found it.
+        Time longest_gap{};
+        Time last_gap_end{};
+
+        void see_again(Time time);
+        /// Whether the thread may have taken another name and this one again, with no look in between.
+        bool may_hide_another(const NameQuestion& question) const;
     };
 
     struct Entry {
@@ -73,6 +80,8 @@ private:
     Time next_forgetting_{};
     /// When each was last renamed.
     std::unordered_map<uint64_t, Time> restless_;
+    /// A thread that has renamed itself unseen, or 0.
+    mutable std::atomic<uint64_t> doubted_ = 0;
     /// Held to change the rest, and to read it on another thread than the one that looks.
     mutable std::mutex mutex_;
     /// By the id that the JVM sees.
