@@ -70,6 +70,12 @@ void ReuseLog::check() {
     last_check_ = start;
 }
 
+void ReuseLog::check_up_to(Time time) {
+    if (time > last_check_) {
+        check();
+    }
+}
+
 void ReuseLog::note_risk(Time time, Time lasts) {
     last_risk_ = time;
     calm_from_ = std::max(calm_from_, time + lasts);
@@ -93,23 +99,17 @@ uint64_t ReuseLog::Count::most_between(Time from, Time until) const {
 }
 
 bool ReuseLog::may_have_unloaded(Time from, Time until) {
-    if (until > last_check_) {
-        check();
-    }
+    check_up_to(until);
     return unloadings_.first_rise(from, until).has_value();
 }
 
 bool ReuseLog::may_have_collected(Time from, Time until) {
-    if (until > last_check_) {
-        check();
-    }
+    check_up_to(until);
     return collections_.address == 0 || collections_.first_rise(from, until).has_value();
 }
 
 bool ReuseLog::may_have_refilled(Time from, Time until) {
-    if (until > last_check_) {
-        check();
-    }
+    check_up_to(until);
     return last_doubt() != Time::min() && loadings_.first_rise(from, until);
 }
 
@@ -121,9 +121,7 @@ ReuseLog::Reuse ReuseLog::possible_reuse(Time alive, Time intact, Time until) {
     if (until - shortest_reuse < alive || until <= intact) {
         return {};
     }
-    if (until > last_check_) {
-        check();
-    }
+    check_up_to(until);
     const std::optional<Time> collection =
         collections_.address != 0 ? collections_.first_rise(alive, until - shortest_reuse) : alive;
     if (!has_counts()) {

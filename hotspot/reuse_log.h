@@ -83,6 +83,7 @@ private:
     };
 
     void find_counts();
+    void check_up_to(Time time);
     void note_risk(Time time, Time lasts);
 
     const Memory& memory_;

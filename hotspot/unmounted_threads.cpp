@@ -67,6 +67,12 @@ uint64_t UnmountedThreads::offset_in(uint64_t object, std::string_view name) {
     return entry->second;
 }
 
+/// Unlike `offset_in`, it asks again after a miss, since the class is known to have that field.
+uint64_t UnmountedThreads::offset_in_class(uint64_t klass, std::string_view name) {
+    uint64_t& offset = offsets_[{klass, name}];
+    return offset = offset != 0 ? offset : JavaClasses{memory_, vm_.layout}.field_offset(klass, name);
+}
+
 /// 0 if the object has no such field.
 uint64_t UnmountedThreads::field(uint64_t object, std::string_view name) {
     const uint64_t offset = offset_in(object, name);
@@ -78,8 +84,7 @@ uint64_t UnmountedThreads::static_field(std::string_view class_name, std::string
     if (found == classes_.end()) {
         return 0;
     }
-    uint64_t& offset = offsets_[{found->second, name}];
-    offset = offset != 0 ? offset : JavaClasses{memory_, vm_.layout}.field_offset(found->second, name);
+    const uint64_t offset = offset_in_class(found->second, name);
     return heap_field(
         heap_.reader(),
         offset != 0 ? heap_root(heap_.reader(), found->second, vm_.layout.object.mirror.offset) : 0, offset);
@@ -167,11 +172,8 @@ std::vector<UnmountedThreads::Weighed> UnmountedThreads::first_sets() {
             {field(container, offset_in(container, "threads") != 0 ? "threads" : "virtualThreads"), count});
     }
     if (classes_.contains(scope_class)) {
-        const uint64_t thread_class = vm_.layout.object.thread_class.read(memory_);
-        uint64_t& offset = offsets_[{thread_class, "headStackableScopes"}];
-        offset = offset != 0
-                     ? offset
-                     : JavaClasses{memory_, vm_.layout}.field_offset(thread_class, "headStackableScopes");
+        const uint64_t offset =
+            offset_in_class(vm_.layout.object.thread_class.read(memory_), "headStackableScopes");
         for (const uint64_t scope :
              offset != 0 ? threads_.raw_fields(threads_.all(), offset) : std::vector<uint64_t>{}) {
             add_scopes({heap_decode(heap_.reader(), scope)}, sets);

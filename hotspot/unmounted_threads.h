@@ -44,6 +44,7 @@ private:
 
     void find_new_classes();
     uint64_t offset_in(uint64_t object, std::string_view name);
+    uint64_t offset_in_class(uint64_t klass, std::string_view name);
     uint64_t field(uint64_t object, std::string_view name);
     uint64_t static_field(std::string_view class_name, std::string_view name);
     std::vector<Weighed> buckets_of(const Weighed& set);

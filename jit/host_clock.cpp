@@ -16,6 +16,12 @@ std::string link_text(const std::string& path) {
     return text;
 }
 
+std::chrono::nanoseconds read_clock(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
 std::chrono::nanoseconds offset_of_time_namespace() {
     // /proc/self has no namespaces once the first thread has ended. The link reads "PID/task/TID".
     const std::string link = link_text("/proc/thread-self");
@@ -37,9 +43,11 @@ std::chrono::nanoseconds offset_of_time_namespace() {
 
 std::chrono::nanoseconds host_clock_now() {
     static const std::chrono::nanoseconds offset = offset_of_time_namespace();
-    timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec} - offset;
+    return read_clock(CLOCK_MONOTONIC) - offset;
+}
+
+std::chrono::nanoseconds thread_cpu_time() {
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 }  // namespace perf_java

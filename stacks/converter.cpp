@@ -69,7 +69,6 @@ void Converter::add(const RawSample& sample, uint64_t time) {
     }
     StackNamer& namer = this->namer();
     Profile& track = namer.recording.tracks[sample.track];
-    ++sample_count_;
     const SourceInfo::Track& kind = source_.tracks[sample.track];
     if (!kind.measures_switches && !kind.weighs_waits) {
         namer.add_sample(track, thread, time, source_.is_monotonic, sample.period, walked_);
@@ -188,7 +187,6 @@ std::optional<WaitLedger::Glimpse> Converter::look_at(const LookRecord& look) {
         return std::nullopt;
     }
     const uint64_t end = monotonic_now().count();
-    ++sample_count_;
     namer().name(thread, start, true, walked_, track_of_waits().info);
     return WaitLedger::Glimpse{start, end, namer().keep()};
 }
@@ -218,7 +216,6 @@ void Converter::look_at_unmounted_threads(uint64_t until) {
             add_stretch(
                 pid, no_thread, namer().keep(),
                 {since, until - since, uint64_t(std::min(thread.count * double(until - since), 1e17))});
-            ++sample_count_;
         }
     }
 }

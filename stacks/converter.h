@@ -49,8 +49,6 @@ public:
     Recording& so_far();
     /// Gives them away, and goes on with none.
     Recording take();
-    /// Since the start.
-    uint64_t sample_count() const { return sample_count_; }
 
 private:
     struct Stretch {
@@ -96,7 +94,6 @@ private:
     uint64_t next_settling_ = 0;
     uint64_t next_look_at_unmounted_ = 0;
     bool misses_virtual_threads_ = false;
-    uint64_t sample_count_ = 0;
 };
 
 }  // namespace perf_java

@@ -164,10 +164,11 @@ void Follower::maintain_journal(Time time) {
 }
 
 Outcome Follower::write_map() {
-    const Time start = cpu_time();
+    const Time start = thread_cpu_time();
     Outcome failure = write_map_file(options_.folder, map_text(options_.map));
     map_is_stale_ = failure.has_value();
-    next_map_ = now() + std::clamp<Time>((cpu_time() - start) * map_cost_divisor, seconds{1}, seconds{60});
+    next_map_ =
+        now() + std::clamp<Time>((thread_cpu_time() - start) * map_cost_divisor, seconds{1}, seconds{60});
     return failure;
 }
 

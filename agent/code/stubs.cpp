@@ -81,7 +81,7 @@ Outcome look_for_new_stubs() {
     if (!known_stubs) {
         return std::nullopt;
     }
-    const Time start = cpu_time();
+    const Time start = thread_cpu_time();
     std::vector<Code> stubs;
     if (Outcome failure = ask_for_stubs(stubs)) {
         return failure;
@@ -91,7 +91,7 @@ Outcome look_for_new_stubs() {
             announce_stub(std::move(stub));
         }
     }
-    next_look = now() + std::min((cpu_time() - start) * look_cost_divisor, longest_gap_between_looks);
+    next_look = now() + std::min((thread_cpu_time() - start) * look_cost_divisor, longest_gap_between_looks);
     return std::nullopt;
 }
 

@@ -19,7 +19,6 @@
 #include <ctime>
 
 #include "agent/core/guard.h"
-#include "jit/host_clock.h"
 
 USE_OLDEST_GLIBC(dlopen);
 USE_OLDEST_GLIBC(dlsym);
@@ -50,12 +49,6 @@ bool drop_pages_of(void* block) {
 
 Time now() {
     return host_clock_now();
-}
-
-Time cpu_time() {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds{time.tv_sec} + Time{time.tv_nsec};
 }
 
 int32_t current_tid() {

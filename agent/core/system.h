@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "jit/host_clock.h"
 #include "protocol/messages.h"
 
 // glibc 2.34 gave some functions a new version when it moved them into libc. Every JVM has loaded the old
@@ -37,8 +38,6 @@ Object& immortal(Arguments... arguments) {
 
 /// On the clock of jit/host_clock.h.
 Time now();
-/// What the calling thread has used. Unlike `now`, it measures the cost of a job on a busy machine too.
-Time cpu_time();
 int32_t current_tid();
 
 class Descriptor {

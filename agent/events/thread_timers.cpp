@@ -236,9 +236,9 @@ Outcome ThreadTimers::keep_up() {
         next_listing_ = {};
     }
     if (now() >= next_listing_) {
-        const Time start = cpu_time();
+        const Time start = thread_cpu_time();
         list_threads();
-        next_listing_ = now() + std::min<Time>(200 * (cpu_time() - start), std::chrono::seconds{2});
+        next_listing_ = now() + std::min<Time>(200 * (thread_cpu_time() - start), std::chrono::seconds{2});
     }
     return std::nullopt;
 }

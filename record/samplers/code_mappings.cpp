@@ -12,16 +12,6 @@ namespace perf_java {
 
 using namespace std::chrono_literals;
 
-namespace {
-
-std::chrono::nanoseconds thread_cpu_time() {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-}
-
-}  // namespace
-
 /// The JDK keeps its own libraries.
 bool CodeMappings::may_be_unloaded(const Mapping& mapping) const {
     return mapping.path.starts_with('/') && (jdk_folder_.empty() || !mapping.path.starts_with(jdk_folder_));

@@ -23,8 +23,7 @@ struct JvmFrame {
     uint32_t line = 0;
     int32_t bytecode_index = -1;
     /// What the JVM calls a stub or, with `is_whole_blob`, the blob in which it lies. Or the text of a label,
-    /// which
-    /// `[inlined code]` is too.
+    /// which `[inlined code]` is too.
     std::string stub_name;
     bool is_whole_blob = false;
 

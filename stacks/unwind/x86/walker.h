@@ -11,9 +11,8 @@ using unwind::Cursor;
 using unwind::Step;
 
 /// Slots in bytes below rbp, from HotSpot's cpu/x86/frame_x86.hpp: interpreter_frame_sender_sp_offset,
-///  interpreter_frame_method_offset, interpreter_frame_locals_offset and entry_frame_call_wrapper_offset.
+/// interpreter_frame_method_offset, interpreter_frame_locals_offset and entry_frame_call_wrapper_offset.
 constexpr uint64_t sender_sp_slot = 8;
-
 constexpr uint64_t method_slot = 24;
 constexpr uint64_t locals_slot = 56;
 constexpr uint64_t call_wrapper_slot = 48;
