@@ -29,7 +29,7 @@ Verdict judge_newest_of_churn(const JudgedStack& stack) {
     if (generated != std::string::npos) {
         return stack.java.substr(generated + 6, 7) == stack.thread ? Verdict::right : Verdict::wrong;
     }
-    return contains(frames, "[unknown") ? Verdict::unnamed : Verdict::right;
+    return contains(frames, "[unknown") ? Verdict::unnamed : Verdict::not_scored;
 }
 
 /// Five recordings and a plain map run at once, and so must not disturb each other either.
