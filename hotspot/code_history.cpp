@@ -18,6 +18,8 @@ constexpr auto first_haste_time = 1s;
 constexpr auto time_between_checks = 1ms;
 /// After a pause this long, any code that is found freed may have had a successor that is gone too.
 constexpr auto longest_safe_pause = 500ms;
+/// Code that ran this long ago may have been closed to calls and freed since.
+constexpr auto lateness = 300ms;
 /// How late a sample may come.
 constexpr auto kept_history = 10s;
 /// Code that has had no sample for this long before it was freed was not running at the end. Code is also
@@ -114,6 +116,9 @@ void CodeHistory::scan() {
         std::ranges::sort(blocks);
         blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
         read_headers(blocks);
+        if (has_new_code_ && now - lateness > last_sample_ && now >= next_look_at_all_) {
+            look_for_closed_code();
+        }
     }
     if (now - last_forgetting_ > kept_history / 2 && !heaps_.empty()) {
         last_forgetting_ = now;
@@ -125,6 +130,29 @@ void CodeHistory::scan() {
     last_scan_ = now;
     const bool hurries = now - hurry_time < std::max(reuses_.last_risk(), last_ambiguity_);
     next_scan_ = now + (hurries ? affordable : calm_interval);
+}
+
+/// New code replaces old code, which the samples that have yet to come may be in. Reading the headers takes a
+/// twentieth of a core at most.
+void CodeHistory::look_for_closed_code() {
+    const Time start = clock_();
+    std::vector<uint64_t> blocks;
+    for (const auto& [block, occupant] : blocks_) {
+        if (occupant.header.compile_id != 0 && occupant.is_entrant && !occupant.copy) {
+            blocks.push_back(block);
+        }
+    }
+    has_new_code_ = false;
+    read_headers(blocks);
+    // Little of what was closed before the start still runs, and there may be much of it.
+    const Time since = std::max(last_sample_, start - start_ < 1s ? start_ + 1ns : start_);
+    for (auto& [block, occupant] : blocks_) {
+        if (occupant.header.compile_id != 0 && occupant.closed_at >= since && !occupant.copy) {
+            occupant.last_used = std::exchange(occupant.closed_at, Time::min());
+            copy(block, occupant);
+        }
+    }
+    next_look_at_all_ = start + std::ssize(blocks) * 10us;
 }
 
 /// Adds and removes blocks as the map says, and lists those whose headers need a look.
@@ -192,7 +220,9 @@ void CodeHistory::read_headers(std::span<const uint64_t> blocks) {
             }
             Occupant& occupant = entry->second;
             if (const BlockHeader header = reader_.parse(part[i], bytes); header != occupant.header) {
-                const Time earliest_start = occupant.seen.until;
+                // Code that was never copied is no rival, and its samples must not go to its successor.
+                const bool is_lost = occupant.header.compile_id != 0 && !occupant.copy;
+                const Time earliest_start = std::max(occupant.seen.until, is_lost ? last_scan_ : Time::min());
                 retire(occupant, after);
                 occupant = {.header = header,
                             .earliest_start = earliest_start,
@@ -200,13 +230,16 @@ void CodeHistory::read_headers(std::span<const uint64_t> blocks) {
                 if (!is_first) {
                     occupant.last_used = after;
                     recently_changed_.push_back(part[i]);
+                    has_new_code_ |= header.compile_id != 0;
                 }
                 if (header.has_code() && (!is_first || header.compile_id == 0)) {
                     copy(part[i], occupant);
                 }
             }
             occupant.seen.until = std::max(occupant.seen.until, before);
-            occupant.is_entrant = reader_.is_entrant(bytes);
+            if (std::exchange(occupant.is_entrant, reader_.is_entrant(bytes)) && !occupant.is_entrant) {
+                occupant.closed_at = is_first ? start_ : after;
+            }
         }
     }
     recently_changed_.erase(
@@ -272,6 +305,7 @@ void CodeHistory::forget_before(Time time) {
 }
 
 void CodeHistory::scan_if_before(Time time) {
+    last_sample_ = time;
     if (time > last_scan_ && time <= clock_()) {
         scan();
     }

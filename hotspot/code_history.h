@@ -22,7 +22,8 @@ namespace perf_java::hotspot {
 /// again. Copying a whole code cache would cost hundreds of megabytes, and checking every header on each poll
 /// a tenth of a core. So a poll reads the segment maps, the blocks that changed lately, and a slice of the
 /// rest in turn. New code is copied at once, since most code that dies dies young. Older code is copied when
-/// a sample first lands in it, and any header is read again when a sample is newer than the last look at it.
+/// a sample first lands in it, or when it is closed to calls while samples are late. Any header is read again
+/// when a sample is newer than the last look at it.
 ///
 /// That last read is most of the cost of a calm JVM, and guards only against code that is replaced by code of
 /// the same size between two polls. Code must first be closed to calls, and is then freed in sweeps, which
@@ -63,6 +64,8 @@ private:
         Time last_used = Time::min();
         std::shared_ptr<const CodeBlob> copy;
         bool is_entrant = true;
+        /// When it was first found closed to calls.
+        Time closed_at = Time::min();
         /// Whether `copy` was made after the code had run. An earlier one may be of a half-built blob.
         bool has_final_copy = false;
     };
@@ -70,6 +73,7 @@ private:
     bool is_wary() const;
     bool is_in_haste(Time time) const;
     void scan();
+    void look_for_closed_code();
     void scan_if_before(Time time);
     void compare_segment_map(const CodeHeap& heap, std::vector<uint64_t>& changed);
     void add_next_in_turn(size_t count, std::vector<uint64_t>& blocks);
@@ -108,6 +112,11 @@ private:
     const Time start_ = clock_();
     Time last_scan_ = Time::min();
     Time next_scan_{};
+    /// The time of the sample that was last asked about.
+    Time last_sample_ = start_;
+    /// Whether a method has been compiled since all headers were read, and when they may be read again.
+    bool has_new_code_ = false;
+    Time next_look_at_all_{};
     /// When a sample last had two blobs that it may have been in.
     Time last_ambiguity_ = Time::min();
 

@@ -80,6 +80,27 @@ TEST_F(CodeHistoryTest, PresumesThatCodeStaysOnlyWhileNothingIsFreed) {
     EXPECT_FALSE(history.blob_at(after, original).span.contains(after + 1ms));
 }
 
+TEST(CodeHistory, KeepsOldCodeThatDiesWhileItsSamplesAreLate) {
+    test::FakeJvm jvm;
+    const auto compile = [&](const std::string& name) {
+        return jvm.compile({jvm.method("A", name), std::string(32, '\x90'), 16, {{8}}});
+    };
+    jvm.keep_counts();
+    const uint64_t old = compile("old");
+    CodeHistory history = jvm.history();
+    const auto sample = jvm.now + 50ms;
+    jvm.now += 400ms;
+    compile("better");
+    jvm.close_to_calls(old);
+    history.poll();
+    jvm.free(old);
+    jvm.now += 400ms;
+    history.poll();
+    const FoundBlob found = history.blob_at(sample, old);
+    ASSERT_TRUE(found.blob);
+    EXPECT_EQ(found.blob->method->names.name, "old");
+}
+
 TEST_F(CodeHistoryTest, ForgetsFreedCodeAfterAWhile) {
     const uint64_t code = compile("freed");
     const auto alive = pass(100ms);

@@ -166,6 +166,7 @@ public:
         set(base + 16, stub("StubRoutines (1)", from_hex("ff d6 c9 c3")) + 2);
         return word(base + 16);
     }
+    void close_to_calls(uint64_t code) { write(code - 28, "\2"); }
     /// Frees the newest blob, whose place the next one takes.
     void free(uint64_t code) {
         next_block_ = code - header_size;
