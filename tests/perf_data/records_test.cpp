@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/perf_data/repeated_records.h"
 #include "stacks/unwind/arch.h"
 #include "tests/perf_data/reading.h"
 #include "tests/support/process.h"
@@ -230,6 +231,17 @@ TEST_F(PerfRecords, ALiveStreamHandsOutEachSpanOnce) {
     EXPECT_EQ(stacks_of(rest), (Stacks{{"[truncated];Cart.total", 1}}));
     EXPECT_EQ(first.info.lost_samples, 2);
     EXPECT_EQ(rest.info.lost_samples, 0);
+}
+
+TEST(RepeatedRecords, AreThoseWithTheSameTimeAndBytes) {
+    RepeatedRecords repeats;
+    const PerfRecord first{PERF_RECORD_SAMPLE, 0, "one thread"};
+    const PerfRecord second{PERF_RECORD_SAMPLE, 0, "another"};
+    EXPECT_FALSE(repeats.has_seen(first, 1000));
+    EXPECT_FALSE(repeats.has_seen(first, 2000));
+    EXPECT_TRUE(repeats.has_seen(first, 1000));
+    EXPECT_FALSE(repeats.has_seen(second, 1000));
+    EXPECT_FALSE(repeats.has_seen(first, 0) || repeats.has_seen(first, 0));
 }
 
 TEST_F(PerfRecords, LostSamplesGetAWarning) {

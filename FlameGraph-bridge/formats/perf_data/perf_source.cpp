@@ -89,6 +89,9 @@ void PerfSource::start() {
 }
 
 void PerfSource::translate(const PerfRecord& record, uint64_t time) {
+    if (repeats_ && repeats_->has_seen(record, time)) {
+        return;
+    }
     if (track_of_event_.empty() && !header_.events().empty()) {
         start();
     }

@@ -4,6 +4,7 @@
 #include "formats/perf_data/deferred_chains.h"
 #include "formats/perf_data/record_decoder.h"
 #include "formats/perf_data/record_queue.h"
+#include "formats/perf_data/repeated_records.h"
 #include "formats/perf_data/running_process.h"
 #include "stacks/sample_source.h"
 
@@ -51,6 +52,8 @@ protected:
     /// Where the records lie in the input.
     DataSection data_{pipe_header_size};
     RecordQueue queue_{std::bind_front(&PerfSource::translate, this)};
+    /// Set by a subclass that knows the clock.
+    std::optional<RepeatedRecords> repeats_;
     bool has_samples_ = false;
     bool has_snapshots_ = false;
     uint64_t lost_samples_ = 0;

@@ -45,6 +45,7 @@ public:
                       .map_options = options.map_options}},
           pid_{process.pid},
           event_{options.event} {
+        repeats_.emplace();
         start_perf(options, process.snapshots);
     }
 
