@@ -7,8 +7,8 @@
 
 namespace perf_java {
 
-/// Finds the records that perf writes twice. Now and then it reads the last few in a buffer again, the more
-/// often the more it is pinged. That needs times in nanoseconds, at which no two real records are equal.
+/// Finds the records that perf writes twice. Now and then its output has the same few again.
+/// That needs times in nanoseconds, at which no two real records are equal.
 class RepeatedRecords {
 public:
     /// Whether an equal record has come lately.
