@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "hotspot/java_classes.h"
+#include "hotspot/z_paths.h"
 #include "jit/method.h"
 #include "os/text.h"
 
@@ -104,13 +105,7 @@ bool JavaHeap::find_paths() const {
     paths_.narrow_base = object.narrow_base.read(memory);
     paths_.narrow_shift = object.narrow_shift.read(memory) % 64;
     paths_.follows_forwarding = is_on("UseShenandoahGC") ? 1 : 0;
-    if (object.z_load_shift && is_on("UseZGC") && is_on("ZGenerational", true)) {
-#if defined(__x86_64__)
-        paths_.colour_shift = 13;
-#else
-        paths_.colour_shift = 16;
-#endif
-    }
+    paths_.z = find_z_paths(memory, vm_);
     if (thread.virtual_object) {
         find_paths_of_virtual_threads(memory);
     }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "hotspot/vm.h"
-#include "protocol/heap_paths.h"
+#include "protocol/z_references.h"
 
 namespace perf_java::hotspot {
 
@@ -75,7 +75,7 @@ private:
         [](const void* memory, void* to, __u32 size, __u64 from) -> long {
             return static_cast<const Memory*>(memory)->read(from, {static_cast<char*>(to), size}) ? 0 : -1;
         },
-        &memory_};
+        &memory_, z_object};
 };
 
 }  // namespace perf_java::hotspot

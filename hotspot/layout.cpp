@@ -259,11 +259,41 @@ ObjectLayout object_layout(const FieldFinder& find) {
         .collections = find.optional({"CollectedHeap::_total_collections"}),
         .is_collecting = find.optional({"CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"}),
         .can_redefine = find.optional({"JvmtiExport::_can_hotswap_or_post_breakpoint"}),
-        .z_load_shift = find.optional({"ZGlobalsForVMStructs::_ZPointerLoadShift"}),
         .field_flags_with_number =
             find.bits({"FieldInfo::FieldFlags::_ff_initialized", "FieldInfo::FieldFlags::_ff_generic",
                        "FieldInfo::FieldFlags::_ff_contended", "FieldInfo::FieldFlags::_ff_flat",
                        "FieldInfo::FieldFlags::_ff_null_marker"})};
+}
+
+/// JDK 21 to 23 have both kinds of ZGC, and there the names of the one without generations begin with X.
+ZLayout z_layout(const FieldFinder& find, bool has_generations) {
+    const char* letter = !has_generations && find.has("XCollectedHeap::_heap") ? "X" : "Z";
+    const auto field = [&](std::string_view pattern) {
+        return find.optional({fmt::format(fmt::runtime(pattern), letter).c_str()});
+    };
+    ZLayout z{.globals = field("{}GlobalsForVMStructs::_instance_p"),
+              .stale_colours = field(has_generations ? "ZGlobalsForVMStructs::_ZPointerLoadBadMask"
+                                                     : "{0}GlobalsForVMStructs::_{0}AddressWeakBadMask"),
+              .offset_mask = field("{0}GlobalsForVMStructs::_{0}AddressOffsetMask"),
+              .heap = field("{}CollectedHeap::_heap"),
+              .page_allocator = field("{}Heap::_page_allocator"),
+              .page_table = field("{}Heap::_page_table"),
+              .table = field("{}Heap::_forwarding_table"),
+              .slots = field("{}GranuleMapForForwarding::_map"),
+              .range = field("{}Forwarding::_virtual"),
+              .index_shift = field("{}Forwarding::_object_alignment_shift"),
+              .length = field("{}Forwarding::_entries").offset};
+    if (const Field in_page = find.optional({"ZPage::_forwarding"})) {
+        // JDK 11 has the forwarding in the page itself.
+        z.table = field("ZHeap::_pagetable");
+        z.slots = field("ZAddressRangeMapForPageTable::_map");
+        z.range = field("ZPage::_virtual");
+        z.length = in_page.offset + field("ZForwardingTable::_size").offset;
+        z.entries = in_page.offset + field("ZForwardingTable::_table").offset;
+    } else if (z.slots && z.index_shift && z.length != 0) {
+        z.entries = find.optional_size(fmt::format("{}Forwarding", letter).c_str());
+    }
+    return z;
 }
 
 CallLayout call_layout(const FieldFinder& find) {
@@ -284,8 +314,9 @@ CallLayout call_layout(const FieldFinder& find) {
 
 Layout Layout::from(const VmStructs& structs, const Memory& memory) {
     const FieldFinder find{structs};
-    Layout layout{heap_layout(find),    blob_layout(find),   method_layout(find), flag_layout(find),
-                  counter_layout(find), thread_layout(find), object_layout(find), call_layout(find)};
+    Layout layout{heap_layout(find),    blob_layout(find),    method_layout(find), flag_layout(find),
+                  counter_layout(find), thread_layout(find),  object_layout(find), call_layout(find),
+                  z_layout(find, true), z_layout(find, false)};
     // Neither of the next two facts is in the tables. The version is 0 until the JVM has begun to start, so
     // the stream of fields, which JDK 21 brought, is looked for first.
     const bool is_jdk_8 = bool{layout.heap.single_heap};

@@ -95,10 +95,22 @@ struct ObjectLayout {
     Field heap, collections, is_collecting;
     /// Set once any agent has asked for any capability, since it may then redefine classes.
     Field can_redefine;
-    /// Generational ZGC, which shifts references.
-    Field z_load_shift;
     /// The flags in the stream of fields that each announce one more number.
     uint32_t field_flags_with_number = 0;
+};
+
+/// How ZGC tells where it has moved objects.
+struct ZLayout {
+    /// A structure of pointers to variables.
+    Field globals, stale_colours, offset_mask;
+    /// In the CollectedHeap, and three in that. `table` is there only without generations.
+    Field heap, page_allocator, page_table, table;
+    /// In a table.
+    Field slots;
+    /// In a page's forwarding. `entries` is 0 if the JVM does not tell enough.
+    Field range, index_shift;
+    uint64_t length = 0;
+    uint64_t entries = 0;
 };
 
 /// What leads from a call in a method's bytecodes to the method that it names.
@@ -120,6 +132,7 @@ struct Layout {
     ThreadLayout thread;
     ObjectLayout object;
     CallLayout call;
+    ZLayout z_with_generations, z_without_generations;
     /// Whether compressed numbers avoid the zero byte, as they do from JDK 20.
     bool numbers_skip_zero = false;
     /// The slot of an interpreted frame that has the bytecode pointer, in words below the frame pointer.

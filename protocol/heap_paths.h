@@ -20,7 +20,26 @@ enum {
     most_chunk_bytes = 1 << 20,
 };
 
+/// For protocol/z_references.h.
+struct ZPaths {
+    /// The address of the mask of the colours whose objects may have moved. 0 under another collector.
+    __u64 stale_colours;
+    /// Takes the offset in the heap from an address.
+    __u64 offset_mask;
+    /// Arrays that lead from an offset to its page's forwarding. Without generations there is only the first.
+    __u64 young_table;
+    __u64 old_table;
+    /// In a forwarding. In JDK 11 `index_shift` is 0, and `entries` is a pointer's place.
+    __u16 start;
+    __u16 index_shift;
+    __u16 length;
+    __u16 entries;
+    /// The least shift that takes the colour off a reference, or 0 without generations.
+    __u8 colour_shift;
+};
+
 struct HeapPaths {
+    struct ZPaths z;
     __u64 narrow_base;
     /// An object is a String if its word at `class_word` has these bits under the mask.
     __u64 string_class;
@@ -56,8 +75,6 @@ struct HeapPaths {
     __u16 chunk_stack;
     __u8 reference_bytes;
     __u8 narrow_shift;
-    /// The least shift that takes generational ZGC's colour off a reference, or 0.
-    __u8 colour_shift;
     /// Under Shenandoah a reference may lead to an old copy, whose first word has the address of the new one.
     __u8 follows_forwarding;
     /// A JavaThread points to its references, and does not hold them itself.
@@ -79,6 +96,8 @@ struct HeapReader {
     /// Gives 0 if all bytes could be read.
     long (*read)(const void* source, void* to, __u32 size, __u64 from);
     const void* source;
+    /// `z_object`, which is too long to stand in a BPF program more than once.
+    __u64 (*follow_z_reference)(const struct HeapReader* heap, __u64 reference);
 };
 
 struct ThreadObjects {
@@ -104,16 +123,14 @@ HEAP_STEP __u64 heap_number(const struct HeapReader* heap, __u64 object, __u64 o
 }
 
 /// The object that an uncompressed reference leads to.
-///
-/// On x86-64, ZGC's address begins right after the one of the bits 12 to 15 that is set, and elsewhere at bit
-/// 16 (ZPointerLoadShiftTable in gc/z/zAddress.hpp). A forwarded object has 3 in its lowest bits
+/// Under Shenandoah a forwarded object has 3 in its lowest bits
 /// (ShenandoahForwarding::get_forwardee_raw_unchecked).
 HEAP_STEP __u64 heap_object(const struct HeapReader* heap, __u64 reference) {
-    if (heap->paths->colour_shift == 13) {
-        return reference >> (13 + (reference >> 13 & 3) + 3 * (reference >> 15 & 1));
+    if (heap->paths->z.stale_colours != 0) {
+        return heap->follow_z_reference(heap, reference);
     }
     const __u64 mark = heap->paths->follows_forwarding != 0 ? heap_number(heap, reference, 0, 8) : 0;
-    return (mark & 3) == 3 && mark != 3 ? mark - 3 : reference >> (heap->paths->colour_shift & 63);
+    return (mark & 3) == 3 && mark != 3 ? mark - 3 : reference;
 }
 
 /// The object that a field of `reference_bytes` with this content leads to.

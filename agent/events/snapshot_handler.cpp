@@ -14,6 +14,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "protocol/z_references.h"
+
 namespace perf_java::agent {
 
 namespace {
@@ -88,7 +90,7 @@ void write_snapshot(const SnapshotOutlet& outlet, SnapshotRing& ring, const mcon
         [](const void* source, void* to, __u32 size, __u64 from) -> long {
             return read_own(*static_cast<const SnapshotOutlet*>(source), to, size, from) == size ? 0 : -1;
         },
-        &outlet};
+        &outlet, z_object};
     const ThreadObjects objects =
         ring.has_paths ? objects_of_thread(
                              &heap, heap_number(&heap, uint64_t(pthread_self()), ring.paths.thread_slot, 8))

@@ -17,6 +17,7 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "protocol/z_references.h"
 #include "record/samplers/bpf/kernel_types.h"
 #include "record/samplers/bpf/shared.h"
 
@@ -152,6 +153,19 @@ static __always_inline long read_target(const void* unused, void* to, __u32 size
     return bpf_probe_read_user(to, size, (void*)from);
 }
 
+__attribute__((noinline)) __u64 find_z_object(__s32 pid, __u64 reference) {
+    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0, 0};
+    return heap.paths ? z_object(&heap, reference) : 0;
+}
+
+static __always_inline __u64 follow_z_reference(const struct HeapReader* heap, __u64 reference) {
+    return find_z_object(*(const __s32*)heap->source, reference);
+}
+
+static __always_inline struct HeapReader heap_of(const __s32* pid) {
+    return (struct HeapReader){bpf_map_lookup_elem(&heaps, pid), read_target, pid, follow_z_reference};
+}
+
 /// What is left to do of a virtual thread's chunks.
 struct ChunkWalk {
     __u64 next;
@@ -160,7 +174,7 @@ struct ChunkWalk {
 };
 
 __attribute__((noinline)) int send_chunk(__s32 pid, struct ChunkWalk* walk, __u64 time, __u32 lane) {
-    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0};
+    const struct HeapReader heap = heap_of(&pid);
     if (!heap.paths || !walk || walk->next == 0 || walk->bytes >= most_chunk_bytes) {
         return 0;
     }
@@ -179,7 +193,7 @@ __attribute__((noinline)) int send_chunk(__s32 pid, struct ChunkWalk* walk, __u6
 
 /// Gives the Continuation's newest chunk, or 0. A process that is no JVM has no paths.
 __attribute__((noinline)) __u64 find_objects(__s32 pid, __u64 thread_pointer, struct ThreadObjects* objects) {
-    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0};
+    const struct HeapReader heap = heap_of(&pid);
     if (!heap.paths || !objects) {
         return 0;
     }
@@ -197,7 +211,7 @@ __attribute__((noinline)) int send_chunks(__s32 pid, __u64 newest, __u64 time, _
 
 __attribute__((noinline)) int sight(__s32 pid, const struct ThreadObjects* objects,
                                     struct ThreadSighting* sighting) {
-    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0};
+    const struct HeapReader heap = heap_of(&pid);
     if (!objects || !sighting) {
         return 0;
     }

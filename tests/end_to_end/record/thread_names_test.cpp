@@ -1,5 +1,6 @@
 #include "tests/end_to_end/record/scoring.h"
 #include "tests/support/needs.h"
+#include "tests/support/real_programs.h"
 
 namespace perf_java::test {
 
@@ -22,6 +23,30 @@ TEST_P(ThreadNames, AreThoseAtTheSamplesTime) {
     for (const char* how : {"worker", "fresh"}) {
         const Workload jvm{jdk(), {"Renamed", how}};
         expect_true_under_each_sampler(jvm.pid(), 3, judge_name);
+    }
+}
+
+Verdict judge_moved_name(const JudgedStack& stack) {
+    return !contains(stack.java, "Moved.job")                     ? Verdict::not_scored
+           : stack.thread.starts_with("worker-with-a-long-name-") ? Verdict::right
+           : stack.thread.starts_with("worker-")                  ? Verdict::unnamed
+                                                                  : Verdict::wrong;
+}
+
+JDK_SUITE(NamesThatZgcHasMoved, 11, 17, 21, 25, 27);
+
+TEST_P(NamesThatZgcHasMoved, AreFoundInTheirNewPlace) {
+    std::vector<Words> kinds{collector_flags(GetParam(), "Z")};
+    if (GetParam() == 21) {
+        kinds.push_back({"-XX:+UseZGC", "-XX:+ZGenerational"});
+    }
+    for (const Words& kind : kinds) {
+        expect_true_under_each_sampler(Workload{jdk(), kind + Words{"-Xmx4g", "Moved", "once"}}.pid(), 2,
+                                       judge_moved_name);
+        // Under perf the names would be read as the threads start, before they are moved.
+        expect_true_in_each_way(Workload{jdk(), kind + Words{"-Xmx256m", "Moved", "often"}}.pid(),
+                                {{geteuid() == 0 ? "--sampler=bpf" : "--sampler=timer"}}, 2,
+                                judge_moved_name);
     }
 }
 

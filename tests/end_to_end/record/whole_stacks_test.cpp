@@ -38,6 +38,7 @@ TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
         const Folded stacks = stacks_of_jvm(jvm.pid(), {"--sampler=timer", "--threads"}, 3);
         const double of_main =
             stacks.count_if([](const std::string& stack) { return stack.starts_with("main;"); });
+        EXPECT_GT(of_main, 0) << program.name;
         timed += of_main;
         timed_and_whole += of_main * whole_share(stacks, program.main);
     }
