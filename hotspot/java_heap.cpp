@@ -76,7 +76,7 @@ bool JavaHeap::find_paths() const {
     }
     paths_.coder = classes.field_offset(string_class, "coder");
     paths_.own_thread = thread.object.offset;
-    paths_.has_handles = thread.object_is_handle ? 1 : 0;
+    paths_.has_handles = thread.object.is_handle ? 1 : 0;
     redefinition_count_offset_ = classes.field_offset(object.class_class.read(memory), "classRedefinedCount");
 
     const auto is_on = [&](std::string_view flag, bool without_it = false) {
@@ -135,6 +135,11 @@ void JavaHeap::find_paths_of_virtual_threads(const Memory& memory) const {
     }
 }
 
+uint64_t JavaHeap::object_in(uint64_t structure, const Field& field) const {
+    const uint64_t word = heap_number(&reader_, structure, field.offset, 8);
+    return heap_object(&reader_, field.is_handle ? heap_number(&reader_, word, 0, 8) : word);
+}
+
 uint64_t JavaHeap::class_of(uint64_t object) const {
     const uint64_t bits = heap_number(&reader_, object, paths_.class_word, 8) & paths_.class_mask;
     return bits == 0
@@ -176,12 +181,11 @@ std::vector<std::string> JavaHeap::frozen_frames(uint64_t continuation) const {
 ClassStanding JavaHeap::standing(uint64_t klass) const {
     const ObjectLayout& object = vm_.layout.object;
     const JavaClasses classes{memory_, vm_.layout};
-    const uint64_t mirror = heap_root(&reader_, klass, object.mirror.offset);
+    const uint64_t mirror = object_in(klass, object.mirror);
     if (!classes.is_linked(klass) || class_of(mirror) != object.class_class.read(memory_)) {
         return {};
     }
-    const uint64_t loader =
-        heap_root(&reader_, object.loader_data.read(memory_, klass), object.loader.offset);
+    const uint64_t loader = object_in(object.loader_data.read(memory_, klass), object.loader);
     const std::string loader_class = classes.name(class_of(loader));
     const std::string name = classes.name(klass);
     return {.is_linked = true,

@@ -45,6 +45,8 @@ public:
     /// For the functions of protocol/heap_paths.h.
     const HeapReader* reader() const { return &reader_; }
 
+    /// What a field of one of HotSpot's own structures refers to.
+    uint64_t object_in(uint64_t structure, const Field& field) const;
     /// A Klass*.
     uint64_t class_of(uint64_t object) const;
     /// Nothing unless it looks like the name of a thread.

@@ -215,7 +215,6 @@ ThreadLayout thread_layout(const FieldFinder& find) {
             .anchor_sp = find.optional({"JavaFrameAnchor::_last_Java_sp"}),
             .anchor_pc = find.optional({"JavaFrameAnchor::_last_Java_pc"}),
             .anchor_fp = find.optional({"JavaFrameAnchor::_last_Java_fp"}),
-            .object_is_handle = find.has("OopHandle::_obj"),
             .call_wrapper_anchor = find.optional({"JavaCallWrapper::_anchor"})};
 }
 

@@ -78,8 +78,6 @@ struct ThreadLayout {
     Field first, next, list, list_length, list_threads;
     Field os_thread, thread_id, thread_pointer, object, virtual_object, anchor, anchor_sp, anchor_pc,
         anchor_fp;
-    /// `object` points to the reference, and is not the reference itself.
-    bool object_is_handle = false;
     Field call_wrapper_anchor;
 };
 

@@ -85,9 +85,8 @@ uint64_t UnmountedThreads::static_field(std::string_view class_name, std::string
         return 0;
     }
     const uint64_t offset = offset_in_class(found->second, name);
-    return heap_field(
-        heap_.reader(),
-        offset != 0 ? heap_root(heap_.reader(), found->second, vm_.layout.object.mirror.offset) : 0, offset);
+    return heap_field(heap_.reader(),
+                      offset != 0 ? heap_.object_in(found->second, vm_.layout.object.mirror) : 0, offset);
 }
 
 /// The first node of each bucket, as its field holds it.

@@ -95,7 +95,8 @@ VmStructs VmStructs::read(const Memory& process, const ElfSymbols& libjvm) {
             Field{
                 .offset = memory.word(row + (memory.value<int32_t>(row + is_static) != 0 ? address : offset)),
                 .size = uint8_t(size != structs.type_sizes.end() && size->second < 8 ? size->second : 8),
-                .is_signed = type == "int" || type == "jint" || type == "int16_t"});
+                .is_signed = type == "int" || type == "jint" || type == "int16_t",
+                .is_handle = type == "OopHandle"});
     }
 
     const ExportedTable constants{memory, libjvm, "IntConstant"};

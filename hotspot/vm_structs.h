@@ -16,6 +16,8 @@ struct Field {
     uint64_t offset = 0;
     uint8_t size = 0;
     bool is_signed = false;
+    /// An OopHandle, which points to a reference. Each such field became one in a release of its own.
+    bool is_handle = false;
 
     explicit operator bool() const { return size != 0; }
 

@@ -145,7 +145,7 @@ HEAP_STEP __u64 heap_field(const struct HeapReader* heap, __u64 object, __u64 of
                                                                : heap_number(heap, object, offset, 8));
 }
 
-/// For a reference that one of HotSpot's own structures holds.
+/// For a reference that a JavaThread holds.
 HEAP_STEP __u64 heap_root(const struct HeapReader* heap, __u64 structure, __u64 offset) {
     const __u64 word = heap_number(heap, structure, offset, 8);
     return heap_object(heap, heap->paths->has_handles != 0 ? heap_number(heap, word, 0, 8) : word);
