@@ -138,7 +138,7 @@ void CodeHistory::look_for_closed_code() {
     const Time start = clock_();
     std::vector<uint64_t> blocks;
     for (const auto& [block, occupant] : blocks_) {
-        if (occupant.header.compile_id != 0 && occupant.is_entrant && !occupant.copy) {
+        if (occupant.header.compile_id != 0 && !occupant.copy) {
             blocks.push_back(block);
         }
     }
@@ -220,9 +220,11 @@ void CodeHistory::read_headers(std::span<const uint64_t> blocks) {
             }
             Occupant& occupant = entry->second;
             if (const BlockHeader header = reader_.parse(part[i], bytes); header != occupant.header) {
-                // Code that was never copied is no rival, and its samples must not go to its successor.
+                // Code that was never copied is no rival, and its late samples must not go to its successor.
+                // One of the same size shows in no map, and is often first found by a sample of its own.
                 const bool is_lost = occupant.header.compile_id != 0 && !occupant.copy;
-                const Time earliest_start = std::max(occupant.seen.until, is_lost ? last_scan_ : Time::min());
+                const Time earliest_start =
+                    std::max(occupant.seen.until, is_lost ? after - lateness : Time::min());
                 retire(occupant, after);
                 occupant = {.header = header,
                             .earliest_start = earliest_start,

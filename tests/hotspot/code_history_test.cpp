@@ -101,6 +101,27 @@ TEST(CodeHistory, KeepsOldCodeThatDiesWhileItsSamplesAreLate) {
     EXPECT_EQ(found.blob->method->names.name, "old");
 }
 
+TEST(CodeHistory, GivesOnlyPromptSamplesToCodeThatHasSilentlyReplacedUncopiedCode) {
+    test::FakeJvm jvm;
+    const auto compile = [&](const std::string& name) {
+        return jvm.compile({jvm.method("A", name), std::string(32, '\x90'), 16, {{8}}});
+    };
+    jvm.keep_counts();
+    const uint64_t address = compile("old");
+    CodeHistory history = jvm.history();
+    const auto late = jvm.now + 50ms;
+    jvm.now += 400ms;
+    jvm.free(address);
+    ASSERT_EQ(compile("new"), address);
+    const auto prompt = jvm.now;
+    jvm.now += 30ms;
+    history.poll();
+    const FoundBlob found = history.blob_at(prompt, address);
+    ASSERT_TRUE(found.blob);
+    EXPECT_EQ(found.blob->method->names.name, "new");
+    EXPECT_FALSE(history.blob_at(late, address).blob);
+}
+
 TEST_F(CodeHistoryTest, ForgetsFreedCodeAfterAWhile) {
     const uint64_t code = compile("freed");
     const auto alive = pass(100ms);

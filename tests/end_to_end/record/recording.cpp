@@ -86,7 +86,13 @@ testing::AssertionResult is_split(const Folded& stacks, const std::string& prefi
         fmt::format("heavy {:.1f}%, medium {:.1f}%, light {:.1f}% of {} samples, in {}", 100 * heavy / sum,
                     100 * medium / sum, 100 * light / sum, sum, stacks.total());
     fmt::print("{}\n", shares);
-    return testing::AssertionResult{holds} << shares;
+    testing::AssertionResult result{holds};
+    for (const auto& [stack, count] : stacks.lines()) {
+        if (count > stacks.total() / 20) {
+            result << stack << " " << count << "\n";
+        }
+    }
+    return result << shares;
 }
 
 bool has_file(const std::string& path) {

@@ -11,6 +11,15 @@ namespace {
 
 EVERY_RELEASE_SUITE(WholeStacks);
 
+void print_broken(const Folded& stacks, const RealProgram& program) {
+    for (const auto& [stack, count] : stacks.lines()) {
+        if (stack.starts_with("main;") &&
+            (contains(stack, "[truncated]") || !contains(stack, program.main))) {
+            fmt::print("  {} of {}: {:.300}\n", count, program.name, stack);
+        }
+    }
+}
+
 // `./dev bench stacks` tries every collector on every JDK.
 TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
     const Words collectors{"Parallel", "G1", "Serial", "Z"};
@@ -27,17 +36,14 @@ TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
             const double share = whole_share(stacks, program.main);
             fmt::print("{}, {}, {} {}: {:.2f}% whole\n", program.name, collector, agent, sampler,
                        100 * share);
-            for (const auto& [stack, count] : stacks.lines()) {
-                if (stack.starts_with("main;[truncated]")) {
-                    fmt::print("  {} cut: {:.200}\n", count, stack);
-                }
-            }
+            print_broken(stacks, program);
             EXPECT_GE(share, 0.995) << program.name << " " << agent;
         }
         // Timers give an eighth of the samples, so the programs are scored together.
         const Folded stacks = stacks_of_jvm(jvm.pid(), {"--sampler=timer", "--threads"}, 3);
         const double of_main =
             stacks.count_if([](const std::string& stack) { return stack.starts_with("main;"); });
+        print_broken(stacks, program);
         EXPECT_GT(of_main, 0) << program.name;
         timed += of_main;
         timed_and_whole += of_main * whole_share(stacks, program.main);
