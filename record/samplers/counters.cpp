@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <random>
 
 #include "os/error.h"
 
@@ -58,11 +59,30 @@ bool is_occurrence(const perf_event_attr& counter) {
     return counter.type == PERF_TYPE_SOFTWARE && counter.config != PERF_COUNT_SW_CPU_CLOCK;
 }
 
+perf_event_attr out_of_step(perf_event_attr counter) {
+    if (counter.type == PERF_TYPE_SOFTWARE && counter.config == PERF_COUNT_SW_CPU_CLOCK &&
+        counter.freq != 0) {
+        std::random_device random;
+        const uint64_t period = 1'000'000'000 / counter.sample_freq;
+        counter.freq = 0;
+        counter.sample_period =
+            std::uniform_int_distribution{period - period / 100, period + period / 100}(random);
+    }
+    return counter;
+}
+
 std::vector<Fd> open_on_each_processor(perf_event_attr counter, pid_t pid, const std::string& name) {
     std::vector<Fd> opened;
     for (int processor = 0; processor < sysconf(_SC_NPROCESSORS_CONF); ++processor) {
-        Fd one{static_cast<int>(
-            syscall(SYS_perf_event_open, &counter, pid, processor, -1, PERF_FLAG_FD_CLOEXEC))};
+        Fd one;
+        // The kernel holds a rate against its limit, and would throttle a period without a word.
+        for (perf_event_attr form : {counter, out_of_step(counter)}) {
+            one = Fd{static_cast<int>(
+                syscall(SYS_perf_event_open, &form, pid, processor, -1, PERF_FLAG_FD_CLOEXEC))};
+            if (!one || counter.freq == 0) {
+                break;
+            }
+        }
         if (one) {
             opened.push_back(std::move(one));
         } else if (errno == ENOENT || errno == EOPNOTSUPP) {

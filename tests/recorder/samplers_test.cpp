@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/process_status.h"
 #include "record/audit.h"
+#include "record/samplers/counters.h"
 #include "record/samplers/timer/timed_jvm.h"
 #include "stacks/last_stacks.h"
 
@@ -94,6 +95,20 @@ uint64_t unsampled_of_200_ms(uint64_t sampled) {
 TEST(Audit, AddsWhatTheSamplesMissedAndNothingElse) {
     EXPECT_NEAR(unsampled_of_200_ms(50), 160, 10);
     EXPECT_EQ(unsampled_of_200_ms(230), 0);
+}
+
+TEST(Counters, GiveEachClockItsOwnPeriod) {
+    perf_event_attr clock = counter_named("cpu-clock").value();
+    clock.freq = 1;
+    clock.sample_freq = 100;
+    std::set<uint64_t> periods;
+    for (int count = 0; count < 64; ++count) {
+        periods.insert(out_of_step(clock).sample_period);
+    }
+    EXPECT_EQ(out_of_step(clock).freq, 0);
+    EXPECT_GT(periods.size(), 32);
+    EXPECT_GE(*periods.begin(), 9'900'000);
+    EXPECT_LE(*periods.rbegin(), 10'100'000);
 }
 
 TEST(LastStacks, OwesTimeUntilThereIsAStackForIt) {
