@@ -182,8 +182,10 @@ ClassStanding JavaHeap::standing(uint64_t klass) const {
     const ObjectLayout& object = vm_.layout.object;
     const JavaClasses classes{memory_, vm_.layout};
     const uint64_t mirror = object_in(klass, object.mirror);
-    if (!classes.is_linked(klass) || class_of(mirror) != object.class_class.read(memory_)) {
-        return {};
+    // With compact headers, an object that a collector has just copied shows no class.
+    if (const bool is_linked = classes.is_linked(klass);
+        !is_linked || class_of(mirror) != object.class_class.read(memory_)) {
+        return {.is_linked = is_linked};
     }
     const uint64_t loader = object_in(object.loader_data.read(memory_, klass), object.loader);
     const std::string loader_class = classes.name(class_of(loader));
