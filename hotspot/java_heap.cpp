@@ -136,8 +136,7 @@ void JavaHeap::find_paths_of_virtual_threads(const Memory& memory) const {
 }
 
 uint64_t JavaHeap::object_in(uint64_t structure, const Field& field) const {
-    const uint64_t word = heap_number(&reader_, structure, field.offset, 8);
-    return heap_object(&reader_, field.is_handle ? heap_number(&reader_, word, 0, 8) : word);
+    return heap_held(&reader_, structure, field.offset, field.is_handle ? 1 : 0);
 }
 
 uint64_t JavaHeap::class_of(uint64_t object) const {

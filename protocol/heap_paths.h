@@ -145,10 +145,15 @@ HEAP_STEP __u64 heap_field(const struct HeapReader* heap, __u64 object, __u64 of
                                                                : heap_number(heap, object, offset, 8));
 }
 
-/// For a reference that a JavaThread holds.
-HEAP_STEP __u64 heap_root(const struct HeapReader* heap, __u64 structure, __u64 offset) {
+/// For a reference that one of HotSpot's own structures holds, by itself or through a handle.
+HEAP_STEP __u64 heap_held(const struct HeapReader* heap, __u64 structure, __u64 offset, int is_handle) {
     const __u64 word = heap_number(heap, structure, offset, 8);
-    return heap_object(heap, heap->paths->has_handles != 0 ? heap_number(heap, word, 0, 8) : word);
+    return heap_object(heap, is_handle != 0 ? heap_number(heap, word, 0, 8) : word);
+}
+
+/// The same for a JavaThread.
+HEAP_STEP __u64 heap_root(const struct HeapReader* heap, __u64 java_thread, __u64 offset) {
+    return heap_held(heap, java_thread, offset, heap->paths->has_handles != 0 ? 1 : 0);
 }
 
 /// The VirtualThread whose continuation this is, or 0. Its task has two fields, of which one is the thread

@@ -74,15 +74,14 @@ perf_event_attr out_of_step(perf_event_attr counter) {
 std::vector<Fd> open_on_each_processor(perf_event_attr counter, pid_t pid, const std::string& name) {
     std::vector<Fd> opened;
     for (int processor = 0; processor < sysconf(_SC_NPROCESSORS_CONF); ++processor) {
-        Fd one;
-        // The kernel holds a rate against its limit, and would throttle a period without a word.
-        for (perf_event_attr form : {counter, out_of_step(counter)}) {
-            one = Fd{static_cast<int>(
+        const auto open_as = [&](perf_event_attr form) {
+            return Fd{static_cast<int>(
                 syscall(SYS_perf_event_open, &form, pid, processor, -1, PERF_FLAG_FD_CLOEXEC))};
-            if (!one || counter.freq == 0) {
-                break;
-            }
-        }
+        };
+        // The kernel holds a rate against its limit, and would throttle a period without a word. So the first
+        // processor tries the rate.
+        const bool is_refused = opened.empty() && counter.freq != 0 && !open_as(counter);
+        Fd one = is_refused ? Fd{} : open_as(out_of_step(counter));
         if (one) {
             opened.push_back(std::move(one));
         } else if (errno == ENOENT || errno == EOPNOTSUPP) {
