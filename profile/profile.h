@@ -9,12 +9,22 @@
 
 namespace perf_java {
 
+/// What the scheduler had a thread do. Only the events that measure waits know it.
+enum class RunState : uint8_t {
+    unknown,
+    running,
+    /// It could have run, and waited for a processor.
+    ready,
+    waiting,
+};
+
 struct Sample {
     StackId stack = empty_stack;
     ThreadId thread = 0;
     std::chrono::nanoseconds time{};
     /// A wait lasts from its time for this long, and its nanoseconds are spread evenly over that.
     std::chrono::nanoseconds length{};
+    RunState state = RunState::unknown;
 };
 
 /// Where a timeline cannot show just when a thread waited, it is at most this far off.
@@ -22,7 +32,7 @@ constexpr std::chrono::nanoseconds timeline_resolution = std::chrono::millisecon
 
 /// How much of each sample a profile keeps.
 enum class Detail : uint8_t {
-    /// Samples with the same stack and thread are added up, so memory does not grow with their number.
+    /// Samples with the same stack, thread and state are added up, so memory does not grow with their number.
     totals,
     /// Every sample in its order, for input that has no times.
     order,
@@ -68,8 +78,12 @@ private:
     std::vector<Sample> samples_;
     std::vector<uint64_t> values_;
     std::vector<uint64_t> totals_;
-    /// By stack and thread, for `Detail::totals`.
+    /// By stack, thread and state, for `Detail::totals`.
     tsl::robin_map<uint64_t, uint32_t, IdHash> sample_ids_;
 };
+
+/// The profiles of events that were recorded together. There is at least one. They share their tables and
+/// their clock, and have the same start and duration.
+using Tracks = std::span<const Profile>;
 
 }  // namespace perf_java

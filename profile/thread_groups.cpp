@@ -4,38 +4,41 @@
 #include <numeric>
 
 #include "profile/spelling.h"
+#include "profile/units.h"
 
 namespace perf_java {
 
-std::optional<Profile> with_virtual_threads_grouped(const Profile& profile) {
+std::optional<std::vector<Profile>> with_virtual_threads_grouped(Tracks tracks) {
     constexpr size_t largest_group_shown_apart = 16;
     constexpr size_t most_shown = 100;
-    std::map<ThreadId, uint64_t> weights;
-    for (size_t index = 0; index < profile.samples().size(); ++index) {
-        if (const ThreadId thread = profile.samples()[index].thread; profile.threads()[thread].is_virtual) {
-            weights[thread] += profile.weight(index);
+    // The tracks' units differ, so a thread weighs the sum of its shares.
+    std::map<ThreadId, double> weights;
+    for (const Profile& track : tracks) {
+        for (size_t index = 0; index < track.samples().size(); ++index) {
+            if (const ThreadId thread = track.samples()[index].thread; track.threads()[thread].is_virtual) {
+                weights[thread] += percent_of(track.weight(index), track.total());
+            }
         }
     }
     if (weights.size() <= largest_group_shown_apart) {
         return std::nullopt;
     }
-    Profile result = profile.emptied(profile.metrics(), profile.detail());
+    StackTables tables = tracks.front();
     const auto group_of = [&](ThreadId thread, std::string_view name) {
-        return result.intern(Thread{profile.threads()[thread].pid, -1, result.intern(name), true});
+        return tables.intern(Thread{tables.threads()[thread].pid, -1, tables.intern(name), true});
     };
     std::map<std::pair<int32_t, std::string>, std::vector<ThreadId>> pools;
     for (const auto& [thread, weight] : weights) {
-        pools[{profile.threads()[thread].pid,
-               thread_group_name(profile.text(profile.threads()[thread].name))}]
+        pools[{tables.threads()[thread].pid, thread_group_name(tables.text(tables.threads()[thread].name))}]
             .push_back(thread);
     }
     // The members of each row that would be shown, with their weight.
-    std::vector<std::tuple<uint64_t, ThreadId, std::span<const ThreadId>>> rows;
+    std::vector<std::tuple<double, ThreadId, std::span<const ThreadId>>> rows;
     for (const auto& [pool, members] : pools) {
         if (members.size() > largest_group_shown_apart) {
-            const uint64_t sum =
-                std::accumulate(members.begin(), members.end(), uint64_t{0},
-                                [&](uint64_t so_far, ThreadId one) { return so_far + weights[one]; });
+            const double sum =
+                std::accumulate(members.begin(), members.end(), 0.0,
+                                [&](double so_far, ThreadId one) { return so_far + weights[one]; });
             rows.emplace_back(sum, group_of(members[0], pool.second), members);
             continue;
         }
@@ -44,7 +47,7 @@ std::optional<Profile> with_virtual_threads_grouped(const Profile& profile) {
         }
     }
     std::ranges::stable_sort(rows, std::greater{}, [](const auto& row) { return std::get<0>(row); });
-    std::vector<ThreadId> shown(profile.threads().size());
+    std::vector<ThreadId> shown(tables.threads().size());
     std::iota(shown.begin(), shown.end(), 0);
     for (size_t rank = 0; rank < rows.size(); ++rank) {
         const auto& [weight, row, members] = rows[rank];
@@ -52,10 +55,14 @@ std::optional<Profile> with_virtual_threads_grouped(const Profile& profile) {
             shown[member] = rank < most_shown ? row : group_of(member, "[other virtual threads]");
         }
     }
-    for (size_t index = 0; index < profile.samples().size(); ++index) {
-        Sample sample = profile.samples()[index];
-        sample.thread = shown[sample.thread];
-        result.add(sample, profile.values(index));
+    std::vector<Profile> result;
+    for (const Profile& track : tracks) {
+        Profile& grouped = result.emplace_back(track.emptied(track.metrics(), track.detail()));
+        for (size_t index = 0; index < track.samples().size(); ++index) {
+            Sample sample = track.samples()[index];
+            sample.thread = shown[sample.thread];
+            grouped.add(sample, track.values(index));
+        }
     }
     return result;
 }

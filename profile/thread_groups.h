@@ -11,7 +11,7 @@ namespace perf_java {
 ///
 /// Over 16 whose names differ only in their last number become one, such as `db-*`. If over 100 are left
 /// then, the lightest of those do too.
-std::optional<Profile> with_virtual_threads_grouped(const Profile& profile);
+std::optional<std::vector<Profile>> with_virtual_threads_grouped(Tracks tracks);
 
 /// The samples of one of the profile's JVMs or, for any other pid, those of all processes that are no JVMs.
 /// The tables are shared.

@@ -42,7 +42,7 @@ std::span<const Format> all_formats() {
          write_folded_diff},
         {"collapsed", ".collapsed", totals, nullptr, nullptr, write_folded_stacks, write_folded_diff},
         {"svg", ".svg", totals, nullptr, nullptr, write_flame_graph, write_flame_graph_diff},
-        {"html", ".html", times, nullptr, nullptr, write_html, write_html_diff},
+        {"html", ".html", times, nullptr, nullptr, nullptr, write_html_diff, false, write_html},
         {"pprof", ".pb.gz", times, looks_like_pprof, read_pprof, write_pprof, nullptr, true},
         {"speedscope", ".speedscope.json", times, nullptr, nullptr, write_speedscope},
         {"data", ".data", totals, looks_like_perf_data, read_perf_data, nullptr, nullptr, true},
@@ -73,12 +73,17 @@ Output output_for(const std::string& path, std::string_view format_name) {
                      fmt::format("Give --format, or end it in one of {}.", list_formats(&Format::ending))};
 }
 
-void write_profile(const Profile& profile, const Output& output, const WriteOptions& options) {
+void write_tracks(Tracks tracks, const Output& output, const WriteOptions& options) {
     OutputFile file{output.path};
     // A binary file is for keeping, and has every thread.
-    const std::optional<Profile> grouped =
-        output.format->is_binary ? std::nullopt : with_virtual_threads_grouped(profile);
-    output.format->write(grouped ? *grouped : profile, options, file);
+    const std::optional<std::vector<Profile>> grouped =
+        output.format->is_binary ? std::nullopt : with_virtual_threads_grouped(tracks);
+    tracks = grouped ? *grouped : tracks;
+    if (output.format->write_tracks != nullptr) {
+        output.format->write_tracks(tracks, options, file);
+    } else {
+        output.format->write(tracks.front(), options, file);
+    }
     file.commit();
 }
 

@@ -25,6 +25,8 @@ struct Format {
                        OutputFile& file) = nullptr;
     /// Such a format is told by its first bytes, before any guess at text.
     bool is_binary = false;
+    /// In place of `write`, for a format that holds several events.
+    void (*write_tracks)(Tracks tracks, const WriteOptions& options, OutputFile& file) = nullptr;
 };
 
 /// The row of the text views comes first.
@@ -37,13 +39,16 @@ struct Output {
 
     bool is_text() const { return format == all_formats().data(); }
     /// A perf.data is written by the sampler as it goes, since a Profile cannot become one.
-    bool is_perf_data() const { return format->write == nullptr; }
+    bool is_perf_data() const { return format->write == nullptr && format->write_tracks == nullptr; }
 };
 
 /// Takes the format from `format_name` or, if that is empty, from the path's ending. Throws UsageError.
 Output output_for(const std::string& path, std::string_view format_name = {});
 
 /// Writes the whole file or nothing. The output is no perf.data.
-void write_profile(const Profile& profile, const Output& output, const WriteOptions& options = {});
+void write_tracks(Tracks tracks, const Output& output, const WriteOptions& options = {});
+inline void write_profile(const Profile& profile, const Output& output, const WriteOptions& options = {}) {
+    write_tracks({&profile, 1}, output, options);
+}
 
 }  // namespace perf_java

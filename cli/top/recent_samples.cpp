@@ -40,7 +40,8 @@ struct RecentSamples::Stretch {
     template <typename Visit>
     void for_each_leaf(Visit visit) const {
         for (size_t index = 0; index < profile.samples().size(); ++index) {
-            const auto [stack, thread, time, lasts] = profile.samples()[index];
+            const StackId stack = profile.samples()[index].stack;
+            const ThreadId thread = profile.samples()[index].thread;
             visit(thread_ids[thread], std::string_view{thread_names[thread]},
                   stack == empty_stack ? "[no stack]" : profile.name(profile.stacks()[stack].frame),
                   profile.weight(index));

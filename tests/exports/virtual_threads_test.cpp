@@ -17,7 +17,8 @@ protected:
     }
 
     std::map<std::string, uint64_t> rows() const {
-        const Profile shown = with_virtual_threads_grouped(profile_).value_or(profile_);
+        const Profile shown =
+            with_virtual_threads_grouped({&profile_, 1}).value_or(std::vector{profile_}).front();
         std::map<std::string, uint64_t> weights;
         for (size_t index = 0; index < shown.samples().size(); ++index) {
             weights[thread_label(shown, shown.samples()[index].thread)] += shown.weight(index);

@@ -194,7 +194,8 @@ void write_page(const Profile& profile, std::string_view settings, OutputFile& f
 
 }  // namespace
 
-void write_html(const Profile& profile, const WriteOptions& options, OutputFile& file) {
+void write_html(Tracks tracks, const WriteOptions& options, OutputFile& file) {
+    const Profile& profile = tracks.front();
     const std::string settings = fmt::format(R"({{"title":{},"split":{},"absolute":false,"sides":null}})",
                                              json_text(options.title), options.threads);
     if (std::ranges::any_of(profile.samples(),

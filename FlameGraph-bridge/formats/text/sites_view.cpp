@@ -20,7 +20,7 @@ constexpr size_t trace_depth = 8;
 using Site = std::vector<std::string>;
 
 /// The weight, and then one number for each of `site_metrics`.
-using SiteTotal = std::array<uint64_t, 1 + site_metrics.size()>;
+using SiteCounts = std::array<uint64_t, 1 + site_metrics.size()>;
 
 Site site_of(const Profile& profile, StackId stack) {
     Site site;
@@ -37,7 +37,7 @@ Site site_of(const Profile& profile, StackId stack) {
 }  // namespace
 
 std::string sites_view(const Profile& profile, const WriteOptions& options) {
-    // As in a SiteTotal, by stack. A metric that the profile lacks is empty.
+    // As in a SiteCounts, by stack. A metric that the profile lacks is empty.
     std::vector<std::vector<uint64_t>> columns{self_weights(profile)};
     for (const std::string_view name : site_metrics) {
         const size_t index =
@@ -49,18 +49,18 @@ std::string sites_view(const Profile& profile, const WriteOptions& options) {
         throw Error{"--view sites needs a profile of allocations",
                     "Record with -e alloc, and keep it as .pb.gz."};
     }
-    std::map<Site, SiteTotal> totals;
+    std::map<Site, SiteCounts> totals;
     for (StackId stack = 0; stack < profile.stacks().size(); ++stack) {
-        SiteTotal own;
+        SiteCounts own;
         std::ranges::transform(columns, own.begin(),
                                [&](const auto& column) { return column.empty() ? 0 : column[stack]; });
-        if (own != SiteTotal{}) {
-            SiteTotal& total = totals[site_of(profile, stack)];
+        if (own != SiteCounts{}) {
+            SiteCounts& total = totals[site_of(profile, stack)];
             std::ranges::transform(total, own, total.begin(), std::plus{});
         }
     }
-    std::vector<std::pair<Site, SiteTotal>> sites{totals.begin(), totals.end()};
-    std::ranges::stable_sort(sites, std::greater{}, &std::pair<Site, SiteTotal>::second);
+    std::vector<std::pair<Site, SiteCounts>> sites{totals.begin(), totals.end()};
+    std::ranges::stable_sort(sites, std::greater{}, &std::pair<Site, SiteCounts>::second);
 
     const size_t shown = rows_to_show(sites.size(), options.view.limit, 20);
     TextTable table{{"rank", "share", "running", "live bytes", "live objects", "allocated bytes",

@@ -1,0 +1,95 @@
+#include "profile/time_range.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "profile/events.h"
+
+namespace perf_java {
+namespace {
+
+using std::chrono::nanoseconds;
+
+uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole) {
+    return part >= whole ? value : static_cast<uint64_t>(__uint128_t{value} * part / whole);
+}
+
+ProfileInfo narrowed_info(ProfileInfo info, TimeRange range) {
+    const nanoseconds from = range.from.value_or(nanoseconds{});
+    const nanoseconds to = std::min(range.to.value_or(info.duration), info.duration);
+    info.start += from;
+    info.start_since_epoch += info.start_since_epoch.count() == 0 ? nanoseconds{} : from;
+    info.duration = std::max(to - from, nanoseconds{});
+    std::erase_if(info.markers, [&](const Marker& marker) {
+        return marker.start + marker.length < info.start || marker.start > info.start + info.duration;
+    });
+    return info;
+}
+
+/// Calls `visit` with the index of each sample that reaches into the range, its part there, and that part's
+/// values.
+template <typename Visit>
+void for_each_part(const Profile& profile, TimeRange range, Visit visit) {
+    std::vector<uint64_t> shares(profile.metrics().size());
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        Sample sample = profile.samples()[index];
+        const nanoseconds time = sample.time - profile.info.start;
+        if ((range.from && time + std::max(sample.length, nanoseconds{1}) <= *range.from) ||
+            (range.to && time >= *range.to)) {
+            continue;
+        }
+        const uint64_t length = sample.length.count();
+        const nanoseconds start = std::max(range.from.value_or(time) - time, nanoseconds{});
+        const nanoseconds end = range.to ? std::min(*range.to - time, sample.length) : sample.length;
+        for (size_t metric = 0; metric < shares.size(); ++metric) {
+            const uint64_t value = profile.values(index)[metric];
+            shares[metric] =
+                profile.metrics()[metric].unit == "nanoseconds" && length > 0
+                    ? share_of(value, end.count(), length) - share_of(value, start.count(), length)
+                : start.count() == 0 ? value
+                                     : 0;
+        }
+        sample.time += start;
+        sample.length = end - start;
+        visit(index, sample, std::span{shares});
+    }
+}
+
+}  // namespace
+
+Profile within(const Profile& profile, TimeRange range) {
+    Profile result = profile.emptied(profile.metrics(), profile.detail());
+    result.info = narrowed_info(profile.info, range);
+    const auto is_measured = [&](size_t index) {
+        const Sample& sample = profile.samples()[index];
+        return sample.state != RunState::running &&
+               std::cmp_equal(sample.length.count(), profile.weight(index));
+    };
+    struct ThreadTime {
+        uint64_t measured = 0;
+        uint64_t estimated = 0;
+    };
+    std::vector<ThreadTime> times(profile.threads().size());
+    if (event_named(profile.info.event).measures_switches()) {
+        for_each_part(profile, range, [&](size_t index, const Sample& part, std::span<uint64_t> values) {
+            // A thread without an id stands for many. A file without lengths has no times to go by.
+            if (const Thread& thread = profile.threads()[part.thread];
+                thread.tid >= 0 && !thread.is_virtual && part.length.count() > 0) {
+                (is_measured(index) ? times[part.thread].measured : times[part.thread].estimated) +=
+                    values[0];
+            }
+        });
+    }
+    const uint64_t room = result.info.duration.count();
+    for_each_part(profile, range, [&](size_t index, const Sample& part, std::span<uint64_t> values) {
+        const auto [measured, estimated] = times[part.thread];
+        if (room > 0 && part.length.count() > 0) {
+            values[0] = is_measured(index) ? share_of(values[0], room, measured)
+                                           : share_of(values[0], room - std::min(room, measured), estimated);
+        }
+        result.add(part, values);
+    });
+    return result;
+}
+
+}  // namespace perf_java
