@@ -22,22 +22,26 @@ int collect_recording(Arguments arguments, const std::string& request, const std
     OutputFlags outputs{flags};
     const auto background = BackgroundRecording::of(only_jvm_name(parse_flags(flags, arguments)));
     outputs.prepare(fmt::format("profile-{}.html", background.pid()));
-    std::vector<std::string> paths;
     for (const Output& output : outputs.outputs()) {
         if (output.is_perf_data()) {
             throw UsageError{"A background recording keeps no perf.data",
                              "Write .pb.gz, or use `perf-java record -o FILE.data`."};
         }
-        paths.push_back(output.path == "-" ? "the standard output" : output.path);
     }
     const bool goes_on = background.ask(request).has_value();
     if (!goes_on && !background.has_saved_profile()) {
         background.throw_absent();
     }
     Input input{goes_on ? background.dump_path() : background.profile_path()};
-    const Profile profile = read_profile(input, {.detail = outputs.detail()});
+    const std::vector<Profile> tracks = read_tracks(input, {.detail = outputs.detail()});
+    std::vector<std::string> events(tracks.size());
+    std::ranges::transform(tracks, events.begin(), [](const Profile& track) { return track.info.event; });
+    std::vector<std::string> paths;
     try {
-        outputs.write(profile);
+        if (request == "stop") {
+            outputs.require_room_for(events);
+        }
+        paths = outputs.write(tracks);
     } catch (const Error& error) {
         throw Error{error.what(), fmt::format("{} The recording is kept: run `perf-java {} {}` again.",
                                               error.fix(), request, background.pid())};
@@ -45,9 +49,9 @@ int collect_recording(Arguments arguments, const std::string& request, const std
     if (request == "stop") {
         background.remove_files();
     }
-    print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(profile)));
-    const auto is_cut_short = [](const std::string& line) { return line.starts_with(cut_short_warning); };
-    return std::ranges::any_of(profile.info.warnings, is_cut_short) ? 1 : 0;
+    print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(tracks)));
+    const auto is_cut_short = [](const std::string& line) { return contains(line, cut_short_warning); };
+    return std::ranges::any_of(tracks.front().info.warnings, is_cut_short) ? 1 : 0;
 }
 
 int dump(Arguments arguments) {

@@ -11,20 +11,25 @@
 #include "os/status.h"
 #include "os/text.h"
 #include "profile/pattern.h"
+#include "record/output_names.h"
 
 namespace perf_java {
 namespace {
 
-std::optional<std::chrono::nanoseconds> parse_offset(const std::optional<std::string>& text,
-                                                     const char* flag) {
+/// Sets one of the two.
+void parse_moment(const std::optional<std::string>& text, const char* flag,
+                  std::optional<std::chrono::nanoseconds>& offset, std::optional<ClockTime>& clock) {
     if (!text) {
-        return std::nullopt;
+        return;
     }
-    if (const auto time = parse_time(*text)) {
-        return time;
+    clock = parse_clock_time(*text);
+    offset = clock ? std::nullopt : parse_time(*text);
+    if (!clock && !offset) {
+        throw UsageError{
+            fmt::format("{} cannot take '{}': it needs a time", flag, *text),
+            "Give the time since the start of the recording, such as 2.5, 500ms or 3m, or a clock time, "
+            "such as 14:03:07.250 or '2026-03-01 14:03:07+01:00'."};
     }
-    throw UsageError{fmt::format("{} cannot take '{}': it needs a time", flag, *text),
-                     "Give the time since the start of the recording, such as 2.5, 500ms or 3m."};
 }
 
 bool would_replace(const std::string& first, const std::string& second) {
@@ -40,8 +45,10 @@ FilterFlags::FilterFlags(Flags& flags) {
     flags.add("include", "REGEX", filter_.include, "Keep the stacks that have a matching frame.")
         .add("exclude", "REGEX", filter_.exclude, "Drop the stacks that have a matching frame.")
         .add("thread", "REGEX|TID", filter_.threads, "Keep these threads.")
-        .add("from", "TIME", from_, "Drop what is earlier, counted from the start: 2.5, 500ms, 3m.")
+        .add("from", "TIME", from_, "Drop what is earlier: 2.5, 500ms or 3m from the start, or 14:03:07.250.")
         .add("to", "TIME", to_, "Drop what is this late or later.")
+        .add("no-idle", filter_.drops_idle, "Drop the waits of threads that have no work.")
+        .add("fold", "REGEX", filter_.fold, "Remove the matching frames, and keep their stacks.")
         .add("metric", "NAME", filter_.metric, "Weigh by this, such as cpu or alloc_objects.")
         .add("raw-names", filter_.spelling.raw,
              "Keep the counters and addresses in generated classes' names.")
@@ -50,15 +57,15 @@ FilterFlags::FilterFlags(Flags& flags) {
 
 void FilterFlags::prepare(const std::optional<MapOptions>& map) {
     filter_.spelling.map = map;
-    filter_.from = parse_offset(from_, "--from");
-    filter_.to = parse_offset(to_, "--to");
+    parse_moment(from_, "--from", filter_.from, filter_.from_clock);
+    parse_moment(to_, "--to", filter_.to, filter_.to_clock);
     check_filter(filter_);
 }
 
 std::optional<std::string> only_event(const std::vector<std::string>& events) {
     if (std::ranges::adjacent_find(events, std::not_equal_to{}) != events.end()) {
-        throw UsageError{fmt::format("-e takes one event, and was given {}", prose_list(events)),
-                         "Run one command for each. Recordings of one JVM may run at the same time."};
+        throw UsageError{fmt::format("Here -e takes one event, and was given {}", prose_list(events)),
+                         "Run one command for each."};
     }
     return events.empty() ? std::nullopt : std::optional{events.front()};
 }
@@ -80,6 +87,19 @@ std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const
     return outputs;
 }
 
+std::vector<std::pair<Output, Tracks>> files_of(const Output& output, Tracks tracks) {
+    if (!pattern_has_event(output.path)) {
+        return {{output, tracks}};
+    }
+    std::vector<std::pair<Output, Tracks>> files;
+    for (const Profile& track : tracks) {
+        if (track.total() > 0) {
+            files.push_back({{expand_event(output.path, track.info.event), output.format}, {&track, 1}});
+        }
+    }
+    return files;
+}
+
 void check_inputs_are_kept(const std::vector<std::string>& inputs, const std::vector<Output>& outputs) {
     for (const Output& output : outputs) {
         if (std::ranges::any_of(
@@ -94,7 +114,7 @@ OutputFlags::OutputFlags(Flags& flags) : filter_flags_{(add_output_flags(flags, 
     flags.add("threads", options_.threads, "Put each thread's name at the root of its stacks.")
         .add("annotate", options_.annotate, "Mark the kinds: _[j], _[i], _[0] (interpreted), _[k].")
         .add("title", "TEXT", options_.title, "The title of a picture or page.")
-        .add("view", "NAME", view_, "For text: summary, hot, tree, callers, threads, lines or sites.")
+        .add("view", "NAME", view_, "For text: summary, hot, tree, callers, threads, lines, sites or waits.")
         .add("method", "REGEX", options_.view.method, "The methods for callers and lines.")
         .add("limit", "ROWS", options_.view.limit, "The most rows in a table; 0 for all.")
         .add("min-percent", "N", options_.view.min_percent, "Trees leave out what is smaller (0.5).");
@@ -129,20 +149,41 @@ void OutputFlags::prepare(const std::string& default_path, const std::optional<M
 }
 
 Detail OutputFlags::detail() const {
-    Detail detail = filter().detail();
+    Detail detail = options_.view.view == View::waits ? Detail::times : filter().detail();
     for (const Output& output : outputs_) {
         detail = std::max(detail, output.format->detail);
     }
     return detail;
 }
 
-void OutputFlags::write(const Profile& profile) const {
-    std::ranges::for_each(profile.info.warnings, print_warning);
-    const std::optional<Profile> narrowed = filtered(profile, filter());
-    spell(profile, filter().spelling);
-    for (const Output& output : outputs_) {
-        write_profile(narrowed ? *narrowed : profile, output, options_);
+Placing OutputFlags::placing() const {
+    return filter().from_clock || filter().to_clock || options_.view.view == View::waits ? Placing::by_date
+                                                                                         : Placing::in_a_row;
+}
+
+void OutputFlags::require_room_for(const std::vector<std::string>& events) const {
+    if (events.size() > 1 && std::ranges::none_of(outputs_, [](const Output& output) {
+            return output.format->write_tracks != nullptr || pattern_has_event(output.path);
+        })) {
+        throw UsageError{
+            fmt::format("{} holds one event, and the recording has {}", outputs_.front().path,
+                        prose_list(events)),
+            "Put %e in its name, for a file of each event, or add -o FILE.pb.gz or -o FILE.html."};
     }
+}
+
+std::vector<std::string> OutputFlags::write(Tracks tracks) const {
+    std::ranges::for_each(tracks.front().info.warnings, print_warning);
+    const std::optional<std::vector<Profile>> narrowed = filtered_tracks(tracks, filter());
+    spell(tracks.front(), filter().spelling);
+    std::vector<std::string> paths;
+    for (const Output& output : outputs_) {
+        for (const auto& [file, own_tracks] : files_of(output, narrowed ? *narrowed : tracks)) {
+            write_tracks(own_tracks, file, options_);
+            paths.push_back(file.path == "-" ? "the standard output" : file.path);
+        }
+    }
+    return paths;
 }
 
 }  // namespace perf_java

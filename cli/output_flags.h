@@ -36,6 +36,10 @@ void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string
 /// The outputs that those flags name. Throws unless each can be written.
 std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const std::string& format);
 
+/// The files of an output, with the tracks of each: one of all or, with `%e` in its name, one for each event
+/// that has samples.
+std::vector<std::pair<Output, Tracks>> files_of(const Output& output, Tracks tracks);
+
 /// Throws if writing an output would replace an input.
 void check_inputs_are_kept(const std::vector<std::string>& inputs, const std::vector<Output>& outputs);
 
@@ -60,9 +64,15 @@ public:
     const WriteOptions& write_options() const { return options_; }
     /// How much of each sample the outputs and the filter need.
     Detail detail() const;
+    /// Clock times need each input at its date.
+    Placing placing() const;
 
-    /// Prints the profile's warnings, filters and spells it, and writes every output.
-    void write(const Profile& profile) const;
+    /// For a recording that is kept nowhere else: throws UsageError if the outputs would drop all events but
+    /// one.
+    void require_room_for(const std::vector<std::string>& events) const;
+
+    /// Prints the warnings, filters and spells the tracks, and writes every output. Gives the paths.
+    std::vector<std::string> write(Tracks tracks) const;
 
 private:
     std::vector<std::string> paths_;

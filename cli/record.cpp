@@ -15,18 +15,17 @@ namespace perf_java {
 namespace {
 
 struct RecordJob {
-    RecordOptions options;
+    RecordPlan plan;
     std::optional<std::chrono::nanoseconds> duration;
     RecordOutputs& outputs;
 
     Schedule schedule_from_now() const { return {duration, outputs.every()}; }
 
-    void run(Recorder& recorder, const Jvm& jvm, const Schedule& schedule,
+    void run(RecorderGroup& recorder, const Jvm& jvm, const Schedule& schedule,
              const std::function<void()>& between_steps = {}) const {
-        const auto deliver = [&](Profile profile, int64_t period) {
+        const auto deliver = [&](std::vector<Profile> tracks, int64_t period) {
             outputs.deliver(
-                {std::move(profile), jvm.pid, period, schedule.date_of(period), recorder.data_failure()},
-                jvm);
+                {std::move(tracks), jvm.pid, period, schedule.date_of(period), recorder.data_failure()}, jvm);
         };
         run_recording(recorder, schedule, deliver, between_steps);
         if (const std::optional<Error> failure = recorder.early_end()) {
@@ -38,13 +37,13 @@ struct RecordJob {
 int record_one_jvm(const RecordJob& job, const std::string& name) {
     const Jvm jvm = find_jvm(name);
     catch_stop_requests(true);
-    const auto recorder = start_recording(jvm, job.outputs.fitted(job.options, jvm, job.schedule_from_now()));
+    const auto recorder = start_recording(jvm, job.outputs.fitted(job.plan, jvm, job.schedule_from_now()));
     const Schedule schedule = job.schedule_from_now();
     std::chrono::nanoseconds next_progress{};
     job.run(*recorder, jvm, schedule, [&] {
         if (schedule.elapsed() >= next_progress) {
             show_progress(fmt::format("{}, {}. Ctrl-C ends it.", describe_elapsed(schedule),
-                                      describe_progress(recorder->profile())));
+                                      describe_progress(*recorder)));
             next_progress += std::chrono::milliseconds{500};
         }
     });
@@ -55,13 +54,17 @@ int record_one_jvm(const RecordJob& job, const std::string& name) {
 }
 
 int record_all_jvms(const RecordJob& job) {
-    const auto samplers =
-        job.options.is_agent_event() ? nullptr : std::make_unique<SamplerChoice>(job.options);
+    // What no JVM could be recorded with fails at once.
+    SamplerChoices samplers;
+    job.plan.start_each([&](const RecordOptions& options) {
+        if (!options.is_agent_event()) {
+            samplers.of(options);
+        }
+    });
     catch_stop_requests(true);
     const Schedule schedule = job.schedule_from_now();
     const EveryJvmResult result = record_every_jvm(schedule, [&](const Jvm& jvm) {
-        job.run(*start_recording(jvm, job.outputs.fitted(job.options, jvm, schedule), samplers.get()), jvm,
-                schedule);
+        job.run(*start_recording(jvm, job.outputs.fitted(job.plan, jvm, schedule), &samplers), jvm, schedule);
     });
     if (result.recorded == 0 && !schedule.every) {
         throw Error{"No JVM was recorded",
@@ -72,13 +75,13 @@ int record_all_jvms(const RecordJob& job) {
 }
 
 int record_command(const RecordJob& job, const std::vector<std::string>& command) {
-    CommandRecording recording{command, job.options};
+    CommandRecording recording{command, job.plan};
     catch_stop_requests();
-    recording.start(job.outputs.fitted(job.options, recording.subject(), job.schedule_from_now()));
+    recording.start(job.outputs.fitted(job.plan, recording.subject(), job.schedule_from_now()));
     const Schedule schedule = job.schedule_from_now();
     // Whatever becomes of the recording, the command runs to its end, and its failure comes before ours.
     const int own_status = report_errors([&] {
-        job.run(recording.recorder(), recording.subject(), schedule);
+        job.run(recording.recorders(), recording.subject(), schedule);
         return job.outputs.finish(schedule) ? 0 : 1;
     });
     const int status = recording.wait();
@@ -104,8 +107,8 @@ int record(Arguments arguments) {
         throw UsageError{"Say what to record: one PID, --all, or a command after --",
                          "`perf-java list` shows the JVMs."};
     }
-    const RecordJob job{record_flags.options(), record_flags.duration(), outputs};
-    outputs.prepare(names.empty() ? "profile" : "profile-%p", all, job.options.map_options);
+    RecordJob job{record_flags.plan(), record_flags.duration(), outputs};
+    outputs.prepare(names.empty() ? "profile" : "profile-%p", all, job.plan);
     if (all) {
         return record_all_jvms(job);
     }

@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "record/recorder.h"
 #include "record/samplers/perf/perf_flags.h"
 #include "record/samplers/samplers.h"
 #include "stacks/unwind/arch.h"
@@ -77,7 +78,9 @@ RecordFlags::RecordFlags(Flags& flags) {
     flags.add("duration,d", "SECONDS", duration_, "How long to record. Also 500ms, 5m, 1h.")
         .add("frequency,F", "HZ", options_.frequency_hz, "Samples a second for each running thread (99).")
         .add("event,e", "EVENT", events_,
-             "cpu (the default), wall, offcpu, alloc, lock, exception, or any event of `perf list`.")
+             "cpu (the default), wall, offcpu, alloc, lock, nativemem, exception, or any event of `perf "
+             "list`. "
+             "Give several with commas. `all` is cpu,wall,alloc,lock.")
         .add("sampler", "auto|bpf|perf|timer", sampler_,
              "bpf needs root, perf needs perf, and timer loads the agent. auto takes the first that works.")
         .add("stacks", "auto|full|fp", stacks_,
@@ -103,54 +106,51 @@ std::optional<std::chrono::nanoseconds> RecordFlags::duration() const {
     return parse_period(duration_, "-d");
 }
 
-RecordOptions RecordFlags::options() const {
-    RecordOptions options = options_;
+RecordPlan RecordFlags::plan() const {
+    RecordPlan plan{.options = options_};
+    RecordOptions& options = plan.options;
     const UserPerfFlags user = parse_perf_flags(options.perf_arguments);
-    options.event = only_event(events_).value_or(options.event);
-    if (user.event && !events_.empty()) {
-        only_event({options.event, *user.event});
-    }
-    // perf itself takes a list, but it knows none of ours.
-    if (const auto listed = split(options.event, ",");
-        listed.size() > 1 &&
-        std::ranges::any_of(listed, [](std::string_view name) { return event_named(name).name == name; })) {
-        only_event({listed.begin(), listed.end()});
+    if (!events_.empty()) {
+        // An event among perf's own flags must be the one that -e names.
+        std::vector<std::string> values = events_;
+        values.push_back(user.event.value_or(""));
+        plan.events = user.event ? std::vector{only_event(values).value_or("")} : listed_events(events_);
     }
     if (options.frequency_hz < 1 || options.frequency_hz > 100'000) {
         throw UsageError{fmt::format("-F cannot take {}", options.frequency_hz),
                          "Give a rate from 1 to 100000."};
     }
-    if (options.event.empty() || options.event.starts_with('-')) {
+    if (std::ranges::any_of(
+            plan.events, [](const std::string& event) { return event.empty() || event.starts_with('-'); })) {
         throw UsageError{"-e names no event", "See --help."};
     }
     if (agent_ && no_agent_) {
         throw UsageError{"--agent and --no-agent contradict each other", "Give one of them."};
     }
-    if (options.recompiles && (no_agent_ || options.is_agent_event())) {
-        throw UsageError{no_agent_
-                             ? "--recompile needs the agent, and --no-agent rules that out"
-                             : fmt::format("The stacks of {} are exact without --recompile", options.event),
+    if (options.recompiles && (no_agent_ || !plan.has([](const Event& event) { return !event.topic; }))) {
+        throw UsageError{no_agent_ ? "--recompile needs the agent, and --no-agent rules that out"
+                                   : fmt::format("The stacks of {} are exact without --recompile",
+                                                 prose_list(plan.events)),
                          "Leave one of them out."};
     }
-    if (no_agent_ && options.is_agent_event()) {
-        throw UsageError{fmt::format("Only the agent can record {}", options.event), "Leave out --no-agent."};
-    }
-    if ((options.live || interval_) && event_named(options.event).weighing != Weighing::allocation) {
+    if ((options.live || interval_) &&
+        !plan.has([](const Event& event) { return event.weighing == Weighing::allocation; })) {
         throw UsageError{"--live and --interval are for allocations", "Add -e alloc."};
     }
     options.use_agent = agent_ || no_agent_ ? std::optional{agent_} : std::nullopt;
     options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;
     options.map_options = map_options_ ? std::optional{parse_map_options(*map_options_)} : std::nullopt;
     options.samplers = parse_samplers(sampler_);
-    if (!options.is_agent_event()) {
-        fitting_samplers(options);
+    // Of several events, one that the flags rule out is named when the others start.
+    if (const RecordOptions only = plan.options_for(plan.events.front()); plan.events.size() == 1) {
+        only.is_agent_event() ? require_agent(only) : void(fitting_samplers(only));
     }
     options.stacks = parse_stack_mode(stacks_);
     if (user.call_graph) {
         options.stacks =
             user.call_graph->starts_with("dwarf") ? StackMode::automatic : StackMode::frame_pointers;
     }
-    return options;
+    return plan;
 }
 
 }  // namespace perf_java

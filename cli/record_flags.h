@@ -5,7 +5,7 @@
 #include <string>
 
 #include "os/flags.h"
-#include "record/record_options.h"
+#include "record/record_plan.h"
 
 namespace perf_java {
 
@@ -17,7 +17,7 @@ public:
     RecordFlags& operator=(const RecordFlags&) = delete;
 
     /// Each checks its flags, once they are parsed, and throws UsageError.
-    RecordOptions options() const;
+    RecordPlan plan() const;
     std::optional<std::chrono::nanoseconds> duration() const;
 
 private:

@@ -10,17 +10,15 @@
 #include "os/output_file.h"
 #include "os/status.h"
 #include "os/text.h"
-#include "profile/merge.h"
 #include "profile/thread_groups.h"
-#include "profile/units.h"
 
 namespace perf_java {
 namespace {
 
 /// Adds to `failure` where the samples that it would have cost now are.
-Error after_keeping(const Profile& profile, pid_t pid, const Error& failure) {
+Error after_keeping(Tracks tracks, pid_t pid, const Error& failure) {
     const std::string path = expand_pattern("/tmp/perf-java-%p-%t.pb.gz", pid, std::time(nullptr));
-    if (failure_of([&] { keep_for_report(profile, std::nullopt, path); })) {
+    if (failure_of([&] { keep_for_report(tracks, std::nullopt, path); })) {
         return failure;
     }
     return Error{failure.what(),
@@ -30,43 +28,13 @@ Error after_keeping(const Profile& profile, pid_t pid, const Error& failure) {
 
 }  // namespace
 
-void keep_for_report(const Profile& profile, const std::optional<MapOptions>& map, const std::string& path) {
+void keep_for_report(Tracks tracks, const std::optional<MapOptions>& map, const std::string& path) {
     const Filter filter{.spelling = {.raw = true, .map = map}};
-    const std::optional<Profile> narrowed = filtered(profile, filter);
-    spell(profile, filter.spelling);
+    const std::optional<std::vector<Profile>> narrowed = filtered_tracks(tracks, filter);
+    spell(tracks.front(), filter.spelling);
     OutputFile file{path, 0600};
-    write_pprof(narrowed ? *narrowed : profile, {}, file);
+    write_pprof(narrowed ? *narrowed : tracks, {}, file);
     file.commit();
-}
-
-std::string describe_progress(const Profile& profile) {
-    // What is still in use shows only after a collection.
-    const auto allocated = std::ranges::find(profile.metrics(), "alloc_space", &Metric::name);
-    return allocated != profile.metrics().end()
-               ? amount_with_unit(profile.total(allocated - profile.metrics().begin()), *allocated) +
-                     " allocated"
-               : amount_with_unit(profile.total(), profile.metrics().front());
-}
-
-std::string describe_counts(const Profile& profile) {
-    const ProfileInfo& info = profile.info;
-    return fmt::format("{}, {} lost, {} cut stacks, {} unnamed frames",
-                       amount_with_unit(profile.total(), profile.metrics().front()),
-                       with_commas(info.lost_samples), with_commas(info.cut_stacks),
-                       with_commas(info.unnamed_frames));
-}
-
-Error no_samples_error(const Profile& profile, const std::string& subject) {
-    const std::string& event = profile.info.event;
-    if (profile.metrics().front().name == "inuse_space" && !profile.samples().empty()) {
-        return Error{
-            fmt::format("No sampled object of {} survived the collection, so no leak shows", subject),
-            "For a slower leak, record for longer or lower --interval. For the garbage, drop --live."};
-    }
-    const bool is_cpu = event_named(event).weighing == Weighing::cpu_time;
-    return Error{fmt::format("The recording of {} has no samples", subject),
-                 is_cpu ? "It was idle, or ended at once. Record for longer or under load, or use -e wall."
-                        : fmt::format("No {} event was seen. Record for longer, or under load.", event)};
 }
 
 RecordOutputs::RecordOutputs(Flags& flags) : flags_{flags} {
@@ -80,8 +48,7 @@ RecordOutputs::RecordOutputs(Flags& flags) : flags_{flags} {
              "A curl config file, with the credentials for --push.");
 }
 
-void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms,
-                            const std::optional<MapOptions>& map) {
+void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms, RecordPlan& plan) {
     has_many_jvms_ = has_many_jvms;
     every_ = parse_period(every_text_, "--every");
     if (every_ && *every_ < std::chrono::seconds{1}) {
@@ -96,11 +63,22 @@ void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms,
     flags_.prepare(!push_.url.empty() ? "/dev/null"
                    : every_           ? "profile-%p-%t.html"
                                       : default_stem + ".html",
-                   map);
+                   plan.options.map_options);
     std::ranges::copy_if(flags_.outputs(), std::back_inserter(outputs_), [&](const Output& output) {
         return push_.url.empty() || output.path != "/dev/null";
     });
     check_patterns();
+    if (std::ranges::any_of(outputs_, &Output::is_perf_data) && plan.events.size() > 1) {
+        if (std::ranges::any_of(plan.events,
+                                [](const std::string& event) { return event_named(event).name == event; })) {
+            throw UsageError{fmt::format("A perf.data cannot hold {} together", prose_list(plan.events)),
+                             "Keep them with -o FILE.pb.gz."};
+        }
+        plan.events = {join(plan.events, ",")};
+    }
+    if (push_.url.empty()) {
+        flags_.require_room_for(plan.events);
+    }
     if (keep_) {
         retention_.emplace(*keep_);
     }
@@ -131,17 +109,20 @@ void RecordOutputs::check_patterns() const {
     }
 }
 
-RecordOptions RecordOutputs::fitted(RecordOptions options, const Jvm& jvm, const Schedule& schedule) const {
+RecordPlan RecordOutputs::fitted(RecordPlan plan, const Jvm& jvm, const Schedule& schedule) const {
+    RecordOptions& options = plan.options;
     options.detail = flags_.detail();
     const auto data = std::ranges::find_if(outputs_, &Output::is_perf_data);
     if (data != outputs_.end()) {
-        if (options.is_agent_event()) {
-            throw UsageError{fmt::format("perf does not record {}, so there is no perf.data", options.event),
-                             "Keep the profile with -o FILE.pb.gz."};
+        if (event_named(plan.events.front()).topic) {
+            throw UsageError{
+                fmt::format("perf does not record {}, so there is no perf.data", plan.events.front()),
+                "Keep the profile with -o FILE.pb.gz."};
         }
-        options.data_path = expand_pattern(data->path, jvm.pid, schedule.date_of(0));
+        options.data_path =
+            expand_pattern(expand_event(data->path, plan.events.front()), jvm.pid, schedule.date_of(0));
     }
-    return options;
+    return plan;
 }
 
 bool RecordOutputs::is_shared(const Output& output) const {
@@ -155,7 +136,7 @@ bool RecordOutputs::is_split(const Output& output) const {
 
 /// Writes a JVM's own outputs or, if `jvm` is null, those that all JVMs share.
 void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
-    const std::vector<RecordedJvm>& jvms = delivery.profile.info.jvms;
+    const std::vector<RecordedJvm>& jvms = delivery.tracks.front().info.jvms;
     // A command may be a JVM itself, or start one or several.
     const bool splits =
         jvm != nullptr &&
@@ -174,11 +155,14 @@ void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
     std::optional<Error> failure;
     size_t written = 0;
     for (const pid_t pid : splits ? pids : std::set<pid_t>{}) {
-        const Delivery part{part_of_process(delivery.profile, pid), pid, delivery.period, delivery.date};
+        Delivery part{{}, pid, delivery.period, delivery.date};
+        for (const Profile& track : delivery.tracks) {
+            part.tracks.push_back(part_of_process(track, pid));
+        }
         // A filter need not find something in each.
-        if (part.profile.total() > 0) {
+        if (has_weight(part.tracks)) {
             const std::optional<Error> nothing_left =
-                failure_of([&] { filtered(part.profile, flags_.filter()); });
+                failure_of([&] { filtered_tracks(part.tracks, flags_.filter()); });
             failure = nothing_left ? nothing_left : failure;
             if (!nothing_left) {
                 write_files(part, std::bind_front(&RecordOutputs::is_split, this));
@@ -196,36 +180,42 @@ void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
 
 void RecordOutputs::write_files(const Delivery& delivery, const std::function<bool(const Output&)>& is_wanted,
                                 const Jvm* pushed_for) {
-    const Profile& profile = delivery.profile;
-    const std::optional<Profile> narrowed = filtered(profile, flags_.filter());
-    spell(profile, flags_.filter().spelling);
-    if (pusher_ && pushed_for != nullptr) {
-        pusher_->push(narrowed ? *narrowed : profile, *pushed_for);
+    const std::optional<std::vector<Profile>> narrowed = filtered_tracks(delivery.tracks, flags_.filter());
+    const Tracks tracks = narrowed ? *narrowed : delivery.tracks;
+    spell(tracks.front(), flags_.filter().spelling);
+    for (const Profile& track : tracks) {
+        if (pusher_ && pushed_for != nullptr && track.total() > 0) {
+            pusher_->push(track, *pushed_for);
+        }
     }
     std::vector<std::string> paths;
-    for (Output output : outputs_) {
+    for (const Output& output : outputs_) {
         if (!is_wanted(output) || (output.is_perf_data() && delivery.data_failure)) {
             continue;
         }
-        output.path = expand_pattern(output.path, delivery.pid, delivery.date);
-        if (!output.is_perf_data()) {
-            write_profile(narrowed ? *narrowed : profile, output, flags_.write_options());
-        }
-        paths.push_back(output.path == "-" ? "the standard output" : output.path);
-        if (retention_ && !is_stream_path(output.path)) {
-            for (const std::string& old : retention_->add(delivery.period, output.path)) {
-                unlink(old.c_str());
+        for (auto [file, own_tracks] : files_of(output, tracks)) {
+            file.path = expand_pattern(file.path, delivery.pid, delivery.date);
+            if (!file.is_perf_data()) {
+                write_tracks(own_tracks, file, flags_.write_options());
+            }
+            paths.push_back(file.path == "-" ? "the standard output" : file.path);
+            if (retention_ && !is_stream_path(file.path)) {
+                for (const std::string& old : retention_->add(delivery.period, file.path)) {
+                    unlink(old.c_str());
+                }
             }
         }
     }
     if (!paths.empty()) {
-        print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(profile)));
+        print_status(fmt::format("Wrote {}: {}", prose_list(paths), describe_counts(delivery.tracks)));
     }
 }
 
 void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
-    Profile& profile = delivery.profile;
-    describe_target(profile.info, jvm);
+    for (Profile& track : delivery.tracks) {
+        describe_target(track.info, jvm);
+    }
+    const Profile& profile = delivery.tracks.front();
     const std::lock_guard lock{mutex_};
     if (warnings_printed_.size() > 1000) {
         warnings_printed_.clear();
@@ -237,15 +227,15 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
     }
     const auto shares = std::bind_front(&RecordOutputs::is_shared, this);
     if (std::ranges::any_of(outputs_, shares)) {
-        combine(shared_, profile);
+        shared_.add(delivery.tracks);
     }
-    if (profile.total() == 0) {
+    if (!has_weight(delivery.tracks)) {
         if (profile.info.lost_samples > 0) {
             print_warning(fmt::format("{} samples of JVM {} were lost, and no others came",
                                       with_commas(profile.info.lost_samples), jvm.pid));
         }
         if (!every_ && !has_many_jvms_) {
-            throw no_samples_error(profile, fmt::format("process {}", jvm.pid));
+            throw no_samples_error(delivery.tracks, fmt::format("process {}", jvm.pid));
         }
         if (!every_) {
             print_note(fmt::format("JVM {} has no samples", jvm.pid));
@@ -260,7 +250,7 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
     } catch (const Error& error) {
         has_failed_ = true;
         if (!every_) {
-            throw after_keeping(profile, jvm.pid, error);
+            throw after_keeping(delivery.tracks, jvm.pid, error);
         }
         print_error(fmt::format("A period of JVM {} is dropped: {}", jvm.pid, error.what()), error.fix());
     }
@@ -274,14 +264,14 @@ void RecordOutputs::count_failure(const Error& failure) {
 
 bool RecordOutputs::finish(const Schedule& schedule) {
     if (!has_samples_) {
-        throw no_samples_error(Profile{}, has_many_jvms_ ? "the JVMs" : "the JVM");
+        throw no_samples_error(std::vector<Profile>(1), has_many_jvms_ ? "the JVMs" : "the JVM");
     }
-    if (shared_) {
-        const Delivery all{.profile = std::move(*shared_), .date = schedule.date_of(0)};
+    if (!shared_.is_empty()) {
+        const Delivery all{.tracks = shared_.take(), .date = schedule.date_of(0)};
         try {
             write(all, nullptr);
         } catch (const Error& error) {
-            throw after_keeping(all.profile, getpid(), error);
+            throw after_keeping(all.tracks, getpid(), error);
         }
     }
     return (!pusher_ || pusher_->finish()) && !has_failed_;

@@ -7,16 +7,18 @@
 
 #include "attach/find/jvm.h"
 #include "cli/output_flags.h"
+#include "cli/record_status.h"
 #include "os/error.h"
+#include "profile/tracks.h"
 #include "record/output_names.h"
 #include "record/push.h"
-#include "record/recorder.h"
+#include "record/recorder_group.h"
 
 namespace perf_java {
 
 /// One period of one JVM's recording.
 struct Delivery {
-    Profile profile;
+    std::vector<Profile> tracks;
     pid_t pid = 0;
     int64_t period = 0;
     std::time_t date = 0;
@@ -30,12 +32,12 @@ public:
     explicit RecordOutputs(Flags& flags);
 
     /// Checks the flags and that every output can be written. `default_stem` names the page that is written
-    /// when nothing else was asked for.
-    void prepare(const std::string& default_stem, bool has_many_jvms, const std::optional<MapOptions>& map);
+    /// when nothing else was asked for. For a perf.data, a list of perf's events becomes one.
+    void prepare(const std::string& default_stem, bool has_many_jvms, RecordPlan& plan);
 
     std::optional<std::chrono::nanoseconds> every() const { return every_; }
     /// Adds what the outputs need of the recorder.
-    RecordOptions fitted(RecordOptions options, const Jvm& jvm, const Schedule& schedule) const;
+    RecordPlan fitted(RecordPlan plan, const Jvm& jvm, const Schedule& schedule) const;
 
     /// With `--every` a failure is printed and counted. Otherwise it is thrown, once the samples are kept
     /// somewhere else; so is a lack of samples, if this is the only JVM.
@@ -66,22 +68,13 @@ private:
 
     std::mutex mutex_;
     std::optional<Retention> retention_;
-    std::optional<Profile> shared_;
+    CombinedTracks shared_;
     std::set<std::string> warnings_printed_;
     bool has_samples_ = false;
     bool has_failed_ = false;
 };
 
 /// Writes pprof that only the caller can read. The names stay raw, so that a later command can choose.
-void keep_for_report(const Profile& profile, const std::optional<MapOptions>& map, const std::string& path);
-
-/// The amount in a recording that is still running, such as "1,485 samples".
-std::string describe_progress(const Profile& profile);
-
-/// Such as "1,485 samples, 0 lost, 3 cut stacks, 0 unnamed frames".
-std::string describe_counts(const Profile& profile);
-
-/// Why a recording of `subject`, such as "JVM 42", has no samples, and what to do.
-Error no_samples_error(const Profile& profile, const std::string& subject);
+void keep_for_report(Tracks tracks, const std::optional<MapOptions>& map, const std::string& path);
 
 }  // namespace perf_java

@@ -17,7 +17,7 @@ int report(Arguments arguments) {
     OutputFlags outputs{flags};
     ReadOptions options;
     std::vector<std::string> events;
-    flags.add("event,e", "EVENT", events, "Report this event of a recording, not the first.")
+    flags.add("event,e", "EVENT", events, "Report only this event of a recording.")
         .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
     const std::vector<std::string> paths = parse_flags(flags, arguments);
     options.event = only_event(events).value_or("");
@@ -28,8 +28,9 @@ int report(Arguments arguments) {
     }
     check_inputs_are_kept(paths, outputs.outputs());
     options.detail = outputs.detail();
+    options.placing = outputs.placing();
 
-    outputs.write(read_profiles(paths, options));
+    outputs.write(read_tracks(paths, options));
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "os/status.h"
 #include "os/stop_request.h"
 #include "os/text.h"
+#include "profile/tracks.h"
 #include "record/background.h"
 
 namespace perf_java {
@@ -38,20 +39,22 @@ struct BackgroundJob {
     using Request = RequestListener::Request;
 
     const Jvm& jvm;
-    const RecordOptions& options;
+    const RecordPlan& plan;
     const BackgroundRecording& background;
     RequestListener listener{background.socket_path()};
 
-    void save(Profile& profile, const std::string& path) const {
-        if (profile.total() == 0) {
-            throw no_samples_error(profile, fmt::format("JVM {}", jvm.pid));
+    void save(std::vector<Profile>& tracks, const std::string& path) const {
+        if (!has_weight(tracks)) {
+            throw no_samples_error(tracks, fmt::format("JVM {}", jvm.pid));
         }
-        describe_target(profile.info, jvm);
-        keep_for_report(profile, options.map_options, path);
+        for (Profile& track : tracks) {
+            describe_target(track.info, jvm);
+        }
+        keep_for_report(tracks, plan.options.map_options, path);
     }
 
     /// Returns the request to stop, if that is what ended the recording.
-    std::optional<Request> serve_while_recording(Recorder& recorder, const Schedule& schedule) {
+    std::optional<Request> serve_while_recording(RecorderGroup& recorder, const Schedule& schedule) {
         while (recorder.pump() && !schedule.is_over()) {
             std::optional<Request> request = listener.next({});
             if (request && request->word == "stop") {
@@ -64,22 +67,23 @@ struct BackgroundJob {
         return std::nullopt;
     }
 
-    std::string serve(const std::string& word, Recorder& recorder, const Schedule& schedule) const {
+    std::string serve(const std::string& word, RecorderGroup& recorder, const Schedule& schedule) const {
         if (word == "dump") {
-            Profile so_far = recorder.snapshot();
+            std::vector<Profile> so_far = recorder.snapshot();
             save(so_far, background.dump_path());
         }
-        const Profile& profile = recorder.profile();
+        uint64_t lost = 0;
+        recorder.look_at_progress([&](const Profile& profile) { lost += profile.info.lost_samples; });
         return fmt::format("JVM {} ({}) is being recorded by process {}: {}, {}, {}, {} lost", jvm.pid,
-                           jvm.main_class, getpid(), profile.info.event, describe_elapsed(schedule),
-                           describe_progress(profile), with_commas(profile.info.lost_samples));
+                           jvm.main_class, getpid(), join(plan.events, ","), describe_elapsed(schedule),
+                           describe_progress(recorder), with_commas(lost));
     }
 
     /// On a full disk, holds on to the profile and tries again at each request, until a signal ends it.
-    void save_at_the_end(Profile& profile, std::optional<Request> request) {
+    void save_at_the_end(std::vector<Profile>& tracks, std::optional<Request> request) {
         do {
-            std::optional<Error> failure = failure_of([&] { save(profile, background.profile_path()); });
-            const bool may_try_again = failure && profile.total() > 0;
+            std::optional<Error> failure = failure_of([&] { save(tracks, background.profile_path()); });
+            const bool may_try_again = failure && has_weight(tracks);
             if (may_try_again) {
                 failure =
                     Error{failure->what(), fmt::format("Process {} still holds the recording. Make room "
@@ -109,8 +113,8 @@ int start(Arguments arguments) {
     flags.add("totals", totals,
               "Keep no times, and so no timeline. Memory then does not grow with the samples.");
     const std::vector<std::string> names = parse_flags(flags, arguments);
-    RecordOptions options = record_flags.options();
-    options.detail = totals ? Detail::totals : Detail::times;
+    RecordPlan plan = record_flags.plan();
+    plan.options.detail = totals ? Detail::totals : Detail::times;
     const auto duration = record_flags.duration();
     const Jvm jvm = find_jvm(only_jvm_name(names));
     const BackgroundRecording background{jvm.pid};
@@ -118,20 +122,20 @@ int start(Arguments arguments) {
     return run_as_daemon([&](const Detach& detach) {
         const Fd log = claim_background(background);
         catch_stop_requests();
-        std::unique_ptr<Recorder> recorder;
+        std::unique_ptr<RecorderGroup> recorder;
         try {
-            recorder = start_recording(jvm, options);
+            recorder = start_recording(jvm, plan);
         } catch (const Error&) {
             background.remove_files();
             throw;
         }
-        BackgroundJob job{jvm, options, background};
+        BackgroundJob job{jvm, plan, background};
         print_status(fmt::format("`perf-java stop {}` ends it and writes the profile.", jvm.pid));
         detach(log);
         auto stop = job.serve_while_recording(*recorder, {duration});
-        Profile profile = recorder->finish();
+        std::vector<Profile> tracks = recorder->finish();
         recorder.reset();
-        job.save_at_the_end(profile, std::move(stop));
+        job.save_at_the_end(tracks, std::move(stop));
     });
 }
 

@@ -7,6 +7,7 @@
 
 #include "attach/find/jvm.h"
 #include "cli/command.h"
+#include "cli/output_flags.h"
 #include "cli/record_flags.h"
 #include "cli/top/screen.h"
 #include "os/fd.h"
@@ -129,7 +130,8 @@ int top(Arguments arguments) {
         .add("limit", "N", limit, "The rows in a snapshot (20). 0 is all.");
     const RecordFlags record_flags{flags};
     const std::vector<std::string> names = parse_flags(flags, arguments);
-    const RecordOptions record_options = record_flags.options();
+    const RecordPlan plan = record_flags.plan();
+    const RecordOptions record_options = plan.options_for(only_event(plan.events).value_or(""));
     const auto duration = record_flags.duration();
     const auto every = parse_period(refresh, "--refresh").value_or(std::chrono::seconds{1});
     options.window = parse_period(window, "--window").value_or(options.window);

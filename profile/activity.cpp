@@ -1,12 +1,13 @@
 #include <algorithm>
 
+#include "profile/doing.h"
 #include "profile/spelling.h"
 #include "profile/totals.h"
 
 namespace perf_java {
 namespace {
 
-enum class Activity : uint8_t { java, gc, jit, native, kernel, unknown };
+enum class Activity : uint8_t { java, gc, jit, native, kernel, unknown, ready, blocked, waiting, idle };
 
 /// perf cuts a thread's name to 15 bytes, and folded text has `_` for its spaces.
 constexpr std::string_view gc_threads[] = {"GC Thread#",  "GC task thread",  "G1 ",        "Gang worker#",
@@ -90,16 +91,25 @@ std::vector<ActivityTotal> activity_totals(const Profile& profile) {
     for (const Thread& thread : profile.threads()) {
         threads.push_back(thread_activity(profile.text(thread.name)));
     }
-    std::vector<ActivityTotal> totals{{"Java"}, {"GC"}, {"JIT"}, {"native"}, {"kernel"}, {"unknown"}};
+    std::vector<ActivityTotal> totals{{"Java"},    {"GC"},      {"JIT"},          {"native"},
+                                      {"kernel"},  {"unknown"}, {"ready to run"}, {"blocked on a lock"},
+                                      {"waiting"}, {"idle"}};
+    const std::vector<Doing> doings = sample_doings(profile);
     for (size_t index = 0; index < profile.samples().size(); ++index) {
         const Sample& sample = profile.samples()[index];
-        const Activity activity =
-            threads[sample.thread] != Activity::unknown ? threads[sample.thread] : stacks[sample.stack];
+        const Activity activity = doings[index] == Doing::idle                  ? Activity::idle
+                                  : doings[index] == Doing::waiting             ? Activity::waiting
+                                  : doings[index] == Doing::blocked             ? Activity::blocked
+                                  : sample.state == RunState::ready             ? Activity::ready
+                                  : threads[sample.thread] != Activity::unknown ? threads[sample.thread]
+                                                                                : stacks[sample.stack];
         totals[static_cast<size_t>(activity)].total += profile.weight(index);
     }
-    if (totals.back().total == 0) {
-        totals.pop_back();
-    }
+    const auto optional_rows =
+        totals.begin() + (measures_waits(profile) ? 0 : static_cast<int>(Activity::unknown));
+    totals.erase(
+        std::remove_if(optional_rows, totals.end(), [](const ActivityTotal& row) { return row.total == 0; }),
+        totals.end());
     return totals;
 }
 

@@ -63,4 +63,23 @@ std::vector<SiteTotal> site_totals(const Profile& profile, const std::vector<boo
     return totals;
 }
 
+std::vector<std::string_view> heaviest_site_of_threads(const Profile& profile) {
+    const std::vector<CallSite> sites = call_sites(profile);
+    std::map<std::pair<ThreadId, std::string_view>, uint64_t> weights;
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        const Sample& sample = profile.samples()[index];
+        const CallSite& call = sites[sample.stack];
+        weights[{sample.thread, call.site ? profile.name(*call.site) : call.what}] += profile.weight(index);
+    }
+    std::vector<std::string_view> names(profile.threads().size());
+    std::vector<uint64_t> most(names.size());
+    for (const auto& [place, weight] : weights) {
+        if (weight > most[place.first]) {
+            most[place.first] = weight;
+            names[place.first] = place.second;
+        }
+    }
+    return names;
+}
+
 }  // namespace perf_java

@@ -39,4 +39,7 @@ struct SiteTotal {
 /// set count.
 std::vector<SiteTotal> site_totals(const Profile& profile, const std::vector<bool>& counts);
 
+/// For each ThreadId, the name of its heaviest site or, where a stack has none, its `what`.
+std::vector<std::string_view> heaviest_site_of_threads(const Profile& profile);
+
 }  // namespace perf_java

@@ -135,6 +135,13 @@ bool enters_a_monitor(std::string_view frame_name) {
     return contains_any(frame_name, ways_in);
 }
 
+RunState settled_state(RunState state, Doing doing) {
+    return doing == Doing::blocked   ? RunState::blocked
+           : doing == Doing::waiting ? RunState::at_work
+           : doing == Doing::idle    ? RunState::idle
+                                     : state;
+}
+
 bool measures_waits(const Profile& profile) {
     const Event& event = event_named(profile.info.event);
     return event.measures_switches() || event.weighing == Weighing::monitor_wait;
@@ -164,10 +171,20 @@ std::vector<Doing> sample_doings(const Profile& profile) {
     for (size_t index = 0; index < doings.size(); ++index) {
         const Sample& sample = profile.samples()[index];
         const StackClues stack = stacks[sample.stack];
-        const bool waits = sample.state != RunState::unknown
-                               ? sample.state == RunState::waiting
-                               : event.weighing == Weighing::blocked_time || stack.has(sleeps | pauses);
-        doings[index] = waits ? kind_of_wait(stack) : Doing::running;
+        const bool seems_to_wait = event.weighing == Weighing::blocked_time || stack.has(sleeps | pauses);
+        switch (sample.state) {
+            case RunState::unknown:
+                doings[index] = seems_to_wait ? kind_of_wait(stack) : Doing::running;
+                break;
+            case RunState::waiting:
+                doings[index] = kind_of_wait(stack);
+                break;
+            default:
+                doings[index] = sample.state == RunState::blocked   ? Doing::blocked
+                                : sample.state == RunState::at_work ? Doing::waiting
+                                : sample.state == RunState::idle    ? Doing::idle
+                                                                    : Doing::running;
+        }
     }
     return doings;
 }

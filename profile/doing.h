@@ -25,6 +25,9 @@ bool measures_waits(const Profile& profile);
 /// For each sample. The frames need not be spelled.
 std::vector<Doing> sample_doings(const Profile& profile);
 
+/// The state that keeps a sample's class whatever becomes of its stack.
+RunState settled_state(RunState state, Doing doing);
+
 /// Whether a frame of this name is HotSpot's way into a monitor that another thread holds.
 bool enters_a_monitor(std::string_view frame_name);
 

@@ -9,7 +9,9 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/doing.h"
 #include "profile/pattern.h"
+#include "profile/time_range.h"
 
 namespace perf_java {
 namespace {
@@ -25,8 +27,7 @@ std::vector<Pattern> compile_all(const std::vector<std::string>& expressions, st
     return patterns;
 }
 
-/// For each stack, whether one of its frames matches.
-std::vector<bool> matching_stacks(const Profile& profile, const std::vector<std::string>& expressions,
+std::vector<bool> matching_frames(const Profile& profile, const std::vector<std::string>& expressions,
                                   std::string_view flag, const Spelling& spelling) {
     const std::vector<Pattern> patterns = compile_all(expressions, flag);
     std::vector<bool> frames(profile.frames().size());
@@ -41,6 +42,13 @@ std::vector<bool> matching_stacks(const Profile& profile, const std::vector<std:
             return pattern.matches(tidy) || (raw != tidy && pattern.matches(raw));
         });
     }
+    return frames;
+}
+
+/// For each stack, whether one of its frames matches.
+std::vector<bool> matching_stacks(const Profile& profile, const std::vector<std::string>& expressions,
+                                  std::string_view flag, const Spelling& spelling) {
+    const std::vector<bool> frames = matching_frames(profile, expressions, flag, spelling);
     std::vector<bool> stacks(profile.stacks().size());
     for (StackId id = 1; id < stacks.size(); ++id) {
         stacks[id] = frames[profile.stacks()[id].frame] || stacks[profile.stacks()[id].parent];
@@ -74,12 +82,42 @@ std::string as_typed(std::string_view flag, const std::vector<std::string>& expr
     return fmt::format("{} '{}'", flag, join(expressions, fmt::format("' {} '", flag)));
 }
 
-/// The indexes of the samples that the filter keeps.
-std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter) {
+TimeRange range_in(const Profile& profile, const Filter& filter) {
+    if (profile.detail() != Detail::times) {
+        throw Error{"--from and --to need the time of each sample, and this input has no times",
+                    "Use a perf.data, a .pb.gz of perf-java's, or `perf script` text with the time field."};
+    }
+    return {filter.from_clock ? std::max(offset_of(*filter.from_clock, profile.info), nanoseconds{})
+                              : filter.from,
+            filter.to_clock ? offset_of(*filter.to_clock, profile.info) : filter.to};
+}
+
+Profile part_in_range(const Profile& profile, const Filter& filter) {
+    const TimeRange range = range_in(profile, filter);
+    const bool is_backwards = range.to && *range.to <= range.from.value_or(nanoseconds{});
+    Profile part = is_backwards ? Profile{} : within(profile, range);
+    if (part.samples().empty()) {
+        const ProfileInfo& info = profile.info;
+        throw Error{
+            "The range of --from and --to leaves no samples",
+            filter.from_clock || filter.to_clock
+                ? fmt::format(
+                      "The recording is from {} to {}. For another zone, add it, as in 14:03:07+01:00.",
+                      date_text(info.start_since_epoch),
+                      time_of_day_text(info.start_since_epoch + info.duration))
+                : fmt::format("Times count from the start of the recording, which lasts {:.3f} s.",
+                              in_seconds(info.duration))};
+    }
+    return part;
+}
+
+/// The indexes of the samples that the filter keeps, of a profile that has been cut to its range.
+std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter,
+                                 std::span<const Doing> doings) {
     std::vector<size_t> kept(profile.samples().size());
     std::iota(kept.begin(), kept.end(), 0);
     const auto narrow = [&](const auto& keeps, const std::string& flags, const std::string& fix) {
-        const bool is_narrowed = kept.size() < profile.samples().size();
+        const bool is_narrowed = kept.size() < profile.samples().size() || filter.has_range();
         std::erase_if(kept, [&](size_t index) { return !keeps(profile.samples()[index]); });
         if (kept.empty()) {
             throw Error{
@@ -87,22 +125,6 @@ std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter) {
                 fix};
         }
     };
-    if (filter.from || filter.to) {
-        if (profile.detail() != Detail::times) {
-            throw Error{
-                "--from and --to need the time of each sample, and this input has no times",
-                "Use a perf.data, a .pb.gz of perf-java's, or `perf script` text with the time field."};
-        }
-        narrow(
-            [&](const Sample& sample) {
-                const nanoseconds time = sample.time - profile.info.start;
-                return (!filter.from || time + std::max(sample.length, nanoseconds{1}) > *filter.from) &&
-                       (!filter.to || time < *filter.to);
-            },
-            "The range of --from and --to",
-            fmt::format("Times count from the start of the recording, which lasts {:.3f} s.",
-                        in_seconds(profile.info.duration)));
-    }
     if (!filter.threads.empty()) {
         const std::vector<bool> matches = matching_threads(profile, filter.threads);
         narrow([&](const Sample& sample) { return matches[sample.thread]; },
@@ -124,6 +146,11 @@ std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter) {
         narrow([&](const Sample& sample) { return !matches[sample.stack]; },
                as_typed("--exclude", filter.exclude),
                "It drops each stack that has a matching frame. Narrow the expression.");
+    }
+    if (filter.drops_idle && !kept.empty()) {
+        narrow(
+            [&](const Sample& sample) { return doings[&sample - profile.samples().data()] != Doing::idle; },
+            "--no-idle", "Every thread was idle. Record under load.");
     }
     return kept;
 }
@@ -160,42 +187,16 @@ std::vector<StackId> as_in_a_map(StackTables tables, Unfold unfold) {
     return shown;
 }
 
-/// Adds the part of a sample between two offsets from its own time. Only a wait has parts: its nanoseconds
-/// are shared out, and what is only counted goes with its start.
-void add_part(Profile& profile, const Sample& sample, std::span<const uint64_t> values, nanoseconds from,
-              nanoseconds to) {
-    const nanoseconds start = std::max(from, nanoseconds{});
-    const nanoseconds end = std::min(to, sample.length);
-    if (end - start == sample.length) {
-        profile.add(sample, values);
-        return;
+/// For each stack, the one without the frames that are to be folded.
+std::vector<StackId> without_folded_frames(StackTables tables, const std::vector<bool>& is_folded) {
+    std::vector<StackId> rests(tables.stacks().size());
+    std::vector<StackId> shown(rests.size());
+    for (StackId id = 1; id < shown.size(); ++id) {
+        const auto [parent, frame] = tables.stacks()[id];
+        rests[id] = is_folded[frame] ? rests[parent] : tables.push(rests[parent], frame);
+        shown[id] = rests[id] != empty_stack ? rests[id] : tables.push(empty_stack, frame);
     }
-    std::vector<uint64_t> shares(values.size());
-    for (size_t metric = 0; metric < values.size(); ++metric) {
-        const auto up_to = [&](nanoseconds part) {
-            return __uint128_t{values[metric]} * part.count() / sample.length.count();
-        };
-        const uint64_t counted = start.count() == 0 ? values[metric] : 0;
-        shares[metric] =
-            profile.metrics()[metric].unit == "nanoseconds" ? up_to(end) - up_to(start) : counted;
-    }
-    profile.add({sample.stack, sample.thread, sample.time + start, end - start}, shares);
-}
-
-/// The info of the part of the recording that the range keeps.
-ProfileInfo narrowed_info(ProfileInfo info, const Filter& filter) {
-    if (!filter.from && !filter.to) {
-        return info;
-    }
-    const nanoseconds from = filter.from.value_or(nanoseconds{});
-    const nanoseconds to = std::min(filter.to.value_or(info.duration), info.duration);
-    info.start += from;
-    info.start_since_epoch += info.start_since_epoch.count() == 0 ? nanoseconds{} : from;
-    info.duration = std::max(to - from, nanoseconds{});
-    std::erase_if(info.markers, [&](const Marker& marker) {
-        return marker.start + marker.length < info.start || marker.start > info.start + info.duration;
-    });
-    return info;
+    return shown;
 }
 
 }  // namespace
@@ -204,18 +205,25 @@ void check_filter(const Filter& filter) {
     compile_all(filter.include, "--include");
     compile_all(filter.exclude, "--exclude");
     compile_all(filter.threads, "--thread");
+    compile_all(filter.fold, "--fold");
     if (filter.to && *filter.to <= filter.from.value_or(nanoseconds{})) {
         throw UsageError{"--to is not later than --from", "Both count from the start of the recording."};
     }
 }
 
-std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
-    const size_t first_metric = metric_index(profile, filter.metric);
-    const std::vector<size_t> kept = kept_samples(profile, filter);
+std::optional<Profile> filtered(const Profile& whole, const Filter& filter) {
+    const size_t first_metric = metric_index(whole, filter.metric);
+    std::optional<Profile> in_range =
+        filter.has_range() ? std::optional{part_in_range(whole, filter)} : std::nullopt;
+    const Profile& profile = in_range ? *in_range : whole;
+    const bool keeps_classes = !filter.fold.empty() && measures_waits(profile);
+    const std::vector<Doing> doings =
+        filter.drops_idle || keeps_classes ? sample_doings(profile) : std::vector<Doing>{};
+    const std::vector<size_t> kept = kept_samples(profile, filter, doings);
     const Unfold unfold = filter.spelling.map ? filter.spelling.map->unfold : Unfold::all;
     if (kept.size() == profile.samples().size() && first_metric == 0 && unfold == Unfold::all &&
-        !filter.group_threads && !filter.from && !filter.to) {
-        return std::nullopt;
+        !filter.group_threads && filter.fold.empty()) {
+        return in_range;
     }
     const auto move_to_front = [&](auto& items) {
         std::rotate(items.begin(), items.begin() + first_metric, items.begin() + first_metric + 1);
@@ -223,10 +231,14 @@ std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
     std::vector<Metric> metrics = profile.metrics();
     move_to_front(metrics);
     Profile result{metrics, profile.detail(), profile};
-    result.info = narrowed_info(profile.info, filter);
+    result.info = profile.info;
 
     const std::vector<StackId> stacks =
         unfold == Unfold::all ? std::vector<StackId>{} : as_in_a_map(profile, unfold);
+    const std::vector<StackId> folded =
+        filter.fold.empty() ? std::vector<StackId>{}
+                            : without_folded_frames(
+                                  profile, matching_frames(profile, filter.fold, "--fold", filter.spelling));
     std::vector<ThreadId> threads(profile.threads().size());
     for (ThreadId id = 0; id < threads.size(); ++id) {
         const std::string_view name = profile.text(profile.threads()[id].name);
@@ -240,30 +252,53 @@ std::optional<Profile> filtered(const Profile& profile, const Filter& filter) {
     for (const size_t index : kept) {
         Sample sample = profile.samples()[index];
         sample.stack = stacks.empty() ? sample.stack : stacks[sample.stack];
+        sample.stack = folded.empty() ? sample.stack : folded[sample.stack];
         sample.thread = threads[sample.thread];
+        sample.state = keeps_classes ? settled_state(sample.state, doings[index]) : sample.state;
         values.assign(profile.values(index).begin(), profile.values(index).end());
         move_to_front(values);
-        const nanoseconds time = sample.time - profile.info.start;
-        add_part(result, sample, values, filter.from.value_or(time) - time,
-                 filter.to ? *filter.to - time : sample.length);
+        result.add(sample, values);
     }
     return result;
 }
 
-Profile with_waits_in_pieces(const Profile& profile) {
-    constexpr int most_pieces = 200;
-    Profile pieces = profile.emptied(profile.metrics(), profile.detail());
-    for (size_t index = 0; index < profile.samples().size(); ++index) {
-        const Sample& sample = profile.samples()[index];
-        const nanoseconds step = std::max(timeline_resolution, sample.length / most_pieces + nanoseconds{1});
-        nanoseconds from{};
-        do {
-            const nanoseconds to = from + std::min(step, sample.length - from);
-            add_part(pieces, sample, profile.values(index), from, to);
-            from = to;
-        } while (from < sample.length);
+std::optional<std::vector<Profile>> filtered_tracks(Tracks tracks, const Filter& filter) {
+    const auto has_metric = [&](const Profile& track) {
+        return std::ranges::count(track.metrics(), filter.metric, &Metric::name) > 0;
+    };
+    std::vector<std::optional<Profile>> parts;
+    std::optional<Error> first_failure;
+    for (const Profile& track : tracks) {
+        Filter own = filter;
+        if (!has_metric(track) && std::ranges::any_of(tracks, has_metric)) {
+            own.metric.clear();
+        }
+        std::optional<Profile>& part = parts.emplace_back();
+        if (const std::optional<Error> failure = failure_of([&] { part = filtered(track, own); })) {
+            first_failure = first_failure ? first_failure : failure;
+            part = track.emptied(track.metrics(), track.detail());
+        }
     }
-    return pieces;
+    if (std::ranges::none_of(parts, &std::optional<Profile>::has_value)) {
+        return std::nullopt;
+    }
+    std::vector<Profile> result;
+    for (size_t index = 0; index < parts.size(); ++index) {
+        std::optional<Profile>& part = parts[index];
+        result.push_back(part ? std::move(*part) : Profile{tracks[index]});
+    }
+    const auto kept =
+        std::ranges::find_if(result, [](const Profile& track) { return !track.samples().empty(); });
+    if (kept == result.end() && first_failure) {
+        throw Error{*first_failure};
+    }
+    for (Profile& track : std::span{result}.first(kept == result.end() ? 0 : result.size())) {
+        track.info.start = kept->info.start;
+        track.info.start_since_epoch = kept->info.start_since_epoch;
+        track.info.duration = kept->info.duration;
+        track.info.markers = kept->info.markers;
+    }
+    return result;
 }
 
 }  // namespace perf_java

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "profile/clock_time.h"
 #include "profile/spelling.h"
 
 namespace perf_java {
@@ -19,6 +20,13 @@ struct Filter {
     /// Keeps [from, to), counted from the recording's start.
     std::optional<std::chrono::nanoseconds> from;
     std::optional<std::chrono::nanoseconds> to;
+    /// Each takes the place of one of those.
+    std::optional<ClockTime> from_clock;
+    std::optional<ClockTime> to_clock;
+    /// Drops the samples of threads that have no work.
+    bool drops_idle = false;
+    /// Removes the frames that match from the stacks that are kept. If all do, the leaf stays.
+    std::vector<std::string> fold;
     /// The names that the expressions see. With a map's options, only the inlined frames of that map stay.
     Spelling spelling;
     /// Threads whose names differ only in their last number become one.
@@ -26,7 +34,8 @@ struct Filter {
     /// The metric to make the first, which views show.
     std::string metric;
 
-    Detail detail() const { return from || to ? Detail::times : Detail::totals; }
+    bool has_range() const { return from || to || from_clock || to_clock; }
+    Detail detail() const { return has_range() ? Detail::times : Detail::totals; }
 };
 
 /// Throws UsageError for a bad expression or range, so that it is known before long work.
@@ -36,7 +45,7 @@ void check_filter(const Filter& filter);
 /// keeps its share of each wait. Throws, naming the flag, if no sample would be left.
 std::optional<Profile> filtered(const Profile& profile, const Filter& filter);
 
-/// The same samples with each long wait in pieces, for a reader that knows only their times.
-Profile with_waits_in_pieces(const Profile& profile);
+/// The same for each track. Some may be left empty, and `metric` is for those that have it.
+std::optional<std::vector<Profile>> filtered_tracks(Tracks tracks, const Filter& filter);
 
 }  // namespace perf_java

@@ -45,7 +45,7 @@ std::vector<Metric> shared_metrics(const std::vector<NamedProfile>& parts) {
 void merge_origins(ProfileInfo& sum, const ProfileInfo& part, nanoseconds shift) {
     const nanoseconds end = std::max(sum.start + sum.duration, part.start + shift + part.duration);
     if (part.start + shift < sum.start) {
-        sum.start = part.start;
+        sum.start = part.start + shift;
         sum.start_since_epoch = part.start_since_epoch;
     }
     sum.duration = end - sum.start;
@@ -95,9 +95,9 @@ void merge_part(Profile& sum, const Profile& part, nanoseconds shift) {
     }
 }
 
-/// On tables of its own, with the origin of `first` and none of its samples, faults or markers.
-Profile empty_sum(const Profile& first, std::vector<Metric> metrics, Detail detail) {
-    Profile sum{std::move(metrics), detail};
+/// With the origin of `first` and none of its samples, faults or markers.
+Profile empty_sum(const Profile& first, std::vector<Metric> metrics, Detail detail, StackTables tables = {}) {
+    Profile sum{std::move(metrics), detail, std::move(tables)};
     sum.info = first.info;
     sum.info.lost_samples = sum.info.cut_stacks = sum.info.unnamed_frames = 0;
     sum.info.markers.clear();
@@ -142,7 +142,11 @@ void check_same_unit(const NamedProfile& first, const NamedProfile& second, std:
     }
 }
 
-Profile merged(std::vector<NamedProfile> parts) {
+bool are_alike(std::string_view event, std::string_view other) {
+    return event_family(event) == event_family(other);
+}
+
+Profile merged(std::vector<NamedProfile> parts, Placing placing, StackTables tables) {
     if (parts.size() == 1) {
         return std::move(parts.front().profile);
     }
@@ -153,13 +157,21 @@ Profile merged(std::vector<NamedProfile> parts) {
         with_event = with_event->profile.info.event.empty() ? &part : with_event;
         detail = std::min(detail, part.profile.detail());
     }
-    Profile sum = empty_sum(parts.front().profile, shared_metrics(parts), detail);
+    Profile sum = empty_sum(parts.front().profile, shared_metrics(parts), detail, std::move(tables));
+    bool keeps_dates = std::ranges::all_of(
+        parts, [](const NamedProfile& part) { return part.profile.info.start_since_epoch.count() != 0; });
     for (const NamedProfile& named : parts) {
         const ProfileInfo& part = named.profile.info;
         const nanoseconds end = sum.info.start + sum.info.duration;
         const bool overlaps =
             sum.info.host == part.host && part.start < end && sum.info.start < part.start + part.duration;
-        const nanoseconds shift = overlaps || &named == &parts.front() ? nanoseconds{} : end - part.start;
+        const nanoseconds to_date = keeps_dates ? (part.start_since_epoch - sum.info.start_since_epoch) -
+                                                      (part.start - sum.info.start)
+                                                : nanoseconds{};
+        const nanoseconds shift = overlaps || &named == &parts.front()         ? nanoseconds{}
+                                  : keeps_dates && placing == Placing::by_date ? to_date
+                                                                               : end - part.start;
+        keeps_dates &= std::chrono::abs(shift - to_date) < timeline_resolution;
         merge_origins(sum.info, part, shift);
         merge_part(sum, named.profile, shift);
         // Files of one JVM each are runs to be added up.
@@ -167,6 +179,7 @@ Profile merged(std::vector<NamedProfile> parts) {
             std::erase_if(sum.info.jvms, [&](const RecordedJvm& jvm) { return jvm.pid == part.jvms[0].pid; });
         }
     }
+    sum.info.start_since_epoch = keeps_dates ? sum.info.start_since_epoch : nanoseconds{};
     return sum;
 }
 

@@ -27,9 +27,20 @@ constexpr std::string_view different_rates_warning =
     "The inputs were sampled at different rates, so their samples do not weigh the same. "
     "--metric cpu weighs by time.";
 
-/// All the samples in one profile, with the metrics that every part has. Recordings that overlap on one clock
-/// stay side by side in time, and the others follow each other. Throws if the units differ.
-Profile merged(std::vector<NamedProfile> parts);
+/// Whether the samples of these two events can be added up.
+bool are_alike(std::string_view event, std::string_view other);
+
+/// Where recordings go on the merged timeline, unless they overlap on one clock and so stay side by side.
+enum class Placing : uint8_t {
+    /// They follow each other. If that moves one from its date, the sum has none.
+    in_a_row,
+    /// Each stays at its date, if all have one.
+    by_date,
+};
+
+/// All the samples in one profile, with the metrics that every part has. Unless there is only one part, it is
+/// on `tables`. Throws if the units differ.
+Profile merged(std::vector<NamedProfile> parts, Placing placing = Placing::in_a_row, StackTables tables = {});
 
 /// Adds to `all` the profile of another process that was recorded beside it, with the same event and clock.
 void combine(std::optional<Profile>& all, const Profile& part);

@@ -15,7 +15,7 @@ Profile::Profile(std::vector<Metric> metrics, Detail detail, StackTables tables)
 void Profile::add(const Sample& sample, std::span<const uint64_t> values) {
     size_t index = samples_.size();
     if (detail_ == Detail::totals) {
-        const uint64_t key = pack_ids(sample.stack, sample.thread << 2 | static_cast<uint32_t>(sample.state));
+        const uint64_t key = pack_ids(sample.stack, sample.thread << 3 | static_cast<uint32_t>(sample.state));
         index = sample_ids_.try_emplace(key, index).first->second;
     }
     if (index == samples_.size()) {

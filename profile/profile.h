@@ -16,6 +16,10 @@ enum class RunState : uint8_t {
     /// It could have run, and waited for a processor.
     ready,
     waiting,
+    /// What a wait has been found to be, for a sample that has since lost the frames that show it.
+    blocked,
+    at_work,
+    idle,
 };
 
 struct Sample {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/events.h"
@@ -45,6 +47,21 @@ void Recording::warn_of_all_but(size_t track) {
             "Kept the first event, {}, and dropped {}. Choose with -e (for stackcollapse, --event-filter).",
             tracks[track].info.event, others));
     }
+}
+
+std::vector<Profile> all_tracks(Recording recording) {
+    std::vector<Profile> tracks;
+    for (size_t index = 0; index < recording.tracks.size(); ++index) {
+        const Profile& track = recording.tracks[index];
+        if (!track.samples().empty() || event_named(track.info.event).name == track.info.event) {
+            tracks.push_back(std::move(recording.completed(index)));
+        }
+    }
+    if (tracks.empty()) {
+        tracks.push_back(std::move(recording.completed(0)));
+    }
+    std::ranges::stable_partition(tracks, [](const Profile& track) { return !track.samples().empty(); });
+    return tracks;
 }
 
 Profile choose_track(Recording recording, std::string_view wanted, std::string_view input_name) {

@@ -25,6 +25,10 @@ struct Recording : StackTables {
     std::deque<Profile> tracks;
 };
 
+/// Every track that has samples, and those of our own events, where none is news too. The first has samples
+/// if any has.
+std::vector<Profile> all_tracks(Recording recording);
+
 /// The track of the `wanted` event or, if that is empty, the first that has samples. Throws, naming the
 /// input, if only other events have any.
 Profile choose_track(Recording recording, std::string_view wanted, std::string_view input_name);

@@ -35,15 +35,16 @@ struct ThreadTotal {
 std::vector<ThreadTotal> thread_totals(const Profile& profile);
 
 struct ActivityTotal {
-    /// "Java", "GC", "JIT", "native", "kernel" or "unknown".
+    /// "Java", "GC", "JIT", "native", "kernel" or "unknown" for running, and "ready to run", "blocked on a
+    /// lock", "waiting" or "idle".
     std::string_view name;
     uint64_t total = 0;
 };
 
-/// Where the weight went, in that order. "unknown" is there only if it has any.
+/// Where the weight went, in that order. The first five are always there, unless the event measures waits.
 ///
-/// A sample is GC or JIT by its thread's name or by HotSpot's functions on its stack, even if it ends in the
-/// kernel. Any other goes by the kind of its innermost frame that has one.
+/// A running sample is GC or JIT by its thread's name or by HotSpot's functions on its stack, even if it ends
+/// in the kernel. Any other goes by the kind of its innermost frame that has one.
 std::vector<ActivityTotal> activity_totals(const Profile& profile);
 
 /// For each StackId, the weight of the samples that have exactly that stack.

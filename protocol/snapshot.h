@@ -37,5 +37,7 @@ struct SnapshotHead {
     char name[16];
     /// How many whole chunks of a virtual thread's frozen frames come with it, from the newest on.
     __u32 chunk_count;
+    /// The wait was for a processor alone.
+    __u32 was_preempted;
     struct ThreadSighting thread;
 };

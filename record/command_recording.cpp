@@ -48,11 +48,11 @@ std::optional<Jvm> await_readable_jvm(pid_t pid) {
 /// Records an event of the agent's in each JVM of the command, as they come and go.
 class CommandRecording::AgentsRecorder final : public Recorder {
 public:
-    AgentsRecorder(CommandRecording& owner, RecordOptions options)
-        : owner_{owner}, options_{std::move(options)} {}
+    AgentsRecorder(CommandRecording& owner, RecordOptions options, std::shared_ptr<AgentListener> listener)
+        : owner_{owner}, options_{std::move(options)}, listener_{std::move(listener)} {}
 
     bool pump() override {
-        while (auto jvm = owner_.listener_->accept(std::chrono::milliseconds{jvms_.empty() ? 100 : 0})) {
+        while (auto jvm = listener_->accept(std::chrono::milliseconds{jvms_.empty() ? 100 : 0})) {
             jvms_.push_back(record_agent_events(
                 std::move(jvm->connection),
                 recorded_jvm(describe_jvm(jvm->pid).value_or(Jvm{.pid = jvm->pid})), options_));
@@ -85,6 +85,7 @@ private:
 
     CommandRecording& owner_;
     const RecordOptions options_;
+    std::shared_ptr<AgentListener> listener_;
     std::vector<std::unique_ptr<Recorder>> jvms_;
     /// The samples of the JVMs that have ended.
     std::optional<Profile> ended_;
@@ -92,34 +93,65 @@ private:
     std::optional<Error> early_end_;
 };
 
-CommandRecording::CommandRecording(const std::vector<std::string>& command, const RecordOptions& options)
-    : samplers_{options.is_agent_event() ? nullptr : std::make_unique<SamplerChoice>(options, true)},
-      listener_{options.use_agent == true || !samplers_ || samplers_->first().is_inside_jvm
-                    ? std::make_unique<AgentListener>(agent_path())
-                    : nullptr},
-      command_{command, listener_                    ? listener_->tool_option()
-                        : options.use_agent == false ? ""
-                                                     : exact_inlining_flags},
+CommandRecording::CommandRecording(const std::vector<std::string>& command, const RecordPlan& plan)
+    : command_{command, prepare_events(plan)},
       subject_{.pid = command_.pid(), .main_class = name_of_command(command, read_options_file)} {}
 
-void CommandRecording::start(const RecordOptions& options) {
-    recorder_ = options.is_agent_event() ? std::make_unique<AgentsRecorder>(*this, options)
-                                         : record_with_sampler(options);
+/// Gives what to add to JAVA_TOOL_OPTIONS. An event that fails here fails again at its start, and is named
+/// then.
+std::string CommandRecording::prepare_events(const RecordPlan& plan) {
+    std::vector<std::string> tool_options;
+    bool wants_flags = false;
+    plan.start_each([&](const RecordOptions& options) {
+        if (options.is_agent_event()) {
+            require_agent(options);
+        }
+        if (options.is_agent_event() || samplers_->of(options).first().is_inside_jvm ||
+            options.use_agent == true) {
+            const auto& listener = listeners_[options.event] = std::make_shared<AgentListener>(agent_path());
+            tool_options.push_back(listener->tool_option());
+        } else {
+            wants_flags |= options.use_agent != false;
+        }
+    });
+    if (wants_flags) {
+        tool_options.emplace_back(exact_inlining_flags);
+    }
+    return join(tool_options, " ");
+}
+
+void CommandRecording::start(const RecordPlan& plan) {
+    recorders_ = std::make_unique<RecorderGroup>(plan, std::bind_front(&CommandRecording::start_event, this));
     command_.release();
 }
 
-std::unique_ptr<Recorder> CommandRecording::record_with_sampler(RecordOptions options) {
-    options.use_agent = listener_ ? std::optional{true} : options.use_agent;
+/// The recorder owns its listener, so that no JVM waits for one that has failed.
+std::unique_ptr<Recorder> CommandRecording::start_event(const RecordOptions& options) {
+    const std::shared_ptr<AgentListener> listener = std::move(listeners_[options.event]);
+    if (options.is_agent_event()) {
+        require_agent(options);
+    } else if (!samplers_->of(options).first().is_inside_jvm || listener) {
+        return record_with_sampler(options, listener);
+    }
+    if (!listener) {
+        throw Error{"The command has not been given the agent", "Record this event alone."};
+    }
+    return std::make_unique<AgentsRecorder>(*this, options, listener);
+}
+
+std::unique_ptr<Recorder> CommandRecording::record_with_sampler(
+    RecordOptions options, const std::shared_ptr<AgentListener>& listener) {
+    options.use_agent = listener ? std::optional{true} : options.use_agent;
     RecordedTarget target;
-    target.is_hurried = !listener_;
+    target.is_hurried = !listener;
     target.is_running = [this] { return !command_.has_ended(); };
     target.find_jvm = [options](pid_t pid) {
         const std::optional<Jvm> jvm = await_readable_jvm(pid);
         return jvm ? watch_started_jvm(*jvm, options) : nullptr;
     };
-    if (listener_) {
-        target.admit_jvms = [this, options](RecordedTarget& recorded, SampleSource& source) {
-            while (std::optional<StartingJvm> starting = listener_->accept()) {
+    if (listener) {
+        target.admit_jvms = [listener, options](RecordedTarget& recorded, SampleSource& source) {
+            while (std::optional<StartingJvm> starting = listener->accept()) {
                 // A launcher may run another JVM in its own place, under the same pid.
                 const auto known = recorded.watches.find(starting->pid);
                 const bool is_new = known == recorded.watches.end() || known->second->has_agent();
@@ -134,14 +166,14 @@ std::unique_ptr<Recorder> CommandRecording::record_with_sampler(RecordOptions op
     }
     const SampledProcess process{
         .pid = command_.pid(), .snapshots = wants_full_stacks(options), .with_children = true};
-    return std::make_unique<SampleRecorder>(samplers_->start(process, options).source, std::move(target),
-                                            options);
+    return std::make_unique<SampleRecorder>(samplers_->of(options).start(process, options).source,
+                                            std::move(target), options);
 }
 
 int CommandRecording::wait() {
-    recorder_.reset();
+    recorders_.reset();
     samplers_.reset();
-    listener_.reset();
+    listeners_.clear();
     return command_.wait();
 }
 

@@ -8,7 +8,7 @@
 #include "attach/find/jvm.h"
 #include "attach/load/agent_listener.h"
 #include "record/held_command.h"
-#include "record/recorder.h"
+#include "record/recorder_group.h"
 #include "record/samplers/samplers.h"
 
 namespace perf_java {
@@ -20,12 +20,12 @@ namespace perf_java {
 /// named.
 class CommandRecording {
 public:
-    CommandRecording(const std::vector<std::string>& command, const RecordOptions& options);
+    CommandRecording(const std::vector<std::string>& command, const RecordPlan& plan);
 
     /// Lets the command run. Throws, and runs nothing, if the recording cannot start.
-    void start(const RecordOptions& options);
+    void start(const RecordPlan& plan);
 
-    Recorder& recorder() { return *recorder_; }
+    RecorderGroup& recorders() { return *recorders_; }
     /// The command's pid and name.
     const Jvm& subject() const { return subject_; }
 
@@ -35,13 +35,17 @@ public:
 private:
     class AgentsRecorder;
 
-    std::unique_ptr<Recorder> record_with_sampler(RecordOptions options);
-    /// Null for an event of the agent's.
-    std::unique_ptr<SamplerChoice> samplers_;
-    std::unique_ptr<AgentListener> listener_;
+    std::string prepare_events(const RecordPlan& plan);
+    std::unique_ptr<Recorder> start_event(const RecordOptions& options);
+    std::unique_ptr<Recorder> record_with_sampler(RecordOptions options,
+                                                  const std::shared_ptr<AgentListener>& listener);
+
+    std::unique_ptr<SamplerChoices> samplers_ = std::make_unique<SamplerChoices>(true);
+    /// For each event that needs the agent, until its recorder takes it. A JVM reports to each.
+    std::map<std::string, std::shared_ptr<AgentListener>> listeners_;
     HeldCommand command_;
     Jvm subject_;
-    std::unique_ptr<Recorder> recorder_;
+    std::unique_ptr<RecorderGroup> recorders_;
 };
 
 }  // namespace perf_java

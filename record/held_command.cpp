@@ -64,6 +64,7 @@ void HeldCommand::release() {
 }
 
 std::optional<int> HeldCommand::reap(bool blocks) {
+    const std::scoped_lock lock{status_mutex_};
     if (int status = 0; !status_ && TEMP_FAILURE_RETRY(waitpid(pid_, &status, blocks ? 0 : WNOHANG)) != 0) {
         status_ = shell_status(status);
     }
@@ -82,7 +83,7 @@ int HeldCommand::wait() {
         pass_on_stop_request();
         std::this_thread::sleep_for(std::chrono::milliseconds{20});
     }
-    return *status_;
+    return reap(false).value_or(0);
 }
 
 }  // namespace perf_java

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,8 @@ private:
     std::string program_;
     pid_t pid_ = -1;
     Fd gate_;
+    /// Each event's thread asks whether it has ended.
+    std::mutex status_mutex_;
     std::optional<int> status_;
     unsigned requests_passed_on_ = 0;
 };

@@ -1,6 +1,8 @@
 #include "record/output_names.h"
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 
 namespace perf_java {
 
@@ -22,6 +24,17 @@ std::string expand_pattern(std::string_view pattern, pid_t pid, std::time_t time
             path += next.front();
         }
         pattern.remove_prefix(next == "%p" || next == "%t" || next == "%%" ? 2 : 1);
+    }
+    return path;
+}
+
+std::string expand_event(std::string_view pattern, std::string event) {
+    std::ranges::replace_if(event, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
+    std::string path;
+    while (!pattern.empty()) {
+        const std::string_view next = pattern.substr(0, pattern.starts_with('%') ? 2 : 1);
+        path += next == "%e" ? std::string_view{event} : next;
+        pattern.remove_prefix(next.size());
     }
     return path;
 }

@@ -17,6 +17,12 @@ std::string utc_text(const char* format, std::time_t time);
 /// Puts the pid for `%p`, the UTC time as 20260131-235959 for `%t`, and `%` for `%%`. The rest stays.
 std::string expand_pattern(std::string_view pattern, pid_t pid, std::time_t time);
 
+/// The pattern with the event's name for each `%e`. The rest stays for `expand_pattern`.
+std::string expand_event(std::string_view pattern, std::string event);
+inline bool pattern_has_event(std::string_view pattern) {
+    return expand_event(pattern, "") != pattern;
+}
+
 bool pattern_has_pid(std::string_view pattern);
 bool pattern_has_time(std::string_view pattern);
 

@@ -32,6 +32,7 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
     const std::string opening =
         fmt::format("Recording JVM {} ({}): {}", jvm.pid, jvm.main_class, options.event);
     if (options.is_agent_event()) {
+        require_agent(options);
         auto recorder = record_agent_events(connect_agent(jvm, AttachJob::watch), recorded_jvm(jvm), options);
         print_status(opening + ", through the agent");
         return recorder;
@@ -63,6 +64,12 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
     return recorder;
 }
 
+void require_agent(const RecordOptions& options) {
+    if (options.use_agent == false) {
+        throw UsageError{fmt::format("Only the agent can record {}", options.event), "Leave out --no-agent."};
+    }
+}
+
 RecordedJvm recorded_jvm(const Jvm& jvm) {
     return {jvm.pid, jvm.main_class, jvm.release.empty() ? "" : "JDK " + jvm.release};
 }
@@ -81,20 +88,6 @@ bool Schedule::is_over() const {
 
 std::time_t Schedule::date_of(int64_t period) const {
     return std::chrono::system_clock::to_time_t(start_date + period * every.value_or(std::chrono::seconds{}));
-}
-
-void run_recording(Recorder& recorder, const Schedule& schedule, const Deliver& deliver,
-                   const std::function<void()>& between_steps) {
-    int64_t period = schedule.current_period();
-    while (recorder.pump() && !schedule.is_over()) {
-        if (const int64_t now = schedule.current_period(); now != period) {
-            deliver(recorder.take(), std::exchange(period, now));
-        }
-        if (between_steps) {
-            between_steps();
-        }
-    }
-    deliver(recorder.finish(), period);
 }
 
 std::string describe_elapsed(const Schedule& schedule) {

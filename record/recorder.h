@@ -47,6 +47,9 @@ public:
 std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& options,
                                           SamplerChoice* samplers = nullptr);
 
+/// For an event of the agent's. Throws UsageError if the options rule that out.
+void require_agent(const RecordOptions& options);
+
 RecordedJvm recorded_jvm(const Jvm& jvm);
 
 /// Adds to a profile's info what a recorder does not know: the JVM, its main class and the host.
@@ -66,13 +69,6 @@ struct Schedule {
     int64_t current_period() const { return every ? elapsed() / *every : 0; }
     std::time_t date_of(int64_t period) const;
 };
-
-/// Takes one period's samples, which may be none.
-using Deliver = std::function<void(Profile profile, int64_t period)>;
-
-/// Runs `recorder` until its target or the schedule ends. Calls `between_steps` several times a second.
-void run_recording(Recorder& recorder, const Schedule& schedule, const Deliver& deliver,
-                   const std::function<void()>& between_steps = {});
 
 /// Such as "12 s of 30".
 std::string describe_elapsed(const Schedule& schedule);

@@ -79,13 +79,17 @@ void Converter::add(const RawSample& sample, uint64_t time) {
         return;
     }
     namer.name(thread, time, source_.is_monotonic, walked_, track.info);
+    if (sample.is_switch || sample.wait_length != 0) {
+        namer.drop_plain_sleep();
+    }
     if (const NamedStack stack = namer.keep(); kind.weighs_waits) {
         add_weighed(sample, stack, time);
     } else if (sample.is_switch) {
         waits_->note_switch_sample(sample.pid, sample.tid, stack);
     } else {
         waits_->note_running(sample.pid, sample.tid, stack);
-        add_wait(sample.pid, sample.tid, &stack, time, sample.period);
+        const uint64_t length = std::min(time, sample.period);
+        add_stretch(sample.pid, sample.tid, stack, {time - length, length, sample.period, RunState::running});
     }
 }
 
@@ -94,7 +98,10 @@ void Converter::add_weighed(const RawSample& sample, const NamedStack& stack, ui
     // Of a long wait, the start may have been credited while it was open.
     const uint64_t length =
         sample.wait_length != 0 ? std::min(sample.wait_length, sample.period) : sample.period;
-    add_stretch(sample.pid, sample.tid, stack, {time - std::min(time, length), length, sample.period});
+    const RunState state = sample.wait_length == 0 ? RunState::running
+                           : sample.was_preempted  ? RunState::ready
+                                                   : RunState::waiting;
+    add_stretch(sample.pid, sample.tid, stack, {time - std::min(time, length), length, sample.period, state});
 }
 
 void Converter::add(const LookRecord& look, uint64_t /*time*/) {
@@ -104,18 +111,19 @@ void Converter::add(const LookRecord& look, uint64_t /*time*/) {
 void Converter::add(const LossRecord& loss, uint64_t time) {
     namer().recording.info.lost_samples += loss.count;
     if (loss.waiting > 0) {
-        add_unsampled(loss.pid, time, loss.waiting);
+        add_unseen(loss.pid, time, loss.waiting, RunState::waiting);
     }
 }
 
-void Converter::add_unsampled(pid_t pid, uint64_t time, uint64_t weight) {
+void Converter::add_unseen(pid_t pid, uint64_t time, uint64_t weight, RunState state) {
     // It is not known whose it was, so it has a thread of its own.
     RecordedThread& thread = processes_.thread(pid, no_thread);
     namer().name_label(unsampled_frame_name);
     const NamedStack stack = namer().keep();
     Profile& track = namer().recording.tracks[0];
     const ThreadId id = namer().threads().id_of(thread, time, {std::string{unsampled_frame_name}});
-    track.add_period({stack.id, id, std::chrono::nanoseconds{time}}, weight);
+    state = event_named(track.info.event).measures_switches() ? state : RunState::unknown;
+    track.add_period({stack.id, id, std::chrono::nanoseconds{time}, {}, state}, weight);
     if (ChainWriter* chains = options_.naming.chains) {
         chains->write_made_up(pid, chains->note_thread(track, id, latest_time_), latest_time_, weight,
                               stack.chain);
@@ -157,14 +165,14 @@ void Converter::add(const SwitchRecord& change, uint64_t time) {
     }
 }
 
-void Converter::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length) {
+void Converter::add_wait(pid_t pid, pid_t tid, const NamedStack* stack, Stretch stretch) {
     NamedStack unknown;
     if (stack == nullptr) {
         namer().name_label("[no stack sampled]");
         stack = &(unknown = namer().keep());
-        time_without_stack_ += length;
+        time_without_stack_ += stretch.weight;
     }
-    add_stretch(pid, tid, *stack, {time, length, length});
+    add_stretch(pid, tid, *stack, stretch);
 }
 
 void Converter::add_stretch(pid_t pid, pid_t tid, const NamedStack& stack, Stretch stretch) {
@@ -172,7 +180,8 @@ void Converter::add_stretch(pid_t pid, pid_t tid, const NamedStack& stack, Stret
                                 ? stack.thread
                                 : namer().threads().id_of(processes_.thread(pid, tid), stretch.start, {});
     const std::chrono::nanoseconds lasts{std::min(stretch.length, INT64_MAX - stretch.start)};
-    track_of_waits().add({stack.id, thread, std::chrono::nanoseconds{stretch.start}, lasts}, stretch.weight);
+    track_of_waits().add({stack.id, thread, std::chrono::nanoseconds{stretch.start}, lasts, stretch.state},
+                         stretch.weight);
     if (ChainWriter* chains = options_.naming.chains) {
         // Readers expect the order of time, so in the file a wait has the time at which it was credited.
         chains->write_made_up(pid, chains->note_thread(track_of_waits(), thread, latest_time_), latest_time_,

@@ -30,7 +30,9 @@ public:
     /// For `SampleSource::Preview`.
     void preview(std::span<RawRecord> records) { walk_ahead_.walk(records, processes_); }
     /// Adds to the first track what the sampler did not see of a process, under the frame `[unsampled]`.
-    void add_unsampled(pid_t pid, uint64_t time, uint64_t weight);
+    void add_unsampled(pid_t pid, uint64_t time, uint64_t weight) {
+        add_unseen(pid, time, weight, RunState::running);
+    }
     /// For a recording that is running: says that the records up to `time` have been handled, and uses the
     /// moment to look at blocked threads and for new maps.
     void advance_to(std::chrono::nanoseconds time);
@@ -51,12 +53,6 @@ public:
     Recording take();
 
 private:
-    struct Stretch {
-        uint64_t start;
-        uint64_t length;
-        uint64_t weight;
-    };
-
     void add(const RawSample& sample, uint64_t time);
     void add(const MappingRecord& mapping, uint64_t time);
     void add(const NameRecord& name, uint64_t time);
@@ -66,8 +62,9 @@ private:
     void add(const LookRecord& look, uint64_t time);
     void add(const WaitRecord& wait, uint64_t time) { last_stacks_.add(wait, time); }
     void add(const LossRecord& loss, uint64_t time);
+    void add_unseen(pid_t pid, uint64_t time, uint64_t weight, RunState state);
     void add_weighed(const RawSample& sample, const NamedStack& stack, uint64_t time);
-    void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length);
+    void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, Stretch stretch);
     void add_stretch(pid_t pid, pid_t tid, const NamedStack& stack, Stretch stretch);
     std::optional<WaitLedger::Glimpse> look_at(const LookRecord& look);
     void look_at_unmounted_threads(uint64_t until);

@@ -4,9 +4,9 @@
 
 namespace perf_java {
 
-void LastStacks::pay(pid_t tid, const Account& account, Debt& debt, const NamedStack* stack) {
-    if (debt.length > 0) {
-        credit_(account.pid, tid, stack, debt.since, std::exchange(debt.length, 0));
+void LastStacks::pay(pid_t tid, const Account& account, Stretch& debt, const NamedStack* stack) {
+    if (debt.weight > 0) {
+        credit_(account.pid, tid, stack, std::exchange(debt, {}));
     }
 }
 
@@ -42,8 +42,9 @@ void LastStacks::note_sample(const RawSample& sample, const NamedStack& stack) {
 void LastStacks::add(const WaitRecord& wait, uint64_t time) {
     Account& account = accounts_[wait.tid];
     account.pid = wait.pid;
-    Debt& debt = wait.is_preempted ? account.preempted : account.blocked;
-    debt = {debt.length == 0 ? time : debt.since, debt.length + wait.length};
+    Stretch& debt = wait.is_preempted ? account.preempted : account.blocked;
+    debt.extend({time, std::max(wait.span, wait.length), wait.length,
+                 wait.is_preempted ? RunState::ready : RunState::waiting});
     if (const std::optional<NamedStack>& stack = wait.is_preempted ? account.running : account.looked) {
         pay(wait.tid, account, debt, &*stack);
     }

@@ -27,10 +27,6 @@ public:
     void for_each_stack(const std::function<void(NamedStack& stack)>& visit);
 
 private:
-    struct Debt {
-        uint64_t since = 0;
-        uint64_t length = 0;
-    };
     struct Account {
         pid_t pid = -1;
         /// The start of the wait that the look was for, and the end of the look.
@@ -38,11 +34,11 @@ private:
         uint64_t looked_until = 0;
         std::optional<NamedStack> looked;
         std::optional<NamedStack> running;
-        Debt blocked;
-        Debt preempted;
+        Stretch blocked;
+        Stretch preempted;
     };
 
-    void pay(pid_t tid, const Account& account, Debt& debt, const NamedStack* stack);
+    void pay(pid_t tid, const Account& account, Stretch& debt, const NamedStack* stack);
     void settle(pid_t tid, Account& account);
 
     WaitLedger::Credit credit_;

@@ -36,6 +36,8 @@ struct RawSample {
     /// From a sampler that weighs waits itself: the thread has waited this long, up to the record's time. If
     /// short waits are thinned, `period` is more.
     uint64_t wait_length = 0;
+    /// That wait was for a processor alone.
+    bool was_preempted = false;
     /// Each begins with a pc.
     std::span<const uint64_t> kernel_chain;
     std::span<const uint64_t> user_chain;
@@ -112,6 +114,8 @@ struct WaitRecord {
     uint64_t length = 0;
     /// It belongs to the stack with which the thread last ran, and not to that of the last look.
     bool is_preempted = false;
+    /// If it is the sum of several waits, the longer time over which they lie.
+    uint64_t span = 0;
 };
 
 struct LossRecord {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "os/text.h"
+
 namespace perf_java {
 
 StackNamer::StackNamer(Modules& modules, const NamingOptions& options)
@@ -57,6 +59,27 @@ void StackNamer::name_kernel(std::span<const uint64_t> chain, ProfileInfo& fault
     for (auto address = chain.rbegin(); address != chain.rend(); ++address) {
         stack_.push_back({symbolizer_.at_kernel_address(*address), *address});
         faults.unnamed_frames += symbolizer_[stack_.back().location].is_unnamed ? 1 : 0;
+    }
+}
+
+void StackNamer::drop_plain_sleep() {
+    // The waits that a program asks for, and the loss of a processor. One for a disk or for memory stays.
+    static constexpr std::string_view plain_sleeps[] = {
+        "futex_wait",     "nanosleep",         "epoll_",
+        "ep_poll",        "_sys_poll",         "_sys_ppoll",
+        "_sys_select",    "_sys_pselect",      "sk_wait_data",
+        "sk_stream_wait", "_recvmsg",          "_sys_accept",
+        "_sys_connect",   "pipe_read",         "pipe_write",
+        "n_tty_read",     "eventfd_read",      "inotify_read",
+        "do_wait",        "sigtimedwait",      "sched_yield",
+        "irqentry_exit",  "exit_to_user_mode", "preempt_schedule"};
+    const auto is_plain_sleep = [&](const LocatedAddress& entry) {
+        const auto frames = symbolizer_.frames(entry.location);
+        const std::string_view name = frames.empty() ? "" : recording.name(frames.front());
+        return std::ranges::any_of(plain_sleeps, [&](std::string_view part) { return contains(name, part); });
+    };
+    if (user_depth_ > 0 && std::ranges::any_of(std::span{stack_}.subspan(user_depth_), is_plain_sleep)) {
+        stack_.resize(user_depth_);
     }
 }
 

@@ -37,6 +37,10 @@ public:
     /// The same for a stack of one frame.
     void name_label(std::string_view text);
 
+    /// Takes the kernel's frames off the current stack if they only say that the thread sleeps. A look at a
+    /// blocked thread has none, and one call is to have one stack however it was seen.
+    void drop_plain_sleep();
+
     SavedChain chain();
     /// Names `walked` and adds its sample, which is in its track after `flush`. Unless chains are kept, this
     /// does not wait while the kernel lists its symbols.

@@ -12,6 +12,7 @@ constexpr size_t most_looks_at_once = 100;
 /// How long time stays owed in the hope of a stack.
 constexpr uint64_t patience_for_a_stack = 3'000'000'000;
 constexpr uint64_t time_watched_after_a_switch = 2'000'000'000;
+constexpr uint64_t shortest_wait_with_own_sample = 10'000'000;
 constexpr size_t most_glimpses_of_a_thread = 50;
 
 size_t class_of_wait(uint64_t length) {
@@ -65,8 +66,8 @@ void WaitLedger::note_exit(pid_t tid, uint64_t time) {
 }
 
 void WaitLedger::pay(Account& account, WaitClass& kind, const NamedStack* stack) {
-    if (kind.owed > 0) {
-        credit_(account.pid, account.tid, stack, kind.owed_since, std::exchange(kind.owed, 0));
+    if (kind.owed.weight > 0) {
+        credit_(account.pid, account.tid, stack, std::exchange(kind.owed, {}));
     }
 }
 
@@ -102,13 +103,14 @@ void WaitLedger::credit_wait(Account& account, uint64_t time) {
         learn(account, kind, *wait.stack);
     }
     // What is owed is credited as one stretch, so it must not be spread thinly over a long time.
-    if (kind.stack && from > kind.owed_since + timeline_resolution.count()) {
+    const bool stands_alone = wait.stack || time - wait.start >= shortest_wait_with_own_sample;
+    if (kind.stack && (stands_alone || from > kind.owed.start + timeline_resolution.count())) {
         pay(account, kind, &*kind.stack);
     }
-    kind.owed_since = kind.owed == 0 ? from : kind.owed_since;
-    kind.owed += time - from;
-    if (wait.stack) {
-        pay(account, kind, &*wait.stack);
+    kind.owed.extend(
+        {from, time - from, time - from, wait.is_preempted ? RunState::ready : RunState::waiting});
+    if (kind.stack && stands_alone) {
+        pay(account, kind, &*kind.stack);
     }
 }
 
@@ -144,7 +146,7 @@ void WaitLedger::settle(Account& account, uint64_t time, bool is_final) {
         }
     }
     const auto settle_class = [&](WaitClass& kind, const NamedStack* stand_in) {
-        if (kind.stack || is_final || time > kind.owed_since + patience_for_a_stack) {
+        if (kind.stack || is_final || time > kind.owed.start + patience_for_a_stack) {
             pay(account, kind, kind.stack ? &*kind.stack : stand_in);
         }
     };

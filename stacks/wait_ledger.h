@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "stacks/stack_namer.h"
+#include "stacks/stretch.h"
 
 namespace perf_java {
 
@@ -21,8 +22,7 @@ namespace perf_java {
 class WaitLedger {
 public:
     /// `stack` is null for time whose stack was never seen.
-    using Credit =
-        std::function<void(pid_t pid, pid_t tid, const NamedStack* stack, uint64_t time, uint64_t length)>;
+    using Credit = std::function<void(pid_t pid, pid_t tid, const NamedStack* stack, Stretch stretch)>;
     /// The stack of a thread that was blocked at some moment between two times.
     struct Glimpse {
         uint64_t start = 0;
@@ -54,8 +54,7 @@ public:
 private:
     struct WaitClass {
         std::optional<NamedStack> stack;
-        uint64_t owed = 0;
-        uint64_t owed_since = 0;
+        Stretch owed;
     };
 
     struct Wait {

@@ -11,6 +11,7 @@
 #include "formats/readers.h"
 #include "formats/writers.h"
 #include "os/error.h"
+#include "os/status.h"
 #include "os/text.h"
 #include "profile/thread_groups.h"
 
@@ -37,13 +38,13 @@ bool looks_like(std::string_view head) {
 std::span<const Format> all_formats() {
     using enum Detail;
     static constexpr Format formats[] = {
-        {"text", ".txt", totals, nullptr, nullptr, write_text, write_text_diff},
+        {"text", ".txt", totals, nullptr, nullptr, nullptr, write_text_diff, false, write_text},
         {"folded", ".folded", totals, looks_like<TextFormat::folded>, read_folded, write_folded_stacks,
          write_folded_diff},
         {"collapsed", ".collapsed", totals, nullptr, nullptr, write_folded_stacks, write_folded_diff},
         {"svg", ".svg", totals, nullptr, nullptr, write_flame_graph, write_flame_graph_diff},
         {"html", ".html", times, nullptr, nullptr, nullptr, write_html_diff, false, write_html},
-        {"pprof", ".pb.gz", times, looks_like_pprof, read_pprof, write_pprof, nullptr, true},
+        {"pprof", ".pb.gz", times, looks_like_pprof, read_pprof, nullptr, nullptr, true, write_pprof},
         {"speedscope", ".speedscope.json", times, nullptr, nullptr, write_speedscope},
         {"data", ".data", totals, looks_like_perf_data, read_perf_data, nullptr, nullptr, true},
         {.sniff = looks_like<TextFormat::perf_script>, .read = read_perf_script},
@@ -73,6 +74,28 @@ Output output_for(const std::string& path, std::string_view format_name) {
                      fmt::format("Give --format, or end it in one of {}.", list_formats(&Format::ending))};
 }
 
+const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&)>& fits) {
+    const auto has_samples = [](const Profile& track) { return !track.samples().empty(); };
+    const auto chosen =
+        std::ranges::find_if(tracks, [&](const Profile& track) { return has_samples(track) && fits(track); });
+    if (chosen == tracks.end()) {
+        return tracks.front();
+    }
+    std::vector<std::string> others;
+    for (const Profile& track : tracks) {
+        if (&track != &*chosen && has_samples(track) && fits(track)) {
+            others.push_back(track.info.event);
+        }
+    }
+    if (!others.empty()) {
+        print_warning(
+            fmt::format("Kept the first event, {}, and dropped {}. Choose with `report -e`, or put %e in the "
+                        "output's name.",
+                        chosen->info.event, join(others, ", ")));
+    }
+    return *chosen;
+}
+
 void write_tracks(Tracks tracks, const Output& output, const WriteOptions& options) {
     OutputFile file{output.path};
     // A binary file is for keeping, and has every thread.
@@ -82,7 +105,7 @@ void write_tracks(Tracks tracks, const Output& output, const WriteOptions& optio
     if (output.format->write_tracks != nullptr) {
         output.format->write_tracks(tracks, options, file);
     } else {
-        output.format->write(tracks.front(), options, file);
+        output.format->write(only_track(tracks, [](const Profile&) { return true; }), options, file);
     }
     file.commit();
 }

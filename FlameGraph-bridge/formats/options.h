@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "profile/profile.h"
+#include "profile/merge.h"
 #include "stacks/symbols/symbol_frames.h"
 
 namespace perf_java {
@@ -28,9 +28,11 @@ struct ReadOptions {
     /// A perf map that names the bare addresses in DTrace text.
     std::string map_path;
     FoldedCounts counts = FoldedCounts::one_expected;
+    /// For several inputs.
+    Placing placing = Placing::in_a_row;
 };
 
-enum class View : uint8_t { summary, hot, tree, callers, threads, lines, sites };
+enum class View : uint8_t { summary, hot, tree, callers, threads, lines, sites, waits };
 
 /// Throws UsageError.
 View parse_view(std::string_view name);

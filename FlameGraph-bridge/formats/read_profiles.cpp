@@ -9,6 +9,7 @@
 #include "formats/readers.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/tracks.h"
 
 namespace perf_java {
 namespace {
@@ -70,28 +71,56 @@ Recording read_any_format(Input& input, const ReadOptions& options) {
     }
 }
 
-}  // namespace
-
-Profile read_profile(Input& input, const ReadOptions& options) {
-    Profile profile = choose_track(read_any_format(input, options), options.event, input.name());
+void require_samples(const Profile& profile, const Input& input) {
     if (profile.samples().empty()) {
         throw Error{
             fmt::format("There are no samples in {}. {}", input.name(), join(profile.info.warnings, " ")),
             "Record for longer, or while the program is busy."};
     }
+}
+
+std::vector<std::string> paths_or_stdin(const std::vector<std::string>& paths) {
+    if (paths.empty() && isatty(STDIN_FILENO) != 0) {
+        throw UsageError{"No input was given", "Name a file, or pipe one in. See --help."};
+    }
+    return paths.empty() ? std::vector<std::string>{"-"} : paths;
+}
+
+}  // namespace
+
+Profile read_profile(Input& input, const ReadOptions& options) {
+    Profile profile = choose_track(read_any_format(input, options), options.event, input.name());
+    require_samples(profile, input);
     return profile;
 }
 
 Profile read_profiles(const std::vector<std::string>& paths, const ReadOptions& options) {
-    if (paths.empty() && isatty(STDIN_FILENO) != 0) {
-        throw UsageError{"No input was given", "Name a file, or pipe one in. See --help."};
-    }
     std::vector<NamedProfile> parts;
-    for (const std::string& path : paths.empty() ? std::vector<std::string>{"-"} : paths) {
+    for (const std::string& path : paths_or_stdin(paths)) {
         Input input{path};
         parts.push_back({input.name(), read_profile(input, options)});
     }
-    return merged(std::move(parts));
+    return merged(std::move(parts), options.placing);
+}
+
+std::vector<Profile> read_tracks(Input& input, const ReadOptions& options) {
+    std::vector<Profile> tracks;
+    if (options.event.empty()) {
+        tracks = all_tracks(read_any_format(input, options));
+        require_samples(tracks.front(), input);
+    } else {
+        tracks.push_back(read_profile(input, options));
+    }
+    return tracks;
+}
+
+std::vector<Profile> read_tracks(const std::vector<std::string>& paths, const ReadOptions& options) {
+    std::vector<NamedTracks> inputs;
+    for (const std::string& path : paths_or_stdin(paths)) {
+        Input input{path};
+        inputs.push_back({input.name(), read_tracks(input, options)});
+    }
+    return merged_tracks(std::move(inputs), options.placing);
 }
 
 }  // namespace perf_java

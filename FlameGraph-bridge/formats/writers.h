@@ -1,12 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "formats/format.h"
 
 /// The writers that are reached through the format table alone.
 namespace perf_java {
 
+/// For an output that shows one event: the first track with samples that `fits`, with a warning if there are
+/// more, or else the very first.
+const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&)>& fits);
+
 /// One view, as plain text for a terminal or a ticket.
-void write_text(const Profile& profile, const WriteOptions& options, OutputFile& file);
+void write_text(Tracks tracks, const WriteOptions& options, OutputFile& file);
 /// Tables of the methods that changed most, by self and by total, and of those that are new or vanished.
 void write_text_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
                      OutputFile& file);

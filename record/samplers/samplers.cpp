@@ -138,4 +138,9 @@ SamplerChoice::Started SamplerChoice::start(const SampledProcess& process, const
     }
 }
 
+SamplerChoice& SamplerChoices::of(const RecordOptions& options) {
+    const std::scoped_lock lock{mutex_};
+    return choices_.try_emplace(options.event, options, follows_children_).first->second;
+}
+
 }  // namespace perf_java

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -74,6 +75,19 @@ private:
     bool follows_children_;
     std::mutex mutex_;
     std::vector<Candidate> candidates_;
+};
+
+/// A SamplerChoice for each event, made when it is first asked for. Several threads may ask at once.
+class SamplerChoices {
+public:
+    explicit SamplerChoices(bool follows_children = false) : follows_children_{follows_children} {}
+
+    SamplerChoice& of(const RecordOptions& options);
+
+private:
+    bool follows_children_;
+    std::mutex mutex_;
+    std::map<std::string, SamplerChoice> choices_;
 };
 
 }  // namespace perf_java

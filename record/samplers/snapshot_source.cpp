@@ -72,6 +72,7 @@ RawSample SnapshotSource::sample_of(const Snapshot& snapshot, SampleParts& parts
                      .tid = head.tid,
                      .period = head.weight,
                      .wait_length = head.wait_length,
+                     .was_preempted = head.was_preempted != 0,
                      .kernel_chain = snapshot.kernel_chain,
                      .user_chain = snapshot.user_chain,
                      .thread = &head.thread};

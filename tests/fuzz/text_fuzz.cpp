@@ -62,7 +62,8 @@ void write_every_way(const Profile& profile, size_t choices) {
          {View::summary, View::hot, View::tree, View::callers, View::threads, View::lines}) {
         const WriteOptions options{.threads = chosen(0), .annotate = chosen(1), .view = {.view = view}};
         unless_refused([&] {
-            require_printable(written_by([&](OutputFile& file) { write_text(profile, options, file); }));
+            require_printable(
+                written_by([&](OutputFile& file) { write_text({&profile, 1}, options, file); }));
         });
     }
 }

@@ -124,8 +124,8 @@ TEST_F(PerfWaits, AKeptRecordingHasTheLengthsThoughItsEventHadNoPeriods) {
 
 TEST(WaitLedger, ALookNamesAWaitThatIsOverBeforeItsRecordsCome) {
     std::map<StackId, uint64_t> credited;
-    WaitLedger ledger{false, [&](pid_t, pid_t, const NamedStack* stack, uint64_t, uint64_t length) {
-                          credited[stack != nullptr ? stack->id : empty_stack] += length;
+    WaitLedger ledger{false, [&](pid_t, pid_t, const NamedStack* stack, Stretch stretch) {
+                          credited[stack != nullptr ? stack->id : empty_stack] += stretch.weight;
                       }};
     const auto wait = [&](uint64_t from, uint64_t to) {
         ledger.note_switch({1, 1, true}, from * millisecond);
@@ -149,7 +149,7 @@ TEST(WaitLedger, ALookNamesAWaitThatIsOverBeforeItsRecordsCome) {
                             {5, 100 * millisecond}, {6, 100 * millisecond}, {8, 100 * millisecond}}));
 }
 
-TEST_F(PerfWaits, KeepTheirLengthsInPprofAndAreCutUpForATimeline) {
+TEST_F(PerfWaits, KeepTheirLengthsInPprof) {
     wait(second + 1, in_total);
     const std::string stored =
         pprof_bytes(read_back(recording_, {.event = "offcpu", .detail = Detail::times}));
@@ -161,16 +161,14 @@ TEST_F(PerfWaits, KeepTheirLengthsInPprofAndAreCutUpForATimeline) {
         filtered(profile, {.from = std::chrono::milliseconds{130}, .to = std::chrono::milliseconds{180}})
             ->total(),
         50 * millisecond);
-    EXPECT_EQ(with_waits_in_pieces(profile).samples().size(), 11);
-    EXPECT_EQ(with_waits_in_pieces(profile).total(), second + 1);
 }
 
-TEST_F(PerfWaits, OneThatLastsToTheEndOfTheClockIsCutUpToo) {
+TEST_F(PerfWaits, OneThatLastsToTheEndOfTheClockIsClippedToo) {
     run(1000, in_main);
     recording_.sample({.time = now_, .user = {in_total}, .period = INT64_MAX});
     const Profile profile = read_back(recording_, {.event = "wall", .detail = Detail::times});
 
-    EXPECT_EQ(with_waits_in_pieces(profile).total(), profile.total());
+    EXPECT_LE(filtered(profile, {.from = std::chrono::seconds{0}})->total(), profile.info.duration.count());
 }
 
 TEST_F(PerfWaits, ARangeOfTimeHasItsShareOfALongWait) {

@@ -17,7 +17,6 @@
 #include "generated/viewer_page.h"
 #include "generated/viewer_script.h"
 #include "generated/viewer_style.h"
-#include "profile/filter.h"
 #include "profile/inlined_code.h"
 #include "profile/spelling.h"
 #include "profile/totals.h"
@@ -198,12 +197,7 @@ void write_html(Tracks tracks, const WriteOptions& options, OutputFile& file) {
     const Profile& profile = tracks.front();
     const std::string settings = fmt::format(R"({{"title":{},"split":{},"absolute":false,"sides":null}})",
                                              json_text(options.title), options.threads);
-    if (std::ranges::any_of(profile.samples(),
-                            [](auto& sample) { return sample.length > timeline_resolution; })) {
-        write_page(with_waits_in_pieces(profile), settings, file);
-    } else {
-        write_page(profile, settings, file);
-    }
+    write_page(profile, settings, file);
 }
 
 void write_html_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,

@@ -38,6 +38,34 @@ std::chrono::nanoseconds take_time(std::string_view& text) {
     return std::chrono::nanoseconds{time > INT64_MAX / 2 || time < INT64_MIN / 2 ? 0 : time};
 }
 
+std::string metric_note(const Metric& metric) {
+    return fmt::format("{} {}|{}", metric.decimals, metric.unit, metric.name);
+}
+
+/// The keys that a track can have for itself.
+void read_track_note(std::string_view key, std::string_view value, std::vector<Metric>& metrics,
+                     ProfileInfo& info) {
+    if (key == "metric") {
+        const int decimals = std::min<int>(parse_integer<uint8_t>(take_word(value)).value_or(0), 18);
+        const std::string unit{take_word(value, '|')};
+        metrics.push_back({std::string{value}, unit, decimals});
+    } else if (key == "frequency_hz") {
+        double rate = 0;
+        std::from_chars(value.data(), value.data() + value.size(), rate);
+        info.frequency_hz = std::isfinite(rate) && rate > 0 ? rate : 0;
+    }
+    for (const auto& [name, member] : text_notes) {
+        if (key == name) {
+            info.*member = value;
+        }
+    }
+    for (const auto& [name, member] : count_notes) {
+        if (key == name) {
+            info.*member = parse_integer<uint64_t>(value).value_or(0);
+        }
+    }
+}
+
 }  // namespace
 
 std::vector<std::string> notes_as_comments(const Notes& notes) {
@@ -50,7 +78,7 @@ std::vector<std::string> notes_as_comments(const Notes& notes) {
     add("detail", detail_names.at(static_cast<size_t>(notes.detail)));
     add("samples", notes.sample_count);
     for (const Metric& metric : notes.metrics) {
-        add("metric", fmt::format("{} {}|{}", metric.decimals, metric.unit, metric.name));
+        add("metric", metric_note(metric));
     }
     for (const auto& [key, member] : text_notes) {
         add(key, info.*member);
@@ -69,6 +97,19 @@ std::vector<std::string> notes_as_comments(const Notes& notes) {
     for (const Marker& marker : info.markers) {
         add("marker", fmt::format("{} {} {}", marker.start.count(), marker.length.count(), marker.label));
     }
+    for (size_t number = 1; number <= notes.tracks.size(); ++number) {
+        const TrackNotes& track = notes.tracks[number - 1];
+        const auto add_own = [&](std::string_view key, const auto& value) {
+            add("track", fmt::format("{} {}={}", number, key, value));
+        };
+        add_own("event", track.info.event);
+        add_own("frequency_hz", track.info.frequency_hz);
+        add_own("cut_stacks", track.info.cut_stacks);
+        add_own("unnamed_frames", track.info.unnamed_frames);
+        for (const Metric& metric : track.metrics) {
+            add_own("metric", metric_note(metric));
+        }
+    }
     return comments;
 }
 
@@ -85,14 +126,13 @@ void read_comment(std::string_view comment, Notes& notes) {
         notes.detail = value == "times" ? Detail::times : value == "order" ? Detail::order : Detail::totals;
     } else if (key == "samples") {
         notes.sample_count = parse_integer<uint64_t>(value).value_or(0);
-    } else if (key == "metric") {
-        const int decimals = std::min<int>(parse_integer<uint8_t>(take_word(value)).value_or(0), 18);
-        const std::string unit{take_word(value, '|')};
-        notes.metrics.push_back({std::string{value}, unit, decimals});
-    } else if (key == "frequency_hz") {
-        double rate = 0;
-        std::from_chars(value.data(), value.data() + value.size(), rate);
-        info.frequency_hz = std::isfinite(rate) && rate > 0 ? rate : 0;
+    } else if (key == "track") {
+        const size_t number = parse_integer<size_t>(take_word(value)).value_or(0);
+        if (number > 0 && number <= max_sample_types) {
+            notes.tracks.resize(std::max(notes.tracks.size(), number));
+            const std::string_view own_key = take_word(value, '=');
+            read_track_note(own_key, value, notes.tracks[number - 1].metrics, notes.tracks[number - 1].info);
+        }
     } else if (key == "start") {
         info.start = take_time(value);
     } else if (key == "process") {
@@ -103,16 +143,8 @@ void read_comment(std::string_view comment, Notes& notes) {
         info.warnings.emplace_back(value);
     } else if (key == "marker") {
         info.markers.push_back({take_time(value), take_time(value), std::string{value}});
-    }
-    for (const auto& [name, member] : text_notes) {
-        if (key == name) {
-            info.*member = value;
-        }
-    }
-    for (const auto& [name, member] : count_notes) {
-        if (key == name) {
-            info.*member = parse_integer<uint64_t>(value).value_or(0);
-        }
+    } else {
+        read_track_note(key, value, notes.metrics, info);
     }
 }
 

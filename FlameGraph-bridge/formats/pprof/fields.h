@@ -55,11 +55,23 @@ constexpr uint64_t max_unpacked_bytes = uint64_t{1} << 30;
 constexpr uint64_t max_samples = 16'000'000;
 constexpr uint64_t max_frames_in_samples = 1'000'000'000;
 constexpr uint64_t max_stacks = 16'000'000;
+constexpr size_t max_sample_types = 128;
 
 /// A function's system name is its name, its descriptor and one of these, in the order of FrameKind. Stored
 /// files hold them, so they never change.
 constexpr std::array<std::string_view, frame_kind_count> kind_suffixes{"_[l]", "_[j]", "_[i]", "_[0]",
                                                                        "_[s]", "_[n]", "_[k]", "_[w]"};
+
+/// The values of the label `state`, in the order of RunState. They never change either.
+constexpr std::array<std::string_view, 7> state_names{"",        "running", "ready", "waiting",
+                                                      "blocked", "at_work", "idle"};
+
+/// What one event of several has for itself. Its metrics are the next sample types after the last track's.
+struct TrackNotes {
+    std::vector<Metric> metrics;
+    /// Only its event, rate, cut stacks and unnamed frames.
+    ProfileInfo info;
+};
 
 /// What the comments of our own files say.
 struct Notes {
@@ -69,9 +81,13 @@ struct Notes {
     uint64_t sample_count = 0;
     std::vector<Metric> metrics;
     ProfileInfo info;
+    /// Empty in format 1.
+    std::vector<TrackNotes> tracks;
 };
 
-constexpr int format_version = 1;
+/// A file of one event is format 1, which every release reads.
+constexpr int format_of_one_track = 1;
+constexpr int format_of_several_tracks = 2;
 
 /// Each starts with "#", which keeps it out of pprof's reports.
 std::vector<std::string> notes_as_comments(const Notes& notes);

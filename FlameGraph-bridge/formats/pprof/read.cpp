@@ -29,7 +29,7 @@ constexpr uint64_t bytes_per_entry = 64;
                 "Record for a shorter time, or split the recording with --every."};
 }
 
-/// Turns sample messages into a Profile, once the tables are whole.
+/// Turns sample messages into a Recording, once the tables are whole.
 class SampleReader {
 public:
     SampleReader(Tables& tables, Detail detail, const std::string& name)
@@ -38,18 +38,22 @@ public:
           notes_{tables.notes()},
           first_metric_{tables.default_metric()},
           profile_{with_first_metric(notes_.metrics), std::min(detail, notes_.detail)} {
-        if (notes_.version > format_version) {
+        if (notes_.version > format_of_several_tracks) {
             throw Error{
                 fmt::format("{} has format {}, from a later release of perf-java", name, notes_.version),
                 "Read it with that release, or with `go tool pprof`."};
         }
         profile_.info = notes_.info;
+        if (notes_.version == format_of_several_tracks) {
+            add_tracks();
+        }
     }
 
     void add(pbf_reader message) {
         locations_.clear();
         values_.clear();
         Thread thread;
+        track_number_ = 0;
         Sample sample{.time = profile_.detail() == Detail::times ? notes_.info.start
                                                                  : std::chrono::nanoseconds{}};
         while (message.next()) {
@@ -67,17 +71,50 @@ public:
         check_values();
         sample.stack = stack_of_locations();
         sample.thread = profile_.intern(thread);
-        values_ = with_first_metric(std::move(values_));
-        profile_.add(sample, values_);
+        if (tracks_.empty()) {
+            values_ = with_first_metric(std::move(values_));
+            profile_.add(sample, values_);
+        } else if (track_number_ - 1 < tracks_.size()) {
+            auto& [track, first_value] = tracks_[track_number_ - 1];
+            track.add(sample, std::span{values_}.subspan(first_value, track.metrics().size()));
+        } else {
+            throw Damage{"a sample belongs to none of its events"};
+        }
         if (++count_ > max_samples) {
             throw_too_large(name_, fmt::format("over {} samples", with_commas(max_samples)));
         }
     }
 
     bool has_fewer_than_stated() const { return count_ < notes_.sample_count; }
-    Profile take() { return std::move(profile_); }
+    Recording take() {
+        Recording recording{std::move(profile_)};
+        if (!tracks_.empty()) {
+            recording.tracks.clear();
+            for (auto& [track, first_value] : tracks_) {
+                recording.tracks.push_back(std::move(track));
+            }
+        }
+        return recording;
+    }
 
 private:
+    void add_tracks() {
+        size_t value_count = 0;
+        for (const TrackNotes& notes : notes_.tracks) {
+            if (notes.metrics.empty()) {
+                throw Damage{"one of its events has no sample type"};
+            }
+            Profile track{notes.metrics, profile_.detail(), profile_};
+            track.info = notes.info;
+            track.info.jvms = notes_.info.jvms;
+            tracks_.emplace_back(std::move(track),
+                                 std::exchange(value_count, value_count + notes.metrics.size()));
+        }
+        if (value_count != notes_.metrics.size()) {
+            throw Damage{"its sample types are not those of its events"};
+        }
+    }
+
     template <typename Item>
     std::vector<Item> with_first_metric(std::vector<Item> items) const {
         std::rotate(items.begin(), items.begin() + first_metric_, items.begin() + first_metric_ + 1);
@@ -103,6 +140,12 @@ private:
                           std::chrono::nanoseconds{std::clamp(number, INT64_MIN / 4, INT64_MAX / 4)};
         } else if (key == "length" && profile_.detail() == Detail::times) {
             sample.length = std::chrono::nanoseconds{std::clamp<int64_t>(number, 0, INT64_MAX / 8)};
+        } else if (key == "track") {
+            track_number_ = number;
+        } else if (key == "state" && notes_.version != 0) {
+            const auto* state = std::ranges::find(state_names, tables_.text(label[LabelField::str]));
+            sample.state =
+                state == state_names.end() ? RunState::unknown : RunState(state - state_names.begin());
         } else if (key == "thread" || key == "thread_name" || key == "thread name") {
             thread.name = profile_.intern(tables_.text(label[LabelField::str]).substr(0, 1024));
         } else if (label[LabelField::str] == 0 && key == "pid") {
@@ -144,7 +187,11 @@ private:
     const std::string& name_;
     Notes notes_;
     size_t first_metric_;
+    /// It has the tables, and in a file of one event the samples too.
     Profile profile_;
+    /// Each with the place of its first metric among a sample's values.
+    std::vector<std::pair<Profile, size_t>> tracks_;
+    uint64_t track_number_ = 0;
     uint64_t count_ = 0;
     uint64_t frames_pushed_ = 0;
     std::vector<uint64_t> locations_;
@@ -180,7 +227,7 @@ std::string_view next_field(Input& input) {
     return bytes;
 }
 
-Profile read_fields(Input& input, Detail detail) {
+Recording read_fields(Input& input, Detail detail) {
     Tables tables;
     std::optional<SampleReader> samples;
     std::deque<std::string> waiting;
@@ -252,7 +299,7 @@ Recording read_pprof(Input& input, const ReadOptions& options) {
                      "Copy it again. To merge files, name them all in one command."};
     };
     try {
-        return Recording{pprof::read_fields(input, options.detail)};
+        return pprof::read_fields(input, options.detail);
     } catch (const pprof::Damage& damage) {
         throw damaged(damage.what);
     } catch (const protozero::end_of_buffer_exception&) {

@@ -71,7 +71,6 @@ void append_numbers(protozero::pbf_reader& message, std::vector<uint64_t>& numbe
 }
 
 void Tables::add(protozero::pbf_reader& field) {
-    constexpr size_t max_sample_types = 16;
     constexpr size_t max_comments = 4'000'000;
     const uint32_t tag = field.tag();
     if (tag == ProfileField::comment) {

@@ -44,30 +44,62 @@ void add_numbers(std::string& bytes, uint32_t field,
     }
 }
 
+/// The metrics are the file's sample types, whose names must differ.
+Notes notes_of(Tracks tracks) {
+    Notes notes{tracks.size() > 1 ? format_of_several_tracks : format_of_one_track, tracks.front().detail()};
+    notes.info = tracks.front().info;
+    for (const Profile& track : tracks) {
+        notes.sample_count += track.samples().size();
+        for (size_t index = 0; index < track.metrics().size(); ++index) {
+            Metric metric = track.metrics()[index];
+            if (track.total(index) > INT64_MAX) {
+                throw Error{fmt::format("The profile's {} add up to more than pprof's 2^63", metric.unit),
+                            "Scale the counts down, or write another format."};
+            }
+            if (&track != tracks.data() &&
+                std::ranges::count(notes.metrics, metric.name, &Metric::name) > 0) {
+                metric.name = fmt::format("{}_{}", track.info.event, metric.name);
+            }
+            notes.metrics.push_back(metric);
+        }
+        if (tracks.size() > 1) {
+            notes.tracks.push_back({track.metrics(), track.info});
+        }
+    }
+    if (notes.metrics.size() > max_sample_types) {
+        throw Error{fmt::format("The recording has over {} metrics, which is too many for a pprof file",
+                                max_sample_types),
+                    "Put %e in the name, for a file of each event."};
+    }
+    return notes;
+}
+
 class Writer {
 public:
-    explicit Writer(const Profile& profile) : profile_{profile} {}
+    explicit Writer(Tracks tracks) : tracks_{tracks}, profile_{tracks.front()} {}
 
     std::string write() {
         string_id("");
         add_locations();
-        Notes notes{format_version, profile_.detail(), profile_.samples().size(), profile_.metrics(),
-                    profile_.info};
-        Profile sums{profile_.metrics()};
-        const bool must_sum = profile_.detail() != Detail::totals && !samples_fit();
-        if (must_sum) {
-            for (size_t index = 0; index < profile_.samples().size(); ++index) {
-                sums.add(profile_.samples()[index], profile_.values(index));
-            }
+        Notes notes = notes_of(tracks_);
+        std::vector<Profile> sums;
+        if (notes.detail != Detail::totals && !samples_fit(notes)) {
             notes.detail = Detail::totals;
-            notes.sample_count = sums.samples().size();
+            notes.sample_count = 0;
+            for (const Profile& track : tracks_) {
+                Profile& sum = sums.emplace_back(track.metrics());
+                for (size_t index = 0; index < track.samples().size(); ++index) {
+                    sum.add(track.samples()[index], track.values(index));
+                }
+                notes.sample_count += sum.samples().size();
+            }
             notes.info.warnings.emplace_back(
                 "The pprof file has every sample but not their times: there are too many for one file. "
                 "Record with --every to keep them.");
             print_warning(notes.info.warnings.back());
         }
         add_header(notes);
-        add_samples(must_sum ? sums : profile_);
+        add_samples(sums.empty() ? tracks_ : sums, notes);
         return gzip_.finish();
     }
 
@@ -147,8 +179,10 @@ private:
         // pprof takes the first mapping for the program.
         mapping_id(empty_text);
         std::vector<bool> is_used(ends_.size());
-        for (const Sample& sample : profile_.samples()) {
-            is_used[sample.stack] = true;
+        for (const Profile& track : tracks_) {
+            for (const Sample& sample : track.samples()) {
+                is_used[sample.stack] = true;
+            }
         }
         location_ids_.resize(chains_.stacks().size());
         uint32_t count = 0;
@@ -177,7 +211,7 @@ private:
         Message{tables_}.add_message(ProfileField::location, bytes);
     }
 
-    bool samples_fit() const {
+    bool samples_fit(const Notes& notes) const {
         std::vector<uint64_t> stack_bytes(ends_.size());
         std::vector<uint32_t> depths(ends_.size());
         for (StackId stack = 1; stack < ends_.size(); ++stack) {
@@ -185,15 +219,17 @@ private:
             stack_bytes[stack] = stack_bytes[ends_[stack].callers] +
                                  protozero::length_of_varint(location_ids_[ends_[stack].location]);
         }
-        const uint64_t most_other_bytes = 80 + 10 * profile_.metrics().size();
+        const uint64_t most_other_bytes = 100 + 10 * notes.metrics.size();
         uint64_t bytes = tables_.size() + string_table_.size();
         uint64_t frames = 0;
-        for (const Sample& sample : profile_.samples()) {
-            frames += depths[sample.stack];
-            bytes += stack_bytes[sample.stack] + most_other_bytes;
+        for (const Profile& track : tracks_) {
+            for (const Sample& sample : track.samples()) {
+                frames += depths[sample.stack];
+                bytes += stack_bytes[sample.stack] + most_other_bytes;
+            }
         }
         return bytes < max_unpacked_bytes && frames <= max_frames_in_samples &&
-               profile_.samples().size() <= max_samples;
+               notes.sample_count <= max_samples;
     }
 
     void add_value_type(uint32_t field, std::string_view type, std::string_view unit) {
@@ -218,12 +254,7 @@ private:
     }
 
     void add_header(const Notes& notes) {
-        for (size_t index = 0; index < notes.metrics.size(); ++index) {
-            const Metric& metric = notes.metrics[index];
-            if (profile_.total(index) > INT64_MAX) {
-                throw Error{fmt::format("The profile's {} add up to more than pprof's 2^63", metric.unit),
-                            "Scale the counts down, or write another format."};
-            }
+        for (const Metric& metric : notes.metrics) {
             add_value_type(ProfileField::sample_type, metric.name, unit_of(metric));
         }
         add_period();
@@ -253,13 +284,22 @@ private:
         return labels;
     }
 
-    void add_samples(const Profile& samples) {
+    void add_samples(Tracks tracks, const Notes& notes) {
         std::vector<std::string> labels(profile_.threads().size());
-        for (const Sample& sample : samples.samples()) {
-            if (labels[sample.thread].empty()) {
-                labels[sample.thread] = thread_labels(profile_.threads()[sample.thread]);
+        std::array<std::string, state_names.size()> state_labels;
+        for (const Profile& track : tracks) {
+            for (const Sample& sample : track.samples()) {
+                if (labels[sample.thread].empty()) {
+                    labels[sample.thread] = thread_labels(profile_.threads()[sample.thread]);
+                }
+                if (const auto state = size_t(sample.state); state != 0 && state_labels.at(state).empty()) {
+                    add_numbers(state_labels.at(state), SampleField::label,
+                                {{LabelField::key, string_id("state")},
+                                 {LabelField::str, string_id(state_names.at(state))}});
+                }
             }
         }
+        const uint64_t track_key = tracks.size() > 1 ? string_id("track") : 0;
         const uint64_t length_key = string_id("length");
         const uint64_t time_key = string_id("time");
         const uint64_t time_unit = string_id("nanoseconds");
@@ -274,29 +314,43 @@ private:
         };
         std::string field;
         std::vector<uint32_t> locations;
-        for (size_t index = 0; index < samples.samples().size(); ++index) {
-            const Sample& sample = samples.samples()[index];
-            locations.clear();
-            for (StackId stack = sample.stack; stack != empty_stack; stack = ends_[stack].callers) {
-                locations.push_back(location_ids_[ends_[stack].location]);
+        std::vector<uint64_t> values;
+        size_t first_value = 0;
+        for (const Profile& track : tracks) {
+            values.assign(notes.metrics.size(), 0);
+            for (size_t index = 0; index < track.samples().size(); ++index) {
+                const Sample& sample = track.samples()[index];
+                locations.clear();
+                for (StackId stack = sample.stack; stack != empty_stack; stack = ends_[stack].callers) {
+                    locations.push_back(location_ids_[ends_[stack].location]);
+                }
+                std::ranges::copy(track.values(index), &values[first_value]);
+                bytes.clear();
+                Message{bytes}.add_packed_uint32(SampleField::location_id, locations.begin(),
+                                                 locations.end());
+                Message{bytes}.add_packed_uint64(SampleField::value, values.begin(), values.end());
+                bytes.append(labels[sample.thread]).append(state_labels.at(size_t(sample.state)));
+                if (track_key != 0) {
+                    add_numbers(
+                        bytes, SampleField::label,
+                        {{LabelField::key, track_key}, {LabelField::num, &track - tracks.data() + 1}});
+                }
+                if (track.detail() == Detail::times) {
+                    add_time_label(time_key, sample.time - profile_.info.start);
+                }
+                if (sample.length.count() > 0) {
+                    add_time_label(length_key, sample.length);
+                }
+                field.clear();
+                Message{field}.add_message(ProfileField::sample, bytes);
+                gzip_.write(field);
             }
-            const std::span<const uint64_t> values = samples.values(index);
-            bytes.clear();
-            Message{bytes}.add_packed_uint32(SampleField::location_id, locations.begin(), locations.end());
-            Message{bytes}.add_packed_uint64(SampleField::value, values.begin(), values.end());
-            bytes += labels[sample.thread];
-            if (samples.detail() == Detail::times) {
-                add_time_label(time_key, sample.time - profile_.info.start);
-            }
-            if (sample.length.count() > 0) {
-                add_time_label(length_key, sample.length);
-            }
-            field.clear();
-            Message{field}.add_message(ProfileField::sample, bytes);
-            gzip_.write(field);
+            first_value += track.metrics().size();
         }
     }
 
+    Tracks tracks_;
+    /// The first track, for what all share.
     const Profile& profile_;
     GzipWriter gzip_{4};
     std::string string_table_;
@@ -313,12 +367,12 @@ private:
 }  // namespace
 }  // namespace pprof
 
-void write_pprof(const Profile& profile, const WriteOptions& /*options*/, OutputFile& output) {
-    output.write(pprof_bytes(profile));
+void write_pprof(Tracks tracks, const WriteOptions& /*options*/, OutputFile& output) {
+    output.write(pprof_bytes(tracks));
 }
 
-std::string pprof_bytes(const Profile& profile) {
-    return pprof::Writer{profile}.write();
+std::string pprof_bytes(Tracks tracks) {
+    return pprof::Writer{tracks}.write();
 }
 
 }  // namespace perf_java

@@ -5,9 +5,12 @@
 namespace perf_java {
 
 /// Gzipped pprof, from which `read_pprof` gives the same samples and `ProfileInfo` back. See docs/pprof.md.
-void write_pprof(const Profile& profile, const WriteOptions& options, OutputFile& output);
+void write_pprof(Tracks tracks, const WriteOptions& options, OutputFile& output);
 
 /// The same bytes, in memory.
-std::string pprof_bytes(const Profile& profile);
+std::string pprof_bytes(Tracks tracks);
+inline std::string pprof_bytes(const Profile& profile) {
+    return pprof_bytes(Tracks{&profile, 1});
+}
 
 }  // namespace perf_java

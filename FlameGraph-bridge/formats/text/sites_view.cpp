@@ -36,6 +36,12 @@ Site site_of(const Profile& profile, StackId stack) {
 
 }  // namespace
 
+bool has_allocation_sites(const Profile& profile) {
+    return std::ranges::any_of(profile.metrics(), [](const Metric& metric) {
+        return std::ranges::count(site_metrics, metric.name) > 0;
+    });
+}
+
 std::string sites_view(const Profile& profile, const WriteOptions& options) {
     // As in a SiteCounts, by stack. A metric that the profile lacks is empty.
     std::vector<std::vector<uint64_t>> columns{self_weights(profile)};
@@ -45,7 +51,7 @@ std::string sites_view(const Profile& profile, const WriteOptions& options) {
         columns.push_back(index < profile.metrics().size() ? self_weights(profile, index)
                                                            : std::vector<uint64_t>{});
     }
-    if (std::all_of(columns.begin() + 1, columns.end(), [](const auto& column) { return column.empty(); })) {
+    if (!has_allocation_sites(profile)) {
         throw Error{"--view sites needs a profile of allocations",
                     "Record with -e alloc, and keep it as .pb.gz."};
     }

@@ -3,20 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
-#include "formats/text/marked_sections.h"
 #include "formats/text/table.h"
 #include "formats/writers.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/call_sites.h"
+#include "profile/events.h"
 #include "profile/inlined_code.h"
 #include "profile/pattern.h"
 #include "profile/spelling.h"
 #include "profile/units.h"
 
 namespace perf_java {
-namespace {
 
 std::string hot_view(const Profile& profile, const WriteOptions& options) {
     const bool is_in_summary = options.view.view == View::summary;
@@ -45,97 +44,49 @@ std::string threads_view(const Profile& profile, const WriteOptions& options) {
     const std::vector<ThreadTotal> threads = thread_totals(profile);
     const Metric& metric = profile.metrics()[0];
     const size_t shown = rows_to_show(threads.size(), options.view.limit, is_in_summary ? 5 : 50);
-    TextTable table{{"share", amount_heading(metric), "tid", "<thread", "hottest method"}};
+    const bool has_sites = event_named(profile.info.event).measures_switches();
+    const std::vector<std::string_view> sites =
+        has_sites ? heaviest_site_of_threads(profile) : std::vector<std::string_view>{};
+    TextTable table{
+        {"share", amount_heading(metric), "tid", "<thread", has_sites ? "top call site" : "hottest method"}};
     for (const ThreadTotal& thread : std::span{threads}.first(shown)) {
         const std::string id = thread_id_text(profile.threads()[thread.thread]);
         table.add({share_text(thread.total, profile.total()), short_amount(thread.total, metric),
                    id.empty() ? "-" : id, thread_label(profile, thread.thread),
-                   std::string{profile.text(thread.hottest)}});
+                   std::string{has_sites ? sites[thread.thread] : profile.text(thread.hottest)}});
     }
     return table.text(is_in_summary ? 0 : threads.size() - shown);
 }
 
-std::string activity_table(const Profile& profile) {
-    const Metric& metric = profile.metrics()[0];
-    TextTable table{{"share", amount_heading(metric), "<where", ""}};
-    for (const ActivityTotal& activity : activity_totals(profile)) {
-        const auto bar_length = static_cast<size_t>(percent_of(activity.total, profile.total()) * 0.4 + 0.01);
-        table.add({share_text(activity.total, profile.total()), short_amount(activity.total, metric),
-                   std::string{activity.name}, std::string(bar_length, '#')});
-    }
-    return table.text();
-}
-
-std::string summary_heading(const Profile& profile) {
-    const ProfileInfo& info = profile.info;
-    std::vector<std::string> amounts;
-    for (size_t index = 0; index < profile.metrics().size(); ++index) {
-        const Metric& metric = profile.metrics()[index];
-        const uint64_t total = profile.total(index);
-        const bool name_says_it =
-            metric.name != metric.unit && (metric.unit == "objects" || metric.unit == "events");
-        amounts.push_back((name_says_it ? short_amount(total, metric) : amount_with_unit(total, metric)) +
-                          (metric.name == metric.unit ? "" : " " + metric.name));
-    }
-    const std::pair<const char*, std::string> facts[] = {
-        {"Command", info.command},
-        {"JVM", info.jvm},
-        {"Host", info.host},
-        {"Event", info.event + (info.frequency_hz > 0 ? fmt::format(" at {:g} Hz", info.frequency_hz) : "")},
-        {"Duration",
-         info.duration.count() > 0 ? short_amount(info.duration.count(), {"", "nanoseconds"}) : ""},
-        {"Total", join(amounts, ", ")},
-    };
-    std::string text;
-    for (const auto& [name, value] : facts) {
-        text += value.empty() ? "" : fmt::format("{:<10}{}\n", name, printable(trim(value)));
-    }
-    for (const RecordedJvm& jvm : std::span{info.jvms}.first(info.jvms.size() > 1 ? info.jvms.size() : 0)) {
-        text += fmt::format("{:<10}{} {}\n", "Process", jvm.pid,
-                            printable(jvm.command + (jvm.release.empty() ? "" : ", " + jvm.release)));
-    }
-    return text;
-}
-
-std::string data_warnings(const Profile& profile) {
-    const ProfileInfo& info = profile.info;
-    std::vector<std::string> lines = info.warnings;
-    if (info.lost_samples + info.cut_stacks + info.unnamed_frames > 0) {
-        lines.push_back(fmt::format(
-            "In the whole input, lost samples: {}; cut stacks: {}; frames without a name: {}.",
-            with_commas(info.lost_samples), with_commas(info.cut_stacks), with_commas(info.unnamed_frames)));
-    }
-    if (std::ranges::all_of(profile.frames(),
-                            [](const Frame& frame) { return frame.kind == FrameKind::label; })) {
-        lines.emplace_back(
-            "The input does not say which frames are Java. To keep that in folded text, write it with "
-            "--annotate.");
-    }
-    constexpr uint64_t enough_samples = 100;
-    if (profile.metrics()[0] == Metric{"samples", "samples"} && profile.total() < enough_samples) {
-        lines.emplace_back("With so few samples, the shares are rough.");
-    }
-    std::string text;
-    for (const std::string& line : lines) {
-        text += fmt::format("- {}\n", printable(line));
-    }
-    return text.empty() ? "" : "\nWarnings\n" + text;
-}
-
-std::string summary_view(const Profile& profile, const WriteOptions& options) {
-    std::string text = summary_heading(profile);
-    text += "\n" + activity_table(profile);
-    text += "\nTop methods\n" + hot_view(profile, options);
-    if (profile.threads().size() > 1) {
-        text += "\nTop threads\n" + threads_view(profile, options);
-    }
-    return text + pinned_section(profile) + inlined_code_section(profile) + data_warnings(profile);
-}
+namespace {
 
 /// In the order of `View`.
-constexpr std::string_view view_names[] = {"summary", "hot", "tree", "callers", "threads", "lines", "sites"};
-constexpr std::array view_makers{summary_view, hot_view,   tree_view, callers_view,
-                                 threads_view, lines_view, sites_view};
+constexpr std::string_view view_names[] = {"summary", "hot",   "tree",  "callers",
+                                           "threads", "lines", "sites", "waits"};
+
+std::string view_text(Tracks tracks, const WriteOptions& options) {
+    const auto of_first = [&](auto view) {
+        return view(only_track(tracks, [](const Profile&) { return true; }), options);
+    };
+    switch (options.view.view) {
+        case View::summary:
+            return summary_view(tracks, options);
+        case View::hot:
+            return of_first(hot_view);
+        case View::tree:
+            return of_first(tree_view);
+        case View::callers:
+            return of_first(callers_view);
+        case View::threads:
+            return of_first(threads_view);
+        case View::lines:
+            return of_first(lines_view);
+        case View::sites:
+            return sites_view(only_track(tracks, has_allocation_sites), options);
+        default:
+            return waits_view(tracks, options);
+    }
+}
 
 }  // namespace
 
@@ -168,11 +119,17 @@ std::vector<MethodTotal> matching_methods(const Profile& profile, const std::str
     return methods;
 }
 
-void write_text(const Profile& profile, const WriteOptions& options, OutputFile& file) {
+void write_text(Tracks tracks, const WriteOptions& options, OutputFile& file) {
     file.write(options.title.empty() ? "" : printable(options.title) + "\n\n");
-    const std::optional<Profile> told_apart = with_inlined_code_told_apart(profile);
-    file.write(
-        view_makers.at(static_cast<size_t>(options.view.view))(told_apart ? *told_apart : profile, options));
+    std::vector<Profile> told_apart;
+    for (const Profile& track : tracks) {
+        std::optional<Profile> renamed = with_inlined_code_told_apart(track);
+        if (!renamed && tracks.size() == 1) {
+            return file.write(view_text(tracks, options));
+        }
+        told_apart.push_back(renamed ? std::move(*renamed) : Profile{track});
+    }
+    file.write(view_text(told_apart, options));
 }
 
 }  // namespace perf_java

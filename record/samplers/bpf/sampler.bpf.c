@@ -32,6 +32,7 @@ struct Processor {
     __u64 due_length;
     __u64 due_time;
     __u32 due_thread;
+    __u32 due_is_preempted;
     __u32 due_depth;
     __u64 due_chain[most_chain_frames];
 };
@@ -280,6 +281,7 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     sample->head.time = time;
     sample->head.weight = weight;
     sample->head.wait_length = wait ? wait->due_length : 0;
+    sample->head.was_preempted = wait ? wait->due_is_preempted : 0;
     sample->head.library_pages = task->mm->exec_vm;
     sample->head.pid = pid;
     sample->head.tid = tid;
@@ -402,6 +404,7 @@ static __always_inline void end_wait(const struct Subject* subject, struct Proce
     }
     processor->due_weight = length < interval ? interval : length;
     processor->due_length = length;
+    processor->due_is_preempted = state->is_preempted;
     processor->due_time = now;
     processor->due_thread = thread;
     processor->due_depth =

@@ -18,8 +18,13 @@ PolledWaits::PolledWaits(pid_t pid, Sinks sinks)
                     "Use -e cpu."};
     }
     for (const pid_t tid : thread_ids_of(pid)) {
-        threads_[tid].credited = times_in(read_schedstat(tid), last_round_);
+        threads_[tid] = first_seen(read_schedstat(tid));
     }
+}
+
+PolledWaits::Polled PolledWaits::first_seen(const std::string& schedstat) const {
+    const Times times = times_in(schedstat, last_round_);
+    return {.credited = times, .blocked = times.blocked, .seen = last_round_, .placed_until = last_round_};
 }
 
 std::string PolledWaits::read_schedstat(pid_t tid) const {
@@ -37,8 +42,22 @@ void PolledWaits::credit_open_wait(pid_t tid, Polled& thread) {
     if (const int64_t owed = thread.blocked - thread.credited.blocked;
         owed > 0 && !thread.schedstat_at_look.empty()) {
         thread.credited.blocked += owed;
-        sinks_.give({thread.seen - owed, WaitRecord{pid_, tid, uint64_t(owed)}});
+        sinks_.give({std::exchange(thread.placed_until, thread.placed_until + owed),
+                     WaitRecord{pid_, tid, uint64_t(owed)}});
     }
+}
+
+/// For a thread that has just been looked at, and whose figures are still those of the round before.
+void PolledWaits::begin_wait(pid_t tid, Polled& thread, int64_t blocked_now, uint64_t now) {
+    // Waits that no round has met take this one's stack, but are no part of it.
+    if (const int64_t unmet = std::min(thread.blocked, blocked_now) - thread.credited.blocked; unmet > 0) {
+        thread.credited.blocked += unmet;
+        const uint64_t span = std::max<int64_t>(thread.seen - thread.placed_until, unmet + 1);
+        sinks_.give({thread.seen - span, WaitRecord{pid_, tid, uint64_t(unmet), false, span}});
+    }
+    // Pieces that touch are one wait, so two waits never do.
+    const int64_t so_far = std::max<int64_t>(blocked_now - thread.credited.blocked, 0);
+    thread.placed_until = std::max(now - so_far, thread.placed_until + 1);
 }
 
 void PolledWaits::look_at(pid_t tid, uint64_t now) {
@@ -48,23 +67,26 @@ void PolledWaits::look_at(pid_t tid, uint64_t now) {
     }
     const Times times = times_in(schedstat, now);
     // A new thread counts from the round before. That makes up for the end of a thread, which no round sees.
-    Polled& thread = threads_.try_emplace(tid, Polled{.credited = times_in("", last_round_)}).first->second;
+    Polled& thread = threads_.try_emplace(tid, first_seen("")).first->second;
     if (schedstat != thread.schedstat_at_look && !thread.is_ours) {
         const std::string syscall = sinks_.locate(tid);
         thread.is_ours = syscall == the_agent_itself;
         if (const int64_t owed = times.preempted - std::exchange(thread.credited.preempted, times.preempted);
             owed > 0 && !thread.is_ours) {
-            sinks_.give({now - owed, WaitRecord{pid_, tid, uint64_t(owed), true}});
+            const uint64_t span = std::max<uint64_t>(now - thread.seen, owed);
+            sinks_.give({now - span, WaitRecord{pid_, tid, uint64_t(owed), true, span}});
         }
         const bool is_blocked = !syscall.empty() && !thread.is_ours && !syscall.starts_with("running");
         // The time blocked since the last look goes to the wait that it saw, or half of it if there is a new
         // one.
-        thread.blocked += std::max<int64_t>(times.blocked - thread.blocked, 0) / (is_blocked ? 2 : 1);
-        thread.seen = now;
-        credit_open_wait(tid, thread);
+        if (!thread.schedstat_at_look.empty()) {
+            thread.blocked += std::max<int64_t>(times.blocked - thread.blocked, 0) / (is_blocked ? 2 : 1);
+            credit_open_wait(tid, thread);
+        }
         thread.schedstat_at_look = is_blocked ? schedstat : "";
         if (is_blocked) {
             sinks_.look({.pid = pid_, .tid = tid, .syscall = syscall, .schedstat = schedstat});
+            begin_wait(tid, thread, times.blocked, now);
         }
     }
     thread.blocked = times.blocked;

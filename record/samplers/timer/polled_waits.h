@@ -41,6 +41,8 @@ private:
         /// Of the wait that was looked at last, as far as it is known to have lasted.
         int64_t blocked = 0;
         uint64_t seen = 0;
+        /// Where the blocked time that is credited next lies on the clock.
+        uint64_t placed_until = 0;
         /// Empty unless the thread was blocked then.
         std::string schedstat_at_look;
         /// The agent's thread, if only it can look. Its waits are left out.
@@ -48,6 +50,8 @@ private:
     };
 
     static Times times_in(const std::string& schedstat, uint64_t now);
+    Polled first_seen(const std::string& schedstat) const;
+    void begin_wait(pid_t tid, Polled& thread, int64_t blocked_now, uint64_t now);
     std::string read_schedstat(pid_t tid) const;
     void look_at(pid_t tid, uint64_t now);
     void credit_open_wait(pid_t tid, Polled& thread);

@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "formats/text/table.h"
+#include "formats/text/views.h"
+#include "os/clock.h"
+#include "os/error.h"
+#include "os/text.h"
+#include "profile/call_sites.h"
+#include "profile/clock_time.h"
+#include "profile/code_origin.h"
+#include "profile/events.h"
+#include "profile/single_waits.h"
+#include "profile/spelling.h"
+#include "profile/units.h"
+
+namespace perf_java {
+namespace {
+
+const Profile& track_with_waits(Tracks tracks) {
+    for (const Weighing weighing : {Weighing::wall_time, Weighing::blocked_time, Weighing::monitor_wait}) {
+        for (const Profile& track : tracks) {
+            if (event_named(track.info.event).weighing != weighing || track.samples().empty()) {
+                continue;
+            }
+            if (std::ranges::none_of(track.samples(),
+                                     [](const Sample& sample) { return sample.length.count() > 0; })) {
+                throw Error{
+                    "--view waits needs each wait's time and length, and this input has only their sums",
+                    "Keep the recording as .pb.gz, and start it without --totals."};
+            }
+            return track;
+        }
+    }
+    throw Error{"--view waits needs a recording of waits", "Record with -e wall, offcpu, lock or all."};
+}
+
+/// As in a Java stack trace, from the last Java frame on if there is one.
+std::string trace_text(const Profile& profile, StackId stack, const std::vector<FrameOrigin>& origins) {
+    constexpr size_t most_frames = 24;
+    std::vector<FrameId> frames = profile.frames_of(stack);
+    const auto is_javas = [&](FrameId id) {
+        return is_java(profile.frames()[id].kind) || origins[id].origin == Origin::leaf_class;
+    };
+    if (std::ranges::any_of(frames, is_javas)) {
+        std::erase_if(frames,
+                      [&](FrameId id) { return !is_javas(id) && !profile.name(id).starts_with('['); });
+    }
+    std::string text;
+    for (size_t depth = 0; depth < std::min(frames.size(), most_frames); ++depth) {
+        const Frame& frame = profile.frames()[frames[frames.size() - 1 - depth]];
+        text += fmt::format(
+            "    {}{}\n", printable(profile.text(frame.name)),
+            frame.line == 0 ? "" : fmt::format("({}:{})", printable(profile.text(frame.file)), frame.line));
+    }
+    return frames.size() > most_frames ? fmt::format("{}    ... {} more\n", text, frames.size() - most_frames)
+                                       : text;
+}
+
+}  // namespace
+
+std::string waits_view(Tracks tracks, const WriteOptions& options) {
+    const Profile& profile = track_with_waits(tracks);
+    const std::vector<SingleWait> waits = single_waits(profile);
+    const std::vector<CallSite> sites = call_sites(profile);
+    const auto name_of = [&](std::optional<FrameId> frame) { return frame ? profile.name(*frame) : ""; };
+    const auto place_of = [&](const SingleWait& wait) {
+        const CallSite& call = sites[wait.sample.stack];
+        return std::tuple{name_of(call.site), name_of(call.from), call.what};
+    };
+    std::map<decltype(place_of({})), size_t> rows_of_places;
+    for (const SingleWait& wait : waits) {
+        rows_of_places[place_of(wait)] = 0;
+    }
+    // A thousand waits in one queue must not hide the one slow call elsewhere.
+    const size_t most_rows = rows_to_show(waits.size(), options.view.limit, 20);
+    const size_t most_of_a_place =
+        most_rows == waits.size() ? most_rows : std::max<size_t>(2, most_rows / rows_of_places.size());
+
+    const ProfileInfo& info = profile.info;
+    const bool has_date = info.start_since_epoch.count() != 0;
+    const std::vector<FrameOrigin> origins = frame_origins(profile);
+    TextTable table{{"length", "<began", "at", "<state", "tid", "<thread", "stack", "call site"}};
+    std::map<std::string, size_t> trace_numbers;
+    std::string traces;
+    size_t rows = 0;
+    for (const SingleWait& wait : waits) {
+        const auto& [site, from, what] = place_of(wait);
+        if (rows == most_rows || ++rows_of_places[place_of(wait)] > most_of_a_place) {
+            continue;
+        }
+        ++rows;
+        const Sample& sample = wait.sample;
+        const auto [trace, is_new] =
+            trace_numbers.try_emplace(trace_text(profile, sample.stack, origins), trace_numbers.size() + 1);
+        traces += is_new ? fmt::format("\nStack {}\n{}", trace->second, trace->first) : "";
+        const std::chrono::nanoseconds offset = sample.time - info.start;
+        // Nothing is known of a wait outside the recording.
+        const bool is_cut = offset < std::chrono::milliseconds{1} ||
+                            offset + sample.length > info.duration - std::chrono::milliseconds{1};
+        table.add({(is_cut ? ">" : "") + short_amount(sample.length.count(), {"", "nanoseconds"}),
+                   has_date ? time_of_day_text(info.start_since_epoch + offset) : "-",
+                   fmt::format("{:.3f}", in_seconds(offset)),
+                   wait.doing == Doing::blocked ? "blocked" : "waiting",
+                   thread_id_text(profile.threads()[sample.thread]), thread_label(profile, sample.thread),
+                   std::to_string(trace->second),
+                   site.empty()   ? std::string{what}
+                   : from.empty() ? std::string{site}
+                                  : fmt::format("{} (from {})", site, from)});
+    }
+    if (waits.empty()) {
+        return fmt::format("No single wait of {} was measured but idle ones.\n", printable(info.event));
+    }
+    return fmt::format("The longest waits of {} that are not idle{}{}\n{}{}", printable(info.event),
+                       rows < waits.size() ? fmt::format(", at most {} of a call site", most_of_a_place) : "",
+                       has_date ? ". The recording began " + date_text(info.start_since_epoch) : "",
+                       table.text(waits.size() - rows), traces);
+}
+
+}  // namespace perf_java

@@ -1,0 +1,57 @@
+#include "cli/record_status.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "os/text.h"
+#include "profile/units.h"
+
+namespace perf_java {
+
+std::string describe_progress(RecorderGroup& recorders) {
+    std::vector<std::string> amounts;
+    std::vector<std::string> named;
+    recorders.look_at_progress([&](const Profile& profile) {
+        // What is still in use shows only after a collection.
+        const auto allocated = std::ranges::find(profile.metrics(), "alloc_space", &Metric::name);
+        const size_t metric =
+            allocated != profile.metrics().end() ? allocated - profile.metrics().begin() : 0;
+        const std::string amount = amount_with_unit(profile.total(metric), profile.metrics()[metric]);
+        amounts.push_back(amount + (allocated != profile.metrics().end() ? " allocated" : ""));
+        if (!profile.info.event.empty()) {
+            named.push_back(fmt::format("{} {}", profile.info.event, amount));
+        }
+    });
+    return amounts.size() == 1 ? amounts.front() : join(named, ", ");
+}
+
+std::string describe_counts(Tracks tracks) {
+    std::vector<std::string> amounts;
+    uint64_t cut = 0;
+    uint64_t unnamed = 0;
+    for (const Profile& track : tracks) {
+        amounts.push_back((tracks.size() > 1 ? track.info.event + " " : "") +
+                          amount_with_unit(track.total(), track.metrics().front()));
+        cut += track.info.cut_stacks;
+        unnamed += track.info.unnamed_frames;
+    }
+    return fmt::format("{}, {} lost, {} cut stacks, {} unnamed frames", join(amounts, ", "),
+                       with_commas(tracks.front().info.lost_samples), with_commas(cut), with_commas(unnamed));
+}
+
+Error no_samples_error(Tracks tracks, const std::string& subject) {
+    const Profile& profile = tracks.front();
+    const std::string& event = profile.info.event;
+    if (profile.metrics().front().name == "inuse_space" && !profile.samples().empty()) {
+        return Error{
+            fmt::format("No sampled object of {} survived the collection, so no leak shows", subject),
+            "For a slower leak, record for longer or lower --interval. For the garbage, drop --live."};
+    }
+    const bool is_cpu = tracks.size() == 1 && event_named(event).weighing == Weighing::cpu_time;
+    return Error{fmt::format("The recording of {} has no samples", subject),
+                 is_cpu ? "It was idle, or ended at once. Record for longer or under load, or use -e wall."
+                        : fmt::format("No {} event was seen. Record for longer, or under load.", event)};
+}
+
+}  // namespace perf_java
