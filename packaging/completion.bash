@@ -21,6 +21,8 @@ _perf_java() {
         script:*) ((COMP_CWORD > 1)) || words=$(_perf_java_pids) ;;
         *:--via:*) words='auto agent memory jcmd' ;;
         *:--sampler:*) words='auto bpf perf timer' ;;
+        *:-e:* | *:--event:*) words='all cpu wall offcpu alloc lock nativemem exception' ;;
+        *:--view:*) words='summary hot tree callers threads lines sites waits' ;;
         *:--stacks:*) words='auto full fp' ;;
         *:-o:* | *:--output:*) ;;
         *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | grep -oE '^  (-[[:alpha:]] \[ )?--[[:alnum:]-]+' | sed 's/^[^-]*\(-. \[ \)\?//') ;;

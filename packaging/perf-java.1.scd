@@ -32,6 +32,11 @@ Record for 30 seconds, and write a flame graph:
 
 	perf-java record 1234 -d 30 -o profile.html
 
+Record CPU time, waits, allocations and locks at once, and list the longest waits:
+
+	perf-java record 1234 -e all -d 30 -o incident.pb.gz -o - ++
+perf-java report incident.pb.gz --view waits
+
 Let plain perf name Java code:
 
 	perf-java map 1234 && perf top -p 1234

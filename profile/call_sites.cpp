@@ -5,8 +5,17 @@
 
 #include "profile/code_origin.h"
 #include "profile/doing.h"
+#include "profile/events.h"
 
 namespace perf_java {
+
+/// The waits that any Java code can run into, and so say nothing about the method that it was in.
+static std::string_view wait_for_the_jvm(std::string_view name) {
+    if (name.starts_with("SafepointSynchronize::block") || name.starts_with("VMThread::execute")) {
+        return "a pause of the JVM";
+    }
+    return name.starts_with("Mutex::lock_contended") ? "a lock of the JVM" : "";
+}
 
 std::vector<CallSite> call_sites(const StackTables& tables) {
     const std::vector<FrameOrigin> origins = frame_origins(tables);
@@ -18,7 +27,9 @@ std::vector<CallSite> call_sites(const StackTables& tables) {
         if (is_outside_the_jdk(origin)) {
             const bool is_from_site = call.site && origins[*call.site].origin == Origin::application &&
                                       tables.name(*call.site) != tables.name(frame);
-            call = {frame, is_from_site ? call.site : call.from};
+            call = {frame, is_from_site ? call.site : call.from, "", origin == Origin::library};
+        } else if (origin == Origin::jvm && call.site && !wait_for_the_jvm(origins[frame].name).empty()) {
+            call.what = wait_for_the_jvm(origins[frame].name);
         } else if (origin == Origin::jvm && call.site && call.what.empty()) {
             // Stubs and the interpreter's entries say nothing to a user.
             call.what = enters_a_monitor(origins[frame].name)            ? "a monitor"
@@ -33,34 +44,9 @@ std::vector<CallSite> call_sites(const StackTables& tables) {
     return sites;
 }
 
-std::vector<SiteTotal> site_totals(const Profile& profile, const std::vector<bool>& counts) {
-    std::vector<uint64_t> weights(profile.stacks().size());
-    for (size_t index = 0; index < counts.size(); ++index) {
-        weights[profile.samples()[index].stack] += counts[index] ? profile.weight(index) : 0;
-    }
-    const std::vector<CallSite> sites = call_sites(profile);
-    const auto name_of = [&](std::optional<FrameId> frame) {
-        return frame ? profile.frames()[*frame].name : empty_text;
-    };
-    std::map<std::pair<TextId, std::string_view>, std::map<TextId, uint64_t>> by_caller;
-    for (StackId stack = 0; stack < weights.size(); ++stack) {
-        if (weights[stack] > 0) {
-            const CallSite& call = sites[stack];
-            by_caller[{name_of(call.site), call.what}][name_of(call.from)] += weights[stack];
-        }
-    }
-    std::vector<SiteTotal> totals;
-    for (const auto& [place, callers] : by_caller) {
-        const auto heaviest =
-            std::ranges::max_element(callers, {}, [](const auto& one) { return one.second; });
-        SiteTotal& total =
-            totals.emplace_back(place.first, place.second, heaviest->first, callers.size() > 1);
-        for (const auto& [caller, weight] : callers) {
-            total.total += weight;
-        }
-    }
-    std::ranges::stable_sort(totals, std::greater{}, &SiteTotal::total);
-    return totals;
+bool is_shown_by_call_sites(const Profile& profile) {
+    const Event& event = event_named(profile.info.event);
+    return event.topic || event.measures_switches() || event.weighing == Weighing::allocation;
 }
 
 std::vector<std::string_view> heaviest_site_of_threads(const Profile& profile) {

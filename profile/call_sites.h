@@ -20,24 +20,15 @@ struct CallSite {
     /// The class that was allocated or locked, or else what the site called. Empty if that is nothing.
     /// Without a site, it is the stack's last frame in the JDK or the JVM.
     std::string_view what;
+    bool is_in_library = false;
 };
 
 /// For each StackId of spelled tables.
 std::vector<CallSite> call_sites(const StackTables& tables);
 
-struct SiteTotal {
-    /// A site that is missing has `empty_text`.
-    TextId site = empty_text;
-    std::string_view what;
-    /// The `from` with the most weight, and whether there are others.
-    TextId from = empty_text;
-    bool has_other_callers = false;
-    uint64_t total = 0;
-};
-
-/// The weight of a spelled profile by site and `what`, falling. Only the samples whose entry in `counts` is
-/// set count.
-std::vector<SiteTotal> site_totals(const Profile& profile, const std::vector<bool>& counts);
+/// Whether the event's leaves say little, so that views rank call sites: it measures waits or memory, or the
+/// agent records it.
+bool is_shown_by_call_sites(const Profile& profile);
 
 /// For each ThreadId, the name of its heaviest site or, where a stack has none, its `what`.
 std::vector<std::string_view> heaviest_site_of_threads(const Profile& profile);

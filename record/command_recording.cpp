@@ -1,5 +1,7 @@
 #include "record/command_recording.h"
 
+#include <fmt/core.h>
+
 #include "attach/load/attach.h"
 #include "attach/load/deadline.h"
 #include "attach/load/tmp_folder.h"
@@ -53,9 +55,18 @@ public:
 
     bool pump() override {
         while (auto jvm = listener_->accept(std::chrono::milliseconds{jvms_.empty() ? 100 : 0})) {
-            jvms_.push_back(record_agent_events(
-                std::move(jvm->connection),
-                recorded_jvm(describe_jvm(jvm->pid).value_or(Jvm{.pid = jvm->pid})), options_));
+            const std::optional<Error> refusal = failure_of([&] {
+                jvms_.push_back(record_agent_events(
+                    std::move(jvm->connection),
+                    recorded_jvm(describe_jvm(jvm->pid).value_or(Jvm{.pid = jvm->pid})), options_));
+            });
+            if (refusal && !owner_.has_several_events_) {
+                throw Error{*refusal};
+            }
+            if (refusal) {
+                refusals_.warn(fmt::format("{} is not recorded in JVM {}: {}", options_.event, jvm->pid,
+                                           refusal->what()));
+            }
         }
         std::erase_if(jvms_, [&](const std::unique_ptr<Recorder>& jvm) {
             const bool has_ended = !jvm->pump();
@@ -80,7 +91,9 @@ private:
         for (const auto& jvm : jvms_) {
             combine(all, std::invoke(give, jvm));
         }
-        return std::move(all).value_or(Profile{});
+        Profile sum = std::move(all).value_or(Profile{});
+        std::ranges::copy(refusals_.warnings, std::back_inserter(sum.info.warnings));
+        return sum;
     }
 
     CommandRecording& owner_;
@@ -90,11 +103,13 @@ private:
     /// The samples of the JVMs that have ended.
     std::optional<Profile> ended_;
     Profile so_far_;
+    ProfileInfo refusals_;
     std::optional<Error> early_end_;
 };
 
 CommandRecording::CommandRecording(const std::vector<std::string>& command, const RecordPlan& plan)
-    : command_{command, prepare_events(plan)},
+    : has_several_events_{plan.events.size() > 1},
+      command_{command, prepare_events(plan)},
       subject_{.pid = command_.pid(), .main_class = name_of_command(command, read_options_file)} {}
 
 /// Gives what to add to JAVA_TOOL_OPTIONS. An event that fails here fails again at its start, and is named

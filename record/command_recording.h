@@ -40,6 +40,7 @@ private:
     std::unique_ptr<Recorder> record_with_sampler(RecordOptions options,
                                                   const std::shared_ptr<AgentListener>& listener);
 
+    bool has_several_events_;
     std::unique_ptr<SamplerChoices> samplers_ = std::make_unique<SamplerChoices>(true);
     /// For each event that needs the agent, until its recorder takes it. A JVM reports to each.
     std::map<std::string, std::shared_ptr<AgentListener>> listeners_;

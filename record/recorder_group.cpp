@@ -23,7 +23,9 @@ void name_events_in_faults(std::span<Profile> profiles) {
             const bool is_common = std::ranges::all_of(profiles, [&](const Profile& other) {
                 return std::ranges::count(other.info.warnings, line) > 0;
             });
-            lines.push_back(is_common ? line : fmt::format("{}: {}", info.event, line));
+            lines.push_back(is_common || line.starts_with(info.event + " ")
+                                ? line
+                                : fmt::format("{}: {}", info.event, line));
         }
         if (info.lost_samples > 0) {
             lines.push_back(
@@ -118,8 +120,9 @@ std::vector<Profile> RecorderGroup::gather(Profile (Recorder::*give)(), decltype
             const ProfileInfo info = profile.info;
             profile = Profile{metrics_of_event(options.event), options.detail, tables};
             profile.info = info;
-            profile.info.event = options.event;
         }
+        // The name that the user gave, and not perf's for it.
+        profiles[index].info.event = options.event;
         if (failure) {
             profiles[index].info.warn(fmt::format("{}: {}", cut_short_warning, failure->what()));
         }

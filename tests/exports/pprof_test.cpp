@@ -143,7 +143,7 @@ TEST(Pprof, NamesWhatIsWrong) {
     const std::string packed = pprof_bytes(sample_profile());
     EXPECT_THAT(refusal_of(packed + packed), HasSubstr("joined with cat"));
     std::string later = unpacked(packed);
-    later.replace(later.find("format=1"), 8, "format=2");
+    later.replace(later.find("format=1"), 8, "format=3");
     EXPECT_THAT(refusal_of(later), HasSubstr("from a later release"));
 }
 
@@ -158,6 +158,16 @@ TEST(Pprof, RefusesAGzipBombOnceItPassesTheLimit) {
         bomb += member;
     }
     EXPECT_THAT(refusal_of(bomb), HasSubstr("too large a pprof file"));
+}
+
+TEST(Pprof, GoReadsEachEventOfOursAndKeepsThemApart) {
+    const std::string path = in_checkout("tests/tracks/samples/format-2.pb.gz");
+    EXPECT_THAT(go({"tool", "pprof", "-top", path}), HasSubstr("Total samples = 3"));
+    EXPECT_THAT(go({"tool", "pprof", "-top", "-sample_index=alloc_space", path}),
+                ContainsRegex("100%  byte\\[\\]"));
+    const std::string rewritten = go({"tool", "pprof", "-proto", "-output=/dev/stdout", path});
+    EXPECT_EQ(run_perf_java({"report", "--view=waits"}, rewritten).out,
+              run_perf_java({"report", "--view=waits", path}).out);
 }
 
 TEST(Pprof, GoReadsOursAndKeepsWhatWeAdd) {

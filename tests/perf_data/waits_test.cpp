@@ -163,12 +163,12 @@ TEST_F(PerfWaits, KeepTheirLengthsInPprof) {
         50 * millisecond);
 }
 
-TEST_F(PerfWaits, OneThatLastsToTheEndOfTheClockIsClippedToo) {
+TEST_F(PerfWaits, OneAsLongAsTheClockIsKeptByARangeThatHoldsIt) {
     run(1000, in_main);
     recording_.sample({.time = now_, .user = {in_total}, .period = INT64_MAX});
     const Profile profile = read_back(recording_, {.event = "wall", .detail = Detail::times});
 
-    EXPECT_LE(filtered(profile, {.from = std::chrono::seconds{0}})->total(), profile.info.duration.count());
+    EXPECT_EQ(filtered(profile, {.to = std::chrono::seconds{1}})->total(), profile.total());
 }
 
 TEST_F(PerfWaits, ARangeOfTimeHasItsShareOfALongWait) {

@@ -113,8 +113,8 @@ TEST(Counters, GiveEachClockItsOwnPeriod) {
 
 TEST(LastStacks, OwesTimeUntilThereIsAStackForIt) {
     std::vector<std::pair<StackId, uint64_t>> credited;
-    LastStacks stacks{[&](pid_t, pid_t, const NamedStack* stack, uint64_t, uint64_t length) {
-        credited.emplace_back(stack != nullptr ? stack->id : 0, length);
+    LastStacks stacks{[&](pid_t, pid_t, const NamedStack* stack, Stretch stretch) {
+        credited.emplace_back(stack != nullptr ? stack->id : 0, stretch.weight);
     }};
     stacks.add({.tid = 1, .length = 10}, 0);
     stacks.add({.tid = 2, .length = 7}, 0);

@@ -7,6 +7,7 @@
 #include "formats/text/table.h"
 #include "formats/text/views.h"
 #include "os/text.h"
+#include "profile/call_sites.h"
 #include "profile/clock_time.h"
 #include "profile/doing.h"
 #include "profile/events.h"
@@ -112,11 +113,11 @@ Profile without_idle_samples(const Profile& profile) {
 /// event has the tables that tell something.
 std::string track_tables(const Profile& profile, const WriteOptions& options) {
     const Event& event = event_named(profile.info.event);
-    const bool has_sites = event.topic || event.measures_switches() || profile.metrics()[0].unit == "bytes";
+    const bool has_sites = is_shown_by_call_sites(profile);
     std::string text = has_sites && !event.measures_switches() ? "" : "\n" + activity_table(profile);
     text += has_sites ? call_site_section(profile, options.view.limit) : "";
-    if (!event.measures_switches()) {
-        text += (event.topic ? "\nTop leaves\n" : "\nTop methods\n") + hot_view(profile, options);
+    if (!has_sites || event.topic) {
+        text += (has_sites ? "\nTop classes\n" : "\nTop methods\n") + hot_view(profile, options);
     }
     if (profile.threads().size() > 1 && !event.measures_switches()) {
         text += "\nTop threads\n" + threads_view(profile, options);

@@ -9,7 +9,6 @@
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/call_sites.h"
-#include "profile/events.h"
 #include "profile/inlined_code.h"
 #include "profile/pattern.h"
 #include "profile/spelling.h"
@@ -44,7 +43,7 @@ std::string threads_view(const Profile& profile, const WriteOptions& options) {
     const std::vector<ThreadTotal> threads = thread_totals(profile);
     const Metric& metric = profile.metrics()[0];
     const size_t shown = rows_to_show(threads.size(), options.view.limit, is_in_summary ? 5 : 50);
-    const bool has_sites = event_named(profile.info.event).measures_switches();
+    const bool has_sites = is_shown_by_call_sites(profile);
     const std::vector<std::string_view> sites =
         has_sites ? heaviest_site_of_threads(profile) : std::vector<std::string_view>{};
     TextTable table{

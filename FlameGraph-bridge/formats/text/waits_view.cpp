@@ -37,9 +37,8 @@ const Profile& track_with_waits(Tracks tracks) {
     throw Error{"--view waits needs a recording of waits", "Record with -e wall, offcpu, lock or all."};
 }
 
-/// As in a Java stack trace, from the last Java frame on if there is one.
+/// As in a Java stack trace, from the last Java frame to some way past the application's.
 std::string trace_text(const Profile& profile, StackId stack, const std::vector<FrameOrigin>& origins) {
-    constexpr size_t most_frames = 24;
     std::vector<FrameId> frames = profile.frames_of(stack);
     const auto is_javas = [&](FrameId id) {
         return is_java(profile.frames()[id].kind) || origins[id].origin == Origin::leaf_class;
@@ -48,6 +47,9 @@ std::string trace_text(const Profile& profile, StackId stack, const std::vector<
         std::erase_if(frames,
                       [&](FrameId id) { return !is_javas(id) && !profile.name(id).starts_with('['); });
     }
+    const auto own = std::find_if(frames.rbegin(), frames.rend(),
+                                  [&](FrameId id) { return origins[id].origin == Origin::application; });
+    const size_t most_frames = (own == frames.rend() ? 0 : own - frames.rbegin()) + 10;
     std::string text;
     for (size_t depth = 0; depth < std::min(frames.size(), most_frames); ++depth) {
         const Frame& frame = profile.frames()[frames[frames.size() - 1 - depth]];

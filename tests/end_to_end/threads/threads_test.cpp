@@ -34,6 +34,18 @@ TEST(Threads, OfARecorderWorkTogether) {
     }
 }
 
+TEST(Threads, OfSeveralEventsShareTheirTables) {
+    const Workload jvm{default_jdk(), {"Churn", "280"}};
+    const Finished periods =
+        run_perf_java({"record", jvm.pid_text(), "-e", "all", "--every", "1", "-d", "2.5", "-o", "-"});
+    ASSERT_EQ(periods.status, 0) << periods.err;
+    EXPECT_THAT(periods.out, testing::HasSubstr("Churn"));
+    const Finished command = run_perf_java(Words{"record", "-e", "all", "-o", "-", "--"} +
+                                           java_command(default_jdk(), {"Churn", "1"}));
+    ASSERT_EQ(command.status, 0) << command.err;
+    EXPECT_THAT(command.out, testing::HasSubstr("Churn"));
+}
+
 TEST(Threads, ThatWalkDeepStacksWorkTogether) {
     const Workload jvm{default_jdk(), {"-Xint", "Deep", "2000"}};
     const TempFolder folder;
