@@ -162,24 +162,42 @@ Placing OutputFlags::placing() const {
 }
 
 void OutputFlags::require_room_for(const std::vector<std::string>& events) const {
-    if (events.size() > 1 && std::ranges::none_of(outputs_, [](const Output& output) {
-            return output.format->write_tracks != nullptr || pattern_has_event(output.path);
+    // The last two name the event that they are for.
+    const View view = options_.view.view;
+    const bool text_fits = view == View::summary || view == View::waits || view == View::sites;
+    if (events.size() > 1 && std::ranges::none_of(outputs_, [&](const Output& output) {
+            return (output.is_text() ? text_fits : output.format->write_tracks != nullptr) ||
+                   pattern_has_event(output.path);
         })) {
         throw UsageError{
-            fmt::format("{} holds one event, and the recording has {}", outputs_.front().path,
-                        prose_list(events)),
+            fmt::format("{} holds one event, and the recording has {}",
+                        outputs_.front().is_text() ? "That view" : outputs_.front().path, prose_list(events)),
             "Put %e in its name, for a file of each event, or add -o FILE.pb.gz or -o FILE.html."};
     }
 }
 
+WriteOptions OutputFlags::write_options(Tracks whole) const {
+    WriteOptions options = options_;
+    options.view.whole_start = whole.front().info.start;
+    return options;
+}
+
+std::optional<std::vector<Profile>> OutputFlags::narrow_and_spell(Tracks tracks) const {
+    std::optional<std::vector<Profile>> narrowed = filtered_tracks(tracks, filter());
+    if (const std::string doubt = doubt_about_range(filter(), tracks.front().info); !doubt.empty()) {
+        print_warning(doubt);
+    }
+    spell(tracks.front(), filter().spelling);
+    return narrowed;
+}
+
 std::vector<std::string> OutputFlags::write(Tracks tracks) const {
     std::ranges::for_each(tracks.front().info.warnings, print_warning);
-    const std::optional<std::vector<Profile>> narrowed = filtered_tracks(tracks, filter());
-    spell(tracks.front(), filter().spelling);
+    const std::optional<std::vector<Profile>> narrowed = narrow_and_spell(tracks);
     std::vector<std::string> paths;
     for (const Output& output : outputs_) {
         for (const auto& [file, own_tracks] : files_of(output, narrowed ? *narrowed : tracks)) {
-            write_tracks(own_tracks, file, options_);
+            write_tracks(own_tracks, file, write_options(tracks));
             paths.push_back(file.path == "-" ? "the standard output" : file.path);
         }
     }

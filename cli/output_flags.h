@@ -61,7 +61,10 @@ public:
 
     const std::vector<Output>& outputs() const { return outputs_; }
     const Filter& filter() const { return filter_flags_.filter(); }
-    const WriteOptions& write_options() const { return options_; }
+    /// `whole` is the recording before the filter.
+    WriteOptions write_options(Tracks whole) const;
+    /// Spells the tracks' frames, and gives what the filter leaves of them, if it changes anything.
+    std::optional<std::vector<Profile>> narrow_and_spell(Tracks tracks) const;
     /// How much of each sample the outputs and the filter need.
     Detail detail() const;
     /// Clock times need each input at its date.

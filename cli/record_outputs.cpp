@@ -180,9 +180,8 @@ void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
 
 void RecordOutputs::write_files(const Delivery& delivery, const std::function<bool(const Output&)>& is_wanted,
                                 const Jvm* pushed_for) {
-    const std::optional<std::vector<Profile>> narrowed = filtered_tracks(delivery.tracks, flags_.filter());
+    const std::optional<std::vector<Profile>> narrowed = flags_.narrow_and_spell(delivery.tracks);
     const Tracks tracks = narrowed ? *narrowed : delivery.tracks;
-    spell(tracks.front(), flags_.filter().spelling);
     for (const Profile& track : tracks) {
         if (pusher_ && pushed_for != nullptr && track.total() > 0) {
             pusher_->push(track, *pushed_for);
@@ -196,7 +195,7 @@ void RecordOutputs::write_files(const Delivery& delivery, const std::function<bo
         for (auto [file, own_tracks] : files_of(output, tracks)) {
             file.path = expand_pattern(file.path, delivery.pid, delivery.date);
             if (!file.is_perf_data()) {
-                write_tracks(own_tracks, file, flags_.write_options());
+                write_tracks(own_tracks, file, flags_.write_options(delivery.tracks));
             }
             paths.push_back(file.path == "-" ? "the standard output" : file.path);
             if (retention_ && !is_stream_path(file.path)) {

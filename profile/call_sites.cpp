@@ -35,7 +35,7 @@ std::vector<CallSite> call_sites(const StackTables& tables) {
             call.what = enters_a_monitor(origins[frame].name)            ? "a monitor"
                         : tables.frames()[frame].kind == FrameKind::stub ? ""
                                                                          : "the JVM";
-        } else if (origin == Origin::leaf_class ||
+        } else if (origin == Origin::leaf_class || (parent == empty_stack && origin == Origin::none) ||
                    (call.site ? call.what.empty() && (origin == Origin::jdk || origin == Origin::native)
                               : origin == Origin::jdk || origin == Origin::jvm)) {
             call.what = tables.name(frame);

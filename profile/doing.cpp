@@ -26,17 +26,17 @@ enum Clue : uint16_t {
     takes_lock = 4,
     /// It gives up its lock, and waits to be told.
     awaits_signal = 8,
-    /// As a loop does between its rounds.
+    /// The last frame outside the JDK has called it directly, as a loop does between its rounds.
     pauses = 16,
     /// It waits for whatever comes next, and not for one answer.
-    awaits_input = 32,
+    selects = 32,
     sleeps = 64,
     in_jvm = 128,
     in_application = 256,
     is_incomplete = 512,
 };
 /// These tell of the innermost call into the JDK, so a frame of the application clears them.
-constexpr uint16_t clues_of_the_last_call = awaits_work | takes_lock | awaits_signal | pauses | awaits_input;
+constexpr uint16_t clues_of_the_last_call = awaits_work | takes_lock | awaits_signal | pauses | selects;
 
 constexpr std::string_view waits_for_work[] = {"ThreadPoolExecutor.getTask",
                                                "ForkJoinPool.awaitWork",
@@ -64,11 +64,16 @@ constexpr std::string_view lock_takers[] = {
     "StampedLock.", "Synchronizer.acquire", "Synchronizer.tryAcquire"};
 constexpr std::string_view signal_waits[] = {"ConditionObject.await", "CountDownLatch.await",
                                              "lang.Object.wait"};
-constexpr std::string_view loop_pauses[] = {"Thread.sleep", "TimeUnit.sleep", "LockSupport.park",
-                                            "lang.Object.wait"};
-constexpr std::string_view input_waits[] = {"Queue.take", "Deque.take", "SelectorImpl.select",
-                                            "WatchService.take", "Native.epollWait"};
+constexpr std::string_view loop_pauses[] = {
+    "Thread.sleep",         "TimeUnit.sleep",    "LockSupport.park",
+    "lang.Object.wait",     "Thread.join",       "ConditionObject.await",
+    "CountDownLatch.await", ".awaitTermination", "Queue.take",
+    "Queue.poll",           "Deque.take",        "Deque.poll"};
+constexpr std::string_view selections[] = {"SelectorImpl.select", "WatchService.take", "Native.epollWait"};
+/// The launcher's first thread only waits for the JVM to end.
+constexpr std::string_view launchers_wait[] = {"ContinueInNewThread"};
 /// For files whose samples have no state.
+constexpr std::string_view sleeping_methods[] = {"Unsafe.park", "Thread.sleep", "lang.Object.wait"};
 constexpr std::string_view sleeping_functions[] = {"futex",       "pthread_cond_", "nanosleep", "epoll_wait",
                                                    "epoll_pwait", "__poll",        "__recv",    "_accept",
                                                    "__schedule",  "sem_wait"};
@@ -87,13 +92,15 @@ uint16_t clues_of(const FrameOrigin& frame) {
             return in_jvm | in_application;
         case Origin::library:
             return in_jvm | clue_in(waits_for_work, awaits_work) | clue_in(task_runners, runs_task) |
-                   clue_in(input_waits, awaits_input);
+                   clue_in(selections, selects);
         case Origin::jdk:
             return in_jvm | clue_in(waits_for_work, awaits_work) | clue_in(task_runners, runs_task) |
                    clue_in(lock_takers, takes_lock) | clue_in(signal_waits, awaits_signal) |
-                   clue_in(loop_pauses, pauses) | clue_in(input_waits, awaits_input);
+                   clue_in(loop_pauses, pauses) | clue_in(sleeping_methods, sleeps) |
+                   clue_in(selections, selects);
         case Origin::jvm:
-            return in_jvm | clue_if(enters_a_monitor(frame.name), takes_lock);
+            return in_jvm | clue_in(launchers_wait, awaits_work) |
+                   clue_if(enters_a_monitor(frame.name), takes_lock);
         case Origin::native:
         case Origin::kernel:
             return clue_in(sleeping_functions, sleeps);
@@ -107,6 +114,7 @@ struct StackClues {
     uint16_t clues = 0;
     /// How many frames are outside the JDK, up to 2.
     uint8_t own_depth = 0;
+    bool ends_outside_the_jdk = false;
 
     bool has(uint16_t any) const { return (clues & any) != 0; }
 };
@@ -121,9 +129,9 @@ Doing kind_of_wait(StackClues stack) {
     if (!stack.has(in_jvm) || stack.has(is_incomplete)) {
         return Doing::waiting;
     }
-    const bool is_top_loop = stack.own_depth == 1 && !stack.has(runs_task);
-    const bool is_idle = stack.own_depth == 0 || (is_top_loop && stack.has(pauses | awaits_input)) ||
-                         (!stack.has(in_application) && stack.has(awaits_input));
+    const bool is_top_loop = stack.own_depth == 1 && stack.has(pauses | selects);
+    const bool is_librarys_loop = !stack.has(in_application) && stack.has(selects);
+    const bool is_idle = stack.own_depth == 0 || (!stack.has(runs_task) && (is_top_loop || is_librarys_loop));
     return is_idle ? Doing::idle : Doing::waiting;
 }
 
@@ -165,13 +173,17 @@ std::vector<Doing> sample_doings(const Profile& profile) {
         if (origins[frame].origin == Origin::application) {
             stack.clues &= ~clues_of_the_last_call;
         }
-        stack.clues |= frames[frame];
+        // Nearly every wait in the JDK ends in a park, so only the first call into it can be a pause.
+        stack.clues |= frames[frame] & ~(stack.ends_outside_the_jdk ? 0 : pauses);
+        if (origins[frame].origin != Origin::none) {
+            stack.ends_outside_the_jdk = is_outside_the_jdk(origins[frame].origin);
+        }
         stack.own_depth += is_outside_the_jdk(origins[frame].origin) && stack.own_depth < 2 ? 1 : 0;
     }
     for (size_t index = 0; index < doings.size(); ++index) {
         const Sample& sample = profile.samples()[index];
         const StackClues stack = stacks[sample.stack];
-        const bool seems_to_wait = event.weighing == Weighing::blocked_time || stack.has(sleeps | pauses);
+        const bool seems_to_wait = event.weighing == Weighing::blocked_time || stack.has(sleeps);
         switch (sample.state) {
             case RunState::unknown:
                 doings[index] = seems_to_wait ? kind_of_wait(stack) : Doing::running;

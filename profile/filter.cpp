@@ -92,21 +92,23 @@ TimeRange range_in(const Profile& profile, const Filter& filter) {
             filter.to_clock ? offset_of(*filter.to_clock, profile.info) : filter.to};
 }
 
+std::string span_on_the_clock(const ProfileInfo& info) {
+    return fmt::format("The recording is from {} to {}. For another zone, add it, as in 14:03:07+01:00.",
+                       date_text(info.start_since_epoch),
+                       time_of_day_text(info.start_since_epoch + info.duration));
+}
+
 Profile part_in_range(const Profile& profile, const Filter& filter) {
     const TimeRange range = range_in(profile, filter);
     const bool is_backwards = range.to && *range.to <= range.from.value_or(nanoseconds{});
     Profile part = is_backwards ? Profile{} : within(profile, range);
     if (part.samples().empty()) {
         const ProfileInfo& info = profile.info;
-        throw Error{
-            "The range of --from and --to leaves no samples",
-            filter.from_clock || filter.to_clock
-                ? fmt::format(
-                      "The recording is from {} to {}. For another zone, add it, as in 14:03:07+01:00.",
-                      date_text(info.start_since_epoch),
-                      time_of_day_text(info.start_since_epoch + info.duration))
-                : fmt::format("Times count from the start of the recording, which lasts {:.3f} s.",
-                              in_seconds(info.duration))};
+        throw Error{"The range of --from and --to leaves no samples",
+                    filter.from_clock || filter.to_clock
+                        ? span_on_the_clock(info)
+                        : fmt::format("Times count from the start of the recording, which lasts {:.3f} s.",
+                                      in_seconds(info.duration))};
     }
     return part;
 }
@@ -262,6 +264,16 @@ std::optional<Profile> filtered(const Profile& whole, const Filter& filter) {
     return result;
 }
 
+std::string doubt_about_range(const Filter& filter, const ProfileInfo& info) {
+    constexpr std::chrono::minutes slack{1};
+    const bool is_early = filter.from_clock && offset_of(*filter.from_clock, info) < -slack;
+    const bool is_late = filter.to_clock && offset_of(*filter.to_clock, info) > info.duration + slack;
+    return is_early || is_late ? fmt::format("{} the recording, and so cuts nothing off. {}",
+                                             is_early ? "--from is well before" : "--to is well after",
+                                             span_on_the_clock(info))
+                               : "";
+}
+
 std::optional<std::vector<Profile>> filtered_tracks(Tracks tracks, const Filter& filter) {
     const auto has_metric = [&](const Profile& track) {
         return std::ranges::count(track.metrics(), filter.metric, &Metric::name) > 0;
@@ -279,7 +291,8 @@ std::optional<std::vector<Profile>> filtered_tracks(Tracks tracks, const Filter&
             part = track.emptied(track.metrics(), track.detail());
         }
     }
-    if (std::ranges::none_of(parts, &std::optional<Profile>::has_value)) {
+    const bool keeps_order = filter.metric.empty() || has_metric(tracks.front());
+    if (keeps_order && std::ranges::none_of(parts, &std::optional<Profile>::has_value)) {
         return std::nullopt;
     }
     std::vector<Profile> result;
@@ -298,6 +311,7 @@ std::optional<std::vector<Profile>> filtered_tracks(Tracks tracks, const Filter&
         track.info.duration = kept->info.duration;
         track.info.markers = kept->info.markers;
     }
+    std::ranges::stable_partition(result, has_metric);
     return result;
 }
 

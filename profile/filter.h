@@ -45,7 +45,12 @@ void check_filter(const Filter& filter);
 /// keeps its share of each wait. Throws, naming the flag, if no sample would be left.
 std::optional<Profile> filtered(const Profile& profile, const Filter& filter);
 
-/// The same for each track. Some may be left empty, and `metric` is for those that have it.
+/// A warning if a clock time of the filter lies well outside the recording, as one in another zone does.
+/// Otherwise empty.
+std::string doubt_about_range(const Filter& filter, const ProfileInfo& info);
+
+/// The same as `filtered` for each track. Some may be left empty. `metric` is for those that have it, which
+/// come first.
 std::optional<std::vector<Profile>> filtered_tracks(Tracks tracks, const Filter& filter);
 
 }  // namespace perf_java

@@ -87,7 +87,13 @@ Profile within(const Profile& profile, TimeRange range) {
             values[0] = is_measured(index) ? share_of(values[0], room, measured)
                                            : share_of(values[0], room - std::min(room, measured), estimated);
         }
-        result.add(part, values);
+        // Rounding must not make an estimate look measured.
+        Sample kept = part;
+        if (!is_measured(index) && std::cmp_equal(part.length.count(), values[0]) &&
+            part.state != RunState::running && values[0] > 0) {
+            ++kept.length;
+        }
+        result.add(kept, values);
     });
     return result;
 }

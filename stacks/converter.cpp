@@ -224,7 +224,8 @@ void Converter::look_at_unmounted_threads(uint64_t until) {
             namer().name(no_carrier, monotonic_now().count(), true, walked_, track_of_waits().info);
             add_stretch(
                 pid, no_thread, namer().keep(),
-                {since, until - since, uint64_t(std::min(thread.count * double(until - since), 1e17))});
+                Stretch{since, until - since, uint64_t(std::min(thread.count * double(until - since), 1e17))}
+                    .as_estimate());
         }
     }
 }

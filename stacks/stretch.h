@@ -8,12 +8,15 @@
 namespace perf_java {
 
 /// Some of one thread's time, in nanoseconds. It is a single wait if its weight is its length. Otherwise it
-/// stands for many short ones, within it or around it.
+/// is an estimate: it stands for many short ones, within it or around it, or its stack is a guess.
 struct Stretch {
     uint64_t start = 0;
     uint64_t length = 0;
     uint64_t weight = 0;
     RunState state = RunState::waiting;
+
+    /// The same time, which no view will take for a single wait.
+    Stretch as_estimate() const { return {start, length + (length == weight ? 1 : 0), weight, state}; }
 
     /// Grows to cover a later one too. One without weight becomes the later one.
     void extend(const Stretch& later) {

@@ -107,8 +107,9 @@ void WaitLedger::credit_wait(Account& account, uint64_t time) {
     if (kind.stack && (stands_alone || from > kind.owed.start + timeline_resolution.count())) {
         pay(account, kind, &*kind.stack);
     }
-    kind.owed.extend(
-        {from, time - from, time - from, wait.is_preempted ? RunState::ready : RunState::waiting});
+    const Stretch stretch{from, time - from, time - from,
+                          wait.is_preempted ? RunState::ready : RunState::waiting};
+    kind.owed.extend(wait.stack ? stretch : stretch.as_estimate());
     if (kind.stack && stands_alone) {
         pay(account, kind, &*kind.stack);
     }

@@ -45,6 +45,8 @@ struct ViewOptions {
     double min_percent = 0.5;
     /// For `callers` and `lines`: a regular expression that picks the methods. By default, the hottest.
     std::string method;
+    /// When the recording began, on the samples' clock, if a range has cut its start off.
+    std::optional<std::chrono::nanoseconds> whole_start;
 };
 
 struct WriteOptions {

@@ -36,6 +36,18 @@ TEST(Doing, IsReadFromAWaitsStack) {
         {"Shop.main;Shop.tax;java.lang.Thread.sleep", Doing::waiting},
         {"Shop.main;java.net.Socket$SocketInputStream.read", Doing::waiting},
         {"[truncated];java.lang.Thread.sleep", Doing::waiting},
+        {pool + "org.apache.catalina.Valve.invoke;org.apache.commons.pool2.LinkedBlockingDeque.takeFirst;" +
+             locks + "LockSupport.park",
+         Doing::waiting},
+        {"org.eclipse.jetty.Runner.run;org.apache.commons.Pool.borrow;java.util.concurrent."
+         "LinkedBlockingDeque.takeFirst",
+         Doing::waiting},
+        {"Shop.main;java.util.concurrent.FutureTask.get;" + locks + "LockSupport.park", Doing::waiting},
+        {"Shop.main;java.util.concurrent.ArrayBlockingQueue.put;" + locks +
+             "AbstractQueuedSynchronizer$ConditionObject.await",
+         Doing::waiting},
+        {"Shop.main;java.lang.ProcessImpl.waitFor;java.lang.Object.wait", Doing::waiting},
+        {"[truncated];c:main;jvm:JLI_Launch;jvm:ContinueInNewThread0;c:pthread_join", Doing::idle},
         {"[no stack sampled]", Doing::waiting},
         {"c:main;c:read", Doing::waiting},
         {"Shop.get;Shop.stop;java.util.concurrent.CountDownLatch.await;" + locks +

@@ -128,6 +128,28 @@ TEST(WaitsView, LetsNoQueueHideTheOtherWaits) {
     EXPECT_THAT(report({"--view=waits"}, pprof_bytes(wall)).out, HasSubstr("Shop.tax (from Shop.get)"));
 }
 
+TEST(WaitsView, CountsFromTheWholeRecordingsStartAndSaysWhatItLeavesOut) {
+    EXPECT_THAT(report({"--view=waits", "--from=1"}).out,
+                AllOf(HasSubstr("23:13:23.000  3.000"), HasSubstr("began 2023-11-14 23:13:20")));
+    Profile wall = incident()[1];
+    wall.add({stack_of(wall, "Shop.get;Shop.query;java.lang.Thread.sleep"), thread_of(wall, 4), 101s,
+              3s + 1ns, RunState::waiting},
+             3'000'000'000);
+    EXPECT_THAT(
+        report({"--view=waits"}, pprof_bytes(wall)).out,
+        HasSubstr("75.0% of the waiting was only sampled and is not listed, most of all in Shop.query"));
+    EXPECT_THAT(report({"--view=waits", "--from=3.5", "--to=3.6"}, pprof_bytes(wall)).out,
+                HasSubstr("50.0% of the waiting"));
+}
+
+TEST(Filters, ChooseTheTrackOfTheirMetricAndDoubtAFarClockTime) {
+    EXPECT_EQ(report({"--metric=alloc_objects", "--format=folded"}).out, "Shop.get;Shop.buffer;byte[] 4\n");
+    EXPECT_EQ(report({"--metric=alloc_space", "--format=folded"}).out,
+              "Shop.get;Shop.buffer;byte[] 1048576\n");
+    EXPECT_THAT(report({"--from=22:13:25"}).err, HasSubstr("--from is well before the recording"));
+    EXPECT_EQ(report({"--from=23:13:19"}).err, "");
+}
+
 TEST(Filters, DropIdleTimeAndFoldFrames) {
     EXPECT_EQ(
         report({"-e", "wall", "--no-idle", "--fold", "^java", "--fold", "Shop.tax", "--format=folded"}).out,

@@ -61,6 +61,30 @@ std::string trace_text(const Profile& profile, StackId stack, const std::vector<
                                        : text;
 }
 
+/// A line if over a tenth of the waiting is in samples that are no single waits.
+std::string unlisted_waiting(const Profile& profile, const std::vector<CallSite>& sites) {
+    const std::vector<Doing> doings = sample_doings(profile);
+    uint64_t all = 0;
+    uint64_t unlisted = 0;
+    std::map<std::string_view, uint64_t> places;
+    for (size_t index = 0; index < doings.size(); ++index) {
+        const bool waits = doings[index] == Doing::blocked || doings[index] == Doing::waiting;
+        all += waits ? profile.weight(index) : 0;
+        if (waits && !is_single_wait(profile, index)) {
+            const CallSite& call = sites[profile.samples()[index].stack];
+            unlisted += profile.weight(index);
+            places[call.site ? profile.name(*call.site) : call.what] += profile.weight(index);
+        }
+    }
+    if (unlisted <= all / 10) {
+        return {};
+    }
+    return fmt::format(
+        "{} of the waiting was only sampled and is not listed, most of all in {}. The summary has it.\n",
+        share_text(unlisted, all),
+        printable(std::ranges::max_element(places, {}, [](const auto& one) { return one.second; })->first));
+}
+
 }  // namespace
 
 std::string waits_view(Tracks tracks, const WriteOptions& options) {
@@ -82,6 +106,7 @@ std::string waits_view(Tracks tracks, const WriteOptions& options) {
         most_rows == waits.size() ? most_rows : std::max<size_t>(2, most_rows / rows_of_places.size());
 
     const ProfileInfo& info = profile.info;
+    const std::chrono::nanoseconds cut_off = info.start - options.view.whole_start.value_or(info.start);
     const bool has_date = info.start_since_epoch.count() != 0;
     const std::vector<FrameOrigin> origins = frame_origins(profile);
     TextTable table{{"length", "<began", "at", "<state", "tid", "<thread", "stack", "call site"}};
@@ -104,7 +129,7 @@ std::string waits_view(Tracks tracks, const WriteOptions& options) {
                             offset + sample.length > info.duration - std::chrono::milliseconds{1};
         table.add({(is_cut ? ">" : "") + short_amount(sample.length.count(), {"", "nanoseconds"}),
                    has_date ? time_of_day_text(info.start_since_epoch + offset) : "-",
-                   fmt::format("{:.3f}", in_seconds(offset)),
+                   fmt::format("{:.3f}", in_seconds(std::max(offset, {}) + cut_off)),
                    wait.doing == Doing::blocked ? "blocked" : "waiting",
                    thread_id_text(profile.threads()[sample.thread]), thread_label(profile, sample.thread),
                    std::to_string(trace->second),
@@ -113,12 +138,13 @@ std::string waits_view(Tracks tracks, const WriteOptions& options) {
                                   : fmt::format("{} (from {})", site, from)});
     }
     if (waits.empty()) {
-        return fmt::format("No single wait of {} was measured but idle ones.\n", printable(info.event));
+        return fmt::format("Of {}, no wait that is not idle was measured singly.\n{}", printable(info.event),
+                           unlisted_waiting(profile, sites));
     }
     return fmt::format("The longest waits of {} that are not idle{}{}\n{}{}", printable(info.event),
                        rows < waits.size() ? fmt::format(", at most {} of a call site", most_of_a_place) : "",
-                       has_date ? ". The recording began " + date_text(info.start_since_epoch) : "",
-                       table.text(waits.size() - rows), traces);
+                       has_date ? ". The recording began " + date_text(info.start_since_epoch - cut_off) : "",
+                       table.text(waits.size() - rows) + unlisted_waiting(profile, sites), traces);
 }
 
 }  // namespace perf_java

@@ -41,18 +41,7 @@ int switch_samples_per_thread(pid_t pid, int frequency_hz) {
 }
 
 /// For an event that measures switches. `-F` goes with them as usual, and sets the rate on the CPU.
-std::vector<std::string> switch_flags(pid_t pid, const RecordOptions& options, bool sees_kernel) {
-    // A switch happens in the kernel. Without the right to see that, perf would record nothing, and say
-    // nothing.
-    if (!sees_kernel) {
-        const std::string level = try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown");
-        throw Error{fmt::format("-e {} samples context switches, which needs CAP_PERFMON or a "
-                                "kernel.perf_event_paranoid of 1 or less (it is {})",
-                                options.event, trim(level)),
-                    geteuid() == 0
-                        ? "In a container, add CAP_PERFMON."
-                        : "Run this with sudo, or first run: sudo sysctl kernel.perf_event_paranoid=1"};
-    }
+std::vector<std::string> switch_flags(pid_t pid, const RecordOptions& options) {
     const bool is_wall = event_named(options.event).weighing == Weighing::wall_time;
     return {"--switch-events", "-e",
             fmt::format("{}context-switches/freq={}/", is_wall ? "cpu-clock," : "",
@@ -109,7 +98,7 @@ std::vector<std::string> perf_flags_for(pid_t pid, const RecordOptions& options,
     const std::vector<std::string> clock{"-k", "CLOCK_MONOTONIC"};
     add(clock);
     if (event_named(options.event).measures_switches()) {
-        add(switch_flags(pid, options, attempt.sees_kernel));
+        add(switch_flags(pid, options));
     } else if (!user.event) {
         add({"-e", perf_event_name(options.event)});
     }

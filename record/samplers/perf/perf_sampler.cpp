@@ -167,8 +167,19 @@ public:
 
 }  // namespace
 
-std::unique_ptr<Sampler> open_perf_sampler(const RecordOptions& /*options*/, bool /*follows_children*/) {
+std::unique_ptr<Sampler> open_perf_sampler(const RecordOptions& options, bool /*follows_children*/) {
     need_perf();
+    // A switch happens in the kernel. Without the right to see that, perf would record nothing, and say
+    // nothing.
+    if (event_named(options.event).measures_switches() && !may_sample_kernel()) {
+        const std::string level = try_read_file("/proc/sys/kernel/perf_event_paranoid").value_or("unknown");
+        throw Error{fmt::format("-e {} samples context switches, which needs CAP_PERFMON or a "
+                                "kernel.perf_event_paranoid of 1 or less (it is {})",
+                                options.event, trim(level)),
+                    geteuid() == 0
+                        ? "In a container, add CAP_PERFMON."
+                        : "Run this with sudo, or first run: sudo sysctl kernel.perf_event_paranoid=1"};
+    }
     return std::make_unique<PerfSampler>();
 }
 

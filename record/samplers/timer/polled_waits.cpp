@@ -11,6 +11,8 @@
 
 namespace perf_java {
 
+constexpr uint64_t longest_exact_round = 25'000'000;
+
 PolledWaits::PolledWaits(pid_t pid, Sinks sinks)
     : pid_{pid}, sinks_{std::move(sinks)}, last_round_(monotonic_now().count()) {
     if (!try_read_file("/proc/self/schedstat")) {
@@ -24,7 +26,11 @@ PolledWaits::PolledWaits(pid_t pid, Sinks sinks)
 
 PolledWaits::Polled PolledWaits::first_seen(const std::string& schedstat) const {
     const Times times = times_in(schedstat, last_round_);
-    return {.credited = times, .blocked = times.blocked, .seen = last_round_, .placed_until = last_round_};
+    return {.credited = times,
+            .blocked = times.blocked,
+            .seen = last_round_,
+            .runs = times.runs,
+            .placed_until = last_round_};
 }
 
 std::string PolledWaits::read_schedstat(pid_t tid) const {
@@ -33,9 +39,10 @@ std::string PolledWaits::read_schedstat(pid_t tid) const {
 
 PolledWaits::Times PolledWaits::times_in(const std::string& schedstat, uint64_t now) {
     std::vector<std::string_view> words = split(schedstat, " ");
-    words.resize(2);
+    words.resize(3);
     const int64_t preempted = parse_integer<int64_t>(words[1]).value_or(0);
-    return {static_cast<int64_t>(now) - parse_integer<int64_t>(words[0]).value_or(0) - preempted, preempted};
+    return {static_cast<int64_t>(now) - parse_integer<int64_t>(words[0]).value_or(0) - preempted, preempted,
+            parse_integer<int64_t>(trim(words[2])).value_or(0)};
 }
 
 void PolledWaits::credit_open_wait(pid_t tid, Polled& thread) {
@@ -47,17 +54,13 @@ void PolledWaits::credit_open_wait(pid_t tid, Polled& thread) {
     }
 }
 
-/// For a thread that has just been looked at, and whose figures are still those of the round before.
-void PolledWaits::begin_wait(pid_t tid, Polled& thread, int64_t blocked_now, uint64_t now) {
-    // Waits that no round has met take this one's stack, but are no part of it.
-    if (const int64_t unmet = std::min(thread.blocked, blocked_now) - thread.credited.blocked; unmet > 0) {
-        thread.credited.blocked += unmet;
-        const uint64_t span = std::max<int64_t>(thread.seen - thread.placed_until, unmet + 1);
-        sinks_.give({thread.seen - span, WaitRecord{pid_, tid, uint64_t(unmet), false, span}});
+/// Credits the time blocked up to that figure as a sum of waits, which lie between two times.
+void PolledWaits::credit_sum(pid_t tid, Polled& thread, int64_t blocked, uint64_t from, uint64_t to) {
+    if (const int64_t owed = blocked - thread.credited.blocked; owed > 0) {
+        thread.credited.blocked = blocked;
+        sinks_.give({from, WaitRecord{pid_, tid, uint64_t(owed), false,
+                                      uint64_t(std::max<int64_t>(to - from, owed + 1))}});
     }
-    // Pieces that touch are one wait, so two waits never do.
-    const int64_t so_far = std::max<int64_t>(blocked_now - thread.credited.blocked, 0);
-    thread.placed_until = std::max(now - so_far, thread.placed_until + 1);
 }
 
 void PolledWaits::look_at(pid_t tid, uint64_t now) {
@@ -77,18 +80,31 @@ void PolledWaits::look_at(pid_t tid, uint64_t now) {
             sinks_.give({now - span, WaitRecord{pid_, tid, uint64_t(owed), true, span}});
         }
         const bool is_blocked = !syscall.empty() && !thread.is_ours && !syscall.starts_with("running");
+        const bool is_one_change = times.runs - thread.runs <= 1 && now - thread.seen <= longest_exact_round;
         // The time blocked since the last look goes to the wait that it saw, or half of it if there is a new
         // one.
         if (!thread.schedstat_at_look.empty()) {
-            thread.blocked += std::max<int64_t>(times.blocked - thread.blocked, 0) / (is_blocked ? 2 : 1);
+            const int64_t share = std::max<int64_t>(times.blocked - thread.blocked, 0) / (is_blocked ? 2 : 1);
+            thread.blocked += is_one_change ? share : 0;
             credit_open_wait(tid, thread);
+            credit_sum(tid, thread, thread.blocked += is_one_change ? 0 : share, thread.seen,
+                       thread.seen + share);
         }
         thread.schedstat_at_look = is_blocked ? schedstat : "";
         if (is_blocked) {
             sinks_.look({.pid = pid_, .tid = tid, .syscall = syscall, .schedstat = schedstat});
-            begin_wait(tid, thread, times.blocked, now);
+            // Waits that no round has met take this one's stack, but are no part of it.
+            credit_sum(tid, thread, std::min(thread.blocked, times.blocked), thread.placed_until,
+                       thread.seen);
+            const uint64_t since = now - std::max<int64_t>(times.blocked - thread.credited.blocked, 0);
+            if (!is_one_change) {
+                credit_sum(tid, thread, times.blocked, since, now);
+            }
+            // Pieces that touch are one wait, so two waits never do.
+            thread.placed_until = std::max(is_one_change ? since : now, thread.placed_until + 1);
         }
     }
+    thread.runs = times.runs;
     thread.blocked = times.blocked;
     thread.seen = now;
 }

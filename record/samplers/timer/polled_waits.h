@@ -15,6 +15,9 @@ namespace perf_java {
 /// is time blocked. So the sums are exact. Each part goes to the stacks of the looks before and after it that
 /// find the thread blocked, and a look meets a wait in proportion to its length. A thread that has not run
 /// needs no new look.
+///
+/// The time between two rounds counts as part of a single wait only if the thread did not run, or ran once
+/// between rounds that were close together. Otherwise it is a sum of unknown waits.
 class PolledWaits {
 public:
     struct Sinks {
@@ -34,6 +37,8 @@ private:
     struct Times {
         int64_t blocked = 0;
         int64_t preempted = 0;
+        /// How often it has got a processor.
+        int64_t runs = 0;
     };
     struct Polled {
         /// Their sums start from an arbitrary moment.
@@ -41,6 +46,7 @@ private:
         /// Of the wait that was looked at last, as far as it is known to have lasted.
         int64_t blocked = 0;
         uint64_t seen = 0;
+        int64_t runs = 0;
         /// Where the blocked time that is credited next lies on the clock.
         uint64_t placed_until = 0;
         /// Empty unless the thread was blocked then.
@@ -51,7 +57,7 @@ private:
 
     static Times times_in(const std::string& schedstat, uint64_t now);
     Polled first_seen(const std::string& schedstat) const;
-    void begin_wait(pid_t tid, Polled& thread, int64_t blocked_now, uint64_t now);
+    void credit_sum(pid_t tid, Polled& thread, int64_t blocked, uint64_t from, uint64_t to);
     std::string read_schedstat(pid_t tid) const;
     void look_at(pid_t tid, uint64_t now);
     void credit_open_wait(pid_t tid, Polled& thread);

@@ -107,6 +107,35 @@ TEST_P(WaitsOf, AreIntervalsWithOneStackEach) {
     EXPECT_LT(filtered(whole, {.drops_idle = true})->total(), 3 * worker.total());
 }
 
+TEST_P(WaitsOf, AreNeverListedAsOneWhenTheyAreMany) {
+    NEED_ROOT("Context switches need root");
+    Workload jvm{default_jdk(), {"Steps", "tick"}};
+    const TempFolder folder;
+    ASSERT_TRUE(ended_well(run_perf_java({"record", jvm.pid_text(), "-e", "wall", "--sampler", GetParam(),
+                                          "-d", "2", "-o", folder / "x.pb.gz"})));
+    const Profile ticks =
+        *filtered(read_profiles({folder / "x.pb.gz"}, {.detail = Detail::times}), {.threads = {"^ticker"}});
+    // The program says how long its longest wait took, which on a busy machine may be long.
+    jvm.wait_for_output(fmt::format("request {}.", std::ranges::count(jvm.output(), '\n') + 1));
+    const std::string said = jvm.output();
+    const std::chrono::nanoseconds longest{std::stoll(said.substr(said.rfind("longest=") + 8))};
+    EXPECT_GT(ticks.total(), 1'000'000'000);
+    for (const SingleWait& wait : single_waits(ticks)) {
+        ASSERT_LE(wait.sample.length, longest + 25ms);
+    }
+}
+
+TEST(SeveralEvents, CoverTheCommandOfAnOrdinaryUser) {
+    NEED_ROOT("Another user needs root");
+    const OpenCopy copy;
+    const Finished run =
+        run_program(as_user(54332, 54332) +
+                    Words{copy / "perf-java", "record", "-e", "all", "-o", copy / "x.pb.gz", "--"} +
+                    copy.java(default_jdk(), {"Split", "1"}));
+    ASSERT_TRUE(ended_well(run));
+    EXPECT_THAT(events_with_samples(copy / "x.pb.gz"), testing::IsSupersetOf({"cpu", "wall"}));
+}
+
 TEST(SeveralEvents, AreKeptByEveryPeriodAndByABackgroundRecording) {
     Workload jvm{default_jdk(), {"JavacLoop", "1", "300", in_checkout("tests/workloads/Steps.java")}};
     const TempFolder folder;
@@ -162,6 +191,7 @@ TEST(SeveralEvents, GoOnWithoutOneThatCannotBeHad) {
 TEST(SeveralEvents, AreRefusedBeforeTheRecordingWhereTheOutputWouldDropSome) {
     EXPECT_TRUE(refused(run_perf_java({"record", "1", "-e", "all", "-o", "x.svg"}), "holds one event", 2));
     EXPECT_TRUE(refused(run_perf_java({"record", "1", "-e", "cpu,wall", "-o", "x.data"}), "cannot hold", 2));
+    EXPECT_TRUE(refused(run_perf_java({"record", "1", "-e", "all", "--view=hot"}), "holds one event", 2));
     EXPECT_TRUE(refused(run_perf_java({"top", "1", "-e", "all"}), "takes one event", 2));
 }
 
