@@ -19,7 +19,7 @@ constexpr auto fields_of() {
     } else if constexpr (std::is_base_of_v<Tick, M>) {
         return tuple{&M::time};
     } else if constexpr (is_same_v<M, Dropped>) {
-        return tuple{&M::topic, &M::count};
+        return tuple{&M::topic, &M::count, &M::warning};
     } else if constexpr (std::is_base_of_v<ThreadName, M>) {
         return tuple{&M::time, &M::tid, &M::name};
     } else if constexpr (is_same_v<M, GcPause>) {
@@ -36,8 +36,9 @@ constexpr auto fields_of() {
     } else if constexpr (is_same_v<M, std::pair<uint32_t, uint32_t>>) {
         return tuple{&M::first, &M::second};
     } else if constexpr (is_same_v<M, StackSample>) {
-        return tuple{&M::time, &M::id,       &M::tid,    &M::thread_name, &M::class_signature,
-                     &M::size, &M::interval, &M::is_cut, &M::calls};
+        return tuple{&M::time,   &M::id,          &M::tid,    &M::thread_name, &M::class_signature,
+                     &M::size,   &M::interval,    &M::is_cut, &M::calls,       &M::virtual_id,
+                     &M::weight, &M::resumes_wait};
     } else if constexpr (is_same_v<M, StackSample::Call>) {
         return tuple{&M::method, &M::bytecode_index};
     } else if constexpr (is_same_v<M, Release>) {
@@ -56,6 +57,8 @@ void put_field(Fields& fields, const Value& value) {
         fields.time(value);
     } else if constexpr (std::is_same_v<Value, std::string>) {
         fields.text(value);
+    } else if constexpr (requires { value.has_value(); }) {
+        put_field(fields, value.value_or(typename Value::value_type{}));
     } else if constexpr (std::ranges::range<Value>) {
         fields.number(value.size());
         std::ranges::for_each(value, [&](const auto& item) { put_field(fields, item); });
@@ -75,6 +78,11 @@ void take_field(FieldReader& fields, Value& value) {
         value = fields.time();
     } else if constexpr (std::is_same_v<Value, std::string>) {
         value = fields.text();
+    } else if constexpr (requires { value.has_value(); }) {
+        // An optional field comes last, and an older agent does not send it.
+        if (!fields.rest().empty()) {
+            take_field(fields, value.emplace());
+        }
     } else if constexpr (std::is_same_v<Value, Method>) {
         std::apply([&](auto... text) { ((value.*text = clean_name(fields.text())), ...); },
                    fields_of<Method>());

@@ -131,6 +131,8 @@ struct Tick {
 struct Dropped {
     Topic topic = Topic::code;
     uint64_t count = 0;
+    /// A sentence about a whole kind of events that this JVM does not show.
+    std::optional<std::string> warning;
 };
 
 struct JvmExit : Tick {};
@@ -197,6 +199,12 @@ struct StackSample {
     bool is_cut = false;
     /// Innermost first.
     std::vector<Call> calls;
+    /// Java's id of a virtual thread, or 0. `tid` is then its carrier's.
+    std::optional<int64_t> virtual_id;
+    /// For a wait: how many it stands for, or 0 for itself alone.
+    std::optional<uint32_t> weight;
+    /// The thread woke at `time`, did not get the lock, and waits on.
+    std::optional<bool> resumes_wait;
 };
 
 /// A sample's wait has ended, or its object was freed.
