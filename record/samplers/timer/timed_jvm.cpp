@@ -64,7 +64,7 @@ bool drain_snapshot_ring(SnapshotRing& ring, size_t capacity, uint64_t& position
 
 TimedJvm::TimedJvm(const Jvm& jvm, Fd connection, std::chrono::nanoseconds interval, SnapshotInbox& inbox)
     : pid_{jvm.pid},
-      has_own_ids_{read_process_status(jvm.pid).value_or(ProcessStatus{}).pid_depth > 0},
+      outer_ids_{jvm.pid},
       agent_{std::move(connection)},
       capacity_{ring_capacity(interval)},
       file_{sealed_memory_file(capacity_ + SnapshotRing::overhead)},
@@ -128,24 +128,6 @@ uint64_t TimedJvm::take_lost() {
     return lost_ - before;
 }
 
-pid_t TimedJvm::outer_id(pid_t inner) {
-    if (const auto start = monotonic_now();
-        has_own_ids_ && !outer_ids_.contains(inner) && start >= next_listing_) {
-        std::map<pid_t, pid_t> inner_ids;
-        outer_ids_.clear();
-        for (const pid_t tid : thread_ids_of(pid_)) {
-            const auto known = inner_ids_.find(tid);
-            outer_ids_[inner_ids[tid] =
-                           known != inner_ids_.end() ? known->second : innermost_id(pid_, tid).value_or(0)] =
-                tid;
-        }
-        inner_ids_ = std::move(inner_ids);
-        next_listing_ = monotonic_now() + 10 * (monotonic_now() - start);
-    }
-    const auto found = outer_ids_.find(inner);
-    return found != outer_ids_.end() ? found->second : inner;
-}
-
 std::string TimedJvm::locate(pid_t tid) {
     if (!asks_agent_) {
         if (std::optional<std::string> text = read_thread_file(pid_, tid, "syscall")) {
@@ -154,7 +136,7 @@ std::string TimedJvm::locate(pid_t tid) {
         // Otherwise the thread has ended.
         asks_agent_ = !try_read_file(proc_path(pid_, "syscall"));
     }
-    const std::optional<pid_t> inner = has_own_ids_ ? innermost_id(pid_, tid) : tid;
+    const std::optional<pid_t> inner = outer_ids_.differ() ? innermost_id(pid_, tid) : tid;
     // An agent that owes an answer is stopped, and must not hold us up again.
     if (!asks_agent_ || !inner || !agent_.is_open() || agent_.is_awaiting()) {
         return {};

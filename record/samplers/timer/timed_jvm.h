@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <thread>
 
 #include "attach/find/jvm.h"
 #include "attach/load/agent_connection.h"
+#include "os/outer_thread_ids.h"
 #include "os/shared_memory.h"
 #include "protocol/snapshot_ring.h"
 #include "record/samplers/snapshot_inbox.h"
@@ -36,7 +36,7 @@ public:
     uint64_t take_lost();
 
     /// A thread's id in our pid namespace. One that has ended keeps the id that the JVM knew it by.
-    pid_t outer_id(pid_t inner);
+    pid_t outer_id(pid_t inner) { return outer_ids_.of(inner); }
     /// The text of the thread's file `syscall` under /proc, from the agent if we may not read it.
     std::string locate(pid_t tid);
 
@@ -45,7 +45,7 @@ private:
     void keep_drained(const std::stop_token& stop, SnapshotInbox& inbox);
 
     pid_t pid_;
-    bool has_own_ids_;
+    OuterThreadIds outer_ids_;
     AgentConnection agent_;
     size_t capacity_;
     Fd file_;
@@ -53,10 +53,6 @@ private:
     uint64_t lost_ = 0;
     std::atomic<bool> is_damaged_ = false;
     std::atomic<bool> is_hurried_ = false;
-    /// By the outer id.
-    std::map<pid_t, pid_t> inner_ids_;
-    std::map<pid_t, pid_t> outer_ids_;
-    std::chrono::nanoseconds next_listing_{};
     bool asks_agent_ = false;
     std::jthread drainer_;
 };
