@@ -33,6 +33,12 @@ void StackNamer::name(RecordedThread& thread, uint64_t time, bool is_monotonic_c
         stack_.push_back({frame->id == native_frame ? symbolizer_.at_user_address(frame->address)
                                                     : symbolizer_.of_jvm_frame(*frame),
                           frame->address.for_lookup()});
+        if (const Location& location = symbolizer_[stack_.back().location]; location.is_park_hook) {
+            stack_.pop_back();
+        } else if (location.is_park_watcher) {
+            stack_.pop_back();
+            break;
+        }
     }
     const bool is_cut =
         walked.end != StackEnd::root || (walked.follows_frame_pointers && begins_in_generated_code());

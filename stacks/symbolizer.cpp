@@ -75,6 +75,8 @@ LocationId Symbolizer::in_module(Module& module, uint64_t offset) {
                                     ? make()
                                     : find_or_make(by_symbol_, table.key_of(*symbol), make);
     locations_[location].is_in_a_file = true;
+    locations_[location].is_park_hook = symbol != nullptr && symbol->name == "perf_java_park";
+    locations_[location].is_park_watcher = symbol != nullptr && symbol->name == "perf_java_watch_park";
     return location;
 }
 

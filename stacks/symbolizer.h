@@ -15,6 +15,10 @@ struct Location {
     /// A method, a stub or a label, whose address would mean nothing to a later reader.
     bool is_kept_by_name = false;
     bool is_truncation = false;
+    /// The agent's function that stands between `Unsafe.park` and the JVM while locks are recorded.
+    bool is_park_hook = false;
+    /// The function in which that does its own work.
+    bool is_park_watcher = false;
     /// The first time at which other code may lie at the address.
     std::chrono::nanoseconds good_until = std::chrono::nanoseconds::max();
 };
