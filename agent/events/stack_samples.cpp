@@ -3,30 +3,10 @@
 #include <algorithm>
 #include <memory>
 
+#include "agent/events/java_thread.h"
+
 namespace perf_java::agent {
 namespace {
-
-constexpr jint deepest_stack = 2048;
-
-void read_own_stack(StackSample& sample) {
-    // On the heap, since the thread may be about to overflow its stack.
-    std::allocator<jvmtiFrameInfo> allocator;
-    jvmtiFrameInfo* frames = allocator.allocate(deepest_stack + 1);
-    jint count = 0;
-    if (jvmti->GetStackTrace(nullptr, 0, deepest_stack + 1, frames, &count) != JVMTI_ERROR_NONE) {
-        count = 0;
-        sample.is_cut = true;
-    } else if (count > deepest_stack) {
-        count = deepest_stack;
-        sample.is_cut = true;
-    }
-    sample.calls.reserve(count);
-    for (const jvmtiFrameInfo& frame : std::span{frames, static_cast<size_t>(count)}) {
-        sample.calls.push_back({reinterpret_cast<uint64_t>(frame.method),
-                                static_cast<uint32_t>(std::max<jlocation>(frame.location, 0))});
-    }
-    allocator.deallocate(frames, deepest_stack + 1);
-}
 
 MethodRecord method_record(JNIEnv* jni, uint64_t id) {
     StackMethod described{id, describe_method(jni, reinterpret_cast<jmethodID>(id), true)};
@@ -40,13 +20,38 @@ MethodRecord method_record(JNIEnv* jni, uint64_t id) {
 }  // namespace
 
 bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample) {
+    // On the heap, since the thread may be about to overflow its stack.
+    std::allocator<jvmtiFrameInfo> allocator;
+    jvmtiFrameInfo* frames = allocator.allocate(frames_to_ask_for);
+    jint count = 0;
+    // Without a thread, JDK 21 would hold up the switches of all virtual threads meanwhile.
+    if (jvmti->GetStackTrace(thread, 0, frames_to_ask_for, frames, &count) == JVMTI_ERROR_NONE) {
+        set_stack(sample, {frames, static_cast<size_t>(count)});
+    } else {
+        sample.is_cut = true;
+    }
+    allocator.deallocate(frames, frames_to_ask_for);
     sample.tid = current_tid();
+    return post_sample_of(mailbox, jni, thread, std::move(sample));
+}
+
+void set_stack(StackSample& sample, std::span<const jvmtiFrameInfo> frames) {
+    sample.is_cut = frames.size() == frames_to_ask_for;
+    sample.calls.reserve(frames.size());
+    for (const jvmtiFrameInfo& frame : frames.first(frames.size() - (sample.is_cut ? 1 : 0))) {
+        sample.calls.push_back({reinterpret_cast<uint64_t>(frame.method),
+                                static_cast<uint32_t>(std::max<jlocation>(frame.location, 0))});
+    }
+}
+
+bool post_sample_of(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample) {
     sample.thread_name = name_of_thread(jni, thread);
-    read_own_stack(sample);
+    sample.virtual_id = is_virtual_thread(jni, thread) ? java_id_of(jni, thread) : 0;
+    const bool has_time = sample.time != Time{};
     std::vector<MethodRecord> methods;
     std::vector<uint64_t> missing;
     for (;;) {
-        sample.time = now();
+        sample.time = has_time ? sample.time : now();
         if (mailbox.post_sample(sample, encode_message(sample), methods, missing)) {
             return true;
         }

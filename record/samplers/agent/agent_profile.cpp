@@ -7,6 +7,7 @@
 
 #include "os/clock.h"
 #include "profile/copier.h"
+#include "profile/spelling.h"
 
 namespace perf_java {
 AgentProfile::AgentProfile(pid_t pid, const RecordOptions& options, std::chrono::nanoseconds start)
@@ -22,23 +23,28 @@ Profile AgentProfile::empty_profile() const {
 
 void AgentProfile::handle(const AgentMessage& message) {
     constexpr size_t most_gc_markers = 100'000;
+    constexpr size_t most_warnings = 10;
+    constexpr std::chrono::milliseconds longest_break_in_a_wait{200};
     ProfileInfo& info = profile_.info;
     if (const auto* sample = std::get_if<StackSample>(&message)) {
         add_sample(*sample);
     } else if (const auto* release = std::get_if<Release>(&message)) {
-        if (const auto open = open_.extract(release->id); open && event_.weighing == Weighing::monitor_wait) {
-            add_wait(open.mapped(), release->time, profile_);
-        }
+        open_.erase(release->id);
+        waits_.end(release->id, release->time, profile_);
     } else if (const auto* method = std::get_if<StackMethod>(&message)) {
         KnownMethod& known = methods_[method->id] = {*method};
         std::ranges::sort(known.lines);
         known.method.first_line = known.lines.empty() ? 0 : known.lines.front().second;
+        known.waits_for_work = waits_for_work(known.method);
     } else if (std::holds_alternative<ForgetStackMethods>(message)) {
         methods_.clear();
     } else if (const auto* collected = std::get_if<Collected>(&message)) {
         collected_at_ = collected->time;
     } else if (const auto* dropped = std::get_if<Dropped>(&message)) {
         info.lost_samples += dropped->topic == event_.topic ? dropped->count : 0;
+        if (!dropped->warning.value_or("").empty() && warnings_.size() < most_warnings) {
+            warnings_.push_back(clean_name(*dropped->warning));
+        }
     } else if (const auto* damaged = std::get_if<DamagedRecord>(&message)) {
         info.lost_samples += damaged->type == RecordType::sample ? 1 : 0;
     } else if (const auto* pause = std::get_if<GcPause>(&message);
@@ -46,6 +52,7 @@ void AgentProfile::handle(const AgentMessage& message) {
         info.markers.push_back({pause->start, pause->length, "GC pause"});
     } else if (const auto* tick = std::get_if<Tick>(&message)) {
         last_tick_ = std::max(last_tick_, tick->time);
+        waits_.settle(last_tick_ - longest_break_in_a_wait, profile_);
     } else if (const auto* exit = std::get_if<JvmExit>(&message)) {
         last_tick_ = std::max(last_tick_, exit->time);
     }
@@ -83,14 +90,28 @@ StackId AgentProfile::stack_of(const StackSample& sample) {
                          profile_.intern(Frame{.class_signature = profile_.intern(sample.class_signature)}));
 }
 
+ThreadId AgentProfile::thread_of(const StackSample& sample) {
+    // A program may make a thread for each request, and a recording's memory must not grow with them for
+    // ever.
+    constexpr size_t most_threads = 100'000;
+    const bool is_virtual = sample.virtual_id.value_or(0) != 0;
+    if (const size_t count = profile_.threads().size(); count > most_threads) {
+        const std::string last_resort = is_virtual ? "" : "[other threads]";
+        const std::string group =
+            count < 2 * most_threads ? thread_group_name(sample.thread_name) : last_resort;
+        return profile_.intern(Thread{pid_, -1, profile_.intern(group), is_virtual});
+    }
+    return profile_.intern(Thread{pid_, is_virtual ? *sample.virtual_id : outer_ids_.of(sample.tid),
+                                  profile_.intern(sample.thread_name), is_virtual});
+}
+
 void AgentProfile::add_sample(const StackSample& sample) {
-    const Sample placed{stack_of(sample),
-                        profile_.intern(Thread{pid_, sample.tid, profile_.intern(sample.thread_name)}),
-                        sample.time};
+    if (event_.weighing == Weighing::monitor_wait) {
+        return add_wait(sample);
+    }
+    const Sample placed{stack_of(sample), thread_of(sample), sample.time};
     if (event_.weighing == Weighing::allocation) {
         add_allocation(sample, placed);
-    } else if (event_.weighing == Weighing::monitor_wait) {
-        open_[sample.id] = {placed};
     } else {
         profile_.add(placed, 1);
     }
@@ -115,11 +136,17 @@ void AgentProfile::add_allocation(const StackSample& allocation, const Sample& s
     }
 }
 
-void AgentProfile::add_wait(const OpenSample& wait, std::chrono::nanoseconds end, Profile& profile) {
-    Sample sample = wait.sample;
-    sample.length = std::max(end - sample.time, std::chrono::nanoseconds{});
-    profile.add(sample, std::array<uint64_t, 2>{static_cast<uint64_t>(sample.length.count()),
-                                                wait.is_continued ? 0U : 1U});
+void AgentProfile::add_wait(const StackSample& wait) {
+    const bool is_idle = std::ranges::any_of(wait.calls, [&](const StackSample::Call& call) {
+        const auto known = methods_.find(call.method);
+        return known != methods_.end() && known->second.waits_for_work;
+    });
+    if (!is_idle) {
+        // In a flood the agent tells of a wait only at its end, so it may have begun before this profile.
+        waits_.begin(wait.id, {.sample = {stack_of(wait), thread_of(wait), std::max(wait.time, start_)},
+                               .weight = std::max(wait.weight.value_or(1), 1U),
+                               .is_resumed = wait.resumes_wait.value_or(false)});
+    }
 }
 
 void AgentProfile::count_live_objects(std::chrono::nanoseconds time) {
@@ -147,6 +174,9 @@ void AgentProfile::complete_info() {
     info.start = start_;
     info.start_since_epoch = std::chrono::system_clock::now().time_since_epoch() - (monotonic_now() - start_);
     info.duration = last_tick_ - start_;
+    for (const std::string& warning : warnings_) {
+        info.warn(warning);
+    }
 }
 
 const Profile& AgentProfile::so_far() {
@@ -162,6 +192,7 @@ Profile AgentProfile::snapshot() {
     if (options_.live) {
         count_live_objects(collected_at.value_or(std::chrono::nanoseconds::max()));
     }
+    waits_.settle(std::chrono::nanoseconds::max(), profile_);
     complete_info();
     Profile profile = profile_;
     if (options_.live && !collected_at) {
@@ -169,11 +200,7 @@ Profile AgentProfile::snapshot() {
             "The JVM ran no collection at the end, so some objects that count as live may be garbage. "
             "ZGC and Shenandoah run none once the JVM exits, so end the recording before that.");
     }
-    for (const auto& [id, open] : open_) {
-        if (event_.weighing == Weighing::monitor_wait && open.sample.time < last_tick_) {
-            add_wait(open, last_tick_, profile);
-        }
-    }
+    waits_.add_open(last_tick_, profile);
     return profile;
 }
 
@@ -186,12 +213,9 @@ Profile AgentProfile::take() {
     Profile next = empty_profile();
     Copier copier{profile, next};
     for (auto& [id, open] : open_) {
-        if (event_.weighing == Weighing::monitor_wait && open.sample.time < last_tick_) {
-            open.sample.time = last_tick_;
-            open.is_continued = true;
-        }
         open.sample = copier.sample(open.sample);
     }
+    waits_.carry_over(last_tick_, copier);
     start_ = last_tick_;
     for (auto& [id, known] : methods_) {
         known.frames.clear();

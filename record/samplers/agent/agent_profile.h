@@ -6,7 +6,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "os/outer_thread_ids.h"
 #include "record/record_options.h"
+#include "record/samplers/agent/agent_waits.h"
 
 namespace perf_java {
 
@@ -33,32 +35,37 @@ private:
         Sample sample;
         uint64_t bytes = 0;
         uint64_t objects = 0;
-        /// A wait that an earlier profile has counted as a contention.
-        bool is_continued = false;
     };
 
     struct KnownMethod : StackMethod {
         /// By bytecode index.
         std::unordered_map<uint32_t, FrameId> frames;
+        bool waits_for_work = false;
     };
 
     Profile empty_profile() const;
     FrameId frame_of(const StackSample::Call& call);
     StackId stack_of(const StackSample& sample);
+    /// The same that a sampler gives it.
+    ThreadId thread_of(const StackSample& sample);
     void add_sample(const StackSample& sample);
     void add_allocation(const StackSample& allocation, const Sample& sample);
-    static void add_wait(const OpenSample& wait, std::chrono::nanoseconds end, Profile& profile);
+    void add_wait(const StackSample& wait);
 
     /// Replaces the profile's live values with those of the open objects that were allocated before `time`.
     void count_live_objects(std::chrono::nanoseconds time);
     void complete_info();
 
     pid_t pid_;
+    OuterThreadIds outer_ids_{pid_};
     RecordOptions options_;
     const Event& event_ = event_named(options_.event);
     std::unordered_map<uint64_t, KnownMethod> methods_;
     Profile profile_;
     std::map<uint64_t, OpenSample> open_;
+    AgentWaits waits_;
+    /// What the agent cannot see in this JVM, which holds for every period.
+    std::vector<std::string> warnings_;
     std::chrono::nanoseconds start_;
     std::chrono::nanoseconds last_tick_;
     std::optional<std::chrono::nanoseconds> collected_at_;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "agent/core/java.h"
+
+/// Questions about a Thread object that run no Java code, so any callback may ask them. `thread` may be null.
+namespace perf_java::agent {
+
+/// What `Thread.threadId()` gives. 0 for a thread whose object is still being made.
+int64_t java_id_of(JNIEnv* jni, jthread thread);
+bool is_virtual_thread(JNIEnv* jni, jthread thread);
+
+}  // namespace perf_java::agent

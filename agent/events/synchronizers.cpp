@@ -1,0 +1,92 @@
+#include "agent/events/synchronizers.h"
+
+#include <algorithm>
+
+namespace perf_java::agent {
+namespace {
+
+jclass class_or_null(JNIEnv* jni, const std::string& name) {
+    jclass type = jni->FindClass(name.c_str());
+    jni->ExceptionClear();
+    return type;
+}
+
+jfieldID field_or_null(JNIEnv* jni, jclass holder, const char* name, const std::string& type) {
+    jfieldID field = holder != nullptr ? jni->GetFieldID(holder, name, ('L' + type + ';').c_str()) : nullptr;
+    jni->ExceptionClear();
+    return field;
+}
+
+}  // namespace
+
+Synchronizers::Queue Synchronizers::look_up_queue(JNIEnv* jni, const std::string& name, const char* head,
+                                                  const std::string& node, const char* waiter) {
+    jclass type = class_or_null(jni, name);
+    jclass node_type = class_or_null(jni, node);
+    Queue queue{.type = static_cast<jclass>(jni->NewGlobalRef(type)),
+                .head = field_or_null(jni, type, head, node),
+                .next = field_or_null(jni, node_type, "next", node)};
+    if (queue.head != nullptr && queue.next != nullptr) {
+        queue.waiter = field_or_null(jni, node_type, waiter, "java/lang/Thread");
+    }
+    jni->DeleteLocalRef(node_type);
+    jni->DeleteLocalRef(type);
+    return queue;
+}
+
+bool Synchronizers::look_up(JNIEnv* jni) {
+    if (is_complete_) {
+        return true;
+    }
+    jclass thread = class_or_null(jni, "java/lang/Thread");
+    park_blocker_ = field_or_null(jni, thread, "parkBlocker", "java/lang/Object");
+    jni->DeleteLocalRef(thread);
+
+    const std::string plain = "java/util/concurrent/locks/AbstractQueuedSynchronizer";
+    const std::string wide = "java/util/concurrent/locks/AbstractQueuedLongSynchronizer";
+    const std::string stamped = "java/util/concurrent/locks/StampedLock";
+    // JDK 14 rewrote all three. From 9 to 13 the first two had one class of nodes.
+    const int jdk = jvmti_version();
+    const bool is_old = jdk < 14;
+    const char* waiter = is_old ? "thread" : "waiter";
+    queues_ = {look_up_queue(jni, plain, "head", plain + "$Node", waiter),
+               look_up_queue(jni, wide, "head", (is_old && jdk >= 9 ? plain : wide) + "$Node", waiter),
+               look_up_queue(jni, stamped, is_old ? "whead" : "head", stamped + (is_old ? "$WNode" : "$Node"),
+                             waiter)};
+    is_complete_ = park_blocker_ != nullptr &&
+                   std::ranges::all_of(queues_, [](const Queue& queue) { return queue.type != nullptr; });
+    for (const Queue& queue : queues_) {
+        if (!is_complete_ && queue.type != nullptr) {
+            jni->DeleteGlobalRef(queue.type);
+        }
+    }
+    return is_complete_;
+}
+
+const Synchronizers::Queue* Synchronizers::queue_of(JNIEnv* jni, jobject object) const {
+    const auto found = std::ranges::find_if(
+        queues_, [&](const Queue& queue) { return jni->IsInstanceOf(object, queue.type) == JNI_TRUE; });
+    return found != queues_.end() ? &*found : nullptr;
+}
+
+jobject Synchronizers::blocker_of(JNIEnv* jni, jthread thread) const {
+    jobject blocker = thread != nullptr ? jni->GetObjectField(thread, park_blocker_) : nullptr;
+    return blocker != nullptr && queue_of(jni, blocker) != nullptr ? blocker : nullptr;
+}
+
+uint32_t Synchronizers::ticket_of(JNIEnv* jni, jobject synchronizer, jthread thread) const {
+    const Queue* queue = queue_of(jni, synchronizer);
+    if (queue == nullptr || queue->waiter == nullptr) {
+        return 0;
+    }
+    jobject head = jni->GetObjectField(synchronizer, queue->head);
+    jobject first = head != nullptr ? jni->GetObjectField(head, queue->next) : nullptr;
+    jint hash = 0;
+    if (first != nullptr &&
+        jni->IsSameObject(jni->GetObjectField(first, queue->waiter), thread) == JNI_TRUE) {
+        jvmti->GetObjectHashCode(first, &hash);
+    }
+    return hash;
+}
+
+}  // namespace perf_java::agent
