@@ -1,0 +1,284 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "attach/load/agent_listener.h"
+#include "formats/read_profiles.h"
+#include "profile/spelling.h"
+#include "record/samplers/agent/agent_events.h"
+#include "tests/end_to_end/agent/subject.h"
+
+namespace perf_java::test {
+namespace {
+
+/// HOLD_MILLIS in Locks.java. A thread shows as waiting a little before the agent learns of it.
+constexpr double least_held_wait = 0.9 * 200e6;
+const std::string reentrant_lock = "java.util.concurrent.locks.ReentrantLock";
+const std::string stuck_thread = "stuck on a lock for good";
+
+/// `perf-java record`, from the moment at which it records.
+class RunningRecord {
+public:
+    RunningRecord(pid_t jvm, const Words& flags, const Words& program = {built("perf-java")})
+        : command_{program + Words{"record", std::to_string(jvm), "-o", "-", "--format=pprof"} + flags,
+                   {.fds = {{1, out_.get()}}}} {
+        command_.wait_for_output("Recording");
+    }
+
+    Child& child() { return command_.child(); }
+
+    Profile finish() {
+        child().signal(SIGINT);
+        EXPECT_EQ(child().wait(), 0) << command_.output();
+        Profile profile = read_profiles({fmt::format("/proc/self/fd/{}", out_.get())});
+        spell(profile, {});
+        return profile;
+    }
+
+private:
+    Fd out_ = memory_file();
+    Background command_;
+};
+
+Profile locks_during(Subject& jvm, const Words& jobs) {
+    RunningRecord record{jvm.pid(), {"-e", "lock"}};
+    for (const std::string& job : jobs) {
+        jvm.run(job);
+    }
+    Profile profile = record.finish();
+    EXPECT_THAT(profile.info.warnings, testing::IsEmpty());
+    EXPECT_EQ(profile.info.lost_samples, 0);
+    return profile;
+}
+
+std::string stack_text(const Profile& profile, const Sample& sample) {
+    std::string text;
+    for (const FrameId frame : profile.frames_of(sample.stack)) {
+        text += ';' + std::string{profile.name(frame)};
+    }
+    return text;
+}
+
+struct LockTotals {
+    double delay = 0;
+    double contentions = 0;
+    size_t samples = 0;
+};
+
+/// Of the threads of that name, at the locks whose class begins so.
+LockTotals lock_totals(const Profile& profile, const std::string& thread, const std::string& lock) {
+    LockTotals totals;
+    for (size_t i = 0; i < profile.samples().size(); ++i) {
+        const Sample& sample = profile.samples()[i];
+        const std::string_view leaf = profile.name(profile.frames_of(sample.stack).back());
+        if (profile.text(profile.threads()[sample.thread].name) == thread &&
+            (lock.ends_with('.') ? leaf.starts_with(lock) : leaf == lock)) {
+            totals.delay += profile.values(i)[0];
+            totals.contentions += profile.values(i)[1];
+            ++totals.samples;
+        }
+    }
+    return totals;
+}
+
+double last_number_after(const std::string& text, const std::string& words) {
+    return std::stod(text.substr(text.rfind(words) + words.size()));
+}
+
+/// For a profile with one run of the job "each", which must be the last in `output`.
+void expect_each_wait(const Profile& profile, const std::string& output) {
+    const std::map<std::string, std::string> locks{
+        {"monitor", "Locks$Gate"},
+        {"reentrant", reentrant_lock},
+        {"fair", reentrant_lock},
+        {"semaphore", "java.util.concurrent.Semaphore"},
+        {"own", "Locks$Turnstile"},
+        {"reader", "java.util.concurrent.locks.ReentrantReadWriteLock"},
+        {"writer", "java.util.concurrent.locks.ReentrantReadWriteLock"},
+        {"stamped-reader", "java.util.concurrent.locks.StampedLock"},
+        {"stamped-writer", "java.util.concurrent.locks.StampedLock"},
+    };
+    for (const auto& [thread, lock] : locks) {
+        const LockTotals totals = lock_totals(profile, thread, lock);
+        const double measured = last_number_after(output, "[" + thread + "] waited ");
+        EXPECT_GE(totals.delay, least_held_wait) << thread;
+        EXPECT_LE(totals.delay, measured) << thread;
+        EXPECT_EQ(totals.contentions, 1) << thread;
+        testing::Test::RecordProperty(thread, std::to_string(totals.delay / measured));
+    }
+}
+
+/// Before JDK 24 a virtual thread that waits for a monitor keeps its carrier, as does one that holds it.
+const Words locks_program{"-Djdk.virtualThreadScheduler.parallelism=4", "Locks"};
+
+void expect_every_kind(const Jdk& jdk, const std::string& threads) {
+    Subject jvm{jdk, locks_program};
+    const Profile profile = locks_during(
+        jvm, {"stick" + threads, "each" + threads, "idle" + threads, "wake" + threads, "timeout" + threads});
+    expect_each_wait(profile, jvm.output());
+    EXPECT_EQ(lock_totals(profile, "idle", "java.util.concurrent.").samples, 0);
+
+    const LockTotals woken = lock_totals(profile, "woken", "java.util.concurrent.");
+    EXPECT_EQ(woken.contentions, 3);
+    EXPECT_EQ(lock_totals(profile, "impatient", reentrant_lock).contentions, 3);
+
+    // It has waited through all the other jobs.
+    const LockTotals stuck = lock_totals(profile, stuck_thread, reentrant_lock);
+    EXPECT_GE(stuck.delay, 4 * least_held_wait);
+    EXPECT_EQ(stuck.contentions, 1);
+}
+
+EVERY_RELEASE_SUITE(LockWaits);
+
+TEST_P(LockWaits, OfEveryKindCountOnceAndIdleThreadsDoNot) {
+    expect_every_kind(jdk(), "");
+}
+
+JDK_SUITE(LockWaitsOfVirtualThreads, 21, 25, 28);
+
+TEST_P(LockWaitsOfVirtualThreads, OfEveryKindCountOnceAndIdleThreadsDoNot) {
+    expect_every_kind(jdk(), " virtual");
+}
+
+JDK_SUITE(LockWaitsInAFlood, 8, 25);
+
+// At least some 1,000 waits of each kind are kept, each for a like share of the time, so the bounds lie at 3
+// sigma or more.
+TEST_P(LockWaitsInAFlood, AddUpAndOneThatNeverEndsIsNotMissed) {
+    for (const std::string& job : GetParam() < 21 ? Words{"flood"} : Words{"flood", "flood virtual"}) {
+        Subject jvm{jdk(), locks_program};
+        const Profile profile = locks_during(jvm, {job});
+        const std::string output = jvm.output();
+        const LockTotals fair = lock_totals(profile, "flood", reentrant_lock);
+        EXPECT_NEAR(fair.delay / last_number_after(output, "[fair] waited "), 1, 0.1) << job;
+        EXPECT_NEAR(fair.contentions / last_number_after(output, " in turns "), 1, 0.15) << job;
+        RecordProperty(job,
+                       fmt::format("{} {} {}", fair.delay / last_number_after(output, "[fair] waited "),
+                                   fair.contentions / last_number_after(output, " in turns "), fair.samples));
+        if (const double waited = last_number_after(output, "[monitor] waited "); waited > 0) {
+            EXPECT_NEAR(lock_totals(profile, "flood", "Locks$Gate").delay / waited, 1, 0.1);
+        }
+        EXPECT_GE(lock_totals(profile, stuck_thread, reentrant_lock).delay, least_held_wait) << job;
+    }
+}
+
+TEST(LockRecordings, OverlapAndOutliveOneThatIsKilled) {
+    Subject jvm{default_jdk(), locks_program};
+    RunningRecord killed{jvm.pid(), {"-e", "lock"}};
+    RunningRecord first{jvm.pid(), {"-e", "lock"}};
+    RunningRecord second{jvm.pid(), {"-e", "lock"}};
+    killed.child().signal(SIGKILL);
+    jvm.run("each");
+    expect_each_wait(first.finish(), jvm.output());
+    expect_each_wait(second.finish(), jvm.output());
+}
+
+/// A copy of our agent that takes itself for another stands in for another profiler.
+TEST(LockRecordings, ShareTheHookWithAnotherProfilerWhicheverLeavesFirst) {
+    const TempFolder folder;
+    Subject jvm{default_jdk(), locks_program};
+    jvm.listed_map();
+    const std::string other = other_version_of_agent(folder);
+    const auto start_other = [&] {
+        AgentListener listener{other};
+        const std::string flag = listener.tool_option();
+        const size_t socket = flag.find("connect=");
+        EXPECT_EQ(jvm.load(flag.substr(socket, flag.find('"', socket) - socket), other), 0);
+        return record_agent_events(listener.accept(patience).value().connection, {jvm.pid()},
+                                   {.event = "lock"});
+    };
+    const auto stuck_count = [](const Profile& profile) {
+        spell(profile, {});
+        return lock_totals(profile, stuck_thread, reentrant_lock).contentions;
+    };
+
+    auto earlier = start_other();
+    RunningRecord ours{jvm.pid(), {"-e", "lock"}};
+    jvm.run("stick");
+    EXPECT_EQ(stuck_count(earlier->finish()), 1);
+    jvm.run("stick");
+    auto later = start_other();
+    jvm.run("stick");
+    EXPECT_EQ(stuck_count(ours.finish()), 3);
+    jvm.run("stick");
+    EXPECT_EQ(stuck_count(later->finish()), 2);
+}
+
+TEST(LockRecordings, LeaveNoFrameInAWallProfile) {
+    Subject jvm{default_jdk(), locks_program};
+    jvm.run("stick");
+    RunningRecord locks{jvm.pid(), {"-e", "lock"}};
+    RunningRecord wall{jvm.pid(), {"-e", "wall"}};
+    jvm.run("stick");
+    const Profile profile = wall.finish();
+    EXPECT_EQ(lock_totals(locks.finish(), stuck_thread, reentrant_lock).contentions, 1);
+
+    // One thread parked before the hook was there, and one through it.
+    std::map<ThreadId, std::map<std::string, uint64_t>> stacks;
+    for (size_t i = 0; i < profile.samples().size(); ++i) {
+        const Sample& sample = profile.samples()[i];
+        if (const std::string stack = stack_text(profile, sample);
+            profile.text(profile.threads()[sample.thread].name) == stuck_thread &&
+            contains(stack, ";Parker::park")) {
+            stacks[sample.thread][stack.substr(0, stack.find(";Parker::park"))] += profile.weight(i);
+        }
+    }
+    ASSERT_EQ(stacks.size(), 2);
+    EXPECT_EQ(stacks.begin()->second.begin()->first, stacks.rbegin()->second.begin()->first);
+    EXPECT_THAT(
+        stacks.rbegin()->second.begin()->first,
+        testing::AllOf(HasSubstr("java.lang.Thread.run;"), testing::EndsWith("Unsafe.park;Unsafe_Park")));
+}
+
+TEST(LockRecordings, NeedNoRights) {
+    NEED_ROOT("It takes root to become another user.");
+    const OpenCopy copy;
+    Background jvm{as_user(54321, 54321) + copy.java(default_jdk(), locks_program)};
+    jvm.wait_for_output("ready");
+    RunningRecord record{jvm.pid(), {"-e", "lock"}, as_user(54321, 54321) + Words{copy / "perf-java"}};
+    jvm.type("each\n");
+    jvm.wait_for_output("each done");
+    expect_each_wait(record.finish(), jvm.output());
+}
+
+using ThreadFields = std::tuple<int32_t, int64_t, bool>;
+
+std::set<ThreadFields> stuck_threads_of(const Profile& profile) {
+    std::set<ThreadFields> threads;
+    for (const Sample& sample : profile.samples()) {
+        if (const Thread& thread = profile.threads()[sample.thread];
+            profile.text(thread.name) == stuck_thread) {
+            threads.emplace(thread.pid, thread.tid, thread.is_virtual);
+        }
+    }
+    return threads;
+}
+
+TEST(ThreadsOfTheAgentsEvents, AreThoseOfASamplerInAPidNamespaceAndIfVirtual) {
+    NEED_ROOT("It takes root to make a pid namespace.");
+    NEED_JDK(25);
+    const OpenCopy copy;
+    Background container{unshared({"--pid", "--mount", "--mount-proc"}, own_tmp()) +
+                         copy.java(*find_jdk(25), locks_program)};
+    container.wait_for_output("ready");
+    const pid_t jvm = innermost_process(container.pid());
+    RunningRecord locks{jvm, {"-e", "lock"}};
+    RunningRecord allocations{jvm, {"-e", "alloc", "--interval=1k"}};
+    container.type("stick\nstick virtual\n");
+    container.wait_for_output("stick virtual done");
+    const auto java_id = static_cast<int64_t>(last_number_after(container.output(), "stuck is "));
+
+    std::set<ThreadFields> sampled;
+    // A look at the virtual threads is given up if a collection gets in its way.
+    ASSERT_TRUE(eventually([&] {
+        sampled = stuck_threads_of(RunningRecord{jvm, {"-e", "wall"}}.finish());
+        return sampled.size() == 2;
+    }));
+    EXPECT_THAT(sampled, testing::Contains(ThreadFields{jvm, java_id, true}));
+    EXPECT_EQ(stuck_threads_of(locks.finish()), sampled);
+    EXPECT_EQ(stuck_threads_of(allocations.finish()), sampled);
+}
+
+}  // namespace
+}  // namespace perf_java::test
