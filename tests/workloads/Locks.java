@@ -96,6 +96,9 @@ public final class Locks {
             case "timeout":
                 start("impatient", Locks::giveUpThrice).join();
                 break;
+            case "park":
+                parkWithAPermit();
+                break;
             case "stick":
                 stick();
                 break;
@@ -255,6 +258,15 @@ public final class Locks {
     static void giveUpThrice() throws InterruptedException {
         for (int i = 0; i < 3; i++) {
             NEVER_FREE.tryLock(150, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** Spends most of its time in whatever watches parks. */
+    static void parkWithAPermit() {
+        Condition blocker = NEVER_FREE.newCondition();
+        for (int i = 0; i < 300_000; i++) {
+            LockSupport.unpark(Thread.currentThread());
+            LockSupport.park(blocker);
         }
     }
 

@@ -63,10 +63,9 @@ std::string stack_text(const Profile& profile, const Sample& sample) {
 struct LockTotals {
     double delay = 0;
     double contentions = 0;
-    size_t samples = 0;
 };
 
-/// Of the threads of that name, at the locks whose class begins so.
+/// Of the threads of that name, at the locks of that class or, if it ends with a dot, of that package.
 LockTotals lock_totals(const Profile& profile, const std::string& thread, const std::string& lock) {
     LockTotals totals;
     for (size_t i = 0; i < profile.samples().size(); ++i) {
@@ -76,7 +75,6 @@ LockTotals lock_totals(const Profile& profile, const std::string& thread, const 
             (lock.ends_with('.') ? leaf.starts_with(lock) : leaf == lock)) {
             totals.delay += profile.values(i)[0];
             totals.contentions += profile.values(i)[1];
-            ++totals.samples;
         }
     }
     return totals;
@@ -117,7 +115,7 @@ void expect_every_kind(const Jdk& jdk, const std::string& threads) {
     const Profile profile = locks_during(
         jvm, {"stick" + threads, "each" + threads, "idle" + threads, "wake" + threads, "timeout" + threads});
     expect_each_wait(profile, jvm.output());
-    EXPECT_EQ(lock_totals(profile, "idle", "java.util.concurrent.").samples, 0);
+    EXPECT_EQ(lock_totals(profile, "idle", "java.util.concurrent.").delay, 0);
 
     const LockTotals woken = lock_totals(profile, "woken", "java.util.concurrent.");
     EXPECT_EQ(woken.contentions, 3);
@@ -143,8 +141,7 @@ TEST_P(LockWaitsOfVirtualThreads, OfEveryKindCountOnceAndIdleThreadsDoNot) {
 
 JDK_SUITE(LockWaitsInAFlood, 8, 25);
 
-// At least some 1,000 waits of each kind are kept, each for a like share of the time, so the bounds lie at 3
-// sigma or more.
+// The waits that are kept are spread evenly over each thread's, so chance moves a sum by about 1%.
 TEST_P(LockWaitsInAFlood, AddUpAndOneThatNeverEndsIsNotMissed) {
     for (const std::string& job : GetParam() < 21 ? Words{"flood"} : Words{"flood", "flood virtual"}) {
         Subject jvm{jdk(), locks_program};
@@ -153,9 +150,7 @@ TEST_P(LockWaitsInAFlood, AddUpAndOneThatNeverEndsIsNotMissed) {
         const LockTotals fair = lock_totals(profile, "flood", reentrant_lock);
         EXPECT_NEAR(fair.delay / last_number_after(output, "[fair] waited "), 1, 0.1) << job;
         EXPECT_NEAR(fair.contentions / last_number_after(output, " in turns "), 1, 0.15) << job;
-        RecordProperty(job,
-                       fmt::format("{} {} {}", fair.delay / last_number_after(output, "[fair] waited "),
-                                   fair.contentions / last_number_after(output, " in turns "), fair.samples));
+        RecordProperty(job, std::to_string(fair.delay / last_number_after(output, "[fair] waited ")));
         if (const double waited = last_number_after(output, "[monitor] waited "); waited > 0) {
             EXPECT_NEAR(lock_totals(profile, "flood", "Locks$Gate").delay / waited, 1, 0.1);
         }
@@ -172,6 +167,25 @@ TEST(LockRecordings, OverlapAndOutliveOneThatIsKilled) {
     jvm.run("each");
     expect_each_wait(first.finish(), jvm.output());
     expect_each_wait(second.finish(), jvm.output());
+}
+
+TEST(LockRecordings, GiveParkBackEvenIfKilled) {
+    NEED_JDK(17);
+    const TempFolder folder;
+    Subject jvm{*find_jdk(17), Words{"-Xlog:jni+resolve=debug:" + folder / "log"} + locks_program};
+    const auto bindings = [&] {
+        const std::string output = read_file(folder / "log");
+        return std::ranges::count_if(split(output, "\n"), [](std::string_view line) {
+            return line.ends_with("Registering JNI native method jdk.internal.misc.Unsafe.park]");
+        });
+    };
+    const auto before = bindings();
+    RunningRecord killed{jvm.pid(), {"-e", "lock"}};
+    EXPECT_EQ(bindings(), before + 1);
+    killed.child().signal(SIGKILL);
+    ASSERT_TRUE(jvm.agent_goes_idle());
+    EXPECT_EQ(bindings(), before + 2);
+    jvm.run("each");
 }
 
 /// A copy of our agent that takes itself for another stands in for another profiler.
@@ -205,11 +219,12 @@ TEST(LockRecordings, ShareTheHookWithAnotherProfilerWhicheverLeavesFirst) {
     EXPECT_EQ(stuck_count(later->finish()), 2);
 }
 
-TEST(LockRecordings, LeaveNoFrameInAWallProfile) {
+void expect_no_hook_in_wall_profile(const std::string& sampler) {
+    SCOPED_TRACE(sampler);
     Subject jvm{default_jdk(), locks_program};
     jvm.run("stick");
     RunningRecord locks{jvm.pid(), {"-e", "lock"}};
-    RunningRecord wall{jvm.pid(), {"-e", "wall"}};
+    RunningRecord wall{jvm.pid(), {"-e", "wall", "--sampler", sampler}};
     jvm.run("stick");
     const Profile profile = wall.finish();
     EXPECT_EQ(lock_totals(locks.finish(), stuck_thread, reentrant_lock).contentions, 1);
@@ -229,6 +244,23 @@ TEST(LockRecordings, LeaveNoFrameInAWallProfile) {
     EXPECT_THAT(
         stacks.rbegin()->second.begin()->first,
         testing::AllOf(HasSubstr("java.lang.Thread.run;"), testing::EndsWith("Unsafe.park;Unsafe_Park")));
+}
+
+TEST(LockRecordings, LeaveNoFrameInAWallProfile) {
+    expect_no_hook_in_wall_profile("auto");
+    expect_no_hook_in_wall_profile("timer");
+}
+
+TEST(LockRecordings, LeaveNoFrameBelowParkInACpuProfile) {
+    Subject jvm{default_jdk(), locks_program};
+    RunningRecord locks{jvm.pid(), {"-e", "lock"}};
+    const Folded stacks = jvm.record_folded({"-F", "999"}, "park");
+    EXPECT_GT(stacks.count("Locks.parkWithAPermit;"), 0);
+    EXPECT_EQ(stacks.count_if([](const std::string& stack) {
+        return contains(stack, "Unsafe.park;") &&
+               (contains(stack, "perf_java") || contains(stack, "truncated"));
+    }),
+              0);
 }
 
 TEST(LockRecordings, NeedNoRights) {

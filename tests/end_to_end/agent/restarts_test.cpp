@@ -36,7 +36,8 @@ void start_and_stop(const Subject& jvm, const std::string& event) {
     if (std::getenv("PERF_JAVA_FULL_STRESS") != nullptr) {
         output_of(Words{built("perf-java"), "record", jvm.pid_text(), "-e", event, "-d", "0.3",
                         "--format=folded", "-o", "-"} +
-                  (is_timed ? Words{"--sampler=timer", "-F", "999"} : Words{}));
+                  (is_timed ? Words{"--sampler=timer", "-F", "999"} : Words{}) +
+                  (event == "alloc" ? Words{"--interval=1k"} : Words{}));
     } else if (is_timed) {
         take_one_snapshot(jvm);
     } else {
