@@ -11,22 +11,25 @@ jclass class_or_null(JNIEnv* jni, const std::string& name) {
     return type;
 }
 
-jfieldID field_or_null(JNIEnv* jni, jclass holder, const char* name, const std::string& type) {
-    jfieldID field = holder != nullptr ? jni->GetFieldID(holder, name, ('L' + type + ';').c_str()) : nullptr;
+jfieldID field_or_null(JNIEnv* jni, jclass holder, const std::string& name, const std::string& type) {
+    jfieldID field =
+        holder != nullptr ? jni->GetFieldID(holder, name.c_str(), ('L' + type + ';').c_str()) : nullptr;
     jni->ExceptionClear();
     return field;
 }
 
 }  // namespace
 
-Synchronizers::Queue Synchronizers::look_up_queue(JNIEnv* jni, const std::string& name, const char* head,
-                                                  const std::string& node, const char* waiter) {
+Synchronizers::Queue Synchronizers::look_up_queue(JNIEnv* jni, const std::string& name,
+                                                  const std::string& prefix, const std::string& node,
+                                                  const char* waiter) {
     jclass type = class_or_null(jni, name);
     jclass node_type = class_or_null(jni, node);
     Queue queue{.type = static_cast<jclass>(jni->NewGlobalRef(type)),
-                .head = field_or_null(jni, type, head, node),
+                .head = field_or_null(jni, type, prefix + "head", node),
+                .tail = field_or_null(jni, type, prefix + "tail", node),
                 .next = field_or_null(jni, node_type, "next", node)};
-    if (queue.head != nullptr && queue.next != nullptr) {
+    if (queue.head != nullptr && queue.tail != nullptr && queue.next != nullptr) {
         queue.waiter = field_or_null(jni, node_type, waiter, "java/lang/Thread");
     }
     jni->DeleteLocalRef(node_type);
@@ -49,10 +52,10 @@ bool Synchronizers::look_up(JNIEnv* jni) {
     const int jdk = jvmti_version();
     const bool is_old = jdk < 14;
     const char* waiter = is_old ? "thread" : "waiter";
-    queues_ = {look_up_queue(jni, plain, "head", plain + "$Node", waiter),
-               look_up_queue(jni, wide, "head", (is_old && jdk >= 9 ? plain : wide) + "$Node", waiter),
-               look_up_queue(jni, stamped, is_old ? "whead" : "head", stamped + (is_old ? "$WNode" : "$Node"),
-                             waiter)};
+    queues_ = {
+        look_up_queue(jni, plain, "", plain + "$Node", waiter),
+        look_up_queue(jni, wide, "", (is_old && jdk >= 9 ? plain : wide) + "$Node", waiter),
+        look_up_queue(jni, stamped, is_old ? "w" : "", stamped + (is_old ? "$WNode" : "$Node"), waiter)};
     is_complete_ = park_blocker_ != nullptr &&
                    std::ranges::all_of(queues_, [](const Queue& queue) { return queue.type != nullptr; });
     for (const Queue& queue : queues_) {
@@ -80,11 +83,15 @@ uint32_t Synchronizers::ticket_of(JNIEnv* jni, jobject synchronizer, jthread thr
         return 0;
     }
     jobject head = jni->GetObjectField(synchronizer, queue->head);
-    jobject first = head != nullptr ? jni->GetObjectField(head, queue->next) : nullptr;
+    const auto is_own = [&](jobject node) {
+        return node != nullptr &&
+               jni->IsSameObject(jni->GetObjectField(node, queue->waiter), thread) == JNI_TRUE;
+    };
     jint hash = 0;
-    if (first != nullptr &&
-        jni->IsSameObject(jni->GetObjectField(first, queue->waiter), thread) == JNI_TRUE) {
+    if (jobject first = head != nullptr ? jni->GetObjectField(head, queue->next) : nullptr; is_own(first)) {
         jvmti->GetObjectHashCode(first, &hash);
+    } else if (jobject last = jni->GetObjectField(synchronizer, queue->tail); is_own(last)) {
+        jvmti->GetObjectHashCode(last, &hash);
     }
     return hash;
 }
