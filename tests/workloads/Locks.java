@@ -257,6 +257,8 @@ public final class Locks {
 
     static void giveUpThrice() throws InterruptedException {
         for (int i = 0; i < 3; i++) {
+            // The first park then returns at once.
+            LockSupport.unpark(Thread.currentThread());
             NEVER_FREE.tryLock(150, TimeUnit.MILLISECONDS);
         }
     }
@@ -312,15 +314,21 @@ public final class Locks {
     /** Waits, allocates and starts threads without end. */
     static void bustle() {
         for (Guard guard : new Guard[] {guardOf(new ReentrantLock()), monitor()}) {
-            Action work = () -> guard.hold(() -> {
-                sink = new byte[20_000];
-                LockSupport.parkNanos(200_000);
-            });
+            // Thread.join would leave a monitor for each thread, which the JVM frees only now and then.
+            Semaphore done = new Semaphore(0);
+            Action work = () -> {
+                guard.hold(() -> {
+                    sink = new byte[20_000];
+                    LockSupport.parkNanos(200_000);
+                });
+                done.release();
+            };
             startPlatform("bustle", () -> {
                 while (true) {
-                    for (Thread thread : new Thread[] {startPlatform("one", work), start("two", work), start("three", work)}) {
-                        thread.join();
-                    }
+                    startPlatform("one", work);
+                    start("two", work);
+                    start("three", work);
+                    done.acquire(3);
                 }
             });
         }

@@ -107,8 +107,10 @@ void expect_each_wait(const Profile& profile, const std::string& output) {
     }
 }
 
-/// Before JDK 24 a virtual thread that waits for a monitor keeps its carrier, as does one that holds it.
-const Words locks_program{"-Djdk.virtualThreadScheduler.parallelism=4", "Locks"};
+/// A thread that waits for the compiler would take that for a part of its wait for a lock. Before JDK 24 a
+/// virtual thread that waits for a monitor keeps its carrier.
+const Words locks_program{"-XX:+BackgroundCompilation", "-Djdk.virtualThreadScheduler.parallelism=4",
+                          "Locks"};
 
 void expect_every_kind(const Jdk& jdk, const std::string& threads) {
     Subject jvm{jdk, locks_program};
@@ -141,7 +143,7 @@ TEST_P(LockWaitsOfVirtualThreads, OfEveryKindCountOnceAndIdleThreadsDoNot) {
 
 JDK_SUITE(LockWaitsInAFlood, 8, 25);
 
-// The waits that are kept are spread evenly over each thread's, so chance moves a sum by about 1%.
+// The waits that are kept are spread evenly over each thread's, so chance moves a sum by 1 or 2%.
 TEST_P(LockWaitsInAFlood, AddUpAndOneThatNeverEndsIsNotMissed) {
     for (const std::string& job : GetParam() < 21 ? Words{"flood"} : Words{"flood", "flood virtual"}) {
         Subject jvm{jdk(), locks_program};
