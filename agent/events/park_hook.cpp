@@ -121,7 +121,7 @@ MethodWords words_of_method(jmethodID id) {
     off_t method = 0;
     const bool is_read =
         pread(memory.get(), &method, sizeof method, reinterpret_cast<off_t>(id)) == sizeof method &&
-        pread(memory.get(), words.data(), sizeof words, method) == sizeof words;
+        pread(memory.get(), &words, sizeof words, method) == sizeof words;
     return is_read ? words : MethodWords{};
 }
 

@@ -13,8 +13,11 @@ std::chrono::nanoseconds end_of_wait(const AgentWaits::Wait& wait) {
 }
 
 void add_lock_wait(const AgentWaits::Wait& wait, Profile& profile) {
-    profile.add(wait.sample, std::array<uint64_t, 2>{wait.weight * wait.sample.length.count(),
-                                                     wait.is_resumed ? 0 : wait.weight});
+    // Over two years, which only a damaged record claims.
+    constexpr uint64_t longest_delay = uint64_t{1} << 56;
+    const uint64_t delay =
+        wait.weight * std::min<uint64_t>(wait.sample.length.count(), longest_delay / wait.weight);
+    profile.add(wait.sample, std::array<uint64_t, 2>{delay, wait.is_resumed ? 0 : wait.weight});
 }
 
 }  // namespace
