@@ -56,7 +56,9 @@ std::string short_amount(uint64_t value, const Metric& metric) {
 }
 
 std::string amount_with_unit(uint64_t value, const Metric& metric) {
-    return short_amount(value, metric) + (has_scaled_unit(metric) ? "" : " " + printable(metric.unit));
+    const std::string amount = short_amount(value, metric);
+    const size_t letters = metric.unit.size() - (amount == "1" && metric.unit.ends_with('s') ? 1 : 0);
+    return amount + (has_scaled_unit(metric) ? "" : " " + printable(metric.unit.substr(0, letters)));
 }
 
 }  // namespace perf_java
