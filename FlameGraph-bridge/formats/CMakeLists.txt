@@ -1,8 +1,8 @@
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 folder_library(formats LINK stacks ZLIB::ZLIB ${ZSTD_LIBRARY} UNITS perf_data pprof svg)
-embed_text(formats svg_script svg/script.js)
 
 set(viewer "${PROJECT_SOURCE_DIR}/FlameGraph-bridge/viewer")
+embed_text(formats svg_script "${viewer}/names.js" svg/script.js)
 file(GLOB viewer_modules CONFIGURE_DEPENDS "${viewer}/*.js")
 list(REMOVE_ITEM viewer_modules "${viewer}/main.js")
 embed_text(formats viewer_script ${viewer_modules} "${viewer}/main.js")

@@ -73,7 +73,7 @@ TEST(Flamegraph, CutsALabelToItsFrameAndDropsThePackageFirst) {
     };
     EXPECT_EQ(label("0.5"), "com.shop.Cärt.total");
     EXPECT_EQ(label("1"), "Cärt.total");
-    EXPECT_EQ(label("2"), "Cär..");
+    EXPECT_EQ(label("2"), "..tal");
 }
 
 TEST(Flamegraph, AFlameChartKeepsTheOrderOfTheLines) {
@@ -135,7 +135,7 @@ TEST(Flamegraph, ReadsAndWritesAnotherEncoding) {
                                "gr\xf6\xdf"
                                "e 1\n"),
                          "größe"),
-              "größe (1 samples, 100.00%)");
+              "größe (1 sample, 100.00%)");
 }
 
 TEST(Flamegraph, TwoCountsMakeADifferentialGraph) {

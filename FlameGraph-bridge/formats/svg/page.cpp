@@ -20,6 +20,10 @@ double SvgPage::row_top(size_t depth) const {
     return options_.inverted ? frames_top_ + offset : frames_bottom_ - options_.row_height - offset;
 }
 
+std::string SvgPage::text(std::string_view attributes, double x, double y, std::string_view content) const {
+    return fmt::format("<text {} x=\"{:g}\" y=\"{:.1f}\">{}</text>\n", attributes, x, y, xml_(content));
+}
+
 std::string SvgPage::opening(double full_weight, bool has_omitted_frames) const {
     const Background background = background_for(options_.background, options_.palette);
     const double size = options_.font_size;
@@ -38,25 +42,18 @@ std::string SvgPage::opening(double full_weight, bool has_omitted_frames) const 
 #frames .match rect {{ fill: rgb(230,60,230) }}
 .caller {{ opacity: 0.5 }}
 .hide {{ display: none }}
+.bar {{ fill: #fff; opacity: 0.92 }}
 </style>
 <rect width="{1}" height="{2}" fill="url(#background)"/>
 )svg",
         options_.encoding, options_.width, height_, xml_(options_.font), size, xml_(options_.notes),
         background.top, background.bottom);
-    const auto add_text = [&](std::string_view attributes, double x, double y, std::string_view text) {
-        page += fmt::format("<text {} x=\"{:g}\" y=\"{:.1f}\">{}</text>\n", attributes, x, y, xml_(text));
-    };
-    add_text(fmt::format(R"(id="title" text-anchor="middle" font-size="{}")", size + 5), options_.width / 2.0,
-             2 * size, options_.title);
+    page += text(fmt::format(R"(id="title" text-anchor="middle" font-size="{}")", size + 5),
+                 options_.width / 2.0, 2 * size, options_.title);
     if (!options_.subtitle.empty()) {
-        add_text(R"(id="subtitle" text-anchor="middle" fill="#555")", options_.width / 2.0, 3.7 * size,
-                 options_.subtitle);
+        page += text(R"(id="subtitle" text-anchor="middle" fill="#555")", options_.width / 2.0, 3.7 * size,
+                     options_.subtitle);
     }
-    add_text(R"(id="unzoom" class="control hide")", margin, 2 * size, "Reset zoom");
-    add_text(R"(id="search" class="control hide" text-anchor="end")", right - 3 * size, 2 * size, "Search");
-    add_text(R"(id="ignorecase" class="control hide" text-anchor="end")", right, 2 * size, "ic");
-    add_text(R"(id="details")", margin, frames_bottom_ + 1.5 * size, "");
-    add_text(R"(id="matched" text-anchor="end")", right, frames_bottom_ + 3.1 * size, "");
     return page + fmt::format(R"(<g id="frames" data-left="{}" data-width="{}" data-weight="{}" )"
                               R"(data-letter="{}" data-name-type="{}" data-omits="{}">)"
                               "\n",
@@ -94,9 +91,23 @@ std::string SvgPage::closing(const std::set<Palette>& hues) const {
             x + 0.45 * size, baseline - 0.35 * size, 0.45 * size, colour, x + 1.2 * size, baseline, meaning);
         x += size * (2.6 + options_.font_width * static_cast<double>(meaning.size()));
     }
-    return fmt::format(
-        "</g>\n<g id=\"legend\" fill=\"#555\">{}</g>\n<script><![CDATA[{}]]></script>\n</svg>\n", legend,
-        embedded::svg_script);
+    const double right = options_.width - margin;
+    const auto bar = [&](std::string_view id, double top, double bottom) {
+        return fmt::format(R"(<g id="{}"><rect class="bar hide" y="{:g}" width="{}" height="{:g}"/>)", id,
+                           top, options_.width, bottom - top);
+    };
+    // The script keeps both bars in the window, so they come after the frames, which they may cover.
+    std::string page = "</g>\n" + bar("top-bar", 0, 3 * size);
+    page += text(R"(id="unzoom" class="control hide")", margin, 2 * size, "Reset zoom");
+    page +=
+        text(R"(id="search" class="control hide" text-anchor="end")", right - 3 * size, 2 * size, "Search");
+    page += text(R"(id="ignorecase" class="control hide" text-anchor="end")", right, 2 * size, "ic");
+    page += "</g>\n" + bar("bottom-bar", frames_bottom_, height_);
+    page += text(R"(id="details")", margin, frames_bottom_ + 1.5 * size, "");
+    page += text(R"(id="matched" text-anchor="end")", right, baseline, "");
+    return page +
+           fmt::format("<g id=\"legend\" fill=\"#555\">{}</g></g>\n<script><![CDATA[{}]]></script>\n</svg>\n",
+                       legend, embedded::svg_script);
 }
 
 }  // namespace perf_java

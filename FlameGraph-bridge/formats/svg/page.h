@@ -25,6 +25,8 @@ public:
     std::string closing(const std::set<Palette>& hues) const;
 
 private:
+    std::string text(std::string_view attributes, double x, double y, std::string_view content) const;
+
     const SvgOptions& options_;
     const XmlText& xml_;
     double frames_top_;

@@ -1,5 +1,6 @@
 // Zoom and search for the SVG flame graph. The frames are in preorder, each with its start and width as
 // weights.
+import { cutName, namePattern } from '../../viewer/names.js';
 
 /**
  * @typedef {object} Box
@@ -44,10 +45,9 @@ function readBoxes() {
     return all;
 }
 
-/** As much of a name as fits. The package goes first. @param {string} name @param {number} room */
-function fitted(name, room) {
-    const letters = [...([...name].length > room ? name.replace(/^[a-z0-9_./]+[./](?=[A-Z])/, '') : name)];
-    return letters.length > room ? letters.slice(0, room - 2).join('') + '..' : letters.join('');
+/** In Latin letters. label.cpp has the same ranges. @param {string} letter */
+function letterWidth(letter) {
+    return letter >= '\u2e80' || (letter >= '\u1100' && letter < '\u1200') ? 2 : 1;
 }
 
 /** @param {Box} box @param {number} offset @param {number} width In pixels. */
@@ -62,7 +62,7 @@ function place(box, offset, width) {
         const middle = box.top + numberOf(box.rect, 'height') / 2;
         text.setAttribute('x', (left + 3).toFixed(2));
         text.setAttribute('y', (middle + 0.35 * numberOf(document.documentElement, 'font-size')).toFixed(1));
-        text.textContent = fitted(box.name, room);
+        text.textContent = cutName(box.name, room, letterWidth, '..');
         box.element.append(text);
     }
 }
@@ -85,7 +85,6 @@ function zoom(chosen) {
         }
     });
     byId('unzoom').classList.toggle('hide', chosen === 0);
-    keepInAddress();
 }
 
 /** A frame inside another match adds nothing to the share. @param {RegExp | null} pattern */
@@ -108,7 +107,8 @@ function search(expression) {
     state.search = expression;
     let result;
     try {
-        const share = markMatches(expression ? new RegExp(expression, state.ignoresCase ? 'i' : '') : null);
+        const names = boxes.slice(1).map((box) => box.name);
+        const share = markMatches(expression ? namePattern(expression, names, state.ignoresCase) : null);
         const caveat = container.getAttribute('data-omits') === 'true' ? ' (of the frames drawn)' : '';
         result = expression ? `Matched: ${share.toFixed(1)}%${caveat}` : '';
     } catch (error) {
@@ -118,28 +118,73 @@ function search(expression) {
     byId('matched').textContent = result;
     byId('search').textContent = expression ? 'Reset search' : 'Search';
     byId('ignorecase').classList.toggle('on', state.ignoresCase);
-    keepInAddress();
 }
 
-function askForSearch() {
-    search(prompt('Search for a regular expression', state.search) ?? state.search);
+/** Does the work only for what differs. @param {Partial<typeof state>} changes */
+function show(changes) {
+    const wanted = { ...state, ...changes };
+    if (wanted.zoom !== state.zoom) {
+        zoom(wanted.zoom);
+    }
+    if (wanted.search !== state.search || wanted.ignoresCase !== state.ignoresCase) {
+        state.ignoresCase = wanted.ignoresCase;
+        search(wanted.search);
+        keepBarsInSight();
+    }
 }
 
-function toggleCase() {
-    state.ignoresCase = !state.ignoresCase;
-    search(state.search);
-}
-
-function keepInAddress() {
+/** Shows a change, as a step that Back undoes. @param {Partial<typeof state>} changes */
+function step(changes) {
+    show(changes);
     const values = { z: state.zoom || '', s: state.search, i: state.ignoresCase ? 1 : '' };
-    const query = Object.entries(values)
+    const address = new URL(location.href);
+    address.search = Object.entries(values)
         .filter(([, value]) => value !== '')
-        .map(([key, value]) => `${key}=${encodeURIComponent(value)}`);
+        .map(([key, value]) => `${key}=${encodeURIComponent(value)}`)
+        .join('&');
     try {
-        history.replaceState(null, '', location.pathname + (query.length ? '?' + query.join('&') : ''));
+        if (address.href !== location.href) {
+            history.pushState(null, '', address);
+        }
     } catch {
         // A sandboxed frame has no address of its own.
     }
+}
+
+function showAddress() {
+    const address = new URLSearchParams(location.search);
+    const chosen = Number(address.get('z'));
+    show({
+        zoom: chosen in boxes ? chosen : 0,
+        search: address.get('s') ?? '',
+        ignoresCase: address.has('i'),
+    });
+}
+
+function askForSearch() {
+    step({ search: prompt('Search for a name or a regular expression', state.search) ?? state.search });
+}
+
+function toggleCase() {
+    step({ ignoresCase: !state.ignoresCase });
+}
+
+/** Moves the controls and the search's result into the window, where the graph is larger than that. */
+function keepBarsInSight() {
+    const { left, top, right, bottom, width } = document.documentElement.getBoundingClientRect();
+    const scale = numberOf(document.documentElement, 'width') / width;
+    const { width: windowWidth, height: windowHeight } = /** @type {VisualViewport} */ (visualViewport);
+    /** @param {string} id @param {number} x @param {number} y */
+    const move = (id, x, y) => byId(id).setAttribute('transform', `translate(${x * scale} ${y * scale})`);
+    const shifts = { 'top-bar': Math.max(0, -top), 'bottom-bar': Math.min(0, windowHeight - bottom) };
+    for (const [id, shift] of Object.entries(shifts)) {
+        move(id, 0, shift);
+        byId(id).children[0].classList.toggle('hide', Math.abs(shift) < 1);
+    }
+    ['unzoom', 'details'].forEach((id) => move(id, Math.max(0, -left), 0));
+    ['search', 'ignorecase', 'matched'].forEach((id) => move(id, Math.min(0, windowWidth - right), 0));
+    // The result takes the legend's place where there is no room for both.
+    byId('legend').classList.toggle('hide', state.search !== '' && windowWidth < Math.min(width, 900));
 }
 
 /** @param {Event} event */
@@ -150,7 +195,7 @@ function boxOf(event) {
 container.addEventListener('click', (event) => {
     const index = boxOf(event);
     if (index !== undefined && boxes[index].element.localName !== 'a') {
-        zoom(index);
+        step({ zoom: index });
     }
 });
 container.addEventListener('mouseover', (event) => {
@@ -158,8 +203,8 @@ container.addEventListener('mouseover', (event) => {
     byId('details').textContent = `${container.getAttribute('data-name-type')} ${tooltip}`;
 });
 container.addEventListener('mouseout', () => (byId('details').textContent = ''));
-byId('unzoom').addEventListener('click', () => zoom(0));
-byId('search').addEventListener('click', () => (state.search ? search('') : askForSearch()));
+byId('unzoom').addEventListener('click', () => step({ zoom: 0 }));
+byId('search').addEventListener('click', () => (state.search ? step({ search: '' }) : askForSearch()));
 byId('ignorecase').addEventListener('click', toggleCase);
 window.addEventListener('keydown', (event) => {
     const hasControl = event.ctrlKey || event.metaKey;
@@ -170,22 +215,18 @@ window.addEventListener('keydown', (event) => {
         event.preventDefault();
         toggleCase();
     } else if (event.key === 'Escape') {
-        search('');
-        zoom(0);
+        step({ search: '', zoom: 0 });
     }
 });
+window.addEventListener('popstate', showAddress);
+window.addEventListener('scroll', keepBarsInSight);
+window.addEventListener('resize', keepBarsInSight);
 
-const address = new URLSearchParams(location.search);
 byId('search').classList.remove('hide');
 byId('ignorecase').classList.remove('hide');
-state.ignoresCase = address.has('i');
 if (window === window.top) {
     // The top of a deep graph is nearly empty.
     scrollTo(0, boxes[0].top - innerHeight + 6 * numberOf(document.documentElement, 'font-size'));
 }
-if (address.has('s')) {
-    search(address.get('s') ?? '');
-}
-if (Number(address.get('z')) > 0 && Number(address.get('z')) in boxes) {
-    zoom(Number(address.get('z')));
-}
+showAddress();
+keepBarsInSight();

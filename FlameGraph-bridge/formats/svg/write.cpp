@@ -9,6 +9,7 @@
 #include <cmath>
 #include <random>
 
+#include "formats/svg/label.h"
 #include "formats/svg/page.h"
 #include "profile/spelling.h"
 #include "profile/units.h"
@@ -38,25 +39,9 @@ void append_rounded(std::string& out, double number, size_t decimals) {
         .append(end - decimals, decimals);
 }
 
-/// As much of a name as `letters` hold. The package goes first. script.js does the same after a zoom.
-std::string fitted_name(std::string_view name, size_t letters) {
-    const auto starts_letter = [](char c) { return (c & 0xc0) != 0x80; };
-    const auto fits = [&] {
-        return static_cast<size_t>(std::ranges::count_if(name, starts_letter)) <= letters;
-    };
-    if (const size_t end = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_./");
-        !fits() && end != std::string_view::npos && end > 1 && name[end] >= 'A' && name[end] <= 'Z' &&
-        (name[end - 1] == '.' || name[end - 1] == '/')) {
-        name.remove_prefix(end);
-    }
-    if (fits()) {
-        return std::string{name};
-    }
-    size_t end = 0;
-    for (size_t count = 0; !starts_letter(name[end]) || count++ < letters - 2;) {
-        ++end;
-    }
-    return std::string{name.substr(0, end)} + "..";
+/// "+1.25%", and no sign for what rounds to nothing.
+std::string signed_percent(double change) {
+    return std::abs(change) < 0.005 ? "0.00%" : fmt::format("{:+.2f}%", change);
 }
 
 class SvgWriter {
@@ -200,11 +185,11 @@ private:
         if (draws_both()) {
             const uint64_t before = tree_.baseline(box.node).total;
             const uint64_t whole_before = tree_.baseline(CallTree::root).total;
-            out += fmt::format(
-                "before {}, {:.2f}%; after {}, {:.2f}%; {:+.2f}%", amount(before),
-                percent_of(before, whole_before), amount(weight),
-                percent_of(weight, tree_.weights(CallTree::root).total),
-                100 * change_of(box.node) / static_cast<double>(std::max<uint64_t>(whole_before, 1)));
+            out += fmt::format("before {}, {:.2f}%; after {}, {:.2f}%; {}", amount(before),
+                               percent_of(before, whole_before), amount(weight),
+                               percent_of(weight, tree_.weights(CallTree::root).total),
+                               signed_percent(100 * change_of(box.node) /
+                                              static_cast<double>(std::max<uint64_t>(whole_before, 1))));
             return;
         }
         out.append(amount(weight)).append(", ");
@@ -212,8 +197,7 @@ private:
                        box.depth == 0 && box.width == full_weight_ ? 0 : 2);
         out += '%';
         if (options_.tree.has_baseline && box.depth > 0) {
-            const double change = 100 * change_of(box.node) / full_weight_;
-            out += fmt::format("; {}{:.2f}%", change > 0 ? "+" : "", change);
+            out += "; " + signed_percent(100 * change_of(box.node) / full_weight_);
         }
     }
 
@@ -256,7 +240,7 @@ private:
             append_rounded(out.append("\" y=\""),
                            top + (options_.row_height - 1) / 2 + 0.35 * options_.font_size, 1);
             out.append("\">")
-                .append(xml_.escaped(fitted_name(look.name, static_cast<size_t>(letters))))
+                .append(xml_.escaped(fitted_label(look.name, static_cast<size_t>(letters))))
                 .append("</text>");
         }
         out += is_link ? "</a>\n" : "</g>\n";
