@@ -23,8 +23,8 @@ export function changeCell(selected, sums, part) {
     const change = changeOf(selected, sums, part);
     const size = Math.abs(change);
     const text = selected.state.absolute ? shortAmount(size, selected.metric) : fixed(size, 1);
-    return change === 0
-        ? element('span', 'faint', '0')
+    return !/[1-9]/.test(text)
+        ? element('span', 'faint', change === 0 ? '0' : text)
         : element('span', change > 0 ? 'grew' : 'shrank', (change > 0 ? '+' : '-') + text);
 }
 
@@ -71,14 +71,16 @@ export function weightColumns(selected, part) {
             {
                 id: part,
                 title,
-                width: '108px',
+                width: 108,
+                narrowWidth: 62,
                 cell: (sums) => (sums[part] ? withBar(percent(sums[part], total), sums[part] / total) : ''),
                 key: (sums) => sums[part],
             },
             {
                 id: `${part}-amount`,
                 title: amountHeading(metric),
-                width: '84px',
+                width: 84,
+                spare: part === 'self' ? 1 : 2,
                 cell: (sums) => element('span', 'faint', sums[part] ? shortAmount(sums[part], metric) : ''),
             },
         ];
@@ -89,21 +91,24 @@ export function weightColumns(selected, part) {
         {
             id: part,
             title: `${title} change`,
-            width: '112px',
+            width: 112,
+            spare: part === 'self' ? 0 : 1,
             cell: (sums) => changeCell(selected, sums, part),
             key: (sums) => Math.abs(changeOf(basis, sums, part)),
         },
         {
             id: `${part}-before`,
             title: 'Before',
-            width: '76px',
+            width: 76,
+            spare: part === 'self' ? 2 : 3,
             cell: (sums) => sideText(selected, sums[`${part}Before`], totalBefore),
             key: (sums) => sums[`${part}Before`],
         },
         {
             id: `${part}-after`,
             title: 'After',
-            width: '76px',
+            width: 76,
+            spare: part === 'self' ? 2 : 3,
             cell: (sums) => sideText(selected, sums[part], total),
             key: (sums) => sums[part],
         },

@@ -1,14 +1,16 @@
-// The tabs, switches, search box, filter chips and legend: what they do, and how they show the state.
+// The tabs, switches, search box and legend: what they do, and how they show the state.
+import { doingColors } from './cells.js';
+import { showChips } from './chips.js';
 import { changeColor, kindColor } from './colors.js';
 import { weightText } from './columns.js';
-import { button, byId, element, inputById, swatch } from './dom.js';
-import { amountWithUnit, counted, percent, splitPackage } from './format.js';
-import { wholeWeight } from './header.js';
+import { byId, element, inputById, swatch } from './dom.js';
+import { foldExpression } from './folding.js';
+import { counted, percent } from './format.js';
 import { kindNames } from './stacks.js';
 import { viewNames } from './state.js';
+import { doingNames } from './track.js';
 
 /** @import { App } from './main.js' */
-/** @import { State } from './state.js' */
 
 const switchNames = /** @type {const} */ (['icicle', 'leaves', 'split', 'absolute', 'details', 'timeline']);
 
@@ -32,17 +34,16 @@ export function connectControls(app) {
         'choose-listed': () => app.threadsView.chooseListed(),
         'magnify': () => app.magnify(),
         'clear-filters': () => app.clearFilters(),
+        'idle-toggle': () => app.flip('idle'),
+        'startUp-toggle': () => app.flip('startUp'),
+        'proxies-toggle': () => app.flip('proxies'),
+        'fold-matches': () =>
+            app.fold(foldExpression(/** @type {RegExp} */ (app.selected.search.pattern)), { search: '' }),
     };
     viewNames.forEach((view) => (clicks[`${view}-tab`] = () => app.update({ view })));
     switchNames.forEach((name) => (clicks[`${name}-switch`] = () => app.flip(name)));
     for (const [id, action] of Object.entries(clicks)) {
-        byId(id).addEventListener('click', (event) => {
-            // After a mouse click, Enter is for the view again, not for this button.
-            if (event.detail > 0) {
-                byId(id).blur();
-            }
-            action();
-        });
+        byId(id).addEventListener('click', action);
     }
     for (const dialog of document.querySelectorAll('dialog')) {
         dialog.addEventListener('click', (event) => event.target === dialog && dialog.close());
@@ -50,11 +51,10 @@ export function connectControls(app) {
 
     const onInput = (/** @type {string} */ id, /** @type {(value: string) => void} */ action) =>
         byId(id).addEventListener('input', () => action(inputById(id).value));
-    onInput('search', (search) => app.update({ search }, 'replace'));
+    onInput('search', (search) => app.update({ search }, 'typing'));
     onInput('metric', (metric) => app.update({ metric: Number(metric) }));
     onInput('widths', (widths) => app.update({ widths }));
     onInput('only', (only) => app.update({ only }));
-    byId('metric').append(...app.profile.metrics.map(({ name }, index) => new Option(name, String(index))));
 }
 
 /** @param {App} app */
@@ -78,53 +78,27 @@ function showSearch({ state, selected, profile }) {
     byId('search').setAttribute('aria-invalid', String(error !== ''));
     byId('matched').textContent = byId('matched').title = text;
     byId('previous-match').hidden = byId('next-match').hidden = methods.length === 0;
+    byId('fold-matches').hidden = methods.length === 0;
 }
 
 /** @param {App} app */
-function showFilters(app) {
-    const { state, selected, profile } = app;
-    /** @param {string} kind @param {string} text @param {Partial<State>} undo */
-    const chip = (kind, text, undo) => {
-        const label = [element('span', 'faint', kind), element('span', 'short', splitPackage(text)[1]), '×'];
-        return button('chip', `Remove the filter on ${text}`, () => app.update(undo), ...label);
-    };
-    const without = (/** @type {string[]} */ names, /** @type {string} */ name) =>
-        names.filter((other) => other !== name);
-    const { range, threads, focus, hide } = state;
-    const threadText =
-        threads.length === 1 ? profile.threads[threads[0]].name : counted(threads.length, 'thread');
-    const chips = [
-        ...(range.length > 0 ? [chip('Time', `${range[0]} s to ${range[1]} s`, { range: [] })] : []),
-        ...(threads.length > 0 ? [chip('Only', threadText, { threads: [] })] : []),
-        ...focus.map((name) => chip('Focus', name, { focus: without(focus, name) })),
-        ...hide.map((name) => chip('Hide', name, { hide: without(hide, name) })),
-    ];
-    byId('chips').replaceChildren(...chips);
-    byId('clear-filters').hidden = chips.length === 0;
-    const whole = selected.cached('whole', [state.metric], () => wholeWeight(profile, state.metric));
-    byId('kept').textContent =
-        chips.length === 0 || profile.isDiff
-            ? ''
-            : `${amountWithUnit(selected.total, selected.metric)}, ${percent(selected.total, whole)} of all`;
-    byId('empty').textContent =
-        chips.length > 0 ? 'No sample passes these filters.' : 'There are no samples.';
-}
-
-/** @param {App} app */
-function showLegend({ profile, selected, showsFlames }) {
+function showLegend({ profile, selected, showsFlames, threadLanes, state }) {
     const kinds = selected.cached('kinds', [], () => [...new Set(profile.frames.kind)].sort());
     const changes = { vanished: -1, shrank: -0.35, same: 0, grew: 0.35, new: 1 };
     const byChange = Object.entries(changes).map(([name, change]) => [changeColor(change), name]);
     const byKind = kinds.filter((kind) => kind !== 0).map((kind) => [kindColor(kind), kindNames[kind]]);
     const keys = profile.isDiff && showsFlames ? byChange : byKind;
-    byId('legend').replaceChildren(...keys.map(([color, name]) => element('span', '', swatch(color), name)));
+    const key = (/** @type {string[]} */ [color, name]) => element('span', '', swatch(color), name);
+    byId('legend').replaceChildren(...keys.map(key));
+    byId('states').replaceChildren(...doingColors().map((color, doing) => key([color, doingNames[doing]])));
+    byId('states').hidden = !threadLanes.hasStates || !(state.timeline || state.view === 'threads');
 }
 
 /** @param {App} app */
 export function showControls(app) {
     const { state, profile } = app;
     const { view } = state;
-    const hasTimes = profile.times.length > 0;
+    const { hasTimes } = profile;
     const isEmpty = !app.selected.weighed.isUsed(0) && view !== 'threads';
     const hasTree = view === 'flame' || view === 'tree';
     const shown = {
@@ -134,11 +108,12 @@ export function showControls(app) {
         'split-switch': hasTree && profile.hasThreads,
         'absolute-switch': profile.isDiff,
         'timeline-switch': hasTimes,
-        'reset-zoom': false,
+        'reset-zoom': view === 'flame' && app.selected.zoomed.parent !== null,
+        'to-root': false,
         'choose-listed': false,
         'hot-path': view === 'tree',
         'collapse': view === 'tree',
-        'metric': !profile.isDiff && profile.metrics.length > 1,
+        'metric': !profile.isDiff && app.selected.track.metrics.length > 1,
         'widths': profile.isDiff && app.showsFlames,
         'only': profile.isDiff && view === 'methods',
         'magnify': state.range.length + state.magnify.length > 0,
@@ -157,6 +132,6 @@ export function showControls(app) {
     }
     byId('magnify').textContent = app.canMagnify ? 'Magnify range' : 'Show all time';
     showSearch(app);
-    showFilters(app);
+    showChips(app);
     showLegend(app);
 }

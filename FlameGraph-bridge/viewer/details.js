@@ -1,8 +1,9 @@
-// The panel beside the views: the selected method or, with none, the hottest.
+// The panel beside the views: the selected method or, with none, the hottest methods or call sites.
 import { kindBar, kindList } from './colors.js';
 import { changeBadges, changeCell, changeOf, weightList } from './columns.js';
-import { button, byId, element, withBar } from './dom.js';
+import { button, byId, element, nameText, withBar } from './dom.js';
 import { percent, splitPackage, withCommas } from './format.js';
+import { doingsSection, siteList, waitList } from './sites.js';
 import { noKinds } from './stacks.js';
 
 /** @import { Part } from './columns.js' */
@@ -15,7 +16,35 @@ export class Details {
         this.app = app;
         /** The lists that the reader has lengthened. @type {Set<string>} */
         this.lengthened = new Set();
-        this.shownMethod = -1;
+        /** The track and the method that the panel is about. */
+        this.subject = '';
+    }
+
+    /**
+     * A section with the first rows, and a button for more.
+     * @template Row
+     * @param {string} id @param {string} title @param {{rows: Row[], show: (row: Row) => HTMLElement}} list
+     * @param {number} usual
+     */
+    section(id, title, { rows, show }, usual) {
+        const shown = rows.slice(0, this.lengthened.has(id) ? 500 : usual);
+        const section = element(
+            'section',
+            id,
+            element('h3', '', title),
+            element('ul', '', ...shown.map(show)),
+        );
+        if (rows.length > shown.length && !this.lengthened.has(id)) {
+            const lengthen = () => {
+                this.lengthened.add(id);
+                this.app.render();
+            };
+            section.append(
+                button('link more', 'Show more', lengthen, `${withCommas(rows.length - usual)} more`),
+            );
+        }
+        section.hidden = rows.length === 0;
+        return section;
     }
 
     /**
@@ -29,34 +58,82 @@ export class Details {
         const sizeOf = (/** @type {Row} */ row) =>
             profile.isDiff ? Math.abs(changeOf(selected, row, part)) : row[part];
         const sized = rows.map((row) => ({ row, size: sizeOf(row) })).sort((a, b) => b.size - a.size);
-        const shown = sized.slice(0, this.lengthened.has(id) ? 500 : usual);
         const amount = (/** @type {Row} */ row, /** @type {number} */ size) =>
             profile.isDiff
                 ? changeCell(selected, row, part)
-                : withBar(percent(size, selected.total), size / shown[0].size);
-        const items = shown.map(({ row, size }) => element('li', '', label(row), amount(row, size)));
-        const section = element('section', id, element('h3', '', title), element('ul', '', ...items));
-        if (rows.length > shown.length && !this.lengthened.has(id)) {
-            const lengthen = () => {
-                this.lengthened.add(id);
-                this.render();
-            };
-            section.append(
-                button('link more', 'Show more', lengthen, `${withCommas(rows.length - usual)} more`),
-            );
-        }
-        section.hidden = rows.length === 0;
+                : withBar(percent(size, selected.total), size / sized[0].size);
+        const show = (/** @type {typeof sized[0]} */ { row, size }) =>
+            element('li', '', label(row), amount(row, size));
+        return this.section(id, title, { rows: sized, show }, usual);
+    }
+
+    /** A method's lines, with the columns and in the order of `--view lines`. @param {number[]} calls */
+    lines(calls) {
+        const { selected, profile } = this.app;
+        const { texts, frames } = profile;
+        const { weighed } = selected;
+        const frameOf = (/** @type {number} */ stack) => weighed.stacks.frame[stack];
+        const keyOf = (/** @type {number} */ frame) =>
+            `${frames.descriptor[frame]} ${frames.file[frame]} ${frames.line[frame]}`;
+        const frameByKey = new Map(calls.map(frameOf).map((frame) => [keyOf(frame), frame]));
+        const rows = weighed
+            .grouped(calls, (stack) => Number(frameByKey.get(keyOf(frameOf(stack)))))
+            .sort((a, b) => b.self - a.self || b.total - a.total || frames.line[a.key] - frames.line[b.key]);
+        const show = (/** @type {typeof rows[0]} */ row) => {
+            const line = frames.line[row.key];
+            const name = nameText(line ? `${texts[frames.file[row.key]] || 'line'}:${line}` : 'unknown line');
+            name.title = texts[frames.descriptor[row.key]];
+            const share = (/** @type {Part} */ part) =>
+                profile.isDiff
+                    ? changeCell(selected, row, part)
+                    : element('span', '', percent(row[part], selected.total));
+            return element('li', '', name, share('self'), share('total'));
+        };
+        const hasLines = rows.some(({ key }) => frames.line[key]);
+        const section = this.section('lines', '', { rows: hasLines ? rows : [], show }, 5);
+        section.children[0].append(...['Lines', 'Self', 'Total'].map((text) => element('span', '', text)));
         return section;
     }
 
     /** @param {number} method */
     link(method) {
         const name = this.app.profile.texts[method];
-        return button('link short', name, () => this.app.update({ method: name }), splitPackage(name)[1]);
+        return button(
+            'link line',
+            name,
+            () => this.app.update({ method: name }),
+            nameText(
+                name
+                    .split(' in ')
+                    .map((part) => splitPackage(part)[1])
+                    .join(' in '),
+            ),
+        );
+    }
+
+    /** For a track whose leaves say little: a wait ends in the kernel, and an allocation in a class. */
+    sitesOverview() {
+        const { app } = this;
+        const { measuresWaits } = app.selected.track;
+        const hot = [...app.selected.methods.values()].filter((method) => method.self > 0);
+        return [
+            doingsSection(app),
+            this.section(
+                'sites',
+                measuresWaits ? 'Where it waits' : 'Call sites',
+                siteList(app),
+                measuresWaits ? 5 : 7,
+            ),
+            this.section('waits', 'Longest waits', waitList(app), 5),
+            this.list('hottest', 'Leaves', hot, 'self', (method) => this.link(method.name)),
+        ];
     }
 
     overview() {
         const { selected, profile } = this.app;
+        if (selected.track.hasSites) {
+            return this.sitesOverview();
+        }
         const { stacks, self } = selected.weighed;
         const kinds = noKinds();
         self.forEach((weight, stack) => (kinds[stacks.kind[stack]] += weight));
@@ -72,16 +149,12 @@ export class Details {
     describe(method) {
         const { app } = this;
         const { selected, state, profile } = app;
-        const { texts, frames, stacks } = profile;
+        const { texts, frames } = profile;
         const { weighed } = selected;
+        const { stacks } = weighed;
         const [prefix, rest] = splitPackage(state.method);
         const calls = stacks.callsOf(method.name);
         const library = texts[frames.module[stacks.frame[calls[0]]]];
-        const lines = weighed.grouped(calls, (stack) => {
-            const frame = stacks.frame[stack];
-            return frames.line[frame] ? `${texts[frames.file[frame]] || 'line'}:${frames.line[frame]}` : '';
-        });
-        const hasLines = lines.some(({ key }) => key);
         const descriptorOf = (/** @type {number} */ stack) => texts[frames.descriptor[stacks.frame[stack]]];
         const signatures = weighed.grouped(calls, descriptorOf).filter(({ key }) => key);
         // That frame's descriptor is a list of methods, each of which may have had all its weight.
@@ -95,13 +168,23 @@ export class Details {
               )
             : [];
         const link = (/** @type {{key: number}} */ { key }) => this.link(key);
-        const line = (/** @type {{key: string}} */ { key }) =>
-            Object.assign(element('span', 'short', key || 'unknown line'), { title: key });
-        const focus = () => app.narrow('focus');
+        const line = (/** @type {{key: string}} */ { key }) => Object.assign(nameText(key), { title: key });
+        const focus = () => app.narrow('focus', method.name);
         const actions = [
             button('control', 'Keep only the stacks with this method (f)', focus, 'Focus'),
-            button('control', 'Drop the stacks with this method (x)', () => app.narrow('hide'), 'Hide'),
-            button('control', 'Go to its heaviest call (g)', () => app.locate(), 'Locate'),
+            button(
+                'control',
+                'Drop the stacks with this method (x)',
+                () => app.narrow('hide', method.name),
+                'Hide',
+            ),
+            button(
+                'control',
+                'Take it out of the stacks, and keep them (z)',
+                () => app.foldMethod(method.name),
+                'Fold',
+            ),
+            button('control', 'Go to its heaviest call (g)', () => app.locate(method.name), 'Locate'),
         ];
         return [
             element(
@@ -119,7 +202,7 @@ export class Details {
             isInlinedCode
                 ? this.list('candidates', 'It may be in', candidates, 'total', line)
                 : this.list('signatures', 'Signatures', signatures, 'total', line, 3),
-            this.list('lines', 'Hot lines, with their callees', hasLines ? lines : [], 'total', line, 3),
+            this.lines(calls),
             this.list('callers', 'Callers', weighed.callers(method.name), 'total', link),
             this.list('callees', 'Callees', weighed.callees(method.name), 'total', link),
         ];
@@ -127,8 +210,9 @@ export class Details {
 
     render() {
         const { selected } = this.app;
-        if (this.shownMethod !== selected.method) {
-            this.shownMethod = selected.method;
+        const subject = `${selected.state.track} ${selected.method}`;
+        if (this.subject !== subject) {
+            this.subject = subject;
             this.lengthened.clear();
             byId('details').scrollTop = 0;
         }

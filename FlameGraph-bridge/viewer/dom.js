@@ -37,10 +37,17 @@ export function inputById(id) {
     return /** @type {HTMLInputElement} */ (byId(id));
 }
 
-/** A name whose package is faint, and is the first to be cut. @param {string} name */
+/** A name that loses its start if it does not fit, since its end tells it apart. @param {...Content} parts */
+export function nameText(...parts) {
+    const inner = element('bdi', '', ...parts);
+    inner.dir = 'ltr';
+    return element('span', 'name', inner);
+}
+
+/** The same with a faint package. @param {string} name */
 export function methodName(name) {
     const [prefix, rest] = splitPackage(name);
-    const made = element('span', 'name', element('span', 'package', prefix), element('span', 'short', rest));
+    const made = nameText(element('span', 'faint', prefix), rest);
     made.title = name;
     return made;
 }

@@ -2,7 +2,9 @@
 import { changeColor, frameColor, heaviestKind, kindList } from './colors.js';
 import { changeBadges, weightList, weightText } from './columns.js';
 import { blankCanvas, byId, element, hideTooltip, scrollToShow, showTooltip, themeValue } from './dom.js';
-import { byName, percent, splitPackage } from './format.js';
+import { byName, percent } from './format.js';
+import { firstHotRow } from './hot_rows.js';
+import { cutName } from './names.js';
 
 /** @import { App } from './main.js' */
 /** @import { TreeNode } from './tree.js' */
@@ -42,16 +44,23 @@ function layOutFlames(zoomed, width, sizeOf, texts) {
     return rows;
 }
 
-/** The name, without its package if need be, then cut. @param {CanvasRenderingContext2D} context */
-function fittedLabel(context, name = '', room = 0) {
-    let label = name.slice(0, 500);
-    if (context.measureText(label).width > room) {
-        label = splitPackage(label)[1];
-    }
-    for (let width; label.length > 1 && (width = context.measureText(label).width) > room;) {
-        label = `${label.slice(0, Math.max(0, Math.floor((label.length * room) / width) - 1))}…`;
-    }
-    return label.length > 2 || label === name ? label : '';
+/** Every flame graph has the same font. @type {Map<string, number>} */
+const letterWidths = new Map();
+
+/** @param {CanvasRenderingContext2D} context @param {string} name @param {number} room */
+function fittedLabel(context, name, room) {
+    const widthOf = (/** @type {string} */ letter) => {
+        const width = letterWidths.get(letter) ?? context.measureText(letter).width;
+        letterWidths.set(letter, width);
+        return width;
+    };
+    const label = cutName(
+        name.length > 1000 ? name.slice(0, 500) + name.slice(-500) : name,
+        room,
+        widthOf,
+        '…',
+    );
+    return label.length > 3 || label === name ? label : '';
 }
 
 export class FlameGraph {
@@ -69,11 +78,14 @@ export class FlameGraph {
         this.zoomed = null;
         /** The frame that the arrow keys move from. @type {TreeNode | null} */
         this.cursor = null;
+        /** The method that was selected when the cursor last moved. */
+        this.cursorSince = '';
         this.downward = false;
         this.height = 0;
         /** @type {unknown[]} */
         this.laidOutFor = [];
         this.drawnAt = 0;
+        this.onDraw = () => {};
 
         scroller.addEventListener('scroll', () => scroller.scrollTop !== this.drawnAt && this.draw());
         this.canvas.addEventListener('mousemove', (event) => this.hover(event));
@@ -90,6 +102,7 @@ export class FlameGraph {
     show(zoomed, downward) {
         const { clientWidth, clientHeight } = this.scroller;
         const { sizeOf } = this.app.selected;
+        this.cursor = this.cursorSince === this.app.state.method ? this.cursor : null;
         const inputs = [zoomed, downward, clientHeight, clientWidth, sizeOf];
         if (inputs.some((input, index) => input !== this.laidOutFor[index])) {
             this.laidOutFor = inputs;
@@ -99,10 +112,27 @@ export class FlameGraph {
             this.rows = layOutFlames(zoomed, clientWidth, sizeOf, this.app.profile.texts);
             this.height = Math.max(this.rows.length * flameRowHeight, clientHeight);
             this.sheet.style.height = `${this.height}px`;
-            const fromRoot = Math.max(0, zoomed.depth - 3) * flameRowHeight;
-            this.scroller.scrollTop = downward ? fromRoot : this.height - clientHeight - fromRoot;
+            const isWhole = zoomed.name < 0 && !zoomed.source.upward;
+            const hot = isWhole ? firstHotRow(this.rows, Math.floor(clientHeight / flameRowHeight)) : 0;
+            this.scrollToRow(Math.max(hot, zoomed.depth - 3));
         }
         this.draw();
+    }
+
+    /** Makes it the row in sight that is nearest to the root. @param {number} depth */
+    scrollToRow(depth) {
+        const fromRoot = depth * flameRowHeight;
+        this.scroller.scrollTop = this.downward
+            ? fromRoot
+            : this.height - this.scroller.clientHeight - fromRoot;
+    }
+
+    /** The depth of that row. */
+    get firstRow() {
+        const { scrollTop, clientHeight } = this.scroller;
+        return Math.round(
+            (this.downward ? scrollTop : this.height - clientHeight - scrollTop) / flameRowHeight,
+        );
     }
 
     /** From the top of the whole graph. @param {number} depth */
@@ -132,6 +162,7 @@ export class FlameGraph {
         const height = flameRowHeight - 1;
         const snap = (/** @type {number} */ x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
         this.drawnAt = scrollTop;
+        this.onDraw();
         context.font = `12px ${themeValue('font')}`;
         context.strokeStyle = outline;
         for (const [depth, row] of this.rows.entries()) {
@@ -186,6 +217,11 @@ export class FlameGraph {
         showTooltip(event, heading, weights, this.hasKinds ? kindList(node.kinds) : '');
     }
 
+    /** @param {number} depth */
+    widestIn(depth) {
+        return this.rows[depth]?.reduce((a, b) => (b.width > a.width ? b : a)).node;
+    }
+
     /** The frame that an arrow key leads to. @param {TreeNode} from @param {string} key */
     neighbour(from, key) {
         if (key === 'ArrowLeft' || key === 'ArrowRight') {
@@ -201,7 +237,8 @@ export class FlameGraph {
 
     /** Whether the key is one of the graph's. @param {string} key */
     press(key) {
-        const from = this.cursor ?? this.zoomed;
+        const start = this.zoomed?.parent ? this.zoomed : this.widestIn(this.firstRow);
+        const from = this.cursor ?? start;
         if (!from || !(key === 'Enter' || key.startsWith('Arrow'))) {
             return false;
         }
@@ -210,6 +247,7 @@ export class FlameGraph {
             return true;
         }
         this.cursor = this.neighbour(from, key) ?? from;
+        this.cursorSince = this.app.state.method;
         const top = this.topOf(this.cursor.depth);
         scrollToShow(this.scroller, top - 2 * flameRowHeight, top + 3 * flameRowHeight);
         this.draw();

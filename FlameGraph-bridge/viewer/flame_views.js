@@ -2,6 +2,7 @@
 import { weightText } from './columns.js';
 import { byId } from './dom.js';
 import { FlameGraph } from './flame.js';
+import { counted } from './format.js';
 import { calleeTree, callerTree } from './tree.js';
 
 /** @import { App } from './main.js' */
@@ -11,15 +12,24 @@ export class FlameView {
     constructor(app) {
         this.app = app;
         this.graph = new FlameGraph(app, byId('flame-graph'), (node) => app.zoomTo(node));
+        this.graph.onDraw = () => {
+            const { firstRow, downward } = this.graph;
+            byId('to-root').hidden = firstRow < 1;
+            byId('to-root').textContent = `${downward ? '↑' : '↓'} ${counted(firstRow, 'row')} to the root`;
+        };
+        byId('to-root').addEventListener('click', () => this.graph.scrollToRow(0));
     }
 
     render() {
         const { zoomed } = this.app.selected;
         this.graph.show(zoomed, this.app.state.icicle);
-        byId('reset-zoom').hidden = !zoomed.parent;
         return zoomed.parent
             ? `Zoomed to ${this.graph.nameOf(zoomed)}: ${weightText(this.app.selected, zoomed, 'total')}`
             : 'Click a frame to zoom';
+    }
+
+    get cursor() {
+        return this.graph.cursor?.name ?? this.app.selected.method;
     }
 
     /** @param {string} key */
@@ -62,6 +72,10 @@ export class SandwichView {
         this.callers.show(callers, false);
         this.callees.show(callees, true);
         return `${profile.texts[method]}: ${weightText(selected, callees, 'total')}`;
+    }
+
+    get cursor() {
+        return this.active.cursor?.name ?? this.method;
     }
 
     /** @param {string} key */

@@ -40,6 +40,26 @@ export function duration(microseconds) {
     return scaledAmount(microseconds * 1000, 1000, ['ns', 'us', 'ms', 's']);
 }
 
+/**
+ * "14:05:09.250", in the reader's time zone.
+ * @param {number} date The recording's start. @param {number} microseconds From then. @param {0 | 3} digits
+ */
+export function clockTime(date, microseconds, digits) {
+    const moment = new Date(date + microseconds / 1000);
+    const fraction = digits > 0 ? `.${String(moment.getMilliseconds()).padStart(3, '0')}` : '';
+    return moment.toTimeString().slice(0, 8) + fraction;
+}
+
+/** Empty without a date. @param {number} date @param {number[]} range In seconds. */
+export function clockRange(date, range) {
+    return date > 0 ? `(${range.map((seconds) => clockTime(date, seconds * 1e6, 3)).join(' to ')})` : '';
+}
+
+/** @param {number[]} range In seconds. */
+export function rangeText([from, to]) {
+    return [from, to].map((seconds) => `${Number(seconds.toFixed(to - from < 0.1 ? 6 : 3))} s`).join(' to ');
+}
+
 /** @param {Metric} metric */
 function hasScaledUnit(metric) {
     return metric.decimals === 0 && (metric.unit === 'nanoseconds' || metric.unit === 'bytes');
@@ -57,7 +77,9 @@ export function shortAmount(value, metric) {
 
 /** "1.50 s" or "1,234 samples". @param {number} value @param {Metric} metric */
 export function amountWithUnit(value, metric) {
-    return shortAmount(value, metric) + (hasScaledUnit(metric) ? '' : ` ${metric.unit}`);
+    const amount = shortAmount(value, metric);
+    const unit = amount === '1' ? metric.unit.replace(/s$/, '') : metric.unit;
+    return hasScaledUnit(metric) ? amount : `${amount} ${unit}`;
 }
 
 /** @param {Metric} metric */

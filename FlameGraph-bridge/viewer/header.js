@@ -1,20 +1,15 @@
-// What the page says about the recording itself. None of it changes.
+// What the page says about the recording, and about the track and metric that are shown.
 import { byId, element } from './dom.js';
 import { amountWithUnit, counted, duration, withCommas } from './format.js';
 
-/** @import { Profile } from './profile.js' */
+/** @import { Selected } from './selection.js' */
 
-/** @param {Profile} profile @param {number} metric */
-export function wholeWeight(profile, metric) {
-    return profile.values[metric].reduce((sum, value) => sum + value, 0);
-}
-
-/** @param {Profile} profile */
-export function showHeader(profile) {
-    const { info } = profile;
+/** @param {Selected} selected */
+export function showHeader({ profile, track, state }) {
+    const { info } = track;
     const { title, sides } = profile.settings;
     const amount = (/** @type {number} */ metric) =>
-        amountWithUnit(wholeWeight(profile, metric), profile.metrics[metric]);
+        amountWithUnit(track.total(metric), track.metrics[metric]);
     const heading = title || (sides ? `${sides.before} → ${sides.after}` : info.command) || 'Profile';
     document.title = `${heading.slice(0, 100)} - perf-java`;
     byId('title').textContent = byId('title').title = heading;
@@ -29,7 +24,7 @@ export function showHeader(profile) {
             .filter(Boolean)
             .join(' at '),
         Duration: info.duration > 0 ? duration(info.duration) : '',
-        Total: sides ? '' : amount(0),
+        Total: sides ? '' : amount(state.metric),
         Lost: withCommas(info.lost),
         Cut: withCommas(info.cut),
         Unnamed: info.unnamed > 0 ? withCommas(info.unnamed) : '',
@@ -42,6 +37,7 @@ export function showHeader(profile) {
         Cut: "Samples whose stack does not reach its thread's root",
         Unnamed: 'Frames without a name',
     };
+    byId('facts').replaceChildren();
     for (const [name, value] of Object.entries(facts).filter(([, value]) => value)) {
         const fact = element('div', name.toLowerCase(), element('dt', '', name), element('dd', '', value));
         fact.title = flaws[name] ?? value;
@@ -49,7 +45,11 @@ export function showHeader(profile) {
         byId('facts').append(fact);
     }
 
-    byId('show-warnings').hidden = info.warnings.length === 0;
-    byId('show-warnings').textContent = counted(info.warnings.length, 'warning');
-    byId('warning-list').append(...info.warnings.map((warning) => element('li', '', warning)));
+    const warnings = [...new Set(profile.tracks.flatMap((one) => one.info.warnings))];
+    byId('show-warnings').hidden = warnings.length === 0;
+    byId('show-warnings').textContent = counted(warnings.length, 'warning');
+    byId('warning-list').replaceChildren(...warnings.map((warning) => element('li', '', warning)));
+    byId('metric').replaceChildren(
+        ...track.metrics.map(({ name }, index) => new Option(name, String(index))),
+    );
 }

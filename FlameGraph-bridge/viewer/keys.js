@@ -1,6 +1,7 @@
 // The keyboard. The help in page.html lists the same keys.
 import { openDialog } from './controls.js';
 import { byId, inputById } from './dom.js';
+import { focusView } from './focus.js';
 import { viewNames } from './state.js';
 
 /** @import { App } from './main.js' */
@@ -21,7 +22,7 @@ function pressInSearch(app, event) {
     if (event.key === 'Enter') {
         app.stepToMatch(event.shiftKey ? -1 : 1);
     } else if (event.key === 'Escape') {
-        byId('search').blur();
+        focusView();
     }
     return event.key === 'Enter' || event.key === 'Escape';
 }
@@ -47,9 +48,13 @@ export function connectKeys(app) {
         'm': click('magnify'),
         'c': click('theme'),
         '0': click('reset-zoom'),
-        'f': () => app.narrow('focus'),
-        'x': () => app.narrow('hide'),
-        'g': () => app.locate(),
+        'e': () => app.chooseTrack((app.state.track + 1) % app.profile.tracks.length),
+        'w': click('idle-toggle'),
+        'p': click('proxies-toggle'),
+        'f': () => app.narrow('focus', app.cursor),
+        'x': () => app.narrow('hide', app.cursor),
+        'z': () => app.foldMethod(app.cursor),
+        'g': () => app.locate(app.cursor),
         '[': () => app.timeline?.shiftRange(-1),
         ']': () => app.timeline?.shiftRange(1),
         'Escape': () => stepBack(app),
@@ -64,12 +69,24 @@ export function connectKeys(app) {
         }
         const isForControl =
             (target instanceof HTMLSelectElement && (key.length > 1 || key === ' ')) ||
-            (target instanceof HTMLButtonElement && (key === 'Enter' || key === ' '));
+            (target instanceof HTMLButtonElement &&
+                (key === 'Enter' || key === ' ') &&
+                target.getAttribute('aria-selected') !== 'true');
         if (isForControl) {
             return false;
         }
-        actions[key]?.();
-        return key in actions || (byId('empty').hidden && app.view.press(key));
+        const isForView = byId('empty').hidden && app.view.press(key);
+        if (!isForView && !(key in actions)) {
+            return false;
+        }
+        if (!isForView) {
+            actions[key]();
+        }
+        // The reader has gone on, so the next Enter is not for the control that had the focus.
+        if (document.activeElement?.matches('#page :is(button, select)')) {
+            focusView();
+        }
+        return true;
     };
     document.addEventListener('keydown', (event) => {
         // Many layouts type brackets with AltGr, which Windows reports as Ctrl and Alt.

@@ -4,23 +4,30 @@ import { connectControls, showControls } from './controls.js';
 import { Details } from './details.js';
 import { byId, hideTooltip } from './dom.js';
 import { FlameView, SandwichView } from './flame_views.js';
+import { keepingFocus, releaseClickedControls } from './focus.js';
 import { showHeader } from './header.js';
+import { Steps } from './history.js';
 import { connectKeys } from './keys.js';
 import { MethodsView } from './methods_view.js';
+import { escapedName } from './names.js';
 import { unpackProfile } from './profile.js';
 import { Selected } from './selection.js';
 import { firstState, stateFromFragment, stateToFragment } from './state.js';
+import { ThreadLanes } from './thread_lane.js';
 import { ThreadsView } from './threads_view.js';
 import { Timeline } from './timeline.js';
+import { Doing } from './track.js';
 import { TreeView } from './tree_view.js';
 
 /** @import { Profile } from './profile.js' */
-/** @import { State } from './state.js' */
+/** @import { State, Switch } from './state.js' */
+/** @import { Track } from './track.js' */
 /** @import { TreeNode } from './tree.js' */
 
 /**
- * `render` gives the status line, and `press` tells whether the view took the key.
- * @typedef {{render(): string, press(key: string): boolean}} View
+ * `render` gives the status line, and `press` tells whether the view took the key. `cursor` is the
+ * name under the keyboard's cursor, or -1.
+ * @typedef {{render(): string, press(key: string): boolean, cursor: number}} View
  */
 
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
@@ -30,6 +37,7 @@ export class App {
     constructor(profile) {
         this.profile = profile;
         this.selected = new Selected(profile, stateFromFragment(location.hash, profile));
+        this.threadLanes = new ThreadLanes(this);
         this.treeView = new TreeView(this);
         this.threadsView = new ThreadsView(this);
         /** @type {Record<string, View>} */
@@ -41,11 +49,11 @@ export class App {
             threads: this.threadsView,
         };
         this.details = new Details(this);
-        this.timeline = profile.times.length > 0 ? new Timeline(this) : null;
-        showHeader(profile);
+        this.timeline = profile.hasTimes ? new Timeline(this) : null;
+        releaseClickedControls();
         connectControls(this);
         connectKeys(this);
-        addEventListener('popstate', () => {
+        this.steps = new Steps(() => {
             this.selected.state = stateFromFragment(location.hash, profile);
             this.render();
         });
@@ -65,76 +73,117 @@ export class App {
         return this.state.view === 'flame' || this.state.view === 'sandwich';
     }
 
-    /** @param {Partial<State>} changes @param {'push' | 'replace'} step Whether Back should undo it alone. */
-    update(changes, step = 'push') {
+    /** The method that keys act on, or -1. */
+    get cursor() {
+        return byId('empty').hidden && this.view.cursor >= 0 ? this.view.cursor : this.selected.method;
+    }
+
+    /** @param {Partial<State>} changes @param {string} gesture A row of the same is one step for Back. */
+    update(changes, gesture = '') {
         this.selected.state = { ...this.state, ...changes };
-        const fragment = stateToFragment(this.state, firstState(this.profile));
-        try {
-            if (fragment !== (location.hash || '#')) {
-                history[`${step}State`](null, '', fragment);
-            }
-        } catch {
-            // Browsers refuse when a held key changes the URL too often. The next change catches up.
-        }
+        this.steps.add(stateToFragment(this.state, firstState(this.profile)), gesture);
         this.render();
     }
 
     render() {
-        document.documentElement.dataset.theme =
-            this.state.theme || (systemIsDark.matches ? 'dark' : 'light');
+        const { selected, state } = this;
+        document.documentElement.dataset.theme = state.theme || (systemIsDark.matches ? 'dark' : 'light');
         hideTooltip();
-        showControls(this);
-        if (!byId('timeline').hidden) {
-            this.timeline?.render();
-        }
-        if (this.state.details) {
-            this.details.render();
-        }
-        byId('status').textContent = byId('empty').hidden ? this.view.render() : '';
+        keepingFocus(() => {
+            selected.cached('header', [state.track, state.metric], () => showHeader(selected));
+            showControls(this);
+            if (!byId('timeline').hidden) {
+                this.timeline?.render();
+            }
+            if (state.details) {
+                this.details.render();
+            }
+            byId('status').textContent = byId('empty').hidden ? this.view.render() : '';
+        });
     }
 
-    /**
-     * In a table every arrow key selects, so there a selection is no step of its own for Back.
-     * @param {number} name @param {number[]} zoom
-     */
-    select(name, zoom = this.state.zoom) {
-        this.update({ zoom, method: this.profile.methodNamed(name) }, this.showsFlames ? 'push' : 'replace');
+    /** @param {number} name */
+    select(name) {
+        this.update({ method: this.profile.methodNamed(name) });
     }
 
     /** @param {TreeNode} node */
-    zoomTo(node) {
-        this.select(node.name, node.path);
+    zoomTo(node, gesture = '') {
+        this.update({ zoom: node.path, method: this.profile.methodNamed(node.name) }, gesture);
     }
 
-    /** @param {'icicle' | 'leaves' | 'split' | 'absolute' | 'details' | 'timeline'} name */
+    /** @param {Switch} name */
     flip(name) {
-        const changesTree = name === 'leaves' || name === 'split';
+        const changesTree = ['leaves', 'split', 'startUp', 'proxies'].includes(name);
         this.update({ [name]: !this.state[name], zoom: changesTree ? [] : this.state.zoom });
     }
 
     switchTheme() {
-        this.update({ theme: isDarkTheme() ? 'light' : 'dark' }, 'replace');
+        this.update({ theme: isDarkTheme() ? 'light' : 'dark' });
     }
 
-    /** Focuses on the selected method, or hides it. @param {'focus' | 'hide'} filter */
-    narrow(filter) {
-        const { method } = this.state;
-        if (this.selected.methods.has(this.selected.method)) {
+    /** @param {number} track */
+    chooseTrack(track) {
+        if (track !== this.state.track) {
+            this.update({ track, metric: 0, site: -1, zoom: [], method: '' });
+        }
+    }
+
+    /**
+     * Shows the stacks of a sample's thread between two times.
+     * @param {Track} track @param {number} sample @param {number} from @param {number} to
+     */
+    openStretch(track, sample, from, to) {
+        const { profile, state } = this;
+        this.update({
+            view: state.view === 'threads' ? 'flame' : state.view,
+            track: profile.tracks.indexOf(track),
+            threads: profile.sameThreads(track.threads[sample]),
+            range: [from / 1e6, Math.max(to, from + 2) / 1e6],
+            idle: state.idle || track.doings[sample] === Doing.idle,
+            metric: 0,
+            site: -1,
+            zoom: [],
+            method: '',
+        });
+    }
+
+    /** Focuses on a method, or hides it. @param {'focus' | 'hide'} filter @param {number} name */
+    narrow(filter, name) {
+        if (this.selected.methods.has(name)) {
+            const method = this.profile.texts[name];
             const names = [...new Set([...this.state[filter], method])];
             this.update({ [filter]: names, zoom: [], method: filter === 'hide' ? '' : method });
         }
     }
 
-    clearFilters() {
-        this.update({ range: [], threads: [], focus: [], hide: [] });
+    /** @param {string} expression As `--fold` takes it. @param {Partial<State>} changes */
+    fold(expression, changes = {}) {
+        this.update({
+            fold: [...new Set([...this.state.fold, expression])],
+            zoom: [],
+            method: '',
+            ...changes,
+        });
     }
 
-    /** Shows the selected method's heaviest call, in the call tree if that is open and else in the flames. */
-    locate() {
-        const { methods, method, tree } = this.selected;
-        if (methods.has(method)) {
+    /** @param {number} name */
+    foldMethod(name) {
+        if (this.selected.methods.has(name)) {
+            this.fold(`^${escapedName(this.profile.texts[name])}$`);
+        }
+    }
+
+    clearFilters() {
+        this.update({ range: [], threads: [], focus: [], hide: [], fold: [], site: -1 });
+    }
+
+    /** Shows a method's heaviest call: in the tree if that is open, else in flames. @param {number} name */
+    locate(name) {
+        const { methods, tree } = this.selected;
+        if (methods.has(name)) {
             const view = this.state.view === 'tree' ? 'tree' : 'flame';
-            this.update({ view, zoom: tree.findHeaviest(method).path });
+            this.update({ view, zoom: tree.findHeaviest(name).path, method: this.profile.texts[name] });
         }
     }
 

@@ -16,7 +16,8 @@ export class MethodsView {
         /** @type {Table<Method>} */
         this.table = new Table(
             byId('methods-table'),
-            (method) => app.select(method.name),
+            (method, how) =>
+                app.update({ method: app.profile.texts[method.name] }, how === 'move' ? 'moving' : ''),
             ({ id }) =>
                 app.update({
                     sort: id,
@@ -35,7 +36,7 @@ export class MethodsView {
             ...weightColumns(selected, 'self'),
             ...weightColumns(selected, 'total'),
             { id: 'method', title: 'Method', cell: nameCell, key: nameOf },
-            { id: 'kinds', title: 'Ran as', width: '96px', cell: (method) => kindBar(method.kinds) },
+            { id: 'kinds', title: 'Ran as', width: 96, spare: 3, cell: (method) => kindBar(method.kinds) },
         ];
     }
 
@@ -64,8 +65,12 @@ export class MethodsView {
         const rows = selected.cached('methodRows', inputs, () => this.sortedRows(key));
         const { method } = selected;
         const current = rows.findIndex((row) => row.name === method);
-        this.table.show(columns, rows, current, { id, ascending });
+        this.table.show({ columns, rows, listing: [rows], current, marked: method, sort: { id, ascending } });
         return counted(rows.length, 'method');
+    }
+
+    get cursor() {
+        return this.table.rows[this.table.current]?.name ?? -1;
     }
 
     /** @param {string} key */

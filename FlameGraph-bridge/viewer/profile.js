@@ -1,29 +1,31 @@
-// Unpacks the profile that formats/html/write.cpp put in the page.
+// Unpacks the profile that formats/html/pack.cpp put in the page.
 import { Stacks } from './stacks.js';
+import { Track } from './track.js';
 
-/** @import { Metric } from './format.js' */
+/** @import { TrackHead } from './track.js' */
 
 /**
- * Times are in microseconds from the recording's start, and `date` is in milliseconds since 1970.
- * @typedef {{start: number, length: number, label: string}} Marker
- * @typedef {{event: string, jvm: string, command: string, host: string, frequency: number, date: number,
- *     duration: number, lost: number, cut: number, unnamed: number, warnings: string[],
- *     markers: Marker[]}} Info
  * @typedef {{title: string, split: boolean, absolute: boolean,
  *     sides: {before: string, after: string} | null}} Settings
- * @typedef {{name: string, pool: string, id: string}} Thread
+ * @typedef {{name: string, pool: string, id: string, isPlatform: boolean}} Thread
  * @typedef {{name: Uint32Array, file: Uint32Array, module: Uint32Array, descriptor: Uint32Array,
  *     kind: Uint32Array, line: Uint32Array}} Frames
  */
 
-class VarintReader {
+/**
+ * CallSite of profile/call_sites.h, as ids of texts with 0 for none. `place` is the same for the sites that
+ * differ only in `from`, and is the index of one of them.
+ * @typedef {{site: number, what: number, from: number, place: number}} Site
+ */
+
+export class VarintReader {
     /** @param {Uint8Array} bytes */
     constructor(bytes) {
         this.bytes = bytes;
         this.offset = 0;
     }
 
-    /** @template {Uint32Array | Float64Array} Column @param {Column} column */
+    /** @template {Uint8Array | Uint32Array | Float64Array} Column @param {Column} column */
     fill(column, from = 0, to = column.length) {
         const bytes = this.bytes;
         let offset = this.offset;
@@ -55,10 +57,6 @@ export class Profile {
         const head = reader.json();
         /** @type {Settings} */
         this.settings = head.settings;
-        /** @type {Info} */
-        this.info = head.info;
-        /** In a comparison, "after" and "before". @type {Metric[]} */
-        this.metrics = head.metrics;
         /** @type {Thread[]} */
         this.threads = head.threads;
         /** @type {string[]} */
@@ -90,18 +88,40 @@ export class Profile {
         this.threadFrames = this.addThreadFrames(head.frameCount + 1);
         this.stacks = new Stacks(parent, frame, this.frames, this.texts.length);
 
-        /** Ascending, or empty if the input had none. */
-        this.times = reader.fill(new Float64Array(head.hasTimes ? head.sampleCount : 0));
-        for (let sample = 1; sample < this.times.length; sample++) {
-            this.times[sample] += this.times[sample - 1];
-        }
-        this.sampleStacks = reader.fill(new Uint32Array(head.sampleCount));
-        for (let at = 0; (at = this.sampleStacks.indexOf(0, at)) >= 0;) {
-            this.sampleStacks[at] = noStack;
-        }
-        this.sampleThreads = reader.fill(new Uint32Array(head.sampleCount));
-        this.values = this.metrics.map(() => reader.fill(new Float64Array(head.sampleCount)));
-        this.end = Math.max(this.info.duration, (this.times.at(-1) ?? 0) + 1);
+        /** Empty if no track has any. @type {Site[]} */
+        this.sites = head.sites;
+        this.stackSites = reader.fill(
+            new Uint32Array(this.sites.length > 0 ? noStack + 1 : 0),
+            1,
+            this.sites.length > 0 ? noStack : 0,
+        );
+        /** @type {Track[]} */
+        this.tracks = head.tracks.map((/** @type {TrackHead} */ one) => new Track(one, reader, noStack));
+        /** For what all tracks have in common: the JVM, the date and the markers. */
+        this.info = this.tracks[0].info;
+        this.hasTimes = this.tracks.some((track) => track.times.length > 0);
+        this.end = Math.max(this.info.duration, ...this.tracks.map((track) => (track.times.at(-1) ?? 0) + 1));
+        /** @type {Map<string, number[]>} */
+        this.threadsById = new Map();
+        this.threads.forEach(({ id }, thread) =>
+            this.threadsById.set(id, [...((id && this.threadsById.get(id)) || []), thread]),
+        );
+    }
+
+    /** @param {number} stack */
+    siteOf(stack) {
+        return this.sites[this.stackSites[stack]];
+    }
+
+    /** A renamed thread has an entry for each name, and `--thread ID` takes all. @param {number} thread */
+    sameThreads(thread) {
+        const { id } = this.threads[thread];
+        return (id && this.threadsById.get(id)) || [thread];
+    }
+
+    /** One entry for each thread. @param {number[]} threads */
+    distinctThreads(threads) {
+        return [...new Map(threads.map((thread) => [this.sameThreads(thread)[0], thread])).values()];
     }
 
     /** For each thread, the frame that stands for all threads of its name. @param {number} firstFree */
@@ -125,16 +145,6 @@ export class Profile {
     /** -1 if no text is `name`. @param {string} name */
     methodOf(name) {
         return name === '' ? -1 : this.texts.indexOf(name);
-    }
-
-    /** The first sample at or after `time`. @param {number} time */
-    sampleAt(time) {
-        let low = 0;
-        for (let high = this.times.length; low < high;) {
-            const middle = (low + high) >>> 1;
-            [low, high] = this.times[middle] < time ? [middle + 1, high] : [low, middle];
-        }
-        return low;
     }
 }
 

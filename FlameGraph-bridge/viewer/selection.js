@@ -1,10 +1,15 @@
 // What the state selects from the profile. Each part is made when a view asks, and kept until it is stale.
-import { noSums, Stacks, WeighedStacks } from './stacks.js';
+import { splitByThread } from './by_thread.js';
+import { foldedStacks } from './folding.js';
+import { namePattern } from './names.js';
+import { noSums, WeighedStacks } from './stacks.js';
+import { Doing } from './track.js';
 import { calleeTree, callerTree } from './tree.js';
 
 /** @import { Profile } from './profile.js' */
 /** @import { Sums } from './stacks.js' */
 /** @import { State } from './state.js' */
+/** @import { Parts, Track } from './track.js' */
 
 export class Selected {
     /** @param {Profile} profile @param {State} state */
@@ -28,8 +33,24 @@ export class Selected {
         return entry.value;
     }
 
+    /** The track that the views show. */
+    get track() {
+        return this.profile.tracks[this.state.track];
+    }
+
     get metric() {
-        return this.profile.metrics[this.state.metric];
+        return this.track.metrics[this.state.metric];
+    }
+
+    /** Only the shown track has a choice. @param {Track} track */
+    metricOf(track) {
+        return track === this.track ? this.state.metric : 0;
+    }
+
+    /** The times at the timeline's two ends. */
+    get shownTime() {
+        const { magnify } = this.state;
+        return magnify.length > 0 ? magnify.map((seconds) => seconds * 1e6) : [0, this.profile.end];
     }
 
     /** The selected method, or -1. */
@@ -38,9 +59,9 @@ export class Selected {
     }
 
     /** 1 for each stack that holds every method in focus, and no hidden one. */
-    get keptStacks() {
+    get namedStacks() {
         const { focus, hide } = this.state;
-        return this.cached('keptStacks', [JSON.stringify([focus, hide])], () => {
+        return this.cached('namedStacks', [JSON.stringify([focus, hide])], () => {
             const kept = new Uint8Array(this.profile.stacks.count).fill(1);
             for (const [index, name] of [...focus, ...hide].entries()) {
                 const method = this.profile.methodOf(name);
@@ -52,6 +73,22 @@ export class Selected {
         });
     }
 
+    /** The same, at the chosen call site. */
+    get keptStacks() {
+        const { namedStacks, profile } = this;
+        const { site } = this.state;
+        return this.cached('keptStacks', [namedStacks, site], () =>
+            site < 0
+                ? namedStacks
+                : namedStacks.map((kept, stack) => kept & Number(profile.siteOf(stack).place === site)),
+        );
+    }
+
+    /** A call site belongs to the track in which it was chosen. @param {Track} track */
+    keptStacksOf(track) {
+        return track === this.track ? this.keptStacks : this.namedStacks;
+    }
+
     get keptThreads() {
         const { threads } = this.state;
         return this.cached('keptThreads', [String(threads)], () => {
@@ -61,29 +98,111 @@ export class Selected {
         });
     }
 
-    /** The first sample of the time range, and the one after its last. */
-    get sampleRange() {
-        const { range } = this.state;
-        return range.length === 0
-            ? [0, this.profile.sampleStacks.length]
-            : range.map((seconds) => this.profile.sampleAt(Math.round(seconds * 1e6)));
+    /** A track's samples in the time range, the idle ones too. @param {Track} track */
+    inRange(track) {
+        const { profile } = this;
+        const metric = this.metricOf(track);
+        const [from, to] = this.state.range.map((seconds) => Math.round(seconds * 1e6));
+        return this.cached(`inRange ${profile.tracks.indexOf(track)}`, [metric, from, to], () =>
+            to
+                ? track.within(metric, from, to, profile.threads)
+                : { first: 0, last: track.count, values: track.values[metric] },
+        );
+    }
+
+    /** The same, where a sample that is hidden as idle weighs nothing. @param {Track} track */
+    partsOf(track) {
+        const all = this.inRange(track);
+        if (this.state.idle || !track.hasIdle) {
+            return all;
+        }
+        return this.cached(`parts ${this.profile.tracks.indexOf(track)}`, [all], () => ({
+            ...all,
+            values: all.values.map((value, sample) => (track.doings[sample] === Doing.idle ? 0 : value)),
+        }));
+    }
+
+    get parts() {
+        return this.partsOf(this.track);
+    }
+
+    /** What the filters keep of each of the profile's stacks. @param {Track} track @param {Parts} parts */
+    sumByStack(track, { first, last, values }) {
+        const { stacks, threads } = track;
+        const [keptStacks, keptThreads] = [this.keptStacksOf(track), this.keptThreads];
+        const sums = new Float64Array(keptStacks.length);
+        for (let sample = first; sample < last; sample++) {
+            sums[stacks[sample]] +=
+                values[sample] * (keptStacks[stacks[sample]] & keptThreads[threads[sample]]);
+        }
+        return sums;
+    }
+
+    /** @param {Track} track */
+    totalOf(track, parts = this.partsOf(track), key = `total ${this.profile.tracks.indexOf(track)}`) {
+        return this.cached(key, [parts, this.keptStacksOf(track), this.keptThreads], () =>
+            this.sumByStack(track, parts).reduce((a, b) => a + b),
+        );
+    }
+
+    /** The idle weight that the other filters keep. */
+    get idleWeight() {
+        const { track } = this;
+        const all = this.inRange(track);
+        const idle = this.cached('idleParts', [all], () => ({
+            ...all,
+            values: all.values.map((value, sample) => (track.doings[sample] === Doing.idle ? value : 0)),
+        }));
+        return this.totalOf(track, idle, 'idleWeight');
+    }
+
+    /** The weight before any filter, less what is hidden as idle. */
+    get whole() {
+        const { track } = this;
+        const { metric, idle } = this.state;
+        const hidden = idle ? -1 : Doing.idle;
+        return this.cached('whole', [track, metric, idle], () =>
+            track.values[metric].reduce(
+                (sum, value, sample) => sum + (track.doings[sample] === hidden ? 0 : value),
+                0,
+            ),
+        );
+    }
+
+    /** The stacks that the views show. Filters and call sites go by the profile's own. */
+    get folded() {
+        const { startUp, proxies, fold } = this.state;
+        return this.cached('folded', [startUp, proxies, JSON.stringify(fold)], () =>
+            foldedStacks(this.profile, this.state),
+        );
+    }
+
+    /** Among the folded stacks. @param {number} sample */
+    stackOf(sample, { places } = this.folded) {
+        const stack = this.track.stacks[sample];
+        return places ? places[stack] : stack;
     }
 
     get weighed() {
-        const { profile, keptStacks, keptThreads } = this;
-        const [first, last] = this.sampleRange;
-        return this.cached('weighed', [keptStacks, keptThreads, first, last, this.state.metric], () => {
-            const { sampleStacks, sampleThreads } = profile;
+        const { profile, track, parts, folded } = this;
+        return this.cached('weighed', [parts, this.keptStacks, this.keptThreads, folded], () => {
+            const { stacks, places } = folded;
             const sum = (/** @type {Float64Array} */ values) => {
-                const self = new Float64Array(profile.stacks.count);
-                for (let sample = first; sample < last; sample++) {
-                    const stack = sampleStacks[sample];
-                    self[stack] += values[sample] * (keptStacks[stack] & keptThreads[sampleThreads[sample]]);
+                const sums = this.sumByStack(track, { ...parts, values });
+                if (!places) {
+                    return sums;
+                }
+                const self = new Float64Array(stacks.count);
+                for (let stack = 0; stack < places.length; stack++) {
+                    self[places[stack]] += sums[stack];
                 }
                 return self;
             };
-            const before = profile.isDiff ? sum(profile.values[1]) : undefined;
-            return new WeighedStacks(profile.stacks, sum(profile.values[this.state.metric]), before);
+            return new WeighedStacks(
+                stacks,
+                sum(parts.values),
+                profile.isDiff ? sum(track.values[1]) : undefined,
+            );
         });
     }
 
@@ -101,57 +220,23 @@ export class Selected {
 
     /** For each thread, chosen or not, its samples that the other filters keep. */
     get threadSamples() {
-        const { profile, keptStacks } = this;
-        const [first, last] = this.sampleRange;
-        return this.cached('threadSamples', [keptStacks, first, last], () => {
+        const { profile, track, keptStacks, parts } = this;
+        return this.cached('threadSamples', [keptStacks, parts], () => {
             const lists = profile.threads.map(() => /** @type {number[]} */ ([]));
-            for (let sample = first; sample < last; sample++) {
-                if (keptStacks[profile.sampleStacks[sample]]) {
-                    lists[profile.sampleThreads[sample]].push(sample);
+            for (let sample = parts.first; sample < parts.last; sample++) {
+                if (keptStacks[track.stacks[sample]] && parts.values[sample] > 0) {
+                    lists[track.threads[sample]].push(sample);
                 }
             }
             return lists;
         });
     }
 
-    /** The same weights on a tree that has a copy of the stacks under each thread's name. */
-    splitByThread() {
-        const { profile, keptThreads } = this;
-        const values = profile.values[this.state.metric];
-        const [parent, frame, self] = [[0], [0], [0]];
-        const copies = new Uint32Array(profile.stacks.count);
-        const seenUnder = new Uint32Array(profile.stacks.count);
-        for (const [thread, samples] of this.threadSamples.entries()) {
-            if (!keptThreads[thread]) {
-                continue;
-            }
-            const root = parent.length;
-            const used = [];
-            for (const sample of samples) {
-                let stack = profile.sampleStacks[sample];
-                for (; stack !== 0 && seenUnder[stack] !== root; stack = profile.stacks.parent[stack]) {
-                    seenUnder[stack] = root;
-                    used.push(stack);
-                }
-            }
-            for (const stack of [0, ...Uint32Array.from(used).sort()]) {
-                copies[stack] = parent.length;
-                parent.push(stack === 0 ? 0 : copies[profile.stacks.parent[stack]]);
-                frame.push(stack === 0 ? profile.threadFrames[thread] : profile.stacks.frame[stack]);
-                self.push(0);
-            }
-            samples.forEach((sample) => (self[copies[profile.sampleStacks[sample]]] += values[sample]));
-        }
-        const { frames, texts } = profile;
-        const stacks = new Stacks(Uint32Array.from(parent), Uint32Array.from(frame), frames, texts.length);
-        return new WeighedStacks(stacks, Float64Array.from(self));
-    }
-
     /** The root of the flame graph and of the call tree. */
     get tree() {
         const { split, leaves } = this.state;
         return this.cached('tree', [this.weighed, split, leaves], () =>
-            (leaves ? callerTree : calleeTree)(split ? this.splitByThread() : this.weighed),
+            (leaves ? callerTree : calleeTree)(split ? splitByThread(this) : this.weighed),
         );
     }
 
@@ -160,18 +245,26 @@ export class Selected {
         return this.tree.follow(this.state.zoom);
     }
 
-    /** The names that the search matches and the stacks that hold one, or why there is no search. */
+    /** The names that the search matches and the profile's stacks that show one, or what is wrong with it. */
     get search() {
+        const { profile, folded } = this;
         const { search } = this.state;
-        return this.cached('search', [search], () => {
+        return this.cached('search', [search, folded], () => {
+            const none = { pattern: null, names: null, stacks: null, error: '' };
+            if (!search) {
+                return none;
+            }
             try {
-                const pattern = new RegExp(search, /\p{Lu}/u.test(search) ? '' : 'i');
-                const test = (/** @type {string} */ text) => (pattern.test(text) ? 1 : 0);
-                const names = search ? Uint8Array.from(this.profile.texts, test) : null;
-                const stacks = names && this.profile.stacks.holding((name) => names[name]);
-                return { names, stacks, error: '' };
+                const known = [...new Set(profile.frames.name)].map((name) => profile.texts[name]);
+                const pattern = namePattern(search, known, !/\p{Lu}/u.test(search));
+                const names = Uint8Array.from(profile.texts, (text) => Number(pattern.test(text)));
+                const holds = folded.stacks.holding((name) => names[name]);
+                const stacks = folded.places
+                    ? Uint8Array.from(folded.places, (place) => holds[place])
+                    : holds;
+                return { pattern, names, stacks, error: '' };
             } catch (error) {
-                return { names: null, stacks: null, error: /** @type {Error} */ (error).message };
+                return { ...none, error: /** @type {Error} */ (error).message };
             }
         });
     }
@@ -181,11 +274,12 @@ export class Selected {
         const { weighed, search } = this;
         return this.cached('matches', [weighed, search], () => {
             const sums = noSums();
-            search.stacks?.forEach((holds, stack) => {
-                if (holds && !search.stacks?.[weighed.stacks.parent[stack]]) {
+            const { count, name, end } = weighed.stacks;
+            for (let stack = 1; stack < count; stack = search.names?.[name[stack]] ? end[stack] : stack + 1) {
+                if (search.names?.[name[stack]]) {
                     weighed.addTo(sums, stack, true);
                 }
-            });
+            }
             const methods = [...this.methods.values()].filter((method) => search.names?.[method.name]);
             methods.sort((a, b) => b.total + b.totalBefore - a.total - a.totalBefore);
             return { methods, sums };

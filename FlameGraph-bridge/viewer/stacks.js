@@ -22,6 +22,7 @@ export const kindNames = [
 
 /** @returns {Sums} */
 export const noSums = () => ({ self: 0, total: 0, selfBefore: 0, totalBefore: 0 });
+export const isJavaKind = (/** @type {number} */ kind) => kind >= 1 && kind <= 3;
 export const noKinds = () => kindNames.map(() => 0);
 
 /** Stacks are numbered in preorder, with 0 as the root, so those under `s` are the ids from s to end[s]. */

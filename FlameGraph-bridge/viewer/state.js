@@ -1,10 +1,14 @@
 // All that the reader has chosen, and its form in the URL's fragment.
+import { foldPattern } from './folding.js';
 
 /** @import { Profile } from './profile.js' */
 
 /**
  * `range` and `magnify` are empty or two times in seconds. No `threads` means all. `zoom` is a tree's path.
+ * `idle`, `startUp` and `proxies` say that those are shown. `site` is the `place` of a call site, or -1.
  * @typedef {ReturnType<typeof firstState>} State
+ * @typedef {'icicle' | 'leaves' | 'split' | 'absolute' | 'details' | 'timeline' | 'idle' | 'startUp' |
+ *     'proxies'} Switch
  */
 
 export const viewNames = ['flame', 'tree', 'methods', 'sandwich', 'threads'];
@@ -13,12 +17,21 @@ export const viewNames = ['flame', 'tree', 'methods', 'sandwich', 'threads'];
 export function firstState(profile) {
     return {
         view: 'flame',
+        track: Math.max(
+            0,
+            profile.tracks.findIndex((track) => track.count > 0),
+        ),
         metric: 0,
         range: /** @type {number[]} */ ([]),
         magnify: /** @type {number[]} */ ([]),
         threads: /** @type {number[]} */ ([]),
         focus: /** @type {string[]} */ ([]),
         hide: /** @type {string[]} */ ([]),
+        fold: /** @type {string[]} */ ([]),
+        site: -1,
+        idle: false,
+        startUp: false,
+        proxies: true,
         method: '',
         search: '',
         zoom: /** @type {number[]} */ ([]),
@@ -27,7 +40,7 @@ export function firstState(profile) {
         split: profile.settings.split && profile.hasThreads,
         sort: 'self',
         ascending: false,
-        details: innerWidth >= 900,
+        details: true,
         timeline: true,
         theme: '',
         absolute: profile.settings.absolute,
@@ -43,7 +56,7 @@ export function stateToFragment(state, first) {
         if (String(value) === String(first[/** @type {keyof State} */ (key)])) {
             continue;
         }
-        if (key === 'focus' || key === 'hide') {
+        if (key === 'focus' || key === 'hide' || key === 'fold') {
             state[key].forEach((name) => parameters.append(key, name));
         } else {
             parameters.set(key, Array.isArray(value) ? value.join('_') : String(value));
@@ -62,18 +75,25 @@ export function stateFromFragment(fragment, profile) {
     const numbers = (/** @type {string} */ key) => (text(key) ? text(key).split('_').map(Number) : []);
     const span = (/** @type {string} */ key) => {
         const [from, to] = numbers(key);
-        return profile.times.length > 0 && from >= 0 && to - from >= 1e-6 && to < 1e12 ? [from, to] : [];
+        return profile.hasTimes && from >= 0 && to - from >= 1e-6 && to < 1e12 ? [from, to] : [];
     };
-    /** @param {'icicle' | 'leaves' | 'split' | 'ascending' | 'details' | 'timeline' | 'absolute'} key */
+    /** @param {Switch | 'ascending'} key */
     const flag = (key) => (parameters.has(key) ? text(key) === 'true' : first[key]);
+    const track = Number(oneOf('track', [String(first.track), ...Object.keys(profile.tracks)]));
     return {
         view: oneOf('view', profile.hasThreads ? viewNames : viewNames.slice(0, -1)),
-        metric: profile.isDiff ? 0 : Number(oneOf('metric', Object.keys(profile.metrics))),
+        track,
+        metric: profile.isDiff ? 0 : Number(oneOf('metric', Object.keys(profile.tracks[track].metrics))),
         range: span('range'),
         magnify: span('magnify'),
         threads: [...new Set(numbers('threads'))].filter((thread) => thread in profile.threads),
         focus: parameters.getAll('focus'),
         hide: parameters.getAll('hide'),
+        fold: parameters.getAll('fold').filter(foldPattern),
+        site: profile.tracks[track].hasSites ? (profile.sites[numbers('site')[0]]?.place ?? -1) : -1,
+        idle: flag('idle'),
+        startUp: flag('startUp'),
+        proxies: flag('proxies'),
         method: text('method'),
         search: text('search'),
         zoom: numbers('zoom'),

@@ -4,13 +4,29 @@ import { button, element, scrollToShow } from './dom.js';
 /** @import { Content } from './dom.js' */
 
 /**
- * A column without a width takes the room that is left, and holds text. One with a key can be sorted.
+ * A column without a width takes the room that is left, and holds text. One with a key can be sorted. Where
+ * text would have too little room, `narrowWidth` applies and the columns with the highest `spare` go.
  * @template Row
- * @typedef {{id: string, title: string, width?: string, cell: (row: Row) => Content,
- *     key?: (row: Row) => number | string}} Column
+ * @typedef {{id: string, title: string, width?: number, narrowWidth?: number, spare?: number,
+ *     heading?: Content, cell: (row: Row) => Content, key?: (row: Row) => number | string}} Column
  */
 
+const leastTextWidth = 220;
 const tableRowHeight = 24;
+
+/** @template Row @param {Column<Row>[]} columns @param {number} room @param {string} sortedBy Stays. */
+function fittedColumns(columns, room, sortedBy) {
+    const fits = () => columns.reduce((sum, { width }) => sum + (width ?? leastTextWidth), 6) <= room;
+    const isNarrow = !fits();
+    columns = columns.map((column) => ({
+        ...column,
+        width: (isNarrow && column.narrowWidth) || column.width,
+    }));
+    for (let least = 3; least > 0 && !fits(); least--) {
+        columns = columns.filter(({ id, spare = 0 }) => spare < least || id === sortedBy);
+    }
+    return { columns, isNarrow };
+}
 
 /** @template Row */
 export class Table {
@@ -31,17 +47,33 @@ export class Table {
         this.rows = [];
         this.current = -1;
         this.drawnAt = 0;
+        /** @type {unknown[]} */
+        this.listing = [];
+        /** @type {unknown} */
+        this.marked = undefined;
         scroller.append(this.head, this.body);
         scroller.addEventListener('scroll', () => scroller.scrollTop !== this.drawnAt && this.draw());
     }
 
-    /** @param {Column<Row>[]} columns @param {Row[]} rows @param {number} current The marked row, or -1. */
-    show(columns, rows, current, sort = { id: '', ascending: false }) {
-        const hasMoved = current >= 0 && current !== this.current;
+    /**
+     * The table starts at its top when an entry of `listing` changes. It goes to the `current` row, which may
+     * be -1, when `marked` changes.
+     * @param {{columns: Column<Row>[], rows: Row[], listing: unknown[], current: number, marked: unknown,
+     *     sort?: {id: string, ascending: boolean}}} content
+     */
+    show({ columns: all, rows, listing, current, marked, sort = { id: '', ascending: false } }) {
+        const { columns, isNarrow } = fittedColumns(all, this.scroller.clientWidth, sort.id);
+        const hasMoved = current >= 0 && marked !== this.marked;
+        if (listing.some((entry, index) => entry !== this.listing[index])) {
+            this.scroller.scrollTop = 0;
+        }
         this.columns = columns;
         this.rows = rows;
+        this.listing = listing;
         this.current = current;
-        const widths = columns.map((column) => column.width ?? 'minmax(200px, 1fr)');
+        this.marked = marked;
+        const widths = columns.map(({ width }) => (width ? `${width}px` : 'minmax(0, 1fr)'));
+        this.scroller.classList.toggle('narrow', isNarrow);
         this.scroller.style.setProperty('--columns', widths.join(' '));
         this.scroller.setAttribute('aria-rowcount', String(rows.length + 1));
         this.head.replaceChildren(...columns.map((column) => this.heading(column, sort)));
@@ -63,7 +95,9 @@ export class Table {
     heading(column, sort) {
         const { onSort } = this;
         const label =
-            onSort && column.key ? button('', 'Sort', () => onSort(column), column.title) : column.title;
+            onSort && column.key
+                ? button('', `Sort by ${column.id.replace('-', ' ')}`, () => onSort(column), column.title)
+                : (column.heading ?? column.title);
         const cell = this.cell(column, label, 'columnheader');
         if (column.id === sort.id) {
             cell.setAttribute('aria-sort', sort.ascending ? 'ascending' : 'descending');

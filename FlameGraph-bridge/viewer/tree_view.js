@@ -13,7 +13,9 @@ export class TreeView {
     constructor(app) {
         this.app = app;
         /** @type {Table<TreeNode>} */
-        this.table = new Table(byId('tree-table'), (node) => app.zoomTo(node));
+        this.table = new Table(byId('tree-table'), (node, how) =>
+            app.zoomTo(node, how === 'move' ? 'moving' : ''),
+        );
         /** @type {TreeNode | null} */
         this.root = null;
         /** @type {Set<TreeNode>} */
@@ -47,7 +49,7 @@ export class TreeView {
         if (!this.open.delete(node)) {
             this.expand(node);
         }
-        this.app.zoomTo(node);
+        this.app.zoomTo(node, 'moving');
     }
 
     expandHotPath() {
@@ -57,7 +59,7 @@ export class TreeView {
 
     collapseAll() {
         this.open.clear();
-        this.app.update({ zoom: [] }, 'replace');
+        this.app.update({ zoom: [] });
     }
 
     /** @param {TreeNode} root */
@@ -108,11 +110,21 @@ export class TreeView {
         const rows = this.listRows(this.root);
         const columns = [
             ...weightColumns(selected, 'total'),
-            ...(state.leaves ? [] : weightColumns(selected, 'self').slice(0, 1)),
+            ...(state.leaves ? [] : [{ ...weightColumns(selected, 'self')[0], spare: 1 }]),
             { id: 'method', title: 'Method', cell: (/** @type {TreeNode} */ node) => this.nameCell(node) },
         ];
-        this.table.show(columns, rows, rows.indexOf(current));
+        this.table.show({
+            columns,
+            rows,
+            listing: [this.root],
+            current: rows.indexOf(current),
+            marked: current,
+        });
         return state.leaves ? 'Under each method are its callers' : 'Under each method are its callees';
+    }
+
+    get cursor() {
+        return this.app.selected.zoomed.name;
     }
 
     /** @param {string} key */
@@ -126,9 +138,9 @@ export class TreeView {
         } else if (key === 'Enter' || isOpen === (key === 'ArrowLeft')) {
             this.toggle(current);
         } else if (key === 'ArrowRight') {
-            this.app.zoomTo(this.heaviestFirst(current)[0]);
+            this.app.zoomTo(this.heaviestFirst(current)[0], 'moving');
         } else if (current.parent.parent) {
-            this.app.zoomTo(current.parent);
+            this.app.zoomTo(current.parent, 'moving');
         }
         return true;
     }

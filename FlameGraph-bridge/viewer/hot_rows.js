@@ -1,0 +1,62 @@
+// Chooses the rows that a flame graph opens on. In a server, the first screen from the root is all framework.
+import { heaviestKind } from './colors.js';
+import { isJavaKind } from './stacks.js';
+
+/** @import { Box } from './flame.js' */
+/** @import { TreeNode } from './tree.js' */
+
+/** A narrower frame has no label, so showing it tells little. */
+const labelledWidth = 28;
+
+/**
+ * The boxes that have a label, less the native code that Java calls: a wait is told by where it leaves Java,
+ * and not by where it ends in the kernel.
+ * @param {Box[][]} rows
+ */
+function tellingBoxes(rows) {
+    /** @type {Set<TreeNode | null>} */
+    const underJava = new Set();
+    const tells = (/** @type {Box} */ { node }) => {
+        const isJava = isJavaKind(heaviestKind(node.kinds));
+        if (isJava || underJava.has(node.parent)) {
+            underJava.add(node);
+        }
+        return isJava || !underJava.has(node);
+    };
+    return rows.map((row) => row.filter((box) => box.width > labelledWidth && tells(box)));
+}
+
+/** For each row, the width that ends or branches off in it. @param {Box[][]} rows */
+function widthsThatPart(rows) {
+    return rows.map((row, depth) => {
+        /** @type {Map<TreeNode | null, number>} */
+        const widest = new Map();
+        for (const { node, width } of rows[depth + 1] ?? []) {
+            widest.set(node.parent, Math.max(widest.get(node.parent) ?? 0, width));
+        }
+        return row.reduce((sum, { node, width }) => sum + width - (widest.get(node) ?? 0), 0);
+    });
+}
+
+/** The depth of the first row to show, if `count` fit. @param {Box[][]} rows @param {number} count */
+export function firstHotRow(rows, count) {
+    const labelled = rows.findLastIndex((row) => row.some((box) => box.width > labelledWidth)) + 1;
+    if (labelled <= count || count < 4) {
+        return 0;
+    }
+    const upTo = [0];
+    widthsThatPart(tellingBoxes(rows.slice(0, labelled))).forEach((width, depth) =>
+        upTo.push(upTo[depth] + width),
+    );
+    // The last row in sight is for what the hot code calls, and may be empty.
+    const scores = upTo.slice(count - 1).map((sum, first) => sum - upTo[first]);
+    const best = scores.reduce((a, b) => Math.max(a, b));
+    if (upTo[count >> 1] >= 0.4 * best) {
+        return 0;
+    }
+    // Of the screens that are about as good as the best, the middle one has the hot code at neither edge.
+    const isGood = (/** @type {number} */ score) => score >= 0.85 * best;
+    const first = scores.findIndex(isGood);
+    const end = scores.findIndex((score, index) => index > first && !isGood(score));
+    return (first + (end < 0 ? scores.length : end)) >> 1;
+}

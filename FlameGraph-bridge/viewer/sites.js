@@ -1,0 +1,175 @@
+// The details panel's answer to "where does it wait, or allocate?": call sites, and the longest waits.
+import { doingColors } from './cells.js';
+import { button, element, nameText, swatch, withBar } from './dom.js';
+import { amountWithUnit, clockTime, duration, percent, shortAmount, splitPackage } from './format.js';
+import { Doing, doingNames } from './track.js';
+
+/** @import { App } from './main.js' */
+/** @import { Selected } from './selection.js' */
+
+/**
+ * `callers` has the weight by the application's frame that led there, and `doings` by `doingNames`.
+ * @typedef {{place: number, site: number, what: number, total: number, callers: Map<number, number>,
+ *     doings: number[]}} SiteRow
+ */
+
+const mostWaitsListed = 100;
+
+/**
+ * The sites, heaviest first, and the weight by what threads did. A chosen site does not narrow them, so that
+ * the next can be chosen. Where waits are measured, the sites are those of the waits.
+ * @param {Selected} selected
+ */
+function siteTotals(selected) {
+    const { profile, track, namedStacks, keptThreads, parts } = selected;
+    return selected.cached('sites', [parts, namedStacks, keptThreads], () => {
+        /** @type {Map<number, SiteRow>} */
+        const rows = new Map();
+        const doings = doingNames.map(() => 0);
+        for (let sample = parts.first; sample < parts.last; sample++) {
+            const [stack, doing] = [track.stacks[sample], track.doings[sample]];
+            const weight = parts.values[sample] * (namedStacks[stack] & keptThreads[track.threads[sample]]);
+            doings[doing] += weight;
+            if (weight > 0 && (doing !== Doing.running || !track.measuresWaits)) {
+                const { place, site, what, from } = profile.siteOf(stack);
+                const row = rows.get(place) ?? {
+                    place,
+                    site,
+                    what,
+                    total: 0,
+                    callers: new Map(),
+                    doings: [0, 0, 0, 0],
+                };
+                row.total += weight;
+                row.doings[doing] += weight;
+                rows.set(place, row)
+                    .get(place)
+                    ?.callers.set(from, (row.callers.get(from) ?? 0) + weight);
+            }
+        }
+        const whole = doings.reduce((a, b) => a + b);
+        return { rows: [...rows.values()].sort((a, b) => b.total - a.total), doings, whole };
+    });
+}
+
+/** The timed waits that pass the filters, longest first. @param {Selected} selected */
+function longestWaits(selected) {
+    const { track, keptStacks, keptThreads, parts } = selected;
+    return selected.cached('waits', [parts, keptStacks, keptThreads], () => {
+        const { lengths, isMeasured, stacks, threads } = track;
+        const byLength = (/** @type {number} */ a, /** @type {number} */ b) => lengths[b] - lengths[a];
+        /** @type {number[]} */
+        let longest = [];
+        for (let sample = parts.first, least = 0; sample < Math.min(parts.last, lengths.length); sample++) {
+            const counts = isMeasured[sample] & keptStacks[stacks[sample]] & keptThreads[threads[sample]];
+            if (
+                counts &&
+                parts.values[sample] > 0 &&
+                lengths[sample] > least &&
+                longest.push(sample) > 1000
+            ) {
+                longest = longest.sort(byLength).slice(0, mostWaitsListed);
+                least = lengths[longest[mostWaitsListed - 1]];
+            }
+        }
+        return longest.sort(byLength).slice(0, mostWaitsListed);
+    });
+}
+
+/** @param {App} app @param {number} name */
+function shortName({ profile }, name) {
+    return splitPackage(profile.texts[name])[1];
+}
+
+/**
+ * A button of two lines, each with a name and an amount.
+ * @param {string} title @param {() => void} action @param {string} color Empty for none.
+ * @param {(Node | string)[]} cells
+ */
+function entry(title, action, color, [name, amount, note, noteAmount]) {
+    return button(
+        'entry',
+        title,
+        action,
+        element('span', 'line', color ? swatch(color) : '', name),
+        element('span', 'amount', amount),
+        element('span', 'line faint note', note),
+        element('span', 'amount faint', noteAmount),
+    );
+}
+
+/** The shares of running, blocked, waiting and idle. @param {App} app */
+export function doingsSection({ selected }) {
+    const { doings, whole } = siteTotals(selected);
+    const [bar, keys] = [element('span', 'kind-bar'), element('div', 'keys')];
+    doingColors().forEach((color, doing) => {
+        if (doings[doing] > 0) {
+            const key = element(
+                'span',
+                '',
+                swatch(color),
+                `${doingNames[doing]} ${percent(doings[doing], whole)}`,
+            );
+            keys.appendChild(key).title = amountWithUnit(doings[doing], selected.metric);
+            bar.appendChild(swatch(color)).style.flexGrow = String((1000 * doings[doing]) / whole);
+        }
+    });
+    const section = element('section', 'doings', bar, keys);
+    section.hidden = !selected.track.measuresSwitches || whole === 0;
+    return section;
+}
+
+/** The rows, and the way to show one. @param {App} app */
+export function siteList(app) {
+    const { selected, state, profile } = app;
+    const { rows, whole } = siteTotals(selected);
+    const colors = doingColors();
+    const show = (/** @type {SiteRow} */ { place, site, what, total, callers, doings }) => {
+        const [from] = [...callers].reduce((a, b) => (b[1] > a[1] ? b : a));
+        const caller = from ? `from ${shortName(app, from)}${callers.size > 1 ? ' and others' : ''}` : '';
+        const made = entry(
+            `Show the stacks of ${[site, what]
+                .filter(Boolean)
+                .map((name) => profile.texts[name])
+                .join(' › ')}`,
+            () => app.update({ site: place === state.site ? -1 : place, zoom: [] }),
+            selected.track.measuresWaits ? colors[doings.indexOf(Math.max(...doings))] : '',
+            [
+                nameText(shortName(app, site || what) || 'Outside Java'),
+                withBar(percent(total, whole), total / rows[0].total),
+                nameText(site ? shortName(app, what) : 'in the JDK or the JVM'),
+                shortAmount(total, selected.metric),
+            ],
+        );
+        made.append(caller && element('span', 'short faint note caller', caller));
+        made.setAttribute('aria-pressed', String(place === state.site));
+        return element('li', 'tall', made);
+    };
+    return { rows, show };
+}
+
+/** The rows, and the way to show one. @param {App} app */
+export function waitList(app) {
+    const { selected, profile } = app;
+    const { track } = selected;
+    const colors = doingColors();
+    const show = (/** @type {number} */ sample) => {
+        const { site, what, from } = profile.siteOf(track.stacks[sample]);
+        const [start, thread] = [track.times[sample], profile.threads[track.threads[sample]].name];
+        const offset = `${(start / 1e6).toFixed(3)} s`;
+        const names = (site ? [from, site] : [what]).filter(Boolean).map((name) => shortName(app, name));
+        const made = entry(
+            `Open this wait of ${thread}, at ${offset}`,
+            () => app.openStretch(track, sample, start, track.endOf(sample)),
+            colors[track.doings[sample]],
+            [
+                nameText(names.join(' › ') || 'Outside Java'),
+                duration(track.lengthOf(sample)),
+                nameText(thread),
+                profile.info.date > 0 ? clockTime(profile.info.date, start, 3) : offset,
+            ],
+        );
+        return element('li', 'tall', made);
+    };
+    return { rows: longestWaits(selected), show };
+}
