@@ -1,11 +1,12 @@
-// Drives the Chromium on PATH, for tests that cmake/browser_test.cmake registers.
+// Drives the Chromium on PATH or, with PERF_JAVA_BROWSER=firefox, the Firefox,
+// for tests that cmake/browser_test.cmake registers.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import { chromium, firefox } from 'playwright-core';
 
 export const checkout = new URL('../..', import.meta.url);
 
@@ -27,12 +28,31 @@ export function tempFolder() {
     return path;
 }
 
-export function launchBrowser() {
-    const executablePath = process.env.PATH.split(delimiter)
-        .map((folder) => join(folder, 'chromium'))
+function onPath(...programs) {
+    const path = programs
+        .flatMap((program) => process.env.PATH.split(delimiter).map((folder) => join(folder, program)))
         .find(existsSync);
-    assert(executablePath, 'There is no chromium on PATH');
-    return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+    assert(path, `There is no ${programs.join(' or ')} on PATH`);
+    return path;
+}
+
+export function launchBrowser() {
+    if (process.env.PERF_JAVA_BROWSER === 'firefox') {
+        // This channel speaks WebDriver BiDi, and so needs no patched build.
+        return firefox.launch({ channel: 'moz-firefox', executablePath: onPath('firefox-esr', 'firefox') });
+    }
+    return chromium.launch({ executablePath: onPath('chromium'), args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/** Presses Back, and waits until the page has taken that step. */
+export function goBack(page) {
+    return page.evaluate(
+        () =>
+            new Promise((resolve) => {
+                addEventListener('popstate', () => resolve(), { once: true });
+                history.back();
+            }),
+    );
 }
 
 /**

@@ -1,1 +1,1 @@
-browser_test(SvgInChromium end_to_end/text/svg_test.js)
+browser_test(SvgInABrowser end_to_end/text/svg_test.js FIREFOX_TOO)

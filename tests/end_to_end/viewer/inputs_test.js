@@ -99,7 +99,7 @@ test('the stored sample shows its warnings, kinds and lines', () => {
         assert(!(await page.isVisible('#warnings')));
         assert.deepEqual(await page.locator('#details .keys > span').allTextContents(), ['inlined 100.0%']);
         const [line] = viewRows(sample, 'lines', '--method', 'Price.größe');
-        assert.deepEqual(await childTexts(page, '#details .lines li'), [['Price.java:7', line[2]]]);
+        assert.deepEqual(await childTexts(page, '#details .lines li'), [['Price.java:7', line[0], line[2]]]);
     };
     return withViewer(browser, pageOf('report', sample), body, {
         suffix: '#method=Price.größe',

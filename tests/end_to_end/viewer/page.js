@@ -1,5 +1,13 @@
 // Reads the viewer's page, and the text views that it must agree with.
-import { perfJava, withPage } from '../../support/browser.js';
+import { execFileSync } from 'node:child_process';
+import { inBuildFolder, perfJava, tempFolder, withPage } from '../../support/browser.js';
+
+/** A folder with the files of fixture/incident.cpp. */
+export function incidentFolder() {
+    const folder = tempFolder();
+    execFileSync(inBuildFolder('tests/write_incident'), [folder]);
+    return folder;
+}
 
 /** Like withPage, once the profile is drawn. */
 export function withViewer(browser, path, body, options) {

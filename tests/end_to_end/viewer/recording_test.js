@@ -44,12 +44,22 @@ const folded = (...flags) =>
 const stacks = folded();
 const countOf = (test, among = stacks) =>
     among.reduce((sum, { frames, count }) => sum + (test(frames) ? count : 0), 0);
-const samplesIn = (text) => number(text.match(/\(([\d,]+) samples\)$/)[1]);
+const samplesIn = (text) => number(text.match(/\(([\d,]+) samples?\)$/)[1]);
 const total = countOf(() => true);
 
 const browser = await launchBrowser();
 after(() => browser.close());
-const view = (name, suffix, body) => test(name, () => withViewer(browser, html, body, { suffix }));
+// The text views have the start-up frames.
+const view = (name, suffix, body) =>
+    test(name, () => withViewer(browser, html, body, { suffix: `${suffix || '#'}&startUp=true` }));
+
+/** The flame graph opens on its hot code. */
+async function toRoot(page) {
+    if (await page.isVisible('#to-root')) {
+        await page.click('#to-root');
+        await page.locator('#to-root').waitFor({ state: 'hidden' });
+    }
+}
 
 /** The method table must be `--view hot` with these flags. */
 async function expectMethods(page, ...flags) {
@@ -104,6 +114,7 @@ view('the flame graph zooms, turns over and splits', '', async (page) => {
         (...path) =>
         (frames) =>
             path.every((name, index) => frames[index] === name);
+    await toRoot(page);
     assert.deepEqual(await pointAt(page, 0, 0.5), {
         name: 'all',
         total: `100.0% (${total.toLocaleString('en')} samples)`,
@@ -116,6 +127,7 @@ view('the flame graph zooms, turns over and splits', '', async (page) => {
     assert.equal((await stateOf(page)).zoom, undefined);
 
     await page.click('#icicle-switch');
+    await toRoot(page);
     assert.equal((await pointAt(page, 0, 0.5, { downward: true })).name, 'all');
     await pressAll(page, 'i');
 
@@ -125,6 +137,7 @@ view('the flame graph zooms, turns over and splits', '', async (page) => {
     await pressAll(page, 'r');
 
     await page.click('#split-switch');
+    await toRoot(page);
     const byThread = folded('--threads');
     await pressAll(page, 'ArrowUp');
     const busiest = (await page.textContent('#status')).split(': ')[0];
@@ -147,7 +160,7 @@ view('the flame graph zooms, turns over and splits', '', async (page) => {
     await page.goBack();
     await page.getByText(`Zoomed to ${busiest}`).waitFor();
     await pressAll(page, '0', 't');
-    assert.deepEqual(await stateOf(page), {});
+    assert.deepEqual(await stateOf(page), { startUp: 'true' });
 });
 
 view('a search gives its share, and steps through the matches', '', async (page) => {
@@ -253,11 +266,14 @@ view("a method's details and sandwich", `#method=${compile}`, async (page) => {
 
     const lines = viewRows(pprof, 'lines', '--method', compile).map((row) => [
         row[4].replace(/^-$/, 'unknown line'),
+        row[0],
         row[2],
     ]);
     assert.match(await page.textContent('#details .signatures li'), /^\(Ljava\/util\/Collection;.*\)V/);
-    await page.click('#details .lines .more');
-    assert.deepEqual((await childTexts(page, '#details .lines li')).sort(), lines.sort());
+    for (const more of await page.locator('#details .lines .more').all()) {
+        await more.click();
+    }
+    assert.deepEqual(await childTexts(page, '#details .lines li'), lines);
 
     const callers = textRows(
         perfJava(['report', pprof, '--view', 'callers', '--method', compile]).replace(/.*\n/, ''),
@@ -327,8 +343,7 @@ view('choosing threads is --thread', '', async (page) => {
 
     await page.locator('#threads-table input').first().click();
     await pressAll(page, 'ArrowDown', 'Space', '3');
-    // By name, since a thread that is renamed has a row for each.
-    await expectMethods(page, '--thread', exactly(rows[0][4]), '--thread', exactly(rows[1][4]));
+    await expectMethods(page, '--thread', rows[0][3], '--thread', rows[1][3]);
     await page.click('.chip');
 
     await page.getByRole('button', { name: 'main', exact: true }).click();
@@ -365,7 +380,7 @@ view(
         await pressAll(page, ']');
         assert(Math.abs(Number((await stateOf(page)).range.split('_')[0]) - (to - from)) < 1e-5);
         await page.mouse.click(box.x + 100, box.y + 10);
-        assert.deepEqual(await stateOf(page), { view: 'methods' });
+        assert.deepEqual(await stateOf(page), { view: 'methods', startUp: 'true' });
 
         assert(number(await page.textContent('.lane.pauses')) >= 1);
         assert((await pixelsOf(page, '#heat-map', '--pause')) > 0);

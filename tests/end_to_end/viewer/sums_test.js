@@ -63,7 +63,11 @@ test('every tree and table agrees with counting, under every filter', async () =
         for (let choice = 0; choice < 12; choice++) {
             const from = random(500);
             const state = (selected.state = {
+                track: 0,
                 metric: 0,
+                site: -1,
+                proxies: true,
+                fold: random(2) ? ['^[ad]$'] : [],
                 range: random(2) ? [from / 1000, (from + 400) / 1000] : [],
                 threads: random(2) ? [random(threads.length)] : [],
                 focus: random(2) ? ['a'] : [],
@@ -80,10 +84,14 @@ test('every tree and table agrees with counting, under every filter', async () =
                     state.focus.every((name) => frames.includes(name)) &&
                     !state.hide.some((name) => frames.includes(name)),
             );
-            const stacks = kept.map(({ frames }) => frames);
+            const fold = (frames) => {
+                const left = frames.filter((name) => state.fold.length === 0 || !'ad'.includes(name));
+                return left.length > 0 ? left : frames.slice(-1);
+            };
+            const stacks = kept.map(({ frames }) => fold(frames));
             const paths = kept.map(({ thread, frames }) => [
                 ...(state.split ? [`thread${thread}`] : []),
-                ...frames,
+                ...fold(frames),
             ]);
             assert.deepEqual(
                 totals(selected.tree, []),
