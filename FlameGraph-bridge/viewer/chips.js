@@ -51,10 +51,17 @@ function showToggles({ state, selected, profile }) {
         startUp: startUpStacks(profile).includes(1),
         proxies: hasProxies(profile),
     }));
-    const idle = selected.track.hasIdle ? amountWithUnit(selected.idleWeight, selected.metric) : '';
+    const idle =
+        selected.track.hasIdle && selected.idleWeight > 0
+            ? amountWithUnit(selected.idleWeight, selected.metric)
+            : '';
     /** @type {['idle' | 'startUp' | 'proxies', boolean, string][]} */
     const toggles = [
-        ['idle', selected.track.hasIdle, state.idle ? `Hide ${idle} idle` : `${idle} idle hidden`],
+        [
+            'idle',
+            selected.track.hasIdle,
+            state.idle ? `Hide ${idle} idle` : idle ? `${idle} idle hidden` : 'Idle hidden',
+        ],
         ['startUp', has.startUp, state.startUp ? 'Fold start-up' : 'Start-up folded'],
         ['proxies', has.proxies, state.proxies ? 'Fold proxies' : 'Proxies folded'],
     ];

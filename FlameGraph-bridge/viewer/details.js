@@ -114,7 +114,7 @@ export class Details {
     /** For a track whose leaves say little: a wait ends in the kernel, and an allocation in a class. */
     sitesOverview() {
         const { app } = this;
-        const { measuresWaits } = app.selected.track;
+        const { measuresWaits, measuresSwitches } = app.selected.track;
         const hot = [...app.selected.methods.values()].filter((method) => method.self > 0);
         return [
             doingsSection(app),
@@ -125,7 +125,9 @@ export class Details {
                 measuresWaits ? 5 : 7,
             ),
             this.section('waits', 'Longest waits', waitList(app), 5),
-            this.list('hottest', 'Leaves', hot, 'self', (method) => this.link(method.name)),
+            this.list('hottest', 'Leaves', measuresSwitches ? [] : hot, 'self', (method) =>
+                this.link(method.name),
+            ),
         ];
     }
 

@@ -44,7 +44,20 @@ export function nameText(...parts) {
     return element('span', 'name', inner);
 }
 
-/** The same with a faint package. @param {string} name */
+/** It keeps its start too, which tells the C1 compiler's thread from C2's. @param {string} name */
+export function threadName(name) {
+    const letters = [...name];
+    const made = element(
+        'span',
+        'line thread-name',
+        letters.slice(0, 2).join(''),
+        nameText(letters.slice(2).join('')),
+    );
+    made.title = name;
+    return made;
+}
+
+/** A name with a faint package. @param {string} name */
 export function methodName(name) {
     const [prefix, rest] = splitPackage(name);
     const made = nameText(element('span', 'faint', prefix), rest);

@@ -42,11 +42,12 @@ export function duration(microseconds) {
 
 /**
  * "14:05:09.250", in the reader's time zone.
- * @param {number} date The recording's start. @param {number} microseconds From then. @param {0 | 3} digits
+ * @param {number} date The recording's start. @param {number} microseconds From then. @param {number} digits
  */
 export function clockTime(date, microseconds, digits) {
     const moment = new Date(date + microseconds / 1000);
-    const fraction = digits > 0 ? `.${String(moment.getMilliseconds()).padStart(3, '0')}` : '';
+    const fraction =
+        digits > 0 ? `.${String(moment.getMilliseconds()).padStart(3, '0').slice(0, digits)}` : '';
     return moment.toTimeString().slice(0, 8) + fraction;
 }
 

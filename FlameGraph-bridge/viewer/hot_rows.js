@@ -7,6 +7,8 @@ import { isJavaKind } from './stacks.js';
 
 /** A narrower frame has no label, so showing it tells little. */
 const labelledWidth = 28;
+/** The JIT and the collector are of less interest than the program. */
+const nativeWorth = 0.25;
 
 /**
  * The boxes that have a label, less the native code that Java calls: a wait is told by where it leaves Java,
@@ -34,7 +36,9 @@ function widthsThatPart(rows) {
         for (const { node, width } of rows[depth + 1] ?? []) {
             widest.set(node.parent, Math.max(widest.get(node.parent) ?? 0, width));
         }
-        return row.reduce((sum, { node, width }) => sum + width - (widest.get(node) ?? 0), 0);
+        const worth = (/** @type {TreeNode} */ node) =>
+            isJavaKind(heaviestKind(node.kinds)) ? 1 : nativeWorth;
+        return row.reduce((sum, { node, width }) => sum + (width - (widest.get(node) ?? 0)) * worth(node), 0);
     });
 }
 
@@ -51,7 +55,7 @@ export function firstHotRow(rows, count) {
     // The last row in sight is for what the hot code calls, and may be empty.
     const scores = upTo.slice(count - 1).map((sum, first) => sum - upTo[first]);
     const best = scores.reduce((a, b) => Math.max(a, b));
-    if (upTo[count >> 1] >= 0.4 * best) {
+    if (upTo[count >> 1] >= 0.6 * best) {
         return 0;
     }
     // Of the screens that are about as good as the best, the middle one has the hot code at neither edge.

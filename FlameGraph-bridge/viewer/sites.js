@@ -52,19 +52,20 @@ function siteTotals(selected) {
     });
 }
 
-/** The timed waits that pass the filters, longest first. @param {Selected} selected */
+/** The waits that pass the filters and reach into the range, longest first. @param {Selected} selected */
 function longestWaits(selected) {
     const { track, keptStacks, keptThreads, parts } = selected;
     return selected.cached('waits', [parts, keptStacks, keptThreads], () => {
-        const { lengths, isMeasured, stacks, threads } = track;
+        const { waits: lengths, stacks, threads } = track;
+        const from = (selected.state.range[0] ?? 0) * 1e6;
         const byLength = (/** @type {number} */ a, /** @type {number} */ b) => lengths[b] - lengths[a];
         /** @type {number[]} */
         let longest = [];
-        for (let sample = parts.first, least = 0; sample < Math.min(parts.last, lengths.length); sample++) {
-            const counts = isMeasured[sample] & keptStacks[stacks[sample]] & keptThreads[threads[sample]];
+        for (let sample = 0, least = 0; sample < Math.min(parts.last, lengths.length); sample++) {
+            const counts = keptStacks[stacks[sample]] & keptThreads[threads[sample]];
             if (
                 counts &&
-                parts.values[sample] > 0 &&
+                track.endOf(sample) > from + 0.5 &&
                 lengths[sample] > least &&
                 longest.push(sample) > 1000
             ) {
@@ -164,7 +165,7 @@ export function waitList(app) {
             colors[track.doings[sample]],
             [
                 nameText(names.join(' › ') || 'Outside Java'),
-                duration(track.lengthOf(sample)),
+                duration(track.waits[sample]),
                 nameText(thread),
                 profile.info.date > 0 ? clockTime(profile.info.date, start, 3) : offset,
             ],

@@ -16,7 +16,9 @@ function tracksOfStates({ tracks }) {
     if (whole || waits.length === 0) {
         return whole ? [whole] : [];
     }
-    const cpu = tracks.filter((track) => !track.hasSites && track.metrics[1]?.unit === 'nanoseconds');
+    const cpu = tracks.filter(
+        (track) => !track.hasSites && track.metrics.some(({ unit }) => unit === 'nanoseconds'),
+    );
     return [waits.find((track) => track.measuresSwitches) ?? waits[0], ...cpu.slice(0, 1)];
 }
 
@@ -71,7 +73,7 @@ export class ThreadLanes {
         const rank = (/** @type {number} */ sample) =>
             4 * Number(track.doings[sample] !== Doing.idle) +
             2 * Number(track.times[sample] <= time && time < track.endOf(sample)) +
-            (track.isMeasured[sample] ?? 0);
+            Number(track.waits[sample] > 0);
         return samples
             .filter((sample) => track.times[sample] <= time + slack && track.endOf(sample) >= time - slack)
             .sort((a, b) => rank(b) - rank(a))
@@ -111,7 +113,7 @@ export class ThreadLanes {
         const { sample, from, to } = stretch;
         const start = track.times[sample];
         const clock = profile.info.date > 0 ? `, ${clockTime(profile.info.date, start, 3)}` : '';
-        const length = track.isMeasured[sample] ? ` for ${duration(track.lengthOf(sample))}` : '';
+        const length = track.waits[sample] ? ` for ${duration(track.waits[sample])}` : '';
         const { site, what, from: caller } = profile.siteOf(track.stacks[sample]);
         const names = [caller, site, what]
             .filter(Boolean)

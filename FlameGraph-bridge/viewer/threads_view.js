@@ -6,9 +6,9 @@ import {
     element,
     hideTooltip,
     methodName,
-    nameText,
     showTooltip,
     themeValue,
+    threadName,
     withBar,
 } from './dom.js';
 import { amountHeading, counted, percent, shortAmount } from './format.js';
@@ -173,7 +173,7 @@ export class ThreadsView {
             {
                 id: 'thread',
                 title: 'Thread',
-                cell: ({ thread }) => nameText(threads[thread].name),
+                cell: ({ thread }) => threadName(threads[thread].name),
             },
             // The leaf of a wait is the kernel's, and says nothing.
             ...(hasStates ? [] : [hottest]),

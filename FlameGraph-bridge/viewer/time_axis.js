@@ -50,7 +50,9 @@ export class TimeAxis {
             const x = Math.round(this.xOf(time));
             const offset = `${time / 1e6} s`;
             const labels =
-                date > 0 ? [`${offset} · ${clockTime(date, time, tick < 1e6 ? 3 : 0)}`, offset] : [offset];
+                date > 0
+                    ? [`${offset} · ${clockTime(date, time, tick < 1e6 ? 3 : tick < 1e7 ? 1 : 0)}`, offset]
+                    : [offset];
             const label = labels.find((text) => x + 4 + context.measureText(text).width < this.width);
             context.fillRect(x, top, 1, 5);
             context.fillText(label ?? '', x + 4, top + 8);

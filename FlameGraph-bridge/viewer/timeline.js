@@ -1,6 +1,15 @@
 // The timeline: a strip for each track, a lane for each busy pool or chosen thread, and GC pauses.
 import { doingColors, drawColumns, sumOfSeries } from './cells.js';
-import { blankCanvas, button, byId, element, hideTooltip, nameText, showTooltip, themeValue } from './dom.js';
+import {
+    blankCanvas,
+    button,
+    byId,
+    element,
+    hideTooltip,
+    showTooltip,
+    themeValue,
+    threadName,
+} from './dom.js';
 import { amountWithUnit, clockRange, counted, duration, rangeText, roundStep } from './format.js';
 import { TimeAxis } from './time_axis.js';
 import { busiestLanes, laneSums, stripSums } from './timeline_sums.js';
@@ -71,9 +80,11 @@ export class Timeline {
 
     /** The thread whose states a lane shows, or -1. @param {Lane | undefined} lane */
     threadOf(lane) {
-        const { profile, threadLanes } = this.app;
+        const { profile, threadLanes, selected, state } = this.app;
+        const showsStates =
+            threadLanes.hasStates && (selected.track.measuresWaits || state.threads.length > 0);
         const isOne = lane?.threads.every((thread) => profile.sameThreads(lane.threads[0]).includes(thread));
-        return lane && isOne && threadLanes.hasStates ? lane.threads[0] : -1;
+        return lane && isOne && showsStates ? lane.threads[0] : -1;
     }
 
     /** @param {PointerEvent} event */
@@ -199,7 +210,7 @@ export class Timeline {
         const { app } = this;
         const choose = () =>
             app.update({ threads: String(threads) === String(app.state.threads) ? [] : threads });
-        const made = button('lane', `Show only ${label}`, choose, nameText(label));
+        const made = button('lane', `Show only ${label}`, choose, threadName(label));
         const isChosen = app.state.threads.length > 0 && threads.some((one) => app.selected.keptThreads[one]);
         made.setAttribute('aria-pressed', String(isChosen));
         made.style.height = `${this.laneHeight}px`;
@@ -247,7 +258,10 @@ export class Timeline {
                 const place = { top, height, full: hottest, leftOf: axis.leftOf.bind(axis), gap: 1 };
                 drawColumns(context, sums[index], doingColors(), place);
             } else {
-                context.fillStyle = themeValue(isChosen ? 'heat' : 'faint');
+                // Beside the colours of states, a warm one would read as a wait.
+                context.fillStyle = themeValue(
+                    !isChosen ? 'faint' : threadLanes.hasStates ? 'accent' : 'heat',
+                );
                 sumOfSeries(sums[index]).forEach((weight, cell) => {
                     context.globalAlpha = (weight > 0 ? 0.16 + (0.84 * weight) / hottest : 0.05) * strength;
                     context.fillRect(

@@ -50,6 +50,8 @@ export class Track {
         this.doings = reader.fill(new Uint8Array(count), 0, head.measuresWaits ? count : 0);
         /** 1 for a wait that was timed from its start to its end, and 0 for an estimate. */
         this.isMeasured = reader.fill(new Uint8Array(head.hasLengths ? count : 0));
+        /** The length of the wait that begins with a sample, as `--view waits` has it, or 0. */
+        this.waits = reader.fill(new Float64Array(head.hasLengths && head.measuresWaits ? count : 0));
         this.values = this.metrics.map(() => reader.fill(new Float64Array(count)));
         this.hasIdle = head.measuresWaits && this.doings.includes(Doing.idle);
         /** @type {Map<number, number[]> | null} */
@@ -71,9 +73,9 @@ export class Track {
         return this.lengths.length > 0 ? this.lengths[sample] : 0;
     }
 
-    /** @param {number} sample */
+    /** With the samples that go on with the same wait. @param {number} sample */
     endOf(sample) {
-        return this.times[sample] + this.lengthOf(sample);
+        return this.times[sample] + (this.waits[sample] || this.lengthOf(sample));
     }
 
     /** @param {number} thread */

@@ -16,6 +16,7 @@
 #include "profile/call_sites.h"
 #include "profile/doing.h"
 #include "profile/events.h"
+#include "profile/single_waits.h"
 #include "profile/spelling.h"
 #include "profile/totals.h"
 
@@ -126,6 +127,23 @@ std::string thread_json(const Profile& profile, ThreadId id) {
 bool is_timed_wait(const Profile& track, size_t index) {
     const Sample& sample = track.samples()[index];
     return sample.state != RunState::running && std::cmp_equal(sample.length.count(), track.weight(index));
+}
+
+/// For each sample, the length of the single wait that begins with it, or 0.
+std::vector<nanoseconds> single_wait_lengths(const Profile& track) {
+    const auto key_of = [](const Sample& sample) {
+        return std::pair<uint64_t, uint64_t>{pack_ids(sample.thread, sample.stack), sample.time.count()};
+    };
+    tsl::robin_map<std::pair<uint64_t, uint64_t>, nanoseconds, IdHash> by_start;
+    for (const SingleWait& wait : single_waits(track)) {
+        by_start.emplace(key_of(wait.sample), wait.sample.length);
+    }
+    std::vector<nanoseconds> lengths;
+    for (const Sample& sample : track.samples()) {
+        const auto wait = by_start.find(key_of(sample));
+        lengths.push_back(wait == by_start.end() ? nanoseconds{} : std::exchange(wait.value(), {}));
+    }
+    return lengths;
 }
 
 class TrackPacker {
@@ -247,6 +265,10 @@ private:
         const auto offset_of = [&](uint32_t index) {
             return static_cast<uint64_t>(samples[index].time.count()) - start_.count();
         };
+        // So that a wait ends where the next begins, though both are rounded.
+        const auto length_from = [&](uint32_t index, nanoseconds length) {
+            return (offset_of(index) % 1000 + length.count()) / 1000;
+        };
         if (has_times) {
             uint64_t last = 0;
             add_column(order, [&](uint32_t index) {
@@ -255,10 +277,7 @@ private:
             });
         }
         if (has_lengths) {
-            // So that a wait ends where the next begins, though both are rounded.
-            add_column(order, [&](uint32_t index) {
-                return (offset_of(index) % 1000 + samples[index].length.count()) / 1000;
-            });
+            add_column(order, [&](uint32_t index) { return length_from(index, samples[index].length); });
         }
         add_column(order, [&](uint32_t index) { return places_[samples[index].stack]; });
         add_column(order, [&](uint32_t index) { return threads_.number(samples[index].thread); });
@@ -268,6 +287,10 @@ private:
         }
         if (has_lengths) {
             add_column(order, [&](uint32_t index) { return is_timed_wait(track, index) ? 1 : 0; });
+        }
+        if (has_lengths && has_doings) {
+            const std::vector<nanoseconds> waits = single_wait_lengths(track);
+            add_column(order, [&](uint32_t index) { return length_from(index, waits[index]); });
         }
         for (size_t metric = 0; metric < track.metrics().size(); ++metric) {
             add_column(order, [&](uint32_t index) { return track.values(index)[metric]; });

@@ -175,8 +175,11 @@ private:
                                    : fmt::format("{:.6g}", scaled)) +
                    unit_;
         }
-        return options_.count_name ? exact_amount(weight, metric_.decimals, true) + unit_
-                                   : xml_.escaped(amount_with_unit(weight, metric_));
+        // A name that the user gave may be in any language, so it has no singular.
+        return options_.count_name && *options_.count_name != "samples"
+                   ? exact_amount(weight, metric_.decimals, true) + unit_
+                   : xml_.escaped(amount_with_unit(
+                         weight, {"", options_.count_name.value_or(metric_.unit), metric_.decimals}));
     }
 
     /// "1,234 samples, 5.67%", and for a comparison what changed.

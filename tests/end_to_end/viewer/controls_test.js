@@ -80,7 +80,7 @@ test('a long name keeps its end', () =>
         await pressAll(page, 'i');
         const labels = (await page.evaluate(() => window.labels)).filter((label) => label.includes('handle'));
         assert.deepEqual(
-            labels.map((label) => label.replace(/^Abs\w*…\w*\.?/, '')),
+            labels.map((label) => label.replace(/^Abs\w*…(\w*\.)?/, '')),
             ['lambda$handle$1', 'lambda$handle$2'],
         );
         for (const [key, names] of Object.entries({ 1: '#details', 2: '#tree-table', 3: '#methods-table' })) {

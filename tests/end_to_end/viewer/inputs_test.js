@@ -76,7 +76,7 @@ test('markup in a frame, a thread or the title stays text', () => {
         assert.equal((await pointAt(page, 1, 0.5)).name, markup);
         assert.equal((await pointAt(page, 2, 0.5)).name, `\\x1b[2J${markup}`);
         await pressAll(page, '5', 'ArrowDown', 'Space');
-        assert.deepEqual((await tableRows(page, 'threads'))[0].slice(4), [markup, markup]);
+        assert.deepEqual((await tableRows(page, 'threads'))[0].slice(4, 6), [markup, markup]);
         await pressAll(page, '3', 'ArrowDown', 'f');
         await page.reload();
         assert.equal(await page.locator('#details h2').textContent(), markup);
@@ -143,7 +143,7 @@ test('a stack of 20,000 frames can be reached to its end, in a small window too'
         assert.equal((await pointAt(page, 0, 0.5, { downward: true })).name, 'leaf'.repeat(5000));
         await page.setViewportSize({ width: 420, height: 500 });
         await pressAll(page, 'd', '2', 'End');
-        assert.equal((await tableRows(page, 'tree')).at(-1)[2], '100.0%');
+        assert.deepEqual((await tableRows(page, 'tree')).at(-1), ['100.0%', `↳${'leaf'.repeat(5000)}`]);
         await pressAll(page, '4');
         assert.match(await page.textContent('#status'), /leaf: 100.0%/);
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 420);

@@ -78,7 +78,7 @@ view('the header, the legend, the help and the themes', '', async (page) => {
     const summary = perfJava(['report', pprof]);
     const facts = Object.fromEntries(await childTexts(page, '#facts div'));
     for (const name of ['JVM', 'Event', 'Duration']) {
-        assert.equal(facts[name], summary.match(new RegExp(`^${name} +(.*)$`, 'm'))[1]);
+        assert.equal(facts[name], summary.match(new RegExp(`^${name} +(.*?)( from .*)?$`, 'm'))[1]);
     }
     assert.equal(await page.textContent('#title'), summary.match(/^Command +(.*)$/m)[1]);
     assert.equal(number(facts.Total), total);

@@ -212,7 +212,7 @@ view('folding takes frames out and keeps their stacks', '#view=methods', async (
             .sort(),
         [
             'java.lang.reflect.Method.invoke',
-            'jdk.proxy2.$Proxy7.serve',
+            'jdk.proxy.$Proxy.serve',
             'org.apache.catalina.core.ApplicationFilterChain.doFilter',
         ],
     );
