@@ -60,6 +60,10 @@ function fittedLabel(context, name, room) {
         widthOf,
         '…',
     );
+    const method = name.slice(name.lastIndexOf('.') + 1);
+    if (!label.endsWith(method) && method.length < 100 && context.measureText(method).width <= room) {
+        return method;
+    }
     return label.length > 3 || label === name ? label : '';
 }
 

@@ -77,9 +77,9 @@ export function hasProxies({ texts }) {
 export function foldedStacks(profile, { startUp, proxies, fold }) {
     const { stacks, texts } = profile;
     const patterns = [...fold.map(foldPattern), ...(proxies ? [] : [proxyFrames])];
-    const names = Uint8Array.from(texts, (text) => Number(patterns.some((pattern) => pattern?.test(text))));
+    const names = texts.map((text) => patterns.some((pattern) => pattern?.test(text)));
     const goes = startUp ? new Uint8Array(stacks.count) : startUpStacks(profile);
-    if (!names.includes(1) && !goes.includes(1)) {
+    if (!names.includes(true) && !goes.includes(1)) {
         return { stacks, places: null };
     }
     // What is left of a preorder is a preorder. Stacks that are now alike stay apart, as views add by name.

@@ -8,7 +8,9 @@ import { isJavaKind } from './stacks.js';
 /** A narrower frame has no label, so showing it tells little. */
 const labelledWidth = 28;
 /** The JIT and the collector are of less interest than the program. */
-const nativeWorth = 0.25;
+const nativeWorth = 0.1;
+/** What happens in a narrower frame counts for less than its width. */
+const hotWidth = 150;
 
 /**
  * The boxes that have a label, less the native code that Java calls: a wait is told by where it leaves Java,
@@ -28,17 +30,27 @@ function tellingBoxes(rows) {
     return rows.map((row) => row.filter((box) => box.width > labelledWidth && tells(box)));
 }
 
-/** For each row, the width that ends or branches off in it. @param {Box[][]} rows */
+/**
+ * For each row, the width that ends in it or forks there. What a frame passes on to its widest callee is no
+ * news, and neither are the slivers that a framework sheds on the way.
+ * @param {Box[][]} rows
+ */
 function widthsThatPart(rows) {
     return rows.map((row, depth) => {
-        /** @type {Map<TreeNode | null, number>} */
-        const widest = new Map();
+        /** @type {Map<TreeNode | null, number[]>} */
+        const callees = new Map();
         for (const { node, width } of rows[depth + 1] ?? []) {
-            widest.set(node.parent, Math.max(widest.get(node.parent) ?? 0, width));
+            callees.set(node.parent, [...(callees.get(node.parent) ?? []), width]);
         }
-        const worth = (/** @type {TreeNode} */ node) =>
-            isJavaKind(heaviestKind(node.kinds)) ? 1 : nativeWorth;
-        return row.reduce((sum, { node, width }) => sum + (width - (widest.get(node) ?? 0)) * worth(node), 0);
+        const parting = row.map(({ node, width }) => {
+            const widths = callees.get(node) ?? [];
+            const rest = width - Math.max(0, ...widths);
+            const isFork = widths.length !== 1 || rest > width / 3;
+            const worth =
+                Math.min(width / hotWidth, 1) * (isJavaKind(heaviestKind(node.kinds)) ? 1 : nativeWorth);
+            return isFork ? rest * worth : 0;
+        });
+        return parting.reduce((a, b) => a + b, 0);
     });
 }
 
@@ -52,8 +64,9 @@ export function firstHotRow(rows, count) {
     widthsThatPart(tellingBoxes(rows.slice(0, labelled))).forEach((width, depth) =>
         upTo.push(upTo[depth] + width),
     );
-    // The last row in sight is for what the hot code calls, and may be empty.
-    const scores = upTo.slice(count - 1).map((sum, first) => sum - upTo[first]);
+    // Hot code near the top counts half, since what it calls is out of sight.
+    const clear = Math.floor(0.7 * count);
+    const scores = upTo.slice(count - 1).map((sum, first) => (sum + upTo[first + clear]) / 2 - upTo[first]);
     const best = scores.reduce((a, b) => Math.max(a, b));
     if (upTo[count >> 1] >= 0.6 * best) {
         return 0;

@@ -25,7 +25,7 @@ export class VarintReader {
         this.offset = 0;
     }
 
-    /** @template {Uint8Array | Uint32Array | Float64Array} Column @param {Column} column */
+    /** @template {Uint32Array | Float64Array} Column @param {Column} column */
     fill(column, from = 0, to = column.length) {
         const bytes = this.bytes;
         let offset = this.offset;

@@ -3,7 +3,7 @@ import { splitByThread } from './by_thread.js';
 import { foldedStacks } from './folding.js';
 import { namePattern } from './names.js';
 import { noSums, WeighedStacks } from './stacks.js';
-import { Doing } from './track.js';
+import { sumOf } from './track.js';
 import { calleeTree, callerTree } from './tree.js';
 
 /** @import { Profile } from './profile.js' */
@@ -118,7 +118,7 @@ export class Selected {
         }
         return this.cached(`parts ${this.profile.tracks.indexOf(track)}`, [all], () => ({
             ...all,
-            values: all.values.map((value, sample) => (track.doings[sample] === Doing.idle ? 0 : value)),
+            values: track.only('busy', all.values),
         }));
     }
 
@@ -141,7 +141,7 @@ export class Selected {
     /** @param {Track} track */
     totalOf(track, parts = this.partsOf(track), key = `total ${this.profile.tracks.indexOf(track)}`) {
         return this.cached(key, [parts, this.keptStacksOf(track), this.keptThreads], () =>
-            this.sumByStack(track, parts).reduce((a, b) => a + b),
+            sumOf(this.sumByStack(track, parts)),
         );
     }
 
@@ -151,7 +151,7 @@ export class Selected {
         const all = this.inRange(track);
         const idle = this.cached('idleParts', [all], () => ({
             ...all,
-            values: all.values.map((value, sample) => (track.doings[sample] === Doing.idle ? value : 0)),
+            values: track.only('idle', all.values),
         }));
         return this.totalOf(track, idle, 'idleWeight');
     }
@@ -160,12 +160,9 @@ export class Selected {
     get whole() {
         const { track } = this;
         const { metric, idle } = this.state;
-        const hidden = idle ? -1 : Doing.idle;
-        return this.cached('whole', [track, metric, idle], () =>
-            track.values[metric].reduce(
-                (sum, value, sample) => sum + (track.doings[sample] === hidden ? 0 : value),
-                0,
-            ),
+        const values = track.values[metric];
+        return this.cached('whole', [values, idle], () =>
+            sumOf(idle || !track.hasIdle ? values : track.only('busy', values)),
         );
     }
 

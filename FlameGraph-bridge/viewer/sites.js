@@ -23,28 +23,36 @@ const mostWaitsListed = 100;
 function siteTotals(selected) {
     const { profile, track, namedStacks, keptThreads, parts } = selected;
     return selected.cached('sites', [parts, namedStacks, keptThreads], () => {
+        const { first, last, values } = parts;
+        const { stacks, threads } = track;
+        const kinds = doingNames.length;
+        const sums = new Float64Array(profile.sites.length * kinds);
+        for (let sample = first; sample < last; sample++) {
+            const isKept = namedStacks[stacks[sample]] & keptThreads[threads[sample]];
+            sums[profile.stackSites[stacks[sample]] * kinds + track.doings[sample]] +=
+                values[sample] * isKept;
+        }
         /** @type {Map<number, SiteRow>} */
         const rows = new Map();
         const doings = doingNames.map(() => 0);
-        for (let sample = parts.first; sample < parts.last; sample++) {
-            const [stack, doing] = [track.stacks[sample], track.doings[sample]];
-            const weight = parts.values[sample] * (namedStacks[stack] & keptThreads[track.threads[sample]]);
+        for (let index = 0; index < sums.length; index++) {
+            const weight = sums[index];
+            const doing = index % kinds;
             doings[doing] += weight;
             if (weight > 0 && (doing !== Doing.running || !track.measuresWaits)) {
-                const { place, site, what, from } = profile.siteOf(stack);
+                const { place, site, what, from } = profile.sites[Math.floor(index / kinds)];
                 const row = rows.get(place) ?? {
                     place,
                     site,
                     what,
                     total: 0,
                     callers: new Map(),
-                    doings: [0, 0, 0, 0],
+                    doings: doingNames.map(() => 0),
                 };
                 row.total += weight;
                 row.doings[doing] += weight;
-                rows.set(place, row)
-                    .get(place)
-                    ?.callers.set(from, (row.callers.get(from) ?? 0) + weight);
+                row.callers.set(from, (row.callers.get(from) ?? 0) + weight);
+                rows.set(place, row);
             }
         }
         const whole = doings.reduce((a, b) => a + b);

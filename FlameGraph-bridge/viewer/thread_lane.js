@@ -62,6 +62,14 @@ export class ThreadLanes {
         const full = this.coversAllTime ? 0 : this.hasStates ? 1000 * step : Math.max(...series[0]);
         const colors = this.hasStates ? doingColors() : [themeValue('bars')];
         drawColumns(context, series, colors, { top, height, full, leftOf: (cell) => cell * pixels, gap: 0 });
+
+        // One wait after another would read as one.
+        const [track] = this.tracks;
+        for (const sample of track ? this.samplesOf(track, thread) : []) {
+            if (track.waits[sample] >= 5 * step) {
+                context.clearRect(Math.floor((track.times[sample] - from) / step), top, 1, height);
+            }
+        }
     }
 
     /**

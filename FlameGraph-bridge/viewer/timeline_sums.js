@@ -27,10 +27,11 @@ export function busiestLanes(profile, track, most) {
         poolOf[threads[sample]].weight += doings[sample] === Doing.idle ? 0 : weights[sample];
     }
     const lanes = [...pools.values()].sort((a, b) => b.weight - a.weight);
-    if (lanes.length <= most) {
+    const busy = lanes.filter((lane) => lane.weight > 0).length;
+    if (lanes.length <= Math.min(most, busy + 1)) {
         return lanes;
     }
-    const rest = lanes.splice(most - 1).flatMap((lane) => lane.threads);
+    const rest = lanes.splice(Math.min(most - 1, busy)).flatMap((lane) => lane.threads);
     return [...lanes, { label: `Others (${rest.length})`, threads: rest }];
 }
 

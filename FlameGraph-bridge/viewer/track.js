@@ -22,6 +22,15 @@
 export const doingNames = ['running', 'blocked', 'waiting', 'idle'];
 export const Doing = { running: 0, blocked: 1, waiting: 2, idle: 3 };
 
+/** Several times as fast as `reduce`. @param {Float64Array} values */
+export function sumOf(values) {
+    let sum = 0;
+    for (let index = 0; index < values.length; index++) {
+        sum += values[index];
+    }
+    return sum;
+}
+
 export class Track {
     /** @param {TrackHead} head @param {VarintReader} reader @param {number} noStack Stands for the root. */
     constructor(head, reader, noStack) {
@@ -47,9 +56,10 @@ export class Track {
             this.stacks[at] = noStack;
         }
         this.threads = reader.fill(new Uint32Array(count));
-        this.doings = reader.fill(new Uint8Array(count), 0, head.measuresWaits ? count : 0);
+        this.doings = new Uint8Array(count);
+        this.doings.set(reader.fill(new Uint32Array(head.measuresWaits ? count : 0)));
         /** 1 for a wait that was timed from its start to its end, and 0 for an estimate. */
-        this.isMeasured = reader.fill(new Uint8Array(head.hasLengths ? count : 0));
+        this.isMeasured = reader.fill(new Uint32Array(head.hasLengths ? count : 0));
         /** The length of the wait that begins with a sample, as `--view waits` has it, or 0. */
         this.waits = reader.fill(new Float64Array(head.hasLengths && head.measuresWaits ? count : 0));
         this.values = this.metrics.map(() => reader.fill(new Float64Array(count)));
@@ -91,7 +101,19 @@ export class Track {
 
     /** @param {number} metric */
     total(metric) {
-        return this.values[metric].reduce((sum, value) => sum + value, 0);
+        return sumOf(this.values[metric]);
+    }
+
+    /** A copy with 0 for the other samples. @param {'idle' | 'busy'} kept @param {Float64Array} values */
+    only(kept, values) {
+        const copy = values.slice();
+        const keepsIdle = kept === 'idle';
+        for (let sample = 0; sample < copy.length; sample++) {
+            if ((this.doings[sample] === Doing.idle) !== keepsIdle) {
+                copy[sample] = 0;
+            }
+        }
+        return copy;
     }
 
     /**
