@@ -30,8 +30,7 @@ function filterChips(app) {
         chips.push(chip('Only', text, { threads: [] }, text));
     }
     if (site >= 0) {
-        const { site: method, what } = profile.sites[site];
-        chips.push(chip('Site', profile.texts[method || what] || 'Outside Java', { site: -1, zoom: [] }));
+        chips.push(chip('Site', profile.texts[site] || 'Outside Java', { site: -1, zoom: [] }));
     }
     const readable = (/** @type {string} */ expression) =>
         splitPackage(expression.replace(/^\(\?i\)|^\^(.*)\$$/, '$1').replace(/\\([.$])/g, '$1'))[1];

@@ -64,7 +64,7 @@ function fittedLabel(context, name, room) {
     if (!label.endsWith(method) && method.length < 100 && context.measureText(method).width <= room) {
         return method;
     }
-    return label.length > 3 || label === name ? label : '';
+    return label.length > (label.startsWith('…') ? 2 : 4) || label === name ? label : '';
 }
 
 export class FlameGraph {

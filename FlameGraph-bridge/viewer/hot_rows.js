@@ -75,5 +75,7 @@ export function firstHotRow(rows, count) {
     const isGood = (/** @type {number} */ score) => score >= 0.85 * best;
     const first = scores.findIndex(isGood);
     const end = scores.findIndex((score, index) => index > first && !isGood(score));
-    return (first + (end < 0 ? scores.length : end)) >> 1;
+    const middle = (first + (end < 0 ? scores.length : end)) >> 1;
+    // The root is worth more than a few rows at the top.
+    return middle > 3 ? middle : 0;
 }

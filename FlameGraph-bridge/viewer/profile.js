@@ -13,9 +13,9 @@ import { Track } from './track.js';
  */
 
 /**
- * CallSite of profile/call_sites.h, as ids of texts with 0 for none. `place` is the same for the sites that
- * differ only in `from`, and is the index of one of them.
- * @typedef {{site: number, what: number, from: number, place: number}} Site
+ * CallSite of profile/call_sites.h, as ids of texts with 0 for none. Sites are ranked by `blamed`, which is the
+ * application's method if there is one.
+ * @typedef {{site: number, what: number, from: number, blamed: number}} Site
  */
 
 export class VarintReader {

@@ -80,7 +80,7 @@ export class Selected {
         return this.cached('keptStacks', [namedStacks, site], () =>
             site < 0
                 ? namedStacks
-                : namedStacks.map((kept, stack) => kept & Number(profile.siteOf(stack).place === site)),
+                : namedStacks.map((kept, stack) => kept & Number(profile.siteOf(stack).blamed === site)),
         );
     }
 

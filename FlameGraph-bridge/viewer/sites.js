@@ -5,12 +5,12 @@ import { amountWithUnit, clockTime, duration, percent, shortAmount, splitPackage
 import { Doing, doingNames } from './track.js';
 
 /** @import { App } from './main.js' */
+/** @import { Site } from './profile.js' */
 /** @import { Selected } from './selection.js' */
 
 /**
- * `callers` has the weight by the application's frame that led there, and `doings` by `doingNames`.
- * @typedef {{place: number, site: number, what: number, total: number, callers: Map<number, number>,
- *     doings: number[]}} SiteRow
+ * `calls` has the weight by site, and `doings` by `doingNames`.
+ * @typedef {{blamed: number, total: number, calls: Map<Site, number>, doings: number[]}} SiteRow
  */
 
 const mostWaitsListed = 100;
@@ -40,19 +40,18 @@ function siteTotals(selected) {
             const doing = index % kinds;
             doings[doing] += weight;
             if (weight > 0 && (doing !== Doing.running || !track.measuresWaits)) {
-                const { place, site, what, from } = profile.sites[Math.floor(index / kinds)];
-                const row = rows.get(place) ?? {
-                    place,
-                    site,
-                    what,
+                const call = profile.sites[Math.floor(index / kinds)];
+                const { blamed } = call;
+                const row = rows.get(blamed) ?? {
+                    blamed,
                     total: 0,
-                    callers: new Map(),
+                    calls: new Map(),
                     doings: doingNames.map(() => 0),
                 };
                 row.total += weight;
                 row.doings[doing] += weight;
-                row.callers.set(from, (row.callers.get(from) ?? 0) + weight);
-                rows.set(place, row);
+                row.calls.set(call, (row.calls.get(call) ?? 0) + weight);
+                rows.set(blamed, row);
             }
         }
         const whole = doings.reduce((a, b) => a + b);
@@ -131,27 +130,38 @@ export function doingsSection({ selected }) {
 /** The rows, and the way to show one. @param {App} app */
 export function siteList(app) {
     const { selected, state, profile } = app;
-    const { rows, whole } = siteTotals(selected);
+    const { rows } = siteTotals(selected);
+    const whole = rows.reduce((sum, row) => sum + row.total, 0);
     const colors = doingColors();
-    const show = (/** @type {SiteRow} */ { place, site, what, total, callers, doings }) => {
-        const [from] = [...callers].reduce((a, b) => (b[1] > a[1] ? b : a));
-        const caller = from ? `from ${shortName(app, from)}${callers.size > 1 ? ' and others' : ''}` : '';
+    const show = (/** @type {SiteRow} */ { blamed, total, calls, doings }) => {
+        const [{ site, what, from }] = [...calls].reduce((a, b) => (b[1] > a[1] ? b : a));
+        const more = (/** @type {(call: Site) => boolean} */ differs) =>
+            [...calls.keys()].some(differs) ? ', …' : '';
+        const way =
+            site && site !== blamed
+                ? `in ${shortName(app, site)}${more((call) => call.site !== site)}`
+                : from &&
+                  `from ${shortName(app, from)}${more((call) => call.site === site && call.from !== from)}`;
+        const called = shortName(app, what) || 'its own code';
         const made = entry(
-            `Show the stacks of ${[site, what]
-                .filter(Boolean)
-                .map((name) => profile.texts[name])
-                .join(' › ')}`,
-            () => app.update({ site: place === state.site ? -1 : place, zoom: [] }),
+            `Show the stacks of ${profile.texts[blamed] || 'what is outside Java'}`,
+            () => app.update({ site: blamed === state.site ? -1 : blamed, zoom: [] }),
             selected.track.measuresWaits ? colors[doings.indexOf(Math.max(...doings))] : '',
             [
-                nameText(shortName(app, site || what) || 'Outside Java'),
+                nameText(shortName(app, blamed) || 'Outside Java'),
                 withBar(percent(total, whole), total / rows[0].total),
-                nameText(site ? shortName(app, what) : 'in the JDK or the JVM'),
+                nameText(
+                    site
+                        ? called + more((call) => call.what !== what)
+                        : blamed
+                          ? 'in the JDK or the JVM'
+                          : '',
+                ),
                 shortAmount(total, selected.metric),
             ],
         );
-        made.append(caller && element('span', 'short faint note caller', caller));
-        made.setAttribute('aria-pressed', String(place === state.site));
+        made.append(way ? element('span', 'short faint note caller', way) : '');
+        made.setAttribute('aria-pressed', String(blamed === state.site));
         return element('li', 'tall', made);
     };
     return { rows, show };

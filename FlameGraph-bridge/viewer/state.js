@@ -5,7 +5,7 @@ import { foldPattern } from './folding.js';
 
 /**
  * `range` and `magnify` are empty or two times in seconds. No `threads` means all. `zoom` is a tree's path.
- * `idle`, `startUp` and `proxies` say that those are shown. `site` is the `place` of a call site, or -1.
+ * `idle`, `startUp` and `proxies` say that those are shown. `site` is a call site's `blamed`, or -1.
  * @typedef {ReturnType<typeof firstState>} State
  * @typedef {'icicle' | 'leaves' | 'split' | 'absolute' | 'details' | 'timeline' | 'idle' | 'startUp' |
  *     'proxies'} Switch
@@ -80,6 +80,7 @@ export function stateFromFragment(fragment, profile) {
     /** @param {Switch | 'ascending'} key */
     const flag = (key) => (parameters.has(key) ? text(key) === 'true' : first[key]);
     const track = Number(oneOf('track', [String(first.track), ...Object.keys(profile.tracks)]));
+    const [site] = numbers('site');
     return {
         view: oneOf('view', profile.hasThreads ? viewNames : viewNames.slice(0, -1)),
         track,
@@ -90,7 +91,7 @@ export function stateFromFragment(fragment, profile) {
         focus: parameters.getAll('focus'),
         hide: parameters.getAll('hide'),
         fold: parameters.getAll('fold').filter(foldPattern),
-        site: profile.tracks[track].hasSites ? (profile.sites[numbers('site')[0]]?.place ?? -1) : -1,
+        site: profile.tracks[track].hasSites && site in profile.texts ? site : -1,
         idle: flag('idle'),
         startUp: flag('startUp'),
         proxies: flag('proxies'),

@@ -195,7 +195,7 @@ private:
     }
 
     bool has_sites(const Profile& track) const {
-        return kind_ == PageKind::recording && event_named(track.info.event).weighing != Weighing::cpu_time;
+        return kind_ == PageKind::recording && is_shown_by_call_sites(track);
     }
 
     template <typename ValueOf>
@@ -233,13 +233,15 @@ private:
                 is_leaf[sample.stack] = true;
             }
         }
-        // The texts of the site, of what it called, and of its caller.
-        using Key = std::array<uint32_t, 3>;
+        // The texts of the site, of what it called, of its caller, and of the one of these that is blamed.
+        using Key = std::array<uint32_t, 4>;
         std::vector<Key> sites{Key{}};
         std::map<Key, size_t> indexes{{Key{}, 0}};
         add_column(stacks_, [&](StackId id) {
             const CallSite& call = calls[is_leaf[id] ? id : empty_stack];
-            const Key key{name_of(call.site), texts_.number(tables_.intern(call.what)), name_of(call.from)};
+            const uint32_t what = texts_.number(tables_.intern(call.what));
+            const uint32_t method = name_of(call.is_in_library && call.from ? call.from : call.site);
+            const Key key{name_of(call.site), what, name_of(call.from), call.site ? method : what};
             const auto [entry, is_new] = indexes.try_emplace(key, sites.size());
             if (is_new) {
                 sites.push_back(key);
@@ -247,8 +249,8 @@ private:
             return entry->second;
         });
         return json_array(sites, [&](const Key& key) {
-            return fmt::format(R"({{"site":{},"what":{},"from":{},"place":{}}})", key[0], key[1], key[2],
-                               indexes.lower_bound({key[0], key[1], 0})->second);
+            return fmt::format(R"({{"site":{},"what":{},"from":{},"blamed":{}}})", key[0], key[1], key[2],
+                               key[3]);
         });
     }
 

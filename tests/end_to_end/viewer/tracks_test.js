@@ -133,13 +133,14 @@ view(
     async (page) => {
         const getTask = 'java.util.concurrent.ThreadPoolExecutor.getTask';
         assert.equal(await page.textContent('#idle-toggle'), '9.00 s idle hidden');
-        assert(!(await names(page)).includes(getTask));
+        await page.click('#startUp-toggle');
+        await expectMethods(page, 'wall', '--no-idle');
         await page.click('#idle-toggle');
         assert((await names(page)).includes(getTask));
         await pressAll(page, 'w');
 
         assert.deepEqual(await childTexts(page, '.sites .entry'), [
-            ['ConcurrentBag.borrow', '90.9%', 'SynchronousQueue.poll', '10.0 s', 'from Shop.query'],
+            ['Shop.query', '91.7%', 'SynchronousQueue.poll', '10.0 s', 'in ConcurrentBag.borrow'],
             ['Shop.tax', '6.4%', 'Socket.read', '700 ms', 'from Shop.serve'],
             ['Shop.audit', '1.8%', 'ReentrantLock.lock', '200 ms', 'from Shop.serve'],
         ]);
@@ -150,13 +151,10 @@ view(
         await pressAll(page, 'e');
         assert.deepEqual(
             (await childTexts(page, '.sites .entry')).map((row) => row.slice(0, 4)),
-            [
-                ['Shop.buffer', '75.0%', 'long[]', '3.00 MiB'],
-                ['Shop.buffer', '25.0%', 'byte[]', '1.00 MiB'],
-            ],
+            [['Shop.buffer', '100.0%', 'long[], …', '4.00 MiB']],
         );
         await page.selectOption('#metric', '1');
-        assert.equal((await childTexts(page, '.sites .entry'))[0][2], 'byte[]');
+        assert.equal((await childTexts(page, '.sites .entry'))[0][2], 'byte[], …');
     },
 );
 
