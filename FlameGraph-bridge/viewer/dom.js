@@ -53,8 +53,8 @@ export function threadName(name) {
         letters.slice(0, 2).join(''),
         nameText(letters.slice(2).join('')),
     );
-    made.title = name;
-    return made;
+    // Or it would be read out as two words.
+    return Object.assign(made, { title: name, role: 'img', ariaLabel: name });
 }
 
 /** A name with a faint package. @param {string} name */

@@ -13,8 +13,8 @@ import { Track } from './track.js';
  */
 
 /**
- * CallSite of profile/call_sites.h, as ids of texts with 0 for none. Sites are ranked by `blamed`, which is the
- * application's method if there is one.
+ * CallSite of profile/call_sites.h, as ids of texts with 0 for none. Sites are ranked by `blamed`, which is
+ * the application's method if there is one.
  * @typedef {{site: number, what: number, from: number, blamed: number}} Site
  */
 

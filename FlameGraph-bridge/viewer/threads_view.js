@@ -130,7 +130,7 @@ export class ThreadsView {
             });
         const { hasStates } = this.app.threadLanes;
         const room = this.table.scroller.clientWidth;
-        const laneWidth = Math.round(hasStates ? Math.max(room - 560, 0.36 * room) : 0.25 * room);
+        const laneWidth = Math.round(hasStates ? Math.max(room - 590, 0.36 * room) : 0.25 * room);
         /** @type {Column<ThreadRow>} */
         const hottest = {
             id: 'method',

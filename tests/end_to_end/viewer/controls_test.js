@@ -214,7 +214,7 @@ test('lines, Focus, a ticked thread and the total are those of the text views', 
             await page.click('#clear-filters');
 
             await pressAll(page, '5');
-            await page.getByLabel('main', { exact: true }).click();
+            await page.getByRole('checkbox', { name: 'main' }).click();
             await pressAll(page, '3');
             assert.equal(await page.textContent('#kept'), '5 samples, 16.7% of all');
             assert.deepEqual(await methods(), hot(cpu, '--thread', '10'));

@@ -143,7 +143,11 @@ test('a stack of 20,000 frames can be reached to its end, in a small window too'
         assert.equal((await pointAt(page, 0, 0.5, { downward: true })).name, 'leaf'.repeat(5000));
         await page.setViewportSize({ width: 420, height: 500 });
         await pressAll(page, 'd', '2', 'End');
-        assert.deepEqual((await tableRows(page, 'tree')).at(-1), ['100.0%', `↳${'leaf'.repeat(5000)}`]);
+        assert.deepEqual((await tableRows(page, 'tree')).at(-1), [
+            '100.0%',
+            '100.0%',
+            `↳${'leaf'.repeat(5000)}`,
+        ]);
         await pressAll(page, '4');
         assert.match(await page.textContent('#status'), /leaf: 100.0%/);
         assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 420);
