@@ -36,7 +36,8 @@ size_t label_width(std::string_view text) {
 std::string_view start_that_fits(std::string_view text, size_t room) {
     size_t end = 0;
     for (size_t width = 0; end < text.size(); ++end) {
-        if (starts_letter(text[end]) && (width += first_letter_width(text.substr(end))) > room) {
+        width += starts_letter(text[end]) ? first_letter_width(text.substr(end)) : 0;
+        if (width > room) {
             break;
         }
     }
@@ -47,7 +48,8 @@ std::string_view end_that_fits(std::string_view text, size_t room) {
     std::string_view kept;
     for (size_t at = text.size(), width = 0; at-- > 0;) {
         if (starts_letter(text[at])) {
-            if ((width += first_letter_width(text.substr(at))) > room) {
+            width += first_letter_width(text.substr(at));
+            if (width > room) {
                 break;
             }
             kept = text.substr(at);
