@@ -145,7 +145,8 @@ TEST(SeveralEvents, AreKeptByEveryPeriodAndByABackgroundRecording) {
     periods.wait_for_output(all_have_started);
     ASSERT_TRUE(eventually([&] { return contains(periods.output(), "-alloc.folded"); }));
     ASSERT_TRUE(ended_well(periods.end_after(jvm.pid(), 0.5)));
-    EXPECT_THAT(periods.output(), ContainsRegex("Wrote .*: cpu [0-9,]+ samples, wall .*, alloc .*iB, lock "));
+    EXPECT_THAT(periods.output(),
+                ContainsRegex("Wrote .*: cpu [0-9,]+ samples?, wall .*, alloc .*iB, lock "));
 
     EXPECT_TRUE(ended_well(run_perf_java({"dump", jvm.pid_text(), "-o", folder / "dump.pb.gz"})));
     EXPECT_THAT(run_perf_java({"status", jvm.pid_text()}).out,
