@@ -103,6 +103,7 @@ std::vector<Profile> RecorderGroup::gather(Profile (Recorder::*give)(), decltype
     const StackTables tables;
     std::mutex tables_mutex;
     std::vector<std::future<void>> answers;
+    answers.reserve(members_.size());
     for (size_t index = 0; index < members_.size(); ++index) {
         // A recorder's tables may go on growing, so its own thread copies from them.
         answers.push_back(std::invoke(ask, members_[index].thread, [&, index](Recorder& recorder) {
