@@ -199,6 +199,13 @@ ClassStanding JavaHeap::standing(uint64_t klass) const {
                 !contains(name, "+0x") && !contains(name, "$$Lambda") && !contains(name, "LambdaForm$")};
 }
 
+bool JavaHeap::is_reserved(uint64_t address) const {
+    const ObjectLayout& object = vm_.layout.object;
+    const uint64_t region = object.heap.read(memory_) + object.reserved.offset;
+    return object.reserved.offset != 0 && (address - object.region_start.read(memory_, region)) / 8 <
+                                              object.region_words.read(memory_, region);
+}
+
 std::optional<uint64_t> JavaHeap::collection_count() const {
     const ObjectLayout& object = vm_.layout.object;
     const uint64_t heap = object.heap.read(memory_);

@@ -56,6 +56,9 @@ public:
     std::vector<std::string> frozen_frames(uint64_t continuation) const;
     ClassStanding standing(uint64_t klass) const;
 
+    /// Whether the address is among those reserved for the heap. This one does not need `is_ready`.
+    bool is_reserved(uint64_t address) const;
+
     /// Changes with each collection. Nothing during a pause.
     std::optional<uint64_t> collection_count() const;
 

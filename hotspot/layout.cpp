@@ -257,6 +257,9 @@ ObjectLayout object_layout(const FieldFinder& find) {
         .heap = find.optional({"Universe::_collectedHeap"}),
         .collections = find.optional({"CollectedHeap::_total_collections"}),
         .is_collecting = find.optional({"CollectedHeap::_is_stw_gc_active", "CollectedHeap::_is_gc_active"}),
+        .reserved = find.optional({"CollectedHeap::_reserved"}),
+        .region_start = find.optional({"MemRegion::_start"}),
+        .region_words = find.optional({"MemRegion::_word_size"}),
         .can_redefine = find.optional({"JvmtiExport::_can_hotswap_or_post_breakpoint"}),
         .field_flags_with_number =
             find.bits({"FieldInfo::FieldFlags::_ff_initialized", "FieldInfo::FieldFlags::_ff_generic",

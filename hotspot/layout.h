@@ -91,6 +91,8 @@ struct ObjectLayout {
     Field field_tuples, field_count, field_stream, array_length, array_data;
     Field narrow_base, narrow_shift, narrow_class_base, narrow_class_shift;
     Field heap, collections, is_collecting;
+    /// The addresses that the heap may use are a MemRegion in it.
+    Field reserved, region_start, region_words;
     /// Set once any agent has asked for any capability, since it may then redefine classes.
     Field can_redefine;
     /// The flags in the stream of fields that each announce one more number.
