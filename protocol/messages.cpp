@@ -149,7 +149,7 @@ std::optional<AgentRequest> decode_request(Record record) {
         return std::nullopt;
     }
     AgentRequest request;
-    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::retransform)));
+    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::sample_native_memory)));
     request.options = fields.text();
     request.topics.bits = fields.index(1U << topic_count);
     request.interval = fields.number(INT32_MAX);

@@ -59,6 +59,9 @@ enum class Verb : uint8_t {
     locate_thread,
     /// Retransform the classes whose signatures are the lines of `options`, with no change of ours.
     retransform,
+    /// Sample the calls of malloc and mmap, into the SnapshotRing and AllocationBoard that come with this
+    /// request.
+    sample_native_memory,
 };
 
 /// At the start of the options of a load: this very library is to serve, and not an earlier copy in the JVM.

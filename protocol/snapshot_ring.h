@@ -4,11 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "protocol/allocations.h"
 #include "protocol/snapshot.h"
 
 namespace perf_java {
 
-/// Shared memory in which the signal handlers of a JVM's threads leave snapshots for one client.
+/// Shared memory in which the threads of a JVM leave snapshots for one client.
 ///
 /// The client makes and fills it, so that its pages count against the client's memory limit. A writer takes
 /// room by moving `reserved` on, fills its entry, and then marks it. No writer ever waits. An entry that
@@ -23,6 +24,7 @@ struct SnapshotRing {
         /// with its size and then its bytes.
         uint32_t stack_bytes;
         SnapshotHead head;
+        AllocationNote allocation;
     };
 
     /// Positions count bytes from the first entry ever.
@@ -35,8 +37,8 @@ struct SnapshotRing {
     HeapPaths paths;
 
     static constexpr size_t largest_entry = sizeof(Entry) + most_stack_bytes + most_chunk_bytes;
-    /// The bytes of a mapping that do not count towards its capacity.
-    static constexpr size_t overhead = 4096 + largest_entry;
+    /// The bytes of a mapping that do not count towards its capacity. They are whole pages.
+    static constexpr size_t overhead = 4096 + (largest_entry + 4095) / 4096 * 4096;
 
     /// No earlier entry has left this value anywhere, so used room need not be cleared.
     static constexpr uint64_t mark_of(uint64_t position) { return ~position * 0x9e3779b97f4a7c15; }

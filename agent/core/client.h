@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/core/mailbox.h"
+#include "agent/events/native/native_memory.h"
 #include "agent/events/thread_timers.h"
 
 namespace perf_java::agent {
@@ -40,6 +41,7 @@ public:
     AgentRequest subscription;
     /// Null unless it samples.
     std::unique_ptr<ThreadTimers> timers;
+    std::unique_ptr<NativeMemoryJob> native_memory;
 
 private:
     size_t backlog() const { return output_.size() - sent_; }

@@ -49,6 +49,10 @@ bool run_guarded(void (*step)(const void*), const void* argument) {
     return has_finished;
 }
 
+bool is_in_guarded_step() {
+    return current_step() != nullptr;
+}
+
 void abandon_step() {
     if (GuardedStep* step = current_step()) {
         std::longjmp(step->start, 1);

@@ -20,6 +20,9 @@ bool run_guarded(const Step& step) {
     return run_guarded([](const void* argument) { (*static_cast<const Step*>(argument))(); }, &step);
 }
 
+/// Whether this thread is doing the agent's own work. It takes no lock and no memory.
+bool is_in_guarded_step();
+
 /// Returns only outside any step, which is while the library is being loaded.
 void abandon_step();
 

@@ -41,7 +41,20 @@ Outcome start_timers(Client& client, const AgentRequest& request) {
     return failure;
 }
 
-void keep_timers_up(Client& client) {
+Outcome start_native_memory(Client& client, const AgentRequest& request) {
+    client.native_memory.reset();
+    client.native_memory = std::make_unique<NativeMemoryJob>();
+    Outcome failure = client.native_memory->start(client.take_descriptor(), request);
+    if (failure) {
+        client.native_memory.reset();
+    }
+    return failure;
+}
+
+void keep_sampling_up(Client& client) {
+    if (client.native_memory) {
+        client.native_memory->keep_up();
+    }
     if (const Outcome failure = client.timers ? client.timers->keep_up() : Outcome{}) {
         client.timers.reset();
         client.send(*failure);
@@ -90,7 +103,7 @@ void Service::step(int wake_fd) {
     }
     if (now() >= next_tick_) {
         look_for_new_stubs_if_due();
-        std::ranges::for_each(clients_, keep_timers_up);
+        std::ranges::for_each(clients_, keep_sampling_up);
         distribute();
     }
     continue_exit();
@@ -186,6 +199,9 @@ void Service::serve(Client& client, const AgentRequest& request) {
         case Verb::sample:
             failure = start_timers(client, request);
             break;
+        case Verb::sample_native_memory:
+            failure = start_native_memory(client, request);
+            break;
         case Verb::locate_thread:
             answer.texts.push_back(locate_thread(request.options));
             break;
@@ -193,7 +209,7 @@ void Service::serve(Client& client, const AgentRequest& request) {
             failure = retransform_classes(jni_, request.options);
             break;
         case Verb::branch:
-            return add_client(client.take_descriptor());
+            return add_branch(client);
         // These two answer by themselves.
         case Verb::jvm_exit:
             return begin_exit(client);
@@ -201,6 +217,13 @@ void Service::serve(Client& client, const AgentRequest& request) {
             return lend_memory(client);
     }
     failure ? client.send(*failure) : client.answer(answer.texts);
+}
+
+/// It comes right after its parent, and so is served before the request for which a starting JVM waits.
+void Service::add_branch(Client& parent) {
+    const auto place =
+        std::ranges::find_if(clients_, [&](const Client& client) { return &client == &parent; });
+    clients_.emplace(std::next(place), parent.take_descriptor());
 }
 
 Outcome Service::serve_map(Client& client, const AgentRequest& request, Answer& answer) {

@@ -29,6 +29,7 @@ private:
     /// Ends the subscriptions and the following whose callbacks have failed. True if there were any.
     bool end_failed_jobs();
     void serve(Client& client, const AgentRequest& request);
+    void add_branch(Client& parent);
     Outcome serve_map(Client& client, const AgentRequest& request, Answer& answer);
     Outcome serve_follow(const AgentRequest& request, Answer& answer);
     void end_following(JournalEnd reason);

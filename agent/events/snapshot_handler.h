@@ -3,22 +3,15 @@
 #include <atomic>
 #include <optional>
 
-#include "agent/core/system.h"
-#include "protocol/snapshot_ring.h"
+#include "agent/events/snapshot_writer.h"
 
-/// The signal handler that copies a thread's registers, stack, name and frozen frames into a client's ring,
-/// and does nothing else.
-///
-/// It takes no lock and no memory, and needs a few words of the thread's stack. It reads all through
-/// /proc/self/mem, where a bad address is an error and no crash.
+/// The handler of the timers' signal, which writes a snapshot of its thread and does nothing else.
 namespace perf_java::agent {
 
 /// Where one client's snapshots go. Its address is the value that its timers send.
 struct SnapshotOutlet {
-    /// Null while it is free.
-    std::atomic<SnapshotRing*> ring = nullptr;
-    size_t capacity = 0;
-    int memory = -1;
+    std::atomic<bool> is_open = false;
+    SnapshotWriter writer;
     uint64_t interval = 0;
     /// The handlers that may be using it.
     std::atomic<int> users = 0;

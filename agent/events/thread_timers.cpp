@@ -1,8 +1,6 @@
 #include "agent/events/thread_timers.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -10,7 +8,6 @@
 #include <algorithm>
 #include <charconv>
 #include <csignal>
-#include <cstring>
 #include <ctime>
 #include <mutex>
 
@@ -77,43 +74,20 @@ Failure no_free_signal() {
 
 }  // namespace
 
-Outcome ThreadTimers::map_ring(const Descriptor& file, SnapshotRing*& ring) {
-    // A file that could shrink would crash the threads that write to it.
-    const int seals = fcntl(file.get(), F_GET_SEALS);
-    const off_t size = seals >= 0 && (seals & F_SEAL_SHRINK) != 0 ? lseek(file.get(), 0, SEEK_END) : 0;
-    void* start = size > off_t{SnapshotRing::overhead}
-                      ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0)
-                      : MAP_FAILED;
-    if (start == MAP_FAILED) {
-        return Failure{AgentStatus::refused, "The JVM cannot map the buffer for its samples",
-                       "Raise its limits on address space and on open files."};
-    }
-    mapped_bytes_ = size;
-    ring = static_cast<SnapshotRing*>(start);
-    return std::nullopt;
-}
-
 Outcome ThreadTimers::start(const Descriptor& ring_file, uint64_t interval) {
-    memory_ = open_own_memory();
-    if (!memory_) {
-        return Failure{AgentStatus::refused,
-                       std::string{"The JVM cannot read its own stacks: "} + std::strerror(errno),
-                       "It must be dumpable, and have /proc mounted. Or record it as root."};
-    }
     SnapshotOutlet* outlet = free_outlet();
     if (outlet == nullptr) {
         return Failure{AgentStatus::refused, "Eight recordings sample this JVM with timers already",
                        "End one of them."};
     }
-    SnapshotRing* ring = nullptr;
-    if (Outcome failure = map_ring(ring_file, ring)) {
+    // A handler may have outlasted the outlet's last client.
+    outlet->writer.close();
+    if (Outcome failure = outlet->writer.open(ring_file)) {
         return failure;
     }
     outlet_ = outlet;
-    outlet->capacity = mapped_bytes_ - SnapshotRing::overhead;
-    outlet->memory = memory_.get();
     outlet->interval = std::max<uint64_t>(interval, 100'000);
-    outlet->ring = ring;
+    outlet->is_open = true;
 
     random_ = now().count();
     {
@@ -145,9 +119,8 @@ ThreadTimers::~ThreadTimers() {
         }
     }
     delete_all();
-    SnapshotRing* ring = outlet_->ring;
     if (close_outlet(*outlet_)) {
-        munmap(ring, mapped_bytes_);
+        outlet_->writer.close();
     }
     release_signal();
 }

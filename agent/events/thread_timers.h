@@ -33,14 +33,11 @@ private:
         uint32_t listing = 0;
     };
 
-    Outcome map_ring(const Descriptor& file, SnapshotRing*& ring);
     void add(int32_t tid);
     void list_threads();
     void delete_all();
 
     SnapshotOutlet* outlet_ = nullptr;
-    Descriptor memory_;
-    size_t mapped_bytes_ = 0;
     Time next_listing_{};
 
     /// The rest is guarded by the lock in thread_timers.cpp.
