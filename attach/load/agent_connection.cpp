@@ -44,14 +44,14 @@ void send_request(const Fd& socket, const AgentRequest& request, const Fd& descr
 
 }  // namespace
 
-Fd branch_connection(const Fd& connection) {
+void branch_connection(const Fd& connection, const std::function<void(Fd branch)>& begin) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
         throw errno_error("Cannot make a connection to the agent");
     }
-    Fd ours{ends[0]};
-    send_request(connection, {.verb = Verb::branch}, Fd{ends[1]});
-    return ours;
+    const Fd theirs{ends[1]};
+    begin(Fd{ends[0]});
+    send_request(connection, {.verb = Verb::branch}, theirs);
 }
 
 AgentConnection::AgentConnection(Fd socket, Handler handler)

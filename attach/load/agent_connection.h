@@ -11,8 +11,9 @@
 
 namespace perf_java {
 
-/// A second connection to the agent at the other end of `connection`, without attaching again.
-Fd branch_connection(const Fd& connection);
+/// A second connection to the agent at the other end of `connection`, without attaching again. A JVM that
+/// waits at its start serves the request that `begin` sends on it before it goes on.
+void branch_connection(const Fd& connection, const std::function<void(Fd branch)>& begin);
 
 /// The client's end of a connection to the agent. Sessions, requests and event recordings are built on it.
 class AgentConnection {

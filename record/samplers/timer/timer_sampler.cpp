@@ -50,7 +50,7 @@ public:
     }
 
     void add_starting_jvm(const Jvm& jvm, const Fd& connection) override {
-        add(jvm, branch_connection(connection), false);
+        branch_connection(connection, [&](Fd branch) { add(jvm, std::move(branch), false); });
     }
 
     Progress take_in(std::chrono::nanoseconds timeout) override {
