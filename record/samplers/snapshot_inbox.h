@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "protocol/allocations.h"
 #include "protocol/snapshot.h"
 #include "stacks/sample_source.h"
 
@@ -30,7 +31,7 @@ private:
     size_t count_;
 };
 
-/// A sample of the BPF program's or of a timer's, out of their ring.
+/// A sample of the BPF program's or of the agent's, out of their ring.
 struct Snapshot {
     /// A run of bytes that were copied. There are several if pages between them were not in memory.
     struct Run {
@@ -47,6 +48,7 @@ struct Snapshot {
     std::vector<Run> runs;
     /// As for `StackMemory::chunks`.
     std::vector<std::string> chunks;
+    AllocationNote allocation;
     CountedBytes counted{};
 
     void append(uint64_t address, std::string_view bytes);

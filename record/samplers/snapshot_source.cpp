@@ -174,8 +174,10 @@ void SnapshotSource::give_until(std::chrono::nanoseconds time) {
                 const SnapshotHead& head = snapshot->head;
                 note_name(head.pid, head.tid, ByteReader::before_zero({head.name, sizeof head.name}),
                           head.time);
+                give_snapshot(*snapshot, records[index]);
+            } else {
+                give(records[index]);
             }
-            give(records[index]);
         }
         forget_ended_threads(records.back().time);
     }

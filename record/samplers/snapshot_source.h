@@ -34,7 +34,9 @@ protected:
     void hold(const RawRecord& record, std::unique_ptr<std::string> bytes = {});
     /// Gives a record at once, out of turn. Its time is 0, or in the past.
     void give(const RawRecord& record);
-    /// The same for a look, after the thread's name.
+    /// Gives the record of a snapshot whose turn has come.
+    virtual void give_snapshot(const Snapshot& /*snapshot*/, RawRecord& record) { give(record); }
+    /// The same as `give` for a look, after the thread's name.
     void give_look(const LookRecord& look);
 
     void warn(const std::string& line) { warnings_.insert(line); }
