@@ -192,6 +192,7 @@ Profile SampleRecorder::first_track(Recording recording) {
         jvm.command = jvms_[jvm.pid].command;
         jvm.release = jvms_[jvm.pid].release;
     }
+    source_->complete(profile);
     warn_of_marks(profile);
     return profile;
 }
@@ -211,6 +212,7 @@ Profile SampleRecorder::take_converted() {
     jvms_.clear();
     pauses_and_warnings_ = {};
     source_->forget_warnings();
+    source_->begin_period();
     return profile;
 }
 

@@ -70,6 +70,13 @@ void Converter::add(const RawSample& sample, uint64_t time) {
     StackNamer& namer = this->namer();
     Profile& track = namer.recording.tracks[sample.track];
     const SourceInfo::Track& kind = source_.tracks[sample.track];
+    if (sample.weigher != nullptr) {
+        walked_.user.erase(walked_.user.begin(), walked_.user.begin() + (walked_.user.empty() ? 0 : 1));
+        namer.name(thread, time, source_.is_monotonic, walked_, track.info);
+        const NamedStack stack = namer.keep();
+        return (*sample.weigher)(track, {stack.id, stack.thread, std::chrono::nanoseconds{time}},
+                                 thread.process->code.unwinder());
+    }
     if (!kind.measures_switches && !kind.weighs_waits) {
         namer.add_sample(track, thread, time, source_.is_monotonic, sample.period, walked_);
         if (ChainWriter* chains = options_.naming.chains) {

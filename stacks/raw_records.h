@@ -16,6 +16,10 @@
 /// What a sampler says, whichever it is. Views last as long as the call that hands the record over.
 namespace perf_java {
 
+class JvmUnwinder;
+class Profile;
+struct Sample;
+
 enum class StackEnd : uint8_t {
     /// The thread's first frame, for all that is known.
     root,
@@ -24,6 +28,9 @@ enum class StackEnd : uint8_t {
     /// The kernel follows no more frame pointers than this.
     depth_limit,
 };
+
+/// For a source that weighs its samples itself. It gets the stack without its first frame, and may add any.
+using Weigher = std::function<void(Profile& track, const Sample& named, JvmUnwinder* jvm)>;
 
 struct RawSample {
     /// An index into `SourceInfo::tracks`.
@@ -51,6 +58,7 @@ struct RawSample {
     const ThreadSighting* thread = nullptr;
     /// Set if the snapshot has been walked already, on another thread.
     const UnwoundStack* unwound = nullptr;
+    const Weigher* weigher = nullptr;
 };
 
 struct MappingRecord {

@@ -75,6 +75,11 @@ public:
     /// Gives the waits that are still open, up to now. Unless `is_final`, a short one is left to its end.
     virtual void settle_waits(bool /*is_final*/) {}
 
+    /// For a source that weighs its samples itself: adds to a copy of its track what is known only at an end.
+    virtual void complete(Profile& /*profile*/) {}
+    /// The profile that was completed last has been given away.
+    virtual void begin_period() {}
+
     /// For a source that samples from inside: a JVM of the recorded command, which waits on this connection
     /// for its first request.
     virtual void add_starting_jvm(const Jvm& /*jvm*/, const Fd& /*connection*/) {}
