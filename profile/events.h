@@ -39,6 +39,10 @@ struct Event {
     /// Set if the agent records it. Otherwise a sampler does.
     std::optional<Topic> topic;
     Tally tally = Tally::none;
+    /// Its samples are snapshots that the agent takes inside malloc and its kin.
+    bool hooks_allocator = false;
+    /// For an allocation: what `--live` puts before the metrics.
+    std::vector<Metric> live_metrics;
 
     bool measures_switches() const {
         return weighing == Weighing::blocked_time || weighing == Weighing::wall_time;
