@@ -48,6 +48,11 @@ Error no_samples_error(Tracks tracks, const std::string& subject) {
             fmt::format("No sampled object of {} survived the collection, so no leak shows", subject),
             "For a slower leak, record for longer or lower --interval. For the garbage, drop --live."};
     }
+    if (event_named(event).hooks_allocator && !profile.samples().empty()) {
+        return Error{
+            fmt::format("{} has freed every sampled block, so no leak shows", subject),
+            "For a slower leak, record for longer or lower --interval. For all blocks, drop --live."};
+    }
     const bool is_cpu = tracks.size() == 1 && event_named(event).weighing == Weighing::cpu_time;
     return Error{fmt::format("The recording of {} has no samples", subject),
                  is_cpu ? "It was idle, or ended at once. Record for longer or under load, or use -e wall."

@@ -10,6 +10,7 @@
 #include "os/text.h"
 #include "record/samplers/bpf/bpf_sampler.h"
 #include "record/samplers/counters.h"
+#include "record/samplers/native/native_sampler.h"
 #include "record/samplers/perf/perf_sampler.h"
 #include "record/samplers/timer/timer_sampler.h"
 #include "stacks/unwind/arch.h"
@@ -78,6 +79,9 @@ std::span<const SamplerKind> sampler_kinds() {
 }
 
 std::vector<const SamplerKind*> fitting_samplers(const RecordOptions& options) {
+    if (event_named(options.event).hooks_allocator) {
+        return {&native_memory_sampler(options)};
+    }
     std::vector<const SamplerKind*> kinds;
     Error mismatch{"No sampler is named"};
     for (const std::string_view name : wanted_samplers(options)) {

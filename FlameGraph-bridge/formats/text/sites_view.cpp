@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 #include "formats/text/table.h"
 #include "formats/text/views.h"
@@ -12,8 +13,12 @@
 namespace perf_java {
 namespace {
 
-constexpr std::array<std::string_view, 4> site_metrics{"inuse_space", "inuse_objects", "alloc_space",
-                                                       "alloc_objects"};
+/// For each column, its metric in the heap and in native memory.
+constexpr std::array<std::array<std::string_view, 2>, 4> site_metrics{
+    {{"inuse_space", "native_inuse_space"},
+     {"inuse_objects", "native_inuse_objects"},
+     {"alloc_space", "native_space"},
+     {"alloc_objects", "native_objects"}}};
 constexpr size_t trace_depth = 8;
 
 /// A class, and the innermost frames that allocate it. Each is spelled as in a Java stack trace.
@@ -38,16 +43,16 @@ Site site_of(const Profile& profile, StackId stack) {
 
 bool has_allocation_sites(const Profile& profile) {
     return std::ranges::any_of(profile.metrics(), [](const Metric& metric) {
-        return std::ranges::count(site_metrics, metric.name) > 0;
+        return std::ranges::count(std::views::join(site_metrics), metric.name) > 0;
     });
 }
 
 std::string sites_view(const Profile& profile, const WriteOptions& options) {
     // As in a SiteCounts, by stack. A metric that the profile lacks is empty.
     std::vector<std::vector<uint64_t>> columns{self_weights(profile)};
-    for (const std::string_view name : site_metrics) {
-        const size_t index =
-            std::ranges::find(profile.metrics(), name, &Metric::name) - profile.metrics().begin();
+    for (const auto& names : site_metrics) {
+        const size_t index = std::ranges::find_first_of(profile.metrics(), names, {}, &Metric::name) -
+                             profile.metrics().begin();
         columns.push_back(index < profile.metrics().size() ? self_weights(profile, index)
                                                            : std::vector<uint64_t>{});
     }
