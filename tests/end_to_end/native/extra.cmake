@@ -1,0 +1,16 @@
+target_sources(${program} PRIVATE "${CMAKE_CURRENT_LIST_DIR}/../record/recording.cpp")
+
+add_library(native_leaks MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/leaks.cpp")
+add_library(native_plugin MODULE "${CMAKE_CURRENT_LIST_DIR}/jni/plugin.cpp")
+add_executable(fixed_launcher "${CMAKE_CURRENT_LIST_DIR}/jni/fixed_launcher.cpp")
+target_link_options(native_leaks PRIVATE LINKER:-z,relro,-z,now)
+target_link_options(native_plugin PRIVATE LINKER:-z,lazy)
+target_compile_options(fixed_launcher PRIVATE -fno-pie)
+target_link_options(fixed_launcher PRIVATE -no-pie)
+foreach(target native_leaks native_plugin fixed_launcher)
+  target_include_directories(${target} SYSTEM PRIVATE ${JAVA_INCLUDE_PATH} ${JAVA_INCLUDE_PATH2})
+  target_compile_options(${target} PRIVATE -O1 -fomit-frame-pointer -fno-inline -fno-builtin)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  add_dependencies(${program} ${target})
+endforeach()

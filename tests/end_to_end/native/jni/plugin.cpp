@@ -1,0 +1,29 @@
+// A library that a JNI library opens itself. Its calls of calloc and free are bound when they are first made.
+
+#include <cstdlib>
+
+namespace {
+
+void* volatile block;
+
+}  // namespace
+
+extern "C" {
+
+void plugin_allocate() {
+    block = calloc(1, 2 << 20);
+}
+
+void plugin_free() {
+    free(block);
+}
+
+void plugin_churn() {
+    plugin_allocate();
+    plugin_free();
+}
+
+void* plugin_malloc() {
+    return reinterpret_cast<void*>(&malloc);
+}
+}
