@@ -68,6 +68,21 @@ TEST(SiteThinning, ThinsAFloodAndSparesATrickle) {
     EXPECT_EQ(trickle.samples, 100);
 }
 
+TEST(SiteThinning, TakesNoQuietSiteForOneOfManyFloods) {
+    const auto thinning = std::make_unique<SiteThinning>();
+    for (uint64_t flood = 0; flood < 50; ++flood) {
+        for (int count = 0; count < 1000; ++count) {
+            thinning->count_sample(SiteThinning::site_of(0x1000 + flood, 0, 100), 0);
+        }
+    }
+    EXPECT_EQ(thinning->doublings(SiteThinning::site_of(0x1000, 0, 100), 0), 1);
+    unsigned of_quiet_sites = 0;
+    for (uint64_t depth = 8; depth <= 8000; depth += 8) {
+        of_quiet_sites += thinning->doublings(SiteThinning::site_of(0x1000, depth, 100), 0);
+    }
+    EXPECT_EQ(of_quiet_sites, 0);
+}
+
 TEST(SiteThinning, TakesMoreOfAFloodThatLeaks) {
     const auto thinning = std::make_unique<SiteThinning>();
     ThinnedSite flood{0x1000, 1000};

@@ -32,13 +32,17 @@ bool is_own_process(const AllocationOutlet& outlet) {
 }
 
 /// A ring or a table that fills up gets fewer samples, which unlike lost ones leave the sums right.
-unsigned doublings_for_room(const AllocationOutlet& outlet) {
+unsigned doublings_for_room(const AllocationOutlet& outlet, const SiteThinning::Site& site, unsigned usual) {
     const SnapshotRing& ring = *outlet.writer.ring;
     const uint64_t consumed = ring.consumed;
-    // From half to three quarters of the ring, and from an eighth of the table on.
-    const uint64_t of_ring =
-        std::clamp<uint64_t>((ring.reserved - consumed) * 32 / outlet.writer.capacity, 16, 24) - 16;
-    return std::max(of_ring, std::max<uint64_t>(outlet.blocks.size() * 32 / BlockSlots::count, 4) - 4);
+    const uint64_t of_ring = (ring.reserved - consumed) * 32 / outlet.writer.capacity;
+    const uint64_t of_table = outlet.blocks.size() * 32 / BlockSlots::count;
+    // Each is in thirty-seconds, and gives one more for each of the eight after `first`.
+    const auto past = [](uint64_t filled, uint64_t first) -> unsigned {
+        return std::clamp(filled, first, first + 8) - first;
+    };
+    return std::max({usual + std::min(past(of_ring, 4), outlet.thinning.spare_doublings(site)),
+                     past(of_ring, 16), past(of_table, 4)});
 }
 
 void write_allocation(AllocationOutlet& outlet, const SeenAllocation& seen, uint64_t interval,
@@ -64,16 +68,16 @@ void write_allocation(AllocationOutlet& outlet, const SeenAllocation& seen, uint
 }
 
 void sample_allocation(AllocationOutlet& outlet, const SeenAllocation& allocation, uint64_t lot,
-                       SiteThinning::Site site, unsigned doublings) {
+                       const SiteThinning::Site& site, unsigned doublings) {
     const OutletVisit visit;
     if (!outlet.is_open) {
         return;
     }
     const uint64_t interval = outlet.interval
-                              << (outlet.may_thin ? std::max(doublings, doublings_for_room(outlet)) : 0);
+                              << (outlet.may_thin ? doublings_for_room(outlet, site, doublings) : 0);
     if (wins(lot, allocation.size, interval) && !is_in_guarded_step() && is_own_process(outlet)) {
-        outlet.thinning.count_sample(site, outlet.blocks.size_of(site.with_size));
-        write_allocation(outlet, allocation, interval, site.with_size);
+        outlet.thinning.count_sample(site, outlet.blocks.size_of(site.number()));
+        write_allocation(outlet, allocation, interval, site.number());
     }
 }
 
@@ -161,7 +165,7 @@ void offer_allocation(const SeenAllocation& allocation, uint64_t lot) {
         }
         // A flood is turned away here, before it writes anything or touches the client's memory.
         const unsigned doublings =
-            outlet.may_thin ? outlet.thinning.doublings(site, outlet.blocks.size_of(site.with_size)) : 0;
+            outlet.may_thin ? outlet.thinning.doublings(site, outlet.blocks.size_of(site.number())) : 0;
         if (wins(lot, allocation.size, outlet.interval << doublings)) {
             sample_allocation(outlet, allocation, lot, site, doublings);
         }

@@ -19,8 +19,7 @@ void plugin_free() {
 }
 
 void plugin_churn() {
-    plugin_allocate();
-    plugin_free();
+    free(calloc(1, 50'000));
 }
 
 void* plugin_malloc() {
