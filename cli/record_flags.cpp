@@ -94,10 +94,10 @@ RecordFlags::RecordFlags(Flags& flags) {
              "code again, once. "
              "In any other, a call that never returns from a method of their classes goes on interpreted.")
         .add("interval", "BYTES", interval_,
-             "For alloc: the mean distance between samples (512k, or more in a flood).")
+             "The mean distance between samples: 512k for alloc and 16k for nativemem, or more in a flood.")
         .add("live", options_.live,
              "For alloc: keep only the objects that survive. This forces one full collection, and so one "
-             "pause, at the end.")
+             "pause, at the end. For nativemem: keep what is not freed.")
         .add("map-options", "LIST", map_options_, "Spell Java frames as a map with these options does.")
         .add("perf-flag", "WORD", options_.perf_arguments, "Pass one word to `perf record`. Repeatable.");
 }
@@ -135,7 +135,7 @@ RecordPlan RecordFlags::plan() const {
     }
     if ((options.live || interval_) &&
         !plan.has([](const Event& event) { return event.weighing == Weighing::allocation; })) {
-        throw UsageError{"--live and --interval are for allocations", "Add -e alloc."};
+        throw UsageError{"--live and --interval are for allocations", "Add -e alloc or -e nativemem."};
     }
     options.use_agent = agent_ || no_agent_ ? std::optional{agent_} : std::nullopt;
     options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;

@@ -17,6 +17,13 @@ static std::string_view wait_for_the_jvm(std::string_view name) {
     return name.starts_with("Mutex::lock_contended") ? "a lock of the JVM" : "";
 }
 
+/// HotSpot's own ways to the C library and to its allocators, through which all its parts go.
+static bool is_plumbing(std::string_view name) {
+    constexpr std::string_view starts[] = {"os::",    "AllocateHeap", "ReallocateHeap",
+                                           "Arena::", "Chunk",        "resource_"};
+    return std::ranges::any_of(starts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
 std::vector<CallSite> call_sites(const StackTables& tables) {
     const std::vector<FrameOrigin> origins = frame_origins(tables);
     std::vector<CallSite> sites(tables.stacks().size());
@@ -37,7 +44,8 @@ std::vector<CallSite> call_sites(const StackTables& tables) {
                                                                          : "the JVM";
         } else if (origin == Origin::leaf_class || (parent == empty_stack && origin == Origin::none) ||
                    (call.site ? call.what.empty() && (origin == Origin::jdk || origin == Origin::native)
-                              : origin == Origin::jdk || origin == Origin::jvm)) {
+                              : origin == Origin::jdk ||
+                                    (origin == Origin::jvm && !is_plumbing(origins[frame].name)))) {
             call.what = tables.name(frame);
         }
     }

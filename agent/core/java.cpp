@@ -39,15 +39,6 @@ uint64_t new_number() {
     return ++last;
 }
 
-uint64_t number_of_this_thread() {
-    void* number = nullptr;
-    if (jvmti->GetThreadLocalStorage(nullptr, &number) == JVMTI_ERROR_NONE && number == nullptr) {
-        number = reinterpret_cast<void*>(new_number());
-        number = jvmti->SetThreadLocalStorage(nullptr, number) == JVMTI_ERROR_NONE ? number : nullptr;
-    }
-    return reinterpret_cast<uint64_t>(number);
-}
-
 std::string signature_of_class(jclass type) {
     JvmtiArray<char> signature;
     jvmti->GetClassSignature(type, signature.target(), nullptr);

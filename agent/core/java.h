@@ -24,9 +24,6 @@ int jvmti_version();
 
 /// Never 0, and never the same twice.
 uint64_t new_number();
-/// One of those that stays with the calling Java thread, even a virtual one that changes its carrier. Events
-/// key what they keep for a thread by it, since JVMTI has one slot for each. 0 if the JVM refuses.
-uint64_t number_of_this_thread();
 
 /// Owns an array that JVMTI allocated.
 template <typename Element>

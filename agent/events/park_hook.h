@@ -8,8 +8,8 @@ namespace perf_java::agent {
 
 /// One park that is being watched. Both are local references.
 struct Park {
-    jthread thread = nullptr;
-    jobject blocker = nullptr;
+    jthread thread;
+    jobject blocker;
 };
 
 /// Both run on the parking thread, even a little after `unhook_park`, and must guard themselves.

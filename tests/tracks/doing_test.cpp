@@ -112,7 +112,7 @@ TEST(CallSites, AreTheLastFramesOutsideTheJdk) {
     EXPECT_EQ(site_of("Shop.main;java.util.List.forEach;Shop$$Lambda.accept"),
               "|Shop.main|java.util.List.forEach");
     EXPECT_EQ(site_of("com.sun.tools.javac.Main.main"), "|com.sun.tools.javac.Main.main|");
-    EXPECT_EQ(site_of("jvm:Compile::Compile;jvm:os::malloc;c:malloc"), "||os::malloc");
+    EXPECT_EQ(site_of("jvm:Compile::Compile;jvm:os::malloc;c:malloc"), "||Compile::Compile");
 }
 
 }  // namespace

@@ -80,8 +80,9 @@ std::string_view without_package(std::string_view name) {
 
 /// What has no site is the work of the JDK or the JVM, which its thread's name says most about.
 std::string without_site(const Profile& profile, ThreadId thread) {
-    return thread == 0 ? "[the JDK or the JVM]"
-                       : fmt::format("[{}]", thread_group_name(thread_label(profile, thread)));
+    const std::string name =
+        thread == 0 ? "the JDK or the JVM" : thread_group_name(thread_label(profile, thread));
+    return name.starts_with('[') ? name : fmt::format("[{}]", name);
 }
 
 /// A library's sites are added up under the application's method that calls it.

@@ -16,7 +16,7 @@ AgentProfile::AgentProfile(pid_t pid, const RecordOptions& options, std::chrono:
 Profile AgentProfile::empty_profile() const {
     std::vector<Metric> metrics = event_.metrics;
     if (options_.live) {
-        metrics.insert(metrics.begin(), {{"inuse_space", "bytes"}, {"inuse_objects", "objects"}});
+        metrics.insert(metrics.begin(), event_.live_metrics.begin(), event_.live_metrics.end());
     }
     return Profile{metrics, options_.detail};
 }
