@@ -9,6 +9,7 @@
 #include "formats/text/table.h"
 #include "os/text.h"
 #include "profile/call_sites.h"
+#include "profile/code_origin.h"
 #include "profile/doing.h"
 #include "profile/events.h"
 #include "profile/spelling.h"
@@ -85,16 +86,22 @@ std::string without_site(const Profile& profile, ThreadId thread) {
     return name.starts_with('[') ? name : fmt::format("[{}]", name);
 }
 
-/// A library's sites are added up under the application's method that calls it.
-Row overview_row(const Profile& profile, const CallSite& call, ThreadId thread) {
+bool has_application_code(const Profile& profile) {
+    return std::ranges::count(frame_origins(profile), Origin::application, &FrameOrigin::origin) > 0;
+}
+
+/// A library's sites are added up under the application's method that calls it. With `joins_libraries`, so
+/// are those that no such method calls, under one name.
+Row overview_row(const Profile& profile, bool joins_libraries, const CallSite& call, ThreadId thread) {
     const std::string what{without_package(call.what)};
     if (!call.site) {
         return {{without_site(profile, thread), ""}, what};
     }
     const std::string site{without_package(profile.name(*call.site))};
     const std::string from{call.from ? without_package(profile.name(*call.from)) : ""};
-    if (call.is_in_library && call.from) {
-        return {{from, ""}, what.empty() ? site : fmt::format("{} in {}", what, site)};
+    if (call.is_in_library && (call.from || joins_libraries)) {
+        return {{call.from ? from : "[libraries alone]", ""},
+                what.empty() ? site : fmt::format("{} in {}", what, site)};
     }
     return {{site, ""},
             from.empty() ? what : fmt::format("{}{}(from {})", what, what.empty() ? "" : " ", from)};
@@ -127,7 +134,10 @@ std::string call_site_overview(Tracks tracks) {
     constexpr double least_percent = 1;
     std::vector<Ranking> rankings;
     for (const Profile& track : tracks) {
-        Ranking& own = rankings.emplace_back(ranked(track, std::bind_front(overview_row, std::cref(track))));
+        // A server spends a little CPU time in many places of its own, which would crowd the application out.
+        const bool joins_libraries = !is_shown_by_call_sites(track) && has_application_code(track);
+        Ranking& own = rankings.emplace_back(
+            ranked(track, std::bind_front(overview_row, std::cref(track), joins_libraries)));
         std::erase_if(own.rows,
                       [&](const Row& row) { return percent_of(row.weight, own.total) < least_percent; });
     }
