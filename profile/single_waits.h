@@ -12,8 +12,8 @@ struct SingleWait {
     Doing doing = Doing::waiting;
 };
 
-/// Whether the sample of a wait is all or part of one wait, and not an estimate.
-bool is_single_wait(const Profile& profile, size_t sample);
+/// For each sample of a wait, whether it is all or part of one wait, and not an estimate.
+std::vector<bool> samples_of_single_waits(const Profile& profile);
 
 /// The waits that were measured one by one and are not idle, longest first. A wait that was credited in
 /// pieces is whole again. Samples that stand for many short waits are left out.

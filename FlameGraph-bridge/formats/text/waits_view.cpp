@@ -64,13 +64,14 @@ std::string trace_text(const Profile& profile, StackId stack, const std::vector<
 /// A line if over a tenth of the waiting is in samples that are no single waits.
 std::string unlisted_waiting(const Profile& profile, const std::vector<CallSite>& sites) {
     const std::vector<Doing> doings = sample_doings(profile);
+    const std::vector<bool> singles = samples_of_single_waits(profile);
     uint64_t all = 0;
     uint64_t unlisted = 0;
     std::map<std::string_view, uint64_t> places;
     for (size_t index = 0; index < doings.size(); ++index) {
         const bool waits = doings[index] == Doing::blocked || doings[index] == Doing::waiting;
         all += waits ? profile.weight(index) : 0;
-        if (waits && !is_single_wait(profile, index)) {
+        if (waits && !singles[index]) {
             const CallSite& call = sites[profile.samples()[index].stack];
             unlisted += profile.weight(index);
             places[call.site ? profile.name(*call.site) : call.what] += profile.weight(index);
