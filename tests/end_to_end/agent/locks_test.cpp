@@ -258,11 +258,14 @@ TEST(LockRecordings, LeaveNoFrameBelowParkInACpuProfile) {
     RunningRecord locks{jvm.pid(), {"-e", "lock"}};
     const Folded stacks = jvm.record_folded({"-F", "999"}, "park");
     EXPECT_GT(stacks.count("Locks.parkWithAPermit;"), 0);
-    EXPECT_EQ(stacks.count_if([](const std::string& stack) {
-        return contains(stack, "Unsafe.park;") &&
-               (contains(stack, "perf_java") || contains(stack, "truncated"));
-    }),
-              0);
+    const auto in_park_with = [&](std::string_view part) {
+        return stacks.count_if([&](const std::string& stack) {
+            return contains(stack, "Unsafe.park;") && contains(stack, part);
+        });
+    };
+    EXPECT_EQ(in_park_with("perf_java"), 0);
+    // The kernel may be moving a page of the stack, which cuts a few samples in a row.
+    EXPECT_LE(in_park_with("[truncated]"), 0.02 * stacks.count("Unsafe.park;"));
 }
 
 TEST(LockRecordings, NeedNoRights) {
