@@ -24,7 +24,11 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Of, EverySampler, testing::Values("bpf", "perf", "timer"),
                          [](const auto& info) { return info.param; });
 
-class OwnSampler : public EverySampler {};
+class OwnSampler : public EverySampler {
+protected:
+    /// A BPF program cannot wait for a page of the stack that the kernel is moving. A signal handler can.
+    static bool may_miss_a_page() { return GetParam() == "bpf"; }
+};
 INSTANTIATE_TEST_SUITE_P(Of, OwnSampler, testing::Values("bpf", "timer"),
                          [](const auto& info) { return info.param; });
 
@@ -48,8 +52,7 @@ TEST_P(OwnSampler, SharesOutTheWaitsForADatabase) {
     const Folded stacks{run.out};
     EXPECT_NEAR(stacks.count("RoundTrips.loadOrders") / stacks.count("RoundTrips.main"), 0.75, 0.1);
     EXPECT_GT(stacks.count("RoundTrips.main"), 3.5e9);
-    // The kernel may be moving a page of the stack, which cuts one sample.
-    EXPECT_LT(stacks.count("[truncated]"), 0.02 * stacks.count("RoundTrips.main"));
+    EXPECT_LE(stacks.count("[truncated]"), may_miss_a_page() ? 0.02 * stacks.count("RoundTrips.main") : 0);
 }
 
 TEST_P(OwnSampler, ReachesTheRootUnderFiveThousandFrames) {
@@ -65,11 +68,10 @@ TEST_P(OwnSampler, ReachesTheRootUnderFiveThousandFrames) {
         for (int depth = 0; depth < 5000; ++depth) {
             all_frames += "Deep.descend;";
         }
-        // A stack with a page that the kernel is moving must say that it is cut. All others are exact.
-        const auto passes_for_whole = [](const std::string& stack) {
-            return contains(stack, "Deep.work") && !contains(stack, "[truncated]");
+        const auto must_be_exact = [](const std::string& stack) {
+            return contains(stack, "Deep.work") && !(may_miss_a_page() && contains(stack, "[truncated]"));
         };
-        EXPECT_EQ(stacks.count(all_frames + "Deep.work"), stacks.count_if(passes_for_whole)) << mode;
+        EXPECT_EQ(stacks.count(all_frames + "Deep.work"), stacks.count_if(must_be_exact)) << mode;
     }
 }
 
