@@ -37,6 +37,22 @@ std::optional<Profile> with_inlined_code_told_apart(const Profile& profile) {
     return result;
 }
 
+std::optional<std::vector<Profile>> with_inlined_code_told_apart(Tracks tracks) {
+    std::vector<std::optional<Profile>> changed;
+    for (const Profile& track : tracks) {
+        changed.push_back(with_inlined_code_told_apart(track));
+    }
+    if (std::ranges::none_of(changed, &std::optional<Profile>::has_value)) {
+        return std::nullopt;
+    }
+    std::vector<Profile> result;
+    for (size_t index = 0; index < tracks.size(); ++index) {
+        std::optional<Profile>& own = changed[index];
+        result.push_back(own ? std::move(*own) : Profile{tracks[index]});
+    }
+    return result;
+}
+
 std::string inlined_code_warning(const Profile& profile) {
     const std::vector<bool> is_marked = stacks_with(profile, inlined_code_frame_name);
     const std::vector<uint64_t> weights = self_weights(profile);

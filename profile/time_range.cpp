@@ -57,14 +57,14 @@ void for_each_part(const Profile& profile, TimeRange range, Visit visit) {
 
 }  // namespace
 
+bool is_measured_wait(const Profile& profile, size_t index) {
+    const Sample& sample = profile.samples()[index];
+    return sample.state != RunState::running && std::cmp_equal(sample.length.count(), profile.weight(index));
+}
+
 Profile within(const Profile& profile, TimeRange range) {
     Profile result = profile.emptied(profile.metrics(), profile.detail());
     result.info = narrowed_info(profile.info, range);
-    const auto is_measured = [&](size_t index) {
-        const Sample& sample = profile.samples()[index];
-        return sample.state != RunState::running &&
-               std::cmp_equal(sample.length.count(), profile.weight(index));
-    };
     struct ThreadTime {
         uint64_t measured = 0;
         uint64_t estimated = 0;
@@ -75,8 +75,8 @@ Profile within(const Profile& profile, TimeRange range) {
             // A thread without an id stands for many. A file without lengths has no times to go by.
             if (const Thread& thread = profile.threads()[part.thread];
                 thread.tid >= 0 && !thread.is_virtual && part.length.count() > 0) {
-                (is_measured(index) ? times[part.thread].measured : times[part.thread].estimated) +=
-                    values[0];
+                (is_measured_wait(profile, index) ? times[part.thread].measured
+                                                  : times[part.thread].estimated) += values[0];
             }
         });
     }
@@ -84,12 +84,13 @@ Profile within(const Profile& profile, TimeRange range) {
     for_each_part(profile, range, [&](size_t index, const Sample& part, std::span<uint64_t> values) {
         const auto [measured, estimated] = times[part.thread];
         if (room > 0 && part.length.count() > 0) {
-            values[0] = is_measured(index) ? share_of(values[0], room, measured)
-                                           : share_of(values[0], room - std::min(room, measured), estimated);
+            values[0] = is_measured_wait(profile, index)
+                            ? share_of(values[0], room, measured)
+                            : share_of(values[0], room - std::min(room, measured), estimated);
         }
         // Rounding must not make an estimate look measured.
         Sample kept = part;
-        if (!is_measured(index) && std::cmp_equal(part.length.count(), values[0]) &&
+        if (!is_measured_wait(profile, index) && std::cmp_equal(part.length.count(), values[0]) &&
             part.state != RunState::running && values[0] > 0) {
             ++kept.length;
         }

@@ -13,15 +13,17 @@ struct TimeRange {
     std::optional<std::chrono::nanoseconds> to;
 };
 
+/// Whether the sample's weight is its length, and its thread was not running.
+bool is_measured_wait(const Profile& profile, size_t index);
+
 /// The part of a profile with times that lies in the range.
 ///
 /// A sample with a length keeps the same share of its nanoseconds as of its length. What is only counted goes
 /// with its start.
 ///
-/// A wait is measured if its weight is its length and its thread was not running. Any other sample of `wall`
-/// or `offcpu` is an estimate that stands for time around it, and so may overlap a measured wait. A platform
-/// thread cannot have more time than the range, so its estimates shrink to what its measured waits leave.
-/// If those alone are too long, they shrink to the range.
+/// A sample of `wall` or `offcpu` that is no measured wait is an estimate that stands for time around it, and
+/// so may overlap one. A platform thread cannot have more time than the range, so its estimates shrink to
+/// what its measured waits leave. If those alone are too long, they shrink to the range.
 Profile within(const Profile& profile, TimeRange range);
 
 }  // namespace perf_java

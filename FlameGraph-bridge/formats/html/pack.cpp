@@ -18,6 +18,7 @@
 #include "profile/events.h"
 #include "profile/single_waits.h"
 #include "profile/spelling.h"
+#include "profile/time_range.h"
 #include "profile/totals.h"
 
 namespace perf_java {
@@ -121,12 +122,6 @@ std::string thread_json(const Profile& profile, ThreadId id) {
     return fmt::format(R"({{"name":{},"pool":{},"id":{},"isPlatform":{}}})", json_text(name),
                        json_text(thread_group_name(name.substr(0, name.size() - suffix.size())) + suffix),
                        json_text(thread_id_text(thread)), thread.tid >= 0 && !thread.is_virtual);
-}
-
-/// As profile/time_range.h defines it.
-bool is_timed_wait(const Profile& track, size_t index) {
-    const Sample& sample = track.samples()[index];
-    return sample.state != RunState::running && std::cmp_equal(sample.length.count(), track.weight(index));
 }
 
 /// For each sample, the length of the single wait that begins with it, or 0.
@@ -288,7 +283,7 @@ private:
             add_column(order, [&](uint32_t index) { return static_cast<uint64_t>(doings[index]); });
         }
         if (has_lengths) {
-            add_column(order, [&](uint32_t index) { return is_timed_wait(track, index) ? 1 : 0; });
+            add_column(order, [&](uint32_t index) { return is_measured_wait(track, index) ? 1 : 0; });
         }
         if (has_lengths && has_doings) {
             const std::vector<nanoseconds> waits = single_wait_lengths(track);

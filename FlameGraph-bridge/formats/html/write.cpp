@@ -16,24 +16,9 @@
 namespace perf_java {
 namespace {
 
-/// The tracks with their inlined code told apart, or nothing if they have none.
-std::vector<Profile> tracks_told_apart(Tracks tracks) {
-    std::vector<Profile> result;
-    for (size_t index = 0; index < tracks.size(); ++index) {
-        if (std::optional<Profile> told_apart = with_inlined_code_told_apart(tracks[index])) {
-            result.insert(result.end(), tracks.begin() + std::ssize(result),
-                          tracks.begin() + static_cast<ptrdiff_t>(index));
-            result.push_back(std::move(*told_apart));
-        } else if (!result.empty()) {
-            result.push_back(tracks[index]);
-        }
-    }
-    return result;
-}
-
 void write_page(Tracks tracks, PageKind kind, std::string_view settings, OutputFile& file) {
-    const std::vector<Profile> told_apart = tracks_told_apart(tracks);
-    const std::string packed = packed_tracks(told_apart.empty() ? tracks : told_apart, kind, settings);
+    const std::optional<std::vector<Profile>> told_apart = with_inlined_code_told_apart(tracks);
+    const std::string packed = packed_tracks(told_apart ? *told_apart : tracks, kind, settings);
     // A browser needs no padding.
     using Base64 = boost::archive::iterators::base64_from_binary<
         boost::archive::iterators::transform_width<const char*, 6, 8>>;

@@ -120,15 +120,8 @@ std::vector<MethodTotal> matching_methods(const Profile& profile, const std::str
 
 void write_text(Tracks tracks, const WriteOptions& options, OutputFile& file) {
     file.write(options.title.empty() ? "" : printable(options.title) + "\n\n");
-    std::vector<Profile> told_apart;
-    for (const Profile& track : tracks) {
-        std::optional<Profile> renamed = with_inlined_code_told_apart(track);
-        if (!renamed && tracks.size() == 1) {
-            return file.write(view_text(tracks, options));
-        }
-        told_apart.push_back(renamed ? std::move(*renamed) : Profile{track});
-    }
-    file.write(view_text(told_apart, options));
+    const std::optional<std::vector<Profile>> told_apart = with_inlined_code_told_apart(tracks);
+    file.write(view_text(told_apart ? *told_apart : tracks, options));
 }
 
 }  // namespace perf_java
