@@ -41,7 +41,7 @@ elseif(PERF_JAVA_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-foreach(folder os jit protocol agent hotspot attach profile stacks FlameGraph-bridge/formats record cli bin packaging)
+foreach(folder os jit protocol agent hotspot attach profile stacks FlameGraph-bridge/formats heap record cli bin packaging)
     add_subdirectory(${folder})
 endforeach()
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
+#include "cli/heap_diff.h"
 #include "cli/output_flags.h"
 #include "formats/read_profiles.h"
 #include "os/error.h"
@@ -26,7 +27,9 @@ int diff(Arguments arguments) {
     Flags flags{
         "perf-java diff [flags] BEFORE AFTER\n\n"
         "Compares two profiles in any format that `report` reads. Writes .txt, .svg, .html or .folded;\n"
-        "by default, tables on stdout."};
+        "by default, tables on stdout.\n\n"
+        "Or compares two heap dumps, by class and by holder, or two lists of classes that `heap` wrote as\n"
+        "JSON. Writes .txt, .json, .svg or .html."};
     std::vector<std::string> output_paths;
     std::string format;
     DiffOptions options;
@@ -44,11 +47,20 @@ int diff(Arguments arguments) {
         throw UsageError{paths.size() != 2 ? "diff needs two files" : "--limit is negative",
                          "Usage: perf-java diff [flags] BEFORE AFTER"};
     }
+    if (output_paths.empty()) {
+        output_paths = {"-"};
+    }
+    if (std::ranges::any_of(paths, is_heap_file)) {
+        if (!events.empty() || filter_flags.are_given()) {
+            throw UsageError{"Events, filters and spellings are for profiles, and these are heaps",
+                             "Leave those flags out."};
+        }
+        return diff_heaps(paths, output_paths, format, options);
+    }
     options.normalize = !is_absolute;
     read_options.event = only_event(events).value_or("");
     filter_flags.prepare();
-    const std::vector<Output> outputs =
-        checked_outputs(output_paths.empty() ? std::vector<std::string>{"-"} : output_paths, format);
+    const std::vector<Output> outputs = checked_outputs(output_paths, format);
     for (const Output& output : outputs) {
         if (output.format->write_diff == nullptr) {
             throw UsageError{fmt::format("The format of {} cannot hold a comparison", output.path),

@@ -62,6 +62,12 @@ void FilterFlags::prepare(const std::optional<MapOptions>& map) {
     check_filter(filter_);
 }
 
+bool FilterFlags::are_given() const {
+    return from_ || to_ || !filter_.include.empty() || !filter_.exclude.empty() || !filter_.threads.empty() ||
+           !filter_.fold.empty() || !filter_.metric.empty() || filter_.drops_idle || filter_.spelling.raw ||
+           filter_.group_threads;
+}
+
 std::optional<std::string> only_event(const std::vector<std::string>& events) {
     if (std::ranges::adjacent_find(events, std::not_equal_to{}) != events.end()) {
         throw UsageError{fmt::format("Here -e takes one event, and was given {}", prose_list(events)),

@@ -20,6 +20,8 @@ public:
     /// Checks the flags, once they are parsed.
     void prepare(const std::optional<MapOptions>& map = {});
     const Filter& filter() const { return filter_; }
+    /// Whether any of them was on the command line.
+    bool are_given() const;
 
 private:
     std::optional<std::string> from_;

@@ -1,0 +1,1 @@
+folder_library(heap LINK formats ZLIB::ZLIB UNITS findings output)

@@ -1,0 +1,109 @@
+#include "heap/findings/analysis.h"
+
+#include "heap/findings/class_rows.h"
+#include "heap/findings/dominator_rows.h"
+#include "heap/findings/dump_facts.h"
+#include "heap/findings/largest.h"
+#include "heap/findings/suspects.h"
+#include "heap/findings/thread_rows.h"
+
+namespace perf_java::heap {
+
+HeapReport shallow_report(const Dump& dump, const ReportOptions& options) {
+    HeapReport report{.dump = facts_of(dump)};
+    for (const ClassIndex type : classes_named(dump.classes(), options.class_name)) {
+        report.classes.push_back(class_row(dump, type));
+    }
+    report.omitted_classes = keep_largest(report.classes, options.nodes, &ClassRow::shallow_bytes);
+    return report;
+}
+
+Analysis::Analysis(const Dump& dump, LabelTable& labels, const Supply& memory)
+    : label_table_{labels}, graph_{checked_to_fit(dump, memory)}, tree_{checked_to_fit(graph_, memory)} {}
+
+Labels& Analysis::labels() {
+    return labels_ ? *labels_ : labels_.emplace(graph_, label_table_);
+}
+
+const PathTree& Analysis::paths() {
+    return paths_ ? *paths_ : paths_.emplace(tree_, labels());
+}
+
+const HolderTree& Analysis::holders() {
+    return holders_ ? *holders_ : holders_.emplace(tree_, paths(), labels());
+}
+
+const Loaders& Analysis::loaders() {
+    return loaders_ ? *loaders_ : loaders_.emplace(find_loaders(tree_, paths()));
+}
+
+HeapReport Analysis::report(const ReportOptions& options) {
+    HeapReport report{.dump = facts_of(graph_.dump())};
+    const std::vector<ClassIndex> classes = classes_named(graph_.classes(), options.class_name);
+    if (options.has(Part::suspects)) {
+        report.suspects = find_suspects(holders(), loaders().rows, report.dump);
+    }
+    if (options.has(Part::classes)) {
+        add_classes(report, classes, options.nodes);
+    }
+    if (options.has(Part::holders)) {
+        report.holders = holders().rows(options.nodes);
+    }
+    if (options.has(Part::dominators)) {
+        DominatorOptions picking{options.nodes, std::max<size_t>(options.rows / 10, 10),
+                                 options.class_name.empty() ? std::vector<ClassIndex>{} : classes,
+                                 options.shows_contents};
+        report.dominators = dominator_rows(tree_, paths(), labels(), picking);
+        picking.most_rows = std::min<size_t>(picking.most_children, 1000);
+        report.largest_objects = largest_objects(tree_, paths(), labels(), picking);
+    }
+    if (options.has(Part::paths)) {
+        add_paths(report, classes, options);
+    }
+    if (options.has(Part::reachability)) {
+        report.reachability = reachability_rows(tree_, std::clamp<size_t>(options.rows / 4, 1, 100));
+    }
+    if (options.has(Part::loaders)) {
+        add_loaders(report, options.rows);
+    }
+    if (options.has(Part::threads)) {
+        add_threads(report, tree_, labels(), options.rows, std::max<size_t>(options.rows / 4, 64));
+    }
+    return report;
+}
+
+void Analysis::add_classes(HeapReport& report, const std::vector<ClassIndex>& classes, size_t most) {
+    if (retained_by_class_.empty()) {
+        retained_by_class_ = retained_by_class(tree_);
+    }
+    for (const ClassIndex type : classes) {
+        report.classes.push_back(class_row(graph_.dump(), type, &graph_));
+        report.classes.back().retained_bytes = retained_by_class_[type];
+    }
+    report.omitted_classes = keep_largest(report.classes, most, &ClassRow::shallow_bytes);
+}
+
+void Analysis::add_paths(HeapReport& report, std::vector<ClassIndex> classes, const ReportOptions& options) {
+    const bool is_for_one = !options.class_name.empty();
+    keep_largest(classes, is_for_one ? SIZE_MAX : std::max<size_t>(options.rows / 4, 1),
+                 [&](ClassIndex type) { return graph_.classes()[type].bytes; });
+    report.paths = paths().paths_to(labels().of_objects_of(classes),
+                                    is_for_one ? options.rows : std::clamp<size_t>(options.rows / 8, 1, 10));
+}
+
+void Analysis::add_loaders(HeapReport& report, size_t most) {
+    for (const LoaderRow& row : loaders().rows) {
+        if (report.loaders.size() < most) {
+            report.loaders.push_back(row);
+        } else {
+            ++report.omitted_loaders.count;
+            report.omitted_loaders.bytes += row.retained_bytes;
+        }
+    }
+    const std::vector<DuplicateClass>& duplicates = loaders().duplicates;
+    report.duplicate_classes.assign(duplicates.begin(),
+                                    duplicates.begin() + std::min(most, duplicates.size()));
+    report.omitted_duplicate_classes.count = duplicates.size() - report.duplicate_classes.size();
+}
+
+}  // namespace perf_java::heap

@@ -1,0 +1,71 @@
+#include "heap/findings/dump_facts.h"
+
+#include <fmt/core.h>
+
+#include <ctime>
+
+#include "os/text.h"
+
+namespace perf_java::heap {
+namespace {
+
+std::string utc_text(uint64_t epoch_milliseconds) {
+    const auto seconds = static_cast<time_t>(epoch_milliseconds / 1000);
+    tm parts{};
+    std::array<char, 64> text{};
+    gmtime_r(&seconds, &parts);
+    return {text.data(), strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+/// On JDK 21, only the virtual threads that were running have their stacks dumped.
+bool lacks_virtual_stacks(const Dump& dump) {
+    const ClassIndex chunks = dump.classes().by_name("jdk.internal.vm.StackChunk");
+    const auto threads = std::ranges::count(dump.census().tally.roots, RootKind::thread, &RootRecord::kind);
+    return chunks != no_class && !dump.census().is_cut &&
+           dump.classes()[chunks].objects > 2 * static_cast<uint64_t>(threads);
+}
+
+}  // namespace
+
+DumpFacts facts_of(const Dump& dump) {
+    const Census& census = dump.census();
+    const Layout& layout = dump.layout();
+    DumpFacts facts{.name = printable(dump.file().name()),
+                    .time = utc_text(census.header.epoch_milliseconds),
+                    .objects = dump.objects(),
+                    .classes = census.tally.classes.size(),
+                    .bytes = dump.bytes(),
+                    .header_bytes = layout.header_size,
+                    .reference_bytes = layout.reference_size,
+                    .alignment = layout.alignment,
+                    .is_cut = census.is_cut};
+    if (census.is_cut) {
+        facts.warnings.emplace_back(
+            "The dump is cut, as by a full disk or a kill. This is all that came before the cut, so counts "
+            "and retained "
+            "sizes are lower bounds. What the lost part also held may look unreachable, or held by one "
+            "object alone.");
+    }
+    if (census.heaps > 1) {
+        facts.warnings.push_back(fmt::format("The file has {} heaps, and this is the last.", census.heaps));
+    }
+    if (!layout.is_known) {
+        facts.warnings.push_back(
+            fmt::format("The dump does not tell its JVM's layout, so sizes assume headers of {} bytes and "
+                        "references of {}.",
+                        layout.header_size, layout.reference_size));
+    }
+    if (const uint64_t count = dump.classes().unreadable_objects(); count > 0) {
+        facts.warnings.push_back(
+            fmt::format("The dump lacks the fields of {} objects' classes, so what they refer to is unknown.",
+                        with_commas(count)));
+    }
+    if (lacks_virtual_stacks(dump)) {
+        facts.warnings.emplace_back(
+            "Most virtual threads have no stack in this dump, as on JDK 21, so what only their frames hold "
+            "looks unreachable.");
+    }
+    return facts;
+}
+
+}  // namespace perf_java::heap

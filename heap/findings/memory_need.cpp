@@ -1,0 +1,57 @@
+#include "heap/findings/memory_need.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "heap/findings/suspects.h"
+#include "heap/graph/dominators.h"
+#include "os/headroom.h"
+#include "os/text.h"
+
+namespace perf_java::heap {
+namespace {
+
+constexpr std::string_view class_list_follows = "Only the classes can be listed, without retained sizes.";
+
+uint64_t memory_for_analysis(const Dump& dump, uint64_t edges) {
+    const uint64_t graph = 8 * dump.objects() + 4 * Graph::count_slots(dump) + dump.bytes() / 32;
+    // The dominator tree, each object's path, and the largest of the arrays that come and go.
+    const uint64_t findings = (17 + 4 + 6) * dump.objects();
+    const uint64_t tables = (16 << 20) + 4096 * dump.classes().size() + 64 * dump.census().tally.roots.size();
+    return graph + std::max(findings, memory_for_dominators(dump.objects(), edges)) + tables;
+}
+
+void check_memory(const Dump& dump, uint64_t edges, const Supply& memory) {
+    if (const uint64_t needed = memory_for_analysis(dump, edges); needed > memory.left()) {
+        throw TooLarge{fmt::format("The {} objects of {} need {} of memory, and {} leaves {}",
+                                   with_commas(dump.objects()), dump.file().name(), bytes_text(needed),
+                                   memory.source, bytes_text(memory.left())),
+                       fmt::format("Run this where that much is free. {}", class_list_follows)};
+    }
+}
+
+}  // namespace
+
+Supply free_memory() {
+    const std::optional<ProcessStatus> own = read_process_status(getpid());
+    Supply memory = own ? read_headroom(*own).memory : Supply{};
+    memory.used += memory.left() / 10;
+    return memory;
+}
+
+const Dump& checked_to_fit(const Dump& dump, const Supply& memory) {
+    if (dump.objects() > most_objects) {
+        throw TooLarge{fmt::format("{} has {} objects, and the limit is {}", dump.file().name(),
+                                   with_commas(dump.objects()), with_commas(most_objects)),
+                       std::string{class_list_follows}};
+    }
+    check_memory(dump, 0, memory);
+    return dump;
+}
+
+const Graph& checked_to_fit(const Graph& graph, const Supply& memory) {
+    check_memory(graph.dump(), graph.edges(), memory);
+    return graph;
+}
+
+}  // namespace perf_java::heap

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "heap/graph/graph.h"
+#include "os/cgroups.h"
+
+namespace perf_java::heap {
+
+/// Thrown before memory is taken that is not there.
+class TooLarge : public Error {
+public:
+    using Error::Error;
+};
+
+/// The memory that this process may take, under its cgroups' limits, its own and the host's. A tenth is left,
+/// since the JVM may live under the same limit.
+Supply free_memory();
+
+/// Each gives its argument back, or throws TooLarge. The first knows how many references there could be, and
+/// the second how many there are.
+const Dump& checked_to_fit(const Dump& dump, const Supply& memory);
+const Graph& checked_to_fit(const Graph& graph, const Supply& memory);
+
+}  // namespace perf_java::heap

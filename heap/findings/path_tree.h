@@ -1,0 +1,40 @@
+#pragma once
+
+#include "heap/findings/merged_tree.h"
+#include "heap/findings/report.h"
+#include "heap/graph/dominator_tree.h"
+
+namespace perf_java::heap {
+
+/// The steps from a GC root down to a node.
+std::vector<Step> steps_to(const MergedTree& paths, NodeId node, const LabelTable& labels);
+
+/// The last label on that way that has a name for a holder and one of these roles, or `LabelTable::none`.
+LabelId last_holder(const MergedTree& paths, NodeId node, const LabelTable& labels,
+                    std::initializer_list<Role> roles);
+
+/// A shortest path from a GC root to every object, merged. It goes through a weaker reference only where
+/// there is no stronger path.
+class PathTree {
+public:
+    PathTree(const DominatorTree& tree, Labels& labels);
+
+    const MergedTree& merged() const { return merged_; }
+    NodeId node_of(ObjectIndex object) const { return nodes_[object]; }
+    std::vector<Step> steps_to(ObjectIndex object) const {
+        return heap::steps_to(merged_, node_of(object), labels_);
+    }
+    /// The nearest field or variable on a node's path that is more than the inside of a JDK class:
+    /// "Cart.items".
+    std::string holder_of(NodeId node) const;
+
+    /// For each label, the paths that end in it, the heaviest first.
+    std::vector<ClassPaths> paths_to(const std::vector<LabelId>& names, size_t most_paths) const;
+
+private:
+    const LabelTable& labels_;
+    MergedTree merged_;
+    BigArray<NodeId> nodes_;
+};
+
+}  // namespace perf_java::heap
