@@ -51,6 +51,7 @@ std::vector<uint64_t> retained_by_class(const DominatorTree& tree) {
     std::vector<Position> counted_until(graph.classes().size());
     Progress progress{"Adding up classes", graph.size()};
     for (Position position = 1; position <= graph.size(); ++position) {
+        tree.prefetch_after(position);
         const ClassIndex type = graph.class_of(tree.object_at(position));
         if (position >= counted_until[type]) {
             bytes[type] += tree.retained_at(position);

@@ -20,6 +20,10 @@ std::vector<bool> wanted_classes(const Graph& graph, const DominatorOptions& opt
     return is_wanted;
 }
 
+bool is_garbage(const DominatorTree& tree, ObjectIndex object) {
+    return !tree.graph().dump().census().is_cut && tree.strength_of(object) == Strength::unreachable;
+}
+
 Dominator row_of_object(const DominatorTree& tree, const Labels& labels, ObjectIndex object) {
     return {.id = labels.id_text(object),
             .name = labels.own_name(object),
@@ -70,8 +74,11 @@ private:
         Largest::Entry entry;
         size_t parent = 0;
         std::optional<Strength> group;
+        /// Garbage must be far larger to take a row from the living.
+        bool is_garbage = false;
 
-        bool operator<(const Candidate& other) const { return Largest::is_larger(other.entry, entry); }
+        Largest::Entry rank() const { return {is_garbage ? entry.bytes / 100 : entry.bytes, entry.item}; }
+        bool operator<(const Candidate& other) const { return Largest::is_larger(other.rank(), rank()); }
     };
 
     struct Pick {
@@ -96,10 +103,11 @@ private:
         const bool has_room = picks_[parent].depth < deepest_row && picks_[parent].chain < longest_chain;
         Largest largest{!has_room ? 0 : parent == 0 ? options_.most_rows : options_.most_children};
         for (Position child = range.first; child < range.end; child = tree_.end_of(child)) {
+            tree_.prefetch_after(child);
             offer(parent, largest, child);
         }
         for (const Largest::Entry entry : largest.take()) {
-            candidates_.push({entry, parent});
+            candidates_.push({entry, parent, std::nullopt, is_garbage(tree_, tree_.object_at(entry.item))});
         }
     }
 
@@ -197,7 +205,7 @@ std::vector<Dominator> largest_objects(const DominatorTree& tree, const PathTree
     const std::vector<bool> is_wanted = wanted_classes(graph, options);
     Largest largest{options.most_rows};
     for (ObjectIndex object = 1; object <= graph.size(); ++object) {
-        if (is_wanted[graph.class_of(object)]) {
+        if (is_wanted[graph.class_of(object)] && !is_garbage(tree, object)) {
             largest.offer(graph.shallow_size(object), object);
         }
     }

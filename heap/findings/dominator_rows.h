@@ -16,7 +16,7 @@ struct DominatorOptions {
 Dominator dominator_rows(const DominatorTree& tree, const PathTree& paths, Labels& labels,
                          const DominatorOptions& options);
 
-/// The `most_rows` largest objects, by their own size.
+/// The `most_rows` largest objects that are not garbage, by their own size.
 std::vector<Dominator> largest_objects(const DominatorTree& tree, const PathTree& paths, Labels& labels,
                                        const DominatorOptions& options);
 

@@ -25,11 +25,12 @@ public:
                 is_group ? result_.merged_.child(MergedTree::root, LabelTable::none,
                                                  labels_.table().intern({group_name(strength), Role::group}))
                          : MergedTree::root;
-            for (Position position = range.first; position < range.end; ++position) {
-                // What its dominator refers to has been placed with that.
-                const Position parent = tree_.parent_of(position);
-                place(position, parent == 0 ? top : nodes_[parent],
-                      parent == 0 && is_group ? LabelTable::none : LabelTable::shared);
+            for (Position next_top = range.first, position = range.first; position < range.end; ++position) {
+                if (position == next_top) {
+                    place(position, top, is_group ? LabelTable::none : LabelTable::shared);
+                    next_top = tree_.end_of(position);
+                }
+                prefetch_after(position);
                 place_children(position);
                 progress.show(position);
             }
@@ -37,20 +38,37 @@ public:
     }
 
 private:
+    /// The positions tell what is needed soon, so the waits for memory overlap.
+    void prefetch_after(Position position) const {
+        if (position + 32 <= graph_.size()) {
+            tree_.prefetch_after(position);
+            paths_.prefetch(tree_.object_at(position + 32));
+            tree_.prefetch_position_of(tree_.object_at(position + 32));
+            __builtin_prefetch(graph_.slots(tree_.object_at(position + 16)).data());
+        }
+    }
+
     void place_children(Position position) {
         const DominatorTree::Range below = tree_.below(position);
         if (below.first == below.end) {
             return;
         }
         const ObjectIndex object = tree_.object_at(position);
+        const Graph::Kind& kind = graph_.kind_of(object);
         const std::span<const ObjectIndex> slots = graph_.slots(object);
         for (uint32_t slot = 0; slot <= slots.size(); ++slot) {
-            const Position child =
-                tree_.position_of(slot < slots.size() ? slots[slot] : graph_.kind_of(object).class_object);
-            if (child >= below.first && child < below.end && tree_.parent_of(child) == position &&
-                slot != graph_.kind_of(object).referent_slot) {
-                place(child, nodes_[position], labels_.of_slot(object, slot));
+            if (slot + 16 < slots.size()) {
+                graph_.prefetch(slots[slot + 16]);
+                paths_.prefetch(slots[slot + 16]);
+                tree_.prefetch_position_of(slots[slot + 16]);
             }
+            const ObjectIndex target = slot < slots.size() ? slots[slot] : kind.class_object;
+            if (target != no_object && slot != kind.referent_slot && tree_.retains(position, target)) {
+                place(tree_.position_of(target), nodes_[position], labels_.of_slot(object, slot));
+            }
+        }
+        for (Position child = below.first; child < below.end; child = tree_.end_of(child)) {
+            place(child, nodes_[position], LabelTable::shared);
         }
     }
 

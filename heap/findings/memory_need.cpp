@@ -16,7 +16,7 @@ constexpr std::string_view class_list_follows = "Only the classes can be listed,
 uint64_t memory_for_analysis(const Dump& dump, uint64_t edges) {
     const uint64_t graph = 8 * dump.objects() + 4 * Graph::count_slots(dump) + dump.bytes() / 32;
     // The dominator tree, each object's path, and the largest of the arrays that come and go.
-    const uint64_t findings = (17 + 4 + 6) * dump.objects();
+    const uint64_t findings = (13 + 4 + 6) * dump.objects();
     const uint64_t tables = (16 << 20) + 4096 * dump.classes().size() + 64 * dump.census().tally.roots.size();
     return graph + std::max(findings, memory_for_dominators(dump.objects(), edges)) + tables;
 }

@@ -22,6 +22,14 @@ public:
             reach(root.object, MergedTree::root, labels_.of_root(root.kind));
         }
         spread();
+        for (const Graph::Thread& thread : graph_.threads()) {
+            // The outermost frames last longest.
+            const std::span<const ObjectIndex> slots = graph_.slots(thread.object);
+            for (uint32_t slot = slots.size(); slot-- > slots.size() - thread.depths.size();) {
+                reach(slots[slot], nodes_[thread.object], labels_.of_slot(thread.object, slot));
+            }
+        }
+        spread();
         for (const Strength strength : {Strength::soft, Strength::weak, Strength::finalizing}) {
             strength_ = strength;
             for (const ObjectIndex reference : references_[static_cast<size_t>(strength)]) {
@@ -63,12 +71,14 @@ private:
             const ObjectIndex object = queue_[next_];
             const Graph::Kind& kind = graph_.kind_of(object);
             const std::span<const ObjectIndex> slots = graph_.slots(object);
+            const bool has_locals = graph_.as_thread(object) != nullptr;
             for (uint32_t slot = 0; slot <= slots.size(); ++slot) {
                 if (slot + 2 * look_ahead < slots.size()) {
                     prefetch(slots[slot + 2 * look_ahead]);
                 }
                 const ObjectIndex target = slot < slots.size() ? slots[slot] : kind.class_object;
-                if (target == no_object || nodes_[target] != MergedTree::root) {
+                if (target == no_object || nodes_[target] != MergedTree::root ||
+                    (has_locals && slot >= kind.fields && slot < slots.size())) {
                     continue;
                 }
                 if (slot == kind.referent_slot && kind.referent_strength > strength_) {

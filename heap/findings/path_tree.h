@@ -13,14 +13,18 @@ std::vector<Step> steps_to(const MergedTree& paths, NodeId node, const LabelTabl
 LabelId last_holder(const MergedTree& paths, NodeId node, const LabelTable& labels,
                     std::initializer_list<Role> roles);
 
-/// A shortest path from a GC root to every object, merged. It goes through a weaker reference only where
-/// there is no stronger path.
+/// A shortest path from a GC root to every object, merged.
+///
+/// A path starts at a local variable only where there is no other strong one, since the request that happens
+/// to use a cache is not what keeps it. It goes through a weaker reference only where there is no stronger
+/// path.
 class PathTree {
 public:
     PathTree(const DominatorTree& tree, Labels& labels);
 
     const MergedTree& merged() const { return merged_; }
     NodeId node_of(ObjectIndex object) const { return nodes_[object]; }
+    void prefetch(ObjectIndex object) const { __builtin_prefetch(&nodes_[object]); }
     std::vector<Step> steps_to(ObjectIndex object) const {
         return heap::steps_to(merged_, node_of(object), labels_);
     }

@@ -1,5 +1,9 @@
 #include "heap/graph/dominator_tree.h"
 
+#include <numeric>
+
+#include "os/parallel.h"
+
 namespace perf_java::heap {
 
 // Each array goes as soon as it can, so that there are never more than five.
@@ -22,10 +26,7 @@ DominatorTree::DominatorTree(const Graph& graph) : graph_{graph} {
         ends_[place] = next[dominators[number]] = place + std::exchange(next[number], place + 1) + 1;
     }
 
-    parents_ = std::move(next);
-    for (uint32_t number = 0; number < count; ++number) {
-        parents_[places[number]] = places[dominators[number]];
-    }
+    next = {};
     positions_ = std::move(numbers);
     objects_ = std::move(dominators);
     for (ObjectIndex object = 1; object < count; ++object) {
@@ -35,9 +36,18 @@ DominatorTree::DominatorTree(const Graph& graph) : graph_{graph} {
     places = {};
 
     sums_ = BigArray<uint64_t>{count / sum_spacing + 1};
-    for (Position end = sum_spacing; end <= count; end += sum_spacing) {
-        sums_[end / sum_spacing] = sums_[end / sum_spacing - 1] + add_up({end - sum_spacing, end});
-    }
+    constexpr size_t sums_in_job = 1 << 14;
+    const size_t sums = count / sum_spacing;
+    run_jobs(sums / sums_in_job + 1, graph.dump().readers(), [&](size_t, size_t job) {
+        for (size_t sum = job * sums_in_job; sum < std::min(sums, (job + 1) * sums_in_job); ++sum) {
+            for (Position position = std::max<size_t>(sum * sum_spacing, 1);
+                 position < (sum + 1) * sum_spacing; ++position) {
+                prefetch_after(position);
+                sums_[sum + 1] += graph.shallow_size(objects_[position]);
+            }
+        }
+    });
+    std::partial_sum(&sums_[0], &sums_[sums + 1], &sums_[0]);
 }
 
 DominatorTree::Range DominatorTree::all_of(Strength strength) const {

@@ -22,12 +22,22 @@ public:
     const Graph& graph() const { return graph_; }
     ObjectIndex object_at(Position position) const { return objects_[position]; }
     Position position_of(ObjectIndex object) const { return positions_[object]; }
-    Position parent_of(Position position) const { return parents_[position]; }
     /// The first that it does not retain. Its children are `position + 1`, the end of that, and so on.
     Position end_of(Position position) const { return ends_[position]; }
     Range below(Position position) const { return {position + 1, end_of(position)}; }
     Range all_of(Strength strength) const;
     Strength strength_of(ObjectIndex object) const;
+
+    /// Whether `object` is among those that the one at `holder` retains. If that refers to it, it is its
+    /// child.
+    bool retains(Position holder, ObjectIndex object) const {
+        return position_of(object) > holder && position_of(object) < end_of(holder);
+    }
+    /// For a loop over the positions: fetches the graph's entry of one that comes soon.
+    void prefetch_after(Position position) const {
+        graph_.prefetch(objects_[std::min(position + 32, graph_.size())]);
+    }
+    void prefetch_position_of(ObjectIndex object) const { __builtin_prefetch(&positions_[object]); }
 
     uint64_t bytes_in(Range range) const;
     uint64_t retained_at(Position position) const { return bytes_in({position, end_of(position)}); }
@@ -41,7 +51,6 @@ private:
     const Graph& graph_;
     BigArray<ObjectIndex> objects_;
     BigArray<Position> positions_;
-    BigArray<Position> parents_;
     BigArray<Position> ends_;
     /// The bytes before every `sum_spacing`th position.
     BigArray<uint64_t> sums_;
