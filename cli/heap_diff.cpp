@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/output_flags.h"
-#include "heap/output/json.h"
+#include "heap/output/class_list.h"
 #include "heap/output/write.h"
 #include "os/status.h"
 
@@ -23,7 +23,9 @@ heap::Snapshot snapshot_of_list(const std::string& path) {
     while (input.peek(size).size() >= size) {
         size *= 2;
     }
-    heap::Snapshot snapshot{{.name = printable(path)}, heap::parse_class_list(input.peek(size), path)};
+    heap::Snapshot snapshot;
+    snapshot.dump.name = printable(path);
+    snapshot.classes = heap::parse_class_list(input.peek(size), path);
     for (const heap::ClassRow& row : snapshot.classes) {
         snapshot.dump.objects += row.instances;
         snapshot.dump.bytes += row.shallow_bytes;

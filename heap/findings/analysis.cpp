@@ -61,7 +61,7 @@ HeapReport Analysis::report(const ReportOptions& options) {
         add_paths(report, classes, options);
     }
     if (options.has(Part::reachability)) {
-        report.reachability = reachability_rows(tree_, std::clamp<size_t>(options.rows / 4, 1, 100));
+        report.reachability = reachability_rows(tree_, std::max<size_t>(options.rows / 4, 1));
     }
     if (options.has(Part::loaders)) {
         add_loaders(report, options.rows);

@@ -101,7 +101,7 @@ private:
         // One linked list must not take all the rows.
         const size_t longest_chain = std::clamp<size_t>(options_.most_rows / 1000, 2, 16);
         const bool has_room = picks_[parent].depth < deepest_row && picks_[parent].chain < longest_chain;
-        Largest largest{!has_room ? 0 : parent == 0 ? options_.most_rows : options_.most_children};
+        Largest largest{!has_room ? 0 : parent == 0 ? 5 * options_.most_children : options_.most_children};
         for (Position child = range.first; child < range.end; child = tree_.end_of(child)) {
             tree_.prefetch_after(child);
             offer(parent, largest, child);

@@ -21,12 +21,16 @@ uint64_t memory_for_analysis(const Dump& dump, uint64_t edges) {
     return graph + std::max(findings, memory_for_dominators(dump.objects(), edges)) + tables;
 }
 
-void check_memory(const Dump& dump, uint64_t edges, const Supply& memory) {
-    if (const uint64_t needed = memory_for_analysis(dump, edges); needed > memory.left()) {
-        throw TooLarge{fmt::format("The {} objects of {} need {} of memory, and {} leaves {}",
-                                   with_commas(dump.objects()), dump.file().name(), bytes_text(needed),
-                                   memory.source, bytes_text(memory.left())),
-                       fmt::format("Run this where that much is free. {}", class_list_follows)};
+/// There are from `least_edges` to about `likely_edges`. The first decides, and the second is the advice.
+void check_memory(const Dump& dump, uint64_t least_edges, uint64_t likely_edges, const Supply& memory) {
+    // A tenth stays free, since the JVM may live under the same limit.
+    const auto needed = [&](uint64_t edges) { return memory_for_analysis(dump, edges) / 9 * 10; };
+    if (needed(least_edges) > memory.left()) {
+        throw TooLarge{
+            fmt::format("The {} objects of {} need {} of memory, and {} leaves {}",
+                        with_commas(dump.objects()), dump.file().name(), bytes_text(needed(likely_edges)),
+                        memory.source, bytes_text(memory.left())),
+            fmt::format("Run this where that much is free. {}", class_list_follows)};
     }
 }
 
@@ -34,9 +38,7 @@ void check_memory(const Dump& dump, uint64_t edges, const Supply& memory) {
 
 Supply free_memory() {
     const std::optional<ProcessStatus> own = read_process_status(getpid());
-    Supply memory = own ? read_headroom(*own).memory : Supply{};
-    memory.used += memory.left() / 10;
-    return memory;
+    return own ? read_headroom(*own).memory : Supply{};
 }
 
 const Dump& checked_to_fit(const Dump& dump, const Supply& memory) {
@@ -45,12 +47,12 @@ const Dump& checked_to_fit(const Dump& dump, const Supply& memory) {
                                    with_commas(dump.objects()), with_commas(most_objects)),
                        std::string{class_list_follows}};
     }
-    check_memory(dump, 0, memory);
+    check_memory(dump, 0, Graph::count_slots(dump), memory);
     return dump;
 }
 
 const Graph& checked_to_fit(const Graph& graph, const Supply& memory) {
-    check_memory(graph.dump(), graph.edges(), memory);
+    check_memory(graph.dump(), graph.edges(), graph.edges(), memory);
     return graph;
 }
 

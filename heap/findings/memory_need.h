@@ -11,8 +11,7 @@ public:
     using Error::Error;
 };
 
-/// The memory that this process may take, under its cgroups' limits, its own and the host's. A tenth is left,
-/// since the JVM may live under the same limit.
+/// The memory that this process may take, under its cgroups' limits, its own and the host's.
 Supply free_memory();
 
 /// Each gives its argument back, or throws TooLarge. The first knows how many references there could be, and

@@ -1,26 +1,59 @@
 #include "heap/output/json.h"
 
-#include <fmt/core.h>
+#include <boost/preprocessor/seq/for_each.hpp>
+#include <boost/preprocessor/stringize.hpp>
+#include <boost/preprocessor/variadic/to_seq.hpp>
 
-#include <nlohmann/json.hpp>
-
-#include "os/text.h"
-
-template <typename Value>
-struct nlohmann::adl_serializer<std::optional<Value>> {
-    static void to_json(json& result, const std::optional<Value>& value) {
-        result = value ? json(*value) : json{};
-    }
-};
+#include "formats/json_text.h"
 
 namespace perf_java::heap {
+namespace {
 
-using nlohmann::json;
+/// Writes as it goes. A tree of JSON values would take ten times the memory of the text.
+struct JsonWriter {
+    std::string text;
+};
 
-/// The library's own macro would also make readers, which nothing needs.
-#define JSON_OF(Type, ...)                                                       \
-    static void to_json(json& nlohmann_json_j, const Type& nlohmann_json_t) {    \
-        NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__)) \
+void add(JsonWriter& json, uint64_t value) {
+    json.text += std::to_string(value);
+}
+
+void add(JsonWriter& json, uint32_t value) {
+    add(json, uint64_t{value});
+}
+
+void add(JsonWriter& json, bool value) {
+    json.text += value ? "true" : "false";
+}
+
+void add(JsonWriter& json, const std::string& value) {
+    json.text += json_text(value);
+}
+
+template <typename Value>
+void add(JsonWriter& json, const std::vector<Value>& values) {
+    json.text += '[';
+    for (const Value& value : values) {
+        json.text += &value == values.data() ? "" : ",";
+        add(json, value);
+    }
+    json.text += ']';
+}
+
+template <typename Value>
+void add(JsonWriter& json, const std::optional<Value>& value) {
+    if (value) {
+        add(json, *value);
+    } else {
+        json.text += "null";
+    }
+}
+
+/// Defines `for_each_member(row, visit)`, which calls `visit(name, value)`.
+#define JSON_MEMBER(unused, row, member) visit(BOOST_PP_STRINGIZE(member), (row).member);
+#define JSON_OF(Type, ...)                                                             \
+    void for_each_member(const Type& row, const auto& visit) {                         \
+        BOOST_PP_SEQ_FOR_EACH(JSON_MEMBER, row, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)) \
     }
 
 JSON_OF(Omitted, count, bytes)
@@ -48,44 +81,39 @@ JSON_OF(ClassChange, name, instances_before, instances_after, bytes_before, byte
 JSON_OF(HolderChange, holder, bytes_before, bytes_after, name, objects_before, objects_after, path)
 JSON_OF(Growth, before, after, classes, holders)
 
+/// An object with these members, or with all if there are none.
+template <typename Row>
+void add(JsonWriter& json, const Row& row, const std::vector<std::string_view>& members = {}) {
+    char before = '{';
+    for_each_member(row, [&](std::string_view name, const auto& value) {
+        if (members.empty() || std::ranges::count(members, name) > 0) {
+            json.text.append({std::exchange(before, ','), '"'}).append(name).append("\":");
+            add(json, value);
+        }
+    });
+    json.text += '}';
+}
+
+}  // namespace
+
 std::string report_json(const HeapReport& report, const std::vector<std::string_view>& members) {
-    json all = report;
-    json picked;
-    for (const std::string_view member : members) {
-        (members.size() == 1 ? picked : picked[member]) = std::move(all.at(member));
+    JsonWriter json;
+    if (members.size() == 1) {
+        for_each_member(report, [&](std::string_view name, const auto& value) {
+            if (name == members.front()) {
+                add(json, value);
+            }
+        });
+    } else {
+        add(json, report, members);
     }
-    return (members.empty() ? all : picked).dump() + '\n';
+    return std::move(json.text) + '\n';
 }
 
 std::string growth_json(const Growth& growth) {
-    return json(growth).dump() + '\n';
-}
-
-bool starts_as_class_list(std::string_view head) {
-    const size_t start = head.find_first_not_of("\xef\xbb\xbf \t\r\n");
-    return start != std::string_view::npos && head[start] == '[' && contains(head, "\"instances\"") &&
-           contains(head, "\"name\"");
-}
-
-std::vector<ClassRow> parse_class_list(std::string_view text, const std::string& name) {
-    const auto refusal = [&](std::string_view cause) {
-        return Error{fmt::format("{} is no list of classes: {}", name, cause),
-                     "`perf-java heap PID --histogram -o FILE.json` writes one."};
-    };
-    try {
-        std::vector<ClassRow> rows;
-        for (const json& row : json::parse(text)) {
-            if (!row.at("instances").is_number_unsigned() || !row.at("shallow_bytes").is_number_unsigned()) {
-                throw refusal("`instances` and `shallow_bytes` must be whole numbers");
-            }
-            rows.push_back(
-                {printable(row.at("name").get<std::string>()), row["instances"], row["shallow_bytes"]});
-        }
-        return rows;
-    } catch (const json::exception& failure) {
-        const std::string_view what = failure.what();
-        throw refusal(what.substr(what.find("] ") + 2));
-    }
+    JsonWriter json;
+    add(json, growth);
+    return std::move(json.text) + '\n';
 }
 
 }  // namespace perf_java::heap
