@@ -162,13 +162,10 @@ std::string HolderTree::holder_name(NodeId node) const {
 }
 
 std::string HolderTree::anchor_name(NodeId node) const {
-    const std::initializer_list<Role> roles{Role::variable, Role::thread, Role::thread_local_entry};
-    const bool is_own_anchor = labels_[merged_[node].field].role == Role::variable;
-    LabelId anchor = is_own_anchor ? last_holder(merged_, node, labels_, {Role::thread})
-                                   : last_holder(merged_, merged_[node].parent, labels_, roles);
-    if (anchor == LabelTable::none && !is_own_anchor) {
-        anchor = last_holder(paths_, votes_[node].path, labels_, roles);
-    }
+    const LabelId anchor = labels_[merged_[node].field].role == Role::variable
+                               ? last_holder(merged_, node, labels_, {Role::thread})
+                               : last_holder(merged_, merged_[node].parent, labels_,
+                                             {Role::variable, Role::thread, Role::thread_local_entry});
     return labels_[anchor].holder == holder_name(node) ? "" : labels_[anchor].holder;
 }
 

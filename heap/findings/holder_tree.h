@@ -29,7 +29,7 @@ public:
     bool is_shared(NodeId node) const {
         return merged_[node].field == LabelTable::shared && labels_[merged_[node].name].holder.empty();
     }
-    /// The variable, thread or ThreadLocal above it. Empty if there is none, or if that is the holder.
+    /// The variable, thread or ThreadLocal that retains it. Empty if there is none, or if that is the holder.
     std::string anchor_name(NodeId node) const;
 
     /// The tree with its largest nodes.

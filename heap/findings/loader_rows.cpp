@@ -70,14 +70,14 @@ public:
         if (graph_.is_built_in(loader) || !is_held(loader)) {
             return "";
         }
+        if (is_stopped_by_tomcat(graph_, loader)) {
+            return "its web application has stopped";
+        }
         const ObjectIndex class_path = graph_.follow(loader, "ucp");
         if (class_path != no_object &&
             field_value(graph_.classes()[graph_.class_of(class_path)],
                         class_paths_.at(graph_.ids().id_of(class_path)), "closed") == 1) {
             return "it is closed";
-        }
-        if (is_stopped_by_tomcat(graph_, loader)) {
-            return "its web application has stopped";
         }
         size_t named = 0;
         size_t copied = 0;

@@ -75,8 +75,8 @@ Suspect suspect_at(const HolderTree& holders, const Holdings& holdings, NodeId t
     if (holder.empty()) {
         sentence = fmt::format("{} is in {}.", amount, what);
     } else if (holders.is_shared(top)) {
-        sentence = fmt::format("{} is in {}, held from several places. The nearest is {}{}.", amount, what,
-                               holder, under);
+        sentence =
+            fmt::format("{} is in {}, held from several places, such as {}{}.", amount, what, holder, under);
     } else {
         sentence = fmt::format("{}{}{} holds {} in {}.", sentence_start(holder), under,
                                under.empty() ? "" : ",", amount, what);
@@ -105,8 +105,10 @@ std::vector<Suspect> leaked_loaders(const std::vector<LoaderRow>& loaders) {
         const std::string kept = fmt::format("{} class{} loaded, and {} of the heap", with_commas(classes),
                                              classes == 1 ? "" : "es", bytes_text(suspect.retained_bytes));
         suspect.sentence = group.size() == 1
-                               ? fmt::format("A {} looks leaked: {}, yet it is still held. It keeps {}.",
-                                             key.first, key.second, kept)
+                               ? fmt::format(
+                                     "A class loader of the class {} looks leaked. It is still held, though "
+                                     "{}. It keeps {}.",
+                                     key.first, key.second, kept)
                                : fmt::format(
                                      "{} class loaders of the class {} look leaked. Each is still held, "
                                      "though {}. They keep {}.",

@@ -141,5 +141,10 @@ TEST_F(HeapCommand, ComparesListsOfClassesAsUsersSaveThem) {
                 HasSubstr("a.json is no list of classes: parse error"));
 }
 
+TEST_F(HeapCommand, KeepsReadingAStoredListOfClasses) {
+    EXPECT_THAT(output_of({"diff", in_checkout("tests/heap/samples/classes.json"), dump}),
+                testing::ContainsRegex(R"(\+480 B +320 B +800 B +\+30  shop.Order\$Line)"));
+}
+
 }  // namespace
 }  // namespace perf_java::test

@@ -70,7 +70,7 @@ TEST(HeapSuspects, TellWhenNoOneHolderRetainsTheCrowd) {
     heap.set_static(heap.add_class("Second"), "ALL", heap.add_array(blobs));
 
     EXPECT_THAT(Analysed{heap.file()}.report().suspects.at(0).sentence,
-                HasSubstr("is in 100 byte[], held from several places. The nearest is First.ALL."));
+                HasSubstr("is in 100 byte[], held from several places, such as First.ALL."));
 }
 
 TEST(HeapSuspects, NameTheThreadsAndTheFrameOfALocal) {

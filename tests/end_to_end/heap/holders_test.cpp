@@ -62,8 +62,9 @@ TEST_P(HeapHolders, NameTheLeakAndDoNotBlameTheCache) {
 TEST_P(HeapHolders, FindAClosedLoaderAndWhatHoldsIt) {
     const json report = HeldHeap{jdk(), "closedLoader"}.report();
 
-    EXPECT_THAT(column(report["suspects"], "sentence"),
-                Contains(HasSubstr("A java.net.URLClassLoader looks leaked: it is closed")));
+    EXPECT_THAT(
+        column(report["suspects"], "sentence"),
+        Contains(HasSubstr("java.net.URLClassLoader looks leaked. It is still held, though it is closed")));
     const json& leaked = report["loaders"].at(0);
     EXPECT_THAT(column(leaked["path"], "field"),
                 testing::ElementsAre("", "static Holders.KEPT", "elementData", "[]", "<class>", "<loader>"));
@@ -130,6 +131,23 @@ TEST_P(HeapVirtualThreads, HoldTheirLocalsOrTheDumpIsSaidToLackThem) {
     EXPECT_EQ(thread["is_virtual"], true);
     EXPECT_GT(thread["retained_bytes"], 100'000);
     EXPECT_THAT(column(thread["frames"], "name"), Contains(HasSubstr("Holders.park(Holders.java:")));
+}
+
+TEST(HeapHolders, TellTomcatsStoppedApplicationFromThoseThatRun) {
+    const TempFolder folder;
+    const Finished run =
+        run_program({default_jdk().tool("java"), "-cp",
+                     "/usr/share/java/tomcat10-embed-core.jar:/usr/share/java/jakarta-annotation-api.jar",
+                     in_checkout("tests/workloads/uncompiled/Redeployed.java"), folder.path(),
+                     workload_classes(), folder / "a.hprof"});
+    ASSERT_EQ(run.status, 0) << run.err;
+    const json report =
+        json::parse(run_perf_java({"heap", folder / "a.hprof", "--view", "loaders", "--format", "json"}).out);
+
+    EXPECT_EQ(report["loaders"].at(0)["leak"], "its web application has stopped");
+    EXPECT_THAT(column(report["loaders"][0]["path"], "field"), Contains("static Redeployed.DRIVERS"));
+    EXPECT_EQ(report["loaders"].at(1)["leak"], "");
+    EXPECT_EQ(report["duplicate_classes"].at(0)["copies"], 4);
 }
 
 TEST(HeapHolders, RetainWhatVisualVmSays) {
