@@ -20,7 +20,7 @@ public:
     StackId stack(StackId id);
     ThreadId thread(ThreadId id);
     Sample sample(const Sample& given) {
-        return {stack(given.stack), thread(given.thread), given.time, given.length, given.state};
+        return {stack(given.stack), thread(given.thread), given.time, given.length, given.state, given.age};
     }
 
 private:

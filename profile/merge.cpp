@@ -63,6 +63,7 @@ void merge_origins(ProfileInfo& sum, const ProfileInfo& part, nanoseconds shift)
 
 /// The faults and markers count even for a part that has no samples, since they may be why.
 void merge_part(Profile& sum, const Profile& part, nanoseconds shift) {
+    sum.info.age_span = std::max(sum.info.age_span, part.info.age_span);
     sum.info.lost_samples += part.info.lost_samples;
     sum.info.cut_stacks += part.info.cut_stacks;
     sum.info.unnamed_frames += part.info.unnamed_frames;

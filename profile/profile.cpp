@@ -14,13 +14,14 @@ Profile::Profile(std::vector<Metric> metrics, Detail detail, StackTables tables)
 
 void Profile::add(const Sample& sample, std::span<const uint64_t> values) {
     size_t index = samples_.size();
-    if (detail_ == Detail::totals) {
+    if (detail_ == Detail::totals && sample.age == Age{}) {
         const uint64_t key = pack_ids(sample.stack, sample.thread << 3 | static_cast<uint32_t>(sample.state));
         index = sample_ids_.try_emplace(key, index).first->second;
     }
     if (index == samples_.size()) {
-        samples_.push_back(
-            detail_ == Detail::totals ? Sample{sample.stack, sample.thread, {}, {}, sample.state} : sample);
+        samples_.push_back(detail_ == Detail::totals
+                               ? Sample{sample.stack, sample.thread, {}, {}, sample.state, sample.age}
+                               : sample);
         values_.resize(samples_.size() * metrics_.size());
     }
     for (size_t metric = 0; metric < metrics_.size(); ++metric) {

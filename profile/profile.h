@@ -22,6 +22,9 @@ enum class RunState : uint8_t {
     idle,
 };
 
+/// It holds up to 49 days.
+using Age = std::chrono::duration<uint32_t, std::milli>;
+
 struct Sample {
     StackId stack = empty_stack;
     ThreadId thread = 0;
@@ -29,6 +32,8 @@ struct Sample {
     /// A wait lasts from its time for this long, and its nanoseconds are spread evenly over that.
     std::chrono::nanoseconds length{};
     RunState state = RunState::unknown;
+    /// How long before a collection an object that survived it was allocated. Zero for any other sample.
+    Age age{};
 };
 
 /// Where a timeline cannot show just when a thread waited, it is at most this far off.
@@ -37,6 +42,7 @@ constexpr std::chrono::nanoseconds timeline_resolution = std::chrono::millisecon
 /// How much of each sample a profile keeps.
 enum class Detail : uint8_t {
     /// Samples with the same stack, thread and state are added up, so memory does not grow with their number.
+    /// Only survivors, which have an age, stay apart.
     totals,
     /// Every sample in its order, for input that has no times.
     order,

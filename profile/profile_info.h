@@ -57,6 +57,9 @@ struct ProfileInfo {
     std::chrono::nanoseconds start{};
     std::chrono::nanoseconds start_since_epoch{};
     std::chrono::nanoseconds duration{};
+    /// The greatest age that a survivor can have. Unlike the duration, it stays as it is when a range is cut
+    /// out or periods are added up.
+    std::chrono::nanoseconds age_span{};
 
     uint64_t lost_samples = 0;
     /// Samples whose stack does not reach its thread's root.

@@ -41,6 +41,7 @@ void align(std::span<Profile> profiles) {
     ProfileInfo all{.markers = profiles.front().info.markers};
     for (const Profile& profile : profiles) {
         widen(all, profile.info);
+        all.age_span = std::max(all.age_span, profile.info.age_span);
         all.lost_samples = std::max(all.lost_samples, profile.info.lost_samples);
         for (const std::string& warning : profile.info.warnings) {
             all.warn(warning);
@@ -54,6 +55,7 @@ void align(std::span<Profile> profiles) {
         info.start = all.start;
         info.start_since_epoch = all.start_since_epoch;
         info.duration = all.duration;
+        info.age_span = all.age_span;
         info.lost_samples = all.lost_samples;
         info.warnings = all.warnings;
         info.markers = all.markers;

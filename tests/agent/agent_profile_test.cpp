@@ -92,6 +92,34 @@ TEST(AgentProfile, CountsAsLiveWhatACollectionHasPassedOver) {
     EXPECT_THAT(second.info.warnings, testing::ElementsAre(testing::HasSubstr("no collection")));
 }
 
+TEST(AgentProfile, GivesASurvivorItsAgeAtTheCollectionOfItsPeriod) {
+    const auto object = [](std::chrono::seconds time, uint64_t id) {
+        return encode_message(StackSample{.time = time, .id = id, .class_signature = "[B", .size = 8});
+    };
+    const auto collection = [](std::chrono::seconds time) {
+        return Fields{}.time(time).as(RecordType::collected) + tick_at(time + 1s);
+    };
+    const auto ages_of = [](const Profile& profile) {
+        std::vector<Age> ages;
+        for (size_t index = 0; index < profile.samples().size(); ++index) {
+            if (profile.weight(index) > 0) {
+                ages.push_back(profile.samples()[index].age);
+            }
+        }
+        return ages;
+    };
+    AgentProfile objects{42, {.event = "alloc", .live = true}, 0s};
+    feed(objects, object(1s, 1) + object(7s, 2) + object(11s, 3) + collection(10s));
+    const Profile first = objects.take();
+    EXPECT_THAT(ages_of(first), testing::ElementsAre(9s, 3s));
+    EXPECT_EQ(first.info.age_span, 10s);
+
+    feed(objects, object(18s, 4) + collection(20s));
+    const Profile second = objects.take();
+    EXPECT_THAT(ages_of(second), testing::ElementsAre(9s, 2s));
+    EXPECT_EQ(second.info.age_span, 9s);
+}
+
 TEST(AgentProfile, SplitsAWaitBetweenPeriodsAndCountsItOnce) {
     AgentProfile waits{42, {.event = "lock"}, 0s};
     feed(waits, lambda_method +

@@ -16,6 +16,7 @@ import java.util.function.LongUnaryOperator;
 public final class Events {
     private static final Gate GATE = new Gate();
     private static final List<Object> KEPT = new ArrayList<>();
+    private static final Object[] CACHE = new Object[1 << 10];
     private static volatile Object sink;
 
     private static final class Gate {}
@@ -72,6 +73,13 @@ public final class Events {
                 for (int i = 0; i < 32; i++) {
                     leakMegabyte();
                     threeMegabytes();
+                }
+                break;
+            case "age":
+                for (int i = 0; i < 40; i++) {
+                    leakMegabyte();
+                    cacheMegabyte();
+                    Thread.sleep(25);
                 }
                 break;
             case "lock":
@@ -132,6 +140,13 @@ public final class Events {
     static void oneMegabyte() {
         for (int i = 0; i < 1 << 14; i++) {
             sink = new long[6];
+        }
+    }
+
+    /** It replaces the one before. */
+    static void cacheMegabyte() {
+        for (int i = 0; i < CACHE.length; i++) {
+            CACHE[i] = new char[504];
         }
     }
 

@@ -88,6 +88,9 @@ std::vector<std::string> notes_as_comments(const Notes& notes) {
     }
     add("frequency_hz", info.frequency_hz);
     add("start", info.start.count());
+    if (info.age_span.count() > 0) {
+        add("age_span", info.age_span.count());
+    }
     for (const RecordedJvm& jvm : std::span{info.jvms}.first(info.jvms.size() > 1 ? info.jvms.size() : 0)) {
         add("process", fmt::format("{} {}|{}", jvm.pid, jvm.release, jvm.command));
     }
@@ -135,6 +138,8 @@ void read_comment(std::string_view comment, Notes& notes) {
         }
     } else if (key == "start") {
         info.start = take_time(value);
+    } else if (key == "age_span") {
+        info.age_span = take_time(value);
     } else if (key == "process") {
         info.jvms.push_back({.pid = parse_integer<int32_t>(take_word(value)).value_or(-1)});
         info.jvms.back().release = take_word(value, '|');

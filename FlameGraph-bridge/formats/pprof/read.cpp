@@ -140,6 +140,8 @@ private:
                           std::chrono::nanoseconds{std::clamp(number, INT64_MIN / 4, INT64_MAX / 4)};
         } else if (key == "length" && profile_.detail() == Detail::times) {
             sample.length = std::chrono::nanoseconds{std::clamp<int64_t>(number, 0, INT64_MAX / 8)};
+        } else if (key == "age" && notes_.version != 0) {
+            sample.age = Age{std::clamp<int64_t>(number / 1'000'000, 0, Age::max().count())};
         } else if (key == "track") {
             track_number_ = number;
         } else if (key == "state" && notes_.version != 0) {

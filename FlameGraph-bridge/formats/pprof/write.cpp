@@ -301,6 +301,7 @@ private:
         }
         const uint64_t track_key = tracks.size() > 1 ? string_id("track") : 0;
         const uint64_t length_key = string_id("length");
+        const uint64_t age_key = profile_.info.age_span.count() > 0 ? string_id("age") : 0;
         const uint64_t time_key = string_id("time");
         const uint64_t time_unit = string_id("nanoseconds");
         gzip_.write(string_table_);
@@ -340,6 +341,9 @@ private:
                 }
                 if (sample.length.count() > 0) {
                     add_time_label(length_key, sample.length);
+                }
+                if (age_key != 0 && sample.age != Age{}) {
+                    add_time_label(age_key, sample.age);
                 }
                 field.clear();
                 Message{field}.add_message(ProfileField::sample, bytes);

@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 
+#include "formats/text/survivor_ages.h"
 #include "formats/text/table.h"
 #include "formats/text/views.h"
 #include "os/error.h"
@@ -61,13 +62,19 @@ std::string sites_view(const Profile& profile, const WriteOptions& options) {
                     "Record with -e alloc, and keep it as .pb.gz."};
     }
     std::map<Site, SiteCounts> totals;
+    const std::vector<BytesByAge> survivors = survivors_by_stack(profile);
+    std::map<Site, SurvivorRow> ages;
     for (StackId stack = 0; stack < profile.stacks().size(); ++stack) {
         SiteCounts own;
         std::ranges::transform(columns, own.begin(),
                                [&](const auto& column) { return column.empty() ? 0 : column[stack]; });
         if (own != SiteCounts{}) {
-            SiteCounts& total = totals[site_of(profile, stack)];
+            const Site site = site_of(profile, stack);
+            SiteCounts& total = totals[site];
             std::ranges::transform(total, own, total.begin(), std::plus{});
+            if (!survivors.empty()) {
+                ages[site].add(survivors[stack]);
+            }
         }
     }
     std::vector<std::pair<Site, SiteCounts>> sites{totals.begin(), totals.end()};
@@ -78,6 +85,7 @@ std::string sites_view(const Profile& profile, const WriteOptions& options) {
                      "allocated objects", "trace", "class"}};
     std::map<Site, size_t> trace_numbers;
     std::string traces;
+    std::vector<SurvivorRow> age_rows;
     uint64_t running = 0;
     for (size_t rank = 0; rank < shown; ++rank) {
         const auto& [site, total] = sites[rank];
@@ -94,9 +102,12 @@ std::string sites_view(const Profile& profile, const WriteOptions& options) {
         table.add({std::to_string(rank + 1), share_text(total[0], profile.total()),
                    share_text(running, profile.total()), cell(1), cell(2), cell(3), cell(4),
                    std::to_string(trace->second), site.front()});
+        age_rows.push_back(
+            {ages[site].bytes, {std::to_string(rank + 1), std::to_string(trace->second), site.front()}});
     }
-    return fmt::format("Sites by {}, estimated from samples\n{}{}", printable(profile.metrics()[0].name),
-                       table.text(sites.size() - shown), traces);
+    return fmt::format("Sites by {}, estimated from samples\n{}{}{}", printable(profile.metrics()[0].name),
+                       table.text(sites.size() - shown),
+                       survivor_section(profile, {"rank", "trace", "class"}, age_rows), traces);
 }
 
 }  // namespace perf_java

@@ -4,6 +4,7 @@
 
 #include "formats/text/call_site_tables.h"
 #include "formats/text/marked_sections.h"
+#include "formats/text/survivor_ages.h"
 #include "formats/text/table.h"
 #include "formats/text/views.h"
 #include "os/text.h"
@@ -116,6 +117,7 @@ std::string track_tables(const Profile& profile, const WriteOptions& options) {
     const bool has_sites = is_shown_by_call_sites(profile);
     std::string text = has_sites && !event.measures_switches() ? "" : "\n" + activity_table(profile);
     text += has_sites ? call_site_section(profile, options.view.limit) : "";
+    text += survivors_by_call_site(profile, options.view.limit);
     if (!has_sites || event.topic) {
         text += (has_sites ? "\nTop classes\n" : "\nTop methods\n") + hot_view(profile, options);
     }

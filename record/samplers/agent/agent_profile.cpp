@@ -156,11 +156,16 @@ void AgentProfile::count_live_objects(std::chrono::nanoseconds time) {
             rows.push_back({profile_.samples()[i], {0, 0, values[2], values[3]}});
         }
     }
+    // Without a collection, ages count up to the last that is known of the JVM.
+    const std::chrono::nanoseconds end = time == std::chrono::nanoseconds::max() ? last_tick_ : time;
     for (const auto& [id, object] : open_) {
-        if (object.sample.time <= time) {
-            rows.push_back({object.sample, {object.bytes, object.objects, 0, 0}});
+        if (Sample survivor = object.sample; survivor.time <= time) {
+            const auto age = std::chrono::ceil<std::chrono::milliseconds>(end - survivor.time);
+            survivor.age = Age{std::clamp<int64_t>(age.count(), 1, Age::max().count())};
+            rows.push_back({survivor, {object.bytes, object.objects, 0, 0}});
         }
     }
+    profile_.info.age_span = end - start_;
     std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first.time; });
     profile_ = profile_.emptied(profile_.metrics(), profile_.detail());
     for (const auto& [sample, values] : rows) {

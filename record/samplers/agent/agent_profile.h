@@ -17,7 +17,7 @@ namespace perf_java {
 ///
 /// A wait or a watched object stays open from its sample to its release. When a profile is taken, an open
 /// wait counts up to then and goes on in the next, and an open object that a collection has passed over is
-/// live.
+/// live, with the age that it had then.
 class AgentProfile {
 public:
     AgentProfile(pid_t pid, const RecordOptions& options, std::chrono::nanoseconds start);

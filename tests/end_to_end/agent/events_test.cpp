@@ -94,6 +94,18 @@ TEST_P(Allocations, OfACommandAreCollectedAtItsExit) {
     EXPECT_LT(stacks.count("threeMegabytes") / megabyte, 0.1);
 }
 
+TEST(AllocationsThatSurvive, HaveEveryAgeInALeakAndOneInACache) {
+    const std::string kept = Subject{default_jdk(), {"-Xmx256m", "Events"}}.record(
+        {"-e", "alloc", "--live", "--interval=8k", "--format=pprof"}, "age");
+    const std::string summary = run_perf_java({"report"}, kept).out;
+    const std::string ages = summary.substr(summary.find("Live bytes by age"));
+    // A busy machine may leave the oldest and the youngest range empty.
+    const std::string some = "[0-9.]+ [KM]iB +";
+    EXPECT_THAT(ages, ContainsRegex("\n[ -]*(" + some + "){3,5}[ -]*int\\[\\] +Events.leakMegabyte\n"));
+    EXPECT_THAT(ages,
+                ContainsRegex("\n[ -]*(" + some + "){1,2}(- +){2,4}char\\[\\] +Events.cacheMegabyte\n"));
+}
+
 TEST(AllocationSummary, GivesEachTotalWithItsMetric) {
     EXPECT_THAT(Subject{default_jdk()}.record({"-e", "alloc", "--format=text"}, "alloc"),
                 ContainsRegex("Total +[0-9.]+ GiB alloc_space, [0-9,]+ alloc_objects\n"));
