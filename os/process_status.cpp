@@ -106,6 +106,9 @@ std::optional<ProcessStatus> read_process_status(pid_t pid) {
     process.nspid = pids.empty() ? pid : number_at(pids, process.pid_depth);
     process.uid = number_at(status_field(status, "Uid"), 1);
     process.gid = number_at(status_field(status, "Gid"), 1);
+    for (const std::string_view group : status_field(status, "Groups")) {
+        process.groups.push_back(parse_integer<gid_t>(group).value_or(process.gid));
+    }
     process.real_uid = number_at(status_field(status, "Uid"), 0);
     process.descriptor_slots = number_at(status_field(status, "FDSize"), 0);
     process.address_space_bytes = number_at(status_field(status, "VmSize"), 0) << 10;

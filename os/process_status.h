@@ -24,6 +24,8 @@ struct ProcessStatus {
     size_t pid_depth = 0;
     uid_t uid = 0;
     gid_t gid = 0;
+    /// The supplementary ones.
+    std::vector<gid_t> groups;
     /// The user whose RLIMIT_NPROC its threads count towards.
     uid_t real_uid = 0;
     int threads = 0;

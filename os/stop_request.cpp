@@ -8,6 +8,8 @@
 namespace perf_java {
 namespace {
 
+constexpr std::array stop_signals{SIGINT, SIGTERM, SIGHUP};
+
 std::atomic<int> requesting_signal = 0;
 std::atomic<unsigned> direct_requests = 0;
 std::atomic<bool> second_request_ends = false;
@@ -30,12 +32,25 @@ void catch_stop_requests(bool second_signal_ends) {
         }
         direct_requests += info->si_code == SI_KERNEL ? 0 : 1;
     };
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    for (const int number : stop_signals) {
         struct sigaction earlier{};
         sigaction(number, &action, &earlier);
         if (number == SIGHUP && earlier.sa_handler == SIG_IGN) {  // as nohup leaves it
             std::signal(number, SIG_IGN);
         }
+    }
+}
+
+StopRequestScope::StopRequestScope() {
+    for (size_t index = 0; index < stop_signals.size(); ++index) {
+        sigaction(stop_signals.at(index), nullptr, &earlier_.at(index));
+    }
+    catch_stop_requests();
+}
+
+StopRequestScope::~StopRequestScope() {
+    for (size_t index = 0; index < stop_signals.size(); ++index) {
+        sigaction(stop_signals.at(index), &earlier_.at(index), nullptr);
     }
 }
 

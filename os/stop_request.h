@@ -1,10 +1,25 @@
 #pragma once
 
+#include <array>
+#include <csignal>
+
 namespace perf_java {
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP ask for a stop and do not end the program.
 /// With `second_signal_ends`, a signal that comes two seconds or more after the first does end it.
 void catch_stop_requests(bool second_signal_ends = false);
+
+/// Catches stop requests while it lives, and then lets the signals do what they did before.
+class StopRequestScope {
+public:
+    StopRequestScope();
+    StopRequestScope(const StopRequestScope&) = delete;
+    StopRequestScope& operator=(const StopRequestScope&) = delete;
+    ~StopRequestScope();
+
+private:
+    std::array<struct sigaction, 3> earlier_{};
+};
 
 /// The signal that asked for a stop, or 0.
 int stop_request();

@@ -21,15 +21,6 @@
 namespace perf_java {
 namespace {
 
-JvmCounters read_counters(const Jvm& jvm) {
-    constexpr size_t largest_counters_file = 2 << 20;
-    const std::optional<Fd> file = open_in_jvm_root(jvm, jvm.counters_path);
-    if (!file || status_of_fd(*file).st_uid != jvm.uid) {
-        return {};
-    }
-    return parse_jvm_counters(read_at_most(*file, largest_counters_file));
-}
-
 /// Returns whether libjvm is still the file that was loaded.
 bool take_mappings(const std::vector<Mapping>& mappings, Jvm& jvm) {
     bool libjvm_is_current = false;
@@ -100,6 +91,15 @@ void take_arguments(JvmCounters& counters, const std::string& launcher, Jvm& jvm
 
 }  // namespace
 
+JvmCounters read_counters(const Jvm& jvm) {
+    constexpr size_t largest_counters_file = 2 << 20;
+    const std::optional<Fd> file = open_in_jvm_root(jvm, jvm.counters_path);
+    if (!file || status_of_fd(*file).st_uid != jvm.uid) {
+        return {};
+    }
+    return parse_jvm_counters(read_at_most(*file, largest_counters_file));
+}
+
 std::optional<Jvm> describe_jvm(pid_t pid) {
     const std::optional<ProcessStatus> process = read_process_status(pid);
     if (!process || process->has_exited || process->pid != pid) {
@@ -109,6 +109,7 @@ std::optional<Jvm> describe_jvm(pid_t pid) {
             .nspid = process->nspid,
             .uid = process->uid,
             .gid = process->gid,
+            .groups = process->groups,
             .start_ticks = process->start_ticks};
     bool libjvm_is_current = false;
     if (const std::optional<std::vector<Mapping>> mappings = read_mappings(pid)) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "attach/find/jvm_counters.h"
 #include "attach/find/jvm_flags.h"
 
 /// Finds and describes JVMs. Nothing here sends a signal or loads anything.
@@ -24,6 +25,7 @@ struct Jvm {
     /// Effective ids, as the caller sees them.
     uid_t uid = 0;
     gid_t gid = 0;
+    std::vector<gid_t> groups;
     /// Clock ticks from boot to its start, as in /proc/PID/stat. With `pid`, it names one process for good.
     uint64_t start_ticks = 0;
     /// "/proc/PID/root". Empty if the kernel keeps that from the caller.
@@ -64,6 +66,9 @@ std::vector<Jvm> all_jvms();
 
 /// False once the JVM has exited, even if it is a zombie or its pid is in use again.
 bool is_running(const Jvm& jvm);
+
+/// As they are now. None if the JVM shares none.
+JvmCounters read_counters(const Jvm& jvm);
 
 /// Whether the JVM has come far enough in its start to be attached to.
 bool has_started(const Jvm& jvm);

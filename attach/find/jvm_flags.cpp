@@ -8,6 +8,9 @@ JvmFlags parse_jvm_flags(const std::vector<std::string>& arguments) {
         if (argument == "-Xrs") {
             flags.reduces_signals = true;
         }
+        if (constexpr std::string_view start = "-XX:HeapDumpPath="; argument.starts_with(start)) {
+            flags.heap_dump_path = argument.substr(start.size());
+        }
         if (!argument.starts_with("-XX:+") && !argument.starts_with("-XX:-")) {
             continue;
         }

@@ -24,15 +24,6 @@
 namespace perf_java {
 namespace {
 
-/// The start of what a JVM said, on one line.
-std::string excerpt_of(std::string_view text) {
-    std::vector<std::string> lines;
-    for (const std::string_view line : split(text.substr(0, 300), "\n")) {
-        lines.emplace_back(line);
-    }
-    return join(lines, " ");
-}
-
 /// The way to one JVM's attach listener, which takes one request on each connection.
 struct Attachment {
     /// Connects at once, so that nothing is put into /tmp for a JVM that cannot be attached to.
@@ -53,22 +44,20 @@ struct Attachment {
 
 /// A request is the protocol's version, 1, then a command and three arguments, each ended by a zero byte. The
 /// JVM replies and closes (PosixAttachListener::read_request in os/posix/attachListener_posix.cpp).
-AttachReply Attachment::ask(const std::array<std::string, 4>& words) {
+/// `await_bytes` returns once the socket can be read.
+AttachReply exchange_request(const Jvm& jvm, const Fd& socket, const std::array<std::string, 4>& words,
+                             const std::function<void()>& await_bytes) {
     constexpr size_t longest_reply = 16 << 20;
     std::string request{"1\0", 2};
     for (const std::string& word : words) {
         request += word + '\0';
     }
-    const Fd socket =
-        unused_connection ? std::move(unused_connection) : connect_to_listener(jvm, tmp, deadline);
     send(socket.get(), request.data(), request.size(), MSG_NOSIGNAL);
 
     std::string bytes;
     std::array<char, 16384> buffer;
     for (ssize_t size = 1; size > 0 && bytes.size() <= longest_reply;) {
-        if (deadline.has_passed() || !wait_readable(socket.get(), deadline.left())) {
-            throw no_answer(jvm, deadline);
-        }
+        await_bytes();
         size = read(socket.get(), buffer.data(), buffer.size());
         bytes.append(buffer.data(), std::max<ssize_t>(size, 0));
     }
@@ -77,7 +66,7 @@ AttachReply Attachment::ask(const std::array<std::string, 4>& words) {
         return std::move(*reply);
     }
     if (!is_running(jvm)) {
-        throw no_answer(jvm, deadline);
+        throw no_answer(jvm, Deadline{{}});
     }
     if (bytes.empty() && geteuid() != 0 && getegid() != jvm.gid) {
         throw Error{fmt::format("JVM {} answers only its own group, {}", jvm.pid, jvm.gid),
@@ -89,6 +78,16 @@ AttachReply Attachment::ask(const std::array<std::string, 4>& words) {
                                 ? "an endless reply"
                                 : fmt::format("a garbled reply: '{}'", excerpt_of(bytes.substr(0, 40)))),
                 "Try again."};
+}
+
+AttachReply Attachment::ask(const std::array<std::string, 4>& words) {
+    const Fd socket =
+        unused_connection ? std::move(unused_connection) : connect_to_listener(jvm, tmp, deadline);
+    return exchange_request(jvm, socket, words, [&] {
+        if (deadline.has_passed() || !wait_readable(socket.get(), deadline.left())) {
+            throw no_answer(jvm, deadline);
+        }
+    });
 }
 
 /// The socket in a JVM's /tmp to which the agent connects. A request that runs late finds it gone.
@@ -187,6 +186,14 @@ AttachReply load_agent(Attachment& attachment, const AgentLibrary& library, cons
 
 }  // namespace
 
+std::string excerpt_of(std::string_view text) {
+    std::vector<std::string> lines;
+    for (const std::string_view line : split(text.substr(0, 300), "\n")) {
+        lines.emplace_back(line);
+    }
+    return join(lines, " ");
+}
+
 std::optional<AttachReply> parse_attach_reply(std::string_view bytes) {
     const size_t line_end = bytes.find('\n');
     const std::optional<int> status = parse_integer<int>(bytes.substr(0, line_end));
@@ -237,6 +244,21 @@ std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline&
         throw Error{fmt::format("JVM {} did not run {}: {}", jvm.pid, command, excerpt_of(reply.text))};
     }
     return std::move(reply.text);
+}
+
+LongRequest::LongRequest(const Jvm& jvm) : jvm_{jvm} {
+    // A JVM whose heap is in trouble spends most of its time in long collections.
+    const Deadline deadline{std::chrono::minutes{2}};
+    socket_ = std::move(Attachment{jvm, AttachJob::watch, deadline}.unused_connection);
+}
+
+AttachReply LongRequest::ask(const std::array<std::string, 4>& words,
+                             const std::function<void()>& while_waiting) const {
+    return exchange_request(jvm_, socket_, words, [&] {
+        while (!wait_readable(socket_.get(), std::chrono::milliseconds{50})) {
+            while_waiting();
+        }
+    });
 }
 
 std::optional<Error> attach_obstacle(const Jvm& jvm) {

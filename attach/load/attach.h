@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +44,27 @@ struct AttachReply {
     int status = 0;
     std::string text;
 };
+
+/// One request that may keep the JVM busy for minutes, such as a heap dump.
+class LongRequest {
+public:
+    /// Connects, and asks nothing yet.
+    explicit LongRequest(const Jvm& jvm);
+
+    /// The JVM closes its end when it is done.
+    int socket() const { return socket_.get(); }
+    /// Takes a command and its arguments. There is no time-out, but `while_waiting` is called twenty times a
+    /// second, and may throw.
+    AttachReply ask(const std::array<std::string, 4>& words,
+                    const std::function<void()>& while_waiting) const;
+
+private:
+    const Jvm& jvm_;
+    Fd socket_;
+};
+
+/// The start of what a JVM said, on one line.
+std::string excerpt_of(std::string_view text);
 
 /// Nothing if the bytes are no reply.
 std::optional<AttachReply> parse_attach_reply(std::string_view bytes);

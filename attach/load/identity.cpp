@@ -5,10 +5,12 @@
 
 #include <cerrno>
 #include <future>
+#include <span>
 
 namespace perf_java {
+namespace {
 
-void as_jvm_user(const Jvm& jvm, const std::function<void()>& work) {
+void as_user_in_groups(const Jvm& jvm, std::span<const gid_t> groups, const std::function<void()>& work) {
     if (jvm.uid == geteuid() && jvm.gid == getegid()) {
         work();
         return;
@@ -16,7 +18,7 @@ void as_jvm_user(const Jvm& jvm, const std::function<void()>& work) {
     const auto work_as_user = [&] {
         // libc's functions of these names would change every thread. The real and saved ids stay, so the
         // JVM's user can neither signal nor trace us.
-        syscall(SYS_setgroups, 0, nullptr);
+        syscall(SYS_setgroups, groups.size(), groups.data());
         syscall(SYS_setresgid, -1, jvm.gid, -1);
         syscall(SYS_setresuid, -1, jvm.uid, -1);
         work();
@@ -24,6 +26,16 @@ void as_jvm_user(const Jvm& jvm, const std::function<void()>& work) {
     };
     const int error_number = std::async(std::launch::async, work_as_user).get();
     errno = error_number;
+}
+
+}  // namespace
+
+void as_jvm_user(const Jvm& jvm, const std::function<void()>& work) {
+    as_user_in_groups(jvm, {}, work);
+}
+
+void as_jvm_user_in_its_groups(const Jvm& jvm, const std::function<void()>& work) {
+    as_user_in_groups(jvm, jvm.groups, work);
 }
 
 }  // namespace perf_java

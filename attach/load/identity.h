@@ -14,4 +14,7 @@ namespace perf_java {
 /// program stays as it is. A caller who cannot change ids keeps their own.
 void as_jvm_user(const Jvm& jvm, const std::function<void()>& work);
 
+/// The same with the JVM's supplementary groups, through which a pod is given its volumes.
+void as_jvm_user_in_its_groups(const Jvm& jvm, const std::function<void()>& work);
+
 }  // namespace perf_java

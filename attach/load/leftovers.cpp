@@ -30,11 +30,14 @@ std::string scratch_name(std::string_view ending) {
     return fmt::format("{}{}{}", scratch_prefix, random_name(), ending);
 }
 
+bool is_scratch_name(std::string_view name) {
+    return name.starts_with(scratch_prefix);
+}
+
 void remove_leftovers(const Jvm& jvm, const TmpFolder& tmp) {
     constexpr size_t most_entries = 4096;
     for (const std::string& name : folder_entries(path_of_fd(tmp.fd()), most_entries)) {
-        const std::optional<struct stat> status =
-            name.starts_with(scratch_prefix) ? tmp.status_of(name) : std::nullopt;
+        const std::optional<struct stat> status = is_scratch_name(name) ? tmp.status_of(name) : std::nullopt;
         if (status && (status->st_uid == jvm.uid || status->st_uid == geteuid()) &&
             is_left_over(tmp, name, *status)) {
             tmp.remove(name);

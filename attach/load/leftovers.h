@@ -9,8 +9,9 @@
 namespace perf_java {
 
 /// A name for a short-lived file in /tmp, which nobody can have taken beforehand. `ending` is ".sock",
-/// ".part" or ".old".
+/// ".part", ".old" or ".dump".
 std::string scratch_name(std::string_view ending);
+bool is_scratch_name(std::string_view name);
 
 /// Removes the files of such names that killed commands have left in the JVM's /tmp.
 void remove_leftovers(const Jvm& jvm, const TmpFolder& tmp);

@@ -201,7 +201,11 @@ bool TmpFolder::has_mount_flag(unsigned long flag) const {
 }
 
 std::optional<Fd> open_in_jvm_root(const Jvm& jvm, const std::string& path) {
-    return if_open(reopen_if_regular(resolve_in_root(reachable_root(jvm), path)));
+    return if_open(reopen_if_regular(handle_in_jvm_root(jvm, path)));
+}
+
+Fd handle_in_jvm_root(const Jvm& jvm, const std::string& path) {
+    return resolve_in_root(reachable_root(jvm), path);
 }
 
 std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path) {

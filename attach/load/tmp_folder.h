@@ -73,6 +73,9 @@ private:
 /// Opens a regular file for reading, by a path as the JVM sees it. Links cannot lead out of the JVM's root.
 std::optional<Fd> open_in_jvm_root(const Jvm& jvm, const std::string& path);
 
+/// The same for an O_PATH descriptor of anything. It is closed on failure.
+Fd handle_in_jvm_root(const Jvm& jvm, const std::string& path);
+
 /// A path of /proc/PID/maps as the JVM sees it. They differ in a chroot.
 std::string path_in_jvm_root(const Jvm& jvm, const std::string& mapped_path);
 
