@@ -1,11 +1,16 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "cli/command.h"
 #include "cli/output_flags.h"
 #include "heap/findings/class_rows.h"
 #include "heap/findings/dump_facts.h"
+#include "heap/live/histogram.h"
+#include "heap/live/kept_dump.h"
+#include "heap/live/live_dump.h"
 #include "heap/output/write.h"
 #include "os/status.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -14,6 +19,11 @@ struct HeapRequest {
     std::vector<heap::HeapOutput> outputs;
     heap::HeapWriteOptions options;
     bool is_shallow = false;
+    /// The rest is for a JVM.
+    bool is_histogram = false;
+    bool keeps_garbage = false;
+    std::string dump_folder;
+    std::string kept_path;
 };
 
 /// The classes go to the outputs that can show them alone, or else to stdout.
@@ -60,11 +70,69 @@ int analyse(const heap::Dump& dump, const HeapRequest& request) {
     return 1;
 }
 
+/// A jar names the JVM that runs it, though it is a file too.
+bool names_dump_file(const std::string& argument) {
+    struct stat status{};
+    const bool is_file = stat(argument.c_str(), &status) == 0 && !S_ISDIR(status.st_mode);
+    return !argument.ends_with(".jar") && (is_file || argument == "-" || contains(argument, "/") ||
+                                           heap::is_dump_name(argument) || argument.ends_with(".gz"));
+}
+
+int look_into_jvm(const Jvm& jvm, const HeapRequest& request) {
+    const heap::Objects objects = request.keeps_garbage ? heap::Objects::all : heap::Objects::reachable;
+    if (request.is_histogram) {
+        const heap::HeapReport histogram = heap::take_histogram(jvm, objects);
+        write_class_list(std::bind_front(heap::narrowed_histogram, histogram), request);
+        return 0;
+    }
+    heap::LiveDump dump = heap::take_dump(jvm, {objects, request.dump_folder, request.kept_path});
+    if (request.outputs.empty()) {
+        return 0;
+    }
+    return analyse(heap::Dump{std::move(dump.file), heap::heap_name_of(jvm)}, request);
+}
+
+/// `shows_anyway` is whether a flag has asked for something to be shown.
+void add_outputs(HeapRequest& request, const std::vector<std::string>& paths, const std::string& format,
+                 bool shows_anyway) {
+    for (const std::string& path : paths) {
+        if (!heap::is_dump_name(path)) {
+            request.outputs.push_back(heap::heap_output(path, format));
+        } else if (!std::exchange(request.kept_path, path).empty()) {
+            throw UsageError{"Only one output can be a dump", "Copy it afterwards."};
+        }
+    }
+    if (request.outputs.empty() && (paths.empty() || shows_anyway)) {
+        request.outputs.push_back(heap::heap_output("-", format));
+    }
+}
+
+void check_request(const HeapRequest& request, bool is_of_file) {
+    const bool has_dump_flags = !request.dump_folder.empty() || !request.kept_path.empty();
+    if (is_of_file && (has_dump_flags || request.is_histogram || request.keeps_garbage)) {
+        throw UsageError{"--histogram, --all, --dump-dir and -o FILE.hprof are for a running JVM",
+                         "Give its pid. For the classes of a file, use --shallow."};
+    }
+    if (request.is_histogram && has_dump_flags) {
+        throw UsageError{"--histogram writes no dump",
+                         "Leave out either it, or --dump-dir and -o FILE.hprof."};
+    }
+    if ((request.is_shallow || request.is_histogram) &&
+        (request.options.view->name != "classes" ||
+         std::ranges::count(request.outputs, heap::HeapFormat::svg, &heap::HeapOutput::format) > 0)) {
+        throw UsageError{fmt::format("{} gives only the list of classes",
+                                     request.is_shallow ? "--shallow" : "--histogram"),
+                         "Leave it out for another view, or for an .svg."};
+    }
+}
+
 int heap_command_body(Arguments arguments) {
     Flags flags{
-        "perf-java heap [flags] FILE\n\n"
-        "Tells who holds the memory of a heap dump, gzipped or not. Writes .txt, .json, .html or .svg; by\n"
-        "default, the leak suspects on stdout."};
+        "perf-java heap [flags] PID|FILE\n\n"
+        "Tells who holds the memory of a running JVM, or of a heap dump, gzipped or not. A JVM is paused "
+        "while\n"
+        "it writes a dump. Writes .txt, .json, .html or .svg; by default, the leak suspects on stdout.\n"
+        "-o FILE.hprof or FILE.hprof.gz keeps the JVM's dump."};
     HeapRequest request;
     std::vector<std::string> paths;
     std::string format;
@@ -81,25 +149,29 @@ int heap_command_body(Arguments arguments) {
              "Only list the classes, without retained sizes. Needs little memory.")
         .add("contents", request.options.shows_contents,
              "Show the start of strings and arrays, which may be secrets.")
-        .add("title", "TEXT", request.options.title, "The title of a picture or page.");
+        .add("title", "TEXT", request.options.title, "The title of a picture or page.")
+        .add("histogram", request.is_histogram, "Only have the JVM list its classes. It writes no dump.")
+        .add("all", request.keeps_garbage, "Run no collection, so that unreachable objects count too.")
+        .add("dump-dir", "DIR", request.dump_folder, "Where the JVM writes its dump, as the JVM sees it.");
     const std::vector<std::string> inputs = parse_flags(flags, arguments);
     if (inputs.size() != 1 || request.options.limit.value_or(0) < 0) {
-        throw UsageError{inputs.size() != 1 ? "Name one heap dump" : "--limit is negative",
-                         "Usage: perf-java heap [flags] FILE"};
+        throw UsageError{inputs.size() != 1 ? "Name one JVM or heap dump" : "--limit is negative",
+                         "Usage: perf-java heap [flags] PID|FILE"};
     }
-    request.options.view = &heap::heap_view(!view.empty()                        ? view
-                                            : request.is_shallow                 ? "classes"
-                                            : request.options.class_name.empty() ? "summary"
-                                                                                 : "paths");
-    for (const std::string& path : paths.empty() ? std::vector<std::string>{"-"} : paths) {
-        request.outputs.push_back(heap::heap_output(path, format));
-        check_inputs_are_kept(inputs, {{path}});
+    request.options.view = &heap::heap_view(!view.empty()                                ? view
+                                            : request.is_shallow || request.is_histogram ? "classes"
+                                            : request.options.class_name.empty()         ? "summary"
+                                                                                         : "paths");
+    add_outputs(
+        request, paths, format,
+        !view.empty() || !format.empty() || !request.options.class_name.empty() || request.is_shallow);
+    const bool is_of_file = names_dump_file(inputs.front());
+    check_request(request, is_of_file);
+    if (!is_of_file) {
+        return look_into_jvm(find_jvm(inputs.front()), request);
     }
-    if (request.is_shallow &&
-        (request.options.view->name != "classes" ||
-         std::ranges::count(request.outputs, heap::HeapFormat::svg, &heap::HeapOutput::format) > 0)) {
-        throw UsageError{"--shallow gives only the list of classes",
-                         "Leave it out for another view, or for an .svg."};
+    for (const heap::HeapOutput& output : request.outputs) {
+        check_inputs_are_kept(inputs, {{output.path}});
     }
     return analyse(heap::Dump{heap::open_dump(inputs.front()), inputs.front()}, request);
 }

@@ -1,1 +1,1 @@
-folder_library(heap LINK formats ZLIB::ZLIB UNITS findings output)
+folder_library(heap LINK attach formats ZLIB::ZLIB UNITS findings live output)

@@ -22,10 +22,12 @@ _perf_java() {
         *:--via:*) words='auto agent memory jcmd' ;;
         *:--sampler:*) words='auto bpf perf timer' ;;
         *:-e:* | *:--event:*) words='all cpu wall offcpu alloc lock nativemem exception' ;;
+        heap:--view:*) words='summary classes dominators paths reachability loaders threads inspections' ;;
         *:--view:*) words='summary hot tree callers threads lines sites waits' ;;
         *:--stacks:*) words='auto full fp' ;;
-        *:-o:* | *:--output:*) ;;
+        *:-o:* | *:--output:* | heap:--dump-dir:*) ;;
         *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | grep -oE '^  (-[[:alpha:]] \[ )?--[[:alnum:]-]+' | sed 's/^[^-]*\(-. \[ \)\?//') ;;
+        heap:*:[0-9]*) words=$(_perf_java_pids) ;;
         map:* | doctor:* | record:* | start:* | dump:* | status:* | stop:* | top:* | trace:*) words=$(_perf_java_pids) ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")

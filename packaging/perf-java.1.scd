@@ -37,6 +37,10 @@ Record CPU time, waits, allocations and locks at once, and list the longest wait
 	perf-java record 1234 -e all -d 30 -o incident.pb.gz -o - ++
 perf-java report incident.pb.gz --view waits
 
+Pause a JVM for a heap dump, tell who holds its memory, and keep the dump:
+
+	perf-java heap 1234 -o heap.html -o heap.hprof.gz
+
 Let plain perf name Java code:
 
 	perf-java map 1234 && perf top -p 1234
@@ -60,6 +64,9 @@ _/tmp/perf-PID.map_
 
 _/tmp/.perf-java-agent-\*.so_
 	The copy of the agent that JVMs load. It may be deleted at any time.
+
+_.perf-java-\*.dump_
+	The private folder in which a JVM writes a dump for *heap*, until it is done.
 
 # EXIT STATUS
 

@@ -9,14 +9,6 @@
 namespace perf_java::heap {
 namespace {
 
-std::string utc_text(uint64_t epoch_milliseconds) {
-    const auto seconds = static_cast<time_t>(epoch_milliseconds / 1000);
-    tm parts{};
-    std::array<char, 64> text{};
-    gmtime_r(&seconds, &parts);
-    return {text.data(), strftime(text.data(), text.size(), "%FT%TZ", &parts)};
-}
-
 /// On JDK 21, only the virtual threads that were running have their stacks dumped.
 bool lacks_virtual_stacks(const Dump& dump) {
     const ClassIndex chunks = dump.classes().by_name("jdk.internal.vm.StackChunk");
@@ -26,6 +18,14 @@ bool lacks_virtual_stacks(const Dump& dump) {
 }
 
 }  // namespace
+
+std::string utc_text(uint64_t epoch_milliseconds) {
+    const auto seconds = static_cast<time_t>(epoch_milliseconds / 1000);
+    tm parts{};
+    std::array<char, 64> text{};
+    gmtime_r(&seconds, &parts);
+    return {text.data(), strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
 
 DumpFacts facts_of(const Dump& dump) {
     const Census& census = dump.census();

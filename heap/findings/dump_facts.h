@@ -7,4 +7,7 @@ namespace perf_java::heap {
 
 DumpFacts facts_of(const Dump& dump);
 
+/// As `DumpFacts::time`.
+std::string utc_text(uint64_t epoch_milliseconds);
+
 }  // namespace perf_java::heap

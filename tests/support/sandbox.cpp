@@ -11,7 +11,7 @@ OpenCopy::OpenCopy() {
     const Finished copied = run_program(
         {"sh", "-ec",
          R"(cd "$1"; cp perf-java perf-java-* libperfmap.so jmaps create-java-perf-map.sh "$3"; cd "$2"
-            cp Waiting*.class Restless*.class ManyMethods*.class Copier.class Requests.class Split*.class Locks*.class "$3"
+            cp Waiting*.class Restless*.class ManyMethods*.class Copier.class Requests.class Split*.class Locks*.class Hoard*.class "$3"
             chmod -R a+rX "$3")",
          "sh", built(""), workload_classes(), path()});
     if (copied.status != 0) {
