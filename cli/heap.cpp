@@ -89,7 +89,11 @@ int look_into_jvm(const Jvm& jvm, const HeapRequest& request) {
     if (request.outputs.empty()) {
         return 0;
     }
-    return analyse(heap::Dump{std::move(dump.file), heap::heap_name_of(jvm)}, request);
+    const int status = analyse(heap::Dump{std::move(dump.file), heap::heap_name_of(jvm)}, request);
+    if (status != 0 && request.kept_path.empty()) {
+        print_note("With -o FILE.hprof.gz the dump is kept, and can be analysed on another machine");
+    }
+    return status;
 }
 
 /// `shows_anyway` is whether a flag has asked for something to be shown.

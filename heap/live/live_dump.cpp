@@ -82,6 +82,11 @@ DumpFolder folder_with_room(const Jvm& jvm, Objects objects, std::vector<DumpFol
 /// The JVM's reply ends in the text of an errno.
 Error dump_failure(const Jvm& jvm, const DumpFolder& folder, std::string_view reply) {
     const std::string_view line = reply.substr(reply.rfind('\n') + 1);
+    // A newer JDK sends its reply line by line, so one that dies has sent the first.
+    if (line.starts_with("Dumping heap to") || !is_running(jvm)) {
+        return Error{fmt::format("JVM {} ended while it wrote its dump", jvm.pid),
+                     "See whether a liveness probe or a memory limit had it killed."};
+    }
     const std::string cause = excerpt_of(trim(line.substr(line.rfind(':') + 1)));
     const std::string fix =
         contains(cause, "too large")

@@ -27,15 +27,23 @@ public:
         files_.emplace(pid_);
     }
     ~Hoarder() {
+        if (is_killed_) {
+            return;
+        }
         if (process_.is_alive()) {
             process_.type("\n");
         }
         eventually([&] { return !process_.is_alive() || contains(process_.output(), "alive"); });
         EXPECT_EQ(process_.output(), "ready\nalive\n");
         if (process_.is_alive()) {
-            kill(pid_, SIGKILL);
-            process_.child().wait();
+            kill_now();
         }
+    }
+
+    void kill_now() {
+        kill(pid_, SIGKILL);
+        process_.child().wait();
+        is_killed_ = true;
     }
 
     pid_t pid() const { return pid_; }
@@ -55,6 +63,7 @@ public:
 private:
     Background process_;
     pid_t pid_ = 0;
+    bool is_killed_ = false;
     std::optional<PidFiles> files_;
 };
 

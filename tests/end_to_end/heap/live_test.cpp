@@ -164,6 +164,16 @@ TEST_P(DumpUnderWay, IsPrivateAndGoesWithItsCommand) {
     }
 }
 
+TEST_P(DumpUnderWay, OfAJvmThatDiesIsNotKept) {
+    Hoarder jvm{large_hoard, {}, jdk()};
+    Background command{jvm.command({"-o", jvm.folder / "x.hprof"})};
+    stop_in_dump(jvm);
+    jvm.kill_now();
+    EXPECT_EQ(command.child().wait(), 1);
+    EXPECT_THAT(command.output(), testing::ContainsRegex("error: JVM [0-9]+ (has exited|ended while)"));
+    EXPECT_TRUE(eventually([&] { return folder_entries(jvm.folder.path()).empty(); }));
+}
+
 TEST(LiveDump, ShowsItsGrowthOnATerminal) {
     const Hoarder jvm{large_hoard};
     const Terminal terminal{jvm.command({"-o", jvm.folder / "x.hprof"})};
