@@ -36,8 +36,8 @@ Room room_in(const Fd& folder, pid_t writer) {
     struct statfs mount{};
     fstatfs(folder.get(), &mount);
     const uint64_t block = mount.f_frsize;
-    const Room room{mount.f_bavail * block, std::min(mount.f_blocks * block / 20, largest_reserve),
-                    mount.f_type == TMPFS_MAGIC || mount.f_type == RAMFS_MAGIC};
+    Room room{mount.f_bavail * block, std::min(mount.f_blocks * block / 20, largest_reserve),
+              mount.f_type == TMPFS_MAGIC || mount.f_type == RAMFS_MAGIC};
     if (!room.is_in_memory) {
         return room;
     }
