@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 
 #include "heap/live/dump_size.h"
-#include "heap/output/json.h"
+#include "heap/output/class_list.h"
 #include "os/output_file.h"
 #include "tests/end_to_end/heap/hoarder.h"
 #include "tests/support/terminal.h"
