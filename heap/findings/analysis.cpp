@@ -37,6 +37,10 @@ const Loaders& Analysis::loaders() {
     return loaders_ ? *loaders_ : loaders_.emplace(find_loaders(tree_, paths()));
 }
 
+const Inspections& Analysis::inspections() {
+    return inspections_ ? *inspections_ : inspections_.emplace(tree_, paths());
+}
+
 HeapReport Analysis::report(const ReportOptions& options) {
     HeapReport report{.dump = facts_of(graph_.dump())};
     const std::vector<ClassIndex> classes = classes_named(graph_.classes(), options.class_name);
@@ -68,6 +72,9 @@ HeapReport Analysis::report(const ReportOptions& options) {
     }
     if (options.has(Part::threads)) {
         add_threads(report, tree_, labels(), options.rows, std::max<size_t>(options.rows / 4, 64));
+    }
+    if (options.has(Part::inspections)) {
+        inspections().add_to(report, options.rows, options.shows_contents);
     }
     return report;
 }

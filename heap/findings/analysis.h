@@ -1,6 +1,7 @@
 #pragma once
 
 #include "heap/findings/holder_tree.h"
+#include "heap/findings/inspections/inspections.h"
 #include "heap/findings/loader_rows.h"
 #include "heap/findings/memory_need.h"
 
@@ -50,6 +51,7 @@ private:
     Labels& labels();
     const PathTree& paths();
     const Loaders& loaders();
+    const Inspections& inspections();
     void add_classes(HeapReport& report, const std::vector<ClassIndex>& classes, size_t most);
     void add_paths(HeapReport& report, std::vector<ClassIndex> classes, const ReportOptions& options);
     void add_loaders(HeapReport& report, size_t most);
@@ -61,6 +63,7 @@ private:
     std::optional<PathTree> paths_;
     std::optional<HolderTree> holders_;
     std::optional<Loaders> loaders_;
+    std::optional<Inspections> inspections_;
     std::vector<uint64_t> retained_by_class_;
 };
 

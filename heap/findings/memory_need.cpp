@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "heap/findings/inspections/inspections.h"
 #include "heap/findings/suspects.h"
 #include "heap/graph/dominators.h"
 #include "os/headroom.h"
@@ -16,7 +17,8 @@ constexpr std::string_view class_list_follows = "Only the classes can be listed,
 uint64_t memory_for_analysis(const Dump& dump, uint64_t edges) {
     const uint64_t graph = 8 * dump.objects() + 4 * Graph::count_slots(dump) + dump.bytes() / 32;
     // The dominator tree, each object's path, and the largest of the arrays that come and go.
-    const uint64_t findings = (13 + 4 + 6) * dump.objects();
+    const uint64_t findings =
+        (13 + 4) * dump.objects() + std::max(6 * dump.objects(), Inspections::memory_for(dump));
     const uint64_t tables = (16 << 20) + 4096 * dump.classes().size() + 64 * dump.census().tally.roots.size();
     return graph + std::max(findings, memory_for_dominators(dump.objects(), edges)) + tables;
 }
