@@ -47,11 +47,35 @@ bool add_cached_boxes(const Graph& graph, const BoxClass& box, ObjectSet& cached
     return is_whole || !graph.dump().census().is_cut;
 }
 
+/// The JVM maps the caches from its class data archive, and holds each in a root array even if the class of
+/// that cache is never loaded.
+void add_archived_boxes(const Graph& graph, ObjectSet& cached) {
+    std::vector<ClassIndex> cache_types;
+    for (const BoxClass& box : box_classes) {
+        if (!box.cache.empty()) {
+            cache_types.push_back(graph.classes().by_name(std::string{box.name} + "[]"));
+        }
+    }
+    ObjectSet seen{graph};
+    for (const Graph::Root& root : graph.roots()) {
+        if (graph.kind_of(root.object).shape != Shape::object_array || !seen.insert(root.object)) {
+            continue;
+        }
+        for (const ObjectIndex array : graph.slots(root.object)) {
+            if (array != no_object && std::ranges::count(cache_types, graph.class_of(array)) > 0 &&
+                (graph.slots(array).size() == 128 || graph.slots(array).size() == 256)) {
+                std::ranges::for_each(graph.slots(array), [&](ObjectIndex box) { cached.insert(box); });
+            }
+        }
+    }
+}
+
 }  // namespace
 
 ObjectSet find_boxes(const Scope& scope) {
     const Graph& graph = scope.graph();
     ObjectSet cached{graph};
+    add_archived_boxes(graph, cached);
     std::vector<ClassIndex> types;
     for (const BoxClass& box : box_classes) {
         if (add_cached_boxes(graph, box, cached)) {

@@ -21,9 +21,7 @@ public:
 
     /// Whether `object` is not null, and is `owner` or would go with it.
     bool retains(ObjectIndex owner, ObjectIndex object) const {
-        const Position top = tree_.position_of(owner);
-        const Position position = tree_.position_of(object);
-        return object != no_object && position >= top && position < tree_.end_of(top);
+        return object != no_object && (object == owner || tree_.retains(tree_.position_of(owner), object));
     }
 
     /// Calls `visit(object)`, in ascending order, for those of the classes for which `wants(type)` holds.

@@ -36,18 +36,22 @@ public:
         EXPECT_EQ(run.status, 0) << run.err;
         return run.out;
     }
+    json inspections(const std::string& limit) const {
+        return json::parse(output({"--view", "inspections", "--format", "json", "--limit", limit}));
+    }
     json report() const { return json::parse(output({"--format", "json", "--limit", "2000"})); }
 
     const TempFolder folder;
     const std::string path = folder / "wasteful.hprof";
 };
 
-/// The rows whose holder is a field of the workload.
-Gains gains_in(const json& report) {
+/// The rows whose only holder is a field of the workload.
+Gains gains_in(const json& inspections) {
     Gains gains;
-    for (const json& inspection : report["inspections"]) {
+    for (const json& inspection : inspections) {
         for (const json& row : inspection["rows"]) {
-            if (const std::string where = row["where"]; where.starts_with("Wasteful")) {
+            if (const std::string where = row["where"];
+                where.starts_with("Wasteful") && !where.ends_with(" and others")) {
                 const std::string key =
                     fmt::format("{}: {}: {}", inspection["name"].get<std::string>(),
                                 where.substr(where.find('.') + 1), row["what"].get<std::string>());
@@ -114,6 +118,10 @@ private:
     void add_boxes() {
         add("Boxed numbers: integers: java.lang.Integer", 100, 16);
         add("Boxed numbers: longs: java.lang.Long", 100, (header_ == 8 ? 16 : 24) - (8 - reference_));
+        if (reference_ == 8) {
+            // Its hundred references would not grow.
+            add("Boxed numbers: fineSharedLong: java.lang.Long", 1, 24);
+        }
     }
 
     void add_empty_collections() {
@@ -170,10 +178,14 @@ private:
 };
 
 void expect_known_waste(const json& report, int jdk_version) {
-    EXPECT_THAT(gains_in(report), testing::ContainerEq(KnownWaste{report, jdk_version}.gains));
+    EXPECT_THAT(gains_in(report["inspections"]), testing::ContainerEq(KnownWaste{report, jdk_version}.gains));
+    // All of these are in the JDK's caches, though it may have loaded none of the classes that own them.
+    for (const char* box : {"Byte", "Short", "Character"}) {
+        EXPECT_FALSE(contains(report["inspections"].dump(), fmt::format("\"java.lang.{}\"", box))) << box;
+    }
 }
 
-EVERY_JDK_SUITE(HeapWaste);
+JDK_SUITE(HeapWaste, 8, 11, 17, 21, 27);
 
 TEST_P(HeapWaste, IsFoundToTheByteAndNothingThatOnlyLooksLikeIt) {
     expect_known_waste(WastefulDump{jdk()}.report(), GetParam());
@@ -202,10 +214,8 @@ TEST(HeapInspections, ShowContentsOnlyWhenAsked) {
 
 TEST(HeapInspections, AccountForTheRowsThatTheyOmit) {
     const WastefulDump dump{default_jdk()};
-    const json inspections =
-        json::parse(dump.output({"--view", "inspections", "--format", "json", "--limit", "1"}));
-    const json whole =
-        json::parse(dump.output({"--view", "inspections", "--format", "json", "--limit", "0"}));
+    const json inspections = dump.inspections("1");
+    const json whole = dump.inspections("0");
 
     ASSERT_EQ(inspections.size(), 8);
     for (size_t index = 0; index < inspections.size(); ++index) {
@@ -223,13 +233,13 @@ TEST(HeapInspections, AccountForTheRowsThatTheyOmit) {
 
 TEST(HeapInspections, FindNothingInACutDumpThatTheWholeOneLacks) {
     const WastefulDump dump{default_jdk()};
-    Gains whole = gains_in(dump.report());
+    Gains whole = gains_in(dump.inspections("0"));
     const uint64_t size = std::filesystem::file_size(dump.path);
 
     size_t rows = 0;
-    for (const uint64_t percent : {99, 90, 80, 70}) {
+    for (const uint64_t percent : {99, 96, 93, 90, 80}) {
         std::filesystem::resize_file(dump.path, size * percent / 100);
-        const Finished run = run_perf_java({"heap", dump.path, "--format", "json"});
+        const Finished run = run_perf_java({"heap", dump.path, "--view", "inspections", "--format", "json"});
         EXPECT_THAT(run.err, testing::HasSubstr("Inner classes are not inspected"));
         for (const auto& [key, gain] : gains_in(json::parse(run.out))) {
             ++rows;
