@@ -93,10 +93,34 @@ void set_holder(Finding::Row& row, Copies copies, HolderNames& holders, std::vec
     }
 }
 
+/// The copies lie all over the heap. This asks for what the next ones will need, a step at a time, so that
+/// the waits for memory overlap. It moves `next` past them; GCC drops a call that does nothing but prefetch.
+void prefetch_copies(const Scope& scope, const Fingerprints& fingerprints, Copies all, size_t& next) {
+    constexpr size_t batch = 64;
+    const Copies copies = all.subspan(next, std::min(batch, all.size() - next));
+    next += copies.size();
+    const Graph& graph = scope.graph();
+    for (const ObjectIndex copy : copies) {
+        graph.prefetch(copy);
+        scope.paths().prefetch(copy);
+    }
+    for (const ObjectIndex copy : copies) {
+        __builtin_prefetch(graph.slots(copy).data());
+    }
+    for (const ObjectIndex copy : copies) {
+        // A String's one slot is its array.
+        const ObjectIndex array = graph.slots(copy).empty() ? copy : graph.slots(copy).front();
+        graph.prefetch(array);
+        if (fingerprints.arrays().contains(array)) {
+            __builtin_prefetch(&fingerprints[array]);
+        }
+    }
+}
+
 /// `bytes_of` is asked once for each copy, in ascending order, and what it says of the first is not gained.
 template <typename FingerprintOf, typename BytesOf>
-Finding find_duplicates(const ObjectSet& objects, HolderNames& holders, FingerprintOf fingerprint_of,
-                        BytesOf bytes_of) {
+Finding find_duplicates(const Scope& scope, const Fingerprints& fingerprints, const ObjectSet& objects,
+                        HolderNames& holders, FingerprintOf fingerprint_of, BytesOf bytes_of) {
     Finding finding;
     std::vector<uint32_t> counts_by_holder;
     const auto add_value = [&](Copies copies) {
@@ -111,7 +135,12 @@ Finding find_duplicates(const ObjectSet& objects, HolderNames& holders, Fingerpr
     const auto half = [](uint64_t word) { return word >> 32; };
     const auto whole = [&](uint64_t word) { return fingerprint_of(static_cast<ObjectIndex>(word)); };
     std::vector<uint64_t> candidates = sorted_candidates(objects, fingerprint_of);
+    size_t fetched = 0;
     for_each_run(candidates, half, [&](Copies run) {
+        if (const size_t place = run.data() - candidates.data(); place >= fetched) {
+            fetched = place;
+            prefetch_copies(scope, fingerprints, candidates, fetched);
+        }
         const uint64_t first = whole(run.front());
         if (std::ranges::all_of(run, [&](uint64_t word) { return whole(word) == first; })) {
             add_value(run);
@@ -131,7 +160,7 @@ Finding find_duplicate_strings(const Scope& scope, const Strings& strings, const
     const Graph& graph = scope.graph();
     ObjectSet counted_arrays{graph};
     return find_duplicates(
-        strings.all(), holders,
+        scope, fingerprints, strings.all(), holders,
         [&](ObjectIndex string) { return strings.fingerprint_of(string, fingerprints); },
         [&](ObjectIndex string) {
             const ObjectIndex array = strings.array_of(string);
@@ -148,7 +177,7 @@ Finding find_duplicate_arrays(const Scope& scope, const Fingerprints& fingerprin
         }
     });
     return find_duplicates(
-        arrays, holders, [&](ObjectIndex array) { return fingerprints[array]; },
+        scope, fingerprints, arrays, holders, [&](ObjectIndex array) { return fingerprints[array]; },
         [&](ObjectIndex array) { return scope.graph().shallow_size(array); });
 }
 

@@ -31,7 +31,7 @@ public:
     const ObjectSet& arrays() const { return arrays_.members(); }
     /// Of a member.
     uint64_t& operator[](ObjectIndex array) { return values_[arrays_.rank_of(array)]; }
-    uint64_t operator[](ObjectIndex array) const { return values_[arrays_.rank_of(array)]; }
+    const uint64_t& operator[](ObjectIndex array) const { return values_[arrays_.rank_of(array)]; }
 
 private:
     RankedSet arrays_;
