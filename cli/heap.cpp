@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include <set>
+
 #include "cli/command.h"
 #include "cli/output_flags.h"
 #include "heap/findings/class_rows.h"
@@ -40,9 +42,15 @@ void write_class_list(const heap::ReportSource& source, HeapRequest request) {
 }
 
 int analyse(const heap::Dump& dump, const HeapRequest& request) {
-    for (const std::string& warning : heap::facts_of(dump).warnings) {
-        print_warning(warning);
-    }
+    std::set<std::string> told;
+    const auto warn = [&](const heap::DumpFacts& facts) {
+        for (const std::string& warning : facts.warnings) {
+            if (told.insert(warning).second) {
+                print_warning(warning);
+            }
+        }
+    };
+    warn(heap::facts_of(dump));
     // A misspelt class is told before the long work.
     heap::classes_named(dump.classes(), request.options.class_name);
     const auto shallow = [&](const heap::ReportOptions& options) {
@@ -55,9 +63,13 @@ int analyse(const heap::Dump& dump, const HeapRequest& request) {
     try {
         heap::LabelTable labels;
         heap::Analysis analysis{dump, labels, heap::free_memory()};
+        const auto whole = [&](const heap::ReportOptions& options) {
+            heap::HeapReport report = analysis.report(options);
+            warn(report.dump);
+            return report;
+        };
         for (const heap::HeapOutput& output : request.outputs) {
-            heap::write_report([&](const heap::ReportOptions& options) { return analysis.report(options); },
-                               output, request.options);
+            heap::write_report(whole, output, request.options);
         }
         return 0;
     } catch (const heap::TooLarge& error) {

@@ -90,8 +90,10 @@ std::vector<std::string> read_contents(const Graph& graph, const std::vector<Obj
                                              values.at(graph.ids().id_of(objects[i])), "coder") == 1;
             texts[i] = text_of(bytes, is_wide ? Encoding::little_endian : Encoding::latin1, length);
         } else {
-            texts[i] = element == ValueType::byte ? text_of(bytes, Encoding::latin1, length)
-                                                  : numbers_of(bytes, element, length);
+            const bool is_text = std::ranges::all_of(
+                bytes, [](char c) { return (c >= ' ' && c <= '~') || c == '\r' || c == '\n'; });
+            texts[i] = element == ValueType::byte && is_text ? text_of(bytes, Encoding::latin1, length)
+                                                             : numbers_of(bytes, element, length);
         }
     }
     return texts;

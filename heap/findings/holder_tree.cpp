@@ -44,7 +44,7 @@ private:
             tree_.prefetch_after(position);
             paths_.prefetch(tree_.object_at(position + 32));
             tree_.prefetch_position_of(tree_.object_at(position + 32));
-            __builtin_prefetch(graph_.slots(tree_.object_at(position + 16)).data());
+            fetch_early(graph_.slots(tree_.object_at(position + 16)).data());
         }
     }
 

@@ -61,8 +61,8 @@ private:
         for (; next_ < reached_; ++next_) {
             if (next_ + 3 * look_ahead < reached_) {
                 graph_.prefetch(queue_[next_ + 3 * look_ahead]);
-                __builtin_prefetch(&nodes_[queue_[next_ + 3 * look_ahead]]);
-                __builtin_prefetch(graph_.slots(queue_[next_ + 2 * look_ahead]).data());
+                fetch_early(&nodes_[queue_[next_ + 3 * look_ahead]]);
+                fetch_early(graph_.slots(queue_[next_ + 2 * look_ahead]).data());
                 const std::span<const ObjectIndex> soon = graph_.slots(queue_[next_ + look_ahead]);
                 for (const ObjectIndex target : soon.first(std::min(soon.size(), look_ahead))) {
                     prefetch(target);
@@ -93,7 +93,7 @@ private:
 
     void prefetch(ObjectIndex object) const {
         graph_.prefetch(object);
-        __builtin_prefetch(&nodes_[object]);
+        fetch_early(&nodes_[object]);
     }
 
     const DominatorTree& tree_;

@@ -24,7 +24,7 @@ public:
 
     const MergedTree& merged() const { return merged_; }
     NodeId node_of(ObjectIndex object) const { return nodes_[object]; }
-    void prefetch(ObjectIndex object) const { __builtin_prefetch(&nodes_[object]); }
+    void prefetch(ObjectIndex object) const { fetch_early(&nodes_[object]); }
     std::vector<Step> steps_to(ObjectIndex object) const {
         return heap::steps_to(merged_, node_of(object), labels_);
     }

@@ -9,6 +9,12 @@
 
 namespace perf_java::heap {
 
+inline void fetch_early(const void* address) {
+    __builtin_prefetch(address);
+    // Without this, GCC takes a function that only prefetches for one with no effect, and drops its calls.
+    asm volatile("");
+}
+
 /// An array of zeros with an item for each object. Pages that are never touched cost nothing, and the others
 /// are huge where the kernel allows, since a graph is walked at random.
 template <typename Item>

@@ -37,7 +37,7 @@ public:
     void prefetch_after(Position position) const {
         graph_.prefetch(objects_[std::min(position + 32, graph_.size())]);
     }
-    void prefetch_position_of(ObjectIndex object) const { __builtin_prefetch(&positions_[object]); }
+    void prefetch_position_of(ObjectIndex object) const { fetch_early(&positions_[object]); }
 
     uint64_t bytes_in(Range range) const;
     uint64_t retained_at(Position position) const { return bytes_in({position, end_of(position)}); }

@@ -151,7 +151,7 @@ private:
         const Graph::Kind& kind = graph_.kind_of(object);
         while (slot <= slots.size()) {
             if (slot + look_ahead < slots.size()) {
-                __builtin_prefetch(&numbers_[slots[slot + look_ahead]]);
+                fetch_early(&numbers_[slots[slot + look_ahead]]);
                 graph_.prefetch(slots[slot + look_ahead]);
             }
             const ObjectIndex target = slot < slots.size() ? slots[slot] : kind.class_object;

@@ -86,7 +86,7 @@ public:
                : kind.has_own_sizes   ? own_size(object)
                                       : kind.instance_size;
     }
-    void prefetch(ObjectIndex object) const { __builtin_prefetch(&entries_[object]); }
+    void prefetch(ObjectIndex object) const { fetch_early(&entries_[object]); }
 
     /// The slot of a reference field in the instances of a class, or `no_slot`. `declared_by` looks past
     /// a subclass's field of the same name.

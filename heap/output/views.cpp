@@ -177,8 +177,9 @@ std::string inspections_text(const HeapReport& report) {
             table.add({bytes_text(row.bytes), with_commas(row.objects), with_contents(row.what, row.contents),
                        row.where});
         }
-        text += fmt::format("{}: {} to gain in {} objects. {}\n{}\n", inspection.name,
-                            bytes_text(inspection.bytes), with_commas(inspection.objects), inspection.advice,
+        text += fmt::format("{}: {} to gain in {} object{}. {}\n{}\n", inspection.name,
+                            bytes_text(inspection.bytes), with_commas(inspection.objects),
+                            inspection.objects == 1 ? "" : "s", inspection.advice,
                             table.text(inspection.omitted.count));
     }
     text.pop_back();

@@ -8,7 +8,6 @@
 #include "heap/findings/inspections/collections.h"
 #include "heap/findings/inspections/duplicates.h"
 #include "heap/findings/inspections/inner_classes.h"
-#include "os/status.h"
 #include "os/text.h"
 
 namespace perf_java::heap {
@@ -100,7 +99,6 @@ Inspections::Inspections(const DominatorTree& tree, const PathTree& paths)
     for (const waste::Finding::Row& row : results_.back().finding.rows()) {
         characters_[row.example] = strings.characters_in(row.example);
     }
-    std::ranges::for_each(warnings_, print_warning);
     std::ranges::stable_sort(results_, std::greater{},
                              [](const Result& result) { return result.finding.total().bytes; });
 }
