@@ -32,3 +32,16 @@ inline constexpr std::string_view @name@{R"embedded(@text@)embedded", @length@};
 ]])
   target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}")
 endfunction()
+
+# embed_page(TARGET NAME)
+#
+# Embeds the folder NAME of the viewer as NAME_body, NAME_help, NAME_style and NAME_script, for a `PageParts`.
+function(embed_page target name)
+  set(folder "${PROJECT_SOURCE_DIR}/FlameGraph-bridge/viewer/${name}")
+  file(GLOB modules CONFIGURE_DEPENDS "${folder}/*.js")
+  list(REMOVE_ITEM modules "${folder}/main.js")
+  embed_text(${target} ${name}_script ${modules} "${folder}/main.js")
+  embed_text(${target} ${name}_style "${folder}/page.css")
+  embed_text(${target} ${name}_body "${folder}/body.html")
+  embed_text(${target} ${name}_help "${folder}/help.html")
+endfunction()

@@ -1,16 +1,14 @@
-// The page is the viewer's HTML, style and script, with the profile inside as base64 of gzip. So no name can
-// end an element or start one.
+// Writes the page of a profile, or of a comparison.
 #include <fmt/core.h>
 
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
-
 #include "formats/html/pack.h"
+#include "formats/html/page.h"
 #include "formats/json_text.h"
 #include "formats/writers.h"
-#include "generated/viewer_page.h"
-#include "generated/viewer_script.h"
-#include "generated/viewer_style.h"
+#include "generated/profile_body.h"
+#include "generated/profile_help.h"
+#include "generated/profile_script.h"
+#include "generated/profile_style.h"
 #include "profile/inlined_code.h"
 
 namespace perf_java {
@@ -18,13 +16,12 @@ namespace {
 
 void write_page(Tracks tracks, PageKind kind, std::string_view settings, OutputFile& file) {
     const std::optional<std::vector<Profile>> told_apart = with_inlined_code_told_apart(tracks);
-    const std::string packed = packed_tracks(told_apart ? *told_apart : tracks, kind, settings);
-    // A browser needs no padding.
-    using Base64 = boost::archive::iterators::base64_from_binary<
-        boost::archive::iterators::transform_width<const char*, 6, 8>>;
-    const std::string data{Base64{packed.data()}, Base64{packed.data() + packed.size()}};
-    file.write(fmt::format(fmt::runtime(embedded::viewer_page), fmt::arg("style", embedded::viewer_style),
-                           fmt::arg("data", data), fmt::arg("script", embedded::viewer_script)));
+    const PageParts parts{.subject = "profile",
+                          .body = embedded::profile_body,
+                          .help = embedded::profile_help,
+                          .style = embedded::profile_style,
+                          .script = embedded::profile_script};
+    file.write(viewer_page(parts, packed_tracks(told_apart ? *told_apart : tracks, kind, settings)));
 }
 
 }  // namespace

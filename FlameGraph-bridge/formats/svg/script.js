@@ -1,6 +1,6 @@
 // Zoom and search for the SVG flame graph. The frames are in preorder, each with its start and width as
 // weights.
-import { cutName, namePattern } from '../../viewer/names.js';
+import { cutName, namePattern } from '../../viewer/shell/names.js';
 
 /**
  * @typedef {object} Box

@@ -1,10 +1,10 @@
 // Checks the viewer's sums, without a browser, against plain counting over random recursive stacks.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { fixed, shortAmount } from '../../../FlameGraph-bridge/viewer/format.js';
-import { unpackProfile } from '../../../FlameGraph-bridge/viewer/profile.js';
-import { Selected } from '../../../FlameGraph-bridge/viewer/selection.js';
-import { calleeTree, callerTree } from '../../../FlameGraph-bridge/viewer/tree.js';
+import { fixed, shortAmount } from '../../../FlameGraph-bridge/viewer/shell/format.js';
+import { unpackProfile } from '../../../FlameGraph-bridge/viewer/profile/profile.js';
+import { Selected } from '../../../FlameGraph-bridge/viewer/profile/selection.js';
+import { calleeTree, callerTree } from '../../../FlameGraph-bridge/viewer/profile/tree.js';
 import { perfJava } from '../../support/browser.js';
 
 let seed = 1;

@@ -1,0 +1,92 @@
+// All that the reader has chosen, and its form in the URL's fragment.
+import { fragmentReader } from '../shell/fragment.js';
+import { foldPattern } from './folding.js';
+
+/** @import { Profile } from './profile.js' */
+
+/**
+ * `range` and `magnify` are empty or two times in seconds. No `threads` means all. `zoom` is a tree's path.
+ * `idle`, `startUp` and `proxies` say that those are shown. `site` is a call site's `blamed`, or -1.
+ * @typedef {ReturnType<typeof firstState>} State
+ * @typedef {'icicle' | 'leaves' | 'split' | 'absolute' | 'details' | 'timeline' | 'idle' | 'startUp' |
+ *     'proxies'} Switch
+ */
+
+export const viewNames = ['flame', 'tree', 'methods', 'sandwich', 'threads'];
+
+/** @param {Profile} profile */
+export function firstState(profile) {
+    return {
+        view: 'flame',
+        track: Math.max(
+            0,
+            profile.tracks.findIndex((track) => track.count > 0),
+        ),
+        metric: 0,
+        range: /** @type {number[]} */ ([]),
+        magnify: /** @type {number[]} */ ([]),
+        threads: /** @type {number[]} */ ([]),
+        focus: /** @type {string[]} */ ([]),
+        hide: /** @type {string[]} */ ([]),
+        fold: /** @type {string[]} */ ([]),
+        site: -1,
+        idle: false,
+        startUp: false,
+        proxies: true,
+        method: '',
+        search: '',
+        zoom: /** @type {number[]} */ ([]),
+        icicle: false,
+        leaves: false,
+        split: profile.settings.split && profile.hasThreads,
+        sort: 'self',
+        ascending: false,
+        details: true,
+        timeline: true,
+        theme: '',
+        absolute: profile.settings.absolute,
+        widths: 'both',
+        only: 'all',
+    };
+}
+
+/** What makes no sense for this profile is left out. @param {string} fragment @param {Profile} profile */
+export function stateFromFragment(fragment, profile) {
+    const first = firstState(profile);
+    const { text, texts, oneOf, numbers, flag } = fragmentReader(fragment, first);
+    const span = (/** @type {string} */ key) => {
+        const [from, to] = numbers(key);
+        return profile.hasTimes && from >= 0 && to - from >= 1e-6 && to < 1e12 ? [from, to] : [];
+    };
+    const track = Number(oneOf('track', [String(first.track), ...Object.keys(profile.tracks)]));
+    const [site] = numbers('site');
+    return {
+        view: oneOf('view', profile.hasThreads ? viewNames : viewNames.slice(0, -1)),
+        track,
+        metric: profile.isDiff ? 0 : Number(oneOf('metric', Object.keys(profile.tracks[track].metrics))),
+        range: span('range'),
+        magnify: span('magnify'),
+        threads: [...new Set(numbers('threads'))].filter((thread) => thread in profile.threads),
+        focus: texts('focus'),
+        hide: texts('hide'),
+        fold: texts('fold').filter(foldPattern),
+        site: profile.tracks[track].hasSites && site in profile.texts ? site : -1,
+        idle: flag('idle'),
+        startUp: flag('startUp'),
+        proxies: flag('proxies'),
+        method: text('method'),
+        search: text('search'),
+        zoom: numbers('zoom'),
+        icicle: flag('icicle'),
+        leaves: flag('leaves'),
+        split: flag('split') && profile.hasThreads,
+        sort: text('sort') || first.sort,
+        ascending: flag('ascending'),
+        details: flag('details'),
+        timeline: flag('timeline'),
+        theme: oneOf('theme', ['', 'light', 'dark']),
+        absolute: flag('absolute'),
+        widths: oneOf('widths', ['both', 'after', 'before']),
+        only: oneOf('only', profile.isDiff ? ['all', 'new', 'vanished'] : ['all']),
+    };
+}
