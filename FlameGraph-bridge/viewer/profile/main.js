@@ -99,6 +99,11 @@ export class App {
         });
     }
 
+    /** Whether the view took the key. @param {string} key */
+    pressInView(key) {
+        return byId('empty').hidden === true && this.view.press(key);
+    }
+
     /** @param {number} name */
     select(name) {
         this.update({ method: this.profile.methodNamed(name) });

@@ -3,7 +3,7 @@ import { openDialog } from './controls.js';
 import { byId, inputById } from './dom.js';
 import { focusView } from './focus.js';
 
-/** @typedef {{view: {press(key: string): boolean}, stepToMatch(step: number): void}} KeyTaker */
+/** @typedef {{pressInView(key: string): boolean, stepToMatch(step: number): void}} KeyTaker */
 
 /** The action of a key that stands for a button, while that is shown. @param {string} id */
 export function clickOn(id) {
@@ -56,7 +56,7 @@ export function listenToKeys(app, tabs, ownActions) {
         if (isForControl) {
             return false;
         }
-        const isForView = byId('empty').hidden && app.view.press(key);
+        const isForView = app.pressInView(key);
         if (!isForView && !(key in actions)) {
             return false;
         }
