@@ -7,6 +7,7 @@
 #include "formats/svg/write.h"
 #include "heap/findings/suspects.h"
 #include "heap/output/json.h"
+#include "heap/output/page.h"
 #include "os/text.h"
 
 namespace perf_java::heap {
@@ -101,7 +102,7 @@ void write_report(const ReportSource& source, const HeapOutput& output, const He
             break;
         case HeapFormat::html:
             asked.parts.clear();
-            file.write(report_json(source(asked)));
+            file.write(heap_page(report_json(source(asked)), options.title));
             break;
         case HeapFormat::svg:
             asked.parts = {Part::holders};
