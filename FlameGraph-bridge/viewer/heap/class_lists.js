@@ -1,8 +1,9 @@
 // The table of classes, and that of their paths to GC roots.
-import { element, nameText } from '../shell/dom.js';
+import { element } from '../shell/dom.js';
 import { percent, withCommas } from '../shell/format.js';
 import { escapedName } from '../shell/names.js';
 import { nameColumn } from './list_view.js';
+import { withoutPackages, wrappingName } from './packages.js';
 import {
     actionButton,
     classLink,
@@ -12,7 +13,6 @@ import {
     panelSection,
     sizedEntry,
     stepList,
-    wrappingName,
 } from './panel.js';
 import {
     byteSize,
@@ -49,9 +49,9 @@ function holdersSection(app, name) {
         .sort((a, b) => b.bytes - a.bytes);
     const entries = nodes.slice(0, listedHolders).map((node) => {
         const [top, ...below] = node.lineage;
-        const title = [top.name, ...below.map(({ field }) => field)].join(' › ');
+        const title = [top.name, ...below.map(({ field, name }) => field || name)].join(' › ');
         const open = () => app.goTo({ view: 'flame', zoom: node.place });
-        const label = element('span', 'trail', title);
+        const label = element('span', 'trail', withoutPackages(title));
         return sizedEntry({ label, title, bytes: node.bytes, whole: nodes[0].bytes, open });
     });
     const more = nodes.length - entries.length;
@@ -97,7 +97,10 @@ export function classList(app) {
         width: 190,
         spare: 3,
         key: (row) => row.loader,
-        cell: (row) => nameText(row.loader),
+        cell: (row) =>
+            Object.assign(element('span', 'short faint', withoutPackages(row.loader).replace(/^\w+\$/, '')), {
+                title: row.loader,
+            }),
     };
     return {
         name: 'classes',

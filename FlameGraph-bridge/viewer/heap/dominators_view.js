@@ -1,5 +1,5 @@
 // Single objects: the dominator tree, and the list of the largest.
-import { byId, element } from '../shell/dom.js';
+import { byId, element, methodName } from '../shell/dom.js';
 import { Outline } from '../shell/outline.js';
 import { Table } from '../shell/table.js';
 import { nameColumn } from './list_view.js';
@@ -93,7 +93,11 @@ export class DominatorsView {
     /** @param {ObjectNode} node */
     nameCell(node) {
         const { pattern } = this.app.search;
-        const line = this.outline.line(node, ...heldName(node), ...(node.item ? objectMarks(node.item) : []));
+        const line = this.outline.line(
+            node,
+            ...heldName(node, methodName),
+            ...(node.item ? objectMarks(node.item) : []),
+        );
         line.classList.toggle('match', pattern !== null && node.matches(pattern));
         line.classList.toggle('faint', !node.item);
         return line;

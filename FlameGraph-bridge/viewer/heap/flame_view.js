@@ -1,9 +1,10 @@
 // The flame graph of retained memory. A box is as wide as what would be freed with its objects.
 import { byId, element } from '../shell/dom.js';
 import { FlameGraph } from '../shell/flame.js';
-import { percent, splitPackage, withCommas } from '../shell/format.js';
+import { percent, withCommas } from '../shell/format.js';
 import { boxColor } from './kinds.js';
 import { childrenSection, foundInTree, nextMatch, omittedSection } from './node_parts.js';
+import { withoutPackages } from './packages.js';
 import { classLink, factList, panelHead, panelSection, stepList } from './panel.js';
 import { byteSize, sizeAndShare } from './sizes.js';
 
@@ -28,11 +29,8 @@ function holderPainter(app) {
         sizeOf: (node) => node.bytes,
         ordered: (node) => node.children,
         labels: ({ field, name, bytes }) => {
-            const short = name.replace(
-                /^(class )?(.*)$/s,
-                (_, word = '', rest) => word + splitPackage(rest)[1],
-            );
-            const held = field ? `${field} → ${short}` : short;
+            const short = withoutPackages(name);
+            const held = field ? `${withoutPackages(field)} → ${short}` : short;
             return [`${held} (${byteSize(bytes)})`, held, short];
         },
         colorOf: (node) => boxColor(node.name),
@@ -50,6 +48,19 @@ function holderPainter(app) {
         },
         summary: (node) => `${`${node.field} ${node.name}`.trim()}: ${sizeAndShare(app.heap, node.bytes)}`,
     };
+}
+
+/**
+ * A holder that several paths lead to hangs from the root, and the graph does not show who holds it. The
+ * dominator tree has a path for the largest such object.
+ * @param {App} app @param {HolderNode} node
+ */
+function rootPathSection(app, node) {
+    const [top] = node.lineage;
+    const isTwin = (/** @type {{field: string, name: string}} */ other) =>
+        other.field === top.field && other.name === top.name;
+    const steps = top?.field === '...' && app.heap.dominators.root.children.find(isTwin)?.item?.path;
+    return steps ? panelSection(`One path to ${withoutPackages(top.name)}`, stepList(app, steps)) : '';
 }
 
 export class FlameView {
@@ -89,6 +100,7 @@ export class FlameView {
             omittedSection(zoomed),
             childrenSection(zoomed, (child) => this.zoomTo(child)),
             steps.length > 1 ? panelSection('Retained through', stepList(app, steps)) : '',
+            rootPathSection(app, zoomed),
         ];
     }
 

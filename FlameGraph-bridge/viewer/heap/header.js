@@ -2,7 +2,7 @@
 import { byId } from '../shell/dom.js';
 import { withCommas } from '../shell/format.js';
 import { showFacts, showTitle, showWarnings } from '../shell/header.js';
-import { byteSize } from './sizes.js';
+import { byteSize, quantity } from './sizes.js';
 
 /** @import { Heap } from './report.js' */
 
@@ -19,7 +19,7 @@ export function showHeader({ title, report: { dump } }) {
         Dump: title && title !== dump.name ? dump.name : '',
         Size: byteSize(dump.bytes),
         Objects: withCommas(dump.objects),
-        Classes: withCommas(dump.classes),
+        Loaded: quantity(dump.classes, 'class'),
         Layout: dump.header_bytes > 0 ? layout.join(', ') : '',
         Taken: date.getTime() > 0 ? date.toLocaleString('sv-SE', { timeZoneName: 'short' }) : '',
     });

@@ -2,7 +2,8 @@
 import { button, byId, element } from '../shell/dom.js';
 import { withCommas } from '../shell/format.js';
 import { plainTable, scrollByKey } from './document.js';
-import { classLink, faintNote, wrappingName } from './panel.js';
+import { wrappingName } from './packages.js';
+import { classLink, faintNote } from './panel.js';
 import { byteSize, omittedText, quantity, sizeAndShare } from './sizes.js';
 
 /** @import { App } from './main.js' */

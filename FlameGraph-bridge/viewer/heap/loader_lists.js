@@ -3,6 +3,7 @@ import { element } from '../shell/dom.js';
 import { withCommas } from '../shell/format.js';
 import { escapedName } from '../shell/names.js';
 import { nameColumn } from './list_view.js';
+import { wrappingName } from './packages.js';
 import {
     actionButton,
     classLink,
@@ -11,7 +12,6 @@ import {
     panelHead,
     panelSection,
     pathSection,
-    wrappingName,
 } from './panel.js';
 import { countColumn, omittedText, shareColumns, sizeAndShare } from './sizes.js';
 

@@ -1,6 +1,7 @@
 // What the flame graph and the dominator tree show and do alike.
-import { element, methodName } from '../shell/dom.js';
+import { element, nameText } from '../shell/dom.js';
 import { kindSwatch } from './kinds.js';
+import { withoutPackages } from './packages.js';
 import { faintNote, panelSection, sizedEntry } from './panel.js';
 import { quantity, sizeAndShare } from './sizes.js';
 
@@ -10,19 +11,26 @@ import { quantity, sizeAndShare } from './sizes.js';
 
 const listedChildren = 12;
 
-/** The swatch, field and name of a row. @param {{field: string, name: string}} node */
-export function heldName({ field, name }) {
-    return [kindSwatch(name), field ? element('bdi', 'field short', field) : '', methodName(name)];
+/**
+ * The swatch, field and name of a row.
+ * @param {{field: string, name: string}} node @param {(name: string) => HTMLElement} spell
+ */
+export function heldName({ field, name }, spell) {
+    return [
+        kindSwatch(name),
+        field ? element('bdi', 'field short', withoutPackages(field)) : '',
+        spell(name),
+    ];
 }
 
 /**
  * @template {Holder | Dominator} Item
  * @param {HeapNode<Item>} node @param {(child: HeapNode<Item>) => void} choose
  */
-export function childrenSection(node, choose) {
+export function childrenSection(node, choose, heading = 'Retains') {
     const entries = node.children.slice(0, listedChildren).map((child) =>
         sizedEntry({
-            label: element('span', 'line', ...heldName(child)),
+            label: element('span', 'line', ...heldName(child, (name) => nameText(withoutPackages(name)))),
             title: `${child.field} ${child.name}`.trim(),
             bytes: child.bytes,
             whole: node.bytes,
@@ -31,7 +39,7 @@ export function childrenSection(node, choose) {
     );
     const more = node.children.length - entries.length;
     const note = faintNote(more > 0 ? `And ${quantity(more, 'more row')}` : '');
-    return entries.length > 0 ? panelSection('Retains', ...entries, note) : '';
+    return entries.length > 0 ? panelSection(heading, ...entries, note) : '';
 }
 
 /** @param {HeapNode<Holder> | HeapNode<Dominator>} node */

@@ -1,20 +1,12 @@
 // The parts that the details and the summary are made of.
 import { button, element, withBar } from '../shell/dom.js';
-import { splitPackage } from '../shell/format.js';
+import { wrappingName } from './packages.js';
 import { byteSize } from './sizes.js';
 
 /** @import { Content } from '../shell/dom.js' */
 /** @import { App } from './main.js' */
 /** @import { Step } from './report.js' */
 /** @import { ListName } from './state.js' */
-
-/** A name with a faint package, which may wrap after its dots. @param {string} name */
-export function wrappingName(name) {
-    const broken = (/** @type {string} */ text) =>
-        text.split(/(?<=\.)|(?=\$)/).flatMap((part) => [part, element('wbr', '')]);
-    const [prefix, rest] = splitPackage(name);
-    return element('bdi', '', element('span', 'faint', ...broken(prefix)), ...broken(rest));
-}
 
 /**
  * A name that leads to its row in a list, if it has one.
@@ -28,7 +20,7 @@ function rowLink(app, list, index, name) {
 
 /** @param {App} app @param {string} name */
 export function classLink(app, name) {
-    return rowLink(app, 'classes', app.heap.classIndexes.get(name), name);
+    return rowLink(app, 'classes', app.heap.classIndexes.get(name.replace(/^class /, '')), name);
 }
 
 /** @param {App} app @param {string} name */
@@ -83,7 +75,7 @@ export function sizedEntry(entry) {
 /** A path from a GC root, one reference to a line. @param {App} app @param {Step[]} steps */
 export function stepList(app, steps) {
     const lines = steps.map(({ field, name, repeats }, index) => {
-        const how = element('bdi', index === 0 ? 'badge root' : 'field', field);
+        const how = element('span', index === 0 ? 'badge root' : 'field', wrappingName(field));
         if (field === '...') {
             how.title = 'Through other objects';
         }

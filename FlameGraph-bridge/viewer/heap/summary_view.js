@@ -2,7 +2,9 @@
 import { button, byId, element, methodName, swatch, withBar } from '../shell/dom.js';
 import { percent, withCommas } from '../shell/format.js';
 import { plainTable, scrollByKey } from './document.js';
-import { classLink, faintNote, sizedEntry, stepList, wrappingName } from './panel.js';
+import { childrenSection } from './node_parts.js';
+import { wrappingName } from './packages.js';
+import { classLink, faintNote, sizedEntry, stepList } from './panel.js';
 import { byteSize, omittedText, quantity } from './sizes.js';
 
 /** @import { Content } from '../shell/dom.js' */
@@ -33,7 +35,7 @@ function suspectCard(app, { holder, sentence, retained_bytes: bytes, path, place
             element('h2', '', button('quiet', title, open, wrappingName(holder))),
             size,
         ),
-        element('p', 'sentence', sentence),
+        element('p', 'sentence', wrappingName(sentence)),
         stepList(app, path),
         button('link more', title, open, 'Show in the flame graph'),
     );
@@ -90,21 +92,22 @@ function reachabilityParts(app) {
 /**
  * The largest few of a list.
  * @param {App} app @param {{name: string, bytes: number, open: () => void}[]} rows @param {string} noun
+ * @param {number} omitted How many more the report had no room for.
  */
-function glanceEntries(app, rows, noun) {
+function glanceEntries(app, rows, noun, omitted = 0) {
     const entries = rows
         .sort((a, b) => b.bytes - a.bytes)
         .slice(0, glanceRows)
         .map(({ name, bytes, open }) =>
             sizedEntry({ label: methodName(name), title: name, bytes, whole: app.heap.bytes, open }),
         );
-    const more = rows.length - entries.length;
+    const more = rows.length + omitted - entries.length;
     return more > 0 ? [...entries, faintNote(`And ${quantity(more, `more ${noun}`)}`)] : entries;
 }
 
 /** @param {App} app */
 function glanceSections(app) {
-    const { classes, loaders, inspections } = app.heap.report;
+    const { classes, omitted_classes: omitted, loaders, inspections } = app.heap.report;
     const largest = classes.map(({ name, shallow_bytes: bytes }, index) => ({
         name,
         bytes,
@@ -124,7 +127,7 @@ function glanceSections(app) {
     const sections = [
         ['reachability', 'Reachability', reachabilityParts(app)],
         ['leaked-loaders', 'Leaked class loaders', glanceEntries(app, leaked, 'loader')],
-        ['largest-classes', 'Largest classes', glanceEntries(app, largest, 'class')],
+        ['largest-classes', 'Largest classes', glanceEntries(app, largest, 'class', omitted.count)],
         ['to-gain', 'To gain', glanceEntries(app, wasteful, 'inspection')],
     ];
     return sections
@@ -142,6 +145,8 @@ export class SummaryView {
         byId('summary-warnings').append(...warnings.map((warning) => element('li', '', warning)));
         byId('summary-warnings').hidden = warnings.length === 0;
         byId('suspects').append(...suspectCards(app));
+        const open = (/** @type {{place: number[]}} */ node) => app.goTo({ view: 'flame', zoom: node.place });
+        byId('top-holders').append(childrenSection(app.heap.holders.root, open, 'Largest holders'));
         byId('glance').append(...glanceSections(app));
     }
 

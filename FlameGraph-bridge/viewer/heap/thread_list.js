@@ -1,7 +1,8 @@
 // The table of threads, and the stack of each with what its frames hold.
 import { button, element } from '../shell/dom.js';
 import { nameColumn } from './list_view.js';
-import { actionButton, faintNote, panelHead, panelSection, wrappingName } from './panel.js';
+import { wrappingName } from './packages.js';
+import { actionButton, faintNote, panelHead, panelSection } from './panel.js';
 import { byteSize, omittedText, sizeAndShare, sizeColumn } from './sizes.js';
 
 /** @import { List } from './list_view.js' */
