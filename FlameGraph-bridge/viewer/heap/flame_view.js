@@ -28,10 +28,12 @@ function holderPainter(app) {
     return {
         sizeOf: (node) => node.bytes,
         ordered: (node) => node.children,
-        labels: ({ field, name, bytes }) => {
+        labels: ({ field, name, bytes, item }) => {
             const short = withoutPackages(name);
-            const held = field ? `${withoutPackages(field)} → ${short}` : short;
-            return [`${held} (${byteSize(bytes)})`, held, short];
+            const from = field && `${withoutPackages(field)} → `;
+            const count = item && item.objects > 1 && name[0] !== '[' ? `${withCommas(item.objects)} × ` : '';
+            const size = ` (${byteSize(bytes)})`;
+            return [from + count + short + size, from + short + size, from + short, short];
         },
         colorOf: (node) => boxColor(node.name),
         get isMatch() {
@@ -46,7 +48,8 @@ function holderPainter(app) {
             const facts = factList({ ...holderFacts(app.heap, node), 'Of zoom': share });
             return [element('div', 'heading', node.name), facts];
         },
-        summary: (node) => `${`${node.field} ${node.name}`.trim()}: ${sizeAndShare(app.heap, node.bytes)}`,
+        summary: (node) =>
+            `${node.field && `${node.field} → `}${node.name}: ${sizeAndShare(app.heap, node.bytes)}`,
     };
 }
 

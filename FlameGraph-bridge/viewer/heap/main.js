@@ -109,7 +109,11 @@ export class App {
         applyTheme(state.theme);
         hideTooltip();
         this.readSearch();
-        this.visit += Number(state.view !== this.drawn.view);
+        if (state.view !== this.drawn.view) {
+            this.visit++;
+            // In a narrow window the whole page scrolls.
+            scrollTo(0, 0);
+        }
         keepingFocus(() => {
             showControls(this);
             const shown = view.render();

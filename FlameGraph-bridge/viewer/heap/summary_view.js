@@ -3,9 +3,9 @@ import { button, byId, element, methodName, swatch, withBar } from '../shell/dom
 import { percent, withCommas } from '../shell/format.js';
 import { plainTable, scrollByKey } from './document.js';
 import { childrenSection } from './node_parts.js';
-import { wrappingName } from './packages.js';
+import { withoutPackages, wrappingName } from './packages.js';
 import { classLink, faintNote, sizedEntry, stepList } from './panel.js';
-import { byteSize, omittedText, quantity } from './sizes.js';
+import { byteSize, quantity } from './sizes.js';
 
 /** @import { Content } from '../shell/dom.js' */
 /** @import { App } from './main.js' */
@@ -35,7 +35,7 @@ function suspectCard(app, { holder, sentence, retained_bytes: bytes, path, place
             element('h2', '', button('quiet', title, open, wrappingName(holder))),
             size,
         ),
-        element('p', 'sentence', wrappingName(sentence)),
+        Object.assign(element('p', 'sentence', withoutPackages(sentence)), { title: sentence }),
         stepList(app, path),
         button('link more', title, open, 'Show in the flame graph'),
     );
@@ -52,7 +52,8 @@ function suspectCards(app) {
 }
 
 /** Opens to its largest classes. @param {App} app @param {ReachabilityRow} row @param {string} color */
-function reachabilityRow(app, { name, objects, bytes, classes }, color) {
+function reachabilityRow(app, { name, objects, bytes, classes: all }, color) {
+    const classes = all.slice(0, glanceRows);
     const head = element(
         'summary',
         '',
@@ -71,7 +72,8 @@ function reachabilityRow(app, { name, objects, bytes, classes }, color) {
         bytes: classes.reduce((rest, row) => rest - row.shallow_bytes, bytes),
     };
     const table = plainTable(2, ['Shallow', 'Instances', 'Class'], cells);
-    return element('details', '', head, table, faintNote(omittedText(omitted, 'object')));
+    const rest = `And ${quantity(omitted.count, 'more object')}, ${byteSize(omitted.bytes)}`;
+    return element('details', '', head, table, faintNote(omitted.count > 0 ? rest : ''));
 }
 
 /** @param {App} app */
