@@ -23,8 +23,12 @@ const reachabilityColors = {
 
 /** @param {App} app @param {Suspect} suspect */
 function suspectCard(app, { holder, sentence, retained_bytes: bytes, path, place }) {
-    const open = () => app.goTo({ view: 'flame', zoom: place });
-    const title = `Show ${holder} in the flame graph`;
+    // Leaked loaders have no one place among the holders.
+    const loaders = app.heap.report.loaders.findIndex((row) => row.leak && row.name.startsWith(`${holder} `));
+    const isLoader = place.length === 0 && loaders >= 0;
+    const open = () => app.goTo(isLoader ? { view: 'loaders', loaders } : { view: 'flame', zoom: place });
+    const where = isLoader ? 'among the loaders' : 'in the flame graph';
+    const title = `Show ${holder} ${where}`;
     const size = withBar(`${byteSize(bytes)} (${percent(bytes, app.heap.bytes)})`, bytes / app.heap.bytes);
     return element(
         'section',
@@ -37,7 +41,7 @@ function suspectCard(app, { holder, sentence, retained_bytes: bytes, path, place
         ),
         Object.assign(element('p', 'sentence', withoutPackages(sentence)), { title: sentence }),
         stepList(app, path),
-        button('link more', title, open, 'Show in the flame graph'),
+        button('link more', title, open, `Show ${where}`),
     );
 }
 
