@@ -32,12 +32,23 @@ const Field* HeapClass::field(std::string_view name) const {
     return found == fields.end() ? nullptr : &*found;
 }
 
+std::string shown_name(std::string_view modified_utf8) {
+    std::string name = printable(clean_name(modified_utf8));
+    if (size_t size = 1000; name.size() > size) {
+        while ((name[size] & 0xc0) == 0x80) {
+            --size;
+        }
+        name.replace(size, std::string::npos, "...");
+    }
+    return name;
+}
+
 std::string class_name_of(std::string_view symbol, ClassSpelling spelling) {
     std::string signature = symbol.starts_with('[') ? std::string{symbol} : fmt::format("L{};", symbol);
     if (const size_t address = signature.rfind("+0x"); address != std::string::npos) {
         signature[address] = '/';
     }
-    return printable(readable_class_name(clean_name(signature), spelling == ClassSpelling::exact));
+    return shown_name(readable_class_name(clean_name(signature), spelling == ClassSpelling::exact));
 }
 
 bool is_jdk_class(std::string_view name) {

@@ -52,6 +52,9 @@ enum class ClassSpelling : uint8_t { exact, steady };
 /// A dump's or a histogram's name for a class, as Java's source would have it.
 std::string class_name_of(std::string_view symbol, ClassSpelling spelling = ClassSpelling::exact);
 
+/// A name from a dump as printable text. One of over 1,000 bytes is cut, and ends in "...".
+std::string shown_name(std::string_view modified_utf8);
+
 /// Whether the name is in one of the JDK's own packages.
 bool is_jdk_class(std::string_view name);
 

@@ -12,10 +12,6 @@
 namespace perf_java::heap {
 namespace {
 
-std::string member_name(std::string_view symbol) {
-    return printable(clean_name(symbol));
-}
-
 bool is_container(const HeapClass& type) {
     return type.shape == Shape::object_array ||
            (is_jdk_class(type.name) && (type.name.ends_with("Node") || type.name.ends_with("$Entry")));
@@ -63,10 +59,10 @@ std::string frame_name(const Census& census, Id frame, FrameStyle style) {
                     class_name == census.class_names_by_serial.end()
                         ? "[unknown]"
                         : class_name_of(census.symbol(class_name->second), ClassSpelling::steady),
-                    member_name(census.symbol(record.method)));
+                    shown_name(census.symbol(record.method)));
     constexpr int32_t native_line = -3;
     const std::string file =
-        record.line == native_line ? "Native Method" : member_name(census.symbol(record.file));
+        record.line == native_line ? "Native Method" : shown_name(census.symbol(record.file));
     return style == FrameStyle::method ? method
            : record.line > 0           ? fmt::format("{}({}:{})", method, file, record.line)
                              : fmt::format("{}({})", method, file.empty() ? "Unknown Source" : file);
@@ -113,7 +109,7 @@ const Labels::ClassLabels& Labels::describe(ClassIndex type) {
     for (const Field& field : classes[type].fields) {
         // The slots of a class's own object are not the fields of java.lang.Class.
         if (field.type == ValueType::object && type != classes.of_classes()) {
-            const std::string name = member_name(field.name);
+            const std::string name = shown_name(field.name);
             labels.fields.push_back(table_.intern(
                 is_jdk_class(classes[field.declared_by].name)
                     ? Label{name}
@@ -179,7 +175,7 @@ const std::vector<LabelId>& Labels::slots_of_class(ClassIndex type) {
         const std::string owner = steady_name(type);
         for (const FieldRecord& field : graph_.classes()[type].record->statics) {
             if (field.type == ValueType::object) {
-                const std::string name = member_name(graph_.dump().census().symbol(field.name));
+                const std::string name = shown_name(graph_.dump().census().symbol(field.name));
                 labels.push_back(table_.intern(name.empty() || name.starts_with('<')
                                                    ? Label{name.empty() ? "<constant>" : name}
                                                    : Label{fmt::format("static {}.{}", owner, name),

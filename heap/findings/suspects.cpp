@@ -56,13 +56,13 @@ std::string fate_of(Strength strength) {
     }
 }
 
-Suspect suspect_at(const HolderTree& holders, const Holdings& holdings, NodeId top, uint64_t heap_bytes) {
+Suspect suspect_at(const HolderTree& holders, const Holdings& holdings, NodeId top, uint64_t live_bytes) {
     const NodeId pile = holdings.pile_of(top);
     const MergedTree::Node& piled = holders.nodes()[pile];
     const Label& piled_name = holders.labels()[piled.name];
     const auto bytes = static_cast<uint64_t>(holdings.weight(top));
     const std::string amount =
-        fmt::format("{} ({:.0f}% of the heap)", bytes_text(bytes), percent_of(bytes, heap_bytes));
+        fmt::format("{} ({:.0f}% of the live heap)", bytes_text(bytes), percent_of(bytes, live_bytes));
     // A class or a thread is no kind of thing that piles up.
     const std::string what = piled_name.role == Role::group || !piled_name.holder.empty()
                                  ? "many kinds of object"
@@ -114,6 +114,8 @@ std::vector<Suspect> leaked_loaders(const std::vector<LoaderRow>& loaders) {
                                      "though {}. They keep {}.",
                                      with_commas(group.size()), key.first, key.second, kept);
     }
+    constexpr size_t most_groups = 10;
+    keep_largest(suspects, most_groups, &Suspect::retained_bytes);
     return suspects;
 }
 
@@ -139,7 +141,7 @@ std::vector<Suspect> find_suspects(const HolderTree& holders, const std::vector<
                             total * suspect_percent / 100 + 1};
     std::vector<Suspect> suspects = leaked_loaders(loaders);
     for (const NodeId top : holdings.tops()) {
-        suspects.push_back(suspect_at(holders, holdings, top, dump.bytes));
+        suspects.push_back(suspect_at(holders, holdings, top, total));
     }
     keep_largest(suspects, SIZE_MAX, &Suspect::retained_bytes);
     return suspects;

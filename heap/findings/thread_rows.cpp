@@ -47,7 +47,9 @@ void add_threads(HeapReport& report, const DominatorTree& tree, const Labels& la
         threads.emplace_back(&thread, tree.retained_by(thread.object));
     }
     report.omitted_threads = keep_largest(threads, most_threads, &decltype(threads)::value_type::second);
+    uint64_t lines = 0;
     for (const auto& [thread, retained] : threads) {
+        most_frames = lines > 25 * std::max<uint64_t>(most_threads, 2000) ? 4 : most_frames;
         ThreadRow row{.name = labels.thread_name(*thread),
                       .id = labels.id_text(thread->object),
                       .is_virtual = graph.classes().extends(graph.class_of(thread->object),
@@ -58,6 +60,9 @@ void add_threads(HeapReport& report, const DominatorTree& tree, const Labels& la
         for (const char* field : {"threadLocals", "inheritableThreadLocals"}) {
             const ObjectIndex map = graph.follow(thread->object, field);
             row.thread_local_bytes += map == no_object ? 0 : tree.retained_by(map);
+        }
+        for (const FrameRow& frame : row.frames) {
+            lines += 1 + frame.locals.size();
         }
         report.threads.push_back(std::move(row));
     }

@@ -149,10 +149,18 @@ private:
         constexpr uint32_t look_ahead = 8;
         const std::span<const ObjectIndex> slots = graph_.slots(object);
         const Graph::Kind& kind = graph_.kind_of(object);
+        // The waits for memory overlap if the next targets are asked for at once.
+        for (uint32_t soon = 1; slot == 0 && soon < std::min<size_t>(slots.size(), look_ahead); ++soon) {
+            prefetch(slots[soon]);
+        }
         while (slot <= slots.size()) {
-            if (slot + look_ahead < slots.size()) {
-                fetch_early(&numbers_[slots[slot + look_ahead]]);
-                graph_.prefetch(slots[slot + look_ahead]);
+            if (slot + 2 * look_ahead < slots.size()) {
+                prefetch(slots[slot + 2 * look_ahead]);
+                fetch_early(graph_.slots(slots[slot + look_ahead]).data());
+                const std::span<const ObjectIndex> further = graph_.slots(slots[slot + look_ahead / 2]);
+                for (const ObjectIndex target : further.first(std::min<size_t>(further.size(), 4))) {
+                    prefetch(target);
+                }
             }
             const ObjectIndex target = slot < slots.size() ? slots[slot] : kind.class_object;
             const bool is_referent = slot++ == kind.referent_slot;
@@ -174,6 +182,11 @@ private:
             }
         }
         return no_object;
+    }
+
+    void prefetch(ObjectIndex object) const {
+        fetch_early(&numbers_[object]);
+        graph_.prefetch(object);
     }
 
     void search_unreachable() {

@@ -69,7 +69,7 @@ public:
 
     ClassIndex class_of(ObjectIndex object) const { return entries_[object].type; }
     const Kind& kind_of(ObjectIndex object) const { return kinds_[class_of(object)]; }
-    std::span<const ObjectIndex> slots(ObjectIndex object) const {
+    [[gnu::always_inline]] std::span<const ObjectIndex> slots(ObjectIndex object) const {
         const Entry entry = entries_[object];
         const Kind& kind = kinds_[entry.type];
         if (kind.shape == Shape::primitive_array) {

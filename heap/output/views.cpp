@@ -189,7 +189,7 @@ std::string inspections_text(const HeapReport& report) {
 std::string summary_text(const HeapReport& report) {
     std::string text = title_of(report.dump);
     text += report.suspects.empty()
-                ? fmt::format("No leak suspect: no holder has {}% of the heap.\n\n", suspect_percent)
+                ? fmt::format("No leak suspect: no holder has {}% of the live heap.\n\n", suspect_percent)
                 : "Leak suspects\n\n";
     for (size_t index = 0; index < report.suspects.size(); ++index) {
         const Suspect& suspect = report.suspects[index];

@@ -37,6 +37,17 @@ Profile profile_of(const Holder& holders) {
     return profile;
 }
 
+/// With no rows at all only the suspects are left, and names are short enough for those to fit.
+std::string page_that_fits(const ReportSource& source, ReportOptions asked, const std::string& title) {
+    constexpr size_t largest_page = 10'000'000;
+    for (;; asked.rows /= 2, asked.nodes /= 2) {
+        std::string page = heap_page(report_json(source(asked)), title);
+        if (page.size() < largest_page || asked.nodes == 0) {
+            return page;
+        }
+    }
+}
+
 void write_retained_graph(const HeapReport& report, const std::string& title, OutputFile& file) {
     const DumpFacts& dump = report.dump;
     write_svg(profile_of(report.holders),
@@ -102,7 +113,7 @@ void write_report(const ReportSource& source, const HeapOutput& output, const He
             break;
         case HeapFormat::html:
             asked.parts.clear();
-            file.write(heap_page(report_json(source(asked)), options.title));
+            file.write(page_that_fits(source, asked, options.title));
             break;
         case HeapFormat::svg:
             asked.parts = {Part::holders};

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "os/output_file.h"
 #include "tests/heap/written_heap.h"
@@ -80,6 +81,22 @@ TEST_F(HeapCommand, KeepsNamesAsText) {
     const std::string svg = output_of({"heap", odd, "--format", "svg"});
     EXPECT_THAT(svg, HasSubstr("static Shop.ORDERS"));
     EXPECT_EQ(run_program({"xmllint", "--nonet", "--noout", "-"}, svg).status, 0);
+}
+
+TEST_F(HeapCommand, KeepsThePageUnderTenMegabytes) {
+    std::mt19937 random{1};
+    WrittenHeap heap;
+    for (int index = 0; index < 5000; ++index) {
+        // No packing shortens these.
+        std::string name(index == 0 ? 60'000 : 990, ' ');
+        std::ranges::generate(name, [&] { return static_cast<char>('A' + random() % 58); });
+        heap.add_root(heap.add(heap.add_class("a/" + name)));
+    }
+    write_file(dump, heap.file());
+    output_of({"heap", dump, "-o", folder / "x.html"});
+
+    EXPECT_THAT(std::filesystem::file_size(folder / "x.html"),
+                testing::AllOf(testing::Gt(4'000'000), testing::Lt(10'000'000)));
 }
 
 TEST_F(HeapCommand, TakesAClassAsUsersTypeIt) {

@@ -37,7 +37,7 @@ TEST(HeapSuspects, NameTheLastFieldOfTheProgramBeforeTheCrowd) {
     const heap::Suspect& suspect = report.suspects[0];
     EXPECT_EQ(suspect.retained_bytes, 16 + 4016 + 1000 * 1024);
     EXPECT_EQ(suspect.sentence,
-              "Cache.orders, under Shop.INSTANCE, holds 1004 KiB (100% of the heap) in 1,000 Order. The "
+              "Cache.orders, under Shop.INSTANCE, holds 1004 KiB (100% of the live heap) in 1,000 Order. The "
               "bytes are in byte[] (98%).");
     EXPECT_EQ(lines_of(suspect.path),
               "class Shop\n> static Shop.INSTANCE: Cache\n> orders: java.util.ArrayList\n> elementData: "

@@ -94,7 +94,7 @@ void set_holder(Finding::Row& row, Copies copies, HolderNames& holders, std::vec
 }
 
 /// The copies lie all over the heap. This asks for what the next ones will need, a step at a time, so that
-/// the waits for memory overlap. It moves `next` past them; GCC drops a call that does nothing but prefetch.
+/// the waits for memory overlap. It moves `next` past them.
 void prefetch_copies(const Scope& scope, const Fingerprints& fingerprints, Copies all, size_t& next) {
     constexpr size_t batch = 64;
     const Copies copies = all.subspan(next, std::min(batch, all.size() - next));
@@ -105,14 +105,14 @@ void prefetch_copies(const Scope& scope, const Fingerprints& fingerprints, Copie
         scope.paths().prefetch(copy);
     }
     for (const ObjectIndex copy : copies) {
-        __builtin_prefetch(graph.slots(copy).data());
+        fetch_early(graph.slots(copy).data());
     }
     for (const ObjectIndex copy : copies) {
         // A String's one slot is its array.
         const ObjectIndex array = graph.slots(copy).empty() ? copy : graph.slots(copy).front();
         graph.prefetch(array);
         if (fingerprints.arrays().contains(array)) {
-            __builtin_prefetch(&fingerprints[array]);
+            fetch_early(&fingerprints[array]);
         }
     }
 }

@@ -53,7 +53,7 @@ TEST_P(HeapHolders, NameTheLeakAndDoNotBlameTheCache) {
 
     EXPECT_THAT(
         run_perf_java({"heap", folder / "b.hprof"}).out,
-        ContainsRegex(R"(Leak.LISTENERS holds 8.6[0-9] MiB \([0-9]+% of the heap\) in 900 byte\[\])"));
+        ContainsRegex(R"(Leak.LISTENERS holds 8.6[0-9] MiB \([0-9]+% of the live heap\) in 900 byte\[\])"));
     const Finished diff = run_perf_java({"diff", folder / "a.hprof", folder / "b.hprof"});
     EXPECT_THAT(diff.out, AllOf(ContainsRegex(R"(\+5.7[0-9] MiB .* Leak.LISTENERS +\+600 byte\[\])"),
                                 Not(HasSubstr("LRU"))));
