@@ -2,6 +2,9 @@
 
 #include <bit>
 
+#include "heap/dump/hidden_fields.h"
+#include "heap/dump/instance_sizes.h"
+
 namespace perf_java::heap {
 namespace {
 
@@ -21,19 +24,40 @@ std::optional<uint64_t> unsafe_constant(const Census& census, const ClassTable& 
     return std::nullopt;
 }
 
+/// Unsafe has its constants from JDK 7 on. Before, a 64-bit JVM compressed all of its pointers or none.
+Layout layout_by_distances(const Census& census, const ClassTable& classes, Layout narrow) {
+    Layout wide = narrow;
+    wide.header_size = 16;
+    wide.reference_size = 8;
+    wide.array_base = 24;
+    for (const Layout& layout : {narrow, wide}) {
+        const InstanceSizes sizes = instance_sizes(census, classes, layout);
+        if (sizes.confirmed >= 10 && sizes.confirmed * 4 >= sizes.measured * 3) {
+            return layout;
+        }
+    }
+    narrow.is_known = false;
+    return narrow;
+}
+
 Layout layout_of(const Census& census, const ClassTable& classes) {
-    const auto alignment =
-        static_cast<uint32_t>(1 << std::clamp(std::countr_zero(census.tally.id_bits), 3, 8));
+    Layout layout{.alignment = 1U << std::clamp(std::countr_zero(census.tally.id_bits), 3, 8),
+                  .release = release_of(census, classes)};
     const uint64_t scale = unsafe_constant(census, classes, "ARRAY_OBJECT_INDEX_SCALE").value_or(0);
     const uint64_t base = unsafe_constant(census, classes, "ARRAY_BYTE_BASE_OFFSET").value_or(0);
     if ((scale == 4 || scale == 8) && base >= 12 && base <= 24) {
-        return {base >= 20   ? 16U
-                : base >= 16 ? 12U
-                             : 8U,
-                static_cast<uint32_t>(scale), alignment, static_cast<uint32_t>(base)};
+        layout.header_size = base >= 20 ? 16 : base >= 16 ? 12 : 8;
+        layout.reference_size = scale;
+        layout.array_base = base;
+    } else if (census.header.id_size == 4 && census.tally.has_addresses()) {
+        // Only a 32-bit JVM has such addresses. The old agent's numbers have 4 bytes in any.
+        layout.header_size = 8;
+        layout.array_base = 12;
+    } else {
+        layout = layout_by_distances(census, classes, layout);
     }
-    return census.header.id_size == 4 ? Layout{8, 4, alignment, 12, false}
-                                      : Layout{12, 4, alignment, 16, false};
+    layout.pointer_size = census.header.id_size == 4 && layout.header_size == 8 ? 4 : 8;
+    return layout;
 }
 
 uint64_t bytes_of_arrays(const ArrayTally& tally, uint32_t element_size, const Layout& layout) {
@@ -50,6 +74,7 @@ uint64_t bytes_of_arrays(const ArrayTally& tally, uint32_t element_size, const L
 Layout measure(const Census& census, ClassTable& classes) {
     const Layout layout = layout_of(census, classes);
     const Tally& tally = census.tally;
+    const std::vector<uint32_t> sizes = instance_sizes(census, classes, layout).sizes;
     for (ClassIndex index = 0; index < classes.size(); ++index) {
         HeapClass& type = classes[index];
         if (type.shape != Shape::instance) {
@@ -59,11 +84,7 @@ Layout measure(const Census& census, ClassTable& classes) {
                                          layout.size_of(type.element), layout);
             continue;
         }
-        uint64_t size = layout.header_size;
-        for (const Field& field : type.fields) {
-            size += layout.size_of(field.type);
-        }
-        type.instance_size = layout.aligned(size);
+        type.instance_size = sizes[index];
         type.bytes = type.objects * type.instance_size;
     }
     HeapClass& class_class = classes[classes.of_classes()];
@@ -75,13 +96,16 @@ Layout measure(const Census& census, ClassTable& classes) {
 
 uint64_t class_object_size(const ClassRecord& record, const Census& census, const ClassTable& classes,
                            const Layout& layout) {
-    uint64_t size = classes[classes.of_classes()].instance_size;
+    FieldCounts statics;
     for (const FieldRecord& field : record.statics) {
-        // HotSpot lists what else a class holds as statics with names such as <init_lock>.
+        // HotSpot lists what else a class holds as statics with names such as <init_lock>, which JDK 8 spells
+        // without the brackets.
         const std::string_view name = census.symbol(field.name);
-        size += name.empty() || name.starts_with('<') ? 0 : layout.size_of(field.type);
+        if (!name.empty() && !name.starts_with('<') && !(name == "init_lock" && layout.release <= 8)) {
+            statics.add(field.type);
+        }
     }
-    return layout.aligned(size);
+    return layout.aligned(classes[classes.of_classes()].instance_size + size_of_statics(statics, layout));
 }
 
 uint64_t stack_chunk_size(const HeapClass& type, uint32_t words, const Layout& layout) {

@@ -60,6 +60,9 @@ public:
     /// and roots in that of their threads and frames.
     static Tally sum(std::vector<Tally> parts);
 
+    /// False for the old agent, which numbers its objects.
+    bool has_addresses() const { return id_bits % 8 == 0; }
+
     void instance(const InstanceRecord& record);
     void array(ArrayRecord& record);
     void class_record(ClassRecord record) { classes.push_back(std::move(record)); }
