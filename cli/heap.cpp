@@ -62,7 +62,8 @@ int analyse(const heap::Dump& dump, const HeapRequest& request) {
     }
     try {
         heap::LabelTable labels;
-        heap::Analysis analysis{dump, labels, heap::free_memory()};
+        heap::Analysis analysis{
+            dump, labels, {heap::free_memory(), heap::memory_for_outputs(request.outputs)}};
         const auto whole = [&](const heap::ReportOptions& options) {
             heap::HeapReport report = analysis.report(options);
             warn(report.dump);

@@ -44,7 +44,7 @@ heap::Snapshot snapshot_of_dump(const std::string& path, heap::LabelTable& label
     heap::Snapshot snapshot{std::move(report.dump), std::move(report.classes)};
     try {
         if (wants_holders) {
-            snapshot.holders.emplace(heap::Analysis{dump, labels, heap::free_memory()}.holders());
+            snapshot.holders.emplace(heap::Analysis{dump, labels, {heap::free_memory()}}.holders());
         }
     } catch (const heap::TooLarge& error) {
         print_error(error.what(), error.fix());

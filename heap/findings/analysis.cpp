@@ -18,7 +18,7 @@ HeapReport shallow_report(const Dump& dump, const ReportOptions& options) {
     return report;
 }
 
-Analysis::Analysis(const Dump& dump, LabelTable& labels, const Supply& memory)
+Analysis::Analysis(const Dump& dump, LabelTable& labels, const MemoryBudget& memory)
     : label_table_{labels}, graph_{checked_to_fit(dump, memory)}, tree_{checked_to_fit(graph_, memory)} {}
 
 Labels& Analysis::labels() {

@@ -41,7 +41,7 @@ HeapReport shallow_report(const Dump& dump, const ReportOptions& options);
 class Analysis {
 public:
     /// Both must outlive this. Throws TooLarge if it would need more memory than is left.
-    Analysis(const Dump& dump, LabelTable& labels, const Supply& memory);
+    Analysis(const Dump& dump, LabelTable& labels, const MemoryBudget& memory);
 
     HeapReport report(const ReportOptions& options);
     const DominatorTree& tree() const { return tree_; }

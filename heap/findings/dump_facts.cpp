@@ -55,6 +55,11 @@ DumpFacts facts_of(const Dump& dump) {
                         "references of {}.",
                         layout.header_size, layout.reference_size));
     }
+    if (census.header.id_size == 4 && !census.tally.has_addresses()) {
+        facts.warnings.emplace_back(
+            "The old agent cuts each array of references after its last element that is not null, so those "
+            "arrays look too small.");
+    }
     if (const uint64_t count = dump.classes().unreadable_objects(); count > 0) {
         facts.warnings.push_back(
             fmt::format("The dump lacks the fields of {} objects' classes, so what they refer to is unknown.",

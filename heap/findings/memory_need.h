@@ -11,12 +11,18 @@ public:
     using Error::Error;
 };
 
+struct MemoryBudget {
+    Supply free;
+    /// What the outputs will take of it.
+    uint64_t for_outputs = 0;
+};
+
 /// The memory that this process may take, under its cgroups' limits, its own and the host's.
 Supply free_memory();
 
 /// Each gives its argument back, or throws TooLarge. The first knows how many references there could be, and
 /// the second how many there are.
-const Dump& checked_to_fit(const Dump& dump, const Supply& memory);
-const Graph& checked_to_fit(const Graph& graph, const Supply& memory);
+const Dump& checked_to_fit(const Dump& dump, const MemoryBudget& memory);
+const Graph& checked_to_fit(const Graph& graph, const MemoryBudget& memory);
 
 }  // namespace perf_java::heap

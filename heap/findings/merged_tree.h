@@ -26,7 +26,8 @@ public:
     };
 
     /// Past a number of nodes that suits so many objects, or past a depth, new steps are `elided`.
-    explicit MergedTree(uint64_t objects) : most_nodes_{std::max<uint64_t>(500'000, objects / 50)} {}
+    explicit MergedTree(uint64_t objects) : most_nodes_{most_nodes_for(objects)} {}
+    static uint64_t most_nodes_for(uint64_t objects) { return std::max<uint64_t>(500'000, objects / 50); }
 
     /// Counts an object that one in `parent` holds, and gives its node.
     NodeId add(NodeId parent, LabelId field, LabelId name, uint64_t bytes) {

@@ -91,6 +91,12 @@ HeapOutput heap_output(const std::string& path, std::string_view format_name) {
     return {path, row->format};
 }
 
+uint64_t memory_for_outputs(const std::vector<HeapOutput>& outputs) {
+    const bool is_ample = std::ranges::any_of(
+        outputs, [](const HeapOutput& output) { return output.format != HeapFormat::text; });
+    return is_ample ? 64 << 20 : 0;
+}
+
 void write_report(const ReportSource& source, const HeapOutput& output, const HeapWriteOptions& options) {
     const HeapView& view = *options.view;
     ReportOptions asked{ample_rows, ample_nodes, view.parts, options.class_name, options.shows_contents};

@@ -17,6 +17,9 @@ struct HeapOutput {
 /// can be written.
 HeapOutput heap_output(const std::string& path, std::string_view format_name);
 
+/// About the most that a report for one of them takes, with its text.
+uint64_t memory_for_outputs(const std::vector<HeapOutput>& outputs);
+
 struct HeapWriteOptions {
     const HeapView* view = nullptr;
     /// The most rows in a list of text or JSON. 0 is all.

@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     try {
         const heap::Dump dump{memory_file({reinterpret_cast<const char*>(data), size}), "input"};
         heap::LabelTable labels;
-        heap::Analysis analysis{dump, labels, {0, 1 << 30, "the fuzzer"}};
+        heap::Analysis analysis{dump, labels, {{0, 1 << 30, "the fuzzer"}}};
         const heap::HeapReport report = analysis.report({.shows_contents = true});
         if (report.holders.retained_bytes != dump.bytes() ||
             report.dominators.retained_bytes != dump.bytes()) {

@@ -223,7 +223,7 @@ TEST(HeapAnalysis, SaysWhatItNeedsBeforeItTakesMoreThanThereIs) {
     const auto dump = open_bytes(two_holders(5, 5, "1"));
     heap::LabelTable labels;
 
-    EXPECT_THAT(([&] { heap::Analysis{*dump, labels, {1 << 20, 2 << 20, "the box"}}; }),
+    EXPECT_THAT(([&] { heap::Analysis{*dump, labels, {{1 << 20, 2 << 20, "the box"}}}; }),
                 testing::ThrowsMessage<heap::TooLarge>(
                     testing::ContainsRegex("need [0-9.]+ MiB of memory, and the box leaves 1.00 MiB")));
 }
