@@ -6,6 +6,7 @@
 #include "heap/findings/largest.h"
 #include "heap/findings/suspects.h"
 #include "heap/findings/thread_rows.h"
+#include "os/parallel.h"
 
 namespace perf_java::heap {
 
@@ -41,9 +42,23 @@ const Inspections& Analysis::inspections() {
     return inspections_ ? *inspections_ : inspections_.emplace(tree_, paths());
 }
 
+const std::vector<uint64_t>& Analysis::class_sizes() {
+    return !retained_by_class_.empty() ? retained_by_class_ : retained_by_class_ = retained_by_class(tree_);
+}
+
+// No search of the graph can be shared out, but the summary's can run two at a time.
+void Analysis::work_side_by_side(const ReportOptions& options) {
+    if (options.has(Part::suspects) && options.has(Part::classes) && options.has(Part::inspections)) {
+        const size_t workers = graph_.dump().readers();
+        run_jobs(2, workers, [&](size_t, size_t job) { job == 0 ? void(paths()) : void(class_sizes()); });
+        run_jobs(2, workers, [&](size_t, size_t job) { job == 0 ? void(inspections()) : void(holders()); });
+    }
+}
+
 HeapReport Analysis::report(const ReportOptions& options) {
     HeapReport report{.dump = facts_of(graph_.dump())};
     const std::vector<ClassIndex> classes = classes_named(graph_.classes(), options.class_name);
+    work_side_by_side(options);
     if (options.has(Part::suspects)) {
         report.suspects = find_suspects(holders(), loaders().rows, report.dump);
     }
@@ -80,12 +95,9 @@ HeapReport Analysis::report(const ReportOptions& options) {
 }
 
 void Analysis::add_classes(HeapReport& report, const std::vector<ClassIndex>& classes, size_t most) {
-    if (retained_by_class_.empty()) {
-        retained_by_class_ = retained_by_class(tree_);
-    }
     for (const ClassIndex type : classes) {
         report.classes.push_back(class_row(graph_.dump(), type, &graph_));
-        report.classes.back().retained_bytes = retained_by_class_[type];
+        report.classes.back().retained_bytes = class_sizes()[type];
     }
     report.omitted_classes = keep_largest(report.classes, most, &ClassRow::shallow_bytes);
 }

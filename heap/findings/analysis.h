@@ -52,6 +52,8 @@ private:
     const PathTree& paths();
     const Loaders& loaders();
     const Inspections& inspections();
+    const std::vector<uint64_t>& class_sizes();
+    void work_side_by_side(const ReportOptions& options);
     void add_classes(HeapReport& report, const std::vector<ClassIndex>& classes, size_t most);
     void add_paths(HeapReport& report, std::vector<ClassIndex> classes, const ReportOptions& options);
     void add_loaders(HeapReport& report, size_t most);

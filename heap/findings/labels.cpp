@@ -30,6 +30,7 @@ LabelTable::LabelTable() {
 }
 
 LabelId LabelTable::intern(Label label) {
+    const std::lock_guard lock{mutex_};
     const auto [id, is_new] =
         index_.intern(fmt::format("{}\n{}\n{}", label.text, static_cast<int>(label.role), label.holder));
     if (is_new) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 
 #include "heap/graph/graph.h"
 
@@ -37,7 +38,7 @@ struct Label {
     std::string holder;
 };
 
-/// Dumps that are compared share one.
+/// Dumps that are compared share one, and so may threads.
 class LabelTable {
 public:
     static constexpr LabelId none = 0;
@@ -47,9 +48,13 @@ public:
     LabelTable();
 
     LabelId intern(Label label);
-    const Label& operator[](LabelId id) const { return labels_[id]; }
+    const Label& operator[](LabelId id) const {
+        const std::lock_guard lock{mutex_};
+        return labels_[id];
+    }
 
 private:
+    mutable std::mutex mutex_;
     TextIndex index_;
     std::deque<Label> labels_;
 };

@@ -16,9 +16,8 @@ constexpr std::string_view class_list_follows = "Only the classes can be listed,
 
 uint64_t memory_for_analysis(const Dump& dump, uint64_t edges) {
     const uint64_t graph = 8 * dump.objects() + 4 * Graph::count_slots(dump) + dump.bytes() / 32;
-    // The dominator tree, each object's path, and the largest of the arrays that come and go.
-    const uint64_t findings =
-        (13 + 4) * dump.objects() + std::max(6 * dump.objects(), Inspections::memory_for(dump));
+    // The dominator tree, each object's path, and its place in the queue or its holder.
+    const uint64_t findings = (13 + 4 + 4) * dump.objects() + Inspections::memory_for(dump);
     const uint64_t merged_trees = 64 * std::min(dump.objects(), MergedTree::most_nodes_for(dump.objects()));
     const uint64_t tables =
         (16 << 20) + merged_trees + 4096 * dump.classes().size() + 64 * dump.census().tally.roots.size();

@@ -279,6 +279,8 @@ TEST(HeapSizesOfTheOldAgent, EqualTheHistogram) {
         EXPECT_EQ(dump.at("double[]"), histogram.at("double[]"));
         // It cuts an array of references after the last one that is not null.
         EXPECT_EQ(dump.at("Shapes$Mixed1[]"), (Amount{49, 49 * 16}));
+        EXPECT_THAT(run_perf_java({"heap", folder / "heap.hprof"}).err,
+                    testing::HasSubstr("those arrays look too small"));
     }
 }
 

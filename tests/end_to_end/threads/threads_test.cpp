@@ -34,6 +34,17 @@ TEST(Threads, OfARecorderWorkTogether) {
     }
 }
 
+TEST(Threads, OfAHeapsAnalysisWorkTogether) {
+    const TempFolder folder;
+    ASSERT_EQ(run_program(java_command(default_jdk(), {"BigHeap", "20000", folder / "x.hprof"})).status, 0);
+    ASSERT_EQ(run_program({"gzip", "-1", "--keep", folder / "x.hprof"}).status, 0);
+    for (const std::string name : {"x.hprof", "x.hprof.gz"}) {
+        const Finished run = run_perf_java({"heap", folder / name});
+        ASSERT_EQ(run.status, 0) << run.err;
+        EXPECT_THAT(run.out, testing::HasSubstr("BigHeap.CUSTOMERS"));
+    }
+}
+
 TEST(Threads, OfSeveralEventsShareTheirTables) {
     const Workload jvm{default_jdk(), {"Churn", "280"}};
     const Finished periods =
