@@ -91,7 +91,7 @@ bool names_dump_file(const std::string& argument) {
                                            heap::is_dump_name(argument) || argument.ends_with(".gz"));
 }
 
-int look_into_jvm(const Jvm& jvm, const HeapRequest& request) {
+int look_into_jvm(const Jvm& jvm, HeapRequest request) {
     const heap::Objects objects = request.keeps_garbage ? heap::Objects::all : heap::Objects::reachable;
     if (request.is_histogram) {
         const heap::HeapReport histogram = heap::take_histogram(jvm, objects);
@@ -102,7 +102,16 @@ int look_into_jvm(const Jvm& jvm, const HeapRequest& request) {
     if (request.outputs.empty()) {
         return 0;
     }
-    const int status = analyse(heap::Dump{std::move(dump.file), heap::heap_name_of(jvm)}, request);
+    const heap::Dump opened{std::move(dump.file), heap::heap_name_of(jvm)};
+    if (const auto error =
+            failure_of([&] { heap::classes_named(opened.classes(), request.options.class_name); })) {
+        // The pause is paid for, so it gives what it can.
+        print_error(error->what(), error->fix());
+        request.options.class_name.clear();
+        analyse(opened, request);
+        return 1;
+    }
+    const int status = analyse(opened, request);
     if (status != 0 && request.kept_path.empty()) {
         print_note("With -o FILE.hprof.gz the dump is kept, and can be analysed on another machine");
     }

@@ -17,31 +17,26 @@ std::string head_of_file(const std::string& path) {
                                                                        : "";
 }
 
+heap::Snapshot snapshot_of_classes(heap::HeapReport report, const std::string& path) {
+    for (const std::string& warning : report.dump.warnings) {
+        print_warning(path + ": " + warning);
+    }
+    return {std::move(report.dump), std::move(report.classes)};
+}
+
 heap::Snapshot snapshot_of_list(const std::string& path) {
     Input input{path};
     size_t size = 1 << 20;
     while (input.peek(size).size() >= size) {
         size *= 2;
     }
-    heap::Snapshot snapshot;
-    snapshot.dump.name = printable(path);
-    snapshot.classes = heap::parse_class_list(input.peek(size), path);
-    for (const heap::ClassRow& row : snapshot.classes) {
-        snapshot.dump.objects += row.instances;
-        snapshot.dump.bytes += row.shallow_bytes;
-    }
-    snapshot.dump.classes = snapshot.classes.size();
-    return snapshot;
+    return snapshot_of_classes(heap::parse_class_list(input.peek(size), path), path);
 }
 
 /// `wants_holders` becomes false if they do not fit in memory.
 heap::Snapshot snapshot_of_dump(const std::string& path, heap::LabelTable& labels, bool& wants_holders) {
     const heap::Dump dump{heap::open_dump(path), path};
-    heap::HeapReport report = heap::shallow_report(dump, {.nodes = SIZE_MAX});
-    for (const std::string& warning : report.dump.warnings) {
-        print_warning(path + ": " + warning);
-    }
-    heap::Snapshot snapshot{std::move(report.dump), std::move(report.classes)};
+    heap::Snapshot snapshot = snapshot_of_classes(heap::shallow_report(dump, {.nodes = SIZE_MAX}), path);
     try {
         if (wants_holders) {
             snapshot.holders.emplace(heap::Analysis{dump, labels, {heap::free_memory()}}.holders());

@@ -46,17 +46,6 @@ public:
     }
 
 private:
-    enum Tag : uint8_t {
-        string_tag = 1,
-        load_class_tag = 2,
-        frame_tag = 4,
-        trace_tag = 5,
-        whole_heap_tag = 0x0c,
-        last_agent_tag = 0x0e,
-        segment_tag = 0x1c,
-        heap_end_tag = 0x2c,
-    };
-
     struct Segment {
         uint64_t offset = 0;
         uint64_t end = 0;
@@ -84,18 +73,14 @@ private:
             const Id name = id_at(bytes + id_size_ + 8);
             census_.class_names_by_serial[read_u32(bytes)] = name;
             census_.class_names[id_at(bytes + 4)] = name;
-        } else if (tag == frame_tag) {
-            const uint8_t* bytes = body(4 * id_size_ + 8, 4 * id_size_ + 8);
-            census_.frames[id_at(bytes)] = {id_at(bytes + id_size_), id_at(bytes + 3 * id_size_),
-                                            read_u32(bytes + 4 * id_size_),
-                                            static_cast<int32_t>(read_u32(bytes + 4 * id_size_ + 4))};
-        } else if (tag == trace_tag) {
-            const uint8_t* bytes = body(12, 1 << 26);
-            std::vector<Id>& frames = census_.traces[read_u32(bytes)];
-            frames.resize(std::min(read_u32(bytes + 8), (size - 12) / id_size_));
-            for (size_t depth = 0; depth < frames.size(); ++depth) {
-                frames[depth] = id_at(bytes + 12 + depth * id_size_);
+        } else if (tag == frame_tag || tag == trace_tag) {
+            tag == frame_tag ? body(4 * id_size_ + 8, 4 * id_size_ + 8) : body(12, largest_trace_record);
+            census_.frames += tag == frame_tag ? 1 : 0;
+            std::vector<Piece>& pieces = census_.stack_pieces;
+            if (pieces.empty() || pieces.back().end != offset) {
+                pieces.push_back({offset});
             }
+            pieces.back().end = cursor_.offset();
         } else if (tag == whole_heap_tag || tag == segment_tag) {
             read_segment(size);
             is_in_heap_ = tag == segment_tag;

@@ -1,7 +1,5 @@
 #include "heap/dump/tally.h"
 
-#include <tuple>
-
 namespace perf_java::heap {
 namespace {
 
@@ -51,6 +49,12 @@ inline void Tally::array(ArrayRecord& record) {
     ++tally.by_remainder[record.length & (modulus - 1)];
 }
 
+void Tally::root(const RootRecord& record) {
+    piece_.has_roots = true;
+    ++roots;
+    threads += record.kind == RootKind::thread ? 1 : 0;
+}
+
 bool Tally::add_segment(DumpCursor& cursor, uint32_t id_size, uint64_t end) {
     constexpr uint64_t piece_size = 1 << 20;
     last_tally_ = nullptr;
@@ -66,7 +70,7 @@ bool Tally::add_segment(DumpCursor& cursor, uint32_t id_size, uint64_t end) {
         } catch (const EndOfDump&) {
             is_whole = false;
         }
-        if (piece_.highest_id >= piece_.lowest_id) {
+        if (piece_.highest_id >= piece_.lowest_id || piece_.has_roots) {
             pieces.push_back(piece_);
         }
     }
@@ -77,7 +81,8 @@ Tally Tally::sum(std::vector<Tally> parts) {
     Tally sum;
     for (Tally& part : parts) {
         sum.pieces.insert(sum.pieces.end(), part.pieces.begin(), part.pieces.end());
-        sum.roots.insert(sum.roots.end(), part.roots.begin(), part.roots.end());
+        sum.roots += part.roots;
+        sum.threads += part.threads;
         std::ranges::move(part.classes, std::back_inserter(sum.classes));
         for (const auto& [id, tally] : part.instances) {
             InstanceTally& total = sum.instances[id];
@@ -96,11 +101,6 @@ Tally Tally::sum(std::vector<Tally> parts) {
         part = {};
     }
     std::ranges::sort(sum.pieces, {}, &Piece::offset);
-    const auto key = [](const RootRecord& root) {
-        return std::tie(root.thread, root.place, root.kind, root.id);
-    };
-    std::ranges::sort(sum.roots, {}, key);
-    sum.roots.erase(std::ranges::unique(sum.roots, {}, key).begin(), sum.roots.end());
     std::ranges::stable_sort(sum.classes, {}, &ClassRecord::id);
     sum.classes.erase(std::ranges::unique(sum.classes, {}, &ClassRecord::id).begin(), sum.classes.end());
     std::erase_if(sum.classes, [](const ClassRecord& record) { return record.id == 0; });

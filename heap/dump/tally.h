@@ -17,6 +17,7 @@ struct Piece {
     /// Of its instances and arrays.
     Id lowest_id = UINT64_MAX;
     Id highest_id = 0;
+    bool has_roots = false;
 };
 
 struct InstanceTally {
@@ -56,8 +57,7 @@ public:
     /// Counts the records from the cursor to `end`. Gives false, having counted the whole ones, if the dump
     /// ends first.
     bool add_segment(DumpCursor& cursor, uint32_t id_size, uint64_t end);
-    /// The result is the same however the segments were shared out: classes are in the order of their ids,
-    /// and roots in that of their threads and frames.
+    /// The result is the same however the segments were shared out: classes are in the order of their ids.
     static Tally sum(std::vector<Tally> parts);
 
     /// False for the old agent, which numbers its objects.
@@ -66,11 +66,12 @@ public:
     void instance(const InstanceRecord& record);
     void array(ArrayRecord& record);
     void class_record(ClassRecord record) { classes.push_back(std::move(record)); }
-    void root(const RootRecord& record) { roots.push_back(record); }
+    void root(const RootRecord& record);
 
     std::vector<Piece> pieces;
     std::vector<ClassRecord> classes;
-    std::vector<RootRecord> roots;
+    uint64_t roots = 0;
+    uint64_t threads = 0;
     /// By class.
     ById<InstanceTally> instances;
     ById<ArrayTally> object_arrays;

@@ -20,21 +20,36 @@ HeapReport shallow_report(const Dump& dump, const ReportOptions& options) {
 }
 
 Analysis::Analysis(const Dump& dump, LabelTable& labels, const MemoryBudget& memory)
-    : label_table_{labels}, graph_{checked_to_fit(dump, memory)}, tree_{checked_to_fit(graph_, memory)} {}
+    : label_table_{labels},
+      graph_{checked_to_fit(dump, memory)},
+      tree_{checked_to_fit(graph_, memory)},
+      most_steps_{steps_that_fit(dump, memory)} {}
 
 Labels& Analysis::labels() {
     return labels_ ? *labels_ : labels_.emplace(graph_, label_table_);
 }
 
 const PathTree& Analysis::paths() {
-    return paths_ ? *paths_ : paths_.emplace(tree_, labels());
+    return paths_ ? *paths_ : paths_.emplace(tree_, labels(), most_steps_);
 }
 
 const HolderTree& Analysis::holders() {
-    return holders_ ? *holders_ : holders_.emplace(tree_, paths(), labels());
+    return holders_ ? *holders_ : holders_.emplace(tree_, paths(), labels(), most_steps_);
 }
 
 const Loaders& Analysis::loaders() {
+    if (!loaders_ && paths().merged().has_overflowed()) {
+        ById<bool> wanted;
+        for (ClassIndex type = 0; type < graph_.classes().size(); ++type) {
+            if (!graph_.is_built_in(graph_.loader_of(type))) {
+                wanted[graph_.loader_of(type)];
+            }
+        }
+        if (!wanted.empty()) {
+            loaders_ = find_loaders(tree_, {tree_, labels(), most_steps_,
+                                            [&](ObjectIndex object) { return wanted.contains(object); }});
+        }
+    }
     return loaders_ ? *loaders_ : loaders_.emplace(find_loaders(tree_, paths()));
 }
 
@@ -59,6 +74,15 @@ HeapReport Analysis::report(const ReportOptions& options) {
     HeapReport report{.dump = facts_of(graph_.dump())};
     const std::vector<ClassIndex> classes = classes_named(graph_.classes(), options.class_name);
     work_side_by_side(options);
+    std::optional<PathTree> focused;
+    const auto paths_for_class = [&]() -> const PathTree& {
+        if (!focused && !options.class_name.empty() && paths().merged().has_overflowed()) {
+            focused.emplace(tree_, labels(), most_steps_, [&](ObjectIndex object) {
+                return std::ranges::binary_search(classes, graph_.class_of(object));
+            });
+        }
+        return focused ? *focused : paths();
+    };
     if (options.has(Part::suspects)) {
         report.suspects = find_suspects(holders(), loaders().rows, report.dump);
     }
@@ -72,12 +96,12 @@ HeapReport Analysis::report(const ReportOptions& options) {
         DominatorOptions picking{options.nodes, std::max<size_t>(options.rows / 10, 10),
                                  options.class_name.empty() ? std::vector<ClassIndex>{} : classes,
                                  options.shows_contents};
-        report.dominators = dominator_rows(tree_, paths(), labels(), picking);
+        report.dominators = dominator_rows(tree_, paths_for_class(), labels(), picking);
         picking.most_rows = std::min<size_t>(picking.most_children, 1000);
-        report.largest_objects = largest_objects(tree_, paths(), labels(), picking);
+        report.largest_objects = largest_objects(tree_, paths_for_class(), labels(), picking);
     }
     if (options.has(Part::paths)) {
-        add_paths(report, classes, options);
+        add_paths(report, paths_for_class(), classes, options);
     }
     if (options.has(Part::reachability)) {
         report.reachability = reachability_rows(tree_, std::max<size_t>(options.rows / 4, 1));
@@ -102,12 +126,12 @@ void Analysis::add_classes(HeapReport& report, const std::vector<ClassIndex>& cl
     report.omitted_classes = keep_largest(report.classes, most, &ClassRow::shallow_bytes);
 }
 
-void Analysis::add_paths(HeapReport& report, std::vector<ClassIndex> classes, const ReportOptions& options) {
+void Analysis::add_paths(HeapReport& report, const PathTree& paths, const std::vector<ClassIndex>& classes,
+                         const ReportOptions& options) {
     const bool is_for_one = !options.class_name.empty();
-    keep_largest(classes, is_for_one ? SIZE_MAX : std::max<size_t>(options.rows / 4, 1),
-                 [&](ClassIndex type) { return graph_.classes()[type].bytes; });
-    report.paths = paths().paths_to(labels().of_objects_of(classes),
-                                    is_for_one ? options.rows : std::clamp<size_t>(options.rows / 8, 1, 10));
+    const size_t most_classes = is_for_one ? options.rows : options.rows / 4 + 1;
+    report.paths = paths.paths_to(kins_of(graph_, labels(), classes, most_classes),
+                                  is_for_one ? options.rows : std::clamp<size_t>(options.rows / 8, 1, 10));
 }
 
 void Analysis::add_loaders(HeapReport& report, size_t most) {

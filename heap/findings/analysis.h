@@ -55,12 +55,14 @@ private:
     const std::vector<uint64_t>& class_sizes();
     void work_side_by_side(const ReportOptions& options);
     void add_classes(HeapReport& report, const std::vector<ClassIndex>& classes, size_t most);
-    void add_paths(HeapReport& report, std::vector<ClassIndex> classes, const ReportOptions& options);
+    void add_paths(HeapReport& report, const PathTree& paths, const std::vector<ClassIndex>& classes,
+                   const ReportOptions& options);
     void add_loaders(HeapReport& report, size_t most);
 
     LabelTable& label_table_;
     Graph graph_;
     DominatorTree tree_;
+    size_t most_steps_;
     std::optional<Labels> labels_;
     std::optional<PathTree> paths_;
     std::optional<HolderTree> holders_;

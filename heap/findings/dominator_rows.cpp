@@ -20,7 +20,7 @@ std::vector<bool> wanted_classes(const Graph& graph, const DominatorOptions& opt
     return is_wanted;
 }
 
-bool is_garbage(const DominatorTree& tree, ObjectIndex object) {
+bool is_dead(const DominatorTree& tree, ObjectIndex object) {
     return !tree.graph().dump().census().is_cut && tree.strength_of(object) == Strength::unreachable;
 }
 
@@ -107,7 +107,7 @@ private:
             offer(parent, largest, child);
         }
         for (const Largest::Entry entry : largest.take()) {
-            candidates_.push({entry, parent, std::nullopt, is_garbage(tree_, tree_.object_at(entry.item))});
+            candidates_.push({entry, parent, std::nullopt, is_dead(tree_, tree_.object_at(entry.item))});
         }
     }
 
@@ -205,7 +205,7 @@ std::vector<Dominator> largest_objects(const DominatorTree& tree, const PathTree
     const std::vector<bool> is_wanted = wanted_classes(graph, options);
     Largest largest{options.most_rows};
     for (ObjectIndex object = 1; object <= graph.size(); ++object) {
-        if (is_wanted[graph.class_of(object)] && !is_garbage(tree, object)) {
+        if (is_wanted[graph.class_of(object)] && !is_dead(tree, object)) {
             largest.offer(graph.shallow_size(object), object);
         }
     }

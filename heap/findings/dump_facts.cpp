@@ -12,9 +12,8 @@ namespace {
 /// On JDK 21, only the virtual threads that were running have their stacks dumped.
 bool lacks_virtual_stacks(const Dump& dump) {
     const ClassIndex chunks = dump.classes().by_name("jdk.internal.vm.StackChunk");
-    const auto threads = std::ranges::count(dump.census().tally.roots, RootKind::thread, &RootRecord::kind);
     return chunks != no_class && !dump.census().is_cut &&
-           dump.classes()[chunks].objects > 2 * static_cast<uint64_t>(threads);
+           dump.classes()[chunks].objects > 2 * dump.census().tally.threads;
 }
 
 }  // namespace

@@ -30,14 +30,14 @@ std::vector<ClassChange> class_changes(const Snapshot& before, const Snapshot& a
 /// Two holder trees laid over each other, without their garbage.
 class Overlay {
 public:
-    Overlay(const HolderTree& before, const HolderTree& after) : trees_{&before, &after} {
+    Overlay(const Snapshot& before, const Snapshot& after) : trees_{&*before.holders, &*after.holders} {
         tsl::robin_map<std::pair<uint64_t, uint64_t>, NodeId, IdHash> children;
         for (size_t side = 0; side < trees_.size(); ++side) {
             const HolderTree& tree = *trees_[side];
             std::vector<NodeId> places(tree.nodes().size());
             for (NodeId id = 1; id < places.size(); ++id) {
                 MergedTree::Node node = tree.nodes()[id];
-                if (tree.strength_of(id) == Strength::weak || tree.strength_of(id) == Strength::unreachable) {
+                if (is_garbage(tree.strength_of(id), (side == 0 ? before : after).dump)) {
                     continue;
                 }
                 node.parent = places[node.parent];
@@ -56,37 +56,46 @@ public:
 
     std::vector<HolderChange> changes() const {
         std::vector<int64_t> weights(nodes_.size());
-        uint64_t moved = 0;
+        std::array<uint64_t, 2> totals{};
         for (NodeId node = 1; node < nodes_.size(); ++node) {
             weights[node] = static_cast<int64_t>(on_side(1, node).bytes - on_side(0, node).bytes);
-            moved += std::abs(weights[node]);
+            totals = {totals[0] + on_side(0, node).bytes, totals[1] + on_side(1, node).bytes};
         }
-        const uint64_t least = std::max(moved / 100, trees_[1]->retained(MergedTree::root) / 1000) + 1;
-        const Holdings holdings{nodes_, trees_[0]->labels(), std::move(weights), least};
+        const auto least = static_cast<int64_t>(std::ranges::max(totals) / 1000 + 1);
+        const Holdings holdings{nodes_, trees_[0]->labels(), std::move(weights),
+                                static_cast<uint64_t>(least)};
 
-        // A holder that has moved in the dominator tree is in two places, whose changes cancel.
-        std::vector<NodeId> tops = holdings.tops();
-        std::ranges::stable_sort(tops, std::greater{}, [&](NodeId top) { return holdings.weight(top); });
         std::vector<HolderChange> changes;
-        std::map<std::string, size_t> rows_by_name;
-        std::map<NodeId, size_t> rows_by_top;
-        for (const NodeId top : tops) {
-            HolderChange change = described(top, holdings.pile_of(top));
-            const auto [row, is_new] = rows_by_name.emplace(change.holder, changes.size());
-            if (is_new) {
-                changes.push_back(std::move(change));
+        std::vector<LabelId> piled_names;
+        ById<size_t> rows_by_top;
+        for (const std::vector<NodeId>& tops : grouped_tops(holdings)) {
+            int64_t sum = 0;
+            for (const NodeId top : tops) {
+                sum += holdings.weight(top);
+                rows_by_top[top] = changes.size();
             }
-            rows_by_top[top] = row->second;
+            const NodeId main = std::ranges::max(
+                tops, {}, [&](NodeId top) { return sum < 0 ? -holdings.weight(top) : holdings.weight(top); });
+            const NodeId pile = holdings.pile_of(main);
+            piled_names.push_back(holdings.is_mixed(pile) ? LabelTable::none : nodes_[pile].name);
+            changes.push_back(described(tops, main, pile));
+            changes.back().name = holdings.is_mixed(pile) ? "objects of many classes"
+                                                          : trees_[0]->labels()[nodes_[pile].name].text;
         }
         for (NodeId node = 1; node < nodes_.size(); ++node) {
-            if (const NodeId top = holdings.top_of(node); top != MergedTree::root) {
-                changes[rows_by_top[top]].bytes_before += on_side(0, node).bytes;
-                changes[rows_by_top[top]].bytes_after += on_side(1, node).bytes;
+            if (const auto row = rows_by_top.find(holdings.top_of(node)); row != rows_by_top.end()) {
+                HolderChange& change = changes[row->second];
+                change.bytes_before += on_side(0, node).bytes;
+                change.bytes_after += on_side(1, node).bytes;
+                if (const LabelId name = piled_names[row->second];
+                    name == LabelTable::none || name == nodes_[node].name) {
+                    change.objects_before += on_side(0, node).objects;
+                    change.objects_after += on_side(1, node).objects;
+                }
             }
         }
-        std::erase_if(changes, [&](const HolderChange& change) {
-            return static_cast<uint64_t>(std::abs(bytes_gained(change))) < least;
-        });
+        std::erase_if(changes,
+                      [&](const HolderChange& change) { return std::abs(bytes_gained(change)) < least; });
         std::ranges::stable_sort(changes, std::greater{}, bytes_gained<HolderChange>);
         return changes;
     }
@@ -96,18 +105,51 @@ private:
     const MergedTree::Node& on_side(size_t side, NodeId node) const {
         return trees_[side]->nodes()[origins_[node][side]];
     }
+    size_t last_side_with(NodeId node) const { return origins_[node][1] != MergedTree::root ? 1 : 0; }
+    template <typename Result>
+    Result ask(Result (HolderTree::*question)(NodeId) const, NodeId node) const {
+        return (trees_[last_side_with(node)]->*question)(origins_[node][last_side_with(node)]);
+    }
 
-    HolderChange described(NodeId top, NodeId pile) const {
-        const size_t side = origins_[pile][1] != MergedTree::root ? 1 : 0;
-        const HolderTree& tree = *trees_[side];
-        const std::string holder = tree.holder_name(origins_[top][side]);
-        const bool is_shared = tree.is_shared(origins_[top][side]);
-        return {.holder = holder.empty() ? tree.labels()[nodes_[top].name].text
-                                         : holder + (is_shared ? " and others" : ""),
-                .name = tree.labels()[nodes_[pile].name].text,
-                .objects_before = on_side(0, pile).objects,
-                .objects_after = on_side(1, pile).objects,
-                .path = tree.path_of(origins_[pile][side])};
+    /// A holder moves in the dominator tree when something else comes to share its objects, if only a request
+    /// that is passing through. So what is shared, or on one side only, joins the one holding of its name
+    /// that stayed in its place, and their changes cancel. Several that stayed are different holders.
+    std::vector<std::vector<NodeId>> grouped_tops(const Holdings& holdings) const {
+        struct Namesakes {
+            std::vector<NodeId> staying;
+            std::vector<NodeId> moving;
+        };
+        std::map<std::string, Namesakes> by_name;
+        for (const NodeId top : holdings.tops()) {
+            const bool stays =
+                std::ranges::count(origins_[top], MergedTree::root) == 0 && !ask(&HolderTree::is_shared, top);
+            Namesakes& namesakes = by_name[name_of(top)];
+            (stays ? namesakes.staying : namesakes.moving).push_back(top);
+        }
+        std::vector<std::vector<NodeId>> groups;
+        for (auto& [name, namesakes] : by_name) {
+            for (const NodeId top : namesakes.staying) {
+                (namesakes.staying.size() == 1 ? namesakes.moving : groups.emplace_back()).push_back(top);
+            }
+            if (!namesakes.moving.empty()) {
+                groups.push_back(std::move(namesakes.moving));
+            }
+        }
+        return groups;
+    }
+
+    std::string name_of(NodeId top) const {
+        const std::string holder = ask(&HolderTree::holder_name, top);
+        return holder.empty() ? trees_[0]->labels()[nodes_[top].name].text : holder;
+    }
+
+    HolderChange described(const std::vector<NodeId>& tops, NodeId main, NodeId pile) const {
+        const bool is_shared =
+            std::ranges::all_of(tops, [&](NodeId top) { return ask(&HolderTree::is_shared, top); });
+        const std::string anchor = ask(&HolderTree::anchor_name, main);
+        return {.holder = name_of(main) + (is_shared ? " and others" : "") +
+                          (anchor.empty() ? "" : ", under " + anchor),
+                .path = ask(&HolderTree::path_of, pile)};
     }
 
     std::array<const HolderTree*, 2> trees_;
@@ -116,13 +158,23 @@ private:
     std::vector<std::array<NodeId, 2>> origins_{1};
 };
 
+/// What is missing from a cut dump may only be lost.
+template <typename Change>
+void drop_what_a_cut_explains(std::vector<Change>& changes, const Growth& growth) {
+    std::erase_if(changes, [&](const Change& change) {
+        return (bytes_gained(change) < 0 ? growth.after : growth.before).is_cut;
+    });
+}
+
 }  // namespace
 
 Growth compare_heaps(const Snapshot& before, const Snapshot& after) {
     Growth growth{before.dump, after.dump, class_changes(before, after)};
     if (before.holders && after.holders) {
-        growth.holders = Overlay{*before.holders, *after.holders}.changes();
+        growth.holders = Overlay{before, after}.changes();
+        drop_what_a_cut_explains(*growth.holders, growth);
     }
+    drop_what_a_cut_explains(growth.classes, growth);
     return growth;
 }
 

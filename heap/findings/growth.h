@@ -22,7 +22,7 @@ struct ClassChange {
 };
 
 struct HolderChange {
-    /// As `Suspect::holder`.
+    /// "Cache.map, under Shop.INSTANCE".
     std::string holder;
     uint64_t bytes_before = 0;
     uint64_t bytes_after = 0;
@@ -33,14 +33,14 @@ struct HolderChange {
     std::vector<Step> path;
 };
 
-/// What grew most comes first, and what shrank most last.
+/// What grew most comes first, and what shrank most last. Changes that a cut dump could explain are left out.
 struct Growth {
     DumpFacts before;
     DumpFacts after;
     /// Only those that changed.
     std::vector<ClassChange> classes;
-    /// Only those whose change is a hundredth of all change, and a thousandth of the heap. Garbage is left
-    /// out. Absent unless both sides have holders.
+    /// Only those whose change is a thousandth of the live heap. Garbage is left out.
+    /// Absent unless both sides have holders.
     std::optional<std::vector<HolderChange>> holders;
 };
 

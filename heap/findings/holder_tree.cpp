@@ -22,12 +22,12 @@ public:
             const DominatorTree::Range range = tree_.all_of(strength);
             const bool is_group = strength != Strength::strong && range.first < range.end;
             const NodeId top = result_.groups_[index] =
-                is_group ? result_.merged_.child(MergedTree::root, LabelTable::none,
-                                                 labels_.table().intern({group_name(strength), Role::group}))
-                         : MergedTree::root;
+                is_group
+                    ? result_.merged_.add_group(labels_.table().intern({group_name(strength), Role::group}))
+                    : MergedTree::root;
             for (Position next_top = range.first, position = range.first; position < range.end; ++position) {
                 if (position == next_top) {
-                    place(position, top, is_group ? LabelTable::none : LabelTable::shared);
+                    place_by_path(position, top, strength);
                     next_top = tree_.end_of(position);
                 }
                 prefetch_after(position);
@@ -67,9 +67,38 @@ private:
                 place(tree_.position_of(target), nodes_[position], labels_.of_slot(object, slot));
             }
         }
+        const bool has_many_holders =
+            graph_.as_class(object) != no_class || graph_.as_thread(object) != nullptr;
         for (Position child = below.first; child < below.end; child = tree_.end_of(child)) {
-            place(child, nodes_[position], LabelTable::shared);
+            if (has_many_holders) {
+                place_by_path(child, nodes_[position], Strength::strong);
+            } else {
+                place(child, nodes_[position], LabelTable::shared);
+            }
         }
+    }
+
+    /// Where the dominator says nothing about an object, the nearest holder on its path keeps it apart from
+    /// others of its class. Every executor, for one, is held both by a field and by its threads.
+    void place_by_path(Position position, NodeId parent, Strength strength) {
+        if (nodes_[position] != MergedTree::root) {
+            return;
+        }
+        LabelTable& table = labels_.table();
+        const ObjectIndex object = tree_.object_at(position);
+        const bool has_own_name = graph_.as_class(object) != no_class || graph_.as_thread(object) != nullptr;
+        LabelId& field = fields_by_path_[pack_ids(static_cast<uint32_t>(strength), paths_.node_of(object))];
+        if (field == LabelTable::none && !has_own_name) {
+            const std::string holder = strength == Strength::finalizing
+                                           ? "the queue of finalizers and cleaners"
+                                           : paths_.holder_of(paths_.node_of(object));
+            field =
+                strength == Strength::strong
+                    ? table.intern({holder.empty() ? "..." : holder + " and others", Role::shared, holder})
+                    : table.intern({strength == Strength::soft ? holder : "", Role::referent, holder});
+        }
+        const LabelId plain = strength == Strength::strong ? LabelTable::shared : LabelTable::none;
+        place(position, parent, has_own_name ? plain : field);
     }
 
     void place(Position position, NodeId parent, LabelId field) {
@@ -79,8 +108,7 @@ private:
         const ObjectIndex object = tree_.object_at(position);
         const LabelId name =
             graph_.class_of(object) == entry_class_ ? thread_local_label(object) : labels_.of_object(object);
-        const NodeId node = nodes_[position] =
-            result_.merged_.add(parent, field, name, graph_.shallow_size(object));
+        const NodeId node = nodes_[position] = result_.merged_.add(parent, field, name, object, tree_);
         if (node >= result_.votes_.size()) {
             result_.votes_.resize(node + 1);
         }
@@ -116,11 +144,14 @@ private:
     BigArray<NodeId> nodes_{size_t{graph_.size()} + 1};
     /// By the node of the key's path.
     ById<LabelId> thread_locals_;
+    /// By strength and path.
+    ById<LabelId> fields_by_path_;
 };
 
-HolderTree::HolderTree(const DominatorTree& tree, const PathTree& paths, Labels& labels)
-    : labels_{labels.table()}, merged_{tree.graph().size()}, paths_{paths.merged()} {
+HolderTree::HolderTree(const DominatorTree& tree, const PathTree& paths, Labels& labels, size_t most_steps)
+    : labels_{labels.table()}, merged_{most_steps}, paths_{paths.merged()} {
     Builder{*this, tree, paths, labels}.build();
+    merged_.finish();
     votes_.resize(nodes().size());
     retained_.resize(nodes().size());
     for (NodeId node = nodes().size() - 1; node > MergedTree::root; --node) {
@@ -162,10 +193,24 @@ std::string HolderTree::holder_name(NodeId node) const {
 }
 
 std::string HolderTree::anchor_name(NodeId node) const {
-    const LabelId anchor = labels_[merged_[node].field].role == Role::variable
-                               ? last_holder(merged_, node, labels_, {Role::thread})
-                               : last_holder(merged_, merged_[node].parent, labels_,
-                                             {Role::variable, Role::thread, Role::thread_local_entry});
+    LabelId anchor = last_holder(merged_, merged_[node].parent, labels_, {Role::thread_local_entry});
+    if (labels_[merged_[node].field].role == Role::variable) {
+        anchor = last_holder(merged_, node, labels_, {Role::thread});
+    } else if (anchor == LabelTable::none) {
+        // The outermost field that holds little else tells one `Box.map` from another.
+        for (NodeId above = merged_[node].parent;
+             above != MergedTree::root && retained_[above] / 5 * 4 <= retained_[node];
+             above = merged_[above].parent) {
+            const Role role = labels_[merged_[above].field].role;
+            anchor = role == Role::own_field || role == Role::variable ? merged_[above].field : anchor;
+            if (role == Role::variable) {
+                break;
+            }
+        }
+        anchor = anchor != LabelTable::none
+                     ? anchor
+                     : last_holder(merged_, merged_[node].parent, labels_, {Role::variable, Role::thread});
+    }
     return labels_[anchor].holder == holder_name(node) ? "" : labels_[anchor].holder;
 }
 

@@ -4,11 +4,17 @@
 
 namespace perf_java::heap {
 
+/// The next collection takes what is weakly reachable or unreachable. In a cut dump the latter may only look
+/// so.
+inline bool is_garbage(Strength strength, const DumpFacts& dump) {
+    return strength == Strength::weak || (strength == Strength::unreachable && !dump.is_cut);
+}
+
 /// The dominator tree, merged. Every object is in one node, so a node and those below it have the bytes that
 /// its objects retain. It outlives the graph.
 class HolderTree {
 public:
-    HolderTree(const DominatorTree& tree, const PathTree& paths, Labels& labels);
+    HolderTree(const DominatorTree& tree, const PathTree& paths, Labels& labels, size_t most_steps);
 
     const std::vector<MergedTree::Node>& nodes() const { return merged_.nodes(); }
     const LabelTable& labels() const { return labels_; }
@@ -27,9 +33,11 @@ public:
     std::string holder_name(NodeId node) const;
     /// Whether that is only one of several that hold it.
     bool is_shared(NodeId node) const {
-        return merged_[node].field == LabelTable::shared && labels_[merged_[node].name].holder.empty();
+        return labels_[merged_[node].field].role == Role::shared &&
+               labels_[merged_[node].name].holder.empty();
     }
-    /// The variable, thread or ThreadLocal that retains it. Empty if there is none, or if that is the holder.
+    /// The field, variable, thread or ThreadLocal that retains it. Empty if there is none, or if that is the
+    /// holder.
     std::string anchor_name(NodeId node) const;
 
     /// The tree with its largest nodes.

@@ -13,7 +13,8 @@ Holdings::Holdings(std::span<const MergedTree::Node> nodes, const LabelTable& la
                    std::vector<int64_t> weights, uint64_t least_weight)
     : nodes_{nodes},
       labels_{labels},
-      weights_{std::move(weights)},
+      own_weights_{std::move(weights)},
+      weights_{own_weights_},
       is_in_crowd_(nodes.size()),
       heaviest_child_(nodes.size()),
       top_of_(nodes.size()) {
@@ -27,8 +28,7 @@ Holdings::Holdings(std::span<const MergedTree::Node> nodes, const LabelTable& la
         const MergedTree::Node& node = nodes[id];
         const Label& above = labels[nodes[node.parent].name];
         const bool has_name = !labels[node.field].holder.empty() || !labels[node.name].holder.empty() ||
-                              node.parent == MergedTree::root || above.role == Role::group ||
-                              (node.field == LabelTable::shared && is_class_or_thread(above));
+                              node.parent == MergedTree::root || above.role == Role::group;
         const auto weight = static_cast<uint64_t>(std::abs(weights_[id]));
         if (has_name && !is_in_crowd_[node.parent] && weight >= least_weight) {
             top_of_[id] = id;
@@ -57,6 +57,14 @@ NodeId Holdings::pile_of(NodeId top) const {
         node = child;
     }
     return node;
+}
+
+bool Holdings::is_mixed(NodeId pile) const {
+    const Label& name = labels_[nodes_[pile].name];
+    // An array that is mostly null is a pile itself.
+    const bool holds_more = std::abs(weights_[pile]) > 2 * std::abs(own_weights_[pile]);
+    return name.role == Role::group || name.role == Role::elided || !name.holder.empty() ||
+           (!is_in_crowd_[pile] && holds_more);
 }
 
 }  // namespace perf_java::heap

@@ -22,10 +22,13 @@ public:
     int64_t weight(NodeId node) const { return weights_[node]; }
     /// The node of the objects that a holding is made of: the crowd's, past the inside of its collection.
     NodeId pile_of(NodeId top) const;
+    /// Whether that is only the array, class or thread above objects of which no one class stands out.
+    bool is_mixed(NodeId pile) const;
 
 private:
     std::span<const MergedTree::Node> nodes_;
     const LabelTable& labels_;
+    std::vector<int64_t> own_weights_;
     std::vector<int64_t> weights_;
     /// Whether the node or one above it is a crowd.
     std::vector<bool> is_in_crowd_;

@@ -2,12 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <map>
-#include <set>
-
 #include "heap/findings/contents.h"
+#include "heap/findings/thread_pools.h"
 #include "os/text.h"
-#include "profile/spelling.h"
 
 namespace perf_java::heap {
 namespace {
@@ -27,6 +24,7 @@ LabelTable::LabelTable() {
     intern({});
     intern({"...", Role::shared});
     intern({"...", Role::elided});
+    intern({"other objects", Role::elided});
 }
 
 LabelId LabelTable::intern(Label label) {
@@ -48,22 +46,14 @@ std::string group_name(Strength strength) {
     return fmt::format("[{}{}]", strength_name(strength), strength <= Strength::weak ? "ly reachable" : "");
 }
 
-std::string frame_name(const Census& census, Id frame, FrameStyle style) {
-    const auto found = census.frames.find(frame);
-    if (found == census.frames.end()) {
+std::string frame_name(const FrameRecord& record, FrameStyle style) {
+    if (record.method.empty()) {
         return "[unknown]";
     }
-    const FrameRecord& record = found->second;
-    const auto class_name = census.class_names_by_serial.find(record.class_serial);
     const std::string method =
-        fmt::format("{}.{}",
-                    class_name == census.class_names_by_serial.end()
-                        ? "[unknown]"
-                        : class_name_of(census.symbol(class_name->second), ClassSpelling::steady),
-                    shown_name(census.symbol(record.method)));
+        class_name_of(record.class_name, ClassSpelling::steady) + '.' + shown_name(record.method);
     constexpr int32_t native_line = -3;
-    const std::string file =
-        record.line == native_line ? "Native Method" : shown_name(census.symbol(record.file));
+    const std::string file = record.line == native_line ? "Native Method" : shown_name(record.file);
     return style == FrameStyle::method ? method
            : record.line > 0           ? fmt::format("{}({}:{})", method, file, record.line)
                              : fmt::format("{}({})", method, file.empty() ? "Unknown Source" : file);
@@ -86,13 +76,8 @@ Labels::Labels(const Graph& graph, LabelTable& table)
     }
     classes_[graph.classes().of_classes()].may_be_special = true;
     thread_names_ = read_contents(graph, names);
-    std::map<std::string, size_t> pool_sizes;
-    for (const std::string& name : thread_names_) {
-        ++pool_sizes[thread_group_name(name)];
-    }
-    for (const std::string& name : thread_names_) {
-        const std::string pool = thread_group_name(name);
-        const std::string text = thread_text(pool_sizes[pool] > 1 ? pool : name);
+    for (const std::string& pool : pool_names(thread_names_)) {
+        const std::string text = thread_text(pool);
         thread_labels_.push_back(table.intern({text, Role::thread, "the " + text}));
     }
 }
@@ -128,25 +113,6 @@ LabelId Labels::of_special(ObjectIndex object) {
     const Graph::Thread* thread = graph_.as_thread(object);
     return thread != nullptr ? thread_labels_[thread - graph_.threads().data()]
                              : of_class(graph_.class_of(object)).name;
-}
-
-std::vector<LabelId> Labels::of_objects_of(const std::vector<ClassIndex>& classes) {
-    std::vector<LabelId> labels;
-    std::set<LabelId> seen;
-    const auto add = [&](LabelId label) {
-        if (seen.insert(label).second) {
-            labels.push_back(label);
-        }
-    };
-    for (const ClassIndex type : classes) {
-        add(of_class(type).name);
-        for (size_t place = 0; classes_[type].may_be_special && place < thread_labels_.size(); ++place) {
-            if (graph_.class_of(graph_.threads()[place].object) == type) {
-                add(thread_labels_[place]);
-            }
-        }
-    }
-    return labels;
 }
 
 LabelId Labels::of_other_slot(ObjectIndex object, uint32_t slot) {
@@ -188,11 +154,11 @@ const std::vector<LabelId>& Labels::slots_of_class(ClassIndex type) {
 }
 
 LabelId Labels::of_local(const Graph::Thread& thread, uint32_t depth) {
-    const Id frame = depth < thread.frames.size() ? thread.frames[depth] : 0;
+    const FrameIndex frame = depth < thread.frames.size() ? thread.frames[depth] : unknown_frame;
     LabelId& label = locals_by_frame_[frame];
     if (label == LabelTable::none) {
         const std::string method =
-            frame == 0 ? "native code" : frame_name(graph_.dump().census(), frame, FrameStyle::method);
+            frame == unknown_frame ? "native code" : frame_name(graph_.frame(frame), FrameStyle::method);
         label = table_.intern({"local of " + method, Role::variable, "a local variable of " + method});
     }
     return label;

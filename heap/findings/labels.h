@@ -18,6 +18,8 @@ enum class Role : uint8_t {
     variable,
     /// No one reference: several paths lead from the holder to the object.
     shared,
+    /// A reference that is not strong.
+    referent,
     /// Steps are left out.
     elided,
     /// An array of references, or a node of one of the JDK's collections.
@@ -44,6 +46,7 @@ public:
     static constexpr LabelId none = 0;
     static constexpr LabelId shared = 1;
     static constexpr LabelId elided = 2;
+    static constexpr LabelId others = 3;
 
     LabelTable();
 
@@ -65,7 +68,7 @@ std::string group_name(Strength strength);
 
 /// "Shop.main" or, with its line, "Shop.main(Shop.java:12)".
 enum class FrameStyle : uint8_t { method, with_line };
-std::string frame_name(const Census& census, Id frame, FrameStyle style);
+std::string frame_name(const FrameRecord& record, FrameStyle style);
 
 /// The labels of one graph, which must outlive this.
 class Labels {
@@ -80,8 +83,8 @@ public:
         const ClassLabels& labels = of_class(graph_.class_of(object));
         return labels.may_be_special ? of_special(object) : labels.name;
     }
-    /// Each once. Those of threads are among them, and not those of the many objects of java.lang.Class.
-    std::vector<LabelId> of_objects_of(const std::vector<ClassIndex>& classes);
+    /// Of those that are neither a class nor a live thread.
+    LabelId of_instances(ClassIndex type) { return of_class(type).name; }
     /// The slot after the last stands for the reference to the object's class.
     LabelId of_slot(ObjectIndex object, uint32_t slot) {
         const ClassLabels& labels = of_class(graph_.class_of(object));

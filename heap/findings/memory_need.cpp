@@ -14,14 +14,22 @@ namespace {
 
 constexpr std::string_view class_list_follows = "Only the classes can be listed, without retained sizes.";
 
-uint64_t memory_for_analysis(const Dump& dump, uint64_t edges) {
+constexpr uint64_t fewest_steps = 20'000;
+
+uint64_t memory_for_tables(const Dump& dump) {
     const uint64_t graph = 8 * dump.objects() + 4 * Graph::count_slots(dump) + dump.bytes() / 32;
-    // The dominator tree, each object's path, and its place in the queue or its holder.
-    const uint64_t findings = (13 + 4 + 4) * dump.objects() + Inspections::memory_for(dump);
-    const uint64_t merged_trees = 64 * std::min(dump.objects(), MergedTree::most_nodes_for(dump.objects()));
-    const uint64_t tables =
-        (16 << 20) + merged_trees + 4096 * dump.classes().size() + 64 * dump.census().tally.roots.size();
-    return graph + std::max(findings, memory_for_dominators(dump.objects(), edges)) + tables;
+    return graph + memory_for_stacks(dump) + (12 << 20) + 4096 * dump.classes().size();
+}
+
+/// The dominator tree and each object's path; then either its holder and the inspections, or a second search.
+uint64_t memory_for_findings(const Dump& dump) {
+    return (13 + 4 + 4) * dump.objects() + std::max(4 * dump.objects(), Inspections::memory_for(dump));
+}
+
+uint64_t memory_for_analysis(const Dump& dump, uint64_t edges) {
+    return memory_for_tables(dump) +
+           std::max(memory_for_findings(dump) + fewest_steps * MergedTree::bytes_for_step,
+                    memory_for_dominators(dump.objects(), edges));
 }
 
 /// There are from `least_edges` to about `likely_edges`. The first decides, and the second is the advice.
@@ -44,6 +52,13 @@ void check_memory(const Dump& dump, uint64_t least_edges, uint64_t likely_edges,
 Supply free_memory() {
     const std::optional<ProcessStatus> own = read_process_status(getpid());
     return own ? read_headroom(*own).memory : Supply{};
+}
+
+size_t steps_that_fit(const Dump& dump, const MemoryBudget& memory) {
+    const uint64_t room = memory.free.left() / 10 * 9;
+    const uint64_t taken = memory_for_tables(dump) + memory_for_findings(dump) + memory.for_outputs;
+    return std::clamp((room - std::min(room, taken)) / MergedTree::bytes_for_step, fewest_steps,
+                      300'000 + dump.objects() / 200);
 }
 
 const Dump& checked_to_fit(const Dump& dump, const MemoryBudget& memory) {

@@ -13,6 +13,18 @@ std::vector<Step> steps_to(const MergedTree& paths, NodeId node, const LabelTabl
 LabelId last_holder(const MergedTree& paths, NodeId node, const LabelTable& labels,
                     std::initializer_list<Role> roles);
 
+/// The objects that have one label.
+struct Kin {
+    LabelId name = LabelTable::none;
+    uint64_t objects = 0;
+    uint64_t bytes = 0;
+};
+
+/// The largest among the objects of these classes, which are sorted. Classes of several loaders may share a
+/// label, and live threads and the objects of classes have their own.
+std::vector<Kin> kins_of(const Graph& graph, Labels& labels, const std::vector<ClassIndex>& classes,
+                         size_t most);
+
 /// A shortest path from a GC root to every object, merged.
 ///
 /// A path starts at a local variable only where there is no other strong one, since the request that happens
@@ -20,7 +32,10 @@ LabelId last_holder(const MergedTree& paths, NodeId node, const LabelTable& labe
 /// path.
 class PathTree {
 public:
-    PathTree(const DominatorTree& tree, Labels& labels);
+    /// With `is_wanted` it has only those objects' paths, which then find room where all would not. That
+    /// takes twice as long.
+    PathTree(const DominatorTree& tree, Labels& labels, size_t most_steps,
+             const std::function<bool(ObjectIndex)>& is_wanted = {});
 
     const MergedTree& merged() const { return merged_; }
     NodeId node_of(ObjectIndex object) const { return nodes_[object]; }
@@ -32,8 +47,8 @@ public:
     /// "Cart.items".
     std::string holder_of(NodeId node) const;
 
-    /// For each label, the paths that end in it, the heaviest first.
-    std::vector<ClassPaths> paths_to(const std::vector<LabelId>& names, size_t most_paths) const;
+    /// For each, the paths that end in it, the heaviest first.
+    std::vector<ClassPaths> paths_to(const std::vector<Kin>& kins, size_t most_paths) const;
 
 private:
     const LabelTable& labels_;

@@ -48,7 +48,7 @@ std::string fate_of(Strength strength) {
         case Strength::soft:
             return " It is only softly reachable, so the JVM frees it before it runs out.";
         case Strength::finalizing:
-            return " It is garbage that waits for the finalizer or a cleaner.";
+            return " It is garbage that waits for its turn there.";
         case Strength::unreachable:
             return " Its GC root is not in the part of the dump that is left.";
         default:
@@ -63,9 +63,8 @@ Suspect suspect_at(const HolderTree& holders, const Holdings& holdings, NodeId t
     const auto bytes = static_cast<uint64_t>(holdings.weight(top));
     const std::string amount =
         fmt::format("{} ({:.0f}% of the live heap)", bytes_text(bytes), percent_of(bytes, live_bytes));
-    // A class or a thread is no kind of thing that piles up.
-    const std::string what = piled_name.role == Role::group || !piled_name.holder.empty()
-                                 ? "many kinds of object"
+    const std::string what = holdings.is_mixed(pile)
+                                 ? "objects of many classes"
                                  : fmt::format("{} {}", with_commas(piled.objects), piled_name.text);
     const std::string holder = holders.holder_name(top);
     const std::string anchor = holders.anchor_name(top);
@@ -127,12 +126,10 @@ std::string bytes_text(uint64_t bytes) {
 
 std::vector<Suspect> find_suspects(const HolderTree& holders, const std::vector<LoaderRow>& loaders,
                                    const DumpFacts& dump) {
-    // The next collection takes what is weakly reachable or unreachable. In a cut dump that may only look so.
     std::vector<int64_t> weights(holders.nodes().size());
     uint64_t total = 0;
     for (NodeId node = 1; node < weights.size(); ++node) {
-        const Strength strength = holders.strength_of(node);
-        if (strength != Strength::weak && (strength != Strength::unreachable || dump.is_cut)) {
+        if (!is_garbage(holders.strength_of(node), dump)) {
             weights[node] = static_cast<int64_t>(holders.nodes()[node].bytes);
             total += weights[node];
         }

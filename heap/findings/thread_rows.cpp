@@ -12,8 +12,8 @@ std::vector<FrameRow> frames_of(const Graph::Thread& thread, const DominatorTree
                                 size_t most_frames) {
     const Graph& graph = tree.graph();
     std::vector<FrameRow> frames;
-    for (const Id frame : thread.frames.first(std::min(most_frames, thread.frames.size()))) {
-        frames.push_back({frame_name(graph.dump().census(), frame, FrameStyle::with_line)});
+    for (const FrameIndex frame : thread.frames.first(std::min(most_frames, thread.frames.size()))) {
+        frames.push_back({frame_name(graph.frame(frame), FrameStyle::with_line)});
     }
     FrameRow native{"[native code]"};
     const std::span<const ObjectIndex> locals = graph.slots(thread.object).last(thread.depths.size());

@@ -100,7 +100,7 @@ private:
 
 uint64_t Graph::count_slots(const Dump& dump) {
     const Tally& tally = dump.census().tally;
-    uint64_t count = tally.roots.size();
+    uint64_t count = tally.roots;
     for (ClassIndex index = 0; index < dump.classes().size(); ++index) {
         const HeapClass& type = dump.classes()[index];
         count += type.objects * std::ranges::count_if(type.fields, is_reference_field);
@@ -112,7 +112,8 @@ uint64_t Graph::count_slots(const Dump& dump) {
     return count;
 }
 
-Graph::Graph(const Dump& dump) : dump_{dump}, ids_{dump}, entries_{dump.objects() + 1} {
+Graph::Graph(const Dump& dump)
+    : dump_{dump}, stacks_{read_stacks(dump)}, ids_{dump}, entries_{dump.objects() + 1} {
     describe_classes();
     std::vector<std::vector<uint32_t>> offsets(classes().size());
     for (ClassIndex type = 0; type < classes().size(); ++type) {
@@ -128,13 +129,14 @@ Graph::Graph(const Dump& dump) : dump_{dump}, ids_{dump}, entries_{dump.objects(
     const uint64_t slots = count_slots(dump);
     const uint64_t most_fields = std::ranges::max(kinds_, {}, &Kind::fields).fields;
     slot_room_ = slots + slots / 15 + (dump.readers() + 1) * slot_batch +
-                 std::min(2 * slots, (tally.roots.size() + tally.classes.size()) * (most_fields + 1));
+                 std::min(2 * slots, (tally.threads + tally.classes.size()) * (most_fields + 1));
     slots_ = BigArray<ObjectIndex>{slot_room_};
     for (const Filler& filler : dump.visit("Reading references", Filler{*this, offsets})) {
         edges_ += filler.edges;
     }
     add_class_objects();
     add_roots();
+    stacks_.roots = std::vector<RootRecord>{};
 }
 
 void Graph::describe_classes() {
@@ -190,21 +192,20 @@ void Graph::add_class_objects() {
 }
 
 void Graph::add_roots() {
-    const Census& census = dump_.census();
     ById<uint32_t> places_by_serial;
-    for (const RootRecord& root : census.tally.roots) {
+    for (const RootRecord& root : stacks_.roots) {
         const ObjectIndex object = root.kind == RootKind::thread ? ids_.find(root.id) : no_object;
         if (object != no_object && kind_of(object).shape == Shape::instance && !entries_[object].is_counted &&
             thread_places_.emplace(object, threads_.size()).second) {
-            const auto trace = census.traces.find(root.place);
+            const auto trace = stacks_.traces.find(root.place);
             places_by_serial[root.thread] = threads_.size();
             threads_.push_back(
-                {object, trace == census.traces.end() ? std::span<const Id>{} : trace->second});
+                {object, trace == stacks_.traces.end() ? std::span<const FrameIndex>{} : trace->second});
             roots_.push_back({object, root.kind});
         }
     }
     std::vector<std::vector<ObjectIndex>> locals(threads_.size());
-    for (const RootRecord& root : census.tally.roots) {
+    for (const RootRecord& root : stacks_.roots) {
         const ObjectIndex object = ids_.find(root.id);
         if (object == no_object || (root.kind == RootKind::thread && thread_places_.contains(object))) {
             continue;

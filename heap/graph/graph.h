@@ -1,5 +1,6 @@
 #pragma once
 
+#include "heap/dump/stacks.h"
 #include "heap/graph/big_array.h"
 #include "heap/graph/id_index.h"
 
@@ -30,8 +31,8 @@ public:
 
     struct Thread {
         ObjectIndex object = no_object;
-        /// The ids of its frames, the innermost first.
-        std::span<const Id> frames;
+        /// The innermost first.
+        std::span<const FrameIndex> frames;
         /// For each slot after its fields, the depth of the frame that has this local, or RootRecord::none.
         std::vector<uint32_t> depths;
     };
@@ -66,6 +67,7 @@ public:
     /// Classes first, then threads.
     const std::vector<Root>& roots() const { return roots_; }
     const std::vector<Thread>& threads() const { return threads_; }
+    const FrameRecord& frame(FrameIndex index) const { return stacks_.frames[index]; }
 
     ClassIndex class_of(ObjectIndex object) const { return entries_[object].type; }
     const Kind& kind_of(ObjectIndex object) const { return kinds_[class_of(object)]; }
@@ -121,6 +123,7 @@ private:
     uint64_t own_size(ObjectIndex object) const;
 
     const Dump& dump_;
+    Stacks stacks_;
     IdIndex ids_;
     std::vector<Kind> kinds_;
     BigArray<Entry> entries_;

@@ -6,9 +6,10 @@
 
 namespace perf_java::heap {
 
-/// Whether a text with this start could be the JSON of the view `classes`.
+/// Whether a text with this start could be the JSON of the view `classes`, or of the summary.
 bool starts_as_class_list(std::string_view head);
-/// Reads that back. Throws, with `name` for the file, if it is anything else.
-std::vector<ClassRow> parse_class_list(std::string_view text, const std::string& name);
+/// Reads the classes back, and sets the `dump` from them, with a warning if they are not all. Throws if it is
+/// anything else. `name` stands for the file.
+HeapReport parse_class_list(std::string_view text, const std::string& name);
 
 }  // namespace perf_java::heap

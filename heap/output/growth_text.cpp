@@ -57,6 +57,11 @@ std::string growth_text(const Growth& growth, size_t most_rows) {
     text += fmt::format("Change: {} in {} objects\n\n",
                         change_text(growth.before.bytes, growth.after.bytes, bytes_text),
                         change_text(growth.before.objects, growth.after.objects, with_commas));
+    if (growth.before.is_cut || growth.after.is_cut) {
+        text +=
+            "What is missing from a cut side may only be lost, so the changes that this explains are left "
+            "out.\n\n";
+    }
     if (growth.holders) {
         text += holder_changes_text(*growth.holders, most_rows);
     }

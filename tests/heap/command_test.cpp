@@ -153,6 +153,12 @@ TEST_F(HeapCommand, ComparesListsOfClassesAsUsersSaveThem) {
 
     write_file(folder / "a.json", "\xef\xbb\xbf" + json::parse(list).dump(2) + "\r\n");
     EXPECT_EQ(output_of({"diff", folder / "a.json", later}), expected);
+    write_file(folder / "a.json", output_of({"heap", dump, "--format", "json"}));
+    EXPECT_EQ(output_of({"diff", folder / "a.json", later}), expected);
+    write_file(folder / "a.json", output_of({"heap", dump, "--shallow", "--format", "json", "--limit", "1"}));
+    const Finished shortened = run_perf_java({"diff", folder / "a.json", later});
+    EXPECT_THAT(shortened.err, HasSubstr("The list looks shortened"));
+    EXPECT_THAT(shortened.out, Not(HasSubstr("shop.Order")));
     write_file(folder / "a.json", list.substr(0, list.size() - 10));
     EXPECT_THAT(run_perf_java({"diff", folder / "a.json", later}).err,
                 HasSubstr("a.json is no list of classes: parse error"));

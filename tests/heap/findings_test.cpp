@@ -1,4 +1,7 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
+
+#include <random>
 
 #include "heap/output/views.h"
 #include "tests/heap/written_heap.h"
@@ -9,13 +12,6 @@ namespace {
 using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
-using testing::IsEmpty;
-
-Id add_blobs(WrittenHeap& heap, size_t count) {
-    std::vector<Id> blobs(count);
-    std::ranges::generate(blobs, [&] { return heap.add_bytes(std::string(1008, 'x')); });
-    return heap.add_array(blobs);
-}
 
 std::string lines_of(const std::vector<heap::Step>& path) {
     return heap::path_text(path, "");
@@ -71,6 +67,82 @@ TEST(HeapSuspects, TellWhenNoOneHolderRetainsTheCrowd) {
 
     EXPECT_THAT(Analysed{heap.file()}.report().suspects.at(0).sentence,
                 HasSubstr("is in 100 byte[], held from several places, such as First.ALL."));
+}
+
+TEST(HeapSuspects, KeepSharedObjectsOfOneClassApart) {
+    WrittenHeap heap;
+    const Id pool_class = heap.add_class("java/util/Pool", {"queue"});
+    for (const std::string owner : {"Audit", "Mail", "Web"}) {
+        const Id pool = heap.add(pool_class, {add_blobs(heap, owner == "Mail" ? 500 : 1)});
+        heap.set_static(heap.add_class(owner), "POOL", pool);
+        heap.add_thread(owner, {pool});
+    }
+
+    EXPECT_THAT(Analysed{heap.file()}.report().suspects,
+                ElementsAre(Field(&heap::Suspect::holder, "Mail.POOL")));
+}
+
+TEST(HeapSuspects, AddUpThreadsThatLeak) {
+    const std::map<std::string, std::string (*)(int)> names{
+        {"pool-*-thread-*", [](int index) { return fmt::format("pool-{}-thread-1", index); }},
+        {"job *-*",
+         [](int index) { return fmt::format("job {:08x}-{:04x}", 0x9e3779b9U * index, 0xfac0 + index); }},
+        {"*", [](int index) { return std::string(1 + index % 20, 'x') + std::string(1 + index / 20, 'y'); }}};
+    for (const auto& [pool, name_of] : names) {
+        WrittenHeap heap;
+        for (int index = 0; index < 300; ++index) {
+            heap.add_thread(name_of(index), {add_blobs(heap, 2)});
+        }
+        EXPECT_THAT(Analysed{heap.file()}.report().suspects.at(0).sentence,
+                    HasSubstr("under the thread " + pool + ", holds 607 KiB"));
+    }
+}
+
+TEST(HeapSuspects, BlameNoRootForWhatAwaitsFinalizationAndNoArrayForItsMixedElements) {
+    WrittenHeap heap;
+    heap.add_root(heap.add_reference("Final", add_blobs(heap, 100)));
+    std::vector<Id> mixed;
+    for (int index = 0; index < 50; ++index) {
+        mixed.push_back(
+            heap.add(heap.add_class("Kind" + std::to_string(index), {"data"}), {add_blobs(heap, 1)}));
+    }
+    heap.set_static(heap.add_class("Shop"), "ALL", heap.add_array(mixed));
+    const heap::HeapReport report = Analysed{heap.file()}.report();
+
+    EXPECT_EQ(report.suspects.at(0).holder, "the queue of finalizers and cleaners");
+    EXPECT_THAT(report.suspects.at(1).sentence,
+                testing::ContainsRegex("^Shop.ALL holds .* in objects of many classes"));
+}
+
+TEST(HeapTrees, StayBoundedOnManyShapesAndStillFindALargeHolderAndARareObject) {
+    WrittenHeap heap;
+    std::mt19937 random{1};
+    std::vector<Id> kinds(40);
+    std::ranges::generate(
+        kinds, [&] { return heap.add_class("Syntax" + std::to_string(random()), {"left", "right"}); });
+    const auto grow = [&](const auto& self, int depth, Id leaf) -> Id {
+        return depth == 0 ? leaf
+                          : heap.add(kinds[random() % kinds.size()],
+                                     {self(self, depth - 1, 0), self(self, depth - 1, leaf)});
+    };
+    std::vector<Id> trees(60);
+    std::ranges::generate(trees, [&] { return grow(grow, 11, 0); });
+    trees.push_back(grow(grow, 11, heap.add(heap.add_class("Rare"))));
+    heap.set_static(heap.add_class("Parser"), "TREES", heap.add_array(trees));
+    heap.set_static(heap.add_class("Shop"), "INSTANCE",
+                    heap.add(heap.add_class("Registry", {"sessions"}), {add_blobs(heap, 500)}));
+    const auto dump = open_bytes(heap.file({.records_in_segment = 10'000}));
+    heap::LabelTable labels;
+    heap::Analysis analysis{*dump, labels, {{0, 40 << 20, "the box"}}};
+    const heap::HeapReport report = analysis.report({.class_name = "Rare"});
+
+    EXPECT_LT(analysis.holders().nodes().size(), dump->objects() / 3);
+    EXPECT_EQ(report.holders.retained_bytes, report.dump.bytes);
+    EXPECT_THAT(report.suspects, ElementsAre(Field(&heap::Suspect::holder, "Parser.TREES"),
+                                             Field(&heap::Suspect::holder, "Registry.sessions")));
+    EXPECT_THAT(report.paths.at(0).paths.at(0).steps,
+                testing::AllOf(testing::SizeIs(testing::Ge(12)),
+                               testing::Each(Field(&heap::Step::field, testing::Ne("...")))));
 }
 
 TEST(HeapSuspects, NameTheThreadsAndTheFrameOfALocal) {
@@ -175,52 +247,8 @@ TEST(HeapTrees, AddUpHoweverFewRowsTheyHave) {
     EXPECT_EQ(largest.children.at(0).field, "[1]");
 }
 
-std::string two_holders(size_t cached, size_t leaked, const std::string& lambda_address) {
-    WrittenHeap heap;
-    heap.skip(8 * leaked);
-    const Id shop = heap.add_class("Shop");
-    heap.set_static(shop, "CACHE", add_blobs(heap, cached));
-    heap.set_static(shop, "LISTENERS", add_blobs(heap, leaked));
-    heap.set_static(
-        shop, "TASK",
-        heap.add(heap.add_class("Shop$$Lambda+0x" + lambda_address, {"arg$1"}), {add_blobs(heap, 100)}));
-    add_blobs(heap, 2 * leaked);
-    return heap.file();
-}
-
-heap::Growth growth_between(const std::string& before, const std::string& after) {
-    heap::LabelTable labels;
-    const auto snapshot = [&](const std::string& bytes) {
-        const auto dump = open_bytes(bytes);
-        const heap::HeapReport report = heap::shallow_report(*dump, {.nodes = SIZE_MAX});
-        return heap::Snapshot{report.dump, report.classes, heap::Analysis{*dump, labels, {}}.holders()};
-    };
-    return heap::compare_heaps(snapshot(before), snapshot(after));
-}
-
-TEST(HeapGrowth, BlamesOnlyTheHolderThatGrew) {
-    const heap::Growth growth = growth_between(two_holders(500, 2, "7f01"), two_holders(500, 102, "7f02"));
-
-    ASSERT_EQ(growth.holders->size(), 1);
-    const heap::HolderChange& change = growth.holders->front();
-    EXPECT_EQ(change.holder, "Shop.LISTENERS");
-    EXPECT_EQ(heap::bytes_gained(change), 100 * (1024 + 4));
-    EXPECT_EQ(change.name, "byte[]");
-    EXPECT_EQ(change.objects_after - change.objects_before, 100);
-    EXPECT_THAT(growth.classes, ElementsAre(Field(&heap::ClassChange::name, "byte[]"),
-                                            Field(&heap::ClassChange::name, "java.lang.Object[]")));
-}
-
-TEST(HeapGrowth, ShowsAGrowthThatAShrinkingHides) {
-    const heap::Growth growth = growth_between(two_holders(200, 100, "1"), two_holders(100, 200, "1"));
-
-    EXPECT_THAT(*growth.holders, ElementsAre(Field(&heap::HolderChange::holder, "Shop.LISTENERS"),
-                                             Field(&heap::HolderChange::holder, "Shop.CACHE")));
-    EXPECT_THAT(*growth_between(two_holders(5, 5, "1"), two_holders(5, 5, "2")).holders, IsEmpty());
-}
-
 TEST(HeapAnalysis, SaysWhatItNeedsBeforeItTakesMoreThanThereIs) {
-    const auto dump = open_bytes(two_holders(5, 5, "1"));
+    const auto dump = open_bytes(WrittenHeap{}.file());
     heap::LabelTable labels;
 
     EXPECT_THAT(([&] { heap::Analysis{*dump, labels, {{1 << 20, 2 << 20, "the box"}}}; }),

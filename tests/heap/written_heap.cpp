@@ -168,6 +168,12 @@ std::string WrittenHeap::file(const DumpStyle& style) const {
     return Writer{*this, style}.write();
 }
 
+Id add_blobs(WrittenHeap& heap, size_t count) {
+    std::vector<Id> blobs(count);
+    std::ranges::generate(blobs, [&] { return heap.add_bytes(std::string(1008, 'x')); });
+    return heap.add_array(blobs);
+}
+
 std::unique_ptr<heap::Dump> open_bytes(std::string_view bytes) {
     return std::make_unique<heap::Dump>(memory_file(bytes), "test.hprof");
 }

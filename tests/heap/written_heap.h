@@ -79,6 +79,9 @@ private:
     std::map<std::string, Id> reference_classes_;
 };
 
+/// An array of so many arrays of a KiB.
+Id add_blobs(WrittenHeap& heap, size_t count);
+
 std::unique_ptr<heap::Dump> open_bytes(std::string_view bytes);
 
 /// A dump with its analysis.

@@ -21,15 +21,6 @@ std::vector<uint32_t> outer_slots_of(const ClassTable& classes, ClassIndex type)
     return slots;
 }
 
-std::string_view class_symbol_of_frame(const Census& census, Id frame) {
-    const auto record = census.frames.find(frame);
-    if (record == census.frames.end()) {
-        return {};
-    }
-    const auto name = census.class_names_by_serial.find(record->second.class_serial);
-    return name == census.class_names_by_serial.end() ? std::string_view{} : census.symbol(name->second);
-}
-
 /// The live threads, and the locals of a method of their own class. These most likely work for their outer.
 ObjectSet running_objects(const Graph& graph) {
     ObjectSet running{graph};
@@ -38,9 +29,8 @@ ObjectSet running_objects(const Graph& graph) {
         const auto locals = graph.slots(thread.object).subspan(graph.kind_of(thread.object).fields);
         for (size_t place = 0; place < thread.depths.size(); ++place) {
             const uint32_t depth = thread.depths[place];
-            if (depth < thread.frames.size() &&
-                class_symbol_of_frame(graph.dump().census(), thread.frames[depth]) ==
-                    graph.classes()[graph.class_of(locals[place])].symbol) {
+            if (depth < thread.frames.size() && graph.frame(thread.frames[depth]).class_name ==
+                                                    graph.classes()[graph.class_of(locals[place])].symbol) {
                 running.insert(locals[place]);
             }
         }

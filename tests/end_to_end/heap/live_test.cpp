@@ -72,6 +72,12 @@ TEST(LiveDump, NamesTheHolderAndLeavesNothing) {
     EXPECT_THAT(folder_entries(jvm.folder.path()), IsEmpty());
 }
 
+TEST(LiveDump, IsNotWastedOnAMisspeltClass) {
+    const Finished run = Hoarder{{"Hoard"}}.heap({"--class=Coim"});
+    EXPECT_TRUE(exited(run, 1, "no object of a class 'Coim'"));
+    EXPECT_THAT(run.out, HasSubstr("static Hoard.coins"));
+}
+
 TEST(LiveDump, HasGarbageOnlyWithAll) {
     const Hoarder jvm{{"-XX:+UseSerialGC", "Hoard"}};
     const Finished all = jvm.heap(class_list + Words{"--all"});
