@@ -78,7 +78,7 @@ public:
                 tops, {}, [&](NodeId top) { return sum < 0 ? -holdings.weight(top) : holdings.weight(top); });
             const NodeId pile = holdings.pile_of(main);
             piled_names.push_back(holdings.is_mixed(pile) ? LabelTable::none : nodes_[pile].name);
-            changes.push_back(described(tops, main, pile));
+            changes.push_back(described(main, pile));
             changes.back().name = holdings.is_mixed(pile) ? "objects of many classes"
                                                           : trees_[0]->labels()[nodes_[pile].name].text;
         }
@@ -143,9 +143,8 @@ private:
         return holder.empty() ? trees_[0]->labels()[nodes_[top].name].text : holder;
     }
 
-    HolderChange described(const std::vector<NodeId>& tops, NodeId main, NodeId pile) const {
-        const bool is_shared =
-            std::ranges::all_of(tops, [&](NodeId top) { return ask(&HolderTree::is_shared, top); });
+    HolderChange described(NodeId main, NodeId pile) const {
+        const bool is_shared = ask(&HolderTree::is_shared, main);
         const std::string anchor = ask(&HolderTree::anchor_name, main);
         return {.holder = name_of(main) + (is_shared ? " and others" : "") +
                           (anchor.empty() ? "" : ", under " + anchor),

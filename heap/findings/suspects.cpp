@@ -36,7 +36,7 @@ std::string make_up_of(const HolderTree& holders, const Holdings& holdings, Node
         if (name == pile && percent >= 80) {
             return "";
         }
-        if (percent >= 10) {
+        if (percent >= 10 && name != LabelTable::others) {
             items.push_back(fmt::format("{} ({:.0f}%)", holders.labels()[name].text, percent));
         }
     }

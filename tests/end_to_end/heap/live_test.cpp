@@ -18,7 +18,7 @@ const Words class_list{"--view=classes", "--format=json"};
 
 std::vector<heap::ClassRow> classes_of_run(const Finished& run) {
     EXPECT_EQ(run.status, 0) << run.err;
-    return heap::parse_class_list(run.out, "stdout");
+    return heap::parse_class_list(run.out, "stdout").classes;
 }
 
 heap::ClassRow row_starting(const std::vector<heap::ClassRow>& rows, const std::string& start) {
