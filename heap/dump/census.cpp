@@ -120,6 +120,7 @@ private:
         const size_t workers = std::min(usable_processors(most_readers), segments_.size());
         tallies_.resize(std::max(tallies_.size(), workers));
         std::vector<DumpCursor> cursors;
+        cursors.reserve(workers);
         for (size_t worker = 0; worker < workers; ++worker) {
             cursors.emplace_back(file_);
         }

@@ -9,6 +9,19 @@
 #include "os/parallel.h"
 
 namespace perf_java::heap {
+namespace {
+
+Graph graph_that_fits(const Dump& dump, const MemoryBudget& memory) {
+    check_fit(dump, memory);
+    return Graph{dump};
+}
+
+DominatorTree tree_that_fits(const Graph& graph, const MemoryBudget& memory) {
+    check_fit(graph, memory);
+    return DominatorTree{graph};
+}
+
+}  // namespace
 
 HeapReport shallow_report(const Dump& dump, const ReportOptions& options) {
     HeapReport report{.dump = facts_of(dump)};
@@ -21,8 +34,8 @@ HeapReport shallow_report(const Dump& dump, const ReportOptions& options) {
 
 Analysis::Analysis(const Dump& dump, LabelTable& labels, const MemoryBudget& memory)
     : label_table_{labels},
-      graph_{checked_to_fit(dump, memory)},
-      tree_{checked_to_fit(graph_, memory)},
+      graph_{graph_that_fits(dump, memory)},
+      tree_{tree_that_fits(graph_, memory)},
       most_steps_{steps_that_fit(dump, memory)} {}
 
 Labels& Analysis::labels() {

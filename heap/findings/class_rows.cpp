@@ -87,6 +87,7 @@ std::vector<ReachabilityRow> reachability_rows(const DominatorTree& tree, size_t
     };
     // The strong ones are most, and are what the others leave.
     std::vector<Amount> strong;
+    strong.reserve(graph.classes().size());
     for (ClassIndex type = 0; type < graph.classes().size(); ++type) {
         strong.push_back({type, graph.classes()[type].objects, graph.classes()[type].bytes});
     }

@@ -227,6 +227,10 @@ Holder HolderTree::rows(size_t most_nodes) const {
     const auto row_of = [&](const auto& self, NodeId node) -> Holder {
         Holder row{labels_[merged_[node].field].text, labels_[merged_[node].name].text, merged_[node].objects,
                    merged_[node].bytes, retained_[node]};
+        if (merged_[node].depth == 1 && is_shared(node) &&
+            retained_[node] > retained_[MergedTree::root] / 1000) {
+            row.path = path_of(node);
+        }
         for (const NodeId child : children(node)) {
             if (is_kept[child]) {
                 row.children.push_back(self(self, child));

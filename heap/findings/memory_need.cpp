@@ -61,19 +61,17 @@ size_t steps_that_fit(const Dump& dump, const MemoryBudget& memory) {
                       300'000 + dump.objects() / 200);
 }
 
-const Dump& checked_to_fit(const Dump& dump, const MemoryBudget& memory) {
+void check_fit(const Dump& dump, const MemoryBudget& memory) {
     if (dump.objects() > most_objects) {
         throw TooLarge{fmt::format("{} has {} objects, and the limit is {}", dump.file().name(),
                                    with_commas(dump.objects()), with_commas(most_objects)),
                        std::string{class_list_follows}};
     }
     check_memory(dump, 0, Graph::count_slots(dump), memory);
-    return dump;
 }
 
-const Graph& checked_to_fit(const Graph& graph, const MemoryBudget& memory) {
+void check_fit(const Graph& graph, const MemoryBudget& memory) {
     check_memory(graph.dump(), graph.edges(), graph.edges(), memory);
-    return graph;
 }
 
 }  // namespace perf_java::heap

@@ -23,9 +23,9 @@ Supply free_memory();
 /// For a MergedTree: as many as a heap of this size usually has, or fewer where memory is short.
 size_t steps_that_fit(const Dump& dump, const MemoryBudget& memory);
 
-/// Each gives its argument back, or throws TooLarge. The first knows how many references there could be, and
+/// These throw TooLarge. The first knows how many references there could be, and
 /// the second how many there are.
-const Dump& checked_to_fit(const Dump& dump, const MemoryBudget& memory);
-const Graph& checked_to_fit(const Graph& graph, const MemoryBudget& memory);
+void check_fit(const Dump& dump, const MemoryBudget& memory);
+void check_fit(const Graph& graph, const MemoryBudget& memory);
 
 }  // namespace perf_java::heap

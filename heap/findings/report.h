@@ -81,13 +81,15 @@ struct Suspect {
 
 /// The dominator tree, with the objects merged that are held alike. It is the flame graph of retained memory.
 struct Holder {
-    /// As in Step. "..." means that several paths lead here from the parent. The root has neither, and its
-    /// children include "[softly reachable]", "[unreachable]" and their kin.
+    /// As in Step. "..." or "Shop.POOL and others" means that several paths lead here from the parent. The
+    /// root has neither, and its children include "[softly reachable]", "[unreachable]" and their kin.
     std::string field;
     std::string name;
     uint64_t objects = 0;
     uint64_t shallow_bytes = 0;
     uint64_t retained_bytes = 0;
+    /// For the larger children of the root that several paths lead to, one of those.
+    std::vector<Step> path;
     std::vector<Holder> children;
     Omitted omitted;
 };

@@ -64,6 +64,7 @@ void add_dominators(TextTable& table, const Dominator& parent, const std::string
 /// The fields alone, on one line.
 std::string short_path(const std::vector<Step>& path) {
     std::vector<std::string> fields;
+    fields.reserve(path.size());
     for (const Step& step : path) {
         fields.push_back(step.field.empty() ? step.name : step.field);
     }

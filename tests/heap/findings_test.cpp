@@ -82,6 +82,17 @@ TEST(HeapSuspects, KeepSharedObjectsOfOneClassApart) {
                 ElementsAre(Field(&heap::Suspect::holder, "Mail.POOL")));
 }
 
+TEST(HeapTrees, GiveAPathToWhatHangsFromTheRoot) {
+    WrittenHeap heap;
+    const Id blobs = add_blobs(heap, 100);
+    heap.set_static(heap.add_class("Shop"), "ALL", blobs);
+    heap.add_thread("main", {blobs});
+    const heap::Holder shared = Analysed{heap.file()}.report().holders.children.at(0);
+
+    EXPECT_EQ(shared.field, "Shop.ALL and others");
+    EXPECT_EQ(lines_of(shared.path), "class Shop\n> static Shop.ALL: java.lang.Object[]\n");
+}
+
 TEST(HeapSuspects, AddUpThreadsThatLeak) {
     const std::map<std::string, std::string (*)(int)> names{
         {"pool-*-thread-*", [](int index) { return fmt::format("pool-{}-thread-1", index); }},
@@ -102,6 +113,7 @@ TEST(HeapSuspects, BlameNoRootForWhatAwaitsFinalizationAndNoArrayForItsMixedElem
     WrittenHeap heap;
     heap.add_root(heap.add_reference("Final", add_blobs(heap, 100)));
     std::vector<Id> mixed;
+    mixed.reserve(50);
     for (int index = 0; index < 50; ++index) {
         mixed.push_back(
             heap.add(heap.add_class("Kind" + std::to_string(index), {"data"}), {add_blobs(heap, 1)}));

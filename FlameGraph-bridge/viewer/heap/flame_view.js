@@ -54,16 +54,12 @@ function holderPainter(app) {
 }
 
 /**
- * A holder that several paths lead to hangs from the root, and the graph does not show who holds it. The
- * dominator tree has a path for the largest such object.
+ * A holder that several paths lead to hangs from the root, so the graph does not show who holds it.
  * @param {App} app @param {HolderNode} node
  */
 function rootPathSection(app, node) {
-    const [top] = node.lineage;
-    const isTwin = (/** @type {{field: string, name: string}} */ other) =>
-        other.field === top.field && other.name === top.name;
-    const steps = top?.field === '...' && app.heap.dominators.root.children.find(isTwin)?.item?.path;
-    return steps ? panelSection(`One path to ${withoutPackages(top.name)}`, stepList(app, steps)) : '';
+    const top = node.lineage[0]?.item;
+    return top?.path.length ? panelSection(`One path to ${withoutPackages(top.name)}`, stepList(app, top.path)) : '';
 }
 
 export class FlameView {

@@ -15,7 +15,7 @@ import { HeapTree } from './tree.js';
  * @typedef {{holder: string, sentence: string, retained_bytes: number, path: Step[],
  *     place: number[]}} Suspect
  * @typedef {{field: string, name: string, objects: number, shallow_bytes: number, retained_bytes: number,
- *     children: Holder[], omitted: Omitted}} Holder
+ *     path: Step[], children: Holder[], omitted: Omitted}} Holder
  * @typedef {{id: string, field: string, name: string, contents: string, shallow_bytes: number,
  *     retained_bytes: number, path: Step[], children: Dominator[], omitted: Omitted}} Dominator
  * @typedef {{name: string, objects: number, bytes: number, classes: ClassRow[]}} ReachabilityRow
