@@ -59,7 +59,10 @@ function holderPainter(app) {
  */
 function rootPathSection(app, node) {
     const top = node.lineage[0]?.item;
-    return top?.path.length ? panelSection(`One path to ${withoutPackages(top.name)}`, stepList(app, top.path)) : '';
+    if (!top?.path.length) {
+        return '';
+    }
+    return panelSection(`One path to ${withoutPackages(top.name)}`, stepList(app, top.path));
 }
 
 export class FlameView {
