@@ -198,13 +198,24 @@ TEST(HeapInspections, CountWideReferences) {
     expect_known_waste(report, default_jdk().version);
 }
 
+/// A page has its data as base64 of gzip, which starts with these letters.
+std::string readable(const std::string& output) {
+    if (!output.starts_with("<!")) {
+        return output;
+    }
+    const size_t start = output.find("H4sI");
+    std::string data = output.substr(start, output.find_first_of("<\"\n", start) - start);
+    data.append((4 - data.size() % 4) % 4, '=');
+    return output + run_program({"sh", "-c", "base64 -d | gunzip"}, data).out;
+}
+
 TEST(HeapInspections, ShowContentsOnlyWhenAsked) {
     const WastefulDump dump{default_jdk()};
 
     for (const char* format : {"text", "json", "html"}) {
         const Words flags{"--view", "inspections", "--format", format};
-        const std::string plain = dump.output(flags);
-        const std::string with_contents = dump.output(flags + Words{"--contents"});
+        const std::string plain = readable(dump.output(flags));
+        const std::string with_contents = readable(dump.output(flags + Words{"--contents"}));
         for (const char* secret : {"a-password-is-hunter2-24", "987654321, 2, 3, 4"}) {
             EXPECT_FALSE(contains(plain, secret)) << format;
             EXPECT_TRUE(contains(with_contents, secret)) << format;
