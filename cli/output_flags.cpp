@@ -85,10 +85,7 @@ std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const
     std::vector<Output> outputs;
     for (const std::string& path : paths) {
         outputs.push_back(output_for(path, format));
-        // Never committed, so it leaves nothing. A pipe under /dev must not be opened twice.
-        if (!is_stream_path(path)) {
-            const OutputFile trial{path};
-        }
+        check_writable(path);
     }
     return outputs;
 }

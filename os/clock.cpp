@@ -1,10 +1,17 @@
 #include "os/clock.h"
 
+#include <array>
 #include <cmath>
 
 #include "os/text.h"
 
 namespace perf_java {
+
+std::string utc_text(const char* format, std::time_t time) {
+    std::tm date{};
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), format, gmtime_r(&time, &date))};
+}
 
 std::optional<std::chrono::nanoseconds> parse_time(std::string_view text) {
     constexpr std::pair<std::string_view, double> units[] = {

@@ -80,6 +80,13 @@ bool is_stream_path(const std::string& path) {
     return path == "-" || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
 }
 
+void check_writable(const std::string& path) {
+    // Never committed, so it leaves nothing. A pipe under /dev must not be opened twice.
+    if (!is_stream_path(path)) {
+        const OutputFile trial{path};
+    }
+}
+
 void write_file(const std::string& path, std::string_view bytes) {
     OutputFile file{path};
     file.write(bytes);

@@ -46,6 +46,9 @@ private:
 /// Whether `path` is stdout or a device, which takes the bytes as they come.
 bool is_stream_path(const std::string& path);
 
+/// Throws what an OutputFile would, so that it is known before long work.
+void check_writable(const std::string& path);
+
 void write_file(const std::string& path, std::string_view bytes);
 
 }  // namespace perf_java

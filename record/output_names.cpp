@@ -1,16 +1,11 @@
 #include "record/output_names.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
-namespace perf_java {
+#include "os/clock.h"
 
-std::string utc_text(const char* format, std::time_t time) {
-    std::tm date{};
-    std::array<char, 32> text{};
-    return {text.data(), std::strftime(text.data(), text.size(), format, gmtime_r(&time, &date))};
-}
+namespace perf_java {
 
 std::string expand_pattern(std::string_view pattern, pid_t pid, std::time_t time) {
     std::string path;

@@ -11,9 +11,6 @@
 /// What a recording's files are called, and which of them stay.
 namespace perf_java {
 
-/// `format` is strftime's.
-std::string utc_text(const char* format, std::time_t time);
-
 /// Puts the pid for `%p`, the UTC time as 20260131-235959 for `%t`, and `%` for `%%`. The rest stays.
 std::string expand_pattern(std::string_view pattern, pid_t pid, std::time_t time);
 

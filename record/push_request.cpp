@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "formats/pprof/write.h"
+#include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "record/output_names.h"

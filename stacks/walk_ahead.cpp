@@ -1,11 +1,10 @@
 #include "stacks/walk_ahead.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <map>
 
 #include "os/clock.h"
+#include "os/parallel.h"
 
 namespace perf_java {
 
@@ -34,17 +33,14 @@ void WalkAhead::walk(std::span<RawRecord> records, RecordedProcesses& processes)
             by_jvm[process->second.code.unwinder()].push_back(&record);
         }
     }
-    cpu_set_t allowed;
-    const int64_t processors =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : most_threads;
+    const auto processors = static_cast<int64_t>(usable_processors(most_threads));
     for (const auto& [unwinder, samples] : by_jvm) {
         std::vector<JvmUnwinder::Job> jobs;
         for (const RawRecord* record : samples) {
             const auto& sample = std::get<RawSample>(record->content);
             jobs.push_back({std::chrono::nanoseconds{record->time}, sample.registers, &sample.stack});
         }
-        const int64_t threads =
-            std::min({1 + cost_ * std::ssize(jobs) / share_of_a_thread, processors, most_threads});
+        const int64_t threads = std::min({1 + cost_ * std::ssize(jobs) / share_of_a_thread, processors});
         const auto start = monotonic_now();
         const std::span<const UnwoundStack> walked = unwinder->unwind_all(jobs, threads - 1);
         cost_ = (cost_ + (monotonic_now() - start) * threads / std::ssize(jobs)) / 2;

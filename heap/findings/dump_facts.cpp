@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <ctime>
-
+#include "os/clock.h"
 #include "os/text.h"
 
 namespace perf_java::heap {
 namespace {
+
+constexpr const char* time_format = "%FT%TZ";
 
 /// On JDK 21, only the virtual threads that were running have their stacks dumped.
 bool lacks_virtual_stacks(const Dump& dump) {
@@ -18,32 +19,34 @@ bool lacks_virtual_stacks(const Dump& dump) {
 
 }  // namespace
 
-std::string utc_text(uint64_t epoch_milliseconds) {
-    const auto seconds = static_cast<time_t>(epoch_milliseconds / 1000);
-    tm parts{};
-    std::array<char, 64> text{};
-    gmtime_r(&seconds, &parts);
-    return {text.data(), strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+DumpFacts facts_of(const std::vector<ClassRow>& classes, std::string name, std::optional<std::time_t> time) {
+    DumpFacts facts{
+        .name = std::move(name), .time = time ? utc_text(time_format, *time) : "", .classes = classes.size()};
+    for (const ClassRow& row : classes) {
+        facts.objects += row.instances;
+        facts.bytes += row.shallow_bytes;
+    }
+    return facts;
 }
 
 DumpFacts facts_of(const Dump& dump) {
     const Census& census = dump.census();
     const Layout& layout = dump.layout();
-    DumpFacts facts{.name = printable(dump.file().name()),
-                    .time = utc_text(census.header.epoch_milliseconds),
-                    .objects = dump.objects(),
-                    .classes = census.tally.classes.size(),
-                    .bytes = dump.bytes(),
-                    .header_bytes = layout.header_size,
-                    .reference_bytes = layout.reference_size,
-                    .alignment = layout.alignment,
-                    .is_cut = census.is_cut};
+    DumpFacts facts{
+        .name = printable(dump.file().name()),
+        .time = utc_text(time_format, static_cast<std::time_t>(census.header.epoch_milliseconds / 1000)),
+        .objects = dump.objects(),
+        .classes = census.tally.classes.size(),
+        .bytes = dump.bytes(),
+        .header_bytes = layout.header_size,
+        .reference_bytes = layout.reference_size,
+        .alignment = layout.alignment,
+        .is_cut = census.is_cut};
     if (census.is_cut) {
         facts.warnings.emplace_back(
             "The dump is cut, as by a full disk or a kill. This is all that came before the cut, so counts "
-            "and retained "
-            "sizes are lower bounds. What the lost part also held may look unreachable, or held by one "
-            "object alone.");
+            "and retained sizes are lower bounds. What the lost part also held may look unreachable, or held "
+            "by one object alone.");
     }
     if (census.heaps > 1) {
         facts.warnings.push_back(fmt::format("The file has {} heaps, and this is the last.", census.heaps));

@@ -80,14 +80,9 @@ HeapReport take_histogram(const Jvm& jvm, Objects objects) {
     refuse_unattachable(jvm);
     announce_pause(jvm, objects, "counts its objects");
     const PauseClock clock{jvm};
-    HeapReport report{.dump = {.name = heap_name_of(jvm)}, .classes = count_objects(jvm, objects)};
+    HeapReport report{.classes = count_objects(jvm, objects)};
     print_status(clock.sentence());
-    report.dump.time = utc_text(std::time(nullptr) * uint64_t{1000});
-    report.dump.classes = report.classes.size();
-    for (const ClassRow& row : report.classes) {
-        report.dump.objects += row.instances;
-        report.dump.bytes += row.shallow_bytes;
-    }
+    report.dump = facts_of(report.classes, heap_name_of(jvm), std::time(nullptr));
     return report;
 }
 

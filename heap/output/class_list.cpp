@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "heap/findings/dump_facts.h"
 #include "os/error.h"
 #include "os/text.h"
 
@@ -39,18 +40,15 @@ HeapReport parse_class_list(std::string_view text, const std::string& name) {
             if (!row.at("instances").is_number_unsigned() || !row.at("shallow_bytes").is_number_unsigned()) {
                 throw refusal("`instances` and `shallow_bytes` must be whole numbers");
             }
-            const ClassRow& added = report.classes.emplace_back(ClassRow{
-                printable(row.at("name").get<std::string>()), row["instances"], row["shallow_bytes"]});
-            report.dump.objects += added.instances;
-            report.dump.bytes += added.shallow_bytes;
+            report.classes.push_back(
+                {printable(row.at("name").get<std::string>()), row["instances"], row["shallow_bytes"]});
         }
+        report.dump = facts_of(report.classes, printable(name));
         report.dump.is_cut = all.is_object() && all.at("dump").at("is_cut").get<bool>();
     } catch (const json::exception& failure) {
         const std::string_view what = failure.what();
         throw refusal(what.substr(what.find("] ") + 2));
     }
-    report.dump.name = printable(name);
-    report.dump.classes = report.classes.size();
     if (!looks_whole(report.classes)) {
         report.dump.is_cut = true;
         report.dump.warnings.emplace_back("The list looks shortened, as by --limit or --class.");

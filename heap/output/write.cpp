@@ -84,10 +84,7 @@ HeapOutput heap_output(const std::string& path, std::string_view format_name) {
             : UsageError{fmt::format("There is no format '{}' for a heap", format_name),
                          "The formats are text, json, html and svg."};
     }
-    // Never committed, so it leaves nothing. A pipe under /dev must not be opened twice.
-    if (!is_stream_path(path)) {
-        const OutputFile trial{path};
-    }
+    check_writable(path);
     return {path, row->format};
 }
 
