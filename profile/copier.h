@@ -19,8 +19,10 @@ public:
 
     StackId stack(StackId id);
     ThreadId thread(ThreadId id);
-    Sample sample(const Sample& given) {
-        return {stack(given.stack), thread(given.thread), given.time, given.length, given.state, given.age};
+    Sample sample(Sample given) {
+        given.stack = stack(given.stack);
+        given.thread = thread(given.thread);
+        return given;
     }
 
 private:

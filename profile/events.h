@@ -22,6 +22,10 @@ enum class Weighing : uint8_t {
     /// The time until the sample's Release.
     monitor_wait,
     occurrence,
+    /// Calls of the stack's leaf. The metrics are their number, their time outside other instrumented calls,
+    /// the length of those that are not inside another call of the same method, and the length of all.
+    /// Unless it is a slow call, the sample's calls ended evenly from its time and for its length.
+    calls,
 };
 
 /// What the kernel counts of every process anyway, and so can tell how much a sampler has missed.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "os/error.h"
+#include "protocol/latency.h"
 
 namespace perf_java {
 
@@ -14,16 +15,22 @@ Profile::Profile(std::vector<Metric> metrics, Detail detail, StackTables tables)
 
 void Profile::add(const Sample& sample, std::span<const uint64_t> values) {
     size_t index = samples_.size();
-    if (detail_ == Detail::totals && sample.age == Age{}) {
+    const bool keeps_time = detail_ != Detail::totals || sample.is_slow_call;
+    if (!keeps_time && sample.age == Age{}) {
         const uint64_t key = pack_ids(sample.stack, sample.thread << 3 | static_cast<uint32_t>(sample.state));
-        index = sample_ids_.try_emplace(key, index).first->second;
+        index = sample.latency.count() == 0
+                    ? sample_ids_.try_emplace(key, index).first->second
+                    : call_sample_ids_.try_emplace({key, latency_class(sample.latency.count())}, index)
+                          .first->second;
     }
     if (index == samples_.size()) {
-        samples_.push_back(detail_ == Detail::totals
-                               ? Sample{sample.stack, sample.thread, {}, {}, sample.state, sample.age}
-                               : sample);
+        Sample& kept = samples_.emplace_back(sample);
+        if (!keeps_time) {
+            kept.time = kept.length = {};
+        }
         values_.resize(samples_.size() * metrics_.size());
     }
+    samples_[index].latency = std::max(samples_[index].latency, sample.latency);
     for (size_t metric = 0; metric < metrics_.size(); ++metric) {
         if (__builtin_add_overflow(totals_[metric], values[metric], &totals_[metric])) {
             throw Error{fmt::format("The profile's {} add up to more than 2^64", metrics_[metric].unit),

@@ -32,8 +32,13 @@ struct Sample {
     /// A wait lasts from its time for this long, and its nanoseconds are spread evenly over that.
     std::chrono::nanoseconds length{};
     RunState state = RunState::unknown;
+    /// It is one call that `--slower-than` has kept, from its `time` and for its `length`.
+    bool is_slow_call = false;
     /// How long before a collection an object that survived it was allocated. Zero for any other sample.
     Age age{};
+    /// The longest of the sample's calls, which are all of one `latency_class`. Zero if they were not timed,
+    /// and for any other event.
+    std::chrono::nanoseconds latency{};
 };
 
 /// Where a timeline cannot show just when a thread waited, it is at most this far off.
@@ -42,7 +47,7 @@ constexpr std::chrono::nanoseconds timeline_resolution = std::chrono::millisecon
 /// How much of each sample a profile keeps.
 enum class Detail : uint8_t {
     /// Samples with the same stack, thread and state are added up, so memory does not grow with their number.
-    /// Only survivors, which have an age, stay apart.
+    /// Calls are added up by their `latency_class`. Survivors, which have an age, and slow calls stay apart.
     totals,
     /// Every sample in its order, for input that has no times.
     order,
@@ -88,8 +93,9 @@ private:
     std::vector<Sample> samples_;
     std::vector<uint64_t> values_;
     std::vector<uint64_t> totals_;
-    /// By stack, thread and state, for `Detail::totals`.
+    /// For `Detail::totals`: by stack, thread and state, and for timed calls by that and their class.
     tsl::robin_map<uint64_t, uint32_t, IdHash> sample_ids_;
+    tsl::robin_map<std::pair<uint64_t, uint64_t>, uint32_t, IdHash> call_sample_ids_;
 };
 
 /// The profiles of events that were recorded together. There is at least one. They share their tables and

@@ -22,6 +22,8 @@ constexpr std::string_view unsampled_frame_name = "[unsampled]";
 constexpr std::string_view heap_gap_frame_name = "[frames in the heap]";
 /// Where native frames may have been passed over, since their code has no unwind tables.
 constexpr std::string_view native_gap_frame_name = "[native frames]";
+/// Where the frames between two instrumented methods, or above the first, were in no sampled stack.
+constexpr std::string_view unknown_callers_frame_name = "[callers not sampled]";
 /// Between a carrier's frames and those of a virtual thread that keeps it waiting.
 constexpr std::string_view pinned_frame_name = "[pinned]";
 /// Code of methods that were inlined with no record. Its descriptor lists the candidates.

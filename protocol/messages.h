@@ -70,9 +70,19 @@ constexpr std::string_view own_copy_option = "itself,";
 /// The answer to `locate_thread` for the thread that answers, which is never blocked when it is asked.
 constexpr std::string_view the_agent_itself = "agent";
 
-enum class Topic : uint8_t { code, threads, gc, classes, compilations, allocations, locks, exceptions };
+enum class Topic : uint8_t {
+    code,
+    threads,
+    gc,
+    classes,
+    compilations,
+    allocations,
+    locks,
+    exceptions,
+    calls
+};
 
-constexpr size_t topic_count = static_cast<size_t>(Topic::exceptions) + 1;
+constexpr size_t topic_count = static_cast<size_t>(Topic::calls) + 1;
 
 struct Topics {
     uint32_t bits = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +17,18 @@ enum class StackMode : uint8_t {
     automatic,
     full,
     frame_pointers,
+};
+
+/// For "calls".
+struct CallOptions {
+    /// Chooses the methods by their names, such as `com.shop.Cart.total`.
+    std::string pattern;
+    /// Keep each call that takes at least this long.
+    std::optional<std::chrono::nanoseconds> slower_than;
+    /// Above 0, as HPROF's `cpu=times`: every method that can be is instrumented, whatever the pattern, and a
+    /// stack is the innermost so many of them. It has no lines, and there are no latencies and no total
+    /// times.
+    uint32_t depth = 0;
 };
 
 /// What to record, and how.
@@ -36,6 +49,8 @@ struct RecordOptions {
     /// For "alloc": the mean distance between samples, and whether only surviving objects count.
     std::optional<uint64_t> interval_bytes;
     bool live = false;
+
+    CallOptions calls;
 
     /// As `Spelling::map`, for a perf.data, which is written as the samples come.
     std::optional<MapOptions> map_options;
