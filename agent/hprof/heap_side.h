@@ -1,0 +1,29 @@
+#pragma once
+
+#include <jvmti.h>
+
+#include "agent/core/system.h"
+#include "protocol/hprof_settings.h"
+
+/// The library's part of `heap=`, which talks to record/hprof/heap_part.h. It is called only with
+/// `heap_sites` or `heap_dump`, and each call is a guarded step.
+///
+/// libhprof.so has its own copy of agent/core/{guard,java,runtime,system}.cpp. The callbacks of that `jvmti`
+/// are taken, so events and tags need another environment.
+namespace perf_java::agent {
+
+/// In Agent_OnLoad. A failure is printed, and the JVM does not start.
+Outcome load_heap_side(JavaVM* jvm, Descriptor socket, const hprof::Settings& settings);
+
+/// At VMInit, on the main thread, after the rest of the library has started.
+void start_heap_side(JNIEnv* jni);
+
+/// For each dump, one at a time, while the server is in `HeapPart::take`. The thread is the JVM's signal
+/// dispatcher, or the one that posts VMDeath. It must return if the socket closes.
+void dump_heap_side(JNIEnv* jni);
+
+/// Once, on any thread: after the last dump, or when the server has gone. It may come before
+/// `start_heap_side`, which is then not called. The JVM may run on, so turn the events off.
+void stop_heap_side();
+
+}  // namespace perf_java::agent
