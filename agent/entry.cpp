@@ -1,5 +1,6 @@
-// The ways into the agent: -agentpath at start-up, and `load` through the attach mechanism.
+// The ways into the agent: -agentpath or libhprof.so at start-up, and `load` through the attach mechanism.
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -128,6 +129,13 @@ void load_at_start(JavaVM* jvm, std::string_view text) {
     }
 }
 
+void take_client_at_start(JavaVM* jvm, Descriptor connection) {
+    if (fcntl(connection.get(), F_SETFL, O_NONBLOCK) == 0 && peek_at_request(connection) &&
+        set_up_jvmti(jvm) == AgentStatus::ok) {
+        start_up.connections.push_back(std::move(connection));
+    }
+}
+
 AgentStatus load_on_attach(JavaVM* jvm, std::string_view text) {
     const AgentOptions options = parse_agent_options(text);
     // First of all, so that a request that a stopped JVM runs too late does nothing.
@@ -189,6 +197,12 @@ extern "C" {
 
 JNIEXPORT jint perf_java_agent_1(JavaVM* jvm, const char* options, bool is_start_up) {
     return perf_java::agent::enter(jvm, options, is_start_up);
+}
+
+/// For another library's Agent_OnLoad: as `connect=`, but with a connected socket, which it takes over.
+JNIEXPORT void perf_java_take_client(JavaVM* jvm, int socket) {
+    using namespace perf_java::agent;
+    run_guarded([&] { take_client_at_start(jvm, Descriptor{socket}); });
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* jvm, char* options, void* /*reserved*/) {

@@ -8,7 +8,8 @@
 
 namespace perf_java {
 
-/// A subcommand of perf-java. Defining a constant of this type adds it to the program.
+/// A subcommand of perf-java. Defining a constant of this type adds it to the program. One
+/// without a summary is for our own programs, and is not listed.
 class Command {
 public:
     using Body = int (*)(Arguments arguments);

@@ -10,7 +10,9 @@ namespace {
 void print_commands() {
     fmt::print("Usage: perf-java COMMAND [flags]\n\nProfiles Java on Linux.\n\nCommands:\n");
     for (const auto& [name, command] : Command::all()) {
-        fmt::print("  {:<15}{}\n", name, command->summary);
+        if (!command->summary.empty()) {
+            fmt::print("  {:<15}{}\n", name, command->summary);
+        }
     }
     fmt::print("\n`perf-java COMMAND --help` lists a command's flags.\n");
 }

@@ -18,9 +18,15 @@ Outcome load_heap_side(JavaVM* jvm, Descriptor socket, const hprof::Settings& se
 /// At VMInit, on the main thread, after the rest of the library has started.
 void start_heap_side(JNIEnv* jni);
 
+enum class Garbage : uint8_t { collected, left };
+
+/// Ahead of each `dump_heap_side`, on its thread. If the JVM begins to exit meanwhile, it may never return,
+/// so the dump at the exit must not wait for it.
+Garbage collect_for_heap_side(JNIEnv* jni, bool is_exiting);
+
 /// For each dump, one at a time, while the server is in `HeapPart::take`. The thread is the JVM's signal
 /// dispatcher, or the one that posts VMDeath. It must return if the socket closes.
-void dump_heap_side(JNIEnv* jni);
+void dump_heap_side(JNIEnv* jni, Garbage garbage);
 
 /// Once, on any thread: after the last dump, or when the server has gone. It may come before
 /// `start_heap_side`, which is then not called. The JVM may run on, so turn the events off.

@@ -9,24 +9,6 @@
 /// What a profile of HPROF's says, whether as text or binary.
 namespace perf_java::hprof {
 
-struct ThreadStart {
-    ThreadNumber number = 0;
-    /// Java's id, as `Thread.getId` gives it. 0 for the one entry that stands for all virtual threads.
-    uint64_t java_id = 0;
-    std::string name;
-    std::string group;
-    std::string parent_group;
-};
-
-/// The start or the end of an `Object.wait`.
-struct WaitLine {
-    ThreadNumber thread = 0;
-    std::string class_signature;
-    bool has_ended = false;
-    /// The timeout at the start, and the time waited at the end.
-    uint64_t milliseconds = 0;
-};
-
 struct Ranked {
     TraceNumber trace = empty_trace;
     /// Samples, calls, or contended entries.
@@ -52,16 +34,8 @@ struct MonitorDump {
         /// JVMTI's bits.
         uint32_t state = 0;
     };
-    struct Monitor {
-        std::string class_signature;
-        /// 0 if it has none.
-        ThreadNumber owner = 0;
-        uint32_t entry_count = 0;
-        std::vector<ThreadNumber> entering;
-        std::vector<ThreadNumber> awaiting_notice;
-    };
     std::vector<Thread> threads;
-    std::vector<Monitor> monitors;
+    std::vector<MonitorUse> monitors;
 };
 
 struct SiteCounts {

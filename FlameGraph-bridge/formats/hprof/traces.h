@@ -5,27 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "jit/method.h"
+#include "protocol/hprof_threads.h"
 
 namespace perf_java::hprof {
 
-/// As the file shows them. The library numbers the threads, and 0 is no thread.
-using ThreadNumber = uint32_t;
 using TraceNumber = uint32_t;
 
 /// The trace with no frames and no thread. The others follow it without a gap.
 constexpr TraceNumber empty_trace = 300000;
-
-struct TraceFrame {
-    static constexpr int32_t unknown_line = 0;
-    static constexpr int32_t native_method = -1;
-
-    /// Its `first_line` is ignored.
-    Method method;
-    int32_t line = unknown_line;
-
-    auto operator<=>(const TraceFrame&) const = default;
-};
 
 struct Trace {
     /// Indexes for `TraceTable::frame`, from the innermost.

@@ -33,6 +33,8 @@ public:
     virtual void sites(const Sites& sites) = 0;
     virtual void cpu_samples(const Ranking& ranking) = 0;
     virtual void cpu_times(const Ranking& ranking) = 0;
+    /// One line on what the sections leave out, if the format has a place for it.
+    virtual void remark(std::string_view /*text*/) {}
 };
 
 /// What the options tell a writer.

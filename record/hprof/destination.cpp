@@ -1,0 +1,161 @@
+#include "record/hprof/destination.h"
+
+#include <fmt/core.h>
+#include <linux/sockios.h>
+#include <netdb.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <memory>
+#include <thread>
+
+#include "os/clock.h"
+#include "os/error.h"
+#include "os/process_status.h"
+
+namespace perf_java::hprof {
+namespace {
+
+constexpr std::chrono::seconds longest_stall{20};
+constexpr int output_flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+
+/// False with errno set.
+bool becomes_writable(const Fd& fd) {
+    pollfd wanted{fd.get(), POLLOUT, 0};
+    errno = ETIMEDOUT;
+    return TEMP_FAILURE_RETRY(poll(&wanted, 1, std::chrono::milliseconds{longest_stall}.count())) > 0;
+}
+
+/// With errno set.
+bool has_socket_error(const Fd& socket) {
+    int error = 0;
+    socklen_t size = sizeof error;
+    getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
+    errno = error;
+    return error != 0;
+}
+
+Fd connect_to_listener(const NetAddress& address, const std::string& name) {
+    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (const int error =
+            getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found)) {
+        throw Error{fmt::format("Cannot connect to {}: {}", name, gai_strerror(error))};
+    }
+    const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner{found, freeaddrinfo};
+    for (; found != nullptr; found = found->ai_next) {
+        Fd connection{socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+        if (connection &&
+            (connect(connection.get(), found->ai_addr, found->ai_addrlen) == 0 ||
+             (errno == EINPROGRESS && becomes_writable(connection) && !has_socket_error(connection)))) {
+            return connection;
+        }
+    }
+    throw errno_error(fmt::format("Cannot connect to {}", name), "Start the listener first.");
+}
+
+/// A path such as /dev/stdout means the JVM's descriptor, and not this process's.
+std::optional<std::string> descriptor_of_jvm(const std::string& path, pid_t jvm) {
+    if (path == "/dev/stdout" || path == "/dev/stderr") {
+        return proc_path(jvm, path == "/dev/stdout" ? "fd/1" : "fd/2");
+    }
+    for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+        if (path.starts_with(folder)) {
+            return proc_path(jvm, "fd/" + path.substr(folder.size()));
+        }
+    }
+    return std::nullopt;
+}
+
+/// "java.hprof.txt" becomes "java.hprof.PID.txt". In containers pids repeat, so a count may follow the pid.
+std::string spare_file_name(const Options& options, pid_t jvm, int attempt) {
+    const std::string_view suffix = options.is_binary ? "" : ".txt";
+    std::string_view stem = options.file;
+    stem.remove_suffix(stem.ends_with(suffix) ? suffix.size() : 0);
+    return fmt::format("{}.{}{}{}", stem, jvm, attempt > 1 ? fmt::format("-{}", attempt) : "", suffix);
+}
+
+/// Sets `name` to the file's. A link in its place is replaced, and never followed.
+Fd create_profile_file(const Options& options, pid_t jvm, std::string& name) {
+    name = options.file;
+    if (const std::optional<std::string> path = descriptor_of_jvm(name, jvm)) {
+        return Fd{open(path->c_str(), output_flags | O_APPEND)};
+    }
+    if (struct stat status{};
+        lstat(name.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode))) {
+        return Fd{open(name.c_str(), output_flags | O_NOFOLLOW)};
+    }
+    if (options.force) {
+        // A file that cannot be removed, such as one that is mounted into a container, may yet be writable.
+        const bool stays = unlink(name.c_str()) != 0 && errno != ENOENT;
+        return Fd{open(name.c_str(), output_flags | O_NOFOLLOW | O_CREAT | (stays ? O_TRUNC : 0), 0666)};
+    }
+    for (int attempt = 1;; name = spare_file_name(options, jvm, attempt++)) {
+        if (Fd file{open(name.c_str(), output_flags | O_CREAT | O_EXCL, 0666)}; file || errno != EEXIST) {
+            return file;
+        }
+    }
+}
+
+}  // namespace
+
+Destination::Destination(const Options& options, pid_t jvm) : is_socket_{options.net.has_value()} {
+    if (is_socket_) {
+        name_ = fmt::format("{}:{}", options.net->host, options.net->port);
+        fd_ = connect_to_listener(*options.net, name_);
+    } else if (fd_ = create_profile_file(options, jvm, name_); !fd_) {
+        throw errno_error(fmt::format("Cannot create {}", name_),
+                          "Give file= a place that the JVM may write.");
+    }
+}
+
+void Destination::write(std::string_view bytes) {
+    constexpr size_t buffer_size = 256 << 10;
+    buffer_ += bytes;
+    if (buffer_.size() >= buffer_size) {
+        flush();
+    }
+}
+
+void Destination::flush() {
+    const std::string bytes = std::exchange(buffer_, {});
+    for (std::string_view rest = bytes; !rest.empty();) {
+        const ssize_t size = TEMP_FAILURE_RETRY(::write(fd_.get(), rest.data(), rest.size()));
+        if (size < 0 && (errno != EAGAIN || !becomes_writable(fd_))) {
+            throw errno_error(fmt::format("Cannot write to {}", name_));
+        }
+        rest.remove_prefix(std::max<ssize_t>(size, 0));
+    }
+}
+
+void Destination::deliver() {
+    flush();
+    auto deadline = monotonic_now() + longest_stall;
+    for (int unconfirmed = INT_MAX; is_socket_; std::this_thread::sleep_for(std::chrono::milliseconds{2})) {
+        const int before = unconfirmed;
+        if (has_socket_error(fd_) || ioctl(fd_.get(), SIOCOUTQ, &unconfirmed) != 0) {
+            throw errno_error(fmt::format("Cannot write to {}", name_));
+        }
+        if (unconfirmed == 0) {
+            return discard_commands();
+        }
+        if (unconfirmed < before) {
+            deadline = monotonic_now() + longest_stall;
+        } else if (monotonic_now() > deadline) {
+            throw Error{fmt::format("Cannot write to {}: It has stopped reading", name_)};
+        }
+    }
+}
+
+/// HPROF took commands from its listener. Closing a socket with unread input would reset the connection.
+void Destination::discard_commands() const {
+    std::array<char, 65536> commands;
+    recv(fd_.get(), commands.data(), commands.size(), MSG_DONTWAIT);
+}
+
+}  // namespace perf_java::hprof
