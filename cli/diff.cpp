@@ -75,6 +75,10 @@ int diff(Arguments arguments) {
     const NamedProfile before = read_side(paths.front(), read_options, filter);
     const NamedProfile after = read_side(paths.back(), read_options, filter);
     check_same_unit(before, after, "compare");
+    if (const std::string doubt = doubt_about_metric(filter, {&after.profile, 1});
+        !doubt.empty() && !(is_absolute && std::ranges::all_of(outputs, &Output::is_text))) {
+        print_warning(doubt);
+    }
     spell(before.profile, filter.spelling, &after.profile);
     spell(after.profile, filter.spelling, &before.profile);
     if (is_absolute && after.profile.metrics()[0].unit == "samples" &&

@@ -117,8 +117,9 @@ OutputFlags::OutputFlags(Flags& flags) : filter_flags_{(add_output_flags(flags, 
     flags.add("threads", options_.threads, "Put each thread's name at the root of its stacks.")
         .add("annotate", options_.annotate, "Mark the kinds: _[j], _[i], _[0] (interpreted), _[k].")
         .add("title", "TEXT", options_.title, "The title of a picture or page.")
-        .add("view", "NAME", view_, "For text: summary, hot, tree, callers, threads, lines, sites or waits.")
-        .add("method", "REGEX", options_.view.method, "The methods for callers and lines.")
+        .add("view", "NAME", view_,
+             "For text: summary, hot, tree, callers, threads, lines, sites, waits or calls.")
+        .add("method", "REGEX", options_.view.method, "The methods for callers, lines and calls.")
         .add("limit", "ROWS", options_.view.limit, "The most rows in a table; 0 for all.")
         .add("min-percent", "N", options_.view.min_percent, "Trees leave out what is smaller (0.5).");
 }
@@ -160,14 +161,15 @@ Detail OutputFlags::detail() const {
 }
 
 Placing OutputFlags::placing() const {
-    return filter().from_clock || filter().to_clock || options_.view.view == View::waits ? Placing::by_date
-                                                                                         : Placing::in_a_row;
+    const bool prints_times = options_.view.view == View::waits || options_.view.view == View::calls;
+    return filter().from_clock || filter().to_clock || prints_times ? Placing::by_date : Placing::in_a_row;
 }
 
 void OutputFlags::require_room_for(const std::vector<std::string>& events) const {
-    // The last two name the event that they are for.
+    // The last three name the event that they are for.
     const View view = options_.view.view;
-    const bool text_fits = view == View::summary || view == View::waits || view == View::sites;
+    const bool text_fits =
+        view == View::summary || view == View::waits || view == View::sites || view == View::calls;
     if (events.size() > 1 && std::ranges::none_of(outputs_, [&](const Output& output) {
             return (output.is_text() ? text_fits : output.format->write_tracks != nullptr) ||
                    pattern_has_event(output.path);
@@ -188,6 +190,12 @@ WriteOptions OutputFlags::write_options(Tracks whole) const {
 std::optional<std::vector<Profile>> OutputFlags::narrow_and_spell(Tracks tracks) const {
     std::optional<std::vector<Profile>> narrowed = filtered_tracks(tracks, filter());
     if (const std::string doubt = doubt_about_range(filter(), tracks.front().info); !doubt.empty()) {
+        print_warning(doubt);
+    }
+    // In the table of calls a metric is only the order of the rows.
+    const bool only_sorts =
+        options_.view.view == View::calls && std::ranges::all_of(outputs_, &Output::is_text);
+    if (const std::string doubt = doubt_about_metric(filter(), tracks); !doubt.empty() && !only_sorts) {
         print_warning(doubt);
     }
     spell(tracks.front(), filter().spelling);

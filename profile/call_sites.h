@@ -26,8 +26,8 @@ struct CallSite {
 /// For each StackId of spelled tables.
 std::vector<CallSite> call_sites(const StackTables& tables);
 
-/// Whether the event's leaves say little, so that views rank call sites: it measures waits or memory, or the
-/// agent records it.
+/// Whether the event's leaves say little, so that views rank call sites: it measures waits or memory, or its
+/// leaves are classes.
 bool is_shown_by_call_sites(const Profile& profile);
 
 /// For each ThreadId, the name of its heaviest site or, where a stack has none, its `what`.

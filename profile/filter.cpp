@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/calls.h"
 #include "profile/doing.h"
 #include "profile/pattern.h"
 #include "profile/time_range.h"
@@ -190,13 +191,15 @@ std::vector<StackId> as_in_a_map(StackTables tables, Unfold unfold) {
 }
 
 /// For each stack, the one without the frames that are to be folded.
-std::vector<StackId> without_folded_frames(StackTables tables, const std::vector<bool>& is_folded) {
+std::vector<StackId> without_folded_frames(const Profile& profile, const std::vector<bool>& is_folded) {
+    StackTables tables = profile;
+    const bool keeps_leaves = counts_calls(profile);
     std::vector<StackId> rests(tables.stacks().size());
     std::vector<StackId> shown(rests.size());
     for (StackId id = 1; id < shown.size(); ++id) {
         const auto [parent, frame] = tables.stacks()[id];
         rests[id] = is_folded[frame] ? rests[parent] : tables.push(rests[parent], frame);
-        shown[id] = rests[id] != empty_stack ? rests[id] : tables.push(empty_stack, frame);
+        shown[id] = keeps_leaves || rests[id] == empty_stack ? tables.push(rests[parent], frame) : rests[id];
     }
     return shown;
 }
@@ -222,7 +225,8 @@ std::optional<Profile> filtered(const Profile& whole, const Filter& filter) {
     const std::vector<Doing> doings =
         filter.drops_idle || keeps_classes ? sample_doings(profile) : std::vector<Doing>{};
     const std::vector<size_t> kept = kept_samples(profile, filter, doings);
-    const Unfold unfold = filter.spelling.map ? filter.spelling.map->unfold : Unfold::all;
+    const Unfold unfold =
+        filter.spelling.map && !counts_calls(profile) ? filter.spelling.map->unfold : Unfold::all;
     if (kept.size() == profile.samples().size() && first_metric == 0 && unfold == Unfold::all &&
         !filter.group_threads && filter.fold.empty()) {
         return in_range;
@@ -272,6 +276,21 @@ std::string doubt_about_range(const Filter& filter, const ProfileInfo& info) {
                                              is_early ? "--from is well before" : "--to is well after",
                                              span_on_the_clock(info))
                                : "";
+}
+
+std::string doubt_about_metric(const Filter& filter, Tracks tracks) {
+    for (const Profile& track : tracks) {
+        for (size_t index = 0; index < track.metrics().size(); ++index) {
+            if (track.metrics()[index].name == filter.metric && overlaps_callees(track, index)) {
+                return fmt::format(
+                    "{} has a call's time again in each instrumented caller, so its shares and its sums "
+                    "along a "
+                    "stack mislead. --metric self_time adds up.",
+                    filter.metric);
+            }
+        }
+    }
+    return {};
 }
 
 std::optional<std::vector<Profile>> filtered_tracks(Tracks tracks, const Filter& filter) {

@@ -25,7 +25,8 @@ struct Filter {
     std::optional<ClockTime> to_clock;
     /// Drops the samples of threads that have no work.
     bool drops_idle = false;
-    /// Removes the frames that match from the stacks that are kept. If all do, the leaf stays.
+    /// Removes the frames that match from the stacks that are kept. If all do, the leaf stays, and so
+    /// does the method whose calls a sample counts.
     std::vector<std::string> fold;
     /// The names that the expressions see. With a map's options, only the inlined frames of that map stay.
     Spelling spelling;
@@ -48,6 +49,10 @@ std::optional<Profile> filtered(const Profile& profile, const Filter& filter);
 /// A warning if a clock time of the filter lies well outside the recording, as one in another zone does.
 /// Otherwise empty.
 std::string doubt_about_range(const Filter& filter, const ProfileInfo& info);
+
+/// A warning if the filter weighs one of the tracks by a metric that does not add up along a stack. Otherwise
+/// empty.
+std::string doubt_about_metric(const Filter& filter, Tracks tracks);
 
 /// The same as `filtered` for each track. Some may be left empty. `metric` is for those that have it, which
 /// come first.

@@ -8,7 +8,7 @@
 
 namespace perf_java {
 
-std::optional<std::vector<Profile>> with_virtual_threads_grouped(Tracks tracks) {
+std::optional<std::vector<Profile>> with_virtual_threads_grouped(Tracks tracks, SlowCallers slow_callers) {
     constexpr size_t largest_group_shown_apart = 16;
     constexpr size_t most_shown = 100;
     // The tracks' units differ, so a thread weighs the sum of its shares.
@@ -17,6 +17,13 @@ std::optional<std::vector<Profile>> with_virtual_threads_grouped(Tracks tracks) 
         for (size_t index = 0; index < track.samples().size(); ++index) {
             if (const ThreadId thread = track.samples()[index].thread; track.threads()[thread].is_virtual) {
                 weights[thread] += percent_of(track.weight(index), track.total());
+            }
+        }
+    }
+    for (const Profile& track : slow_callers == SlowCallers::apart ? tracks : Tracks{}) {
+        for (const Sample& sample : track.samples()) {
+            if (sample.is_slow_call) {
+                weights.erase(sample.thread);
             }
         }
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "profile/calls.h"
 #include "profile/events.h"
 
 namespace perf_java {
@@ -55,6 +56,46 @@ void for_each_part(const Profile& profile, TimeRange range, Visit visit) {
     }
 }
 
+/// How many of a sample's calls have ended `elapsed` into its length. They are evenly spaced, and the odd
+/// digits of the latency place the first, or every sample of one call would have it at the same moment.
+/// viewer/profile/calls.js does the same.
+uint64_t calls_ended(const Sample& sample, uint64_t calls, nanoseconds elapsed) {
+    constexpr uint64_t phases = 997;
+    const uint64_t length = sample.length.count();
+    const __uint128_t head_start = __uint128_t{length} * (sample.latency.count() % phases) / phases;
+    return static_cast<uint64_t>((__uint128_t{calls} * elapsed.count() + head_start) / length);
+}
+
+void add_calls_within(const Profile& profile, TimeRange range, size_t calls_metric, Profile& result) {
+    std::vector<uint64_t> shares(profile.metrics().size());
+    for (size_t index = 0; index < profile.samples().size(); ++index) {
+        Sample sample = profile.samples()[index];
+        const std::span<const uint64_t> values = profile.values(index);
+        const nanoseconds time = sample.time - profile.info.start;
+        if (sample.is_slow_call || sample.length.count() == 0) {
+            const nanoseconds last = time + std::max(sample.length - nanoseconds{1}, nanoseconds{});
+            if (last >= range.from.value_or(last) && (!range.to || last < *range.to)) {
+                result.add(sample, values);
+            }
+            continue;
+        }
+        const nanoseconds start = std::clamp(range.from.value_or(time) - time, {}, sample.length);
+        const nanoseconds end = range.to ? std::clamp(*range.to - time, start, sample.length) : sample.length;
+        // Time without a call is shared out by the nanosecond.
+        const uint64_t whole = values[calls_metric] > 0 ? values[calls_metric] : sample.length.count();
+        const uint64_t earlier = calls_ended(sample, whole, start);
+        const uint64_t ended = calls_ended(sample, whole, end);
+        if (ended > earlier) {
+            std::ranges::transform(values, shares.begin(), [&](uint64_t value) {
+                return share_of(value, ended, whole) - share_of(value, earlier, whole);
+            });
+            sample.time += start;
+            sample.length = end - start;
+            result.add(sample, shares);
+        }
+    }
+}
+
 }  // namespace
 
 bool is_measured_wait(const Profile& profile, size_t index) {
@@ -65,6 +106,10 @@ bool is_measured_wait(const Profile& profile, size_t index) {
 Profile within(const Profile& profile, TimeRange range) {
     Profile result = profile.emptied(profile.metrics(), profile.detail());
     result.info = narrowed_info(profile.info, range);
+    if (const std::optional<CallMetrics> metrics = call_metrics(profile)) {
+        add_calls_within(profile, range, metrics->calls, result);
+        return result;
+    }
     struct ThreadTime {
         uint64_t measured = 0;
         uint64_t estimated = 0;

@@ -99,8 +99,12 @@ const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&
 void write_tracks(Tracks tracks, const Output& output, const WriteOptions& options) {
     OutputFile file{output.path};
     // A binary file is for keeping, and has every thread.
+    const bool lists_slow_calls =
+        output.is_text() ? options.view.view == View::calls : output.format->write_tracks != nullptr;
     const std::optional<std::vector<Profile>> grouped =
-        output.format->is_binary ? std::nullopt : with_virtual_threads_grouped(tracks);
+        output.format->is_binary ? std::nullopt
+                                 : with_virtual_threads_grouped(
+                                       tracks, lists_slow_calls ? SlowCallers::apart : SlowCallers::grouped);
     tracks = grouped ? *grouped : tracks;
     if (output.format->write_tracks != nullptr) {
         output.format->write_tracks(tracks, options, file);

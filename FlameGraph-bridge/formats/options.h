@@ -32,7 +32,7 @@ struct ReadOptions {
     Placing placing = Placing::in_a_row;
 };
 
-enum class View : uint8_t { summary, hot, tree, callers, threads, lines, sites, waits };
+enum class View : uint8_t { summary, hot, tree, callers, threads, lines, sites, waits, calls };
 
 /// Throws UsageError.
 View parse_view(std::string_view name);
@@ -43,7 +43,7 @@ struct ViewOptions {
     std::optional<int> limit;
     /// Trees leave out what is smaller than this.
     double min_percent = 0.5;
-    /// For `callers` and `lines`: a regular expression that picks the methods. By default, the hottest.
+    /// For `callers`, `lines` and `calls`: an expression that picks the methods. By default, the hottest.
     std::string method;
     /// When the recording began, on the samples' clock, if a range has cut its start off.
     std::optional<std::chrono::nanoseconds> whole_start;

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "profile/calls.h"
 #include "profile/inlined_code.h"
 #include "profile/spelling.h"
 #include "profile/totals.h"
@@ -19,6 +20,18 @@ void add_totals(RowsByName& rows, const Profile& profile, const std::vector<Meth
         TopRow& row = rows[profile.text(method.name)];
         row = {profile.text(method.name), row.self + method.self, row.total + method.total, method.kind};
     }
+}
+
+/// As `TopRow` has them. Overloads have a row each, which `add_totals` adds up.
+std::vector<MethodTotal> called_methods(Profile& profile) {
+    const std::vector<MethodCalls> called = method_calls(profile);
+    std::vector<MethodTotal> methods;
+    methods.reserve(called.size());
+    for (const MethodCalls& method : called) {
+        methods.push_back(
+            {.name = profile.intern(method.name), .self = method.calls, .total = method.self_time});
+    }
+    return methods;
 }
 
 template <typename Map>
@@ -54,7 +67,8 @@ void RecentSamples::add(Profile stretch, std::chrono::nanoseconds length) {
         stretch = std::move(*told_apart);
     }
     metric_ = stretch.metrics().front();
-    std::vector<MethodTotal> methods = method_totals(stretch);
+    counts_calls_ = is_weighed_by_calls(stretch);
+    std::vector<MethodTotal> methods = counts_calls_ ? called_methods(stretch) : method_totals(stretch);
     std::vector<std::string> thread_names;
     std::vector<int64_t> thread_ids;
     for (ThreadId thread = 0; thread < stretch.threads().size(); ++thread) {
@@ -109,7 +123,12 @@ std::vector<TopRow> RecentSamples::callers_of(std::string_view method) const {
         const auto found = std::ranges::find(stretch->methods, method,
                                              [&](const MethodTotal& row) { return profile.text(row.name); });
         if (found != stretch->methods.end()) {
-            add_totals(rows, profile, caller_totals(profile, found->name));
+            std::vector<MethodTotal> callers = caller_totals(profile, found->name);
+            for (MethodTotal& caller : callers) {
+                caller.total = counts_calls_ ? caller.self : caller.total;
+            }
+            std::erase_if(callers, [](const MethodTotal& caller) { return caller.total == 0; });
+            add_totals(rows, profile, callers);
         }
     }
     return rows_of(rows);

@@ -14,6 +14,7 @@ namespace perf_java {
 struct TopRow {
     std::string_view name;
     uint64_t self = 0;
+    /// Of a method whose calls are counted, `self` is their number and this is their self time.
     uint64_t total = 0;
     /// Of a method: the kind under which it weighed most in its latest stretch.
     FrameKind kind = FrameKind::label;
@@ -35,6 +36,7 @@ public:
 
     std::chrono::nanoseconds length() const { return length_; }
     const Metric& metric() const { return metric_; }
+    bool counts_calls() const { return counts_calls_; }
     uint64_t total() const;
     /// Such as `&ProfileInfo::lost_samples`.
     uint64_t count(uint64_t ProfileInfo::* counter) const;
@@ -52,6 +54,7 @@ private:
     std::chrono::nanoseconds window_;
     std::chrono::nanoseconds length_{};
     Metric metric_{"samples", "samples"};
+    bool counts_calls_ = false;
     std::deque<std::shared_ptr<const Stretch>> stretches_;
 };
 

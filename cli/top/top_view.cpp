@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "formats/text/calls_view.h"
 #include "formats/text/table.h"
 #include "os/clock.h"
 #include "os/error.h"
@@ -16,6 +17,7 @@ namespace {
 
 /// In the order of `TopOrder` and of `FrameKind`.
 constexpr std::string_view order_names[] = {"self", "total", "name"};
+constexpr std::string_view call_order_names[] = {"calls", "self time", "name"};
 constexpr std::string_view kind_names[] = {"",     "compiled", "inlined", "interp",
                                            "stub", "native",   "kernel",  ""};
 
@@ -157,16 +159,21 @@ TopView::Request TopView::press(std::string_view key) {
 
 std::string TopView::summary() const {
     const RecentSamples& samples = shown();
-    return fmt::format("{}{} in the last {:.1f} s, {} lost, {} cut, by {}{}", paused_ ? "PAUSED  " : "",
-                       amount_with_unit(samples.total(), samples.metric()), in_seconds(samples.length()),
-                       with_commas(samples.count(&ProfileInfo::lost_samples)),
-                       with_commas(samples.count(&ProfileInfo::cut_stacks)),
-                       order_names[static_cast<size_t>(options_.order)],
-                       options_.filter.empty() ? "" : ", matching " + printable(options_.filter));
+    return fmt::format(
+        "{}{} in the last {:.1f} s, {} lost, {} cut, by {}{}", paused_ ? "PAUSED  " : "",
+        amount_with_unit(samples.total(), samples.metric()), in_seconds(samples.length()),
+        with_commas(samples.count(&ProfileInfo::lost_samples)),
+        with_commas(samples.count(&ProfileInfo::cut_stacks)),
+        (samples.counts_calls() && !options_.threads ? call_order_names
+                                                     : order_names)[static_cast<size_t>(options_.order)],
+        options_.filter.empty() ? "" : ", matching " + printable(options_.filter));
 }
 
 std::string TopView::heading() const {
     const std::string amount = printable(amount_heading(shown().metric()));
+    if (shown().counts_calls() && !options_.threads) {
+        return fmt::format("{:>6} {:>9} {:>10}  method", "share", amount, "self time");
+    }
     return options_.threads
                ? fmt::format("{:>6} {:>9} {:>8}  {:<24}  hottest method", "share", amount, "tid", "thread")
                : fmt::format("{:>6} {:>9} {:>7}  {:<8}  method", "self", amount, "total", "kind");
@@ -181,6 +188,9 @@ std::string TopView::row_text(const TopRow& row, size_t width) const {
         return with_name(
             fmt::format("{}{:>8}  {:<24}  ", start, row.tid < -1 ? "virtual" : std::to_string(row.tid), name),
             row.hottest, width);
+    }
+    if (shown().counts_calls()) {
+        return with_name(fmt::format("{}{:>10}  ", start, call_time_text(row.total)), row.name, width);
     }
     return with_name(fmt::format("{}{:>7}  {:<8}  ", start, share_text(row.total, total),
                                  kind_names[static_cast<size_t>(row.kind)]),

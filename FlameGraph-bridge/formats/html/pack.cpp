@@ -14,6 +14,7 @@
 #include "formats/gzip_writer.h"
 #include "formats/json_text.h"
 #include "profile/call_sites.h"
+#include "profile/calls.h"
 #include "profile/doing.h"
 #include "profile/events.h"
 #include "profile/single_waits.h"
@@ -156,8 +157,10 @@ public:
             }
         }
         for (const Profile& track : tracks) {
-            if (track.detail() == Detail::times && !track.samples().empty()) {
-                start_ = std::min(start_, std::ranges::min(track.samples(), {}, &Sample::time).time);
+            for (const Sample& sample : track.samples()) {
+                if (track.detail() == Detail::times || sample.is_slow_call) {
+                    start_ = std::min(start_, sample.time);
+                }
             }
         }
         texts_.number(empty_text);
@@ -292,11 +295,19 @@ private:
         for (size_t metric = 0; metric < track.metrics().size(); ++metric) {
             add_column(order, [&](uint32_t index) { return track.values(index)[metric]; });
         }
+        if (counts_calls(track)) {
+            add_column(order, [&](uint32_t index) { return samples[index].latency.count(); });
+            // A slow call has its start, from 1, even in a track without times.
+            add_column(order, [&](uint32_t index) {
+                return samples[index].is_slow_call ? offset_of(index) / 1000 + 1 : 0;
+            });
+        }
         return fmt::format(R"({{"info":{},"metrics":{},"sampleCount":{},"hasTimes":{},"hasLengths":{},)"
-                           R"("hasSites":{},"measuresWaits":{},"measuresSwitches":{}}})",
+                           R"("hasSites":{},"measuresWaits":{},"measuresSwitches":{},"countsCalls":{}}})",
                            info_json(track.info, start_), json_array(track.metrics(), metric_json),
                            samples.size(), has_times, has_lengths, has_sites(track), has_doings,
-                           has_doings && event_named(track.info.event).measures_switches());
+                           has_doings && event_named(track.info.event).measures_switches(),
+                           counts_calls(track));
     }
 
     Tracks tracks_;

@@ -54,8 +54,7 @@ public:
         values_.clear();
         Thread thread;
         track_number_ = 0;
-        Sample sample{.time = profile_.detail() == Detail::times ? notes_.info.start
-                                                                 : std::chrono::nanoseconds{}};
+        Sample sample{.time = notes_.info.start};
         while (message.next()) {
             if (message.tag() == SampleField::location_id) {
                 append_numbers(message, locations_);
@@ -67,6 +66,9 @@ public:
             } else {
                 message.skip();
             }
+        }
+        if (profile_.detail() != Detail::times && !sample.is_slow_call) {
+            sample.time = sample.length = {};
         }
         check_values();
         sample.stack = stack_of_locations();
@@ -135,13 +137,17 @@ private:
     void read_label(const Numbers& label, Thread& thread, Sample& sample) {
         const std::string_view key = tables_.text(label[LabelField::key]);
         const auto number = static_cast<int64_t>(label[LabelField::num]);
-        if (key == "time" && profile_.detail() == Detail::times) {
+        if (key == "time") {
             sample.time = notes_.info.start +
                           std::chrono::nanoseconds{std::clamp(number, INT64_MIN / 4, INT64_MAX / 4)};
-        } else if (key == "length" && profile_.detail() == Detail::times) {
+        } else if (key == "length") {
             sample.length = std::chrono::nanoseconds{std::clamp<int64_t>(number, 0, INT64_MAX / 8)};
         } else if (key == "age" && notes_.version != 0) {
             sample.age = Age{std::clamp<int64_t>(number / 1'000'000, 0, Age::max().count())};
+        } else if (key == "latency" && notes_.version != 0) {
+            sample.latency = std::chrono::nanoseconds{std::clamp<int64_t>(number, 0, INT64_MAX / 8)};
+        } else if (key == "slow_call" && notes_.version != 0) {
+            sample.is_slow_call = number != 0;
         } else if (key == "track") {
             track_number_ = number;
         } else if (key == "state" && notes_.version != 0) {

@@ -15,6 +15,7 @@
 #include "os/error.h"
 #include "os/status.h"
 #include "os/text.h"
+#include "profile/calls.h"
 #include "profile/spelling.h"
 
 namespace perf_java {
@@ -219,7 +220,7 @@ private:
             stack_bytes[stack] = stack_bytes[ends_[stack].callers] +
                                  protozero::length_of_varint(location_ids_[ends_[stack].location]);
         }
-        const uint64_t most_other_bytes = 100 + 10 * notes.metrics.size();
+        const uint64_t most_other_bytes = 120 + 10 * notes.metrics.size();
         uint64_t bytes = tables_.size() + string_table_.size();
         uint64_t frames = 0;
         for (const Profile& track : tracks_) {
@@ -245,6 +246,8 @@ private:
             add_value_type(ProfileField::period_type, "space", "bytes");
         } else if (metric.name == "delay" || metric.name == "contentions") {
             add_value_type(ProfileField::period_type, "contentions", "count");
+        } else if (counts_calls(profile_)) {
+            add_value_type(ProfileField::period_type, "calls", "count");
         } else {
             add_value_type(ProfileField::period_type, metric.name, unit_of(metric));
         }
@@ -302,6 +305,9 @@ private:
         const uint64_t track_key = tracks.size() > 1 ? string_id("track") : 0;
         const uint64_t length_key = string_id("length");
         const uint64_t age_key = profile_.info.age_span.count() > 0 ? string_id("age") : 0;
+        const bool has_calls = std::ranges::any_of(tracks_, counts_calls);
+        const uint64_t latency_key = has_calls ? string_id("latency") : 0;
+        const uint64_t slow_key = has_calls ? string_id("slow_call") : 0;
         const uint64_t time_key = string_id("time");
         const uint64_t time_unit = string_id("nanoseconds");
         gzip_.write(string_table_);
@@ -336,7 +342,7 @@ private:
                         bytes, SampleField::label,
                         {{LabelField::key, track_key}, {LabelField::num, &track - tracks.data() + 1}});
                 }
-                if (track.detail() == Detail::times) {
+                if (track.detail() == Detail::times || sample.is_slow_call) {
                     add_time_label(time_key, sample.time - profile_.info.start);
                 }
                 if (sample.length.count() > 0) {
@@ -344,6 +350,13 @@ private:
                 }
                 if (age_key != 0 && sample.age != Age{}) {
                     add_time_label(age_key, sample.age);
+                }
+                if (has_calls && sample.latency.count() > 0) {
+                    add_time_label(latency_key, sample.latency);
+                }
+                if (has_calls && sample.is_slow_call) {
+                    add_numbers(bytes, SampleField::label,
+                                {{LabelField::key, slow_key}, {LabelField::num, 1}});
                 }
                 field.clear();
                 Message{field}.add_message(ProfileField::sample, bytes);

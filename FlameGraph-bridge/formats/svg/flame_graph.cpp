@@ -2,6 +2,7 @@
 
 #include "formats/svg/write.h"
 #include "formats/writers.h"
+#include "profile/calls.h"
 #include "profile/units.h"
 
 namespace perf_java {
@@ -10,10 +11,11 @@ void write_flame_graph(const Profile& profile, const WriteOptions& options, Outp
     // "1,485 samples of cpu-clock in 15.0 s, OpenJDK 17"
     const ProfileInfo& info = profile.info;
     std::string subtitle = amount_with_unit(profile.total(), profile.metrics()[0]);
-    subtitle += info.event.empty() ? "" : " of " + info.event;
+    subtitle += info.event.empty() || is_weighed_by_calls(profile) ? "" : " of " + info.event;
     subtitle +=
         info.duration.count() > 0 ? " in " + short_amount(info.duration.count(), {"", "nanoseconds"}) : "";
     subtitle += info.jvm.empty() ? "" : ", " + info.jvm;
+    subtitle += is_weighed_by_calls(profile) ? ". A frame includes the counted calls that it led to." : "";
     write_svg(profile,
               {.tree = tree_options(profile, options),
                .shows_suffixes = options.annotate,

@@ -6,9 +6,11 @@
 #include <functional>
 #include <map>
 
+#include "formats/text/calls_view.h"
 #include "formats/text/table.h"
 #include "os/text.h"
 #include "profile/call_sites.h"
+#include "profile/calls.h"
 #include "profile/code_origin.h"
 #include "profile/doing.h"
 #include "profile/events.h"
@@ -107,6 +109,23 @@ Row overview_row(const Profile& profile, bool joins_libraries, const CallSite& c
             from.empty() ? what : fmt::format("{}{}(from {})", what, what.empty() ? "" : " ", from)};
 }
 
+/// Counted calls are of the leaf, whoever's code that is.
+Ranking ranked_calls(const Profile& profile) {
+    Ranking ranking{.total = profile.total()};
+    const std::vector<MethodCalls> methods = method_calls(profile);
+    ranking.rows.reserve(methods.size());
+    for (const MethodCalls& method : methods) {
+        const Latencies& timed = method.latencies;
+        ranking.rows.push_back({{std::string{without_package(method.label)}, ""},
+                                timed.count() == 0
+                                    ? ""
+                                    : fmt::format("mean {}, longest {}", call_time_text(timed.mean()),
+                                                  call_time_text(timed.longest())),
+                                method.weight});
+    }
+    return ranking;
+}
+
 }  // namespace
 
 std::string call_site_section(const Profile& profile, std::optional<int> limit) {
@@ -137,7 +156,9 @@ std::string call_site_overview(Tracks tracks) {
         // A server spends a little CPU time in many places of its own, which would crowd the application out.
         const bool joins_libraries = !is_shown_by_call_sites(track) && has_application_code(track);
         Ranking& own = rankings.emplace_back(
-            ranked(track, std::bind_front(overview_row, std::cref(track), joins_libraries)));
+            counts_calls(track)
+                ? ranked_calls(track)
+                : ranked(track, std::bind_front(overview_row, std::cref(track), joins_libraries)));
         std::erase_if(own.rows,
                       [&](const Row& row) { return percent_of(row.weight, own.total) < least_percent; });
     }

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <map>
 
+#include "formats/text/calls_view.h"
 #include "formats/text/table.h"
 #include "formats/writers.h"
 #include "os/text.h"
+#include "profile/calls.h"
 #include "profile/inlined_code.h"
 #include "profile/totals.h"
 #include "profile/units.h"
@@ -63,9 +65,15 @@ std::string change_table(std::string_view heading, std::vector<MethodChange> met
 void write_text_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
                      OutputFile& file) {
     std::map<std::string_view, std::pair<MethodTotal, MethodTotal>> by_name;
-    const auto totals_of = [](const Profile& profile) {
+    // Of a call's metrics only the self time adds up to something that is true of its callers.
+    const bool is_of_leaves = is_weighed_by_calls(after.profile) || overlaps_callees(after.profile, 0);
+    const auto totals_of = [&](const Profile& profile) {
         const std::optional<Profile> told_apart = with_inlined_code_told_apart(profile);
-        return method_totals(told_apart ? *told_apart : profile);
+        std::vector<MethodTotal> methods = method_totals(told_apart ? *told_apart : profile);
+        for (MethodTotal& method : methods) {
+            method.total = is_of_leaves ? method.self : method.total;
+        }
+        return methods;
     };
     for (const MethodTotal& method : totals_of(before.profile)) {
         by_name[before.profile.text(method.name)].first = method;
@@ -88,8 +96,11 @@ void write_text_diff(const NamedProfile& before, const NamedProfile& after, cons
     file.write(options.normalize
                    ? "Shares are of each profile's own total, and changes are in percentage points.\n"
                    : "Amounts are as recorded.\n");
-    file.write(change_table("By self", by_self, before.profile, after.profile, options));
-    file.write(change_table("By total", by_total, before.profile, after.profile, options));
+    file.write(change_table(is_of_leaves ? "By " + after.profile.metrics()[0].name : "By self", by_self,
+                            before.profile, after.profile, options));
+    file.write(is_of_leaves ? ""
+                            : change_table("By total", by_total, before.profile, after.profile, options));
+    file.write(latency_change_section(before.profile, after.profile, options.limit));
     file.write(change_table("New", added, before.profile, after.profile, options));
     file.write(change_table("Vanished", vanished, before.profile, after.profile, options));
 }

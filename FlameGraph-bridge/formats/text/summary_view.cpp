@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "formats/text/call_site_tables.h"
+#include "formats/text/calls_view.h"
 #include "formats/text/marked_sections.h"
 #include "formats/text/survivor_ages.h"
 #include "formats/text/table.h"
 #include "formats/text/views.h"
 #include "os/text.h"
 #include "profile/call_sites.h"
+#include "profile/calls.h"
 #include "profile/clock_time.h"
 #include "profile/doing.h"
 #include "profile/events.h"
@@ -31,6 +33,9 @@ std::string activity_table(const Profile& profile) {
 std::string totals_text(const Profile& profile) {
     std::vector<std::string> amounts;
     for (size_t index = 0; index < profile.metrics().size(); ++index) {
+        if (overlaps_callees(profile, index)) {
+            continue;
+        }
         const Metric& metric = profile.metrics()[index];
         const uint64_t total = profile.total(index);
         const bool name_says_it =
@@ -113,6 +118,12 @@ Profile without_idle_samples(const Profile& profile) {
 /// The leaves of waits are all alike, and an allocation is never in a collector's thread. So each kind of
 /// event has the tables that tell something.
 std::string track_tables(const Profile& profile, const WriteOptions& options) {
+    if (counts_calls(profile)) {
+        return calls_sections(profile, options) +
+               (profile.threads().size() > 1 && !overlaps_callees(profile, 0)
+                    ? "\nTop threads\n" + threads_view(profile, options)
+                    : "");
+    }
     const Event& event = event_named(profile.info.event);
     const bool has_sites = is_shown_by_call_sites(profile);
     std::string text = has_sites && !event.measures_switches() ? "" : "\n" + activity_table(profile);

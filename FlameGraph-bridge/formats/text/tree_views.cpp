@@ -5,6 +5,8 @@
 #include "formats/call_tree.h"
 #include "formats/text/table.h"
 #include "formats/text/views.h"
+#include "os/error.h"
+#include "profile/calls.h"
 #include "profile/copier.h"
 #include "profile/units.h"
 
@@ -60,13 +62,16 @@ std::string tree_table(CallTree tree, const Profile& whole, const ViewOptions& o
     return table.text(rows - std::min(rows, most));
 }
 
-/// The stacks that hold `method`, each cut at its innermost call of it.
+/// The stacks that hold `method`, each cut at its innermost call of it. Of calls, only its own count.
 Profile stacks_up_to(const Profile& profile, const std::vector<uint64_t>& self, TextId method) {
     std::vector<StackId> innermost(profile.stacks().size());
     std::vector<uint64_t> weights(innermost.size());
+    const bool needs_leaf = is_weighed_by_calls(profile);
     for (StackId id = 1; id < innermost.size(); ++id) {
         const StackNode& node = profile.stacks()[id];
-        innermost[id] = profile.frames()[node.frame].name == method ? id : innermost[node.parent];
+        innermost[id] = profile.frames()[node.frame].name == method ? id
+                        : needs_leaf                                ? empty_stack
+                                                                    : innermost[node.parent];
         weights[innermost[id]] += self[id];
     }
     Profile cut{{profile.metrics()[0]}};
@@ -87,6 +92,13 @@ std::string tree_view(const Profile& profile, const WriteOptions& options) {
 
 std::string callers_view(const Profile& profile, const WriteOptions& options) {
     std::vector<MethodTotal> methods = matching_methods(profile, options.view.method);
+    if (is_weighed_by_calls(profile)) {
+        std::erase_if(methods, [](const MethodTotal& method) { return method.self == 0; });
+        if (methods.empty()) {
+            throw Error{"The calls of that method were not counted",
+                        "`--view calls` lists those that were. For its time, add --metric self_time."};
+        }
+    }
     if (options.view.method.empty()) {
         methods.resize(std::min<size_t>(methods.size(), 1));
     }
@@ -98,10 +110,13 @@ std::string callers_view(const Profile& profile, const WriteOptions& options) {
     for (const MethodTotal& method : std::span{methods}.first(shown)) {
         CallTree tree{stacks_up_to(profile, self, method.name),
                       {.annotate = options.annotate, .reverse = true}};
-        parts.push_back(
-            fmt::format("Callers of {} (self {}, total {})\n{}", printable(profile.text(method.name)),
-                        share_text(method.self, profile.total()), share_text(method.total, profile.total()),
-                        tree_table(std::move(tree), profile, options.view, "as root")));
+        const std::string weights =
+            is_weighed_by_calls(profile)
+                ? amount_with_unit(method.self, profile.metrics()[0])
+                : fmt::format("self {}, total {}", share_text(method.self, profile.total()),
+                              share_text(method.total, profile.total()));
+        parts.push_back(fmt::format("Callers of {} ({})\n{}", printable(profile.text(method.name)), weights,
+                                    tree_table(std::move(tree), profile, options.view, "as root")));
     }
     if (shown < methods.size()) {
         parts.push_back(

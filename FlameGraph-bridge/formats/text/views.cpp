@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "formats/text/calls_view.h"
 #include "formats/text/table.h"
 #include "formats/writers.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "profile/call_sites.h"
+#include "profile/calls.h"
 #include "profile/inlined_code.h"
 #include "profile/pattern.h"
 #include "profile/spelling.h"
@@ -60,12 +62,16 @@ std::string threads_view(const Profile& profile, const WriteOptions& options) {
 namespace {
 
 /// In the order of `View`.
-constexpr std::string_view view_names[] = {"summary", "hot",   "tree",  "callers",
-                                           "threads", "lines", "sites", "waits"};
+constexpr std::string_view view_names[] = {"summary", "hot",   "tree",  "callers", "threads",
+                                           "lines",   "sites", "waits", "calls"};
+
+constexpr const char* calls_note = "Self is a method's own calls. Total adds the counted calls beneath it.\n";
 
 std::string view_text(Tracks tracks, const WriteOptions& options) {
     const auto of_first = [&](auto view) {
-        return view(only_track(tracks, [](const Profile&) { return true; }), options);
+        const Profile& track = only_track(tracks, [](const Profile&) { return true; });
+        const bool has_totals = options.view.view != View::callers && options.view.view != View::threads;
+        return (has_totals && is_weighed_by_calls(track) ? calls_note : "") + view(track, options);
     };
     switch (options.view.view) {
         case View::summary:
@@ -82,6 +88,8 @@ std::string view_text(Tracks tracks, const WriteOptions& options) {
             return of_first(lines_view);
         case View::sites:
             return sites_view(only_track(tracks, has_allocation_sites), options);
+        case View::calls:
+            return calls_view(only_track(tracks, counts_calls), options);
         default:
             return waits_view(tracks, options);
     }

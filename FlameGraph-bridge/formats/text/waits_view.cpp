@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/text/java_trace.h"
 #include "formats/text/table.h"
 #include "formats/text/views.h"
 #include "os/clock.h"
@@ -10,7 +11,6 @@
 #include "os/text.h"
 #include "profile/call_sites.h"
 #include "profile/clock_time.h"
-#include "profile/code_origin.h"
 #include "profile/events.h"
 #include "profile/single_waits.h"
 #include "profile/spelling.h"
@@ -35,30 +35,6 @@ const Profile& track_with_waits(Tracks tracks) {
         }
     }
     throw Error{"--view waits needs a recording of waits", "Record with -e wall, offcpu, lock or all."};
-}
-
-/// As in a Java stack trace, from the last Java frame to some way past the application's.
-std::string trace_text(const Profile& profile, StackId stack, const std::vector<FrameOrigin>& origins) {
-    std::vector<FrameId> frames = profile.frames_of(stack);
-    const auto is_javas = [&](FrameId id) {
-        return is_java(profile.frames()[id].kind) || origins[id].origin == Origin::leaf_class;
-    };
-    if (std::ranges::any_of(frames, is_javas)) {
-        std::erase_if(frames,
-                      [&](FrameId id) { return !is_javas(id) && !profile.name(id).starts_with('['); });
-    }
-    const auto own = std::find_if(frames.rbegin(), frames.rend(),
-                                  [&](FrameId id) { return origins[id].origin == Origin::application; });
-    const size_t most_frames = (own == frames.rend() ? 0 : own - frames.rbegin()) + 10;
-    std::string text;
-    for (size_t depth = 0; depth < std::min(frames.size(), most_frames); ++depth) {
-        const Frame& frame = profile.frames()[frames[frames.size() - 1 - depth]];
-        text += fmt::format(
-            "    {}{}\n", printable(profile.text(frame.name)),
-            frame.line == 0 ? "" : fmt::format("({}:{})", printable(profile.text(frame.file)), frame.line));
-    }
-    return frames.size() > most_frames ? fmt::format("{}    ... {} more\n", text, frames.size() - most_frames)
-                                       : text;
 }
 
 /// A line if over a tenth of the waiting is in samples that are no single waits.
@@ -109,10 +85,8 @@ std::string waits_view(Tracks tracks, const WriteOptions& options) {
     const ProfileInfo& info = profile.info;
     const std::chrono::nanoseconds cut_off = info.start - options.view.whole_start.value_or(info.start);
     const bool has_date = info.start_since_epoch.count() != 0;
-    const std::vector<FrameOrigin> origins = frame_origins(profile);
     TextTable table{{"length", "<began", "at", "<state", "tid", "<thread", "stack", "call site"}};
-    std::map<std::string, size_t> trace_numbers;
-    std::string traces;
+    JavaTraces traces{profile};
     size_t rows = 0;
     for (const SingleWait& wait : waits) {
         const auto& [site, from, what] = place_of(wait);
@@ -121,9 +95,6 @@ std::string waits_view(Tracks tracks, const WriteOptions& options) {
         }
         ++rows;
         const Sample& sample = wait.sample;
-        const auto [trace, is_new] =
-            trace_numbers.try_emplace(trace_text(profile, sample.stack, origins), trace_numbers.size() + 1);
-        traces += is_new ? fmt::format("\nStack {}\n{}", trace->second, trace->first) : "";
         const std::chrono::nanoseconds offset = sample.time - info.start;
         // Nothing is known of a wait outside the recording.
         const bool is_cut = offset < std::chrono::milliseconds{1} ||
@@ -133,7 +104,7 @@ std::string waits_view(Tracks tracks, const WriteOptions& options) {
                    fmt::format("{:.3f}", in_seconds(std::max(offset, {}) + cut_off)),
                    wait.doing == Doing::blocked ? "blocked" : "waiting",
                    thread_id_text(profile.threads()[sample.thread]), thread_label(profile, sample.thread),
-                   std::to_string(trace->second),
+                   std::to_string(traces.number_of(sample.stack)),
                    site.empty()   ? std::string{what}
                    : from.empty() ? std::string{site}
                                   : fmt::format("{} (from {})", site, from)});
@@ -145,7 +116,7 @@ std::string waits_view(Tracks tracks, const WriteOptions& options) {
     return fmt::format("The longest waits of {} that are not idle{}{}\n{}{}", printable(info.event),
                        rows < waits.size() ? fmt::format(", at most {} of a call site", most_of_a_place) : "",
                        has_date ? ". The recording began " + date_text(info.start_since_epoch - cut_off) : "",
-                       table.text(waits.size() - rows) + unlisted_waiting(profile, sites), traces);
+                       table.text(waits.size() - rows) + unlisted_waiting(profile, sites), traces.text());
 }
 
 }  // namespace perf_java

@@ -1,7 +1,9 @@
 // The chips that say what is hidden, folded or filtered out. A click takes one back.
 import { button, byId, element, nameText } from '../shell/dom.js';
 import { amountWithUnit, clockRange, counted, percent, rangeText, splitPackage } from '../shell/format.js';
+import { callTime } from './call_sums.js';
 import { hasProxies, startUpStacks } from './folding.js';
+import { calledName } from './slow_view.js';
 
 /** @import { App } from './main.js' */
 /** @import { State } from './state.js' */
@@ -18,13 +20,17 @@ function filterChips(app) {
         names.filter((other) => other !== name);
     const { range, threads, focus, hide, fold, site } = state;
     const chips = [];
-    if (range.length > 0) {
+    const { call } = app.selected;
+    if (call) {
+        chips.push(chip('Call', `${calledName(profile, call)}, ${callTime(call.length)}`, { slow: -1 }));
+    }
+    if (range.length > 0 && !call) {
         const text = rangeText(range);
         chips.push(
             chip('Time', `${text} ${clockRange(profile.info.date, range)}`.trim(), { range: [] }, text),
         );
     }
-    if (threads.length > 0) {
+    if (threads.length > 0 && !call) {
         const count = profile.distinctThreads(threads).length;
         const text = count === 1 ? profile.threads[threads[0]].name : counted(count, 'thread');
         chips.push(chip('Only', text, { threads: [] }, text));
@@ -58,7 +64,7 @@ function showToggles({ state, selected, profile }) {
     const toggles = [
         [
             'idle',
-            selected.track.hasIdle,
+            selected.track.hasIdle && !selected.call,
             state.idle ? `Hide ${idle} idle` : idle ? `${idle} idle hidden` : 'Idle hidden',
         ],
         ['startUp', has.startUp, state.startUp ? 'Fold start-up' : 'Start-up folded'],

@@ -43,10 +43,16 @@ export function weightText(selected, sums, part) {
     return `${before} → ${after} (${changeCell(selected, sums, part).textContent})`;
 }
 
+/** A subtree's calls must not read as its method's. @param {Selected} selected @param {Part} part */
+function partTitle({ metric }, part) {
+    const [self, total] = metric.unit === 'calls' ? ['Own', 'With callees'] : ['Self', 'Total'];
+    return part === 'self' ? self : total;
+}
+
 /** A line for each part. @param {Selected} selected @param {Sums} sums @param {Part[]} parts */
 export function weightList(selected, sums, parts) {
     const rows = parts.flatMap((part) => [
-        element('dt', '', part === 'self' ? 'Self' : 'Total'),
+        element('dt', '', partTitle(selected, part)),
         element('dd', part, weightText(selected, sums, part)),
     ]);
     return element('dl', 'weights', ...rows);
@@ -65,7 +71,7 @@ export function changeBadges(selected, sums) {
 /** @param {Selected} selected @param {Part} part @returns {Column<Sums>[]} */
 export function weightColumns(selected, part) {
     const { total, totalBefore, metric } = selected;
-    const title = part === 'self' ? 'Self' : 'Total';
+    const title = partTitle(selected, part);
     if (!selected.profile.isDiff) {
         return [
             {
@@ -90,7 +96,7 @@ export function weightColumns(selected, part) {
     return [
         {
             id: part,
-            title: `${title} change`,
+            title: title.includes(' ') ? title : `${title} change`,
             width: 112,
             spare: part === 'self' ? 0 : 1,
             cell: (sums) => changeCell(selected, sums, part),

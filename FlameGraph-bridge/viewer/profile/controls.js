@@ -8,7 +8,7 @@ import { changeColor, kindColor } from './colors.js';
 import { weightText } from './columns.js';
 import { foldExpression } from './folding.js';
 import { kindNames } from './stacks.js';
-import { viewNames } from './state.js';
+import { hasView, viewNames } from './state.js';
 import { doingNames } from './track.js';
 
 /** @import { App } from './main.js' */
@@ -80,10 +80,13 @@ export function showControls(app) {
     const { state, profile } = app;
     const { view } = state;
     const { hasTimes } = profile;
-    const isEmpty = !app.selected.weighed.isUsed(0) && view !== 'threads';
+    const isEmpty = !app.selected.weighed.isUsed(0) && view !== 'threads' && view !== 'slow';
     const hasTree = view === 'flame' || view === 'tree';
     const shown = {
-        'threads-tab': profile.hasThreads,
+        'threads-tab': hasView(profile, 'threads'),
+        'slow-tab': hasView(profile, 'slow'),
+        'methods-table': !app.selected.track.calls,
+        'calls-table': app.selected.track.calls !== null,
         'icicle-switch': view === 'flame',
         'leaves-switch': hasTree,
         'split-switch': hasTree && profile.hasThreads,
@@ -94,7 +97,7 @@ export function showControls(app) {
         'choose-listed': false,
         'hot-path': view === 'tree',
         'collapse': view === 'tree',
-        'metric': !profile.isDiff && app.selected.track.metrics.length > 1,
+        'metric': !profile.isDiff && app.selected.track.weighings.length > 1 && view !== 'slow',
         'widths': profile.isDiff && app.showsFlames,
         'only': profile.isDiff && view === 'methods',
         'magnify': state.range.length + state.magnify.length > 0,

@@ -1,6 +1,7 @@
 // The panel beside the views: the selected method or, with none, the hottest methods or call sites.
 import { button, byId, element, nameText, withBar } from '../shell/dom.js';
 import { percent, splitPackage, withCommas } from '../shell/format.js';
+import { calledMethodSections, callsOverview, chosenCallSections } from './call_details.js';
 import { kindBar, kindList } from './colors.js';
 import { changeBadges, changeCell, changeOf, weightList } from './columns.js';
 import { doingsSection, siteList, waitList } from './sites.js';
@@ -133,6 +134,9 @@ export class Details {
 
     overview() {
         const { selected, profile } = this.app;
+        if (selected.track.calls) {
+            return callsOverview(this);
+        }
         if (selected.track.hasSites) {
             return this.sitesOverview();
         }
@@ -188,37 +192,46 @@ export class Details {
             ),
             button('control', 'Go to its heaviest call (g)', () => app.locate(method.name), 'Locate'),
         ];
+        const ownCalls = selected.track.calls ? calledMethodSections(this, method.name) : [];
+        const hasKinds = !selected.track.calls && method.kinds.slice(1).some(Boolean);
+        const summary = element(
+            'section',
+            'summary',
+            button('icon close', 'Select nothing (Esc)', () => app.update({ method: '' }), '×'),
+            element('h2', '', rest, ...changeBadges(selected, method)),
+            element('p', 'faint', prefix.slice(0, -1) || library),
+            ownCalls.length > 0 ? '' : weightList(selected, method, ['total', 'self']),
+            selected.track.calls && ownCalls.length === 0
+                ? element('p', 'faint', 'None of its own calls was counted here.')
+                : '',
+            ...(hasKinds ? [kindBar(method.kinds), kindList(method.kinds)] : []),
+            element('div', 'actions', ...actions),
+        );
+        const callees = this.list('callees', 'Callees', weighed.callees(method.name), 'total', link);
+        if (selected.track.calls) {
+            return [summary, ...ownCalls, callees];
+        }
         return [
-            element(
-                'section',
-                'summary',
-                button('icon close', 'Select nothing (Esc)', () => app.update({ method: '' }), '×'),
-                element('h2', '', rest, ...changeBadges(selected, method)),
-                element('p', 'faint', prefix.slice(0, -1) || library),
-                weightList(selected, method, ['total', 'self']),
-                ...(method.kinds.slice(1).some(Boolean)
-                    ? [kindBar(method.kinds), kindList(method.kinds)]
-                    : []),
-                element('div', 'actions', ...actions),
-            ),
+            summary,
             isInlinedCode
                 ? this.list('candidates', 'It may be in', candidates, 'total', line)
                 : this.list('signatures', 'Signatures', signatures, 'total', line, 3),
             this.lines(calls),
             this.list('callers', 'Callers', weighed.callers(method.name), 'total', link),
-            this.list('callees', 'Callees', weighed.callees(method.name), 'total', link),
+            callees,
         ];
     }
 
     render() {
         const { selected } = this.app;
-        const subject = `${selected.state.track} ${selected.method}`;
+        const subject = `${selected.state.track} ${selected.method} ${selected.state.slow}`;
         if (this.subject !== subject) {
             this.subject = subject;
             this.lengthened.clear();
             byId('details').scrollTop = 0;
         }
         const method = selected.methods.get(selected.method);
-        byId('details').replaceChildren(...(method ? this.describe(method) : this.overview()));
+        const call = selected.call ? chosenCallSections(this, selected.call) : [];
+        byId('details').replaceChildren(...call, ...(method ? this.describe(method) : this.overview()));
     }
 }

@@ -70,11 +70,12 @@ export function hasProxies({ texts }) {
 
 /**
  * The stacks without the frames that the state folds, and the new id of each of the profile's stacks. A stack
- * that would have no frame left keeps its leaf.
- * @param {Profile} profile @param {{startUp: boolean, proxies: boolean, fold: string[]}} state
+ * that would have no frame left keeps its leaf, and with `keepsLeaves` every stack does.
+ * @param {Profile} profile
+ * @param {{startUp: boolean, proxies: boolean, fold: string[], keepsLeaves: boolean}} choices
  * @returns {{stacks: Stacks, places: Uint32Array | null}} No `places` means that nothing is folded.
  */
-export function foldedStacks(profile, { startUp, proxies, fold }) {
+export function foldedStacks(profile, { startUp, proxies, fold, keepsLeaves }) {
     const { stacks, texts } = profile;
     const patterns = [...fold.map(foldPattern), ...(proxies ? [] : [proxyFrames])];
     const names = texts.map((text) => patterns.some((pattern) => pattern?.test(text)));
@@ -83,12 +84,14 @@ export function foldedStacks(profile, { startUp, proxies, fold }) {
         return { stacks, places: null };
     }
     // What is left of a preorder is a preorder. Stacks that are now alike stay apart, as views add by name.
-    const [parent, frame, places] = [0, 1, 2].map(() => new Uint32Array(stacks.count));
+    const [parent, frame, places, rests] = [0, 1, 2, 3].map(() => new Uint32Array(stacks.count));
     const leaves = [];
     let count = 1;
     for (let stack = 1; stack < stacks.count; stack++) {
-        const caller = places[stacks.parent[stack]];
-        if (goes[stack] || names[stacks.name[stack]]) {
+        const caller = rests[stacks.parent[stack]];
+        const isFolded = goes[stack] || names[stacks.name[stack]];
+        rests[stack] = isFolded ? caller : count;
+        if (isFolded && !keepsLeaves) {
             places[stack] = caller;
             if (caller === 0) {
                 leaves.push(stack);

@@ -39,6 +39,6 @@ export function showHeader({ profile, track, state }) {
     showFacts(facts, flaws);
     showWarnings([...new Set(profile.tracks.flatMap((one) => one.info.warnings))]);
     byId('metric').replaceChildren(
-        ...track.metrics.map(({ name }, index) => new Option(name, String(index))),
+        ...track.weighings.map((metric) => new Option(track.metrics[metric].name, String(metric))),
     );
 }

@@ -10,6 +10,8 @@ function stepBack(app) {
         app.update({ search: '' });
     } else if (app.state.zoom.length > 0 || app.state.method) {
         app.update({ zoom: [], method: '' });
+    } else if (app.selected.call) {
+        app.update({ slow: -1 });
     } else {
         app.clearFilters();
     }
@@ -31,6 +33,8 @@ export function connectKeys(app) {
         'x': () => app.narrow('hide', app.cursor),
         'z': () => app.foldMethod(app.cursor),
         'g': () => app.locate(app.cursor),
+        's': () => app.stepToCall(1),
+        'S': () => app.stepToCall(-1),
         '[': () => app.timeline?.shiftRange(-1),
         ']': () => app.timeline?.shiftRange(1),
         'Escape': () => stepBack(app),

@@ -6,6 +6,8 @@ import { Steps } from '../shell/history.js';
 import { escapedName } from '../shell/names.js';
 import { startPage } from '../shell/start.js';
 import { applyTheme, otherTheme } from '../shell/theme.js';
+import { listedSlowCalls } from './call_sums.js';
+import { CallsView } from './calls_view.js';
 import { connectControls, showControls } from './controls.js';
 import { Details } from './details.js';
 import { FlameView, SandwichView } from './flame_views.js';
@@ -14,6 +16,7 @@ import { connectKeys } from './keys.js';
 import { MethodsView } from './methods_view.js';
 import { unpackProfile } from './profile.js';
 import { Selected } from './selection.js';
+import { SlowView } from './slow_view.js';
 import { firstState, stateFromFragment } from './state.js';
 import { ThreadLanes } from './thread_lane.js';
 import { ThreadsView } from './threads_view.js';
@@ -21,6 +24,7 @@ import { Timeline } from './timeline.js';
 import { Doing } from './track.js';
 import { TreeView } from './tree_view.js';
 
+/** @import { SlowCall } from './calls.js' */
 /** @import { Profile } from './profile.js' */
 /** @import { State, Switch } from './state.js' */
 /** @import { Track } from './track.js' */
@@ -47,13 +51,15 @@ export class App {
             methods: new MethodsView(this),
             sandwich: new SandwichView(this),
             threads: this.threadsView,
+            slow: new SlowView(this),
+            calls: new CallsView(this),
         };
         this.details = new Details(this);
         this.timeline = profile.hasTimes ? new Timeline(this) : null;
         connectControls(this);
         connectKeys(this);
         this.steps = new Steps(() => {
-            this.selected.state = stateFromFragment(location.hash, profile);
+            this.selected.chosen = stateFromFragment(location.hash, profile);
             this.render();
         });
     }
@@ -63,7 +69,8 @@ export class App {
     }
 
     get view() {
-        return this.views[this.state.view];
+        const { view } = this.state;
+        return this.views[view === 'methods' && this.selected.track.calls ? 'calls' : view];
     }
 
     get showsFlames() {
@@ -77,8 +84,16 @@ export class App {
 
     /** @param {Partial<State>} changes @param {string} gesture A row of the same is one step for Back. */
     update(changes, gesture = '') {
-        this.selected.state = { ...this.state, ...changes };
-        this.steps.add(stateToFragment(this.state, firstState(this.profile)), gesture);
+        const { selected } = this;
+        // A new range or other threads leave the slow call, and keep what is not changed of it.
+        const leavesCall = 'range' in changes || 'threads' in changes;
+        const { range, threads } = this.state;
+        selected.chosen = {
+            ...selected.chosen,
+            ...(leavesCall ? { range, threads, slow: -1 } : {}),
+            ...changes,
+        };
+        this.steps.add(stateToFragment(selected.chosen, firstState(this.profile)), gesture);
         this.render();
     }
 
@@ -124,10 +139,36 @@ export class App {
         this.update({ theme: otherTheme() });
     }
 
-    /** @param {number} track */
-    chooseTrack(track) {
+    /** @param {number} track @param {Partial<State>} [changes] */
+    chooseTrack(track, changes) {
         if (track !== this.state.track) {
-            this.update({ track, metric: 0, site: -1, zoom: [], method: '' });
+            this.update({ track, metric: 0, site: -1, zoom: [], method: '', ...changes });
+        } else if (changes) {
+            this.update(changes);
+        }
+    }
+
+    /** A second time turns the order round. @param {string} sort */
+    sortBy(sort) {
+        this.update({
+            sort,
+            ascending: sort === this.state.sort ? !this.state.ascending : sort === 'method',
+        });
+    }
+
+    /** @param {SlowCall} call */
+    chooseCall(call, gesture = '') {
+        const slow = this.profile.slowCalls.indexOf(call);
+        this.update({ slow, details: true, site: -1, zoom: [], method: '' }, gesture);
+    }
+
+    /** @param {number} step 1 or -1. */
+    stepToCall(step) {
+        const calls = listedSlowCalls(this.selected).inRange;
+        const place = calls.findIndex((call) => call === this.selected.call);
+        const next = calls.at((place < 0 ? Math.min(step, 0) : place + step) % calls.length);
+        if (next) {
+            this.chooseCall(next, 'moving');
         }
     }
 

@@ -18,11 +18,7 @@ export class MethodsView {
             byId('methods-table'),
             (method, how) =>
                 app.update({ method: app.profile.texts[method.name] }, how === 'move' ? 'moving' : ''),
-            ({ id }) =>
-                app.update({
-                    sort: id,
-                    ascending: id === app.state.sort ? !app.state.ascending : id === 'method',
-                }),
+            ({ id }) => app.sortBy(id),
         );
     }
 

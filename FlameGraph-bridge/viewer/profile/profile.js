@@ -102,6 +102,10 @@ export class Profile {
         this.info = this.tracks[0].info;
         this.hasTimes = this.tracks.some((track) => track.times.length > 0);
         this.end = Math.max(this.info.duration, ...this.tracks.map((track) => (track.times.at(-1) ?? 0) + 1));
+        /** Longest first. */
+        this.slowCalls = this.tracks
+            .flatMap((track) => track.calls?.listSlowCalls() ?? [])
+            .sort((a, b) => b.length - a.length || a.start - b.start);
         /** @type {Map<string, number[]>} */
         this.threadsById = new Map();
         this.threads.forEach(({ id }, thread) =>

@@ -3,6 +3,7 @@ import { namePattern } from '../shell/names.js';
 import { splitByThread } from './by_thread.js';
 import { foldedStacks } from './folding.js';
 import { noSums, WeighedStacks } from './stacks.js';
+import { narrowedToCall } from './state.js';
 import { sumOf } from './track.js';
 import { calleeTree, callerTree } from './tree.js';
 
@@ -15,7 +16,8 @@ export class Selected {
     /** @param {Profile} profile @param {State} state */
     constructor(profile, state) {
         this.profile = profile;
-        this.state = state;
+        /** What the reader chose, which the URL holds. */
+        this.chosen = state;
         /** @type {Map<string, {inputs: unknown[], value: any}>} */
         this.kept = new Map();
     }
@@ -33,9 +35,19 @@ export class Selected {
         return entry.value;
     }
 
+    /** What the views go by. @returns {State} */
+    get state() {
+        return this.cached('state', [this.chosen], () => narrowedToCall(this.chosen, this.profile));
+    }
+
+    /** The chosen slow call. */
+    get call() {
+        return this.chosen.slow < 0 ? undefined : this.profile.slowCalls[this.chosen.slow];
+    }
+
     /** The track that the views show. */
     get track() {
-        return this.profile.tracks[this.state.track];
+        return this.profile.tracks[this.chosen.track];
     }
 
     get metric() {
@@ -169,8 +181,9 @@ export class Selected {
     /** The stacks that the views show. Filters and call sites go by the profile's own. */
     get folded() {
         const { startUp, proxies, fold } = this.state;
-        return this.cached('folded', [startUp, proxies, JSON.stringify(fold)], () =>
-            foldedStacks(this.profile, this.state),
+        const keepsLeaves = this.track.calls !== null;
+        return this.cached('folded', [startUp, proxies, JSON.stringify(fold), keepsLeaves], () =>
+            foldedStacks(this.profile, { startUp, proxies, fold, keepsLeaves }),
         );
     }
 

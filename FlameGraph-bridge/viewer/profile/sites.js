@@ -94,7 +94,7 @@ function shortName({ profile }, name) {
  * @param {string} title @param {() => void} action @param {string} color Empty for none.
  * @param {(Node | string)[]} cells
  */
-function entry(title, action, color, [name, amount, note, noteAmount]) {
+export function listEntry(title, action, color, [name, amount, note, noteAmount]) {
     return button(
         'entry',
         title,
@@ -143,7 +143,7 @@ export function siteList(app) {
                 : from &&
                   `from ${shortName(app, from)}${more((call) => call.site === site && call.from !== from)}`;
         const called = shortName(app, what) || 'its own code';
-        const made = entry(
+        const made = listEntry(
             `Show the stacks of ${profile.texts[blamed] || 'what is outside Java'}`,
             () => app.update({ site: blamed === state.site ? -1 : blamed, zoom: [] }),
             selected.track.measuresWaits ? colors[doings.indexOf(Math.max(...doings))] : '',
@@ -177,7 +177,7 @@ export function waitList(app) {
         const [start, thread] = [track.times[sample], profile.threads[track.threads[sample]].name];
         const offset = `${(start / 1e6).toFixed(3)} s`;
         const names = (site ? [from, site] : [what]).filter(Boolean).map((name) => shortName(app, name));
-        const made = entry(
+        const made = listEntry(
             `Open this wait of ${thread}, at ${offset}`,
             () => app.openStretch(track, sample, start, track.endOf(sample)),
             colors[track.doings[sample]],

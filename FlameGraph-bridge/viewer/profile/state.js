@@ -7,12 +7,18 @@ import { foldPattern } from './folding.js';
 /**
  * `range` and `magnify` are empty or two times in seconds. No `threads` means all. `zoom` is a tree's path.
  * `idle`, `startUp` and `proxies` say that those are shown. `site` is a call site's `blamed`, or -1.
+ * `slow` is the place of the chosen one among the profile's slow calls, or -1.
  * @typedef {ReturnType<typeof firstState>} State
  * @typedef {'icicle' | 'leaves' | 'split' | 'absolute' | 'details' | 'timeline' | 'idle' | 'startUp' |
  *     'proxies'} Switch
  */
 
-export const viewNames = ['flame', 'tree', 'methods', 'sandwich', 'threads'];
+export const viewNames = ['flame', 'tree', 'methods', 'sandwich', 'threads', 'slow'];
+
+/** @param {Profile} profile @param {string} view */
+export function hasView(profile, view) {
+    return view === 'threads' ? profile.hasThreads : view !== 'slow' || profile.slowCalls.length > 0;
+}
 
 /** @param {Profile} profile */
 export function firstState(profile) {
@@ -30,6 +36,8 @@ export function firstState(profile) {
         hide: /** @type {string[]} */ ([]),
         fold: /** @type {string[]} */ ([]),
         site: -1,
+        slow: -1,
+        slowOrder: 'length',
         idle: false,
         startUp: false,
         proxies: true,
@@ -50,6 +58,19 @@ export function firstState(profile) {
     };
 }
 
+/**
+ * A slow call stands in for the range and the threads, which are back when it is left. No wait in it is idle.
+ * @param {State} state @param {Profile} profile @returns {State}
+ */
+export function narrowedToCall(state, profile) {
+    const call = profile.slowCalls[state.slow];
+    if (!call) {
+        return state;
+    }
+    const range = profile.hasTimes ? [call.start / 1e6, call.end / 1e6] : [];
+    return { ...state, range, threads: profile.sameThreads(call.thread), idle: true };
+}
+
 /** What makes no sense for this profile is left out. @param {string} fragment @param {Profile} profile */
 export function stateFromFragment(fragment, profile) {
     const first = firstState(profile);
@@ -60,10 +81,14 @@ export function stateFromFragment(fragment, profile) {
     };
     const track = Number(oneOf('track', [String(first.track), ...Object.keys(profile.tracks)]));
     const [site] = numbers('site');
+    const [slow] = numbers('slow');
     return {
-        view: oneOf('view', profile.hasThreads ? viewNames : viewNames.slice(0, -1)),
+        view: oneOf(
+            'view',
+            viewNames.filter((view) => hasView(profile, view)),
+        ),
         track,
-        metric: profile.isDiff ? 0 : Number(oneOf('metric', Object.keys(profile.tracks[track].metrics))),
+        metric: profile.isDiff ? 0 : Number(oneOf('metric', profile.tracks[track].weighings.map(String))),
         range: span('range'),
         magnify: span('magnify'),
         threads: [...new Set(numbers('threads'))].filter((thread) => thread in profile.threads),
@@ -71,6 +96,8 @@ export function stateFromFragment(fragment, profile) {
         hide: texts('hide'),
         fold: texts('fold').filter(foldPattern),
         site: profile.tracks[track].hasSites && site in profile.texts ? site : -1,
+        slow: slow in profile.slowCalls ? slow : -1,
+        slowOrder: oneOf('slowOrder', ['length', 'began', 'thread', 'method']),
         idle: flag('idle'),
         startUp: flag('startUp'),
         proxies: flag('proxies'),

@@ -17,7 +17,8 @@ function tracksOfStates({ tracks }) {
         return whole ? [whole] : [];
     }
     const cpu = tracks.filter(
-        (track) => !track.hasSites && track.metrics.some(({ unit }) => unit === 'nanoseconds'),
+        (track) =>
+            !track.hasSites && !track.calls && track.metrics.some(({ unit }) => unit === 'nanoseconds'),
     );
     return [waits.find((track) => track.measuresSwitches) ?? waits[0], ...cpu.slice(0, 1)];
 }

@@ -1,4 +1,4 @@
-// The timeline: a strip for each track, a lane for each busy pool or chosen thread, and GC pauses.
+// The timeline: a strip for each track, a lane for each busy pool or chosen thread, GC pauses and slow calls.
 import {
     blankCanvas,
     button,
@@ -11,6 +11,7 @@ import {
 } from '../shell/dom.js';
 import { amountWithUnit, clockRange, counted, duration, rangeText, roundStep } from '../shell/format.js';
 import { doingColors, drawColumns, sumOfSeries } from './cells.js';
+import { SlowLane } from './slow_lane.js';
 import { TimeAxis } from './time_axis.js';
 import { busiestLanes, laneSums, stripSums } from './timeline_sums.js';
 import { doingNames } from './track.js';
@@ -34,7 +35,8 @@ export class Timeline {
         this.laneCount = Math.min(new Set(threads.map(({ pool }) => pool)).size, mostLanes);
         this.lanesTop = tracks.length * this.stripHeight + (tracks.length === 1 ? 0 : 4);
         this.markersTop = this.lanesTop + this.laneCount * usualLaneHeight;
-        this.axisTop = this.markersTop + (info.markers.length > 0 ? usualLaneHeight : 0);
+        this.slowLane = new SlowLane(app, this.markersTop + (info.markers.length > 0 ? usualLaneHeight : 0));
+        this.axisTop = this.slowLane.top + this.slowLane.height;
         /** Where a drag began and where it is, in pixels. @type {number[] | null} */
         this.drag = null;
 
@@ -101,9 +103,12 @@ export class Timeline {
         const range = axis.rangeOf(this.drag);
         const track = Math.floor(event.offsetY / this.stripHeight);
         const thread = this.threadOf(this.lanes[this.laneAt(event)]);
+        const call = this.slowLane.callAt(event, axis);
         this.drag = null;
         if (range.length > 0) {
             app.update({ range });
+        } else if (call) {
+            app.chooseCall(call);
         } else if (track in app.profile.tracks && track !== app.state.track) {
             app.chooseTrack(track);
         } else if (
@@ -128,11 +133,14 @@ export class Timeline {
     move(event) {
         const { app, axis } = this;
         const thread = this.threadOf(this.lanes[this.laneAt(event)]);
+        const call = this.slowLane.callAt(event, axis);
         if (this.drag) {
             this.drag[1] = event.offsetX;
             this.draw();
             const range = axis.rangeOf(this.drag);
             showTooltip(event, ...(range.length > 0 ? this.rangeLines(range) : ['Drag to choose a range']));
+        } else if (call) {
+            showTooltip(event, ...this.slowLane.describe(call));
         } else if (thread >= 0) {
             showTooltip(
                 event,
@@ -287,14 +295,17 @@ export class Timeline {
             const shown = Math.max(length / axis.perPixel, 1);
             context.fillRect(Math.round(axis.xOf(start)), this.markersTop + 1, shown, usualLaneHeight - 3);
         }
+        this.slowLane.draw(context, axis);
         axis.drawRuler(context, this.axisTop, profile.info.date);
 
         const range = this.drag ? axis.rangeOf(this.drag) : state.range;
         if (range.length > 0) {
             const [left, right] = range.map((seconds) => Math.round(axis.xOf(seconds * 1e6)));
             context.fillStyle = themeValue('veil');
-            context.fillRect(0, 0, Math.max(left, 0), this.axisTop);
-            context.fillRect(right, 0, Math.max(axis.width - right, 0), this.axisTop);
+            // The next slow call is chosen among those outside this one.
+            const veiled = this.app.selected.call ? this.slowLane.top : this.axisTop;
+            context.fillRect(0, 0, Math.max(left, 0), veiled);
+            context.fillRect(right, 0, Math.max(axis.width - right, 0), veiled);
             context.strokeStyle = themeValue('accent');
             context.lineWidth = 2;
             context.strokeRect(left, 1, right - left, this.axisTop - 1);
@@ -312,7 +323,12 @@ export class Timeline {
         strips.style.height = `${this.lanesTop}px`;
         lanes.style.height = `${this.markersTop - this.lanesTop}px`;
         const pauses = element('span', 'lane pauses short', counted(info.markers.length, 'GC pause'));
-        byId('lanes').replaceChildren(strips, lanes, info.markers.length > 0 ? pauses : '');
+        byId('lanes').replaceChildren(
+            strips,
+            lanes,
+            info.markers.length > 0 ? pauses : '',
+            this.slowLane.label(),
+        );
         this.draw();
     }
 }

@@ -48,11 +48,15 @@ function sumsByGroup(selected, track, { step, firstCell, cellCount }, { groups, 
     const { times, threads, doings } = track;
     const values = track.values[metric];
     const isSpread = track.lengths.length > 0 && track.metrics[metric].unit === 'nanoseconds';
+    const calls = track.calls?.counts === values ? track.calls : null;
     const hidden = selected.state.idle ? -1 : Doing.idle;
     const last = track.sampleAt((firstCell + cellCount) * step);
-    for (let sample = isSpread ? 0 : track.sampleAt(firstCell * step); sample < last; sample++) {
+    for (let sample = isSpread || calls ? 0 : track.sampleAt(firstCell * step); sample < last; sample++) {
         const group = groupOf[threads[sample]];
-        if (group >= 0 && stacks[track.stacks[sample]] && doings[sample] !== hidden) {
+        const isKept = group >= 0 && stacks[track.stacks[sample]] && doings[sample] !== hidden;
+        if (isKept && calls) {
+            calls.addCounts(cells, group * kinds, sample);
+        } else if (isKept) {
             const length = isSpread ? track.lengths[sample] : 0;
             cells.add(group * kinds + doings[sample], times[sample], length, values[sample]);
         }

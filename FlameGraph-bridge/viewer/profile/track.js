@@ -1,4 +1,5 @@
 // The samples of one event, and how a range of time clips them.
+import { CallSamples, overlappingMetrics } from './calls.js';
 
 /** @import { Metric } from '../shell/format.js' */
 /** @import { Thread, VarintReader } from './profile.js' */
@@ -10,12 +11,13 @@
  *     duration: number, lost: number, cut: number, unnamed: number, warnings: string[],
  *     markers: Marker[]}} Info
  * @typedef {{info: Info, metrics: Metric[], sampleCount: number, hasTimes: boolean, hasLengths: boolean,
- *     hasSites: boolean, measuresWaits: boolean, measuresSwitches: boolean}} TrackHead
+ *     hasSites: boolean, measuresWaits: boolean, measuresSwitches: boolean, countsCalls: boolean}} TrackHead
  */
 
 /**
- * The samples from `first` up to `last` count, each with its entry in `values`.
- * @typedef {{first: number, last: number, values: Float64Array}} Parts
+ * The samples from `first` up to `last` count, each with its entry in `values`. Of counted calls in a range,
+ * `shares` has the part of each sample that is in it.
+ * @typedef {{first: number, last: number, values: Float64Array, shares?: Float64Array}} Parts
  */
 
 /** In the same order as Doing in profile/doing.h. */
@@ -63,6 +65,13 @@ export class Track {
         /** The length of the wait that begins with a sample, as `--view waits` has it, or 0. */
         this.waits = reader.fill(new Float64Array(head.hasLengths && head.measuresWaits ? count : 0));
         this.values = this.metrics.map(() => reader.fill(new Float64Array(count)));
+        /** @type {CallSamples | null} */
+        this.calls = head.countsCalls ? new CallSamples(this, reader) : null;
+        /** The metrics that the reader can weigh by. */
+        this.weighings = [...this.metrics.keys()].filter(
+            (metric) =>
+                metric === 0 || !this.calls || !overlappingMetrics.includes(this.metrics[metric].name),
+        );
         this.hasIdle = head.measuresWaits && this.doings.includes(Doing.idle);
         /** @type {Map<number, number[]> | null} */
         this.byThread = null;
@@ -124,6 +133,9 @@ export class Track {
     within(metric, from, to, threads) {
         const { times, lengths } = this;
         const [whole, last] = [this.values[metric], this.sampleAt(to)];
+        if (this.calls) {
+            return this.calls.within(whole, from, to);
+        }
         if (lengths.length === 0 || this.metrics[metric].unit !== 'nanoseconds') {
             return { first: this.sampleAt(from), last, values: whole };
         }

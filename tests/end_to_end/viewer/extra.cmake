@@ -3,6 +3,7 @@ browser_test(ViewerOnOtherInputs end_to_end/viewer/inputs_test.js)
 browser_test(ViewerSums end_to_end/viewer/sums_test.js)
 browser_test(ViewerControls end_to_end/viewer/controls_test.js FIREFOX_TOO)
 browser_test(ViewerOnTracks end_to_end/viewer/tracks_test.js FIREFOX_TOO)
+browser_test(ViewerOnCalls end_to_end/viewer/calls_test.js FIREFOX_TOO)
 browser_test(ViewerOnAHeap end_to_end/viewer/heap_test.js FIREFOX_TOO)
 
 add_executable(write_incident end_to_end/viewer/fixture/incident.cpp)

@@ -62,7 +62,7 @@ test('every tree and table agrees with counting, under every filter', async () =
 
         for (let choice = 0; choice < 12; choice++) {
             const from = random(500);
-            const state = (selected.state = {
+            const state = (selected.chosen = {
                 track: 0,
                 metric: 0,
                 site: -1,
