@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "cli/output_flags.h"
+#include "formats/hprof/read.h"
 #include "heap/output/class_list.h"
 #include "heap/output/write.h"
 #include "os/status.h"
@@ -52,7 +53,7 @@ heap::Snapshot snapshot_of_dump(const std::string& path, heap::LabelTable& label
 
 bool is_heap_file(const std::string& path) {
     const std::string head = head_of_file(path);
-    return heap::starts_as_hprof(head) || heap::starts_as_class_list(head);
+    return (heap::starts_as_hprof(head) && !looks_like_hprof_text(head)) || heap::starts_as_class_list(head);
 }
 
 int diff_heaps(const std::vector<std::string>& inputs, const std::vector<std::string>& output_paths,

@@ -11,9 +11,10 @@ namespace {
 int report(Arguments arguments) {
     Flags flags{
         "perf-java report [flags] FILE...\n\n"
-        "Reads perf.data, pprof, `perf script` text, DTrace stacks or folded stacks, gzipped or not, and\n"
-        "merges them. Writes .html, .svg, .txt, .folded, .pb.gz or .speedscope.json; by default, a summary\n"
-        "on stdout."};
+        "Reads perf.data, pprof, `perf script` text, HPROF's text, DTrace stacks or folded stacks, gzipped\n"
+        "or not, and merges them. Writes .html, .svg, .txt, .folded, .pb.gz or .speedscope.json; by "
+        "default,\n"
+        "a summary on stdout."};
     OutputFlags outputs{flags};
     ReadOptions options;
     std::vector<std::string> events;

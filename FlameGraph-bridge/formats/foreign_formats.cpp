@@ -29,7 +29,10 @@ void refuse_foreign_format(std::string_view head, std::string_view input_name) {
     const ForeignFormat formats[] = {
         {{"\xff\xfe", "\xfe\xff"}, "UTF-16 text", "Convert it: iconv -f UTF-16 -t UTF-8."},
         {{"FLR\0"sv}, "a Java Flight Recorder file", "Convert it to folded stacks first."},
-        {{"JAVA PROFILE 1.0"}, "an HPROF file", "`perf-java heap FILE` reads a heap dump."},
+        {{"JAVA PROFILE 1.0.1\0"sv, "JAVA PROFILE 1.0.2\0"sv, "JAVA PROFILE 1.0.3\0"sv},
+         "a binary HPROF file",
+         "`perf-java heap FILE` reads a heap dump. For samples or sites, have the agent write text, with "
+         "format=a."},
         {{"\177ELF", "\xca\xfe\xba\xbe"}, "a program", "Give a recording, such as perf.data."},
         {{"PK\3\4"}, "a zip archive", "Unpack it first."},
         {{"\x28\xb5\x2f\xfd"},

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "formats/folded/write.h"
+#include "formats/hprof/read.h"
 #include "formats/perf_data/read.h"
 #include "formats/pprof/write.h"
 #include "formats/readers.h"
@@ -39,6 +40,8 @@ std::span<const Format> all_formats() {
     using enum Detail;
     static constexpr Format formats[] = {
         {"text", ".txt", totals, nullptr, nullptr, nullptr, write_text_diff, false, write_text},
+        // Before the guesses at text, since the rows of `cpu=old` end in a number as folded stacks do.
+        {.sniff = looks_like_hprof_text, .read = read_hprof_text},
         {"folded", ".folded", totals, looks_like<TextFormat::folded>, read_folded, write_folded_stacks,
          write_folded_diff},
         {"collapsed", ".collapsed", totals, nullptr, nullptr, write_folded_stacks, write_folded_diff},

@@ -28,9 +28,10 @@ constexpr size_t first_look_size = size_t{1} << 15;
         throw Error{fmt::format("There are only comments, and no samples, in {}", input.name()),
                     "Check the step that wrote it. A program that is idle gives no samples."};
     }
-    throw Error{fmt::format("Cannot tell the format of {}, which starts: {}", input.name(),
-                            printable(trim(*shown).substr(0, 40))),
-                "Give a perf.data, a pprof file, `perf script` text, DTrace stacks or folded stacks."};
+    throw Error{
+        fmt::format("Cannot tell the format of {}, which starts: {}", input.name(),
+                    printable(trim(*shown).substr(0, 40))),
+        "Give a perf.data, a pprof file, `perf script` text, HPROF's text, DTrace stacks or folded stacks."};
 }
 
 const Format* find_format(std::string_view head, bool is_binary) {

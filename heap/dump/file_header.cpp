@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/hprof/read.h"
 #include "heap/dump/records.h"
 
 namespace perf_java::heap {
@@ -22,8 +23,6 @@ struct ForeignFile {
 constexpr std::array foreign_files{
     ForeignFile{0, "JAVA PROFILE 1.0.3", "Android's kind of heap dump",
                 "Convert it with `hprof-conv`, from Android's SDK."},
-    ForeignFile{0, "JAVA PROFILE 1.0.1,", "the text of the old HPROF agent",
-                "Have the agent write `format=b,heap=dump`."},
     ForeignFile{2, "portable heap dump", "OpenJ9's portable heap dump",
                 "Only HotSpot's dumps can be read. Eclipse MAT opens this one."},
     ForeignFile{0, "\177ELF", "a core dump or a program",
@@ -50,6 +49,11 @@ FileHeader read_file_header(DumpCursor& cursor) {
         if (head.size() > foreign.offset && head.substr(foreign.offset).starts_with(foreign.magic)) {
             throw Error{fmt::format("{} is {}", name, foreign.what), std::string{foreign.fix}};
         }
+    }
+    if (looks_like_hprof_text(head)) {
+        throw Error{name + " is the text of an HPROF agent",
+                    "`perf-java report` reads its samples and sites. For a heap dump, have the agent write "
+                    "`format=b,heap=dump`."};
     }
     constexpr size_t magic_size = 19;
     constexpr size_t header_size = magic_size + 12;

@@ -58,8 +58,8 @@ void write_every_way(const Profile& profile, size_t choices) {
     require_printable(picture);
     require(picture.find("<script") == picture.rfind("<script"));
 
-    for (const View view :
-         {View::summary, View::hot, View::tree, View::callers, View::threads, View::lines}) {
+    for (const View view : {View::summary, View::hot, View::tree, View::callers, View::threads, View::lines,
+                            View::sites, View::calls}) {
         const WriteOptions options{.threads = chosen(0), .annotate = chosen(1), .view = {.view = view}};
         unless_refused([&] {
             require_printable(
@@ -75,7 +75,10 @@ Profile read_bytes(std::string_view bytes, size_t choices) {
                             .mark_jit = chosen(10),
                             .addresses = chosen(11),
                             .source_lines = chosen(12)};
+    // HPROF's text has several.
+    constexpr std::array events{"cpu", "calls", "alloc", "lock"};
     Profile profile = read_profile(input, {.detail = chosen(8) ? Detail::times : Detail::totals,
+                                           .event = chosen(16) ? events.at(choices >> 17 & 3) : "",
                                            .script = chosen(9) ? std::optional{style} : std::nullopt,
                                            .counts = static_cast<FoldedCounts>(choices >> 13 & 3)});
     spell(profile, {.raw = chosen(15)});
