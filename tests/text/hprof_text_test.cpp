@@ -80,6 +80,17 @@ TEST(HprofText, KnowsTheOldLayoutWithoutItsHeading) {
               folded_report(hprof_seed("old")));
 }
 
+TEST(HprofText, TakesTheOldLayoutBehindOtherRecords) {
+    const std::string waits = repeated("WAIT: MONITOR LA;, timeout=0, thread 200001\n", 20);
+    EXPECT_EQ(folded_report(waits + "count callee caller time\n3 <unknown callee> <unknown caller> 0\n"),
+              "[truncated];[unknown] 3\n");
+}
+
+TEST(HprofText, PassesOurAgentsRemarksOn) {
+    EXPECT_THAT(fold_hprof("cpu", hprof_seed() + "REMARK: 3 samples were lost.\n").err,
+                AllOf(HasSubstr("says: 3 samples were lost.\n"), Not(HasSubstr("bad line"))));
+}
+
 TEST(HprofText, ScalesOnlyTheOriginalsMonitorTime) {
     EXPECT_EQ(fold_hprof("lock").out,
               "[unlisted rows] 10000000\ncom.shop.Shop.main;com.shop.Cart.total;com.shop.Cart 30000000\n");

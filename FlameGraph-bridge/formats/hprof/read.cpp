@@ -36,6 +36,12 @@ bool is_first_line(std::string_view line) {
     return line.starts_with(version) && line.substr(version.size()).starts_with(',');
 }
 
+/// A file of `cpu=old` has no preamble, and the records of other options may come before its rows.
+bool may_open_old_layout(std::string_view line) {
+    return is_old_heading(line) || parse_old_row(line) || parse_trace_line(line) ||
+           line.starts_with("WAIT: MONITOR ");
+}
+
 /// Whether it is the section's name and then `word`.
 bool is_edge(std::string_view line, std::string_view section, std::string_view word) {
     return line.starts_with(section) && line.substr(section.size()).starts_with(word);
@@ -75,6 +81,16 @@ private:
             fmt::format("{} is cut short in {}. All that is whole was read.", contents_.name, where));
     }
 
+    /// Our agent says so what a dump leaves out. A file may have thousands of dumps.
+    void note_remark(std::string_view text) {
+        constexpr size_t most_remarks = 20;
+        if (++remark_count_ <= most_remarks) {
+            recording_.info.warn(fmt::format("{} says: {}", contents_.name, printable(text)));
+        } else {
+            recording_.info.warn(fmt::format("{} has more lines of REMARK.", contents_.name));
+        }
+    }
+
     void read_line(std::string_view line) {
         if (place_ == Place::section && read_section_line(line)) {
             return;
@@ -92,6 +108,8 @@ private:
             throw Error{
                 fmt::format("{} holds the files of several runs, whose numbers clash", contents_.name),
                 "To merge files, name them all in one command."};
+        } else if (constexpr std::string_view remark = "REMARK: "; line.starts_with(remark)) {
+            note_remark(line.substr(remark.size()));
         } else if (place_ == Place::trace && traces_.add_frame(line)) {
             lines_.check_depth(traces_.depth());
         } else if (std::ranges::none_of(skipped_records,
@@ -200,6 +218,7 @@ private:
     Traces traces_{recording_};
     Place place_ = Place::preamble;
     bool has_heap_dump_ = false;
+    size_t remark_count_ = 0;
 };
 
 }  // namespace
@@ -211,8 +230,7 @@ bool looks_like_hprof_text(std::string_view head) {
     const std::vector<std::string_view> lines = split(head.substr(0, 4096), "\n");
     return std::ranges::any_of(std::span{lines}.first(std::min(lines.size(), most_lines)), [](auto raw) {
         const std::string_view line = trim(clean_line(raw));
-        return hprof_text::is_first_line(line) || hprof_text::is_old_heading(line) ||
-               hprof_text::parse_old_row(line);
+        return hprof_text::is_first_line(line) || hprof_text::may_open_old_layout(line);
     });
 }
 

@@ -145,17 +145,17 @@ std::optional<OldRow> parse_old_row(std::string_view line) {
     const std::optional<uint64_t> milliseconds = parse_integer<uint64_t>(line.substr(last_space + 1));
     // Kotlin's names may hold spaces, and a descriptor has none.
     const std::string_view methods = trim(line.substr(0, last_space));
-    const size_t between = methods.find_first_of(" \t", methods.find(')'));
+    const size_t between = methods.find_first_of(" \t", methods.find(methods.starts_with('<') ? '>' : ')'));
     if (!milliseconds || between == std::string_view::npos) {
         return std::nullopt;
     }
-    std::optional<Method> callee = parse_method(methods.substr(0, between));
-    const std::string_view caller_text = trim(methods.substr(between));
-    std::optional<Method> caller = parse_method(caller_text);
-    if (!callee || (caller ? caller->signature.empty() : !caller_text.starts_with("<unknown"))) {
-        return std::nullopt;
-    }
-    return OldRow{*calls, std::move(*callee), std::move(caller), *milliseconds};
+    const std::string_view callee = methods.substr(0, between);
+    const std::string_view caller = trim(methods.substr(between));
+    const OldRow row{*calls, parse_method(callee), parse_method(caller), *milliseconds};
+    const auto is_good = [](const std::optional<Method>& method, std::string_view text) {
+        return method ? !method->signature.empty() : text.starts_with("<unknown");
+    };
+    return is_good(row.callee, callee) && is_good(row.caller, caller) ? std::optional{row} : std::nullopt;
 }
 
 std::optional<uint64_t> parse_section_total(std::string_view line) {

@@ -64,7 +64,8 @@ bool is_old_heading(std::string_view line);
 /// `1000 W.leaf(I)I W.alloc()V 1`
 struct OldRow {
     uint64_t calls = 0;
-    Method callee;
+    /// Unset for `<unknown callee>`, and the next for `<unknown caller>`.
+    std::optional<Method> callee;
     std::optional<Method> caller;
     uint64_t milliseconds = 0;
 };

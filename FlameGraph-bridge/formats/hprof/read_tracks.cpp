@@ -48,7 +48,8 @@ bool holds_times(const Section& section) {
 
 /// A row of 0.00% shows that `cutoff` was lower than its default, and so most likely 0.
 bool may_lack_rows(const Section& section) {
-    return std::ranges::count(section.rows, 0, &RankedRow::share) == 0;
+    const bool is_empty = section.rows.empty() && section.total == 0;
+    return !is_empty && std::ranges::count(section.rows, 0, &RankedRow::share) == 0;
 }
 
 class TrackMaker {
@@ -185,8 +186,9 @@ private:
         Profile& calls = track("calls", 2);
         StackId stack = traces_.cut_root();
         stack = row.caller ? recording_.push(stack, traces_.frame_of(*row.caller)) : stack;
-        calls.add({recording_.push(stack, traces_.frame_of(row.callee))},
-                  std::array{row.calls, scaled(row.milliseconds, million)});
+        stack = row.callee ? recording_.push(stack, traces_.frame_of(*row.callee))
+                           : with_label(stack, "[unknown]");
+        calls.add({stack}, std::array{row.calls, scaled(row.milliseconds, million)});
         ++calls.info.cut_stacks;
     }
 
