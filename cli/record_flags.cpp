@@ -9,6 +9,8 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/pattern.h"
+#include "protocol/method_pattern.h"
 #include "record/recorder.h"
 #include "record/samplers/perf/perf_flags.h"
 #include "record/samplers/samplers.h"
@@ -78,7 +80,7 @@ RecordFlags::RecordFlags(Flags& flags) {
     flags.add("duration,d", "SECONDS", duration_, "How long to record. Also 500ms, 5m, 1h.")
         .add("frequency,F", "HZ", options_.frequency_hz, "Samples a second for each running thread (99).")
         .add("event,e", "EVENT", events_,
-             "cpu (the default), wall, offcpu, alloc, lock, nativemem, exception, or any event of `perf "
+             "cpu (the default), wall, offcpu, alloc, lock, nativemem, exception, calls, or any event of `perf "
              "list`. "
              "Give several with commas. `all` is cpu,wall,alloc,lock.")
         .add("sampler", "auto|bpf|perf|timer", sampler_,
@@ -98,12 +100,30 @@ RecordFlags::RecordFlags(Flags& flags) {
         .add("live", options_.live,
              "For alloc: keep only the objects that survive. This forces one full collection, and so one "
              "pause, at the end. For nativemem: keep what is not freed.")
+        .add("instrument", "REGEX", instrument_,
+             "For calls: count and time the methods whose names match, as in 'com.shop.Cart.(add|total)'. Their classes are rewritten while it records, which makes the JIT compile again, as --recompile does.")
+        .add("slower-than", "TIME", slower_than_, "For calls: keep each call that takes this long, such as 50ms, with its thread and stack.")
         .add("map-options", "LIST", map_options_, "Spell Java frames as a map with these options does.")
         .add("perf-flag", "WORD", options_.perf_arguments, "Pass one word to `perf record`. Repeatable.");
 }
 
 std::optional<std::chrono::nanoseconds> RecordFlags::duration() const {
     return parse_period(duration_, "-d");
+}
+
+CallOptions RecordFlags::call_options(const RecordPlan& plan) const {
+    if (!plan.has([](const Event& event) { return event.weighing == Weighing::calls; })) {
+        return !instrument_ && !slower_than_ ? CallOptions{} : throw UsageError{"--instrument and --slower-than are for calls", "Add -e calls."};
+    }
+    const std::string pattern{trim(instrument_.value_or(""))};
+    if (pattern.empty()) {
+        throw UsageError{"-e calls needs to be told which methods to count", "Add --instrument with a regular expression, such as 'com.shop.Cart.total'."};
+    }
+    const Pattern as_other_flags_take_it{pattern, "--instrument"};
+    if (const MethodPattern for_agent{pattern}; !for_agent.problem().empty()) {
+        throw UsageError{fmt::format("--instrument cannot take '{}': {}", pattern, for_agent.problem()), "Write it with . * + ? | ( ) [ ] ^ and $."};
+    }
+    return {pattern, parse_period(slower_than_, "--slower-than")};
 }
 
 RecordPlan RecordFlags::plan() const {
@@ -137,6 +157,7 @@ RecordPlan RecordFlags::plan() const {
         !plan.has([](const Event& event) { return event.weighing == Weighing::allocation; })) {
         throw UsageError{"--live and --interval are for allocations", "Add -e alloc or -e nativemem."};
     }
+    options.calls = call_options(plan);
     options.use_agent = agent_ || no_agent_ ? std::optional{agent_} : std::nullopt;
     options.interval_bytes = interval_ ? std::optional{parse_interval(*interval_)} : std::nullopt;
     options.map_options = map_options_ ? std::optional{parse_map_options(*map_options_)} : std::nullopt;

@@ -21,6 +21,10 @@ public:
     std::optional<std::chrono::nanoseconds> duration() const;
 
 private:
+    CallOptions call_options(const RecordPlan& plan) const;
+
+    std::optional<std::string> instrument_;
+    std::optional<std::string> slower_than_;
     RecordOptions options_;
     std::vector<std::string> events_;
     std::optional<std::string> duration_;

@@ -36,6 +36,10 @@ enum class RecordType : uint8_t {
     sample = 30,
     release = 31,
     collected = 32,
+    call_methods = 33,
+    call_contexts = 34,
+    call_counts = 35,
+    left_alone = 36,
 };
 
 /// The fields of one record, as they are written.

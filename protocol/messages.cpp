@@ -38,9 +38,21 @@ constexpr auto fields_of() {
     } else if constexpr (is_same_v<M, StackSample>) {
         return tuple{&M::time,   &M::id,          &M::tid,    &M::thread_name, &M::class_signature,
                      &M::size,   &M::interval,    &M::is_cut, &M::calls,       &M::virtual_id,
-                     &M::weight, &M::resumes_wait};
+                     &M::weight, &M::resumes_wait, &M::timed_call};
     } else if constexpr (is_same_v<M, StackSample::Call>) {
         return tuple{&M::method, &M::bytecode_index};
+    } else if constexpr (is_same_v<M, CallTotals>) {
+        return tuple{&M::context, &M::calls, &M::self_time, &M::total_time, &M::latency, &M::longest};
+    } else if constexpr (is_same_v<M, TimedCall>) {
+        return tuple{&M::totals, &M::odds, &M::is_slow, &M::has_stack};
+    } else if constexpr (is_same_v<M, CallMethods>) {
+        return tuple{&M::methods};
+    } else if constexpr (is_same_v<M, CallContexts>) {
+        return tuple{&M::contexts};
+    } else if constexpr (is_same_v<M, CallCounts>) {
+        return tuple{&M::since, &M::time, &M::tid, &M::thread_name, &M::virtual_id, &M::are_open, &M::are_by_method, &M::rows};
+    } else if constexpr (is_same_v<M, LeftAlone>) {
+        return tuple{&M::method, &M::reason};
     } else if constexpr (is_same_v<M, Release>) {
         return tuple{&M::time, &M::id};
     } else {
@@ -140,6 +152,9 @@ std::string encode_request(const AgentRequest& request) {
         .number(request.may_thin)
         .number(request.takes_loads)
         .number(request.only_new_code)
+        .number(request.must_match)
+        .time(request.slower_than)
+        .number(request.call_depth)
         .as(RecordType::request);
 }
 
@@ -149,7 +164,7 @@ std::optional<AgentRequest> decode_request(Record record) {
         return std::nullopt;
     }
     AgentRequest request;
-    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::sample_native_memory)));
+    request.verb = static_cast<Verb>(fields.number(static_cast<uint64_t>(Verb::restore)));
     request.options = fields.text();
     request.topics.bits = fields.index(1U << topic_count);
     request.interval = fields.number(INT32_MAX);
@@ -157,8 +172,12 @@ std::optional<AgentRequest> decode_request(Record record) {
     request.hold_at_exit = fields.number() != 0;
     request.since = fields.time();
     request.may_thin = fields.number() != 0;
-    for (bool* optional : {&request.takes_loads, &request.only_new_code}) {
+    for (bool* optional : {&request.takes_loads, &request.only_new_code, &request.must_match}) {
         *optional = !fields.rest().empty() && fields.number() != 0;
+    }
+    if (!fields.rest().empty()) {
+        request.slower_than = fields.time();
+        request.call_depth = fields.number(INT32_MAX);
     }
     return fields.ok() ? std::optional{request} : std::nullopt;
 }

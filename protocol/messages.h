@@ -62,6 +62,11 @@ enum class Verb : uint8_t {
     /// Sample the calls of malloc and mmap, into the SnapshotRing and AllocationBoard that come with this
     /// request.
     sample_native_memory,
+    /// Subscribe, and instrument the methods that the pattern in `options` matches. The answer has the number
+    /// of methods and of classes.
+    instrument,
+    /// Send all that is pending, and put the original classes back.
+    restore,
 };
 
 /// At the start of the options of a load: this very library is to serve, and not an earlier copy in the JVM.
@@ -120,6 +125,12 @@ struct AgentRequest {
     bool takes_loads = false;
     /// For the topic of code: leave out the code that is there already.
     bool only_new_code = false;
+    /// For `instrument`: refuse a pattern that matches nothing yet.
+    bool must_match = false;
+    /// For `instrument`: send each call that takes this long, unless it is 0.
+    std::chrono::nanoseconds slower_than{};
+    /// For `instrument`, unless it is 0: take every method, keep so many frames of a context, and no latency.
+    uint32_t call_depth = 0;
 };
 
 std::string encode_request(const AgentRequest& request);
@@ -191,7 +202,32 @@ struct StackMethod {
 };
 struct ForgetStackMethods {};
 
-/// An allocation, a wait for a monitor or a throw.
+/// Calls of one method in one context. Times are in nanoseconds.
+struct CallTotals {
+    /// From 1, in the order in which CallContexts have told of them.
+    uint32_t context = 0;
+    uint64_t calls = 0;
+    uint64_t self_time = 0;
+    /// Without the calls that were inside another of the same method.
+    uint64_t total_time = 0;
+    uint64_t latency = 0;
+    /// 0 if they were not timed.
+    uint64_t longest = 0;
+};
+
+/// One call that is sent with its stack, and so is in no CallCounts.
+struct TimedCall {
+    static constexpr uint32_t certain_odds = 16;
+
+    CallTotals totals;
+    /// Its chance of being sent was `certain_odds` in this many.
+    uint32_t odds = 0;
+    bool is_slow = false;
+    /// The sample's `calls` are the callers of its method.
+    bool has_stack = false;
+};
+
+/// An allocation, a wait for a monitor, a throw, or the end of a call.
 struct StackSample {
     struct Call {
         /// The id of a StackMethod that was sent before.
@@ -218,6 +254,7 @@ struct StackSample {
     std::optional<uint32_t> weight;
     /// The thread woke at `time`, did not get the lock, and waits on.
     std::optional<bool> resumes_wait;
+    std::optional<TimedCall> timed_call;
 };
 
 /// A sample's wait has ended, or its object was freed.
@@ -229,6 +266,40 @@ struct Release {
 /// A collection that began at this time has freed all that was garbage then.
 struct Collected : Tick {};
 
+/// The next instrumented methods. They count from 1.
+struct CallMethods {
+    std::vector<Method> methods;
+};
+
+/// The next contexts, each as its caller's context or 0, and its method. A sample may come before its context.
+struct CallContexts {
+    std::vector<std::pair<uint32_t, uint32_t>> contexts;
+};
+
+/// The calls that a thread has ended between two times. A row's calls are of one `latency_class`.
+struct CallCounts {
+    static constexpr int64_t any_virtual_thread = INT64_MAX;
+
+    std::chrono::nanoseconds since{};
+    std::chrono::nanoseconds time{};
+    int32_t tid = 0;
+    std::string thread_name;
+    /// Java's id of a virtual thread, `any_virtual_thread`, or 0.
+    int64_t virtual_id = 0;
+    /// They have not returned by `time`. They are sent again for each `sync`.
+    bool are_open = false;
+    /// The rows have a method's number in place of a context, and no times.
+    bool are_by_method = false;
+    std::vector<CallTotals> rows;
+};
+
+/// The pattern matches it, and it is not instrumented. Without a name it stands for its whole class.
+struct LeftAlone {
+    Method method;
+    /// Completes "It is left alone, since".
+    std::string reason;
+};
+
 /// A record that lacks a field, or has one out of range.
 struct DamagedRecord {
     RecordType type{};
@@ -238,7 +309,7 @@ struct DamagedRecord {
 /// CodeDecoder takes, or of a type that only a later release knows.
 using AgentMessage = std::variant<AgentFailure, Answer, Tick, Dropped, JvmExit, ThreadName, ThreadStart,
                                   ThreadEnd, GcPause, ClassLoad, Compilation, StackMethod, ForgetStackMethods,
-                                  StackSample, Release, Collected, DamagedRecord, Record>;
+                                  StackSample, Release, Collected, CallMethods, CallContexts, CallCounts, LeftAlone, DamagedRecord, Record>;
 
 /// The whole record. Empty for the last two kinds.
 std::string encode_message(const AgentMessage& message);

@@ -51,7 +51,9 @@ std::optional<Jvm> await_readable_jvm(pid_t pid) {
 class CommandRecording::AgentsRecorder final : public Recorder {
 public:
     AgentsRecorder(CommandRecording& owner, RecordOptions options, std::shared_ptr<AgentListener> listener)
-        : owner_{owner}, options_{std::move(options)}, listener_{std::move(listener)} {}
+        : owner_{owner}, options_{std::move(options)}, listener_{std::move(listener)} {
+        options_.calls.may_match_later = true;
+    }
 
     bool pump() override {
         while (auto jvm = listener_->accept(std::chrono::milliseconds{jvms_.empty() ? 100 : 0})) {
@@ -97,7 +99,7 @@ private:
     }
 
     CommandRecording& owner_;
-    const RecordOptions options_;
+    RecordOptions options_;
     std::shared_ptr<AgentListener> listener_;
     std::vector<std::unique_ptr<Recorder>> jvms_;
     /// The samples of the JVMs that have ended.

@@ -29,6 +29,8 @@ struct CallOptions {
     /// stack is the innermost so many of them. It has no lines, and there are no latencies and no total
     /// times.
     uint32_t depth = 0;
+    /// The JVM is starting, so a pattern that matches nothing yet is not refused.
+    bool may_match_later = false;
 };
 
 /// What to record, and how.

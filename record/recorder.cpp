@@ -33,7 +33,9 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
         fmt::format("Recording JVM {} ({}): {}", jvm.pid, jvm.main_class, options.event);
     if (options.is_agent_event()) {
         require_agent(options);
-        auto recorder = record_agent_events(connect_agent(jvm, AttachJob::watch), recorded_jvm(jvm), options);
+        // An agent of an earlier release does not know calls.
+        Fd agent = event_named(options.event).weighing == Weighing::calls ? connect_own_agent(jvm) : connect_agent(jvm, AttachJob::watch);
+        auto recorder = record_agent_events(std::move(agent), recorded_jvm(jvm), options);
         print_status(opening + ", through the agent");
         return recorder;
     }

@@ -56,6 +56,10 @@ std::optional<AgentRequest> Client::next_request() {
     return request;
 }
 
+bool Client::is_behind() const {
+    return backlog() > backlog_that_drops;
+}
+
 void Client::answer(std::span<const std::string> texts) {
     append_texts(RecordType::done, texts, output_);
 }
@@ -97,8 +101,9 @@ void Client::deliver(Topic topic, const Mail& mail) {
         socket_ = {};
         return;
     }
-    uint64_t dropped = mail.dropped;
-    if (backlog() > backlog_that_drops) {
+    uint64_t dropped = topic != Topic::calls ? mail.dropped : 0;
+    // A call that was sent is in no count. Its job sends no more to a client that is behind.
+    if (is_behind() && topic != Topic::calls) {
         dropped += send_essentials(mail.records);
     } else {
         output_ += mail.records;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/core/mailbox.h"
+#include "agent/events/calls/call_job.h"
 #include "agent/events/native/native_memory.h"
 #include "agent/events/thread_timers.h"
 
@@ -20,6 +21,7 @@ public:
     int fd() const { return socket_.get(); }
     bool is_open() const { return static_cast<bool>(socket_); }
     bool has_output() const { return sent_ < output_.size(); }
+    bool is_behind() const;
 
     /// Notices that the connection has been closed. A request that makes no sense gets its error here.
     std::optional<AgentRequest> next_request();
@@ -42,6 +44,7 @@ public:
     /// Null unless it samples.
     std::unique_ptr<ThreadTimers> timers;
     std::unique_ptr<NativeMemoryJob> native_memory;
+    std::unique_ptr<CallJob> calls;
 
 private:
     size_t backlog() const { return output_.size() - sent_; }

@@ -51,7 +51,20 @@ Outcome start_native_memory(Client& client, const AgentRequest& request) {
     return failure;
 }
 
+CallJob::Send sender_to(Client& client) {
+    return [&client](const AgentMessage& message) { client.send(message); };
+}
+
+void report_calls(Client& client) {
+    if (client.calls) {
+        client.calls->report(Reading::whole, sender_to(client));
+    }
+}
+
 void keep_sampling_up(Client& client) {
+    if (client.calls) {
+        client.calls->keep_up(client.is_behind(), sender_to(client));
+    }
     if (client.native_memory) {
         client.native_memory->keep_up();
     }
@@ -108,6 +121,11 @@ void Service::step(int wake_fd) {
     }
     continue_exit();
     std::ranges::for_each(clients_, &Client::flush);
+    for (Client& client : clients_) {
+        if (Answer unheard; !client.is_open() || !client.subscription.topics.has(Topic::calls)) {
+            end_calls(client, unheard);
+        }
+    }
     const auto is_gone = [&](const Client& client) { return !client.is_open() && &client != exit_waiter_; };
     const bool has_lost_client = clients_.remove_if(is_gone) > 0;
     if (has_lost_client || has_changed) {
@@ -195,6 +213,15 @@ void Service::serve(Client& client, const AgentRequest& request) {
         case Verb::sync:
             refresh_sources();
             catch_up();
+            report_calls(client);
+            break;
+        case Verb::instrument:
+            failure = serve_instrument(client, request, answer);
+            break;
+        case Verb::restore:
+            distribute();
+            report_calls(client);
+            end_calls(client, answer);
             break;
         case Verb::sample:
             failure = start_timers(client, request);
@@ -291,6 +318,35 @@ Outcome Service::serve_subscribe(Client& client, const AgentRequest& request) {
     return std::nullopt;
 }
 
+Outcome Service::serve_instrument(Client& client, const AgentRequest& request, Answer& answer) {
+    if (Outcome failure = serve_subscribe(client, request)) {
+        return failure;
+    }
+    auto job = std::make_unique<CallJob>(jni_);
+    Outcome failure = job->start(request, answer);
+    if (failure) {
+        client.subscription = {};
+    } else {
+        client.calls = std::move(job);
+        forget_stack_methods();
+    }
+    return failure;
+}
+
+void Service::end_calls(Client& client, Answer& answer) {
+    if (const std::unique_ptr<CallJob> job = std::move(client.calls)) {
+        // The client can work on its counts meanwhile.
+        client.flush();
+        job->restore(answer);
+        forget_stack_methods();
+    }
+}
+
+/// In a class that has been retransformed, the lines begin at other bytecode indexes.
+void Service::forget_stack_methods() {
+    distribute({Topic::allocations, Topic::locks, Topic::exceptions, Topic::calls});
+}
+
 void Service::distribute(Topics with_newcomer) {
     const Time time = now();
     next_tick_ = time + tick_period;
@@ -379,6 +435,9 @@ void Service::begin_exit(Client& waiter) {
         distribute();
     }
     for (Client& client : clients_) {
+        if (report_calls(client); client.calls) {
+            client.calls->leave_classes();
+        }
         client.send(JvmExit{{now()}});
         client.subscription.topics = {};
     }

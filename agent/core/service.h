@@ -34,6 +34,9 @@ private:
     Outcome serve_follow(const AgentRequest& request, Answer& answer);
     void end_following(JournalEnd reason);
     Outcome serve_subscribe(Client& client, const AgentRequest& request);
+    Outcome serve_instrument(Client& client, const AgentRequest& request, Answer& answer);
+    void end_calls(Client& client, Answer& answer);
+    void forget_stack_methods();
     void begin_exit(Client& waiter);
     void continue_exit();
 

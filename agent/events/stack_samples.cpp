@@ -19,7 +19,7 @@ MethodRecord method_record(JNIEnv* jni, uint64_t id) {
 
 }  // namespace
 
-bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample) {
+bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample, jint skipped_frames) {
     // On the heap, since the thread may be about to overflow its stack.
     std::allocator<jvmtiFrameInfo> allocator;
     jvmtiFrameInfo* frames = allocator.allocate(frames_to_ask_for);
@@ -27,6 +27,7 @@ bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSampl
     // Without a thread, JDK 21 would hold up the switches of all virtual threads meanwhile.
     if (jvmti->GetStackTrace(thread, 0, frames_to_ask_for, frames, &count) == JVMTI_ERROR_NONE) {
         set_stack(sample, {frames, static_cast<size_t>(count)});
+        sample.calls.erase(sample.calls.begin(), sample.calls.begin() + std::min(skipped_frames, count));
     } else {
         sample.is_cut = true;
     }

@@ -5,29 +5,42 @@
 #include "attach/load/agent_connection.h"
 #include "os/clock.h"
 #include "os/error.h"
+#include "os/status.h"
+#include "os/text.h"
+#include "profile/spelling.h"
 #include "record/samplers/agent/agent_profile.h"
 
 namespace perf_java {
 namespace {
 
 constexpr std::chrono::seconds agent_answer_timeout{30};
-/// A full collection of a large heap is slow.
-constexpr std::chrono::minutes collection_timeout{5};
+/// A full collection of a large heap is slow, and so is retransforming thousands of classes.
+constexpr std::chrono::minutes long_job_timeout{5};
 
 class AgentEventRecorder final : public Recorder {
 public:
     AgentEventRecorder(Fd socket, const RecordedJvm& jvm, const RecordOptions& options)
         : is_live_{options.live},
+          instruments_{event_named(options.event).weighing == Weighing::calls},
           jvm_{jvm},
           profile_{jvm.pid, options, monotonic_now()},
           connection_{std::move(socket), std::bind_front(&AgentProfile::handle, &profile_)} {
+        const CallOptions& calls = options.calls;
         connection_.send(
-            {.verb = Verb::subscribe,
+            {.verb = instruments_ ? Verb::instrument : Verb::subscribe,
+             .options = calls.pattern,
              .topics = {event_named(options.event).topic.value(), Topic::gc},
              .interval = static_cast<uint32_t>(options.interval_bytes.value_or(default_allocation_interval)),
              .live = is_live_,
-             .may_thin = !options.interval_bytes && !is_live_});
-        connection_.await_answer(agent_answer_timeout);
+             .may_thin = !options.interval_bytes && !is_live_,
+             .must_match = calls.depth == 0 && !calls.may_match_later,
+             .slower_than = calls.slower_than.value_or(std::chrono::nanoseconds{}),
+             .call_depth = calls.depth});
+        const auto counts = connection_.await_answer(instruments_ ? long_job_timeout : agent_answer_timeout);
+        if (instruments_ && counts && counts->size() == 2 && calls.depth == 0 && !calls.may_match_later) {
+            const auto number = [&](size_t index) { return with_commas(parse_integer<uint64_t>((*counts)[index]).value_or(0)); };
+            print_status(fmt::format("Instrumented in JVM {}: methods {}, classes {}", jvm.pid, number(0), number(1)));
+        }
     }
 
     bool pump() override {
@@ -46,18 +59,22 @@ public:
     std::optional<Error> early_end() const override { return early_end_; }
 
     Profile finish() override {
-        Profile profile = take();
+        Profile profile = instruments_ ? after_catching_up(&AgentProfile::snapshot, Verb::restore) : take();
         connection_.close();
         return profile;
     }
 
 private:
-    Profile after_catching_up(Profile (AgentProfile::*give)()) {
+    Profile after_catching_up(Profile (AgentProfile::*give)(), Verb verb = Verb::sync) {
         std::optional<std::string> problem;
         try {
             if (connection_.is_open()) {
-                connection_.send({.verb = is_live_ ? Verb::collect : Verb::sync});
-                connection_.await_answer(is_live_ ? collection_timeout : agent_answer_timeout);
+                profile_.forget_open_calls();
+                connection_.send({.verb = is_live_ ? Verb::collect : verb});
+                auto kept = connection_.await_answer(is_live_ || verb == Verb::restore ? long_job_timeout : agent_answer_timeout).value_or(std::vector<std::string>{});
+                if (verb == Verb::restore && !kept.empty()) {
+                    problem = fmt::format("The JVM refused to put {} classes back, such as {}. Their probes stay, and do nothing.", kept.size(), readable_class_name(clean_name(kept.front()), true));
+                }
             }
         } catch (const Error& error) {
             problem = std::string{error.what()} + ", so the last events are missing";
@@ -82,6 +99,7 @@ private:
     }
 
     bool is_live_;
+    bool instruments_;
     RecordedJvm jvm_;
     AgentProfile profile_;
     std::optional<Error> early_end_;

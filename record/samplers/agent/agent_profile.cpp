@@ -55,7 +55,32 @@ void AgentProfile::handle(const AgentMessage& message) {
         waits_.settle(last_tick_ - longest_break_in_a_wait, profile_);
     } else if (const auto* exit = std::get_if<JvmExit>(&message)) {
         last_tick_ = std::max(last_tick_, exit->time);
+    } else if (event_.weighing == Weighing::calls) {
+        handle_calls(message);
     }
+}
+
+void AgentProfile::handle_calls(const AgentMessage& message) {
+    if (const auto* methods = std::get_if<CallMethods>(&message)) {
+        calls_.add(*methods);
+    } else if (const auto* contexts = std::get_if<CallContexts>(&message)) {
+        calls_.add(*contexts);
+    } else if (const auto* notice = std::get_if<LeftAlone>(&message)) {
+        calls_.add(*notice);
+    } else if (const auto* counts = std::get_if<CallCounts>(&message)) {
+        const ThreadId thread = counts->virtual_id == CallCounts::any_virtual_thread
+                                    ? any_virtual_thread()
+                                    : thread_of({.tid = counts->tid, .thread_name = counts->thread_name, .virtual_id = counts->virtual_id});
+        calls_.add(*counts, thread, counts->virtual_id != 0 ? any_virtual_thread() : thread);
+        last_tick_ = std::max(last_tick_, counts->time);
+    }
+}
+
+void AgentProfile::add_call(const StackSample& call) {
+    const ThreadId thread = thread_of(call);
+    const bool is_virtual = call.virtual_id.value_or(0) != 0;
+    const ThreadId group = is_virtual ? profile_.intern(Thread{pid_, -1, profile_.intern(thread_group_name(call.thread_name)), true}) : thread;
+    calls_.add(call.timed_call.value_or(TimedCall{}), {callers_of(call), thread, call.time}, is_virtual ? any_virtual_thread() : thread, group);
 }
 
 FrameId AgentProfile::frame_of(const StackSample::Call& call) {
@@ -77,7 +102,7 @@ FrameId AgentProfile::frame_of(const StackSample::Call& call) {
     return frame->second;
 }
 
-StackId AgentProfile::stack_of(const StackSample& sample) {
+StackId AgentProfile::callers_of(const StackSample& sample) {
     StackId stack = empty_stack;
     if (sample.is_cut) {
         ++profile_.info.cut_stacks;
@@ -86,7 +111,11 @@ StackId AgentProfile::stack_of(const StackSample& sample) {
     for (auto call = sample.calls.rbegin(); call != sample.calls.rend(); ++call) {
         stack = profile_.push(stack, frame_of(*call));
     }
-    return profile_.push(stack,
+    return stack;
+}
+
+StackId AgentProfile::stack_of(const StackSample& sample) {
+    return profile_.push(callers_of(sample),
                          profile_.intern(Frame{.class_signature = profile_.intern(sample.class_signature)}));
 }
 
@@ -108,6 +137,9 @@ ThreadId AgentProfile::thread_of(const StackSample& sample) {
 void AgentProfile::add_sample(const StackSample& sample) {
     if (event_.weighing == Weighing::monitor_wait) {
         return add_wait(sample);
+    }
+    if (event_.weighing == Weighing::calls) {
+        return add_call(sample);
     }
     const Sample placed{stack_of(sample), thread_of(sample), sample.time};
     if (event_.weighing == Weighing::allocation) {
@@ -189,6 +221,11 @@ const Profile& AgentProfile::so_far() {
         count_live_objects(last_tick_);
     }
     complete_info();
+    if (event_.weighing == Weighing::calls) {
+        call_count_ = profile_.emptied({event_.metrics.front()}, Detail::totals);
+        call_count_.add({}, calls_.calls_so_far());
+        return call_count_;
+    }
     return profile_;
 }
 
@@ -206,11 +243,16 @@ Profile AgentProfile::snapshot() {
             "ZGC and Shenandoah run none once the JVM exits, so end the recording before that.");
     }
     waits_.add_open(last_tick_, profile);
+    if (event_.weighing == Weighing::calls) {
+        calls_.write_into(profile);
+    }
     return profile;
 }
 
 Profile AgentProfile::take() {
     const auto counted_until = collected_at_.value_or(std::chrono::nanoseconds::max());
+    // They count in the period in which they end.
+    calls_.forget_open_calls();
     Profile profile = snapshot();
     if (options_.live) {
         std::erase_if(open_, [&](const auto& open) { return open.second.sample.time <= counted_until; });
@@ -221,6 +263,7 @@ Profile AgentProfile::take() {
         open.sample = copier.sample(open.sample);
     }
     waits_.carry_over(last_tick_, copier);
+    calls_.carry_over(copier);
     start_ = last_tick_;
     for (auto& [id, known] : methods_) {
         known.frames.clear();

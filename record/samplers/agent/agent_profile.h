@@ -9,11 +9,12 @@
 #include "os/outer_thread_ids.h"
 #include "record/record_options.h"
 #include "record/samplers/agent/agent_waits.h"
+#include "record/samplers/agent/call_ledger.h"
 
 namespace perf_java {
 
-/// Weighs the agent's records of allocations, waits or throws, and makes profiles of them. A stack has the
-/// class of the event as its leaf.
+/// Weighs the agent's records of allocations, waits, throws or calls, and makes profiles of them. A stack
+/// has the class of the event, or the method that was called, as its leaf.
 ///
 /// A wait or a watched object stays open from its sample to its release. When a profile is taken, an open
 /// wait counts up to then and goes on in the next, and an open object that a collection has passed over is
@@ -26,9 +27,11 @@ public:
 
     /// Up to the agent's last tick. Objects count as live unless they are known to be freed.
     const Profile& so_far();
-    /// What `take` would give.
+    /// What `take` would give, and the calls that have not returned.
     Profile snapshot();
     Profile take();
+    /// Call it before asking the agent for what is pending.
+    void forget_open_calls() { calls_.forget_open_calls(); }
 
 private:
     struct OpenSample {
@@ -45,12 +48,16 @@ private:
 
     Profile empty_profile() const;
     FrameId frame_of(const StackSample::Call& call);
+    StackId callers_of(const StackSample& sample);
     StackId stack_of(const StackSample& sample);
     /// The same that a sampler gives it.
     ThreadId thread_of(const StackSample& sample);
     void add_sample(const StackSample& sample);
     void add_allocation(const StackSample& allocation, const Sample& sample);
     void add_wait(const StackSample& wait);
+    void add_call(const StackSample& call);
+    void handle_calls(const AgentMessage& message);
+    ThreadId any_virtual_thread() { return profile_.intern(Thread{pid_, -1, empty_text, true}); }
 
     /// Replaces the profile's live values with those of the open objects that were allocated before `time`.
     void count_live_objects(std::chrono::nanoseconds time);
@@ -64,6 +71,9 @@ private:
     Profile profile_;
     std::map<uint64_t, OpenSample> open_;
     AgentWaits waits_;
+    CallLedger calls_{options_};
+    /// For `so_far`, the number of calls alone.
+    Profile call_count_;
     /// What the agent cannot see in this JVM, which holds for every period.
     std::vector<std::string> warnings_;
     std::chrono::nanoseconds start_;

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "agent/bytecode/rewrite_class.h"
+#include "agent/core/java.h"
+#include "protocol/method_pattern.h"
+
+namespace perf_java::agent {
+
+/// A pattern that matches more is refused. The JDK's core has its own limit, since all code runs through it.
+constexpr uint32_t most_matching_methods = 50'000;
+constexpr uint32_t most_matching_core_methods = 2'000;
+
+/// Tells a class from others before it has a jclass. Two loaders may share a number, and then a class of that
+/// name is retransformed for nothing.
+struct ClassKey {
+    std::string name;
+    /// The loader's identity hash, or 0 for the boot loader.
+    jint loader = 0;
+
+    auto operator<=>(const ClassKey&) const = default;
+};
+
+/// Rewrites the class files of one recording, on whatever thread loads them, and remembers what it has done.
+class Instrumenter {
+public:
+    explicit Instrumenter(const AgentRequest& request);
+
+    const MethodPattern& pattern() const { return pattern_; }
+    bool takes_all() const { return takes_all_; }
+    /// Bridges only pass a call on, and would count it twice under one name.
+    bool wants(std::string_view class_name, std::string_view method, uint32_t flags) const;
+
+    /// Empty if the class is to stay as it is.
+    std::string rewrite(JNIEnv* jni, jobject loader, jint loader_hash, std::string_view bytes);
+
+    void note_left_alone(Method method, std::string_view reason);
+    /// The JVM has not taken what `rewrite` gave.
+    void note_refused(const ClassKey& key, const std::string& reason);
+
+    /// The methods that have got a number since the last call, and what was left alone.
+    std::vector<AgentMessage> take_news();
+    /// With the number of its instrumented methods.
+    std::map<ClassKey, uint32_t> rewritten();
+    /// From now on nothing is rewritten, and the meter is not used.
+    void close();
+
+private:
+    /// Nothing if there are too many.
+    std::optional<uint32_t> probe_argument(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, bool is_of_boot_loader);
+    void note_left_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, std::string_view reason);
+    void warn_of_intrinsics();
+
+    const MethodPattern pattern_;
+    const bool takes_all_;
+    std::mutex mutex_;
+    bool is_open_ = true;
+    /// By class, name and descriptor, so a class that another agent retransforms keeps its numbers.
+    std::unordered_map<std::string, uint32_t> numbers_;
+    uint32_t core_methods_ = 0;
+    std::map<ClassKey, uint32_t> rewritten_;
+    CallMethods new_methods_;
+    std::vector<AgentMessage> notices_;
+    size_t notice_count_ = 0;
+    bool has_warned_of_intrinsics_ = false;
+};
+
+}  // namespace perf_java::agent

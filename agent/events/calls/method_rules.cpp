@@ -1,0 +1,43 @@
+#include "agent/events/calls/method_rules.h"
+
+#include "agent/bytecode/code.h"
+#include "agent/events/calls/probe_class.h"
+
+namespace perf_java::agent {
+
+bool is_glue_class(std::string_view name) {
+    // A hidden class's name ends with ".0x" and an address or, on JDK 8, with "/" and a number.
+    const char last_part = name.empty() ? '0' : name[std::min(name.rfind('/') + 1, name.size() - 1)];
+    return name.find('.') != std::string_view::npos || (last_part >= '0' && last_part <= '9') ||
+           name.starts_with(probe_class_prefix) ||
+           (name.starts_with("java/lang/invoke/") && name.ends_with("$Holder"));
+}
+
+std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, bool is_of_boot_loader) {
+    const std::string_view name = file.name();
+    if ((method.flags & bytecode::native_flag) != 0) {
+        return native_reason;
+    }
+    if (const bytecode::Attribute* body = file.find(method.attributes, "Code"); body != nullptr && method.name == "finalize" && method.descriptor == "()V") {
+        if (const auto code = bytecode::read_code(body->body); code && code->size == 1) {
+            return "the JVM would begin to finalize its objects";
+        }
+    }
+    if (!is_of_boot_loader) {
+        return {};
+    }
+    if (name == "java/lang/Object" || file.is_annotated(method, "IntrinsicCandidate;")) {
+        return "the JVM runs code of its own in its place";
+    }
+    if (name.starts_with("java/lang/VirtualThread") || name.starts_with("jdk/internal/vm/Continuation") ||
+        (name == "java/lang/Thread" && method.name == "threadId") || file.is_annotated(method, "/ChangesCurrentThread;")) {
+        return "it is part of how the JVM tells threads apart";
+    }
+    return {};
+}
+
+bool may_run_in_switch(std::string_view class_name) {
+    return class_name.starts_with("java/lang/") || class_name.starts_with("java/util/") || class_name.starts_with("jdk/internal/");
+}
+
+}  // namespace perf_java::agent

@@ -1,0 +1,128 @@
+#include "record/samplers/agent/caller_estimate.h"
+
+#include <cmath>
+#include <numbers>
+#include <set>
+
+#include "profile/copier.h"
+#include "protocol/messages.h"
+
+namespace perf_java {
+
+void CallerEstimate::add(const Kind& kind, const Witness& witness, uint32_t odds) {
+    // It stands for the calls that were not sent. One that was sure to be has a say only if no other has.
+    weights_[{kind, witness}] += std::max(odds, TimedCall::certain_odds) - TimedCall::certain_odds + 1;
+}
+
+void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<const FrameId> leaves, StackTables& tables) {
+    contexts_ = contexts;
+    leaves_ = leaves;
+    tables_ = tables;
+    sorted_.clear();
+    std::set<std::pair<uint32_t, StackId>> learnt;
+    double sum = 0;
+    for (const auto& [sighting, weight] : weights_) {
+        if (const uint32_t context = sighting.first.context; context < contexts.size()) {
+            sorted_.emplace_back(sighting, sum += static_cast<double>(weight));
+            if (learnt.emplace(context, sighting.second.callers).second) {
+                learn_gaps(context, sighting.second.callers);
+            }
+        }
+    }
+}
+
+void CallerEstimate::learn_gaps(uint32_t context, StackId callers) {
+    const auto is_of_method = [&](FrameId id, uint32_t method) {
+        const Frame& frame = tables_.frames()[id];
+        const Frame& leaf = tables_.frames()[leaves_[method]];
+        return frame.method == leaf.method && frame.class_signature == leaf.class_signature && frame.descriptor == leaf.descriptor;
+    };
+    std::vector<FrameId> gap;
+    for (; context != 0; context = contexts_[context].parent) {
+        const uint32_t outer = contexts_[contexts_[context].parent].method;
+        for (gap.clear(); callers != empty_stack && (gap.empty() || outer == 0 || !is_of_method(gap.back(), outer));) {
+            gap.push_back(tables_.stacks()[callers].frame);
+            callers = tables_.stacks()[callers].parent;
+        }
+        // The stack is cut.
+        if (outer != 0 && (gap.empty() || !is_of_method(gap.back(), outer))) {
+            return;
+        }
+        if (const auto [known, is_new] = gaps_.try_emplace({outer, contexts_[context].method}, empty_stack); is_new) {
+            for (auto frame = gap.rbegin(); frame != gap.rend(); ++frame) {
+                known->second = tables_.push(known->second, *frame);
+            }
+        }
+    }
+}
+
+std::pair<size_t, size_t> CallerEstimate::range_for(const Kind& kind) const {
+    const auto between = [&](const Kind& first, const Kind& last) {
+        const auto kind_of = [](const auto& entry) { return entry.first.first; };
+        return std::pair<size_t, size_t>{std::ranges::lower_bound(sorted_, first, {}, kind_of) - sorted_.begin(), std::ranges::upper_bound(sorted_, last, {}, kind_of) - sorted_.begin()};
+    };
+    const auto [first, end] = between({kind.context, kind.thread, 0}, {kind.context, kind.thread, UINT32_MAX});
+    if (first == end) {
+        return between({kind.context, 0, 0}, {kind.context, UINT32_MAX, UINT32_MAX});
+    }
+    const size_t next = std::min(between(kind, kind).first, end - 1);
+    const auto distance = [&](size_t index) { return std::abs(int64_t{sorted_[index].first.first.magnitude} - kind.magnitude); };
+    const Kind& nearest = sorted_[next > first && distance(next - 1) < distance(next) ? next - 1 : next].first.first;
+    return between(nearest, nearest);
+}
+
+StackId CallerEstimate::extended(StackId callers, uint32_t ancestor, uint32_t context) {
+    std::vector<uint32_t> path;
+    for (; context != ancestor; context = contexts_[context].parent) {
+        path.push_back(context);
+    }
+    for (auto inner = path.rbegin(); inner != path.rend(); ++inner) {
+        const uint32_t outer = contexts_[contexts_[*inner].parent].method;
+        if (const auto gap = gaps_.find({outer, contexts_[*inner].method}); gap != gaps_.end()) {
+            for (const FrameId frame : tables_.frames_of(gap->second)) {
+                callers = tables_.push(callers, frame);
+            }
+        } else {
+            callers = outer != 0 ? tables_.push(callers, leaves_[outer]) : callers;
+            callers = tables_.push(callers, tables_.intern_frame(unknown_callers_frame_name, FrameKind::label));
+        }
+    }
+    return callers;
+}
+
+void CallerEstimate::share_out(const Kind& kind, uint64_t calls, size_t most_parts, const Share& share) {
+    Kind seen = kind;
+    auto [first, end] = range_for(seen);
+    while (first == end && (seen.context = contexts_[seen.context].parent) != 0) {
+        std::tie(first, end) = range_for(seen);
+    }
+    if (first == end) {
+        return share({extended(empty_stack, 0, kind.context), kind.thread}, calls);
+    }
+    // The calls are cut into equal portions, which lie evenly spaced over the stacks' weights.
+    const uint64_t portions = end - first <= most_parts ? calls : std::min<uint64_t>(calls, most_parts);
+    const double before = first > 0 ? sorted_[first - 1].second : 0;
+    const double spacing = (sorted_[end - 1].second - before) / static_cast<double>(portions);
+    phase_ = std::fmod(phase_ + std::numbers::phi, 1);
+    const auto calls_in = [&](uint64_t count) { return static_cast<uint64_t>(__uint128_t{calls} * count / portions); };
+    for (uint64_t given = 0; given < portions && first < end; ++first) {
+        const double position = before + (static_cast<double>(given) + phase_) * spacing;
+        first = std::ranges::upper_bound(sorted_.begin() + first, sorted_.begin() + end - 1, position, {}, [](const auto& entry) { return entry.second; }) - sorted_.begin();
+        const double reach = std::min(std::ceil((sorted_[first].second - before) / spacing - phase_), 0x1p63);
+        const uint64_t until = first + 1 == end ? portions : std::clamp(static_cast<uint64_t>(std::max(reach, 0.0)), given + 1, portions);
+        const Witness& witness = sorted_[first].first.second;
+        share({extended(witness.callers, seen.context, kind.context), witness.thread}, calls_in(until) - calls_in(given));
+        given = until;
+    }
+}
+
+void CallerEstimate::carry_over(Copier& copier) {
+    weights_.clear();
+    sorted_.clear();
+    tables_ = {};
+    for (auto& [methods, gap] : gaps_) {
+        gap = copier.stack(gap);
+    }
+}
+
+}  // namespace perf_java

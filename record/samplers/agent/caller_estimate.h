@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "profile/profile.h"
+
+namespace perf_java {
+
+class Copier;
+
+/// Which instrumented methods a call was inside. The agent counts by these, exactly.
+struct CallContext {
+    /// 0 for none.
+    uint32_t parent = 0;
+    /// The instrumented method, as a leaf.
+    uint32_t method = 0;
+};
+
+/// Finds the whole stacks of the calls that were only counted, from those that came with one.
+///
+/// A row's calls are shared out among the stacks that were seen in its context, as closely as there are any: on
+/// its thread and of about its latency, on its thread, or anywhere. A context that has none borrows those of the
+/// nearest caller that has, and the frames that were once seen between the two.
+class CallerEstimate {
+public:
+    struct Kind {
+        uint32_t context = 0;
+        /// All virtual threads are one.
+        ThreadId thread = 0;
+        /// Of the latency, in bits.
+        uint32_t magnitude = 0;
+
+        auto operator<=>(const Kind&) const = default;
+    };
+    /// What a call was seen with. The thread tells virtual ones apart by their names.
+    struct Witness {
+        StackId callers = empty_stack;
+        ThreadId thread = 0;
+
+        auto operator<=>(const Witness&) const = default;
+    };
+    using Share = std::function<void(const Witness& witness, uint64_t calls)>;
+
+    /// `odds` is a TimedCall's.
+    void add(const Kind& kind, const Witness& witness, uint32_t odds);
+
+    /// Call it before `share_out`, and whenever more has been added. `leaves` has each method's frame.
+    void prepare(std::span<const CallContext> contexts, std::span<const FrameId> leaves, StackTables& tables);
+    /// Into `most_parts` at most. The parts add up to `calls`.
+    void share_out(const Kind& kind, uint64_t calls, size_t most_parts, const Share& share);
+
+    /// Forgets the stacks, and keeps the frames between methods.
+    void carry_over(Copier& copier);
+
+private:
+    using Sighting = std::pair<Kind, Witness>;
+
+    void learn_gaps(uint32_t context, StackId callers);
+    /// Into `sorted_`.
+    std::pair<size_t, size_t> range_for(const Kind& kind) const;
+    /// From the callers of `ancestor`, or of nothing, to those of `context`.
+    StackId extended(StackId callers, uint32_t ancestor, uint32_t context);
+
+    /// In sixteenths of the calls that they stand for.
+    std::map<Sighting, uint64_t> weights_;
+    /// By the outer method, or 0, and the inner: from the outer's own frame to the inner's caller, as a stack.
+    std::map<std::pair<uint32_t, uint32_t>, StackId> gaps_;
+
+    /// These are `prepare`'s.
+    std::span<const CallContext> contexts_;
+    std::span<const FrameId> leaves_;
+    StackTables tables_;
+    /// Each with the sum of the weights up to its own.
+    std::vector<std::pair<Sighting, double>> sorted_;
+    /// Where between two stacks the next row's rounding falls.
+    double phase_ = 0;
+};
+
+}  // namespace perf_java
