@@ -80,7 +80,8 @@ RecordFlags::RecordFlags(Flags& flags) {
     flags.add("duration,d", "SECONDS", duration_, "How long to record. Also 500ms, 5m, 1h.")
         .add("frequency,F", "HZ", options_.frequency_hz, "Samples a second for each running thread (99).")
         .add("event,e", "EVENT", events_,
-             "cpu (the default), wall, offcpu, alloc, lock, nativemem, exception, calls, or any event of `perf "
+             "cpu (the default), wall, offcpu, alloc, lock, nativemem, exception, calls, or any event of "
+             "`perf "
              "list`. "
              "Give several with commas. `all` is cpu,wall,alloc,lock.")
         .add("sampler", "auto|bpf|perf|timer", sampler_,
@@ -101,8 +102,11 @@ RecordFlags::RecordFlags(Flags& flags) {
              "For alloc: keep only the objects that survive. This forces one full collection, and so one "
              "pause, at the end. For nativemem: keep what is not freed.")
         .add("instrument", "REGEX", instrument_,
-             "For calls: count and time the methods whose names match, as in 'com.shop.Cart.(add|total)'. Their classes are rewritten while it records, which makes the JIT compile again, as --recompile does.")
-        .add("slower-than", "TIME", slower_than_, "For calls: keep each call that takes this long, such as 50ms, with its thread and stack.")
+             "For calls: count and time the methods whose names match, as in 'com.shop.Cart.(add|total)'. "
+             "Their classes are rewritten while it records, which makes the JIT compile again, as "
+             "--recompile does.")
+        .add("slower-than", "TIME", slower_than_,
+             "For calls: keep each call that takes this long, such as 50ms, with its thread and stack.")
         .add("map-options", "LIST", map_options_, "Spell Java frames as a map with these options does.")
         .add("perf-flag", "WORD", options_.perf_arguments, "Pass one word to `perf record`. Repeatable.");
 }
@@ -113,15 +117,19 @@ std::optional<std::chrono::nanoseconds> RecordFlags::duration() const {
 
 CallOptions RecordFlags::call_options(const RecordPlan& plan) const {
     if (!plan.has([](const Event& event) { return event.weighing == Weighing::calls; })) {
-        return !instrument_ && !slower_than_ ? CallOptions{} : throw UsageError{"--instrument and --slower-than are for calls", "Add -e calls."};
+        return !instrument_ && !slower_than_
+                   ? CallOptions{}
+                   : throw UsageError{"--instrument and --slower-than are for calls", "Add -e calls."};
     }
     const std::string pattern{trim(instrument_.value_or(""))};
     if (pattern.empty()) {
-        throw UsageError{"-e calls needs to be told which methods to count", "Add --instrument with a regular expression, such as 'com.shop.Cart.total'."};
+        throw UsageError{"-e calls needs to be told which methods to count",
+                         "Add --instrument with a regular expression, such as 'com.shop.Cart.total'."};
     }
     const Pattern as_other_flags_take_it{pattern, "--instrument"};
     if (const MethodPattern for_agent{pattern}; !for_agent.problem().empty()) {
-        throw UsageError{fmt::format("--instrument cannot take '{}': {}", pattern, for_agent.problem()), "Write it with . * + ? | ( ) [ ] ^ and $."};
+        throw UsageError{fmt::format("--instrument cannot take '{}': {}", pattern, for_agent.problem()),
+                         "Write it with . * + ? | ( ) [ ] ^ and $."};
     }
     return {pattern, parse_period(slower_than_, "--slower-than")};
 }

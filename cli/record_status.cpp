@@ -54,7 +54,9 @@ Error no_samples_error(Tracks tracks, const std::string& subject) {
             "For a slower leak, record for longer or lower --interval. For all blocks, drop --live."};
     }
     if (tracks.size() == 1 && event_named(event).weighing == Weighing::calls) {
-        return Error{fmt::format("No instrumented method of {} was called", subject), "Check --instrument, or record for longer or under load. A call that began before does not count."};
+        return Error{fmt::format("No instrumented method of {} was called", subject),
+                     "Check --instrument, or record for longer or under load. A call that began before does "
+                     "not count."};
     }
     const bool is_cpu = tracks.size() == 1 && event_named(event).weighing == Weighing::cpu_time;
     return Error{fmt::format("The recording of {} has no samples", subject),

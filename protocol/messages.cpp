@@ -36,8 +36,8 @@ constexpr auto fields_of() {
     } else if constexpr (is_same_v<M, std::pair<uint32_t, uint32_t>>) {
         return tuple{&M::first, &M::second};
     } else if constexpr (is_same_v<M, StackSample>) {
-        return tuple{&M::time,   &M::id,          &M::tid,    &M::thread_name, &M::class_signature,
-                     &M::size,   &M::interval,    &M::is_cut, &M::calls,       &M::virtual_id,
+        return tuple{&M::time,   &M::id,           &M::tid,       &M::thread_name, &M::class_signature,
+                     &M::size,   &M::interval,     &M::is_cut,    &M::calls,       &M::virtual_id,
                      &M::weight, &M::resumes_wait, &M::timed_call};
     } else if constexpr (is_same_v<M, StackSample::Call>) {
         return tuple{&M::method, &M::bytecode_index};
@@ -50,7 +50,8 @@ constexpr auto fields_of() {
     } else if constexpr (is_same_v<M, CallContexts>) {
         return tuple{&M::contexts};
     } else if constexpr (is_same_v<M, CallCounts>) {
-        return tuple{&M::since, &M::time, &M::tid, &M::thread_name, &M::virtual_id, &M::are_open, &M::are_by_method, &M::rows};
+        return tuple{&M::since,      &M::time,     &M::tid,           &M::thread_name,
+                     &M::virtual_id, &M::are_open, &M::are_by_method, &M::rows};
     } else if constexpr (is_same_v<M, LeftAlone>) {
         return tuple{&M::method, &M::reason};
     } else if constexpr (is_same_v<M, Release>) {

@@ -271,7 +271,8 @@ struct CallMethods {
     std::vector<Method> methods;
 };
 
-/// The next contexts, each as its caller's context or 0, and its method. A sample may come before its context.
+/// The next contexts, each as its caller's context or 0, and its method. A sample may come before its
+/// context.
 struct CallContexts {
     std::vector<std::pair<uint32_t, uint32_t>> contexts;
 };
@@ -307,9 +308,10 @@ struct DamagedRecord {
 
 /// What the agent says, in the order of RecordType from `error` on. A plain Record is one of code, which
 /// CodeDecoder takes, or of a type that only a later release knows.
-using AgentMessage = std::variant<AgentFailure, Answer, Tick, Dropped, JvmExit, ThreadName, ThreadStart,
-                                  ThreadEnd, GcPause, ClassLoad, Compilation, StackMethod, ForgetStackMethods,
-                                  StackSample, Release, Collected, CallMethods, CallContexts, CallCounts, LeftAlone, DamagedRecord, Record>;
+using AgentMessage =
+    std::variant<AgentFailure, Answer, Tick, Dropped, JvmExit, ThreadName, ThreadStart, ThreadEnd, GcPause,
+                 ClassLoad, Compilation, StackMethod, ForgetStackMethods, StackSample, Release, Collected,
+                 CallMethods, CallContexts, CallCounts, LeftAlone, DamagedRecord, Record>;
 
 /// The whole record. Empty for the last two kinds.
 std::string encode_message(const AgentMessage& message);

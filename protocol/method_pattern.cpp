@@ -53,7 +53,8 @@ private:
             translate_brackets();
         } else if (rest_.starts_with('\\')) {
             const std::string members = take_member();
-            const bool is_special = std::string_view{"^.[$()|*+?{\\"}.find(members[0]) != std::string_view::npos;
+            const bool is_special =
+                std::string_view{"^.[$()|*+?{\\"}.find(members[0]) != std::string_view::npos;
             text += members.size() > 1 ? '[' + members + ']' : is_special ? '\\' + members : members;
         } else {
             const char letter = take_letter();
@@ -104,12 +105,14 @@ private:
         for (bool is_first = true; problem.empty() && (is_first || !take("]")); is_first = false) {
             if (rest_.empty()) {
                 problem = "a [ is not closed";
-            } else if (const size_t end = rest_.find(":]"); rest_.starts_with("[:") && end != std::string_view::npos) {
+            } else if (const size_t end = rest_.find(":]");
+                       rest_.starts_with("[:") && end != std::string_view::npos) {
                 members += rest_.substr(0, end + 2);
                 rest_.remove_prefix(end + 2);
             } else if (take("\\-")) {
                 last = "-";
-            } else if (const std::string member = take_member(); member == "]" || member == "[" || member == "^") {
+            } else if (const std::string member = take_member();
+                       member == "]" || member == "[" || member == "^") {
                 problem = "it takes no [, ] or ^ inside brackets";
             } else if (member == "-" && (is_first || rest_.starts_with(']'))) {
                 last = "-";

@@ -34,7 +34,9 @@ std::unique_ptr<Recorder> start_recording(const Jvm& jvm, const RecordOptions& o
     if (options.is_agent_event()) {
         require_agent(options);
         // An agent of an earlier release does not know calls.
-        Fd agent = event_named(options.event).weighing == Weighing::calls ? connect_own_agent(jvm) : connect_agent(jvm, AttachJob::watch);
+        Fd agent = event_named(options.event).weighing == Weighing::calls
+                       ? connect_own_agent(jvm)
+                       : connect_agent(jvm, AttachJob::watch);
         auto recorder = record_agent_events(std::move(agent), recorded_jvm(jvm), options);
         print_status(opening + ", through the agent");
         return recorder;

@@ -42,7 +42,8 @@ std::optional<ClassFile> read_class(std::string_view bytes) {
 }
 
 const Attribute* ClassFile::find(const std::vector<Attribute>& among, std::string_view name) const {
-    const auto found = std::ranges::find(among, name, [&](const Attribute& one) { return pool.text(one.name); });
+    const auto found =
+        std::ranges::find(among, name, [&](const Attribute& one) { return pool.text(one.name); });
     return found != among.end() ? &*found : nullptr;
 }
 

@@ -161,7 +161,9 @@ std::optional<Code> read_code(std::string_view attribute_body) {
     }
     code.attributes = read_attributes(reader);
     const auto is_target = [&](uint32_t offset) { return offset < code.size && code.index_at(offset); };
-    const auto jumps_well = [&](const Instruction& one) { return std::ranges::all_of(one.targets, is_target); };
+    const auto jumps_well = [&](const Instruction& one) {
+        return std::ranges::all_of(one.targets, is_target);
+    };
     const auto catches_well = [&](const Handler& one) {
         return one.start < one.end && is_target(one.start) && code.index_at(one.end) && is_target(one.target);
     };

@@ -18,7 +18,8 @@ enum ConstantTag : uint8_t {
 };
 
 /// By tag. A text has a length of its own.
-constexpr std::array<uint8_t, 21> constant_sizes{0, 0, 0, 4, 4, 8, 8, 2, 2, 4, 4, 4, 4, 0, 0, 3, 2, 4, 4, 2, 2};
+constexpr std::array<uint8_t, 21> constant_sizes{0, 0, 0, 4, 4, 8, 8, 2, 2, 4, 4,
+                                                 4, 4, 0, 0, 3, 2, 4, 4, 2, 2};
 
 }  // namespace
 
@@ -88,7 +89,8 @@ uint16_t ConstantPool::add_class(std::string_view name) {
 uint16_t ConstantPool::add_method(const MemberName& method) {
     const uint16_t holder = add_class(method.class_name);
     const uint16_t name = add_text(method.name);
-    const uint16_t name_and_type = add(Writer{}.u1(name_and_type_tag).u2(name).u2(add_text(method.descriptor)));
+    const uint16_t name_and_type =
+        add(Writer{}.u1(name_and_type_tag).u2(name).u2(add_text(method.descriptor)));
     return add(Writer{}.u1(method_tag).u2(holder).u2(name_and_type));
 }
 

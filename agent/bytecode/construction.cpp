@@ -46,8 +46,8 @@ bool step_before_super(const Instruction& instruction, std::string& stack, const
     } else {
         const bool is_store = instruction.is_between(Opcode::istore, Opcode::astore_3);
         const size_t depth = stack.size() + instruction.stack_change(pool);
-        if ((is_store && (instruction.variable() == 0 || stack.ends_with(this_slot))) || opcode == Opcode::jsr ||
-            opcode == Opcode::jsr_w || depth > deepest_stack_before_super) {
+        if ((is_store && (instruction.variable() == 0 || stack.ends_with(this_slot))) ||
+            opcode == Opcode::jsr || opcode == Opcode::jsr_w || depth > deepest_stack_before_super) {
             return false;
         }
         stack.resize(depth, other_slot);

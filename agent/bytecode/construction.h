@@ -16,8 +16,8 @@ enum class Stage : uint8_t {
 /// The stage of each instruction of a constructor.
 ///
 /// The verifier lets no handler cover two stages, and none cover the call itself. That call is told from the
-/// constructors of its arguments only by its receiver, so this follows `this` over the operand stack. It gives
-/// nothing for code that no compiler writes, such as one that moves `this` to another variable first.
+/// constructors of its arguments only by its receiver, so this follows `this` over the operand stack. It
+/// gives nothing for code that no compiler writes, such as one that moves `this` to another variable first.
 std::optional<std::vector<Stage>> stages_of_constructor(const Code& code, const ConstantPool& pool);
 
 }  // namespace perf_java::bytecode

@@ -26,7 +26,8 @@ std::string probe_code(const ProbeNames& probe, std::string_view class_name, boo
         emit(emit(emit(code, Opcode::iconst_0), Opcode::iconst_0), Opcode::lconst_0);
     }
     emit(emit(code, Opcode::iload_0), Opcode::iload_0, 1);
-    emit(code, Opcode::invokestatic).u2(pool.add_method({class_name, probe.native_name, probe.native_descriptor}));
+    emit(code, Opcode::invokestatic)
+        .u2(pool.add_method({class_name, probe.native_name, probe.native_descriptor}));
     emit(code, std::string_view{probe.descriptor}.ends_with('V') ? Opcode::void_return : Opcode::ireturn);
     constexpr int max_stack = 6;
     constexpr int max_locals = 2;

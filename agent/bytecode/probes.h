@@ -21,8 +21,8 @@ enum class Probe : uint8_t {
 struct ProbeNames {
     const char* name;
     const char* descriptor;
-    /// The native method that it calls. That takes whether the thread is virtual, whether it is a carrier, its
-    /// id, and then the probe's own arguments.
+    /// The native method that it calls. That takes whether the thread is virtual, whether it is a carrier,
+    /// its id, and then the probe's own arguments.
     const char* native_name;
     const char* native_descriptor;
 };

@@ -23,7 +23,8 @@ struct RewrittenClass {
 using MethodChoice = std::function<std::optional<uint32_t>(const MethodInfo& method)>;
 
 /// Has each chosen method that has code call the probes of agent/bytecode/probes.h. A class that passed
-/// verification still does, and only code changes, so the JVM takes the result in the place of a loaded class.
+/// verification still does, and only code changes, so the JVM takes the result in the place of a loaded
+/// class.
 RewrittenClass rewrite_class(ClassFile& file, std::string_view probe_class, const MethodChoice& choose);
 
 }  // namespace perf_java::bytecode

@@ -61,15 +61,18 @@ public:
             return {.refusal = unusual_code};
         }
         for (const Handler& handler : old_.handlers) {
-            handlers_.push_back({*moved(handler.start), *moved(handler.end), *moved(handler.target), handler.caught});
+            handlers_.push_back(
+                {*moved(handler.start), *moved(handler.end), *moved(handler.target), handler.caught});
         }
         add_handler(Stage::before_super);
         add_handler(Stage::constructed);
         const size_t size = code_.bytes.size();
-        if (!jumps_reach || std::max({size, handlers_.size(), size_t{token()} + 1, size_t{old_.max_stack} + 2}) > UINT16_MAX) {
+        if (!jumps_reach ||
+            std::max({size, handlers_.size(), size_t{token()} + 1, size_t{max_stack()}}) > UINT16_MAX) {
             return {.refusal = too_large};
         }
-        if (old_.size <= largest_compiled_code && size > largest_compiled_code && method_.name != "<clinit>") {
+        if (old_.size <= largest_compiled_code && size > largest_compiled_code &&
+            method_.name != "<clinit>") {
             return {.refusal = too_large_to_compile};
         }
         return assemble();
@@ -78,11 +81,14 @@ public:
 private:
     bool is_constructor() const { return method_.name == "<init>"; }
     uint32_t token() const { return old_.max_locals; }
+    /// A probe's two arguments go on top of the old values, or of an exception.
+    uint32_t max_stack() const { return std::max(old_.max_stack, 1U) + 2; }
 
     Writer& call(Writer& code, Probe probe) {
         const ProbeNames& names = probe_names[static_cast<size_t>(probe)];
         uint16_t& constant = probe_constants_[static_cast<size_t>(probe)];
-        constant = constant != 0 ? constant : file_.pool.add_method({probe_class_, names.name, names.descriptor});
+        constant =
+            constant != 0 ? constant : file_.pool.add_method({probe_class_, names.name, names.descriptor});
         return emit(code, Opcode::invokestatic).u2(constant);
     }
 
@@ -104,7 +110,9 @@ private:
             return 0;
         }
         const MemberName target = file_.pool.member(old_.instructions[index].constant());
-        return target.class_name == "java/lang/Object" ? 0 : constructor_hash(target.class_name, target.descriptor);
+        return target.class_name == "java/lang/Object"
+                   ? 0
+                   : constructor_hash(target.class_name, target.descriptor);
     }
 
     std::string code_before(size_t index) {
@@ -254,7 +262,7 @@ private:
             ++count;
         }
         Writer body;
-        body.u2(old_.max_stack + 2).u2(token() + 1).u4(code_.bytes.size()).put(code_.bytes).u2(handlers_.size());
+        body.u2(max_stack()).u2(token() + 1).u4(code_.bytes.size()).put(code_.bytes).u2(handlers_.size());
         for (const Handler& handler : handlers_) {
             body.u2(handler.start).u2(handler.end).u2(handler.target).u2(handler.caught);
         }

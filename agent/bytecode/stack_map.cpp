@@ -3,7 +3,8 @@
 namespace perf_java::bytecode {
 namespace {
 
-/// The first of each range of kinds. Up to the reserved ones, the kind holds the distance from the last frame.
+/// The first of each range of kinds. Up to the reserved ones, the kind holds the distance from the last
+/// frame.
 enum FrameForm : uint8_t {
     one_value_form = 64,
     reserved_form = 128,
@@ -77,8 +78,8 @@ void write_types(Writer& writer, std::span<const ValueType> types) {
 
 }  // namespace
 
-std::optional<std::vector<TypeFrame>> read_stack_map(std::string_view attribute_body, const MethodInfo& method,
-                                                     ClassFile& file) {
+std::optional<std::vector<TypeFrame>> read_stack_map(std::string_view attribute_body,
+                                                     const MethodInfo& method, ClassFile& file) {
     const auto parameters = parameters_of(method.descriptor);
     if (!parameters) {
         return std::nullopt;

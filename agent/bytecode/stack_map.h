@@ -8,7 +8,17 @@
 namespace perf_java::bytecode {
 
 struct ValueType {
-    enum Tag : uint8_t { top, integer, single, twofold, long_integer, null, unconstructed_this, object, unconstructed };
+    enum Tag : uint8_t {
+        top,
+        integer,
+        single,
+        twofold,
+        long_integer,
+        null,
+        unconstructed_this,
+        object,
+        unconstructed
+    };
 
     Tag tag = top;
     /// An object's class as a constant, or the offset of the `new` that made an unconstructed one.
@@ -27,8 +37,8 @@ struct TypeFrame {
 
 /// Adds the classes of the method's parameters to the pool. Nothing if the table is damaged, has a kind of
 /// frame that we do not know, or would take over 4 MiB as whole frames.
-std::optional<std::vector<TypeFrame>> read_stack_map(std::string_view attribute_body, const MethodInfo& method,
-                                                     ClassFile& file);
+std::optional<std::vector<TypeFrame>> read_stack_map(std::string_view attribute_body,
+                                                     const MethodInfo& method, ClassFile& file);
 
 /// The frames are in the order of their offsets.
 std::string write_stack_map(std::span<const TypeFrame> frames);

@@ -19,7 +19,8 @@ MethodRecord method_record(JNIEnv* jni, uint64_t id) {
 
 }  // namespace
 
-bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample, jint skipped_frames) {
+bool post_stack_sample(Mailbox& mailbox, JNIEnv* jni, jthread thread, StackSample sample,
+                       jint skipped_frames) {
     // On the heap, since the thread may be about to overflow its stack.
     std::allocator<jvmtiFrameInfo> allocator;
     jvmtiFrameInfo* frames = allocator.allocate(frames_to_ask_for);

@@ -8,3 +8,7 @@ foreach(source IN LISTS fuzzers)
   target_link_libraries(${program} PRIVATE ${libraries} -fsanitize=fuzzer)
     add_dependencies(fuzzers ${program})
 endforeach()
+
+# The agent is no library that a program can link.
+file(GLOB rewriter CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/agent/bytecode/*.cpp")
+target_sources(bytecode_fuzz PRIVATE ${rewriter})

@@ -80,6 +80,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     try {
         read_as_events(bytes, "alloc", size % 2 == 0);
         read_as_events(bytes, size % 2 == 0 ? "lock" : "exception", false);
+        read_as_events(bytes, "calls", false);
 
         AgentSession session{connection_with(bytes)};
         session.pump();

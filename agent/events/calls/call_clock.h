@@ -8,8 +8,8 @@ namespace perf_java::agent {
 /// counter takes less than half as long as the kernel's clock.
 class CallClock {
 public:
-    /// Takes 10 ms. It uses the counter only if the kernel does, which has then checked that it runs evenly and
-    /// alike on all processors.
+    /// Takes 10 ms. It uses the counter only if the kernel does, which has then checked that it runs evenly
+    /// and alike on all processors.
     void calibrate();
 
     uint64_t read() const {

@@ -1,6 +1,6 @@
-// Classes are rewritten in a JVMTI environment of their own, which can retransform. The JVM keeps the bytes that
-// such an environment was given, so with the hook off, retransforming gives the class as it was, with what
-// other agents make of it.
+// Classes are rewritten in a JVMTI environment of their own, which can retransform. The JVM keeps the bytes
+// that such an environment was given, so with the hook off, retransforming gives the class as it was, with
+// what other agents make of it.
 
 #include "agent/events/calls/call_job.h"
 
@@ -41,9 +41,15 @@ struct ClassHook {
 
 ClassHook& class_hook = immortal<ClassHook>();
 
-void JNICALL on_class_file(jvmtiEnv* env, JNIEnv* jni, jclass /*redefined*/, jobject loader, const char* /*name*/, jobject /*domain*/, jint size, const unsigned char* bytes, jint* new_size, unsigned char** new_bytes) {
+void JNICALL on_class_file(jvmtiEnv* env, JNIEnv* jni, jclass /*redefined*/, jobject loader,
+                           const char* /*name*/, jobject /*domain*/, jint size, const unsigned char* bytes,
+                           jint* new_size, unsigned char** new_bytes) {
     const std::shared_ptr<Instrumenter> instrumenter = class_hook.current();
-    const std::string rewritten = instrumenter ? instrumenter->rewrite(jni, loader, hash_of_loader(env, loader), {reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)}) : "";
+    const std::string rewritten =
+        instrumenter
+            ? instrumenter->rewrite(jni, loader, hash_of_loader(env, loader),
+                                    {reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)})
+            : "";
     if (rewritten.empty()) {
         return;
     }
@@ -64,7 +70,8 @@ Outcome make_environment() {
         return refusal("a second environment", JVMTI_ERROR_NOT_AVAILABLE);
     }
     constexpr jvmtiCapabilities capabilities{.can_get_constant_pool = 1, .can_retransform_classes = 1};
-    const jvmtiEventCallbacks callbacks{.ClassFileLoadHook = guarded<Topic::calls, on_class_file>, .ClassPrepare = bind_probes};
+    const jvmtiEventCallbacks callbacks{.ClassFileLoadHook = guarded<Topic::calls, on_class_file>,
+                                        .ClassPrepare = bind_probes};
     jvmtiError error = env->AddCapabilities(&capabilities);
     error = error != JVMTI_ERROR_NONE ? error : env->SetEventCallbacks(&callbacks, sizeof callbacks);
     if (error != JVMTI_ERROR_NONE) {
@@ -105,11 +112,15 @@ CallJob::~CallJob() {
 
 Outcome CallJob::start(const AgentRequest& request, Answer& answer) {
     if (class_hook.current()) {
-        return Failure{AgentStatus::refused, "Another recording is counting calls in this JVM, and only one can", "End that one first. HPROF's cpu=times is one too."};
+        return Failure{AgentStatus::refused,
+                       "Another recording is counting calls in this JVM, and only one can",
+                       "End that one first. HPROF's cpu=times is one too."};
     }
     auto instrumenter = std::make_shared<Instrumenter>(request);
     if (!instrumenter->pattern().problem().empty()) {
-        return Failure{AgentStatus::bad_option, "The JVM's C library refuses the pattern: " + instrumenter->pattern().problem(), "Write it more simply."};
+        return Failure{AgentStatus::bad_option,
+                       "The JVM's C library refuses the pattern: " + instrumenter->pattern().problem(),
+                       "Write it more simply."};
     }
     Outcome failure = make_environment();
     if (failure = failure ? failure : define_probe_class(jni_, class_hook.env); failure) {
@@ -149,11 +160,13 @@ Failure CallJob::no_match() {
         std::string name = method.class_signature.substr(1, method.class_signature.size() - 2);
         std::ranges::replace(name, '/', '.');
         return {AgentStatus::refused,
-                "--instrument matches 0 methods that can be instrumented. " + name + (method.name.empty() ? "" : '.' + method.name) + " is left alone, since " + reason,
+                "--instrument matches 0 methods that can be instrumented. " + name +
+                    (method.name.empty() ? "" : '.' + method.name) + " is left alone, since " + reason,
                 "Instrument a method that calls it."};
     }
     return {AgentStatus::refused, "--instrument matches 0 methods of the classes that the JVM has loaded",
-            "It is a regular expression for names such as com.shop.Cart.total. To wait for a class, let it match a loaded method too."};
+            "It is a regular expression for names such as com.shop.Cart.total. To wait for a class, let it "
+            "match a loaded method too."};
 }
 
 Outcome CallJob::instrument_loaded_classes(std::set<ClassKey>& seen) {
@@ -173,10 +186,14 @@ Outcome CallJob::instrument_loaded_classes(std::set<ClassKey>& seen) {
         seen.insert(one.key);
     }
     if (is_first_look) {
-        if (!instrumenter_->takes_all() && (methods > most_matching_methods || core_methods > most_matching_core_methods)) {
-            return Failure{AgentStatus::refused,
-                           "--instrument matches " + with_commas(methods) + " methods, " + with_commas(core_methods) + " of them in the JDK's core. The limits are " + with_commas(most_matching_methods) + " and " + with_commas(most_matching_core_methods),
-                           R"(Name a package or a class, as in '^com\.shop\.'. Sampling shows which are worth counting.)"};
+        if (!instrumenter_->takes_all() &&
+            (methods > most_matching_methods || core_methods > most_matching_core_methods)) {
+            return Failure{
+                AgentStatus::refused,
+                "--instrument matches " + with_commas(methods) + " methods, " + with_commas(core_methods) +
+                    " of them in the JDK's core. The limits are " + with_commas(most_matching_methods) +
+                    " and " + with_commas(most_matching_core_methods),
+                R"(Name a package or a class, as in '^com\.shop\.'. Sampling shows which are worth counting.)"};
         }
         if (const jvmtiError error = class_hook.set(instrumenter_); error != JVMTI_ERROR_NONE) {
             return refusal("to show its class files", error);
@@ -213,7 +230,8 @@ void CallJob::restore(Answer& answer) {
     class_hook.set(nullptr);
     instrumenter->close();
     close_meter();
-    std::map<ClassKey, uint32_t> left = must_restore_ ? instrumenter->rewritten() : std::map<ClassKey, uint32_t>{};
+    std::map<ClassKey, uint32_t> left =
+        must_restore_ ? instrumenter->rewritten() : std::map<ClassKey, uint32_t>{};
     // Those that never come have been unloaded, or have failed to load.
     for (int look = 0; look < most_looks_to_restore && !left.empty(); ++look) {
         poll(nullptr, 0, look == 0 ? 0 : milliseconds_for_loading);

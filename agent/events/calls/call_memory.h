@@ -20,8 +20,9 @@ public:
     Element* take(size_t bytes) {
         void* block = nullptr;
         if (used_.fetch_add(bytes) + bytes <= limit_) {
-            block = bytes < smallest_mapped ? std::calloc(1, bytes)
-                                            : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            block = bytes < smallest_mapped
+                        ? std::calloc(1, bytes)
+                        : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         }
         if (block == nullptr || block == MAP_FAILED) {
             used_ -= bytes;

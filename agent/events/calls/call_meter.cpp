@@ -33,7 +33,8 @@ void send_counts(CallCounts counts, const Send& send) {
     counts.time = now();
     const std::vector<CallTotals> rows = std::move(counts.rows);
     for (size_t first = 0; first < rows.size(); first += most_rows_in_record) {
-        counts.rows.assign(rows.begin() + first, rows.begin() + std::min(first + most_rows_in_record, rows.size()));
+        counts.rows.assign(rows.begin() + first,
+                           rows.begin() + std::min(first + most_rows_in_record, rows.size()));
         send(counts);
     }
 }
@@ -57,13 +58,12 @@ CallCounts take_untimed_calls() {
 
 }  // namespace
 
-CallMeter& call_meter = immortal<CallMeter>();
-
 bool open_meter(const AgentRequest& request, bool has_virtual_threads) {
     constexpr uint32_t generations = (1U << (32 - CallMeter::method_bits)) - 1;
     CallMeter& meter = call_meter;
     meter.is_detailed = request.call_depth == 0;
-    call_memory.set_limit(method_table_bytes + (meter.is_detailed ? most_table_bytes : most_table_bytes_of_all_methods));
+    call_memory.set_limit(method_table_bytes +
+                          (meter.is_detailed ? most_table_bytes : most_table_bytes_of_all_methods));
     meter.methods = call_memory.take<CallMeter::MethodEntry>(method_table_bytes);
     meter.clock.calibrate();
     meter.slower_than = request.slower_than.count();
@@ -107,7 +107,8 @@ void ration_stacks(bool client_is_behind) {
 void read_meter(Reading reading, const Send& send) {
     const auto take = [&](CallCounts counts) { send_counts(std::move(counts), send); };
     // Without a timeline, a thread's table is better left to fill.
-    const bool only_ended = reading == Reading::regular && !call_meter.is_detailed && !call_memory.is_half_used();
+    const bool only_ended =
+        reading == Reading::regular && !call_meter.is_detailed && !call_memory.is_half_used();
     const Time time = now();
     call_threads.collect_counts(only_ended, take);
     if (reading == Reading::whole) {
@@ -115,22 +116,29 @@ void read_meter(Reading reading, const Send& send) {
     }
     CallCounts untimed = take_untimed_calls();
     MeterReader& reader = meter_reader;
-    warn_once(!untimed.rows.empty(), reader.has_warned_of_memory,
-              "The agent's tables were full, so some calls are counted without their time, thread or callers. "
-              "Instrument fewer methods.", send);
+    warn_once(
+        !untimed.rows.empty(), reader.has_warned_of_memory,
+        "The agent's tables were full, so some calls are counted without their time, thread or callers. "
+        "Instrument fewer methods.",
+        send);
     take(std::move(untimed));
     if (CallContexts fresh = call_meter.contexts.take_new(); !fresh.contexts.empty()) {
         for (size_t first = 0; first < fresh.contexts.size(); first += most_rows_in_record) {
-            const auto part = std::span{fresh.contexts}.subspan(first, std::min(most_rows_in_record, fresh.contexts.size() - first));
+            const auto part = std::span{fresh.contexts}.subspan(
+                first, std::min(most_rows_in_record, fresh.contexts.size() - first));
             send(CallContexts{{part.begin(), part.end()}});
         }
     }
-    warn_once(call_meter.contexts.has_been_full(), reader.has_warned_of_contexts,
-              "The instrumented methods call each other in more ways than the agent keeps apart. Each method's "
-              "counts and times are exact, but some of the calls between them are not.", send);
-    warn_once(call_meter.has_passed_over_slow_calls, reader.has_warned_of_slow_calls,
-              "Slow calls came faster than they can be kept, which is 5,000 a second. The others are counted, "
-              "but not listed. Raise --slower-than.", send);
+    warn_once(
+        call_meter.contexts.has_been_full(), reader.has_warned_of_contexts,
+        "The instrumented methods call each other in more ways than the agent keeps apart. Each method's "
+        "counts and times are exact, but some of the calls between them are not.",
+        send);
+    warn_once(
+        call_meter.has_passed_over_slow_calls, reader.has_warned_of_slow_calls,
+        "Slow calls came faster than they can be kept, which is 5,000 a second. The others are counted, "
+        "but not listed. Raise --slower-than.",
+        send);
     reader.read_at = time;
 }
 

@@ -45,8 +45,9 @@ struct CallMeter {
         std::atomic<uint64_t> untimed;
     };
 
-    /// Tells this recording's probes from those of earlier ones, which linger in calls that have not returned.
-    /// It is 0 while nothing is measured. The rest may be used under a CallThread's lock while it is not.
+    /// Tells this recording's probes from those of earlier ones, which linger in calls that have not
+    /// returned. It is 0 while nothing is measured. The rest may be used under a CallThread's lock while it
+    /// is not.
     std::atomic<uint32_t> generation{0};
     CallClock clock;
     /// Otherwise there are no stacks and no latency classes, as for HPROF.
@@ -61,6 +62,6 @@ struct CallMeter {
     std::atomic<bool> has_passed_over_slow_calls{false};
 };
 
-extern CallMeter& call_meter;
+inline constinit CallMeter call_meter;
 
 }  // namespace perf_java::agent

@@ -18,7 +18,8 @@ bool is_constructor_with_hash(JNIEnv* jni, jmethodID method, uint16_t hash) {
     JvmtiArray<char> signature;
     jclass holder = nullptr;
     if (jvmti->GetMethodName(method, name.target(), descriptor.target(), nullptr) != JVMTI_ERROR_NONE ||
-        std::string_view{name.get()} != "<init>" || jvmti->GetMethodDeclaringClass(method, &holder) != JVMTI_ERROR_NONE) {
+        std::string_view{name.get()} != "<init>" ||
+        jvmti->GetMethodDeclaringClass(method, &holder) != JVMTI_ERROR_NONE) {
         return false;
     }
     const bool is_named = jvmti->GetClassSignature(holder, signature.target(), nullptr) == JVMTI_ERROR_NONE;
@@ -33,7 +34,8 @@ bool post_timed_call(const ProbingThread& thread, TimedCall call) {
     bool is_posted = false;
     run_guarded([&] {
         Mailbox& mailbox = source_of(Topic::calls).mailbox;
-        StackSample sample{.time = now(), .tid = current_tid(), .virtual_id = thread.virtual_id, .timed_call = call};
+        StackSample sample{
+            .time = now(), .tid = current_tid(), .virtual_id = thread.virtual_id, .timed_call = call};
         jthread self = nullptr;
         if (call.has_stack && jvmti->GetCurrentThread(&self) == JVMTI_ERROR_NONE) {
             is_posted = post_stack_sample(mailbox, thread.jni, self, std::move(sample), frames_below_callers);
@@ -54,7 +56,8 @@ bool is_among_callers(JNIEnv* jni, uint16_t constructor) {
     std::array<jvmtiFrameInfo, 32> frames{};
     for (jint first = frames_below_callers, count = frames.size(); count == frames.size(); first += count) {
         // It is an error to begin past the last frame.
-        if (const jvmtiError error = jvmti->GetStackTrace(self, first, frames.size(), frames.data(), &count); error != JVMTI_ERROR_NONE) {
+        if (const jvmtiError error = jvmti->GetStackTrace(self, first, frames.size(), frames.data(), &count);
+            error != JVMTI_ERROR_NONE) {
             return error != JVMTI_ERROR_ILLEGAL_ARGUMENT;
         }
         for (const jvmtiFrameInfo& frame : std::span{frames}.first(count)) {

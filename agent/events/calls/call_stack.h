@@ -23,7 +23,12 @@ struct OpenCall {
     CallTotals totals_until(uint64_t end) const {
         // Never 0, which would mean that it was not timed.
         const uint64_t length = end > start ? end - start : 1;
-        return {transition.context, 1, length - std::min(length, in_callees), transition.is_recursive != 0 ? 0 : length, length, length};
+        return {transition.context,
+                1,
+                length - std::min(length, in_callees),
+                transition.is_recursive != 0 ? 0 : length,
+                length,
+                length};
     }
 };
 
@@ -47,7 +52,9 @@ struct CallStack {
             return true;
         }
         const uint32_t capacity = stack == nullptr ? 4 : std::min(stack->capacity * 2, deepest);
-        auto* larger = stack == nullptr || stack->depth < deepest ? call_memory.take<CallStack>(size_of(capacity)) : nullptr;
+        auto* larger = stack == nullptr || stack->depth < deepest
+                           ? call_memory.take<CallStack>(size_of(capacity))
+                           : nullptr;
         if (larger == nullptr) {
             return false;
         }

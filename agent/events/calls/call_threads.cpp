@@ -22,7 +22,8 @@ std::vector<CallTotals> totals_of_open_calls(CallStack* stack, uint64_t time) {
         call.in_callees += in_open_callee;
         // It may have thrown long ago.
         const bool may_have_ended = call.in_super != 0 && index + 1 == stack->depth;
-        rows.push_back(may_have_ended ? CallTotals{call.transition.context, 1} : call.totals_until(time - stack->stolen));
+        rows.push_back(may_have_ended ? CallTotals{call.transition.context, 1}
+                                      : call.totals_until(time - stack->stolen));
         in_open_callee = rows.back().latency;
     }
     return rows;
@@ -33,7 +34,9 @@ std::vector<CallTotals> totals_of_open_calls(CallStack* stack, uint64_t time) {
 CallThreads& call_threads = immortal<CallThreads>();
 
 CallThreads::CallThreads() {
-    has_key_ = pthread_key_create(&key_, [](void* thread) { call_threads.on_thread_end(*static_cast<CallThread*>(thread)); }) == 0;
+    has_key_ = pthread_key_create(&key_, [](void* thread) {
+                   call_threads.on_thread_end(*static_cast<CallThread*>(thread));
+               }) == 0;
 }
 
 CallThread* CallThreads::add_current() {
@@ -42,7 +45,8 @@ CallThread* CallThreads::add_current() {
         std::free(block);
         return nullptr;
     }
-    auto* thread = new (block) CallThread{.random = static_cast<uint64_t>(now().count()), .tid = current_tid()};
+    auto* thread =
+        new (block) CallThread{.random = static_cast<uint64_t>(now().count()), .tid = current_tid()};
     const std::lock_guard lock{mutex_};
     thread->next = std::exchange(first_, thread);
     thread->link_to_this = &first_;
@@ -79,7 +83,8 @@ void CallThreads::rename(CallThread& thread, std::string name) {
 }
 
 bool CallThreads::open(bool has_virtual_threads) {
-    buckets_ = has_virtual_threads ? call_memory.take<StackBucket>(bucket_count * sizeof(StackBucket)) : nullptr;
+    buckets_ =
+        has_virtual_threads ? call_memory.take<StackBucket>(bucket_count * sizeof(StackBucket)) : nullptr;
     return has_key_ && (buckets_ != nullptr || !has_virtual_threads);
 }
 
@@ -129,7 +134,8 @@ void CallThreads::collect_counts(bool only_ended, const std::function<void(CallC
             thread.lock.unlock();
             thread.wants_name = true;
             if (thread.has_ended) {
-                for (const OpenCall& call : thread.stack != nullptr ? thread.stack->calls() : std::span<OpenCall>{}) {
+                for (const OpenCall& call :
+                     thread.stack != nullptr ? thread.stack->calls() : std::span<OpenCall>{}) {
                     one.left_open.push_back({call.transition.context, 1});
                 }
                 remove(thread);
@@ -141,7 +147,9 @@ void CallThreads::collect_counts(bool only_ended, const std::function<void(CallC
         CallCounts carried{.virtual_id = CallCounts::any_virtual_thread};
         for (const CountTable::Row& row : one.table.rows()) {
             if (row.calls != 0) {
-                (row.is_of_virtual_threads() ? carried : own).rows.push_back({row.context(), row.calls, row.self_time, row.total_time, row.latency, row.longest});
+                (row.is_of_virtual_threads() ? carried : own)
+                    .rows.push_back(
+                        {row.context(), row.calls, row.self_time, row.total_time, row.latency, row.longest});
             }
         }
         one.table.clear();
@@ -168,7 +176,9 @@ void CallThreads::list_open_calls(uint64_t time, const std::function<void(CallCo
         const std::lock_guard lock{bucket.lock};
         run_guarded([&] {
             for (CallStack* stack = bucket.first; stack != nullptr; stack = stack->next) {
-                all.push_back({.virtual_id = stack->owner, .are_open = true, .rows = totals_of_open_calls(stack, time)});
+                all.push_back({.virtual_id = stack->owner,
+                               .are_open = true,
+                               .rows = totals_of_open_calls(stack, time)});
             }
         });
     }

@@ -53,7 +53,9 @@ public:
     }
     void rename(CallThread& thread, std::string name);
 
-    StackBucket& bucket_of(int64_t virtual_id) const { return buckets_[virtual_id * 40'507 & (bucket_count - 1)]; }
+    StackBucket& bucket_of(int64_t virtual_id) const {
+        return buckets_[virtual_id * 40'507 & (bucket_count - 1)];
+    }
 
     /// False if there is no memory.
     bool open(bool has_virtual_threads);

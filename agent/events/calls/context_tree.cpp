@@ -45,7 +45,8 @@ bool ContextTree::insert(uint64_t key, Transition transition) {
         slots[place].key.store(new_key, std::memory_order_release);
     };
     if (const int bits = table_bits_; used_slots_ * 2 >= size_t{1} << bits) {
-        if (tables_[bits + 1] = call_memory.take<Slot>(sizeof(Slot) << (bits + 1)); tables_[bits + 1] == nullptr) {
+        if (tables_[bits + 1] = call_memory.take<Slot>(sizeof(Slot) << (bits + 1));
+            tables_[bits + 1] == nullptr) {
             return false;
         }
         for (const Slot& slot : std::span{tables_[bits], size_t{1} << bits}) {
@@ -94,7 +95,8 @@ Transition ContextTree::add_one(uint32_t from, uint32_t method, uint32_t suffix)
         return {};
     }
     Node*& chunk = chunks_[context / nodes_in_chunk];
-    if (chunk = chunk != nullptr ? chunk : call_memory.take<Node>(sizeof(Node) * nodes_in_chunk); chunk == nullptr) {
+    if (chunk = chunk != nullptr ? chunk : call_memory.take<Node>(sizeof(Node) * nodes_in_chunk);
+        chunk == nullptr) {
         return {};
     }
     node(context) = {from, method, node(from).depth + 1, suffix};

@@ -11,13 +11,15 @@ namespace {
 
 constexpr size_t most_notices = 20'000;
 
-Method method_named(std::string_view class_name, std::string_view name = {}, std::string_view descriptor = {}) {
+Method method_named(std::string_view class_name, std::string_view name = {},
+                    std::string_view descriptor = {}) {
     return {'L' + clean_name(class_name) + ';', clean_name(name), clean_name(descriptor)};
 }
 
 }  // namespace
 
-Instrumenter::Instrumenter(const AgentRequest& request) : pattern_{request.options}, takes_all_{request.call_depth != 0} {}
+Instrumenter::Instrumenter(const AgentRequest& request)
+    : pattern_{request.options}, takes_all_{request.call_depth != 0} {}
 
 bool Instrumenter::wants(std::string_view class_name, std::string_view method, uint32_t flags) const {
     return (flags & bytecode::abstract_flag) == 0 &&
@@ -35,7 +37,8 @@ std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, jint loader_hash,
             continue;
         }
         // HPROF promises nothing of the methods that cannot be seen.
-        if (const std::string_view reason = reason_to_leave_alone(*file, method, loader == nullptr); reason.empty()) {
+        if (const std::string_view reason = reason_to_leave_alone(*file, method, loader == nullptr);
+            reason.empty()) {
             chosen.push_back(&method);
         } else if (!takes_all_) {
             note_left_alone(*file, method, reason);
@@ -52,11 +55,14 @@ std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, jint loader_hash,
         warn_of_intrinsics();
     }
     uint32_t count = 0;
-    bytecode::RewrittenClass result = bytecode::rewrite_class(*file, probe_class_name(), [&](const bytecode::MethodInfo& method) {
-        const auto argument = std::ranges::binary_search(chosen, &method) ? probe_argument(*file, method, loader == nullptr) : std::nullopt;
-        count += argument ? 1 : 0;
-        return argument;
-    });
+    bytecode::RewrittenClass result =
+        bytecode::rewrite_class(*file, probe_class_name(), [&](const bytecode::MethodInfo& method) {
+            const auto argument = std::ranges::binary_search(chosen, &method)
+                                      ? probe_argument(*file, method, loader == nullptr)
+                                      : std::nullopt;
+            count += argument ? 1 : 0;
+            return argument;
+        });
     for (const auto& [method, reason] : result.refusals) {
         note_left_alone(*file, *method, reason);
     }
@@ -68,12 +74,15 @@ std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, jint loader_hash,
     return std::move(result.bytes);
 }
 
-std::optional<uint32_t> Instrumenter::probe_argument(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, bool is_of_boot_loader) {
+std::optional<uint32_t> Instrumenter::probe_argument(const bytecode::ClassFile& file,
+                                                     const bytecode::MethodInfo& method,
+                                                     bool is_of_boot_loader) {
     Method named = method_named(file.name(), method.name, method.descriptor);
     named.source_file = clean_name(file.source_file());
     const std::string key = named.class_signature + named.name + named.signature;
     const MeteredMethod metered{
-        .constructor = method.name == "<init>" ? bytecode::constructor_hash(file.name(), method.descriptor) : uint16_t{},
+        .constructor =
+            method.name == "<init>" ? bytecode::constructor_hash(file.name(), method.descriptor) : uint16_t{},
         .may_run_in_switch = is_of_boot_loader && may_run_in_switch(file.name())};
     {
         const Lock lock{mutex_};
@@ -83,8 +92,10 @@ std::optional<uint32_t> Instrumenter::probe_argument(const bytecode::ClassFile& 
         if (const auto known = numbers_.find(key); known != numbers_.end()) {
             return add_to_meter(known->second, metered);
         }
-        const bool has_room = takes_all_ ? numbers_.size() < most_instrumented_methods
-                                         : numbers_.size() < most_matching_methods && (!is_of_boot_loader || core_methods_ < most_matching_core_methods);
+        const bool has_room = takes_all_
+                                  ? numbers_.size() < most_instrumented_methods
+                                  : numbers_.size() < most_matching_methods &&
+                                        (!is_of_boot_loader || core_methods_ < most_matching_core_methods);
         if (has_room) {
             core_methods_ += is_of_boot_loader ? 1 : 0;
             new_methods_.methods.push_back(std::move(named));
@@ -95,7 +106,8 @@ std::optional<uint32_t> Instrumenter::probe_argument(const bytecode::ClassFile& 
     return std::nullopt;
 }
 
-void Instrumenter::note_left_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, std::string_view reason) {
+void Instrumenter::note_left_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method,
+                                   std::string_view reason) {
     note_left_alone(method_named(file.name(), method.name, method.descriptor), reason);
 }
 
@@ -109,7 +121,10 @@ void Instrumenter::note_left_alone(Method method, std::string_view reason) {
 void Instrumenter::warn_of_intrinsics() {
     const Lock lock{mutex_};
     if (!std::exchange(has_warned_of_intrinsics_, true)) {
-        notices_.emplace_back(Dropped{.topic = Topic::calls, .warning = "JDK 8 does not say which of its own methods the JIT replaces, such as Math.min and String.equals. Calls of those from compiled code are not counted."});
+        notices_.emplace_back(Dropped{
+            .topic = Topic::calls,
+            .warning = "JDK 8 does not say which of its own methods the JIT replaces, such as Math.min and "
+                       "String.equals. Calls of those from compiled code are not counted."});
     }
 }
 

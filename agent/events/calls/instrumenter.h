@@ -50,8 +50,10 @@ public:
 
 private:
     /// Nothing if there are too many.
-    std::optional<uint32_t> probe_argument(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, bool is_of_boot_loader);
-    void note_left_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, std::string_view reason);
+    std::optional<uint32_t> probe_argument(const bytecode::ClassFile& file,
+                                           const bytecode::MethodInfo& method, bool is_of_boot_loader);
+    void note_left_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method,
+                         std::string_view reason);
     void warn_of_intrinsics();
 
     const MethodPattern pattern_;

@@ -8,10 +8,12 @@ namespace perf_java::agent {
 
 jint hash_of_loader(jvmtiEnv* env, jobject loader) {
     jint hash = 0;
-    return loader != nullptr && env->GetObjectHashCode(loader, &hash) == JVMTI_ERROR_NONE ? hash | 1 << 31 : 0;
+    return loader != nullptr && env->GetObjectHashCode(loader, &hash) == JVMTI_ERROR_NONE ? hash | 1 << 31
+                                                                                          : 0;
 }
 
-LoadedClasses::LoadedClasses(JNIEnv* jni, jvmtiEnv* env) : jni_{jni}, env_{env}, has_frame_{jni->PushLocalFrame(16) == JNI_OK} {
+LoadedClasses::LoadedClasses(JNIEnv* jni, jvmtiEnv* env)
+    : jni_{jni}, env_{env}, has_frame_{jni->PushLocalFrame(16) == JNI_OK} {
     jint count = 0;
     JvmtiArray<jclass> loaded;
     if (!has_frame_ || env->GetLoadedClasses(&count, loaded.target()) != JVMTI_ERROR_NONE) {
@@ -27,14 +29,17 @@ LoadedClasses::LoadedClasses(JNIEnv* jni, jvmtiEnv* env) : jni_{jni}, env_{env},
         jint status = 0;
         jobject loader = nullptr;
         if (env->IsModifiableClass(type, &is_modifiable) != JVMTI_ERROR_NONE || is_modifiable == JNI_FALSE ||
-            env->GetClassSignature(type, signature.target(), nullptr) != JVMTI_ERROR_NONE || signature.get()[0] != 'L' ||
-            env->GetClassStatus(type, &status) != JVMTI_ERROR_NONE || (status & JVMTI_CLASS_STATUS_ERROR) != 0 ||
+            env->GetClassSignature(type, signature.target(), nullptr) != JVMTI_ERROR_NONE ||
+            signature.get()[0] != 'L' || env->GetClassStatus(type, &status) != JVMTI_ERROR_NONE ||
+            (status & JVMTI_CLASS_STATUS_ERROR) != 0 ||
             env->GetClassLoader(type, &loader) != JVMTI_ERROR_NONE) {
             continue;
         }
         const std::string_view text = signature.get();
         if (const std::string_view name = text.substr(1, text.size() - 2); !is_glue_class(name)) {
-            classes_.push_back({type, {std::string{name}, hash_of_loader(env, loader)}, (status & JVMTI_CLASS_STATUS_PREPARED) != 0});
+            classes_.push_back({type,
+                                {std::string{name}, hash_of_loader(env, loader)},
+                                (status & JVMTI_CLASS_STATUS_PREPARED) != 0});
         }
         jni->DeleteLocalRef(loader);
     }
@@ -58,7 +63,8 @@ bool LoadedClasses::names_a_match(const LoadedClass& loaded, const Instrumenter&
     pool.read(reader, count);
     for (uint32_t number = 1; number < pool.size(); ++number) {
         const std::string_view text = pool.text(number);
-        if (!text.empty() && text.find_first_of("./;[( ") == std::string_view::npos && instrumenter.wants(loaded.key.name, text, 0)) {
+        if (!text.empty() && text.find_first_of("./;[( ") == std::string_view::npos &&
+            instrumenter.wants(loaded.key.name, text, 0)) {
             return true;
         }
     }
@@ -79,7 +85,8 @@ uint32_t LoadedClasses::count_matches(const LoadedClass& loaded, Instrumenter& i
         JvmtiArray<char> name;
         jint flags = 0;
         if (env_->GetMethodName(method, name.target(), nullptr, nullptr) != JVMTI_ERROR_NONE ||
-            env_->GetMethodModifiers(method, &flags) != JVMTI_ERROR_NONE || !instrumenter.wants(loaded.key.name, name.get(), flags)) {
+            env_->GetMethodModifiers(method, &flags) != JVMTI_ERROR_NONE ||
+            !instrumenter.wants(loaded.key.name, name.get(), flags)) {
             continue;
         }
         if ((flags & bytecode::native_flag) != 0) {
@@ -91,7 +98,8 @@ uint32_t LoadedClasses::count_matches(const LoadedClass& loaded, Instrumenter& i
     return matches;
 }
 
-void LoadedClasses::retransform(std::span<const LoadedClass* const> classes, const std::function<void(const LoadedClass&, jvmtiError)>& refused) const {
+void LoadedClasses::retransform(std::span<const LoadedClass* const> classes,
+                                const std::function<void(const LoadedClass&, jvmtiError)>& refused) const {
     constexpr size_t largest_group = 100;
     jvmtiError error = JVMTI_ERROR_NONE;
     if (!classes.empty() && classes.size() <= largest_group) {

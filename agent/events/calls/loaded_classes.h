@@ -30,7 +30,8 @@ public:
     uint32_t count_matches(const LoadedClass& loaded, Instrumenter& instrumenter) const;
 
     /// In small groups, since each pauses the JVM. Tells of each class that the JVM refuses.
-    void retransform(std::span<const LoadedClass* const> classes, const std::function<void(const LoadedClass&, jvmtiError)>& refused) const;
+    void retransform(std::span<const LoadedClass* const> classes,
+                     const std::function<void(const LoadedClass&, jvmtiError)>& refused) const;
 
 private:
     bool names_a_match(const LoadedClass& loaded, const Instrumenter& instrumenter) const;

@@ -13,12 +13,14 @@ bool is_glue_class(std::string_view name) {
            (name.starts_with("java/lang/invoke/") && name.ends_with("$Holder"));
 }
 
-std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, bool is_of_boot_loader) {
+std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method,
+                                       bool is_of_boot_loader) {
     const std::string_view name = file.name();
     if ((method.flags & bytecode::native_flag) != 0) {
         return native_reason;
     }
-    if (const bytecode::Attribute* body = file.find(method.attributes, "Code"); body != nullptr && method.name == "finalize" && method.descriptor == "()V") {
+    if (const bytecode::Attribute* body = file.find(method.attributes, "Code");
+        body != nullptr && method.name == "finalize" && method.descriptor == "()V") {
         if (const auto code = bytecode::read_code(body->body); code && code->size == 1) {
             return "the JVM would begin to finalize its objects";
         }
@@ -30,14 +32,16 @@ std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const by
         return "the JVM runs code of its own in its place";
     }
     if (name.starts_with("java/lang/VirtualThread") || name.starts_with("jdk/internal/vm/Continuation") ||
-        (name == "java/lang/Thread" && method.name == "threadId") || file.is_annotated(method, "/ChangesCurrentThread;")) {
+        (name == "java/lang/Thread" && method.name == "threadId") ||
+        file.is_annotated(method, "/ChangesCurrentThread;")) {
         return "it is part of how the JVM tells threads apart";
     }
     return {};
 }
 
 bool may_run_in_switch(std::string_view class_name) {
-    return class_name.starts_with("java/lang/") || class_name.starts_with("java/util/") || class_name.starts_with("jdk/internal/");
+    return class_name.starts_with("java/lang/") || class_name.starts_with("java/util/") ||
+           class_name.starts_with("jdk/internal/");
 }
 
 }  // namespace perf_java::agent

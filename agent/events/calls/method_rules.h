@@ -5,12 +5,13 @@
 /// Which methods are left alone, whatever the pattern says.
 namespace perf_java::agent {
 
-/// It has no source of its own: a lambda's class, the glue of method handles, or our probes. It is passed over
-/// without a word.
+/// It has no source of its own: a lambda's class, the glue of method handles, or our probes. It is passed
+/// over without a word.
 bool is_glue_class(std::string_view name);
 
 /// Completes "It is left alone, since". Empty if the method may be instrumented.
-std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method, bool is_of_boot_loader);
+std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method,
+                                       bool is_of_boot_loader);
 
 constexpr std::string_view native_reason = "it is native";
 

@@ -35,7 +35,9 @@ void define_under_free_name(JNIEnv* jni) {
     for (int copy = 1; copy <= most_copies && probe_class.type == nullptr; ++copy) {
         probe_class.name = std::string{probe_class_prefix} + (copy == 1 ? "" : std::to_string(copy));
         const std::string bytes = bytecode::make_probe_class(probe_class.name, has_virtual_threads());
-        probe_class.type = kept(jni, jni->DefineClass(probe_class.name.c_str(), nullptr, reinterpret_cast<const jbyte*>(bytes.data()), static_cast<jsize>(bytes.size())));
+        probe_class.type = kept(jni, jni->DefineClass(probe_class.name.c_str(), nullptr,
+                                                      reinterpret_cast<const jbyte*>(bytes.data()),
+                                                      static_cast<jsize>(bytes.size())));
     }
 }
 
@@ -45,7 +47,9 @@ bool look_up_for_name(JNIEnv* jni) {
     probe_class.dotted_name = kept(jni, jni->NewStringUTF(dotted.c_str()));
     probe_class.class_of_classes = kept(jni, jni->GetObjectClass(probe_class.type));
     if (probe_class.dotted_name != nullptr && probe_class.class_of_classes != nullptr) {
-        probe_class.for_name = jni->GetStaticMethodID(probe_class.class_of_classes, "forName", "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
+        probe_class.for_name =
+            jni->GetStaticMethodID(probe_class.class_of_classes, "forName",
+                                   "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;");
     }
     jni->ExceptionClear();
     return probe_class.for_name != nullptr;
@@ -55,7 +59,9 @@ bool look_up_for_name(JNIEnv* jni) {
 bool try_probes(JNIEnv* jni) {
     return std::ranges::all_of(bytecode::probe_names, [&](const bytecode::ProbeNames& probe) {
         if (jmethodID method = jni->GetStaticMethodID(probe_class.type, probe.name, probe.descriptor)) {
-            std::string_view{probe.descriptor}.ends_with('V') ? jni->CallStaticVoidMethod(probe_class.type, method, 0, 0) : void(jni->CallStaticIntMethod(probe_class.type, method, 0, 0));
+            std::string_view{probe.descriptor}.ends_with('V')
+                ? jni->CallStaticVoidMethod(probe_class.type, method, 0, 0)
+                : void(jni->CallStaticIntMethod(probe_class.type, method, 0, 0));
         }
         const bool has_run = jni->ExceptionCheck() == JNI_FALSE;
         jni->ExceptionClear();
@@ -78,9 +84,11 @@ void JNICALL bind_probes(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/, jcl
         return;
     }
     std::array<JNINativeMethod, bytecode::probe_names.size()> methods{};
-    std::ranges::transform(bytecode::probe_names, probe_functions(), methods.begin(), [](const bytecode::ProbeNames& probe, void* function) {
-        return JNINativeMethod{const_cast<char*>(probe.native_name), const_cast<char*>(probe.native_descriptor), function};
-    });
+    std::ranges::transform(bytecode::probe_names, probe_functions(), methods.begin(),
+                           [](const bytecode::ProbeNames& probe, void* function) {
+                               return JNINativeMethod{const_cast<char*>(probe.native_name),
+                                                      const_cast<char*>(probe.native_descriptor), function};
+                           });
     probe_class.is_bound = jni->RegisterNatives(type, methods.data(), methods.size()) == JNI_OK;
     jni->ExceptionClear();
 }
@@ -97,12 +105,14 @@ Outcome define_probe_class(JNIEnv* jni, jvmtiEnv* env) {
     if (probe_class.is_bound && try_probes(jni)) {
         return std::nullopt;
     }
-    return Failure{AgentStatus::refused, "The JVM refused the class that instrumented methods call", "It may be out of memory for classes. Raise -XX:MaxMetaspaceSize."};
+    return Failure{AgentStatus::refused, "The JVM refused the class that instrumented methods call",
+                   "It may be out of memory for classes. Raise -XX:MaxMetaspaceSize."};
 }
 
 bool can_see_probes(JNIEnv* jni, jobject loader) {
     const MutedCalls muted;
-    jobject found = jni->CallStaticObjectMethod(probe_class.class_of_classes, probe_class.for_name, probe_class.dotted_name, JNI_TRUE, loader);
+    jobject found = jni->CallStaticObjectMethod(probe_class.class_of_classes, probe_class.for_name,
+                                                probe_class.dotted_name, JNI_TRUE, loader);
     const bool has_thrown = jni->ExceptionCheck() == JNI_TRUE;
     jni->ExceptionClear();
     const bool is_ours = !has_thrown && jni->IsSameObject(found, probe_class.type) == JNI_TRUE;

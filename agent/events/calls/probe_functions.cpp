@@ -67,7 +67,9 @@ public:
     }
 
     CountTable::Row* row_for(const CallTotals& call) {
-        const uint32_t latency = call_meter.is_detailed ? latency_class(call.longest) : call.longest != 0 ? 1 : 0;
+        const uint32_t latency = call_meter.is_detailed ? latency_class(call.longest)
+                                 : call.longest != 0    ? 1
+                                                        : 0;
         return thread_.counts.row_for(call.context, latency, bucket_ != nullptr);
     }
 
@@ -93,7 +95,8 @@ private:
 };
 
 CallThread* thread_if_measured(uint32_t generation) {
-    const bool is_current = generation != 0 && generation == call_meter.generation.load(std::memory_order_acquire);
+    const bool is_current =
+        generation != 0 && generation == call_meter.generation.load(std::memory_order_acquire);
     return is_current ? call_threads.current() : nullptr;
 }
 
@@ -103,11 +106,14 @@ bool may_ask_jvm(const ProbingThread& java, uint32_t method) {
 
 jint push_call(HeldStack& stack, uint32_t generation, uint32_t method, bool is_super_call) {
     const OpenCall* caller = stack.depth() > 0 ? &stack.top() : nullptr;
-    Transition transition = call_meter.contexts.follow(caller != nullptr ? caller->transition.for_callees : 0, method);
+    Transition transition =
+        call_meter.contexts.follow(caller != nullptr ? caller->transition.for_callees : 0, method);
     if (caller != nullptr && (transition.lacks_callers | caller->transition.lacks_callers) != 0) {
         transition.lacks_callers = 1;
         const auto calls = stack->calls();
-        transition.is_recursive = call_meter.is_detailed && std::ranges::find(calls.rbegin(), calls.rend(), method, &OpenCall::method) != calls.rend();
+        transition.is_recursive =
+            call_meter.is_detailed &&
+            std::ranges::find(calls.rbegin(), calls.rend(), method, &OpenCall::method) != calls.rend();
     }
     if (transition.context == 0 || !stack.make_room()) {
         ++call_meter.methods[method].untimed;
@@ -118,7 +124,8 @@ jint push_call(HeldStack& stack, uint32_t generation, uint32_t method, bool is_s
     return static_cast<jint>(generation << depth_bits | stack->depth);
 }
 
-jint JNICALL enter_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id, jint high, jint low) {
+jint JNICALL enter_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id,
+                         jint high, jint low) {
     const uint32_t number = static_cast<uint32_t>(high) << 16 | static_cast<uint16_t>(low);
     const uint32_t generation = number >> CallMeter::method_bits;
     const uint32_t method = number % (1 << CallMeter::method_bits);
@@ -164,7 +171,9 @@ std::optional<TimedCall> pop_call(HeldStack& stack, CallThread& thread, uint64_t
     CallMeter& meter = call_meter;
     if (meter.is_detailed && row != nullptr) {
         thread.random = thread.random * 6364136223846793005 + 1442695040888963407;
-        const uint32_t odds = call.transition.is_new_edge != 0 ? TimedCall::certain_odds : meter.ration.draw(++row->offered, thread.random >> 32);
+        const uint32_t odds = call.transition.is_new_edge != 0
+                                  ? TimedCall::certain_odds
+                                  : meter.ration.draw(++row->offered, thread.random >> 32);
         const bool may_send = meter.may_send_calls.load(std::memory_order_relaxed);
         if (meter.slower_than != 0 && totals.latency >= meter.slower_than) {
             if (may_send && meter.slow_calls_left > 0 && meter.slow_calls_left-- > 0) {
@@ -183,7 +192,8 @@ std::optional<TimedCall> pop_call(HeldStack& stack, CallThread& thread, uint64_t
 }
 
 /// Sends it, or else counts it, and keeps the time that this takes out of its callers' times.
-[[gnu::noinline]] void send_call(CallThread& thread, const ProbingThread& java, uint32_t generation, TimedCall call, uint32_t method, bool is_charged) {
+[[gnu::noinline]] void send_call(CallThread& thread, const ProbingThread& java, uint32_t generation,
+                                 TimedCall call, uint32_t method, bool is_charged) {
     const Time start = now();
     const bool is_sent = post_timed_call(java, call);
     const Time cost = now() - start;
@@ -203,7 +213,8 @@ std::optional<TimedCall> pop_call(HeldStack& stack, CallThread& thread, uint64_t
     }
 }
 
-void JNICALL exit_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id, jint token, jint throws) {
+void JNICALL exit_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id,
+                        jint token, jint throws) {
     const uint32_t generation = static_cast<uint32_t>(token) >> depth_bits;
     CallThread* thread = thread_if_measured(generation);
     if (thread == nullptr) {
@@ -229,7 +240,8 @@ void JNICALL exit_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is
             }
         }
         if (to_send) {
-            send_call(*thread, java, generation, *to_send, call.method, !to_send->is_slow && call.transition.is_new_edge == 0);
+            send_call(*thread, java, generation, *to_send, call.method,
+                      !to_send->is_slow && call.transition.is_new_edge == 0);
         }
         if (throws == 0 || !call.is_super_call) {
             return;
@@ -237,7 +249,8 @@ void JNICALL exit_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is
     }
 }
 
-void JNICALL super_call_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id, jint token, jint target) {
+void JNICALL super_call_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id,
+                              jint token, jint target) {
     const uint32_t generation = static_cast<uint32_t>(token) >> depth_bits;
     CallThread* thread = thread_if_measured(generation);
     if (thread == nullptr) {
@@ -252,7 +265,8 @@ void JNICALL super_call_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, j
 }  // namespace
 
 std::array<void*, bytecode::probe_names.size()> probe_functions() {
-    return {reinterpret_cast<void*>(enter_probe), reinterpret_cast<void*>(exit_probe), reinterpret_cast<void*>(super_call_probe)};
+    return {reinterpret_cast<void*>(enter_probe), reinterpret_cast<void*>(exit_probe),
+            reinterpret_cast<void*>(super_call_probe)};
 }
 
 MutedCalls::MutedCalls() {

@@ -4,8 +4,8 @@
 
 namespace perf_java::agent {
 
-/// The native methods of the probes, in the order of `bytecode::probe_names`. They may be called for ever, and
-/// do nothing outside the recording for which their caller was rewritten.
+/// The native methods of the probes, in the order of `bytecode::probe_names`. They may be called for ever,
+/// and do nothing outside the recording for which their caller was rewritten.
 std::array<void*, bytecode::probe_names.size()> probe_functions();
 
 /// While it lasts, this thread's calls are not counted.

@@ -38,8 +38,11 @@ public:
              .call_depth = calls.depth});
         const auto counts = connection_.await_answer(instruments_ ? long_job_timeout : agent_answer_timeout);
         if (instruments_ && counts && counts->size() == 2 && calls.depth == 0 && !calls.may_match_later) {
-            const auto number = [&](size_t index) { return with_commas(parse_integer<uint64_t>((*counts)[index]).value_or(0)); };
-            print_status(fmt::format("Instrumented in JVM {}: methods {}, classes {}", jvm.pid, number(0), number(1)));
+            const auto number = [&](size_t index) {
+                return with_commas(parse_integer<uint64_t>((*counts)[index]).value_or(0));
+            };
+            print_status(
+                fmt::format("Instrumented in JVM {}: methods {}, classes {}", jvm.pid, number(0), number(1)));
         }
     }
 
@@ -71,9 +74,15 @@ private:
             if (connection_.is_open()) {
                 profile_.forget_open_calls();
                 connection_.send({.verb = is_live_ ? Verb::collect : verb});
-                auto kept = connection_.await_answer(is_live_ || verb == Verb::restore ? long_job_timeout : agent_answer_timeout).value_or(std::vector<std::string>{});
+                auto kept = connection_
+                                .await_answer(is_live_ || verb == Verb::restore ? long_job_timeout
+                                                                                : agent_answer_timeout)
+                                .value_or(std::vector<std::string>{});
                 if (verb == Verb::restore && !kept.empty()) {
-                    problem = fmt::format("The JVM refused to put {} classes back, such as {}. Their probes stay, and do nothing.", kept.size(), readable_class_name(clean_name(kept.front()), true));
+                    problem = fmt::format(
+                        "The JVM refused to put {} classes back, such as {}. Their probes stay, and do "
+                        "nothing.",
+                        kept.size(), readable_class_name(clean_name(kept.front()), true));
                 }
             }
         } catch (const Error& error) {

@@ -70,7 +70,9 @@ void AgentProfile::handle_calls(const AgentMessage& message) {
     } else if (const auto* counts = std::get_if<CallCounts>(&message)) {
         const ThreadId thread = counts->virtual_id == CallCounts::any_virtual_thread
                                     ? any_virtual_thread()
-                                    : thread_of({.tid = counts->tid, .thread_name = counts->thread_name, .virtual_id = counts->virtual_id});
+                                    : thread_of({.tid = counts->tid,
+                                                 .thread_name = counts->thread_name,
+                                                 .virtual_id = counts->virtual_id});
         calls_.add(*counts, thread, counts->virtual_id != 0 ? any_virtual_thread() : thread);
         last_tick_ = std::max(last_tick_, counts->time);
     }
@@ -79,8 +81,12 @@ void AgentProfile::handle_calls(const AgentMessage& message) {
 void AgentProfile::add_call(const StackSample& call) {
     const ThreadId thread = thread_of(call);
     const bool is_virtual = call.virtual_id.value_or(0) != 0;
-    const ThreadId group = is_virtual ? profile_.intern(Thread{pid_, -1, profile_.intern(thread_group_name(call.thread_name)), true}) : thread;
-    calls_.add(call.timed_call.value_or(TimedCall{}), {callers_of(call), thread, call.time}, is_virtual ? any_virtual_thread() : thread, group);
+    const ThreadId group =
+        is_virtual
+            ? profile_.intern(Thread{pid_, -1, profile_.intern(thread_group_name(call.thread_name)), true})
+            : thread;
+    calls_.add(call.timed_call.value_or(TimedCall{}), {callers_of(call), thread, call.time},
+               is_virtual ? any_virtual_thread() : thread, group);
 }
 
 FrameId AgentProfile::frame_of(const StackSample::Call& call) {

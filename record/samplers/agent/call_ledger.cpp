@@ -36,7 +36,8 @@ void CallLedger::add(const CallMethods& fresh) {
 void CallLedger::add(const CallContexts& fresh) {
     for (const auto& [parent, method] : fresh.contexts) {
         if (contexts_.size() < most_known_contexts) {
-            contexts_.push_back({parent < contexts_.size() ? parent : 0, std::clamp<uint32_t>(method, 1, most_known_methods)});
+            contexts_.push_back({parent < contexts_.size() ? parent : 0,
+                                 std::clamp<uint32_t>(method, 1, most_known_methods)});
         }
     }
 }
@@ -45,7 +46,8 @@ void CallLedger::add(const LeftAlone& notice) {
     const std::string reason = clean_name(notice.reason);
     if (left_alone_.size() < most_reasons || left_alone_.contains(reason)) {
         const Method& method = notice.method;
-        left_alone_[reason].insert(method.name.empty() ? readable_class_name(method.class_signature, true) : readable_name(method, true));
+        left_alone_[reason].insert(method.name.empty() ? readable_class_name(method.class_signature, true)
+                                                       : readable_name(method, true));
     }
 }
 
@@ -62,7 +64,8 @@ void CallLedger::add(const CallCounts& counts, ThreadId thread, ThreadId kind_of
         if (counts.are_by_method) {
             untimed_by_method_[row.context] += row.calls;
         } else {
-            add_row({row.context, no_stack, thread, latency_class(row.longest)}, {row, std::min(counts.since, counts.time), counts.time});
+            add_row({row.context, no_stack, thread, latency_class(row.longest)},
+                    {row, std::min(counts.since, counts.time), counts.time});
         }
     }
 }
@@ -73,7 +76,9 @@ void CallLedger::add(const TimedCall& call, const Sample& ended, ThreadId kind_o
     single.totals.calls = 1;
     if (call.has_stack) {
         ++calls_with_stack_;
-        estimate_.add({call.totals.context, kind_of_thread, static_cast<uint32_t>(std::bit_width(call.totals.longest))}, {ended.stack, group}, call.odds);
+        estimate_.add(
+            {call.totals.context, kind_of_thread, static_cast<uint32_t>(std::bit_width(call.totals.longest))},
+            {ended.stack, group}, call.odds);
     } else {
         single.ended.stack = no_stack;
     }
@@ -90,7 +95,9 @@ void CallLedger::add(const TimedCall& call, const Sample& ended, ThreadId kind_o
         has_dropped_slow_calls_ = true;
     }
     const Sample& at = single.ended;
-    add_row({single.totals.context, at.stack, at.stack == no_stack ? single.kind_of_thread : at.thread, latency_class(single.totals.longest)}, {single.totals, at.time, at.time});
+    add_row({single.totals.context, at.stack, at.stack == no_stack ? single.kind_of_thread : at.thread,
+             latency_class(single.totals.longest)},
+            {single.totals, at.time, at.time});
 }
 
 void CallLedger::add_row(Key key, const Row& row) {
@@ -122,7 +129,8 @@ bool CallLedger::is_slow(const CallTotals& call) const {
     return options_.slower_than && std::cmp_greater_equal(call.longest, options_.slower_than->count());
 }
 
-StackId CallLedger::callers_in_context(uint32_t context, std::span<const FrameId> leaves, StackTables& tables) const {
+StackId CallLedger::callers_in_context(uint32_t context, std::span<const FrameId> leaves,
+                                       StackTables& tables) const {
     std::vector<FrameId> frames;
     while ((context = contexts_[context].parent) != 0 && frames.size() + 1 < options_.depth) {
         frames.push_back(leaves[contexts_[context].method]);
@@ -134,20 +142,26 @@ StackId CallLedger::callers_in_context(uint32_t context, std::span<const FrameId
     return stack;
 }
 
-void CallLedger::write_row(Profile& profile, std::span<const FrameId> leaves, const CallTotals& totals, Sample sample, ThreadId kind_of_thread, size_t most_parts) {
+void CallLedger::write_row(Profile& profile, std::span<const FrameId> leaves, const CallTotals& totals,
+                           Sample sample, ThreadId kind_of_thread, size_t most_parts) {
     // Only a JVM that was killed leaves calls whose context it has not told of.
     if (totals.context == 0 || totals.context >= contexts_.size() || totals.calls == 0) {
         profile.info.lost_samples += totals.calls;
         return;
     }
-    const bool takes_witness_thread = sample.thread == kind_of_thread && profile.threads()[kind_of_thread].is_virtual;
+    const bool takes_witness_thread =
+        sample.thread == kind_of_thread && profile.threads()[kind_of_thread].is_virtual;
     uint64_t given = 0;
     const auto write = [&](const CallerEstimate::Witness& witness, uint64_t calls) {
-        const auto share = [&](uint64_t value) { return part_of(value, given + calls, totals.calls) - part_of(value, given, totals.calls); };
-        const std::array values{calls, share(totals.self_time), share(totals.total_time), share(totals.latency)};
+        const auto share = [&](uint64_t value) {
+            return part_of(value, given + calls, totals.calls) - part_of(value, given, totals.calls);
+        };
+        const std::array values{calls, share(totals.self_time), share(totals.total_time),
+                                share(totals.latency)};
         Sample part = sample;
         part.stack = profile.push(witness.callers, leaves[contexts_[totals.context].method]);
-        part.thread = takes_witness_thread && profile.threads()[witness.thread].is_virtual ? witness.thread : sample.thread;
+        part.thread = takes_witness_thread && profile.threads()[witness.thread].is_virtual ? witness.thread
+                                                                                           : sample.thread;
         part.latency = std::chrono::nanoseconds{std::min<uint64_t>(totals.longest, INT64_MAX / 4)};
         if (part.is_slow_call) {
             part.time -= part.length = part.latency;
@@ -156,14 +170,20 @@ void CallLedger::write_row(Profile& profile, std::span<const FrameId> leaves, co
         given += calls;
     };
     if (sample.stack != no_stack || options_.depth != 0) {
-        write({sample.stack != no_stack ? sample.stack : callers_in_context(totals.context, leaves, profile), sample.thread}, totals.calls);
+        write({sample.stack != no_stack ? sample.stack : callers_in_context(totals.context, leaves, profile),
+               sample.thread},
+              totals.calls);
     } else {
-        estimate_.share_out({totals.context, kind_of_thread, static_cast<uint32_t>(std::bit_width(totals.longest))}, totals.calls, most_parts, write);
+        estimate_.share_out(
+            {totals.context, kind_of_thread, static_cast<uint32_t>(std::bit_width(totals.longest))},
+            totals.calls, most_parts, write);
     }
 }
 
 void CallLedger::write_into(Profile& profile) {
-    uint32_t last_method = untimed_by_method_.empty() ? 0 : std::min<uint32_t>(untimed_by_method_.rbegin()->first, most_known_methods);
+    uint32_t last_method = untimed_by_method_.empty()
+                               ? 0
+                               : std::min<uint32_t>(untimed_by_method_.rbegin()->first, most_known_methods);
     for (const CallContext& context : contexts_) {
         last_method = std::max(last_method, context.method);
     }
@@ -173,10 +193,13 @@ void CallLedger::write_into(Profile& profile) {
     }
     estimate_.prepare(contexts_, leaves, profile);
     std::vector<std::pair<Key, Row>> rows(rows_.begin(), rows_.end());
-    std::ranges::sort(rows, {}, [](const auto& row) { return std::tuple{row.second.first, row.first.context, row.first.latency_class}; });
+    std::ranges::sort(rows, {}, [](const auto& row) {
+        return std::tuple{row.second.first, row.first.context, row.first.latency_class};
+    });
     const size_t most_parts = std::max<size_t>(most_samples_of_calls / (rows.size() + 1), 1);
     for (const auto& [key, row] : rows) {
-        write_row(profile, leaves, row.totals, {key.callers, key.thread, row.first, row.last - row.first}, key.thread, most_parts);
+        write_row(profile, leaves, row.totals, {key.callers, key.thread, row.first, row.last - row.first},
+                  key.thread, most_parts);
     }
     for (const std::vector<Single>* singles : {&slow_, &open_}) {
         for (Single single : *singles) {
@@ -184,16 +207,20 @@ void CallLedger::write_into(Profile& profile) {
             write_row(profile, leaves, single.totals, single.ended, single.kind_of_thread, 1);
         }
     }
-    const StackId unknown = profile.push(empty_stack, profile.intern_frame(unknown_callers_frame_name, FrameKind::label));
+    const StackId unknown =
+        profile.push(empty_stack, profile.intern_frame(unknown_callers_frame_name, FrameKind::label));
     for (const auto& [method, calls] : untimed_by_method_) {
-        profile.add({profile.push(unknown, leaves[std::min(method, last_method)]), 0, profile.info.start, profile.info.duration}, std::array<uint64_t, 4>{calls});
+        profile.add({profile.push(unknown, leaves[std::min(method, last_method)]), 0, profile.info.start,
+                     profile.info.duration},
+                    std::array<uint64_t, 4>{calls});
     }
     write_warnings(profile.info);
 }
 
 void CallLedger::write_warnings(ProfileInfo& info) const {
     for (const auto& [reason, names] : left_alone_) {
-        std::vector<std::string> listed(names.begin(), std::next(names.begin(), std::min(names.size(), most_names_in_warning)));
+        std::vector<std::string> listed(
+            names.begin(), std::next(names.begin(), std::min(names.size(), most_names_in_warning)));
         if (names.size() > listed.size()) {
             listed.push_back(fmt::format("{} more", with_commas(names.size() - listed.size())));
         }
@@ -206,13 +233,17 @@ void CallLedger::write_warnings(ProfileInfo& info) const {
         info.warn(fmt::format("--instrument '{}' matched 0 methods", printable(options_.pattern)));
     }
     if (calls_with_stack_ < calls_) {
-        info.warn("Counts and times are exact. There were too many calls to take the stack of each, so their split among callers that are not instrumented is estimated from samples.");
+        info.warn(
+            "Counts and times are exact. There were too many calls to take the stack of each, so their split "
+            "among callers that are not instrumented is estimated from samples.");
     }
     if (has_dropped_slow_calls_) {
-        info.warn(fmt::format("Only the {} slowest calls are listed. The others are counted.", with_commas(most_kept_slow_calls)));
+        info.warn(fmt::format("Only the {} slowest calls are listed. The others are counted.",
+                              with_commas(most_kept_slow_calls)));
     }
     if (!open_.empty()) {
-        info.warn(fmt::format("Calls that had not returned count up to the end of the recording: {}", with_commas(open_.size())));
+        info.warn(fmt::format("Calls that had not returned count up to the end of the recording: {}",
+                              with_commas(open_.size())));
     }
 }
 

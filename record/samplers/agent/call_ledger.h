@@ -8,18 +8,19 @@
 
 namespace perf_java {
 
-/// Keeps what the agent says of calls, and makes the samples of a `calls` track of it. Memory is bounded: in a
-/// long recording the rows cover ever longer times.
+/// Keeps what the agent says of calls, and makes the samples of a `calls` track of it. Memory is bounded: in
+/// a long recording the rows cover ever longer times.
 class CallLedger {
 public:
-    explicit CallLedger(const RecordOptions& options) : options_{options.calls}, keeps_times_{options.detail == Detail::times} {}
+    explicit CallLedger(const RecordOptions& options)
+        : options_{options.calls}, keeps_times_{options.detail == Detail::times} {}
 
     void add(const CallMethods& fresh);
     void add(const CallContexts& fresh);
     void add(const LeftAlone& notice);
     void add(const CallCounts& counts, ThreadId thread, ThreadId kind_of_thread);
-    /// `ended` has the callers, the thread and the time. `kind_of_thread` is the same for all virtual threads,
-    /// and `group` for those with like names.
+    /// `ended` has the callers, the thread and the time. `kind_of_thread` is the same for all virtual
+    /// threads, and `group` for those with like names.
     void add(const TimedCall& call, const Sample& ended, ThreadId kind_of_thread, ThreadId group);
 
     /// Call it before each `sync`, which tells of them anew.
@@ -46,7 +47,8 @@ private:
     };
     struct KeyHash {
         size_t operator()(const Key& key) const {
-            return IdHash{}({pack_ids(key.context, key.callers), IdHash{}({pack_ids(key.thread, key.latency_class), key.time_slot})});
+            return IdHash{}({pack_ids(key.context, key.callers),
+                             IdHash{}({pack_ids(key.thread, key.latency_class), key.time_slot})});
         }
     };
     struct Row {
@@ -67,7 +69,8 @@ private:
     bool is_slow(const CallTotals& call) const;
     /// Of a stack that is the context's alone.
     StackId callers_in_context(uint32_t context, std::span<const FrameId> leaves, StackTables& tables) const;
-    void write_row(Profile& profile, std::span<const FrameId> leaves, const CallTotals& totals, Sample sample, ThreadId kind_of_thread, size_t most_parts);
+    void write_row(Profile& profile, std::span<const FrameId> leaves, const CallTotals& totals, Sample sample,
+                   ThreadId kind_of_thread, size_t most_parts);
     void write_warnings(ProfileInfo& info) const;
 
     CallOptions options_;

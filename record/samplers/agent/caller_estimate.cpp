@@ -10,11 +10,13 @@
 namespace perf_java {
 
 void CallerEstimate::add(const Kind& kind, const Witness& witness, uint32_t odds) {
-    // It stands for the calls that were not sent. One that was sure to be has a say only if no other has.
-    weights_[{kind, witness}] += std::max(odds, TimedCall::certain_odds) - TimedCall::certain_odds + 1;
+    const bool was_certain = odds <= TimedCall::certain_odds;
+    weights_[{kind.context, kind.thread, was_certain, kind.magnitude, witness}] +=
+        was_certain ? 1 : odds - TimedCall::certain_odds;
 }
 
-void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<const FrameId> leaves, StackTables& tables) {
+void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<const FrameId> leaves,
+                             StackTables& tables) {
     contexts_ = contexts;
     leaves_ = leaves;
     tables_ = tables;
@@ -22,10 +24,10 @@ void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<co
     std::set<std::pair<uint32_t, StackId>> learnt;
     double sum = 0;
     for (const auto& [sighting, weight] : weights_) {
-        if (const uint32_t context = sighting.first.context; context < contexts.size()) {
+        if (const uint32_t context = sighting.context; context < contexts.size()) {
             sorted_.emplace_back(sighting, sum += static_cast<double>(weight));
-            if (learnt.emplace(context, sighting.second.callers).second) {
-                learn_gaps(context, sighting.second.callers);
+            if (learnt.emplace(context, sighting.witness.callers).second) {
+                learn_gaps(context, sighting.witness.callers);
             }
         }
     }
@@ -35,12 +37,14 @@ void CallerEstimate::learn_gaps(uint32_t context, StackId callers) {
     const auto is_of_method = [&](FrameId id, uint32_t method) {
         const Frame& frame = tables_.frames()[id];
         const Frame& leaf = tables_.frames()[leaves_[method]];
-        return frame.method == leaf.method && frame.class_signature == leaf.class_signature && frame.descriptor == leaf.descriptor;
+        return frame.method == leaf.method && frame.class_signature == leaf.class_signature &&
+               frame.descriptor == leaf.descriptor;
     };
     std::vector<FrameId> gap;
     for (; context != 0; context = contexts_[context].parent) {
         const uint32_t outer = contexts_[contexts_[context].parent].method;
-        for (gap.clear(); callers != empty_stack && (gap.empty() || outer == 0 || !is_of_method(gap.back(), outer));) {
+        for (gap.clear();
+             callers != empty_stack && (gap.empty() || outer == 0 || !is_of_method(gap.back(), outer));) {
             gap.push_back(tables_.stacks()[callers].frame);
             callers = tables_.stacks()[callers].parent;
         }
@@ -48,7 +52,8 @@ void CallerEstimate::learn_gaps(uint32_t context, StackId callers) {
         if (outer != 0 && (gap.empty() || !is_of_method(gap.back(), outer))) {
             return;
         }
-        if (const auto [known, is_new] = gaps_.try_emplace({outer, contexts_[context].method}, empty_stack); is_new) {
+        if (const auto [known, is_new] = gaps_.try_emplace({outer, contexts_[context].method}, empty_stack);
+            is_new) {
             for (auto frame = gap.rbegin(); frame != gap.rend(); ++frame) {
                 known->second = tables_.push(known->second, *frame);
             }
@@ -57,18 +62,26 @@ void CallerEstimate::learn_gaps(uint32_t context, StackId callers) {
 }
 
 std::pair<size_t, size_t> CallerEstimate::range_for(const Kind& kind) const {
-    const auto between = [&](const Kind& first, const Kind& last) {
-        const auto kind_of = [](const auto& entry) { return entry.first.first; };
-        return std::pair<size_t, size_t>{std::ranges::lower_bound(sorted_, first, {}, kind_of) - sorted_.begin(), std::ranges::upper_bound(sorted_, last, {}, kind_of) - sorted_.begin()};
+    const auto place_of = [&](const Sighting& least) -> size_t {
+        return std::ranges::lower_bound(sorted_, least, {}, [](const auto& entry) { return entry.first; }) -
+               sorted_.begin();
     };
-    const auto [first, end] = between({kind.context, kind.thread, 0}, {kind.context, kind.thread, UINT32_MAX});
-    if (first == end) {
-        return between({kind.context, 0, 0}, {kind.context, UINT32_MAX, UINT32_MAX});
+    for (const bool was_certain : {false, true}) {
+        const auto place_at = [&](uint32_t magnitude) {
+            return place_of({kind.context, kind.thread, was_certain, magnitude});
+        };
+        if (const size_t first = place_at(0), end = place_at(UINT32_MAX); first != end) {
+            const size_t next = std::min(place_at(kind.magnitude), end - 1);
+            const auto distance = [&](size_t index) {
+                return std::abs(int64_t{sorted_[index].first.magnitude} - kind.magnitude);
+            };
+            const uint32_t nearest =
+                sorted_[next > first && distance(next - 1) < distance(next) ? next - 1 : next]
+                    .first.magnitude;
+            return {place_at(nearest), place_at(nearest + 1)};
+        }
     }
-    const size_t next = std::min(between(kind, kind).first, end - 1);
-    const auto distance = [&](size_t index) { return std::abs(int64_t{sorted_[index].first.first.magnitude} - kind.magnitude); };
-    const Kind& nearest = sorted_[next > first && distance(next - 1) < distance(next) ? next - 1 : next].first.first;
-    return between(nearest, nearest);
+    return {place_of({kind.context}), place_of({kind.context + 1})};
 }
 
 StackId CallerEstimate::extended(StackId callers, uint32_t ancestor, uint32_t context) {
@@ -84,7 +97,8 @@ StackId CallerEstimate::extended(StackId callers, uint32_t ancestor, uint32_t co
             }
         } else {
             callers = outer != 0 ? tables_.push(callers, leaves_[outer]) : callers;
-            callers = tables_.push(callers, tables_.intern_frame(unknown_callers_frame_name, FrameKind::label));
+            callers =
+                tables_.push(callers, tables_.intern_frame(unknown_callers_frame_name, FrameKind::label));
         }
     }
     return callers;
@@ -104,14 +118,21 @@ void CallerEstimate::share_out(const Kind& kind, uint64_t calls, size_t most_par
     const double before = first > 0 ? sorted_[first - 1].second : 0;
     const double spacing = (sorted_[end - 1].second - before) / static_cast<double>(portions);
     phase_ = std::fmod(phase_ + std::numbers::phi, 1);
-    const auto calls_in = [&](uint64_t count) { return static_cast<uint64_t>(__uint128_t{calls} * count / portions); };
+    const auto calls_in = [&](uint64_t count) {
+        return static_cast<uint64_t>(__uint128_t{calls} * count / portions);
+    };
     for (uint64_t given = 0; given < portions && first < end; ++first) {
         const double position = before + (static_cast<double>(given) + phase_) * spacing;
-        first = std::ranges::upper_bound(sorted_.begin() + first, sorted_.begin() + end - 1, position, {}, [](const auto& entry) { return entry.second; }) - sorted_.begin();
+        first = std::ranges::upper_bound(sorted_.begin() + first, sorted_.begin() + end - 1, position, {},
+                                         [](const auto& entry) { return entry.second; }) -
+                sorted_.begin();
         const double reach = std::min(std::ceil((sorted_[first].second - before) / spacing - phase_), 0x1p63);
-        const uint64_t until = first + 1 == end ? portions : std::clamp(static_cast<uint64_t>(std::max(reach, 0.0)), given + 1, portions);
-        const Witness& witness = sorted_[first].first.second;
-        share({extended(witness.callers, seen.context, kind.context), witness.thread}, calls_in(until) - calls_in(given));
+        const uint64_t until =
+            first + 1 == end ? portions
+                             : std::clamp(static_cast<uint64_t>(std::max(reach, 0.0)), given + 1, portions);
+        const Witness& witness = sorted_[first].first.witness;
+        share({extended(witness.callers, seen.context, kind.context), witness.thread},
+              calls_in(until) - calls_in(given));
         given = until;
     }
 }

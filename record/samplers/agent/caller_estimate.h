@@ -19,9 +19,9 @@ struct CallContext {
 
 /// Finds the whole stacks of the calls that were only counted, from those that came with one.
 ///
-/// A row's calls are shared out among the stacks that were seen in its context, as closely as there are any: on
-/// its thread and of about its latency, on its thread, or anywhere. A context that has none borrows those of the
-/// nearest caller that has, and the frames that were once seen between the two.
+/// A row's calls are shared out among the stacks that were seen in its context, as closely as there are any:
+/// on its thread and of about its latency, on its thread, or anywhere. A context that has none borrows those
+/// of the nearest caller that has, and the frames that were once seen between the two.
 class CallerEstimate {
 public:
     struct Kind {
@@ -54,7 +54,16 @@ public:
     void carry_over(Copier& copier);
 
 private:
-    using Sighting = std::pair<Kind, Witness>;
+    struct Sighting {
+        uint32_t context = 0;
+        ThreadId thread = 0;
+        /// The call was sure to be sent, and so stands for no other. It has a say only where no other has.
+        bool was_certain = false;
+        uint32_t magnitude = 0;
+        Witness witness;
+
+        auto operator<=>(const Sighting&) const = default;
+    };
 
     void learn_gaps(uint32_t context, StackId callers);
     /// Into `sorted_`.
@@ -64,7 +73,8 @@ private:
 
     /// In sixteenths of the calls that they stand for.
     std::map<Sighting, uint64_t> weights_;
-    /// By the outer method, or 0, and the inner: from the outer's own frame to the inner's caller, as a stack.
+    /// By the outer method, or 0, and the inner: from the outer's own frame to the inner's caller, as a
+    /// stack.
     std::map<std::pair<uint32_t, uint32_t>, StackId> gaps_;
 
     /// These are `prepare`'s.
