@@ -59,7 +59,7 @@ std::unique_ptr<Recorder> start_counting(const Subject& jvm, const CallOptions& 
                            {.event = "calls", .detail = Detail::times, .calls = calls});
 }
 
-std::string stack_text(const Profile& profile, const Sample& sample) {
+std::string call_path(const Profile& profile, const Sample& sample) {
     std::string text;
     for (const FrameId frame : profile.frames_of(sample.stack)) {
         text += ';' + spelled_name(profile, profile.frames()[frame], {});
@@ -71,7 +71,7 @@ std::string stack_text(const Profile& profile, const Sample& sample) {
 std::array<double, 4> totals_ending(const Profile& profile, const std::string& ending) {
     std::array<double, 4> totals{};
     for (size_t index = 0; index < profile.samples().size(); ++index) {
-        if (stack_text(profile, profile.samples()[index]).ends_with(ending)) {
+        if (call_path(profile, profile.samples()[index]).ends_with(ending)) {
             std::ranges::transform(totals, profile.values(index), totals.begin(), std::plus{});
         }
     }
@@ -187,7 +187,7 @@ TEST_P(CallsOfVirtualThreads, KeepTheirCallersAcrossSwitches) {
     EXPECT_EQ(queries, 10'000);
     EXPECT_GE(total, 10'000 * 0.9e6);
     for (const Sample& sample : profile.samples()) {
-        if (stack_text(profile, sample).ends_with("InWork.leaf")) {
+        if (call_path(profile, sample).ends_with("InWork.leaf")) {
             const Thread& thread = profile.threads()[sample.thread];
             ASSERT_TRUE(thread.is_virtual && profile.text(thread.name).starts_with("worker-"));
         }
@@ -218,7 +218,7 @@ TEST_F(CountedJvm, HasTheTimesThatItMeasuresItself) {
     std::vector<std::string> slow;
     for (const Sample& sample : profile.samples()) {
         if (sample.is_slow_call) {
-            slow.push_back(thread_label(profile, sample.thread) + stack_text(profile, sample));
+            slow.push_back(thread_label(profile, sample.thread) + call_path(profile, sample));
             EXPECT_GE(sample.length, 399ms);
             EXPECT_GT(sample.time, profile.info.start);
             EXPECT_LE(sample.time + sample.length, profile.info.start + profile.info.duration);
