@@ -22,7 +22,12 @@ export class SlowLane {
     label() {
         const { app } = this;
         const text = counted(listedSlowCalls(app.selected).all.length, 'slow call');
-        const made = button('lane slow', 'List them (6)', () => app.update({ view: 'slow' }), text);
+        const made = button(
+            'lane slow',
+            'List them (6)',
+            () => app.update({ view: 'slow' }),
+            element('span', 'short', text),
+        );
         made.style.height = `${this.height}px`;
         return this.height > 0 ? made : '';
     }

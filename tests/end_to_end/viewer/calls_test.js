@@ -85,7 +85,7 @@ view('the flame graph weighs by calls or by self time', '#track=1', async (page)
     assert.equal((await pointAt(page, 1, 0.5)).total, '91.3% (7,400 calls)');
     assert.match(await page.textContent('#tooltip'), /With callees/);
     await page.selectOption('#metric', { label: 'self_time' });
-    assert.deepEqual(await pointAt(page, 1, 0.5), { name: 'Shop.main', total: '75.6% (680 ms)' });
+    assert.deepEqual(await pointAt(page, 1, 0.4), { name: 'Shop.main', total: '75.6% (680 ms)' });
 });
 
 view('a click on the timeline narrows the other events to a slow call', '', async (page) => {
