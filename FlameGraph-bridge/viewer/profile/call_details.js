@@ -144,6 +144,7 @@ export function chosenCallSections(details, call) {
     const { profile, selected, state } = app;
     const { stacks, frames, texts } = profile;
     const { name, id } = profile.threads[call.thread];
+    const descriptor = texts[frames.descriptor[stacks.frame[call.stack]]];
     const events = profile.tracks.flatMap((track, index) => {
         const open = () => app.chooseTrack(index, { view: state.view === 'slow' ? 'flame' : state.view });
         const amount = amountWithUnit(selected.totalOf(track), track.metrics[selected.metricOf(track)]);
@@ -169,7 +170,7 @@ export function chosenCallSections(details, call) {
             button('icon close', 'Leave this call (Esc)', () => app.update({ slow: -1 }), '×'),
             element('h2', '', `${splitPackage(calledName(profile, call))[1]} took ${callTime(call.length)}`),
             element('p', 'faint', `In ${name}${id && ` (${id})`}, from ${callStart(profile, call)}`),
-            element('p', 'faint', texts[frames.descriptor[stacks.frame[call.stack]]]),
+            element('p', 'faint', descriptor && calledName(profile, call) + descriptor),
             events.length > 0 ? element('div', 'actions', ...events) : '',
         ),
         details.section('call-stack', 'Its stack', { rows, show }, 8),
