@@ -133,7 +133,9 @@ RootRecord read_root(DumpCursor& cursor, uint8_t tag, uint32_t id_size, uint64_t
 ClassRecord read_class(DumpCursor& cursor, uint32_t id_size, uint64_t offset);
 
 /// Gives the record at the cursor to `visitor.instance` or `visitor.array` or, if it has them, to
-/// `visitor.root` or `visitor.class_record`. `end` is that of its segment. Throws Error or EndOfDump.
+/// `visitor.root` or `visitor.class_record`. `visitor.global_reference`, if there is one, gets the object and
+/// the address of a JNI global reference, in place of `root`. `end` is that of its segment. Throws Error or
+/// EndOfDump.
 template <typename Visitor>
 inline void read_record(DumpCursor& cursor, uint32_t id_size, uint64_t end, Visitor& visitor) {
     constexpr uint8_t class_tag = 0x20, instance_tag = 0x21, object_array_tag = 0x22,
@@ -183,6 +185,14 @@ inline void read_record(DumpCursor& cursor, uint32_t id_size, uint64_t end, Visi
             visitor.class_record(std::move(record));
         }
     } else {
+        if constexpr (requires { visitor.global_reference(Id{}, Id{}); }) {
+            if (RootKind{tag} == RootKind::jni_global) {
+                check_room(uint64_t{2} * id_size);
+                const uint8_t* ids = cursor.take(size_t{2} * id_size);
+                visitor.global_reference(read_unsigned(ids, id_size), read_unsigned(ids + id_size, id_size));
+                return;
+            }
+        }
         const RootRecord root = read_root(cursor, tag, id_size, offset);
         check_room(0);
         if constexpr (requires { visitor.root(root); }) {

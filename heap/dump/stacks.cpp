@@ -50,7 +50,7 @@ void for_each_stack_record(const Dump& dump, uint8_t tag, uint32_t least_size, R
 
 }  // namespace
 
-Stacks read_stacks(const Dump& dump) {
+Stacks read_traces(const Dump& dump) {
     const Census& census = dump.census();
     const uint32_t id_size = dump.id_size();
     Stacks stacks;
@@ -85,7 +85,11 @@ Stacks read_stacks(const Dump& dump) {
             frames[depth] = found != by_id.end() && found->first == id ? found->second : unknown_frame;
         }
     });
-    by_id = decltype(by_id){};
+    return stacks;
+}
+
+Stacks read_stacks(const Dump& dump) {
+    Stacks stacks = read_traces(dump);
     stacks.roots = read_roots(dump);
     return stacks;
 }

@@ -30,6 +30,8 @@ struct Stacks {
 
 /// The dump must outlive the result.
 Stacks read_stacks(const Dump& dump);
+/// The same without the roots.
+Stacks read_traces(const Dump& dump);
 
 /// The most bytes that this takes, with what a graph keeps for each thread.
 uint64_t memory_for_stacks(const Dump& dump);
