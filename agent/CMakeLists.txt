@@ -26,4 +26,4 @@ agent_library(perfmap exports.map ${sources})
 
 file(GLOB sources CONFIGURE_DEPENDS hprof/*.cpp ../protocol/hprof*.cpp)
 agent_library(hprof hprof/exports.map ${sources} core/guard.cpp core/java.cpp core/runtime.cpp core/system.cpp
-  events/java_thread.cpp ../jit/host_clock.cpp ../jit/method.cpp ../jit/records.cpp)
+  core/vm_structs.cpp events/java_thread.cpp ../jit/host_clock.cpp ../jit/method.cpp ../jit/records.cpp)

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "agent/core/event_source.h"
+#include "agent/core/vm_structs.h"
 #include "agent/events/thread_timers.h"
 
 namespace perf_java::agent {
@@ -15,34 +16,9 @@ struct ThreadLayout {
     std::optional<uint64_t> thread_id;
 };
 
-uint64_t exported_word(const char* symbol) {
-    const std::vector<void*> addresses = find_exports(symbol);
-    return addresses.empty() ? 0 : *static_cast<const uint64_t*>(addresses.front());
-}
-
-/// From the table that HotSpot exports for debuggers, in runtime/vmStructs.cpp.
 ThreadLayout read_thread_layout() {
-    const uint64_t stride = exported_word("gHotSpotVMStructEntryArrayStride");
-    const uint64_t type_at = exported_word("gHotSpotVMStructEntryTypeNameOffset");
-    const uint64_t field_at = exported_word("gHotSpotVMStructEntryFieldNameOffset");
-    const uint64_t offset_at = exported_word("gHotSpotVMStructEntryOffsetOffset");
-    ThreadLayout layout;
-    for (uint64_t entry = exported_word("gHotSpotVMStructs"); entry != 0 && stride != 0; entry += stride) {
-        const char* type_name = *reinterpret_cast<const char* const*>(entry + type_at);
-        const char* field_name = *reinterpret_cast<const char* const*>(entry + field_at);
-        if (type_name == nullptr || field_name == nullptr) {
-            break;
-        }
-        const std::string_view type = type_name;
-        const std::string_view field = field_name;
-        const uint64_t offset = *reinterpret_cast<const uint64_t*>(entry + offset_at);
-        if (field == "_osthread" && (type == "JavaThread" || type == "Thread")) {
-            layout.os_thread = offset;
-        } else if (field == "_thread_id" && type == "OSThread") {
-            layout.thread_id = offset;
-        }
-    }
-    return layout;
+    const std::optional<uint64_t> os_thread = vm_field("JavaThread", "_osthread");
+    return {os_thread ? os_thread : vm_field("Thread", "_osthread"), vm_field("OSThread", "_thread_id")};
 }
 
 /// Finds the kernel's id of another Java thread, which JVMTI does not tell.
