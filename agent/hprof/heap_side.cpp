@@ -93,6 +93,9 @@ private:
             warn("The table of allocation sites is full, so " + std::to_string(news.unplaced_objects) +
                  " objects have the empty trace. A lower depth, lineno=n and thread=n make fewer sites");
         }
+        if (counts_.may_miss_objects) {
+            warn("This JVM reports every allocation only with -XX:TLABRefillWasteFraction=1");
+        }
         if (const uint64_t lost = counts_.lost; lost > 0) {
             warn("The JVM had no memory left to count " + std::to_string(lost) + " allocations");
         }

@@ -6,6 +6,7 @@
 #include "agent/core/guard.h"
 #include "agent/core/java.h"
 #include "agent/hprof/heap_liveness.h"
+#include "agent/hprof/sites_flags.h"
 #include "agent/hprof/thread_numbers.h"
 
 namespace perf_java::agent {
@@ -139,6 +140,10 @@ Outcome load_site_counter(HeapCounts& counts, const hprof::Settings& settings) {
         return Failure{AgentStatus::refused,
                        "Another agent in this JVM holds heap sampling, and only one can",
                        "Turn off its allocation profiling, or give HPROF `cpu=` and no `heap=`."};
+    }
+    counts.may_miss_objects = jvmti_version() < 17 && !give_up_allocation_buffers();
+    if (settings.heap_sites) {
+        keep_removable_allocations();
     }
     // The interval is set before any thread has drawn its first distance from the default one.
     for (const jvmtiError result :

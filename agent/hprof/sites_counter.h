@@ -13,6 +13,8 @@ struct HeapCounts {
     TrackedObjects objects;
     /// Allocations that there was no memory to count.
     std::atomic<uint64_t> lost{0};
+    /// The JVM does not report every allocation, and could not be made to.
+    bool may_miss_objects = false;
 };
 
 /// In Agent_OnLoad. `counts` must never be destroyed.

@@ -51,6 +51,8 @@ public final class Allocator {
             case "tree": plant(); break;
             case "threads": dropOnThreads(); break;
             case "virtual": dropOnVirtualThreads(); break;
+            case "mixed": dropAmongArrays(); break;
+            case "local": sumLocally(); break;
             case "deep": descend(300); break;
             case "unload": unload(); break;
             case "fill": fillHeap(); break;
@@ -85,6 +87,32 @@ public final class Allocator {
         tree.right = new Object[] {null, tree.left, new byte[] {'P', 'R', 'I', 'V', 'A', 'T', 'E', '4', '2'}};
         large = new Object[200_000];
         large[199_999] = new long[200_000];
+    }
+
+    static void dropAmongArrays() {
+        for (int length = 1; length < 4_000_000; length += length / 2 + 1) {
+            sink = new byte[length];
+            drop(100);
+        }
+    }
+
+    static final class Local {
+        int sum;
+    }
+
+    /** Escape analysis would remove the objects. */
+    static void sumLocally() {
+        for (int i = 0; i < 100_000; i++) {
+            sumUpTo(i & 7);
+        }
+    }
+
+    static int sumUpTo(int last) {
+        Local local = new Local();
+        for (int i = 0; i < last; i++) {
+            local.sum += local.sum % 3 + i;
+        }
+        return local.sum;
     }
 
     static void dropOnThreads() throws InterruptedException {

@@ -40,9 +40,9 @@ TEST_P(HprofHeapDump, HasEachReferenceAndAllocationTrace) {
     const DumpedObject& large = text.objects.at(program.references.at("static large"));
     EXPECT_THAT(text.objects.at(large.references.at("[199999]")).details, StartsWith("(sz=1600016, "));
 
-    EXPECT_EQ(innermost(tree), "Allocator.plant(Allocator.java:83)");
-    EXPECT_EQ(innermost(left), "Allocator.plant(Allocator.java:84)");
-    EXPECT_EQ(innermost(right), "Allocator.plant(Allocator.java:85)");
+    EXPECT_EQ(innermost(tree), "Allocator.plant(Allocator.java:85)");
+    EXPECT_EQ(innermost(left), "Allocator.plant(Allocator.java:86)");
+    EXPECT_EQ(innermost(right), "Allocator.plant(Allocator.java:87)");
     EXPECT_THAT(tree.details,
                 StartsWith("(sz=" + std::to_string(text.rows_of("Allocator$Tree").at(0).bytes.live) + ", "));
     EXPECT_EQ(text.dumped_instances_of("Allocator$Dropped"), 0);

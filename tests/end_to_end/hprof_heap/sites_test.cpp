@@ -28,7 +28,7 @@ TEST_P(HprofSites, CountsEveryObjectAndNoDeadOneAsLive) {
     EXPECT_EQ(kept.objects, (LiveOf{50'000, 50'000}));
     EXPECT_EQ(kept.bytes, (LiveOf{800'000, 800'000}));
     EXPECT_THAT(text.traces.at(kept.trace),
-                ElementsAre("Allocator.keep(Allocator.java:69)", StartsWith("Allocator.step("),
+                ElementsAre("Allocator.keep(Allocator.java:71)", StartsWith("Allocator.step("),
                             StartsWith("Allocator.main(")));
 
     std::set<uint32_t> threads;
@@ -48,6 +48,15 @@ TEST_P(HprofSites, CountsEveryObjectAndNoDeadOneAsLive) {
 
     // The JVM makes the main thread before any agent can see it.
     EXPECT_THAT(text.rows_of("java.lang.Thread"), Contains(testing::Field(&SiteRow::trace, 300000)));
+}
+
+TEST_P(HprofSites, CountsObjectsAfterLargeArraysAndThoseThatNeverEscape) {
+    const AllocatorRun run;
+    EXPECT_EQ(run.run(jdk(), "heap=sites,depth=0,cutoff=0", {"-Xbatch", "Allocator", "mixed", "local"}), "");
+    const HeapText text{run.file};
+
+    EXPECT_EQ(text.objects_of("Allocator$Dropped"), (LiveOf{0, 3'600}));
+    EXPECT_EQ(text.objects_of("Allocator$Local"), (LiveOf{0, 100'000}));
 }
 
 TEST_P(HprofSitesOfVirtualThreads, CountsThemAsOneThread) {
