@@ -26,8 +26,8 @@ struct CallOptions {
     /// Keep each call that takes at least this long.
     std::optional<std::chrono::nanoseconds> slower_than;
     /// Above 0, as HPROF's `cpu=times`: every method that can be is instrumented, whatever the pattern, and a
-    /// stack is the innermost so many of them. It has no lines, and there are no latencies and no total
-    /// times.
+    /// stack is the innermost so many of them. It has no lines and no total time, and of the latencies only
+    /// their sum.
     uint32_t depth = 0;
     /// The JVM is starting, so a pattern that matches nothing yet is not refused.
     bool may_match_later = false;

@@ -54,7 +54,7 @@ void CallLedger::add(const LeftAlone& notice) {
 void CallLedger::add(const CallCounts& counts, ThreadId thread, ThreadId kind_of_thread) {
     for (CallTotals row : counts.rows) {
         if (options_.depth != 0) {
-            row.total_time = row.latency = row.longest = 0;
+            row.total_time = row.longest = 0;
         }
         if (counts.are_open) {
             open_.push_back({row, {no_stack, thread, counts.time}, kind_of_thread});
