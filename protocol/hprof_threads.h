@@ -52,8 +52,9 @@ struct TraceFrame {
 
 struct MonitorUse {
     std::string class_signature;
-    /// 0 if it has none.
+    /// 0 if no platform thread was seen to hold it.
     ThreadNumber owner = 0;
+    /// 0 if it is not known.
     uint32_t entry_count = 0;
     std::vector<ThreadNumber> entering;
     std::vector<ThreadNumber> awaiting_notice;

@@ -81,6 +81,15 @@ std::string list_of_threads(const std::vector<ThreadNumber>& threads) {
     return threads.empty() ? "" : fmt::format(" thread {}", fmt::join(threads, ", thread "));
 }
 
+std::string owner_of_monitor(const MonitorUse& monitor) {
+    if (monitor.owner == 0) {
+        // What blocks those threads is a virtual thread, or one that has let go since.
+        return monitor.entering.empty() ? " unowned" : "\n\towner: unknown";
+    }
+    return fmt::format("\n\towner: thread {}, entry count: {}", monitor.owner,
+                       monitor.entry_count != 0 ? std::to_string(monitor.entry_count) : "1 or more");
+}
+
 uint64_t rounded_ms(uint64_t nanoseconds) {
     return (nanoseconds + 500'000) / 1'000'000;
 }
@@ -119,12 +128,7 @@ public:
                   status_of_thread(thread.state));
         }
         for (const MonitorUse& monitor : dump.monitors) {
-            if (monitor.owner != 0) {
-                print("    MONITOR {}\n\towner: thread {}, entry count: {}\n", monitor.class_signature,
-                      monitor.owner, monitor.entry_count);
-            } else {
-                print("    MONITOR {} unowned\n", monitor.class_signature);
-            }
+            print("    MONITOR {}{}\n", monitor.class_signature, owner_of_monitor(monitor));
             print("\twaiting to enter:{}\n\twaiting to be notified:{}\n", list_of_threads(monitor.entering),
                   list_of_threads(monitor.awaiting_notice));
         }
