@@ -13,6 +13,9 @@ using Amount = TraceTally::Amount;
 
 std::unique_ptr<Recorder> sample_starting_jvm(const Jvm& jvm, Fd agent, Fd memory,
                                               const RecordOptions& options) {
+    if (jvm.libjvm.empty()) {
+        throw Error{"The JVM must be dumpable, and /proc must be that of its pid namespace"};
+    }
     const auto sampler = fitting_samplers(options).front()->open(options, false);
     const auto watch = std::make_shared<JvmWatch>(jvm);
     if (failure_of([&] { watch->read_memory(); })) {
@@ -53,13 +56,18 @@ SectionRecording::Start agent_event_starter(const Jvm& jvm, Fd agent, const Reco
 
 }  // namespace
 
-SectionRecording::SectionRecording(std::string option, Start start, TraceTally tally, double cutoff)
-    : option_{std::move(option)},
-      tally_{std::move(tally)},
-      cutoff_{cutoff},
-      starting_{std::async(std::launch::async, [start = std::move(start)] {
-          return std::make_unique<RecorderThread>(start, [] {});
-      })} {}
+SectionRecording::SectionRecording(std::string option, Start start, TraceTally tally, double cutoff,
+                                   LastDump last_dump)
+    : option_{std::move(option)}, tally_{std::move(tally)}, cutoff_{cutoff}, last_dump_{last_dump} {
+    starting_ = std::async(std::launch::async, [this, start = std::move(start)] {
+        try {
+            return std::make_unique<RecorderThread>(start, [this] { has_ended_.release(); });
+        } catch (const std::exception&) {
+            has_ended_.release();
+            throw;
+        }
+    });
+}
 
 void SectionRecording::warn(std::string_view text) {
     warnings_.warn(fmt::format("{}: {}", option_, text));
@@ -73,9 +81,12 @@ void SectionRecording::ask(bool is_last) {
     } catch (const std::exception& failure) {
         warn(fmt::format("Nothing is recorded. {}", as_error(failure).what()));
     }
-    if (thread_) {
-        asked_ = is_last ? thread_->ask_last([this](Recorder& recorder) { answer_ = recorder.finish(); })
-                         : thread_->ask([this](Recorder& recorder) { answer_ = recorder.take(); });
+    if (thread_ && is_last && last_dump_ == LastDump::finishes) {
+        asked_ = thread_->ask_last([this](Recorder& recorder) { answer_ = recorder.finish(); });
+    } else if (thread_) {
+        asked_ = thread_->ask([this, is_last](Recorder& recorder) {
+            answer_ = is_last ? recorder.snapshot() : recorder.take();
+        });
     }
 }
 
@@ -147,15 +158,15 @@ std::unique_ptr<SectionRecording> record_cpu_times(const Jvm& jvm, Fd agent, con
         options.cpu_old
             ? TraceDetail{.depth = 2, .has_lines = false}
             : TraceDetail{.depth = options.depth, .has_lines = false, .has_threads = options.thread};
+    // The metrics are calls, self_time, total_time and latency. The old layout's time is with the callees.
+    const size_t time = options.cpu_old ? 3 : 1;
     return std::make_unique<SectionRecording>(
         options.cpu_old ? "cpu=old" : "cpu=times",
         agent_event_starter(jvm, std::move(agent),
                             {.event = "calls", .calls = {.depth = std::max(detail.depth, 1U)}}),
         TraceTally{detail,
-                   [](std::span<const uint64_t> calls_and_time) {
-                       return Amount{calls_and_time[0], calls_and_time[1]};
-                   }},
-        options.cpu_old ? 0 : options.cutoff);
+                   [time](std::span<const uint64_t> values) { return Amount{values[0], values[time]}; }},
+        options.cpu_old ? 0 : options.cutoff, SectionRecording::LastDump::takes_snapshot);
 }
 
 std::unique_ptr<SectionRecording> record_monitor_time(const Jvm& jvm, Fd agent, const Options& options) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <semaphore>
 
 #include "attach/find/jvm.h"
 #include "record/hprof/options.h"
@@ -16,8 +17,18 @@ class SectionRecording {
 public:
     using Start = std::function<std::unique_ptr<Recorder>()>;
 
+    /// How the last dump gets what is left. To finish a recording of calls would restore every class, in a
+    /// JVM that is about to exit. So that one gives a snapshot, and lasts until the agent tells of the exit.
+    enum class LastDump : uint8_t { finishes, takes_snapshot };
+
     /// Returns at once, since a recorder may wait for the JVM to start. `option` names it in warnings.
-    SectionRecording(std::string option, Start start, TraceTally tally, double cutoff);
+    SectionRecording(std::string option, Start start, TraceTally tally, double cutoff,
+                     LastDump last_dump = LastDump::finishes);
+
+    /// Returns once the recorder has ended by itself or has failed to start, or after `timeout`.
+    void await_end(std::chrono::nanoseconds timeout) {
+        static_cast<void>(has_ended_.try_acquire_for(timeout));
+    }
 
     /// Has the recorder give away what it has. The last time, that includes what is under way.
     void ask(bool is_last);
@@ -40,6 +51,8 @@ private:
     const std::string option_;
     TraceTally tally_;
     const double cutoff_;
+    const LastDump last_dump_;
+    std::binary_semaphore has_ended_{0};
     uint64_t lost_ = 0;
     ProfileInfo warnings_;
     Profile answer_;

@@ -36,8 +36,11 @@ void ignore_signals_for_jvm() {
     }
 }
 
-/// A JVM that is not dumpable hides its mappings, and can have all but cpu=samples.
+/// It has no `libjvm` if it is not dumpable, or if /proc is missing or that of another pid namespace.
 Jvm starting_jvm(pid_t pid) {
+    if (link_target("/proc/self") != std::to_string(getpid())) {
+        return {.pid = pid, .nspid = pid};
+    }
     return describe_jvm(pid).value_or(
         Jvm{.pid = pid,
             .nspid = pid,
@@ -86,6 +89,9 @@ Reply first_reply(const Options& options) {
     }
     if (last) {
         library.reply(*last);
+    }
+    if (session && last && last->exit_status == 0) {
+        session->await_exit_of_agent();
     }
     _exit(0);
 }

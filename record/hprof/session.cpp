@@ -80,6 +80,8 @@ std::optional<Reply> Session::run() {
             next_collection = monotonic_now() + collection_period;
         }
         destination_.flush();
+        // In a flood of waits, the program's threads are not to wake this one for each.
+        std::this_thread::sleep_for(1ms);
         // A child that native code has forked keeps the socket open.
         if (monotonic_now() >= next_check) {
             if (jvm_.start_ticks != 0 && !is_running(jvm_)) {
@@ -89,6 +91,12 @@ std::optional<Reply> Session::run() {
         }
     }
     return std::nullopt;
+}
+
+void Session::await_exit_of_agent() {
+    if (cpu_times_) {
+        cpu_times_->await_end(10s);
+    }
 }
 
 void Session::receive(std::chrono::nanoseconds timeout) {

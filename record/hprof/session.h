@@ -23,6 +23,8 @@ public:
     std::optional<Reply> run();
     /// Removes what the heap's part has put on disk, for a process that ends without destructors.
     void drop_heap() { heap_.reset(); }
+    /// After the last reply. An agent that loses its client earlier would restore its classes first.
+    void await_exit_of_agent();
 
 private:
     void handle(Message message);
