@@ -4,6 +4,18 @@
 namespace perf_java::test {
 namespace {
 
+/// The .deb's library is to be found with no setting. So its files are laid over /usr, in a mount namespace.
+void expect_working_hprof(const TempFolder& folder, bool is_under_usr) {
+    const Words wrapper = is_under_usr
+                              ? unshared({"--mount"}, "mount -t overlay -o lowerdir=tree:/usr overlay /usr")
+                              : Words{"env", "LD_LIBRARY_PATH=" + folder / "tree/lib"};
+    const Finished run = run_program(
+        wrapper + java_command(default_jdk(), {"-agentlib:hprof=cpu=samples", "Profiled", "spin"}), "",
+        {.environment = {"LD_LIBRARY_PATH"}, .folder = folder.path()});
+    ASSERT_TRUE(ended_well(run));
+    EXPECT_THAT(read_file(folder / "java.hprof.txt"), HasSubstr(" Profiled.burn\n"));
+}
+
 /// Makes one kind of package and unpacks it. `unpack` is shell code that gives the prefix the name "tree".
 void expect_working_package(const std::string& generator, const std::string& unpack) {
     NEED_ROOT("A pid namespace for jmaps needs root");
@@ -44,6 +56,7 @@ void expect_working_package(const std::string& generator, const std::string& unp
         EXPECT_TRUE(ended_well(recording.end_after(outer_pid, 0.5)));
         EXPECT_THAT(read_file(folder / output), HasSubstr("Waiting.main"));
     }
+    expect_working_hprof(folder, generator == "DEB");
     if (generator == "TGZ") {
         const std::string libraries = run_program({"ldd", folder / "tree/bin/perf-java"}).out;
         for (const std::string_view line : split(libraries, "\n")) {

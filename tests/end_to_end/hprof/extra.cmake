@@ -1,0 +1,1 @@
+add_dependencies(${program} hprof perfmap perf-java without_call)
