@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/calls.h"
 #include "record/output_names.h"
 
 namespace perf_java {
@@ -48,7 +49,8 @@ Profile without_threads_and_times(const Profile& profile) {
     const bool is_cpu = std::ranges::count(profile.metrics(), "cpu", &Metric::name) > 0;
     for (size_t index = 0; index < profile.metrics().size(); ++index) {
         Metric metric = profile.metrics()[index];
-        if (metric.name != "samples" || is_cpu || profile.metrics().size() == 1) {
+        if ((metric.name != "samples" || is_cpu || profile.metrics().size() == 1) &&
+            !overlaps_callees(profile, index)) {
             // A profile type's id has ":" between its parts, and its name must be a Prometheus metric's.
             metric.name = keeping_only([](char c) { return is_alphanumeric_or(c, ""); }, metric.name);
             kept.push_back(index);

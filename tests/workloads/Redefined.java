@@ -55,7 +55,9 @@ public final class Redefined {
             while (true) {
                 Thread.sleep(100);
                 for (Class<?> type : instrumentation.getAllLoadedClasses()) {
-                    if (type.getName().startsWith(prefix) && instrumentation.isModifiableClass(type)) {
+                    // JDK 8 would let a lambda's class be retransformed, and then fail to find it.
+                    if (type.getName().startsWith(prefix) && !type.getName().contains("$$Lambda")
+                            && instrumentation.isModifiableClass(type)) {
                         try {
                             instrumentation.retransformClasses(type);
                         } catch (LinkageError | InternalError lacksAnOptionalLibrary) {

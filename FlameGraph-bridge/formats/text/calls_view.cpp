@@ -105,7 +105,9 @@ std::string slow_calls_section(const Profile& profile, std::span<const MethodCal
                           has_date ? time_of_day_text(info.start_since_epoch + offset) : "-",
                           fmt::format("{:.3f}", in_seconds(offset + cut_off)),
                           thread_id_text(profile.threads()[call.thread]), thread_label(profile, call.thread),
-                          std::to_string(traces.number_of(call.stack)), std::string{labels[key_of(call)]}}));
+                          std::to_string(traces.number_of(call.stack)),
+                          std::string{labels[key_of(call)]} +
+                              (call.state == RunState::running ? ", had not returned" : "")}));
     }
     if (!has_stacks) {
         return fmt::format("\nSlow calls: {}. --view calls has their stacks.\n{}", with_commas(calls.size()),

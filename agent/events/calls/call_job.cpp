@@ -200,7 +200,10 @@ Outcome CallJob::instrument_loaded_classes(std::set<ClassKey>& seen) {
         }
     }
     loaded.retransform(chosen, [&](const LoadedClass& one, jvmtiError error) {
-        instrumenter_->note_refused(one.key, "the JVM refused to retransform it (" + error_name(error) + ")");
+        instrumenter_->note_refused(one.key,
+                                    !one.is_linked && error == JVMTI_ERROR_INVALID_CLASS
+                                        ? "it cannot be linked"
+                                        : "the JVM refused to retransform it (" + error_name(error) + ")");
     });
     return std::nullopt;
 }

@@ -12,42 +12,46 @@ jint hash_of_loader(jvmtiEnv* env, jobject loader) {
                                                                                           : 0;
 }
 
-LoadedClasses::LoadedClasses(JNIEnv* jni, jvmtiEnv* env)
-    : jni_{jni}, env_{env}, has_frame_{jni->PushLocalFrame(16) == JNI_OK} {
+LoadedClasses::LoadedClasses(JNIEnv* jni, jvmtiEnv* env) : jni_{jni}, env_{env} {
     jint count = 0;
     JvmtiArray<jclass> loaded;
-    if (!has_frame_ || env->GetLoadedClasses(&count, loaded.target()) != JVMTI_ERROR_NONE) {
-        count = 0;
+    if (env->GetLoadedClasses(&count, loaded.target()) != JVMTI_ERROR_NONE) {
+        return;
     }
-    // -Xcheck:jni warns of more references than were announced.
-    if (!has_frame_ || jni->EnsureLocalCapacity(count + 16) != JNI_OK) {
+    // -Xcheck:jni warns of more references than were announced, and would in each hook that follows.
+    if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) {
         jni->ExceptionClear();
     }
     for (jclass type : std::span{loaded.get(), static_cast<size_t>(count)}) {
-        JvmtiArray<char> signature;
-        jboolean is_modifiable = JNI_FALSE;
-        jint status = 0;
-        jobject loader = nullptr;
-        if (env->IsModifiableClass(type, &is_modifiable) != JVMTI_ERROR_NONE || is_modifiable == JNI_FALSE ||
-            env->GetClassSignature(type, signature.target(), nullptr) != JVMTI_ERROR_NONE ||
-            signature.get()[0] != 'L' || env->GetClassStatus(type, &status) != JVMTI_ERROR_NONE ||
-            (status & JVMTI_CLASS_STATUS_ERROR) != 0 ||
-            env->GetClassLoader(type, &loader) != JVMTI_ERROR_NONE) {
-            continue;
-        }
-        const std::string_view text = signature.get();
-        if (const std::string_view name = text.substr(1, text.size() - 2); !is_glue_class(name)) {
-            classes_.push_back({type,
-                                {std::string{name}, hash_of_loader(env, loader)},
-                                (status & JVMTI_CLASS_STATUS_PREPARED) != 0});
-        }
-        jni->DeleteLocalRef(loader);
+        add(type);
+        jni->DeleteLocalRef(type);
     }
 }
 
+void LoadedClasses::add(jclass type) {
+    JvmtiArray<char> signature;
+    jboolean is_modifiable = JNI_FALSE;
+    jint status = 0;
+    jobject loader = nullptr;
+    if (env_->IsModifiableClass(type, &is_modifiable) != JVMTI_ERROR_NONE || is_modifiable == JNI_FALSE ||
+        env_->GetClassSignature(type, signature.target(), nullptr) != JVMTI_ERROR_NONE ||
+        signature.get()[0] != 'L' || env_->GetClassStatus(type, &status) != JVMTI_ERROR_NONE ||
+        (status & JVMTI_CLASS_STATUS_ERROR) != 0 || env_->GetClassLoader(type, &loader) != JVMTI_ERROR_NONE) {
+        return;
+    }
+    const std::string_view text = signature.get();
+    if (const std::string_view name = text.substr(1, text.size() - 2); !is_glue_class(name)) {
+        classes_.push_back({nullptr,
+                            {std::string{name}, hash_of_loader(env_, loader)},
+                            (status & JVMTI_CLASS_STATUS_PREPARED) != 0});
+        classes_.back().type = static_cast<jclass>(jni_->NewGlobalRef(type));
+    }
+    jni_->DeleteLocalRef(loader);
+}
+
 LoadedClasses::~LoadedClasses() {
-    if (has_frame_) {
-        jni_->PopLocalFrame(nullptr);
+    for (const LoadedClass& loaded : classes_) {
+        jni_->DeleteGlobalRef(loaded.type);
     }
 }
 

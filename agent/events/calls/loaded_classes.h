@@ -15,7 +15,7 @@ struct LoadedClass {
     bool is_linked = false;
 };
 
-/// The classes that can be retransformed. It holds them as local references, so it lives in one function.
+/// The classes that can be retransformed. None is unloaded while this lasts.
 class LoadedClasses {
 public:
     LoadedClasses(JNIEnv* jni, jvmtiEnv* env);
@@ -34,11 +34,11 @@ public:
                      const std::function<void(const LoadedClass&, jvmtiError)>& refused) const;
 
 private:
+    void add(jclass type);
     bool names_a_match(const LoadedClass& loaded, const Instrumenter& instrumenter) const;
 
     JNIEnv* jni_;
     jvmtiEnv* env_;
-    bool has_frame_ = false;
     std::vector<LoadedClass> classes_;
 };
 

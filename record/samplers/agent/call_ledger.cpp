@@ -25,6 +25,15 @@ uint64_t part_of(uint64_t value, uint64_t part, uint64_t whole) {
     return static_cast<uint64_t>(__uint128_t{value} * part / whole);
 }
 
+std::string some_names(const std::set<std::string>& names) {
+    std::vector<std::string> listed(names.begin(),
+                                    std::next(names.begin(), std::min(names.size(), most_names_in_warning)));
+    if (names.size() > listed.size()) {
+        listed.push_back(fmt::format("{} more", with_commas(names.size() - listed.size())));
+    }
+    return prose_list(listed);
+}
+
 }  // namespace
 
 void CallLedger::add(const CallMethods& fresh) {
@@ -57,7 +66,7 @@ void CallLedger::add(const CallCounts& counts, ThreadId thread, ThreadId kind_of
             row.total_time = row.longest = 0;
         }
         if (counts.are_open) {
-            open_.push_back({row, {no_stack, thread, counts.time}, kind_of_thread});
+            open_.push_back({row, {no_stack, thread, counts.time, {}, RunState::running}, kind_of_thread});
             continue;
         }
         calls_ += row.calls;
@@ -219,12 +228,7 @@ void CallLedger::write_into(Profile& profile) {
 
 void CallLedger::write_warnings(ProfileInfo& info) const {
     for (const auto& [reason, names] : left_alone_) {
-        std::vector<std::string> listed(
-            names.begin(), std::next(names.begin(), std::min(names.size(), most_names_in_warning)));
-        if (names.size() > listed.size()) {
-            listed.push_back(fmt::format("{} more", with_commas(names.size() - listed.size())));
-        }
-        info.warn(fmt::format("Left alone, since {}: {}", reason, prose_list(listed)));
+        info.warn(fmt::format("Left alone, since {}: {}", reason, some_names(names)));
     }
     if (options_.depth != 0) {
         return;
@@ -241,9 +245,16 @@ void CallLedger::write_warnings(ProfileInfo& info) const {
         info.warn(fmt::format("Only the {} slowest calls are listed. The others are counted.",
                               with_commas(most_kept_slow_calls)));
     }
+    std::set<std::string> open_methods;
+    for (const Single& call : open_) {
+        const uint32_t method =
+            call.totals.context < contexts_.size() ? contexts_[call.totals.context].method : 0;
+        open_methods.insert(method != 0 && method < methods_.size() ? readable_name(methods_[method], true)
+                                                                    : "[unknown]");
+    }
     if (!open_.empty()) {
-        info.warn(fmt::format("Calls that had not returned count up to the end of the recording: {}",
-                              with_commas(open_.size())));
+        info.warn(fmt::format("Calls that had not returned count up to the end of the recording: {} of {}",
+                              with_commas(open_.size()), some_names(open_methods)));
     }
 }
 

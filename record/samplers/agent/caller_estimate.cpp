@@ -21,15 +21,21 @@ void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<co
     leaves_ = leaves;
     tables_ = tables;
     sorted_.clear();
+    extensions_.clear();
+    lenders_.assign(contexts.size(), 0);
     std::set<std::pair<uint32_t, StackId>> learnt;
     double sum = 0;
     for (const auto& [sighting, weight] : weights_) {
-        if (const uint32_t context = sighting.context; context < contexts.size()) {
+        if (const uint32_t context = sighting.context; context != 0 && context < contexts.size()) {
+            lenders_[context] = context;
             sorted_.emplace_back(sighting, sum += static_cast<double>(weight));
             if (learnt.emplace(context, sighting.witness.callers).second) {
                 learn_gaps(context, sighting.witness.callers);
             }
         }
+    }
+    for (size_t context = 1; context < contexts.size(); ++context) {
+        lenders_[context] = lenders_[context] != 0 ? lenders_[context] : lenders_[contexts[context].parent];
     }
 }
 
@@ -84,34 +90,37 @@ std::pair<size_t, size_t> CallerEstimate::range_for(const Kind& kind) const {
     return {place_of({kind.context}), place_of({kind.context + 1})};
 }
 
-StackId CallerEstimate::extended(StackId callers, uint32_t ancestor, uint32_t context) {
+StackId CallerEstimate::callers_of_child(StackId callers_of_parent, uint32_t context) {
+    StackId callers = callers_of_parent;
+    const uint32_t outer = contexts_[contexts_[context].parent].method;
+    if (const auto gap = gaps_.find({outer, contexts_[context].method}); gap != gaps_.end()) {
+        for (const FrameId frame : tables_.frames_of(gap->second)) {
+            callers = tables_.push(callers, frame);
+        }
+        return callers;
+    }
+    callers = outer != 0 ? tables_.push(callers, leaves_[outer]) : callers;
+    return tables_.push(callers, tables_.intern_frame(unknown_callers_frame_name, FrameKind::label));
+}
+
+StackId CallerEstimate::extended(StackId callers, uint32_t context) {
     std::vector<uint32_t> path;
-    for (; context != ancestor; context = contexts_[context].parent) {
+    for (; context != lenders_[context] && !extensions_.contains(pack_ids(callers, context));
+         context = contexts_[context].parent) {
         path.push_back(context);
     }
+    StackId stack = context == lenders_[context] ? callers : extensions_.at(pack_ids(callers, context));
     for (auto inner = path.rbegin(); inner != path.rend(); ++inner) {
-        const uint32_t outer = contexts_[contexts_[*inner].parent].method;
-        if (const auto gap = gaps_.find({outer, contexts_[*inner].method}); gap != gaps_.end()) {
-            for (const FrameId frame : tables_.frames_of(gap->second)) {
-                callers = tables_.push(callers, frame);
-            }
-        } else {
-            callers = outer != 0 ? tables_.push(callers, leaves_[outer]) : callers;
-            callers =
-                tables_.push(callers, tables_.intern_frame(unknown_callers_frame_name, FrameKind::label));
-        }
+        stack = callers_of_child(stack, *inner);
+        extensions_.emplace(pack_ids(callers, *inner), stack);
     }
-    return callers;
+    return stack;
 }
 
 void CallerEstimate::share_out(const Kind& kind, uint64_t calls, size_t most_parts, const Share& share) {
-    Kind seen = kind;
-    auto [first, end] = range_for(seen);
-    while (first == end && (seen.context = contexts_[seen.context].parent) != 0) {
-        std::tie(first, end) = range_for(seen);
-    }
+    auto [first, end] = range_for({lenders_[kind.context], kind.thread, kind.magnitude});
     if (first == end) {
-        return share({extended(empty_stack, 0, kind.context), kind.thread}, calls);
+        return share({extended(empty_stack, kind.context), kind.thread}, calls);
     }
     // The calls are cut into equal portions, which lie evenly spaced over the stacks' weights.
     const uint64_t portions = end - first <= most_parts ? calls : std::min<uint64_t>(calls, most_parts);
@@ -131,8 +140,7 @@ void CallerEstimate::share_out(const Kind& kind, uint64_t calls, size_t most_par
             first + 1 == end ? portions
                              : std::clamp(static_cast<uint64_t>(std::max(reach, 0.0)), given + 1, portions);
         const Witness& witness = sorted_[first].first.witness;
-        share({extended(witness.callers, seen.context, kind.context), witness.thread},
-              calls_in(until) - calls_in(given));
+        share({extended(witness.callers, kind.context), witness.thread}, calls_in(until) - calls_in(given));
         given = until;
     }
 }
@@ -140,6 +148,7 @@ void CallerEstimate::share_out(const Kind& kind, uint64_t calls, size_t most_par
 void CallerEstimate::carry_over(Copier& copier) {
     weights_.clear();
     sorted_.clear();
+    extensions_.clear();
     tables_ = {};
     for (auto& [methods, gap] : gaps_) {
         gap = copier.stack(gap);

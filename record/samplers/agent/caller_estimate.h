@@ -13,7 +13,6 @@ class Copier;
 struct CallContext {
     /// 0 for none.
     uint32_t parent = 0;
-    /// The instrumented method, as a leaf.
     uint32_t method = 0;
 };
 
@@ -68,8 +67,9 @@ private:
     void learn_gaps(uint32_t context, StackId callers);
     /// Into `sorted_`.
     std::pair<size_t, size_t> range_for(const Kind& kind) const;
-    /// From the callers of `ancestor`, or of nothing, to those of `context`.
-    StackId extended(StackId callers, uint32_t ancestor, uint32_t context);
+    StackId callers_of_child(StackId callers_of_parent, uint32_t context);
+    /// From the callers of the context's lender to its own.
+    StackId extended(StackId callers, uint32_t context);
 
     /// In sixteenths of the calls that they stand for.
     std::map<Sighting, uint64_t> weights_;
@@ -83,6 +83,10 @@ private:
     StackTables tables_;
     /// Each with the sum of the weights up to its own.
     std::vector<std::pair<Sighting, double>> sorted_;
+    /// By context: itself or the nearest caller that has stacks, or 0.
+    std::vector<uint32_t> lenders_;
+    /// What `extended` has given, by its arguments.
+    tsl::robin_map<uint64_t, StackId, IdHash> extensions_;
     /// Where between two stacks the next row's rounding falls.
     double phase_ = 0;
 };

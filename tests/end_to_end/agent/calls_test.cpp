@@ -59,10 +59,12 @@ std::unique_ptr<Recorder> start_counting(const Subject& jvm, const CallOptions& 
                            {.event = "calls", .detail = Detail::times, .calls = calls});
 }
 
+/// Of the innermost frames only.
 std::string call_path(const Profile& profile, const Sample& sample) {
     std::string text;
-    for (const FrameId frame : profile.frames_of(sample.stack)) {
-        text += ';' + spelled_name(profile, profile.frames()[frame], {});
+    for (StackId stack = sample.stack; stack != empty_stack && text.size() < 100;
+         stack = profile.stacks()[stack].parent) {
+        text.insert(0, ';' + spelled_name(profile, profile.frames()[profile.stacks()[stack].frame], {}));
     }
     return text;
 }
@@ -86,9 +88,7 @@ TEST_P(CallsOnEveryJdk, AreExactAndTheClassesComeBack) {
     const Folded stacks = jvm.record_folded(calls_of(counted_classes), "known");
 
     EXPECT_EQ(calls_by_method(stacks), known_calls);
-    EXPECT_EQ(stacks.count("Counted.main;Counted.run;Counted.known;Counted$In") +
-                  stacks.count("Counted.known;Counted$InWork$$Lambda"),
-              stacks.total());
+    EXPECT_EQ(stacks.count("Counted.main;Counted.run;Counted.known;Counted$In"), stacks.total());
     EXPECT_EQ(calls_ending(stacks, "InWork.outer;Counted$InWork.leaf"), 200'000);
     EXPECT_EQ(calls_ending(stacks, "known;Counted$InGrandchild.<init>;Counted$InWork.checked"), 3000);
     EXPECT_EQ(calls_ending(stacks,
@@ -117,8 +117,10 @@ TEST_P(Calls, OfACommandAreCountedFromItsStart) {
 }
 
 TEST_P(Calls, AreExactBesideAnAgentThatRetransforms) {
+    // Under -Xcheck:jni, the JDK's own agent library prints warnings.
     Subject jvm{jdk(),
-                {"-javaagent:" + in_build_folder("tests/redefined.jar") + "=Counted$InWork", "Counted"}};
+                {"-XX:-CheckJNICalls",
+                 "-javaagent:" + in_build_folder("tests/redefined.jar") + "=Counted$InWork", "Counted"}};
     const auto recorder = start_counting(jvm);
     constexpr int rounds = 10;
     for (int round = 0; round < rounds; ++round) {

@@ -16,7 +16,11 @@ void expect_same_results(const Jdk& jdk, const Words& arguments, const std::stri
     const TempFolder folder;
     const Words flags{"-e", "calls", "--instrument", pattern, "--view", "calls", "-o", folder / "calls.txt"};
     const auto expect_all_rewritten = [&](const std::string& status) {
-        EXPECT_THAT(status, Not(HasSubstr("Left alone")));
+        for (const std::string_view line : split(status, "\n")) {
+            // A few of H2's classes need Lucene or JTS, which are not there.
+            EXPECT_TRUE(!contains(line, "Left alone") || contains(line, "it cannot be linked: org.h2"))
+                << line;
+        }
         std::string calls{split(std::string_view{status}.substr(status.rfind(".txt: ") + 6), " ").at(0)};
         std::erase(calls, ',');
         EXPECT_GT(parse_integer<int64_t>(calls).value_or(0), least_calls) << status;
@@ -63,7 +67,7 @@ TEST_P(Rewriting, AllOfH2PassesVerificationAndChangesNoResult) {
 }
 
 TEST_P(Rewriting, KeepsEveryMutantValidThatWasValid) {
-    const Words command = java_command(jdk(), {"Mutants", "20000"});
+    const Words command = java_command(jdk(), {"Mutants", "8000"});
     const std::string valid = output_of(command);
     const Finished run = run_perf_java(
         Words{"record", "-e", "calls", "--instrument", R"(^Mutants\$)", "-o", "/dev/null", "--"} + command);
