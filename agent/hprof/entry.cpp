@@ -15,6 +15,7 @@
 #include "agent/core/guard.h"
 #include "agent/core/java.h"
 #include "agent/hprof/heap_side.h"
+#include "agent/hprof/jvm_flags.h"
 #include "agent/hprof/monitor_dump.h"
 #include "agent/hprof/object_waits.h"
 #include "agent/hprof/server_link.h"
@@ -223,6 +224,11 @@ Outcome load_hprof(JavaVM* jvm, std::string_view options) {
         _exit(static_cast<int>(*reply->exit_status));
     }
     profiling.settings = reply->settings;
+    // The JIT is to note what it has inlined at every instruction. Listening for compiled code would have it
+    // do that too, at a cost to the JVM for each method.
+    if (profiling.settings.cpu_samples) {
+        change_default_of_flag("DebugNonSafepoints", true);
+    }
     Outcome failure = listen_to_jvm(jvm);
     if (!failure && profiling.has_heap()) {
         failure = load_heap_side(jvm, channels.take(hprof::Channel::heap), profiling.settings);

@@ -11,7 +11,8 @@ namespace {
 
 using Amount = TraceTally::Amount;
 
-std::unique_ptr<Recorder> sample_starting_jvm(const Jvm& jvm, Fd agent, Fd memory,
+/// The agent only runs the timers. All else is read from the JVM's memory.
+std::unique_ptr<Recorder> sample_starting_jvm(const Jvm& jvm, const Fd& agent, Fd memory,
                                               const RecordOptions& options) {
     if (jvm.libjvm.empty()) {
         throw Error{"The JVM must be dumpable, and /proc must be that of its pid namespace"};
@@ -23,7 +24,6 @@ std::unique_ptr<Recorder> sample_starting_jvm(const Jvm& jvm, Fd agent, Fd memor
     }
     std::unique_ptr<SampleSource> source = sampler->start({.pid = jvm.pid, .snapshots = true}, options);
     source->add_starting_jvm(jvm, agent);
-    watch->follow_starting(std::move(agent));
     return std::make_unique<SampleRecorder>(
         std::move(source),
         RecordedTarget{.is_running = [jvm] { return is_running(jvm); }, .watches = {{jvm.pid, watch}}},
@@ -147,7 +147,7 @@ std::unique_ptr<SectionRecording> record_cpu_samples(const Jvm& jvm, Fd agent, F
     return std::make_unique<SectionRecording>(
         "cpu=samples",
         [jvm, agent = shared_fd(std::move(agent)), memory = shared_fd(std::move(memory)), sampling] {
-            return sample_starting_jvm(jvm, std::move(*agent), std::move(*memory), sampling);
+            return sample_starting_jvm(jvm, Fd{std::move(*agent)}, std::move(*memory), sampling);
         },
         TraceTally{{options.depth, options.lineno, options.thread}, count_intervals(options.interval)},
         options.cutoff);

@@ -43,6 +43,18 @@ TEST(HprofSamples, GiveVirtualThreadsOneId) {
               5);
 }
 
+TEST(HprofSamples, HaveTheJitNoteWhatItInlinesUnlessTheUserForbids) {
+    const auto flag_with = [](const Words& flags) {
+        const Words arguments = Words{"-XX:+UnlockDiagnosticVMOptions", "-XX:+PrintFlagsFinal"} + flags;
+        const std::string table = run_program(profiled_command(default_jdk(), "cpu=samples,file=/dev/null",
+                                                               arguments + Words{"-version"}))
+                                      .out;
+        return table.substr(table.find('=', table.find(" DebugNonSafepoints ")), 7);
+    };
+    EXPECT_EQ(flag_with({}), "= true ");
+    EXPECT_EQ(flag_with({"-XX:-DebugNonSafepoints"}), "= false");
+}
+
 /// Yama's ptrace_scope=1 refuses the same call.
 TEST(HprofSamples, NeedNoRightToReadTheJvm) {
     const std::string profile =
