@@ -21,9 +21,9 @@ _perf_java() {
         script:*) ((COMP_CWORD > 1)) || words=$(_perf_java_pids) ;;
         *:--via:*) words='auto agent memory jcmd' ;;
         *:--sampler:*) words='auto bpf perf timer' ;;
-        *:-e:* | *:--event:*) words='all cpu wall offcpu alloc lock nativemem exception' ;;
+        *:-e:* | *:--event:*) words='all cpu wall offcpu alloc lock nativemem exception calls' ;;
         heap:--view:*) words='summary classes dominators paths reachability loaders threads inspections' ;;
-        *:--view:*) words='summary hot tree callers threads lines sites waits' ;;
+        *:--view:*) words='summary hot tree callers threads lines sites waits calls' ;;
         *:--stacks:*) words='auto full fp' ;;
         *:-o:* | *:--output:* | heap:--dump-dir:*) ;;
         *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | grep -oE '^  (-[[:alpha:]] \[ )?--[[:alnum:]-]+' | sed 's/^[^-]*\(-. \[ \)\?//') ;;

@@ -37,6 +37,10 @@ Record CPU time, waits, allocations and locks at once, and list the longest wait
 	perf-java record 1234 -e all -d 30 -o incident.pb.gz -o - ++
 perf-java report incident.pb.gz --view waits
 
+Count and time the calls of a class's methods, and keep the slow ones:
+
+	perf-java record 1234 -e calls --instrument 'Cart\\.' --slower-than 50ms -d 30 -o -
+
 Pause a JVM for a heap dump, tell who holds its memory, and keep the dump:
 
 	perf-java heap 1234 -o heap.html -o heap.hprof.gz

@@ -129,6 +129,12 @@ private:
 
 }  // namespace
 
+std::string dotted_name(std::string_view class_name, std::string_view method) {
+    std::string name = clean_name(class_name);
+    std::ranges::replace(name, '/', '.');
+    return method.empty() ? name : name + '.' + clean_name(method);
+}
+
 MethodPattern::MethodPattern(std::string_view expression) {
     const PosixTranslation posix{expression.substr(0, longest_method_pattern)};
     problem_ = expression.size() > longest_method_pattern ? "it is longer than 2,000 bytes"
@@ -156,9 +162,7 @@ MethodPattern::~MethodPattern() {
 }
 
 bool MethodPattern::matches(std::string_view class_name, std::string_view method) const {
-    std::string name = clean_name(class_name);
-    std::ranges::replace(name, '/', '.');
-    name += '.' + clean_name(method);
+    const std::string name = dotted_name(class_name, method);
     locale_t before = uselocale(c_locale_);
     const bool is_match = problem_.empty() && regexec(&compiled_, name.c_str(), 0, nullptr, 0) == 0;
     uselocale(before);

@@ -8,6 +8,9 @@
 
 namespace perf_java {
 
+/// `com.shop.Cart.total` for "com/shop/Cart" and "total". Without a method it is the class's name.
+std::string dotted_name(std::string_view class_name, std::string_view method);
+
 /// The expression of `--instrument`. The agent must match it as classes load, and has only the C library to
 /// do so. So it is the part of RE2's syntax that can be said in POSIX's, and the rest is refused.
 class MethodPattern {
@@ -20,8 +23,7 @@ public:
     /// Empty if the expression can be used.
     const std::string& problem() const { return problem_; }
 
-    /// Whether it matches any part of `com.shop.Cart.total`, given "com/shop/Cart" and "total". For any
-    /// thread.
+    /// Whether it matches any part of the `dotted_name`. For any thread.
     bool matches(std::string_view class_name, std::string_view method) const;
 
 private:

@@ -128,6 +128,12 @@ public final class Counted {
             }
         }
 
+        static void forever() {
+            while (true) {
+                sink += leaf(sink);
+            }
+        }
+
         static native void unbound();
 
         /** Its bytecode index, which the probes shift. JDK 8 tells only how often a class was replaced. */
@@ -216,6 +222,13 @@ public final class Counted {
                 CountDownLatch entered = new CountDownLatch(1);
                 daemon("stuck", () -> InWork.stuck(entered));
                 entered.await();
+                break;
+            case "forever":
+                long before = sink;
+                daemon("forever", InWork::forever);
+                while (sink == before) {
+                    Thread.yield();
+                }
                 break;
             case "load":
                 for (int i = 0; i < 2; i++) {

@@ -69,7 +69,8 @@ Outcome make_environment() {
     if (java_vm->GetEnv(reinterpret_cast<void**>(&env), JVMTI_VERSION_1_2) != JNI_OK) {
         return refusal("a second environment", JVMTI_ERROR_NOT_AVAILABLE);
     }
-    constexpr jvmtiCapabilities capabilities{.can_get_constant_pool = 1, .can_retransform_classes = 1};
+    constexpr jvmtiCapabilities capabilities{
+        .can_get_bytecodes = 1, .can_get_constant_pool = 1, .can_retransform_classes = 1};
     const jvmtiEventCallbacks callbacks{.ClassFileLoadHook = guarded<Topic::calls, on_class_file>,
                                         .ClassPrepare = bind_probes};
     jvmtiError error = env->AddCapabilities(&capabilities);
@@ -148,6 +149,9 @@ Outcome CallJob::start(const AgentRequest& request, Answer& answer) {
         return no_match();
     }
     answer.texts = {std::to_string(methods), std::to_string(classes.size())};
+    if (request.must_match) {
+        lasting_loops_.emplace(jni_, class_hook.env);
+    }
     start_meter();
     return std::nullopt;
 }
@@ -157,11 +161,11 @@ Failure CallJob::no_match() {
     const auto is_left_alone = [](const AgentMessage& one) { return std::holds_alternative<LeftAlone>(one); };
     if (const auto first = std::ranges::find_if(news, is_left_alone); first != news.end()) {
         const auto& [method, reason] = *std::get_if<LeftAlone>(&*first);
-        std::string name = method.class_signature.substr(1, method.class_signature.size() - 2);
-        std::ranges::replace(name, '/', '.');
+        const std::string name =
+            dotted_name(method.class_signature.substr(1, method.class_signature.size() - 2), method.name);
         return {AgentStatus::refused,
                 "--instrument matches 0 methods that can be instrumented. " + name +
-                    (method.name.empty() ? "" : '.' + method.name) + " is left alone, since " + reason,
+                    " is left alone, since " + reason,
                 "Instrument a method that calls it."};
     }
     return {AgentStatus::refused, "--instrument matches 0 methods of the classes that the JVM has loaded",
@@ -221,6 +225,15 @@ void CallJob::report(Reading reading, const Send& send) {
     if (instrumenter_) {
         read_meter(reading, send);
         std::ranges::for_each(instrumenter_->take_news(), send);
+    }
+    if (instrumenter_ && lasting_loops_ && reading == Reading::whole) {
+        if (const std::string names = std::exchange(lasting_loops_, {})->names_in(instrumenter_->rewritten());
+            !names.empty()) {
+            send(Dropped{.topic = Topic::calls,
+                         .warning = "These seem to have been running all along: " + names +
+                                    ". HotSpot interprets such a call until it returns, since its class was "
+                                    "replaced. What it calls is compiled."});
+        }
     }
     next_report_ = now() + std::chrono::seconds{1};
 }

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "agent/events/calls/call_meter.h"
-#include "agent/events/calls/instrumenter.h"
+#include "agent/events/calls/lasting_loops.h"
 
 namespace perf_java::agent {
 
@@ -37,6 +37,8 @@ private:
     JNIEnv* jni_;
     /// Null unless this is the job that has the meter.
     std::shared_ptr<Instrumenter> instrumenter_;
+    /// Until the first whole reading.
+    std::optional<LastingLoops> lasting_loops_;
     bool must_restore_ = true;
     Time next_report_{};
 };

@@ -153,6 +153,13 @@ TEST_P(Calls, KeepTheirCallersAfterAStackOverflow) {
     EXPECT_THAT(profile.info.warnings, Not(Contains(HasSubstr("had not returned"))));
 }
 
+TEST_P(Calls, NameALoopThatKeepsItsOldCode) {
+    Subject jvm{jdk(), {"Counted"}};
+    jvm.run("forever");
+    EXPECT_THAT(start_counting(jvm, {"InWork.leaf"})->finish().info.warnings,
+                Contains(HasSubstr("running all along: Counted$InWork.forever. ")));
+}
+
 TEST_P(Calls, CanBeCountedAHundredTimesUnderLoad) {
     Workload jvm{jdk(), {"-XX:+IgnoreUnrecognizedVMOptions", "-XX:+EnableDynamicAgentLoading", "Counted"}};
     jvm.type("where\nload\n");
