@@ -43,49 +43,7 @@ private:
 
 }  // namespace
 
-void HeapCollector::start(JNIEnv* jni) {
-    look_at_threads();
-    make_witness(jni);
-}
-
-// A thread has no name until it has run, and at the exit only the workers are left. Without /proc, nothing
-// is known.
-void HeapCollector::look_at_threads() {
-    may_hang_ = may_hang_ || thread_named({""}) == 0 ||
-                thread_named({"ZDriver", "XDriver", "ZWorker", "XWorker", "Shenand", "ShenControl"}) != 0;
-}
-
-void HeapCollector::make_witness(JNIEnv* jni) {
-    jobject local = jni->NewByteArray(0);
-    jni->ExceptionClear();
-    jni->DeleteGlobalRef(witness_.exchange(jni->NewGlobalRef(local)));
-    jni->DeleteLocalRef(local);
-}
-
-bool HeapCollector::collect(JNIEnv* jni, bool is_exiting) {
-    look_at_threads();
-    if (is_exiting && may_hang_) {
-        return false;
-    }
-    jobject held = witness_.exchange(nullptr);
-    jweak witness = jni->NewWeakGlobalRef(held);
-    jni->ExceptionClear();
-    jni->DeleteGlobalRef(held);
-    jvmti->ForceGarbageCollection();
-    if (witness == nullptr) {
-        return false;
-    }
-    jobject survivor = jni->NewGlobalRef(witness);
-    jni->DeleteWeakGlobalRef(witness);
-    if (survivor != nullptr) {
-        jni->DeleteGlobalRef(witness_.exchange(survivor));
-    } else if (!is_exiting) {
-        make_witness(jni);
-    }
-    return survivor == nullptr;
-}
-
-std::vector<jobject> reachable_objects() {
+std::vector<jobject> reachable_objects(JNIEnv* jni) {
     constexpr jlong reached = 1;
     const HeapWalk walk;
     jint count = 0;
@@ -93,6 +51,10 @@ std::vector<jobject> reachable_objects() {
     if (!walk || !walk.follow(JVMTI_HEAP_FILTER_TAGGED, [](jlong& tag) { tag = reached; }) ||
         walk->GetObjectsWithTags(1, &reached, &count, objects.target(), nullptr) != JVMTI_ERROR_NONE) {
         return {};
+    }
+    // With -Xcheck:jni, the JVM would warn of them on its stdout.
+    if (jni->EnsureLocalCapacity(count) != JNI_OK) {
+        jni->ExceptionClear();
     }
     return {objects.get(), objects.get() + count};
 }

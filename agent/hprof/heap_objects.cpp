@@ -29,8 +29,8 @@ void TrackedObjects::add(JNIEnv* jni, const TrackedObject& tracked) {
             return;
         }
     }
-    if ((fresh_count_ += Block::capacity) > std::max(least_between_sweeps, gathered_count_ / 2) &&
-        !is_limiting_.exchange(true)) {
+    const size_t fresh = fresh_count_ += Block::capacity;
+    if (fresh > std::max(least_between_sweeps, gathered_count_ / 2) && !is_limiting_.exchange(true)) {
         limit_memory(jni);
         is_limiting_ = false;
     }

@@ -2,6 +2,7 @@
 
 #include "agent/core/guard.h"
 #include "agent/core/java.h"
+#include "agent/hprof/heap_collector.h"
 #include "agent/hprof/heap_dumper.h"
 #include "agent/hprof/heap_link.h"
 #include "agent/hprof/heap_liveness.h"
@@ -18,7 +19,7 @@ public:
 
     void start(JNIEnv* jni) {
         start_site_counter(jni);
-        const OwnAllocations own{jni};
+        const OwnAllocations own;
         collector_.start(jni);
         if (wants_dump_) {
             dumper_.start(jni);
@@ -31,14 +32,13 @@ public:
             counts_.objects.gather();
             counts_.objects.end_turn();
         }
-        const OwnAllocations own{jni};
         bool has_collected = false;
         run_guarded([&] { has_collected = collector_.collect(jni, is_exiting); });
         return has_collected ? Garbage::collected : Garbage::left;
     }
 
     void dump(JNIEnv* jni, Garbage garbage) {
-        const OwnAllocations own{jni};
+        const OwnAllocations own;
         hprof::HeapEnd end;
         if (!counts_.objects.wait_for_turn()) {
             warn("The heap is left out, since a thread has stopped in the middle of counting objects");
@@ -57,6 +57,11 @@ public:
         counts_.objects.end_dump();
         link_.send(end);
         link_.flush();
+    }
+
+    void stop() {
+        collector_.give_up();
+        stop_site_counter();
     }
 
 private:
@@ -93,8 +98,9 @@ private:
             warn("The table of allocation sites is full, so " + std::to_string(news.unplaced_objects) +
                  " objects have the empty trace. A lower depth, lineno=n and thread=n make fewer sites");
         }
-        if (counts_.may_miss_objects) {
-            warn("This JVM reports every allocation only with -XX:TLABRefillWasteFraction=1");
+        if (!counts_.missing_flag.empty()) {
+            warn("Objects are missing from the counts, since this JVM reports them all only with " +
+                 std::string{counts_.missing_flag});
         }
         if (const uint64_t lost = counts_.lost; lost > 0) {
             warn("The JVM had no memory left to count " + std::to_string(lost) + " allocations");
@@ -109,6 +115,9 @@ private:
         jint thread_count = 0;
         JvmtiArray<jthread> threads;
         jvmti->GetAllThreads(&thread_count, threads.target());
+        if (jni->EnsureLocalCapacity(thread_count) != JNI_OK) {
+            jni->ExceptionClear();
+        }
         pins_.reserve(counts_.objects.gathered() + thread_count);
         for (jthread thread : std::span{threads.get(), static_cast<size_t>(thread_count)}) {
             pin(jni, thread, {.number = known_thread_number(jni, thread), .is_thread = true});
@@ -121,6 +130,8 @@ private:
             dumper_.dump(jni, folder, garbage == Garbage::collected && !collector_.may_hang());
         if (!failure.empty()) {
             warn("The heap dump is left out: " + failure);
+        } else if (garbage == Garbage::left && !collector_.may_hang()) {
+            warn("The heap dump has the garbage too");
         }
         return failure.empty();
     }
@@ -165,7 +176,7 @@ void dump_heap_side(JNIEnv* jni, Garbage garbage) {
 }
 
 void stop_heap_side() {
-    stop_site_counter();
+    heap_side->stop();
 }
 
 }  // namespace perf_java::agent

@@ -20,8 +20,8 @@ void start_heap_side(JNIEnv* jni);
 
 enum class Garbage : uint8_t { collected, left };
 
-/// Ahead of each `dump_heap_side`, on its thread. If the JVM begins to exit meanwhile, it may never return,
-/// so the dump at the exit must not wait for it.
+/// Ahead of each `dump_heap_side`, on its thread. If the JVM begins to exit meanwhile, it may return only
+/// once it is called for the exit, or `stop_heap_side` is. So those must not wait for it.
 Garbage collect_for_heap_side(JNIEnv* jni, bool is_exiting);
 
 /// For each dump, one at a time, while the server is in `HeapPart::take`. The thread is the JVM's signal

@@ -1,5 +1,7 @@
 #include "agent/hprof/sites_counter.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -18,7 +20,7 @@ struct SiteCounter {
     hprof::Settings settings;
     std::atomic<bool> is_counting{false};
     /// The thread of OwnAllocations, and whether the JVM has reported one of them.
-    std::atomic<JNIEnv*> own_thread{nullptr};
+    std::atomic<pthread_t> own_thread{};
     std::atomic<bool> has_seen_own{false};
 };
 
@@ -72,7 +74,7 @@ void count_allocation(JNIEnv* jni, jthread thread, jobject object, jclass type, 
 
 void JNICALL on_every_allocation(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread, jobject object, jclass type,
                                  jlong size) {
-    if (jni == site_counter.own_thread) {
+    if (pthread_self() == site_counter.own_thread) {
         site_counter.has_seen_own = true;
     } else if (site_counter.is_counting &&
                !run_guarded([&] { count_allocation(jni, thread, object, type, size); })) {
@@ -85,7 +87,7 @@ void JNICALL on_every_allocation(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread,
 /// miss the megabytes that still fit in it. The first event shows that the buffer is used up.
 void use_up_allocation_buffer(JNIEnv* jni) {
     constexpr int most_kilobytes = 256 << 10;
-    const OwnAllocations own{jni};
+    const OwnAllocations own;
     for (int used = 0; used < most_kilobytes && !site_counter.has_seen_own; ++used) {
         jobject filler = jni->NewByteArray(1 << 10);
         if (filler == nullptr) {
@@ -101,7 +103,7 @@ void count_early_objects(JNIEnv* jni) {
         jni->ExceptionClear();
         return;
     }
-    for (jobject object : reachable_objects()) {
+    for (jobject object : reachable_objects(jni)) {
         jlong size = 0;
         jvmti->GetObjectSize(object, &size);
         jclass type = jni->GetObjectClass(object);
@@ -113,13 +115,14 @@ void count_early_objects(JNIEnv* jni) {
 
 }  // namespace
 
-OwnAllocations::OwnAllocations(JNIEnv* jni) : jni_{jni} {
+OwnAllocations::OwnAllocations() {
     site_counter.has_seen_own = false;
-    site_counter.own_thread = jni;
+    site_counter.own_thread = pthread_self();
 }
 
 OwnAllocations::~OwnAllocations() {
-    site_counter.own_thread.compare_exchange_strong(jni_, nullptr);
+    pthread_t self = pthread_self();
+    site_counter.own_thread.compare_exchange_strong(self, {});
 }
 
 Outcome load_site_counter(HeapCounts& counts, const hprof::Settings& settings) {
@@ -141,7 +144,11 @@ Outcome load_site_counter(HeapCounts& counts, const hprof::Settings& settings) {
                        "Another agent in this JVM holds heap sampling, and only one can",
                        "Turn off its allocation profiling, or give HPROF `cpu=` and no `heap=`."};
     }
-    counts.may_miss_objects = jvmti_version() < 17 && !give_up_allocation_buffers();
+    if (jvmti_version() < 21 && allocates_without_buffers_inline()) {
+        counts.missing_flag = "-XX:+UseTLAB";
+    } else if (jvmti_version() < 17 && !give_up_allocation_buffers()) {
+        counts.missing_flag = "-XX:TLABRefillWasteFraction=1";
+    }
     if (settings.heap_sites) {
         keep_removable_allocations();
     }

@@ -13,8 +13,8 @@ struct HeapCounts {
     TrackedObjects objects;
     /// Allocations that there was no memory to count.
     std::atomic<uint64_t> lost{0};
-    /// The JVM does not report every allocation, and could not be made to.
-    bool may_miss_objects = false;
+    /// Empty, or the flag without which this JVM does not report every allocation.
+    std::string_view missing_flag;
 };
 
 /// In Agent_OnLoad. `counts` must never be destroyed.
@@ -26,13 +26,10 @@ void stop_site_counter();
 /// While this lives, what its thread allocates is not counted. The newest one holds.
 class OwnAllocations {
 public:
-    explicit OwnAllocations(JNIEnv* jni);
+    OwnAllocations();
     OwnAllocations(const OwnAllocations&) = delete;
     OwnAllocations& operator=(const OwnAllocations&) = delete;
     ~OwnAllocations();
-
-private:
-    JNIEnv* jni_;
 };
 
 }  // namespace perf_java::agent

@@ -1,8 +1,15 @@
 #pragma once
 
-/// Flags of HotSpot that hide allocations from heap sampling. These functions set them, and so are only for
+/// The flags of HotSpot that bear on counting objects. Those functions that set one are only for
 /// Agent_OnLoad, when the JVM has neither a heap nor a compiler.
 namespace perf_java::agent {
+
+/// ZGC and Shenandoah, or a JVM whose flags cannot be read.
+bool may_collect_concurrently();
+
+/// Without buffers, the older collectors of a JVM before JDK 21 let Java code allocate straight from the
+/// heap, past heap sampling.
+bool allocates_without_buffers_inline();
 
 /// For a JVM before JDK 17. False if the flag was not found.
 ///

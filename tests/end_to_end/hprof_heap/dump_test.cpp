@@ -20,7 +20,7 @@ JDK_SUITE(HprofHeapDump, 11, 17, 21, 25, 27);
 
 TEST_P(HprofHeapDump, HasEachReferenceAndAllocationTrace) {
     const AllocatorRun run;
-    EXPECT_EQ(run.run(jdk(), "depth=2,cutoff=0", {"Allocator", "tree", "drop"}), "");
+    EXPECT_EQ(run.run(jdk(), "depth=2,cutoff=0", {"-Xcheck:jni", "Allocator", "tree", "drop"}), "");
     EXPECT_THAT(folder_entries(run.path()), ElementsAre("profile"));
     const HeapText text{run.file};
     const auto innermost = [&](const DumpedObject& object) { return text.traces.at(object.trace).at(0); };
@@ -100,17 +100,18 @@ TEST(HprofHeapTrouble, AFullHeapIsDumped) {
 }
 
 TEST(HprofHeapTrouble, AnExitInTheMiddleOfACollectionDoesNotHang) {
-    NEED_JDK(25);
     for (const char* collector : {"-XX:+UseZGC", "-XX:+UseShenandoahGC"}) {
         const AllocatorRun run;
-        Background jvm{run.command(*find_jdk(25), "heap=sites", {collector, "Allocator", "keep", "wait"})};
+        Background jvm{
+            run.command(default_jdk(), "heap=sites",
+                        {collector, "-Xlog:gc*", "Allocator", "keep", "keep", "keep", "keep", "wait"})};
         jvm.wait_for_output("ready");
         jvm.child().signal(SIGQUIT);
-        jvm.wait_for_output("JNI global refs");
+        jvm.wait_for_output("GC(0)");
         jvm.type("\n");
 
         ASSERT_EQ(jvm.child().wait_for(std::chrono::seconds{90}), 0) << collector;
-        EXPECT_EQ(HeapText{run.file}.objects_of("Allocator$Kept"), (LiveOf{50'000, 50'000}));
+        EXPECT_EQ(HeapText{run.file}.objects_of("Allocator$Kept"), (LiveOf{200'000, 200'000}));
     }
 }
 

@@ -92,6 +92,13 @@ TEST(HprofSiteOptions, CutoffKeepsSitesWithManyLiveOrManyAllocatedBytes) {
     EXPECT_LE(text.traces.size(), text.sites.at(0).size() + 1);
 }
 
+TEST(HprofSiteOptions, SaysWhenAFlagHidesAllocations) {
+    NEED_JDK(17);
+    EXPECT_THAT(
+        AllocatorRun{}.run(*find_jdk(17), "heap=sites", {"-XX:+UseSerialGC", "-XX:-UseTLAB", "Allocator"}),
+        HasSubstr("reports them all only with -XX:+UseTLAB"));
+}
+
 TEST(HprofSiteMemory, GarbageInALargeYoungGenerationIsNotTrackedForEver) {
     const AllocatorRun run;
     const std::string log = run / "gc.log";
