@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "agent/core/daemon_thread.h"
 #include "agent/core/guard.h"
 #include "agent/core/service.h"
 
@@ -53,34 +54,6 @@ void JNICALL run_agent_thread(jvmtiEnv* /*env*/, JNIEnv* jni, void* /*argument*/
             service.give_up();
         }
     }
-}
-
-/// In the system's group, where an application that counts its own threads does not see it.
-jthread new_thread_object(JNIEnv* jni) {
-    jint group_count = 0;
-    JvmtiArray<jthreadGroup> groups;
-    if (jvmti->GetTopThreadGroups(&group_count, groups.target()) != JVMTI_ERROR_NONE || group_count == 0) {
-        return nullptr;
-    }
-    jclass type = jni->FindClass("java/lang/Thread");
-    jmethodID constructor =
-        type != nullptr ? jni->GetMethodID(type, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")
-                        : nullptr;
-    jstring name = constructor != nullptr ? jni->NewStringUTF("perf-java agent") : nullptr;
-    return name != nullptr ? jni->NewObject(type, constructor, groups.get()[0], name) : nullptr;
-}
-
-jvmtiError start_agent_thread(JNIEnv* jni) {
-    jvmtiError error = JVMTI_ERROR_OUT_OF_MEMORY;
-    if (jni->PushLocalFrame(16) == JNI_OK) {
-        jthread thread = new_thread_object(jni);
-        if (jni->ExceptionCheck() == JNI_FALSE && thread != nullptr) {
-            error = jvmti->RunAgentThread(thread, run_agent_thread, nullptr, JVMTI_THREAD_NORM_PRIORITY);
-        }
-        jni->PopLocalFrame(nullptr);
-    }
-    jni->ExceptionClear();
-    return error;
 }
 
 Failure descriptor_failure() {
@@ -135,7 +108,8 @@ Outcome hand_over(JNIEnv* jni, Descriptor connection) {
             failure = descriptor_failure();
         }
     }
-    const jvmtiError error = failure ? JVMTI_ERROR_INTERNAL : start_agent_thread(jni);
+    const jvmtiError error =
+        failure ? JVMTI_ERROR_INTERNAL : start_daemon_thread(jni, "perf-java agent", run_agent_thread);
     if (error == JVMTI_ERROR_NONE) {
         return std::nullopt;
     }

@@ -14,6 +14,7 @@
 
 #include "agent/core/guard.h"
 #include "agent/core/java.h"
+#include "agent/hprof/dump_thread.h"
 #include "agent/hprof/heap_side.h"
 #include "agent/hprof/jvm_flags.h"
 #include "agent/hprof/monitor_dump.h"
@@ -69,6 +70,7 @@ void end_profiling(const hprof::Reply* last_reply) {
                                    JVMTI_EVENT_MONITOR_WAITED, JVMTI_EVENT_DATA_DUMP_REQUEST}) {
         jvmti->SetEventNotificationMode(JVMTI_DISABLE, event, nullptr);
     }
+    stop_dump_thread();
     if (profiling.has_heap()) {
         run_guarded([] { stop_heap_side(); });
     }
@@ -136,10 +138,17 @@ void begin_profiling(JNIEnv* jni, jthread main_thread) {
         jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_MONITOR_WAITED, nullptr);
         jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_MONITOR_WAIT, nullptr);
     }
+    // Its objects are not the program's, so it comes before they are counted.
+    const bool has_thread = start_dump_thread(jni, [](JNIEnv* own) { dump_in_turn(own, false); });
     if (profiling.has_heap()) {
         start_heap_side(jni);
     }
-    jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_DATA_DUMP_REQUEST, nullptr);
+    if (has_thread) {
+        jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_DATA_DUMP_REQUEST, nullptr);
+    } else {
+        write_whole(STDERR_FILENO,
+                    "HPROF WARNING: The JVM has no thread to spare, so SIGQUIT will not dump.\n");
+    }
 }
 
 constexpr jvmtiEventCallbacks hprof_callbacks{
@@ -153,13 +162,7 @@ constexpr jvmtiEventCallbacks hprof_callbacks{
                       jthread thread) { run_guarded([&] { note_thread_start(jni, thread); }); },
     .ThreadEnd = [](jvmtiEnv*, JNIEnv* jni,
                     jthread thread) { tell_server([&] { return note_thread_end(jni, thread); }); },
-    .DataDumpRequest =
-        [](jvmtiEnv*) {
-            if (JNIEnv* jni = nullptr;
-                java_vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) == JNI_OK) {
-                dump_in_turn(jni, false);
-            }
-        },
+    .DataDumpRequest = [](jvmtiEnv*) { request_dump(); },
     .MonitorWait =
         [](jvmtiEnv*, JNIEnv* jni, jthread thread, jobject monitor, jlong timeout) {
             tell_server([&] { return note_wait_start(jni, thread, monitor, timeout); });

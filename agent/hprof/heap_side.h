@@ -24,8 +24,8 @@ enum class Garbage : uint8_t { collected, left };
 /// once it is called for the exit, or `stop_heap_side` is. So those must not wait for it.
 Garbage collect_for_heap_side(JNIEnv* jni, bool is_exiting);
 
-/// For each dump, one at a time, while the server is in `HeapPart::take`. The thread is the JVM's signal
-/// dispatcher, or the one that posts VMDeath. It must return if the socket closes.
+/// For each dump, one at a time, while the server is in `HeapPart::take`. The thread is that of
+/// dump_thread.h, or the one that posts VMDeath. It must return if the socket closes.
 void dump_heap_side(JNIEnv* jni, Garbage garbage);
 
 /// Once, on any thread: after the last dump, or when the server has gone. It may come before

@@ -43,6 +43,24 @@ TEST(HprofDumps, TheLastIsWholeWhenASignalReachesBothProcesses) {
     }
 }
 
+/// From JDK 26 on, a callback that needs a safepoint would hold up the exit for a minute.
+TEST(HprofDumps, OneThatIsUnderWayLeavesTheSignalDispatcherFree) {
+    NEED_JDK(27);
+    ProfiledJvm run{*find_jdk(27), "monitor=y", {}};
+    const pid_t server = server_of(run.jvm.pid());
+    ASSERT_NE(server, 0);
+    kill(server, SIGSTOP);
+    for (size_t count = 1; count <= 2; ++count) {
+        run.jvm.child().signal(SIGQUIT);
+        EXPECT_TRUE(eventually([&] { return occurrences(run.jvm.output(), "Full thread dump") == count; }));
+    }
+    run.jvm.type("exit\n");
+    kill(server, SIGCONT);
+    EXPECT_EQ(run.jvm.child().wait(), 7);
+    EXPECT_EQ(occurrences(run.jvm.output(), "HPROF ERROR"), 0);
+    EXPECT_THAT(run.profile(), testing::EndsWith("MONITOR TIME END\n"));
+}
+
 TEST(HprofDumps, WithoutDoeThereIsNoneAtTheExit) {
     ProfiledJvm run{default_jdk(), "cpu=samples,monitor=y,doe=n", {}};
     run.jvm.type("exit\n");
