@@ -215,7 +215,8 @@ struct CallTotals {
     uint64_t longest = 0;
 };
 
-/// One call that is sent with its stack, and so is in no CallCounts.
+/// One call that is sent with its stack, and so is in no CallCounts. With a count of 0, the sample is the
+/// whole stack of a thread that has open calls.
 struct TimedCall {
     static constexpr uint32_t certain_odds = 16;
 
@@ -289,7 +290,7 @@ struct CallCounts {
     int64_t virtual_id = 0;
     /// They have not returned by `time`. They are sent again for each `sync`.
     bool are_open = false;
-    /// The rows have a method's number in place of a context, and no times.
+    /// The rows have a method's number in place of a context, and are of no thread.
     bool are_by_method = false;
     std::vector<CallTotals> rows;
 };

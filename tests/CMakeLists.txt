@@ -11,7 +11,7 @@ file(GLOB workloads CONFIGURE_DEPENDS workloads/*.java)
 set(workload_classes "${CMAKE_CURRENT_BINARY_DIR}/classes")
 add_custom_command(
   OUTPUT classes.stamp
-  COMMAND "${Java_JAVAC_EXECUTABLE}" -g -encoding UTF-8 -source 8 -target 8 -Xlint:-options -d "${workload_classes}" ${workloads}
+  COMMAND "${Java_JAVAC_EXECUTABLE}" -g -parameters -encoding UTF-8 -source 8 -target 8 -Xlint:-options -d "${workload_classes}" ${workloads}
   COMMAND "${CMAKE_COMMAND}" -E touch classes.stamp
   DEPENDS ${workloads}
   VERBATIM)

@@ -31,8 +31,11 @@ std::optional<ClassFile> read_class(std::string_view bytes) {
         read_attributes(reader);
     }
     for (uint32_t methods = reader.u2(); methods > 0 && reader.ok(); --methods) {
-        file.methods.push_back(
-            {reader.u2(), file.pool.text(reader.u2()), file.pool.text(reader.u2()), read_attributes(reader)});
+        MethodInfo& method = file.methods.emplace_back(
+            MethodInfo{reader.u2(), file.pool.text(reader.u2()), file.pool.text(reader.u2())});
+        const std::string_view start = reader.rest();
+        method.attributes = read_attributes(reader);
+        method.attribute_bytes = reader.since(start);
     }
     file.attributes = read_attributes(reader);
     if (!reader.is_at_end() || file.name().empty()) {

@@ -11,6 +11,7 @@ enum AccessFlag : uint16_t {
     private_flag = 0x2,
     static_flag = 0x8,
     final_flag = 0x10,
+    synchronized_flag = 0x20,
     bridge_flag = 0x40,
     native_flag = 0x100,
     abstract_flag = 0x400,
@@ -27,6 +28,8 @@ struct MethodInfo {
     std::string_view name;
     std::string_view descriptor;
     std::vector<Attribute> attributes;
+    /// Their count, and they.
+    std::string_view attribute_bytes;
 };
 
 /// Views into the bytes that it was read from.

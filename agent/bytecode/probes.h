@@ -13,7 +13,7 @@ enum class Probe : uint8_t {
     enter,
     /// Takes the token, and 1 if the call throws.
     exit,
-    /// Takes the token, and the `constructor_hash` of a constructor's `super(...)`, or 0 once that has
+    /// Takes the token, and the `method_hash` of a constructor's `super(...)`, or 0 once that has
     /// returned.
     super_call,
 };
@@ -22,17 +22,18 @@ struct ProbeNames {
     const char* name;
     const char* descriptor;
     /// The native method that it calls. That takes whether the thread is virtual, whether it is a carrier,
-    /// its id, and then the probe's own arguments.
+    /// its id, its name with the name's identity hash, and then the probe's own arguments.
     const char* native_name;
     const char* native_descriptor;
 };
 
-constexpr std::array<ProbeNames, 3> probe_names{{{"enter", "(II)I", "enter0", "(IIJII)I"},
-                                                 {"exit", "(II)V", "exit0", "(IIJII)V"},
-                                                 {"superCall", "(II)V", "superCall0", "(IIJII)V"}}};
+constexpr std::array<ProbeNames, 3> probe_names{
+    {{"enter", "(II)I", "enter0", "(IIJLjava/lang/String;III)I"},
+     {"exit", "(II)V", "exit0", "(IIJLjava/lang/String;III)V"},
+     {"superCall", "(II)V", "superCall0", "(IIJLjava/lang/String;III)V"}}};
 
-/// Tells constructors apart, nearly always. It is from 1 to 32,767.
-uint16_t constructor_hash(std::string_view class_name, std::string_view descriptor);
+/// Tells methods apart, nearly always. It is from 1 to 32,767.
+uint16_t method_hash(const MemberName& method);
 
 /// The class file. `name` must be in java/lang. Without virtual threads, the natives' first three arguments
 /// are 0.

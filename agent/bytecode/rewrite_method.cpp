@@ -110,9 +110,7 @@ private:
             return 0;
         }
         const MemberName target = file_.pool.member(old_.instructions[index].constant());
-        return target.class_name == "java/lang/Object"
-                   ? 0
-                   : constructor_hash(target.class_name, target.descriptor);
+        return target.class_name == "java/lang/Object" ? 0 : method_hash(target);
     }
 
     std::string code_before(size_t index) {

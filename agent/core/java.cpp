@@ -28,6 +28,19 @@ Failure refusal(std::string_view what, jvmtiError error) {
         error == JVMTI_ERROR_WRONG_PHASE ? "It is starting or exiting." : "See what other agents it has."};
 }
 
+jvmtiEnv* new_environment(const jvmtiCapabilities& capabilities, const jvmtiEventCallbacks& callbacks) {
+    jvmtiEnv* env = nullptr;
+    if (java_vm->GetEnv(reinterpret_cast<void**>(&env), JVMTI_VERSION_1_2) != JNI_OK) {
+        return nullptr;
+    }
+    if (env->AddCapabilities(&capabilities) != JVMTI_ERROR_NONE ||
+        env->SetEventCallbacks(&callbacks, sizeof callbacks) != JVMTI_ERROR_NONE) {
+        env->DisposeEnvironment();
+        return nullptr;
+    }
+    return env;
+}
+
 int jvmti_version() {
     jint version = 0;
     jvmti->GetVersionNumber(&version);
@@ -60,6 +73,17 @@ std::string name_of_thread(JNIEnv* jni, jthread thread) {
     drop_reference(jni, info.thread_group);
     drop_reference(jni, info.context_class_loader);
     return cleaned(JvmtiArray{info.name});
+}
+
+std::string bytes_of_string(JNIEnv* jni, jstring text) {
+    if (text == nullptr) {
+        return {};
+    }
+    // The JVM adds a zero byte, for which a string has room.
+    std::string bytes(jni->GetStringUTFLength(text), '\0');
+    jni->GetStringUTFRegion(text, 0, jni->GetStringLength(text), bytes.data());
+    jni->ExceptionClear();
+    return bytes;
 }
 
 Method describe_method(JNIEnv* jni, jmethodID id, bool with_source_file, bool with_signature) {

@@ -19,6 +19,9 @@ inline jvmtiEnv* jvmti = nullptr;
 /// "The JVM refused WHAT: JVMTI_ERROR_..."
 Failure refusal(std::string_view what, jvmtiError error);
 
+/// One more environment, for events that the first has other callbacks for. Null if the JVM refuses.
+jvmtiEnv* new_environment(const jvmtiCapabilities& capabilities, const jvmtiEventCallbacks& callbacks);
+
 /// JVMTI's major version, which from 9 on is the JDK's.
 int jvmti_version();
 
@@ -51,6 +54,9 @@ private:
 std::string signature_of_class(jclass type);
 std::string signature_of_object(JNIEnv* jni, jobject object);
 std::string name_of_thread(JNIEnv* jni, jthread thread);
+
+/// In modified UTF-8, and not clean. Empty for null.
+std::string bytes_of_string(JNIEnv* jni, jstring text);
 
 /// Leaves `first_line` at 0. A method that the JVM cannot name is `[unknown]`.
 Method describe_method(JNIEnv* jni, jmethodID id, bool with_source_file, bool with_signature = true);

@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <cstring>
 
+#include "agent/classes/retransform.h"
 #include "agent/code/code_events.h"
 #include "agent/code/fresh_map.h"
-#include "agent/code/retransform.h"
 #include "agent/code/stubs.h"
 #include "agent/core/files.h"
 
@@ -212,15 +212,15 @@ void Service::serve(Client& client, const AgentRequest& request) {
             [[fallthrough]];
         case Verb::sync:
             refresh_sources();
-            catch_up();
             report_calls(client);
+            catch_up();
             break;
         case Verb::instrument:
             failure = serve_instrument(client, request, answer);
             break;
         case Verb::restore:
-            distribute();
             report_calls(client);
+            distribute();
             end_calls(client, answer);
             break;
         case Verb::sample:
@@ -426,6 +426,7 @@ void Service::match_demand() {
 }
 
 void Service::begin_exit(Client& waiter) {
+    std::ranges::for_each(clients_, report_calls);
     catch_up();
     end_following(JournalEnd::jvm_exited);
     if (demand_for(source_of(Topic::allocations)).value_or(Demand{}).live) {
@@ -435,7 +436,7 @@ void Service::begin_exit(Client& waiter) {
         distribute();
     }
     for (Client& client : clients_) {
-        if (report_calls(client); client.calls) {
+        if (client.calls) {
             client.calls->leave_classes();
         }
         client.send(JvmExit{{now()}});

@@ -33,6 +33,22 @@ int64_t java_id_of(JNIEnv* jni, jthread thread) {
     return field != nullptr ? jni->GetLongField(thread, field) : 0;
 }
 
+void for_each_thread(JNIEnv* jni, const std::function<void(jthread)>& visit) {
+    jint count = 0;
+    JvmtiArray<jthread> threads;
+    if (jvmti->GetAllThreads(&count, threads.target()) != JVMTI_ERROR_NONE) {
+        return;
+    }
+    // -Xcheck:jni warns of more references than were announced.
+    if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) {
+        jni->ExceptionClear();
+    }
+    for (jthread thread : std::span{threads.get(), static_cast<size_t>(count)}) {
+        visit(thread);
+        jni->DeleteLocalRef(thread);
+    }
+}
+
 bool is_virtual_thread(JNIEnv* jni, jthread thread) {
     // From the JNI specification of JDK 19. The headers that the agent is built with may be older.
     constexpr jint first_version = 0x00130000;

@@ -72,14 +72,14 @@ TEST_F(Contexts, FallBackToTheMethodOnceTheTreeIsFull) {
 
 TEST(CountTable, KeepsItsRowsWhenMemoryRunsOut) {
     call_memory.set_limit(1 << 20);
-    agent::CountTable table;
+    agent::CountTable table{call_memory};
     uint32_t context = 1;
-    for (; table.row_for(context, 7, false) != nullptr; ++context) {
-        table.row_for(context, 7, false)->add({.latency = context});
+    for (; table.row_for(context, 7) != nullptr; ++context) {
+        table.row_for(context, 7)->add({.latency = context});
     }
     EXPECT_GT(context, 1000);
     while (--context > 0) {
-        ASSERT_EQ(table.row_for(context, 7, false)->latency, context);
+        ASSERT_EQ(table.row_for(context, 7)->latency, context);
     }
     table.clear();
 }

@@ -1,6 +1,8 @@
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
+import java.lang.instrument.ClassDefinition;
 import java.lang.reflect.Field;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.ArrayList;
@@ -128,6 +130,14 @@ public final class Counted {
             }
         }
 
+        static String version(int customerId) {
+            return "version-1";
+        }
+
+        static synchronized void guarded() {
+            sink++;
+        }
+
         static void forever() {
             while (true) {
                 sink += leaf(sink);
@@ -214,14 +224,29 @@ public final class Counted {
                 }
                 break;
             case "virtual":
-                Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-                Object factory = Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
-                inThreads(10_000, (ThreadFactory) factory, InWork::task);
+                inThreads(10_000, virtualThreads(), InWork::task);
                 break;
             case "stuck":
                 CountDownLatch entered = new CountDownLatch(1);
                 daemon("stuck", () -> InWork.stuck(entered));
                 entered.await();
+                break;
+            case "version":
+                System.out.println(InWork.version(0) + " " + InWork.class.getDeclaredMethod("version", int.class).getParameters()[0].getName());
+                break;
+            case "swap":
+                String file = new String(bytesOf("Counted$InWork"), StandardCharsets.ISO_8859_1);
+                byte[] changed = file.replace("version-1", "version-2").getBytes(StandardCharsets.ISO_8859_1);
+                Redefined.instrumentation.redefineClasses(new ClassDefinition(InWork.class, changed));
+                break;
+            case "stall":
+                stall();
+                break;
+            case "renamed":
+                inThreads(1, Thread::new, Counted::underTwoNames);
+                break;
+            case "virtual renamed":
+                inThreads(1, virtualThreads(), Counted::underTwoNames);
                 break;
             case "forever":
                 long before = sink;
@@ -274,6 +299,40 @@ public final class Counted {
         InUnlinked.run();
     }
 
+    static ThreadFactory virtualThreads() throws Exception {
+        Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
+        return (ThreadFactory) Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
+    }
+
+    static void underTwoNames() {
+        for (int i = 0; i < 100; i++) {
+            Thread.currentThread().setName(i < 90 ? "common" : "rare");
+            seldom();
+        }
+    }
+
+    /** 600 threads wait for 300 ms or more to enter a synchronized method, and then all do. */
+    static void stall() throws InterruptedException {
+        List<Thread> threads = new ArrayList<>();
+        synchronized (InWork.class) {
+            for (int i = 0; i < 600; i++) {
+                threads.add(new Thread(InWork::guarded));
+                threads.get(i).start();
+            }
+            while (threads.stream().anyMatch(thread -> thread.getState() != Thread.State.BLOCKED)) {
+                Thread.sleep(1);
+            }
+            Thread.sleep(300);
+        }
+        for (Thread thread : threads) {
+            thread.join();
+        }
+    }
+
+    static byte[] bytesOf(String name) throws Exception {
+        return Files.readAllBytes(Paths.get(Counted.class.getResource(name + ".class").toURI()));
+    }
+
     static void often() {
         for (int i = 0; i < 3000; i++) {
             sink = InWork.leaf(i);
@@ -313,7 +372,7 @@ public final class Counted {
     }
 
     static void runInSandbox() throws Exception {
-        byte[] bytes = Files.readAllBytes(Paths.get(Counted.class.getResource("Counted$InSandbox.class").toURI()));
+        byte[] bytes = bytesOf("Counted$InSandbox");
         ClassLoader sandbox = new ClassLoader(null) {
             @Override
             protected Class<?> loadClass(String name, boolean resolves) throws ClassNotFoundException {

@@ -1,15 +1,10 @@
-// Classes are rewritten in a JVMTI environment of their own, which can retransform. The JVM keeps the bytes
-// that such an environment was given, so with the hook off, retransforming gives the class as it was, with
-// what other agents make of it.
-
 #include "agent/events/calls/call_job.h"
 
 #include <poll.h>
 
-#include <cstring>
-
+#include "agent/classes/retransform.h"
 #include "agent/core/event_source.h"
-#include "agent/events/calls/loaded_classes.h"
+#include "agent/events/calls/monitor_waits.h"
 #include "agent/events/calls/probe_class.h"
 
 namespace perf_java::agent {
@@ -18,75 +13,6 @@ namespace {
 /// A class passes the hook before the JVM lists it. For one that is on its way, we look again after this.
 constexpr int milliseconds_for_loading = 20;
 constexpr int most_looks_to_restore = 10;
-
-struct ClassHook {
-    jvmtiEnv* env = nullptr;
-    std::mutex mutex;
-    std::shared_ptr<Instrumenter> instrumenter;
-
-    std::shared_ptr<Instrumenter> current() {
-        const std::lock_guard lock{mutex};
-        return instrumenter;
-    }
-
-    jvmtiError set(std::shared_ptr<Instrumenter> next) {
-        const jvmtiEventMode mode = next ? JVMTI_ENABLE : JVMTI_DISABLE;
-        {
-            const std::lock_guard lock{mutex};
-            instrumenter.swap(next);
-        }
-        return env->SetEventNotificationMode(mode, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, nullptr);
-    }
-};
-
-ClassHook& class_hook = immortal<ClassHook>();
-
-void JNICALL on_class_file(jvmtiEnv* env, JNIEnv* jni, jclass /*redefined*/, jobject loader,
-                           const char* /*name*/, jobject /*domain*/, jint size, const unsigned char* bytes,
-                           jint* new_size, unsigned char** new_bytes) {
-    const std::shared_ptr<Instrumenter> instrumenter = class_hook.current();
-    const std::string rewritten =
-        instrumenter
-            ? instrumenter->rewrite(jni, loader, hash_of_loader(env, loader),
-                                    {reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)})
-            : "";
-    if (rewritten.empty()) {
-        return;
-    }
-    if (env->Allocate(static_cast<jlong>(rewritten.size()), new_bytes) != JVMTI_ERROR_NONE) {
-        *new_bytes = nullptr;
-        return abandon_step();
-    }
-    std::memcpy(*new_bytes, rewritten.data(), rewritten.size());
-    *new_size = static_cast<jint>(rewritten.size());
-}
-
-Outcome make_environment() {
-    jvmtiEnv* env = nullptr;
-    if (class_hook.env != nullptr) {
-        return std::nullopt;
-    }
-    if (java_vm->GetEnv(reinterpret_cast<void**>(&env), JVMTI_VERSION_1_2) != JNI_OK) {
-        return refusal("a second environment", JVMTI_ERROR_NOT_AVAILABLE);
-    }
-    constexpr jvmtiCapabilities capabilities{
-        .can_get_bytecodes = 1, .can_get_constant_pool = 1, .can_retransform_classes = 1};
-    const jvmtiEventCallbacks callbacks{.ClassFileLoadHook = guarded<Topic::calls, on_class_file>,
-                                        .ClassPrepare = bind_probes};
-    jvmtiError error = env->AddCapabilities(&capabilities);
-    error = error != JVMTI_ERROR_NONE ? error : env->SetEventCallbacks(&callbacks, sizeof callbacks);
-    if (error != JVMTI_ERROR_NONE) {
-        env->DisposeEnvironment();
-        return refusal("to retransform classes", error);
-    }
-    class_hook.env = env;
-    return std::nullopt;
-}
-
-std::string error_name(jvmtiError error) {
-    JvmtiArray<char> name;
-    return jvmti->GetErrorName(error, name.target()) == JVMTI_ERROR_NONE ? name.get() : "no cause";
-}
 
 std::string with_commas(uint64_t number) {
     const std::string last = std::to_string(number % 1000);
@@ -112,7 +38,7 @@ CallJob::~CallJob() {
 }
 
 Outcome CallJob::start(const AgentRequest& request, Answer& answer) {
-    if (class_hook.current()) {
+    if (has_class_rewriter()) {
         return Failure{AgentStatus::refused,
                        "Another recording is counting calls in this JVM, and only one can",
                        "End that one first. HPROF's cpu=times is one too."};
@@ -123,8 +49,8 @@ Outcome CallJob::start(const AgentRequest& request, Answer& answer) {
                        "The JVM's C library refuses the pattern: " + instrumenter->pattern().problem(),
                        "Write it more simply."};
     }
-    Outcome failure = make_environment();
-    if (failure = failure ? failure : define_probe_class(jni_, class_hook.env); failure) {
+    Outcome failure = open_class_hook();
+    if (failure = failure ? failure : define_probe_class(jni_); failure) {
         return failure;
     }
     instrumenter_ = std::move(instrumenter);
@@ -150,8 +76,9 @@ Outcome CallJob::start(const AgentRequest& request, Answer& answer) {
     }
     answer.texts = {std::to_string(methods), std::to_string(classes.size())};
     if (request.must_match) {
-        lasting_loops_.emplace(jni_, class_hook.env);
+        lasting_loops_.emplace(jni_);
     }
+    watch_monitors_if_needed();
     start_meter();
     return std::nullopt;
 }
@@ -175,14 +102,14 @@ Failure CallJob::no_match() {
 
 Outcome CallJob::instrument_loaded_classes(std::set<ClassKey>& seen) {
     const bool is_first_look = seen.empty();
-    const LoadedClasses loaded{jni_, class_hook.env};
+    const LoadedClasses loaded{jni_};
     const std::map<ClassKey, uint32_t> done = instrumenter_->rewritten();
     std::vector<const LoadedClass*> chosen;
     uint64_t methods = 0;
     uint64_t core_methods = 0;
     for (const LoadedClass& one : loaded.all()) {
         const bool is_new = is_first_look || !(seen.contains(one.key) || done.contains(one.key));
-        if (const uint32_t matches = is_new ? loaded.count_matches(one, *instrumenter_) : 0; matches > 0) {
+        if (const uint32_t matches = is_new ? instrumenter_->count_matches(jni_, one) : 0; matches > 0) {
             chosen.push_back(&one);
             methods += matches;
             core_methods += one.key.loader == 0 ? matches : 0;
@@ -199,31 +126,43 @@ Outcome CallJob::instrument_loaded_classes(std::set<ClassKey>& seen) {
                     " and " + with_commas(most_matching_core_methods),
                 R"(Name a package or a class, as in '^com\.shop\.'. Sampling shows which are worth counting.)"};
         }
-        if (const jvmtiError error = class_hook.set(instrumenter_); error != JVMTI_ERROR_NONE) {
+        if (const jvmtiError error = set_class_rewriter(instrumenter_); error != JVMTI_ERROR_NONE) {
             return refusal("to show its class files", error);
         }
     }
-    loaded.retransform(chosen, [&](const LoadedClass& one, jvmtiError error) {
-        instrumenter_->note_refused(one.key,
-                                    !one.is_linked && error == JVMTI_ERROR_INVALID_CLASS
-                                        ? "it cannot be linked"
-                                        : "the JVM refused to retransform it (" + error_name(error) + ")");
+    std::erase_if(chosen, [&](const LoadedClass* one) {
+        jobject loader = nullptr;
+        jvmti->GetClassLoader(one->type, &loader);
+        const bool can_use_probes = instrumenter_->can_use_probes(jni_, loader, one->key.name);
+        jni_->DeleteLocalRef(loader);
+        return !can_use_probes;
+    });
+    retransform(jni_, chosen, [&](const LoadedClass& one, const std::string& reason) {
+        instrumenter_->note_refused(one.key, reason);
     });
     return std::nullopt;
+}
+
+/// HPROF's times leave that wait out.
+void CallJob::watch_monitors_if_needed() {
+    if (instrumenter_->has_synchronized_methods() && !instrumenter_->takes_all()) {
+        watch_monitor_waits(true);
+    }
 }
 
 void CallJob::keep_up(bool client_is_behind, const Send& send) {
     if (instrumenter_) {
         ration_stacks(client_is_behind);
+        watch_monitors_if_needed();
     }
-    if (!client_is_behind && now() >= next_report_) {
+    if (!client_is_behind && (now() >= next_report_ || count_memory.is_half_used())) {
         report(Reading::regular, send);
     }
 }
 
 void CallJob::report(Reading reading, const Send& send) {
     if (instrumenter_) {
-        read_meter(reading, send);
+        read_meter(jni_, reading, send);
         std::ranges::for_each(instrumenter_->take_news(), send);
     }
     if (instrumenter_ && lasting_loops_ && reading == Reading::whole) {
@@ -243,22 +182,23 @@ void CallJob::restore(Answer& answer) {
     if (!instrumenter) {
         return;
     }
-    class_hook.set(nullptr);
+    set_class_rewriter(nullptr);
     instrumenter->close();
+    watch_monitor_waits(false);
     close_meter();
     std::map<ClassKey, uint32_t> left =
         must_restore_ ? instrumenter->rewritten() : std::map<ClassKey, uint32_t>{};
     // Those that never come have been unloaded, or have failed to load.
     for (int look = 0; look < most_looks_to_restore && !left.empty(); ++look) {
         poll(nullptr, 0, look == 0 ? 0 : milliseconds_for_loading);
-        const LoadedClasses loaded{jni_, class_hook.env};
+        const LoadedClasses loaded{jni_};
         std::vector<const LoadedClass*> chosen;
         for (const LoadedClass& one : loaded.all()) {
             if (left.contains(one.key)) {
                 chosen.push_back(&one);
             }
         }
-        loaded.retransform(chosen, [&](const LoadedClass& one, jvmtiError /*error*/) {
+        retransform(jni_, chosen, [&](const LoadedClass& one, const std::string& /*reason*/) {
             // One that cannot be linked never runs.
             if (one.is_linked) {
                 answer.texts.push_back('L' + clean_name(one.key.name) + ';');

@@ -46,6 +46,8 @@ private:
     size_t limit_ = 0;
 };
 
+/// For the threads' counts, which can be collected sooner or be kept by method alone, and for all the rest.
+inline constinit CallMemory count_memory;
 inline constinit CallMemory call_memory;
 
 /// For what one thread takes at each call, and another once a second for a moment. It costs half of what a

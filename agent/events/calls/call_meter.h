@@ -2,8 +2,9 @@
 
 #include <functional>
 
+#include "agent/core/java.h"
 #include "agent/events/calls/call_clock.h"
-#include "agent/events/calls/context_tree.h"
+#include "agent/events/calls/count_table.h"
 #include "agent/events/calls/stack_ration.h"
 
 /// Counts and times the calls that the probes tell of. It serves one recording at a time.
@@ -24,11 +25,11 @@ enum class Reading : uint8_t {
     /// All that has ended, and the calls that are open.
     whole,
 };
-void read_meter(Reading reading, const std::function<void(const AgentMessage&)>& send);
+void read_meter(JNIEnv* jni, Reading reading, const std::function<void(const AgentMessage&)>& send);
 
 struct MeteredMethod {
-    /// For a constructor, its `constructor_hash`.
-    uint16_t constructor = 0;
+    /// Its `method_hash`.
+    uint16_t hash = 0;
     /// It may run in the midst of a virtual thread's switch, where JVMTI would wait for that switch for ever.
     bool may_run_in_switch = false;
 };
@@ -41,7 +42,7 @@ struct CallMeter {
     static constexpr int method_bits = 22;
 
     struct MethodEntry : MeteredMethod {
-        /// Calls for whose time or context there was no memory.
+        /// Calls for which there was no memory at all.
         std::atomic<uint64_t> untimed;
     };
 
@@ -55,6 +56,12 @@ struct CallMeter {
     uint64_t slower_than = 0;
     MethodEntry* methods = nullptr;
     ContextTree contexts;
+    /// For the calls that their thread's table has no room for, with methods in place of contexts.
+    struct alignas(64) SharedCounts {
+        SpinLock lock;
+        CountTable table{call_memory};
+    };
+    std::array<SharedCounts, 64> by_method;
 
     alignas(64) StackRation ration;
     std::atomic<bool> may_send_calls{true};

@@ -1,9 +1,10 @@
 #include "agent/events/calls/call_samples.h"
 
+#include <algorithm>
 #include <array>
-#include <memory>
 
 #include "agent/bytecode/probes.h"
+#include "agent/events/java_thread.h"
 #include "agent/events/stack_samples.h"
 
 namespace perf_java::agent {
@@ -12,23 +13,43 @@ namespace {
 /// The native method, the probe, and the instrumented method.
 constexpr jint frames_below_callers = 3;
 
-bool is_constructor_with_hash(JNIEnv* jni, jmethodID method, uint16_t hash) {
+}  // namespace
+
+uint16_t hash_of_method(JNIEnv* jni, jmethodID method) {
     JvmtiArray<char> name;
     JvmtiArray<char> descriptor;
     JvmtiArray<char> signature;
     jclass holder = nullptr;
     if (jvmti->GetMethodName(method, name.target(), descriptor.target(), nullptr) != JVMTI_ERROR_NONE ||
-        std::string_view{name.get()} != "<init>" ||
         jvmti->GetMethodDeclaringClass(method, &holder) != JVMTI_ERROR_NONE) {
-        return false;
+        return 0;
     }
     const bool is_named = jvmti->GetClassSignature(holder, signature.target(), nullptr) == JVMTI_ERROR_NONE;
     jni->DeleteLocalRef(holder);
     const std::string_view text = is_named ? signature.get() : "L;";
-    return bytecode::constructor_hash(text.substr(1, text.size() - 2), descriptor.get()) == hash;
+    return bytecode::method_hash({text.substr(1, text.size() - 2), name.get(), descriptor.get()});
 }
 
-}  // namespace
+void post_stacks_of_open_calls(JNIEnv* jni, std::vector<LongOpenCall> calls) {
+    // Up to JDK 11 each takes a safepoint.
+    constexpr size_t most_stacks = 256;
+    std::ranges::sort(calls, std::greater{}, &LongOpenCall::length);
+    calls.resize(std::min(calls.size(), most_stacks));
+    if (calls.empty()) {
+        return;
+    }
+    std::vector<jvmtiFrameInfo> frames(frames_to_ask_for);
+    for_each_thread(jni, [&](jthread thread) {
+        const auto call = std::ranges::find(calls, java_id_of(jni, thread), &LongOpenCall::java_id);
+        if (jint count = 0;
+            call != calls.end() &&
+            jvmti->GetStackTrace(thread, 0, frames_to_ask_for, frames.data(), &count) == JVMTI_ERROR_NONE) {
+            StackSample sample{.tid = call->tid, .timed_call = TimedCall{.has_stack = true}};
+            set_stack(sample, std::span{frames}.first(count));
+            post_sample_of(source_of(Topic::calls).mailbox, jni, thread, std::move(sample));
+        }
+    });
+}
 
 bool post_timed_call(const ProbingThread& thread, TimedCall call) {
     bool is_posted = false;
@@ -48,7 +69,7 @@ bool post_timed_call(const ProbingThread& thread, TimedCall call) {
     return is_posted;
 }
 
-bool is_among_callers(JNIEnv* jni, uint16_t constructor) {
+bool is_among_callers(JNIEnv* jni, uint16_t hash) {
     jthread self = nullptr;
     if (jvmti->GetCurrentThread(&self) != JVMTI_ERROR_NONE) {
         return true;
@@ -61,7 +82,7 @@ bool is_among_callers(JNIEnv* jni, uint16_t constructor) {
             return error != JVMTI_ERROR_ILLEGAL_ARGUMENT;
         }
         for (const jvmtiFrameInfo& frame : std::span{frames}.first(count)) {
-            if (is_constructor_with_hash(jni, frame.method, constructor)) {
+            if (hash_of_method(jni, frame.method) == hash) {
                 return true;
             }
         }
@@ -69,11 +90,29 @@ bool is_among_callers(JNIEnv* jni, uint16_t constructor) {
     return false;
 }
 
-void learn_thread_name(JNIEnv* jni, CallThread& thread) {
-    // A thread that attaches itself runs its own constructor, and has no name until that is done.
-    constexpr uint32_t most_tries = 200;
-    run_guarded([&] { call_threads.rename(thread, name_of_thread(jni, nullptr)); });
-    thread.wants_name = thread.name.empty() && ++thread.tries_for_name < most_tries;
+void rename_thread(CallThread& thread, const ProbingThread& java, jstring name) {
+    constexpr const char* digits = "0123456789";
+    std::string text;
+    int64_t java_id = 0;
+    run_guarded([&] {
+        text = clean_name(bytes_of_string(java.jni, name));
+        if (const size_t last = text.find_last_of(digits);
+            java.virtual_id != 0 && last != std::string::npos) {
+            const size_t first = text.find_last_not_of(digits, last) + 1;
+            text.replace(first, last + 1 - first, "*");
+        }
+        if (jthread self = nullptr;
+            java.virtual_id == 0 && !java.is_carrier && jvmti->GetCurrentThread(&self) == JVMTI_ERROR_NONE) {
+            java_id = java_id_of(java.jni, self);
+        }
+    });
+    const std::lock_guard lock{thread.lock};
+    thread.java_id = java_id;
+    if (text != thread.name || thread.is_virtual != (java.virtual_id != 0)) {
+        thread.name.swap(text);
+        thread.is_virtual = java.virtual_id != 0;
+        thread.current_counts = nullptr;
+    }
 }
 
 }  // namespace perf_java::agent

@@ -14,7 +14,7 @@ struct OpenCall {
     uint64_t in_callees;
     Transition transition;
     uint32_t method;
-    /// The `constructor_hash` of the `super(...)` that it is in, or 0. If that throws, no probe says so.
+    /// The `method_hash` of the `super(...)` that it is in, or 0. If that throws, no probe says so.
     uint16_t in_super;
     /// It is its caller's `super(...)`.
     bool is_super_call;
@@ -41,6 +41,8 @@ struct CallStack {
     CallStack* next;
     /// The agent's own time on this thread, by which its clock is behind.
     uint64_t stolen;
+    /// From which methods and native frames the innermost `super(...)` has been seen to be still running.
+    std::array<uint32_t, 4> seen_in_super;
     uint32_t depth;
     uint32_t capacity;
 

@@ -1,5 +1,6 @@
 #include "agent/events/calls/call_threads.h"
 
+#include <algorithm>
 #include <new>
 
 #include "agent/core/guard.h"
@@ -10,12 +11,13 @@ USE_OLDEST_GLIBC(pthread_setspecific);
 namespace perf_java::agent {
 namespace {
 
-/// Call it under the lock that guards the stack. Empty if there is no memory.
+/// Innermost first. Call it under the lock that guards the stack.
 std::vector<CallTotals> totals_of_open_calls(CallStack* stack, uint64_t time) {
     std::vector<CallTotals> rows;
-    if (stack == nullptr || !run_guarded([&] { rows.reserve(stack->depth); })) {
+    if (stack == nullptr) {
         return rows;
     }
+    rows.reserve(stack->depth);
     uint64_t in_open_callee = 0;
     for (size_t index = stack->depth; index-- > 0;) {
         OpenCall call = stack->calls()[index];
@@ -29,7 +31,34 @@ std::vector<CallTotals> totals_of_open_calls(CallStack* stack, uint64_t time) {
     return rows;
 }
 
+void release_tables(CallThread& thread) {
+    for (NamedCounts& counts : std::exchange(thread.all_counts, {})) {
+        counts.table.clear();
+    }
+    thread.current_counts = nullptr;
+    CallStack::release(thread.stack);
+    CallStack::release(thread.spare_stack);
+}
+
 }  // namespace
+
+CountTable* CallThread::find_counts() {
+    // A server may name its threads after each request.
+    constexpr size_t most_names = 32;
+    const auto find = [&](std::string_view wanted) {
+        return std::ranges::find_if(all_counts, [&](const NamedCounts& one) {
+            return one.name == wanted && one.is_virtual == is_virtual;
+        });
+    };
+    const std::string_view wanted = all_counts.size() < most_names || find(name) != all_counts.end()
+                                        ? std::string_view{name}
+                                        : "[many names]";
+    if (find(wanted) != all_counts.end() ||
+        run_guarded([&] { all_counts.push_back({std::string{wanted}, is_virtual}); })) {
+        current_counts = &find(wanted)->table;
+    }
+    return current_counts;
+}
 
 CallThreads& call_threads = immortal<CallThreads>();
 
@@ -60,9 +89,7 @@ void CallThreads::remove(CallThread& thread) {
     if (*thread.link_to_this = thread.next; thread.next != nullptr) {
         thread.next->link_to_this = thread.link_to_this;
     }
-    thread.counts.clear();
-    CallStack::release(thread.stack);
-    CallStack::release(thread.spare_stack);
+    release_tables(thread);
     thread.~CallThread();
     std::free(&thread);
 }
@@ -70,15 +97,8 @@ void CallThreads::remove(CallThread& thread) {
 void CallThreads::on_thread_end(CallThread& thread) {
     const std::lock_guard lock{mutex_};
     thread.has_ended = true;
-    if (thread.counts.is_empty() && (thread.stack == nullptr || thread.stack->depth == 0)) {
+    if (thread.all_counts.empty() && (thread.stack == nullptr || thread.stack->depth == 0)) {
         remove(thread);
-    }
-}
-
-void CallThreads::rename(CallThread& thread, std::string name) {
-    if (name != thread.name) {
-        const std::lock_guard lock{mutex_};
-        thread.name.swap(name);
     }
 }
 
@@ -97,10 +117,7 @@ void CallThreads::close() {
             continue;
         }
         const std::lock_guard lock{thread.lock};
-        thread.wants_name = true;
-        thread.counts.clear();
-        CallStack::release(thread.stack);
-        CallStack::release(thread.spare_stack);
+        release_tables(thread);
     }
     for (StackBucket& bucket : std::span{buckets_, buckets_ != nullptr ? bucket_count : 0}) {
         while (CallStack* stack = bucket.first) {
@@ -112,15 +129,9 @@ void CallThreads::close() {
 }
 
 void CallThreads::collect_counts(bool only_ended, const std::function<void(CallCounts)>& take) {
-    struct Collected {
-        int32_t tid = 0;
-        std::string name;
-        CountTable table;
-        /// Constructors whose `super(...)` threw before their thread ended.
-        std::vector<CallTotals> left_open;
-    };
     // The tables are read afterwards, so that threads can start and end meanwhile.
-    std::vector<Collected> all;
+    std::vector<std::pair<int32_t, std::vector<NamedCounts>>> all;
+    std::vector<CallCounts> left_open;
     {
         const Lock list_lock{mutex_};
         for (CallThread* next = first_; next != nullptr;) {
@@ -128,63 +139,93 @@ void CallThreads::collect_counts(bool only_ended, const std::function<void(CallC
             if (only_ended && !thread.has_ended) {
                 continue;
             }
-            Collected& one = all.emplace_back(Collected{thread.tid, thread.name});
+            auto& [tid, tables] = all.emplace_back(thread.tid, std::vector<NamedCounts>{});
             thread.lock.lock();
-            std::swap(one.table, thread.counts);
+            tables.swap(thread.all_counts);
+            thread.current_counts = nullptr;
             thread.lock.unlock();
-            thread.wants_name = true;
-            if (thread.has_ended) {
-                for (const OpenCall& call :
-                     thread.stack != nullptr ? thread.stack->calls() : std::span<OpenCall>{}) {
-                    one.left_open.push_back({call.transition.context, 1});
-                }
-                remove(thread);
+            if (!thread.has_ended) {
+                continue;
             }
+            // Constructors whose `super(...)` threw.
+            for (const OpenCall& call :
+                 thread.stack != nullptr ? thread.stack->calls() : std::span<OpenCall>{}) {
+                left_open.push_back(
+                    {.tid = tid, .thread_name = thread.name, .rows = {{call.transition.context, 1}}});
+            }
+            remove(thread);
         }
     }
-    for (Collected& one : all) {
-        CallCounts own{.tid = one.tid, .thread_name = std::move(one.name), .rows = std::move(one.left_open)};
-        CallCounts carried{.virtual_id = CallCounts::any_virtual_thread};
-        for (const CountTable::Row& row : one.table.rows()) {
-            if (row.calls != 0) {
-                (row.is_of_virtual_threads() ? carried : own)
-                    .rows.push_back(
-                        {row.context(), row.calls, row.self_time, row.total_time, row.latency, row.longest});
-            }
+    for (auto& [tid, tables] : all) {
+        for (NamedCounts& named : tables) {
+            CallCounts counts{.tid = tid,
+                              .thread_name = std::move(named.name),
+                              .virtual_id = named.is_virtual ? CallCounts::any_virtual_thread : 0};
+            named.table.move_into(counts.rows);
+            take(std::move(counts));
         }
-        one.table.clear();
-        take(std::move(own));
-        take(std::move(carried));
+    }
+    std::ranges::for_each(left_open, take);
+}
+
+void CallThreads::for_each_bucket(const std::function<void(StackBucket&)>& visit) {
+    for (StackBucket& bucket : std::span{buckets_, buckets_ != nullptr ? bucket_count : 0}) {
+        // Taking the lock would have the kernel give each page of buckets memory.
+        if (__atomic_load_n(&bucket.first, __ATOMIC_RELAXED) != nullptr) {
+            const std::lock_guard lock{bucket.lock};
+            run_guarded([&] { visit(bucket); });
+        }
     }
 }
 
-void CallThreads::list_open_calls(uint64_t time, const std::function<void(CallCounts)>& take) {
-    std::vector<CallCounts> all;
+void CallThreads::list_open_calls(uint64_t time, const std::function<void(CallCounts, int64_t)>& take) {
+    std::vector<std::pair<CallCounts, int64_t>> all;
     {
         const Lock list_lock{mutex_};
         for (CallThread* thread = first_; thread != nullptr; thread = thread->next) {
-            all.push_back({.tid = thread->tid, .thread_name = thread->name, .are_open = true});
             const std::lock_guard lock{thread->lock};
-            all.back().rows = totals_of_open_calls(thread->has_ended ? nullptr : thread->stack, time);
+            run_guarded([&] {
+                all.emplace_back(CallCounts{.tid = thread->tid,
+                                            .thread_name = thread->is_virtual ? "" : thread->name,
+                                            .are_open = true,
+                                            .rows = totals_of_open_calls(
+                                                thread->has_ended ? nullptr : thread->stack, time)},
+                                 thread->java_id);
+            });
         }
     }
-    for (StackBucket& bucket : std::span{buckets_, buckets_ != nullptr ? bucket_count : 0}) {
-        // Taking the lock would have the kernel give each page of buckets memory.
-        if (__atomic_load_n(&bucket.first, __ATOMIC_RELAXED) == nullptr) {
-            continue;
+    for_each_bucket([&](StackBucket& bucket) {
+        for (CallStack* stack = bucket.first; stack != nullptr; stack = stack->next) {
+            all.emplace_back(
+                CallCounts{
+                    .virtual_id = stack->owner, .are_open = true, .rows = totals_of_open_calls(stack, time)},
+                0);
         }
-        const std::lock_guard lock{bucket.lock};
-        run_guarded([&] {
-            for (CallStack* stack = bucket.first; stack != nullptr; stack = stack->next) {
-                all.push_back({.virtual_id = stack->owner,
-                               .are_open = true,
-                               .rows = totals_of_open_calls(stack, time)});
+    });
+    for (auto& [counts, java_id] : all) {
+        take(std::move(counts), java_id);
+    }
+}
+
+CallCounts CallThreads::take_failed_constructors(uint64_t time) {
+    CallCounts counts{.virtual_id = CallCounts::any_virtual_thread};
+    const auto is_in_super = [](const OpenCall& call) { return call.in_super != 0; };
+    for_each_bucket([&](StackBucket& bucket) {
+        for (CallStack** place = &bucket.first; *place != nullptr;) {
+            CallStack* stack = *place;
+            if (!std::ranges::all_of(stack->calls(), is_in_super) ||
+                stack->calls().back().start + stack->stolen > time) {
+                place = &stack->next;
+                continue;
             }
-        });
-    }
-    for (CallCounts& counts : all) {
-        take(std::move(counts));
-    }
+            for (const OpenCall& call : stack->calls()) {
+                counts.rows.push_back({call.transition.context, 1});
+            }
+            *place = stack->next;
+            CallStack::release(stack);
+        }
+    });
+    return counts;
 }
 
 }  // namespace perf_java::agent

@@ -6,7 +6,7 @@
 namespace perf_java::agent {
 namespace {
 
-constexpr uint32_t most_whole_contexts = 200'000;
+constexpr uint32_t most_whole_contexts = 100'000;
 /// Each method has room for a context of its own beyond these.
 constexpr uint32_t most_cut_contexts = (1 << context_bits) - most_instrumented_methods - 2;
 constexpr uint32_t deepest_cut_context = 256;

@@ -21,7 +21,7 @@ public:
         uint64_t longest;
 
         uint32_t context() const { return key % (1 << context_bits); }
-        bool is_of_virtual_threads() const { return key >> 31 != 0; }
+        CallTotals totals() const { return {context(), calls, self_time, total_time, latency, longest}; }
         void add(const CallTotals& call) {
             ++calls;
             self_time += call.self_time;
@@ -31,20 +31,30 @@ public:
         }
     };
 
+    constexpr explicit CountTable(CallMemory& memory) : memory_{&memory} {}
+
     /// Null if it is new and there is no memory for it.
-    Row* row_for(uint32_t context, uint32_t latency_class, bool is_virtual) {
-        const uint32_t key = (is_virtual ? 1U << 31 : 0) | latency_class << context_bits | context;
+    Row* row_for(uint32_t context, uint32_t latency_class) {
+        const uint32_t key = latency_class << context_bits | context;
         Row* row = rows_ != nullptr ? &place_of(key) : nullptr;
         return row != nullptr && row->key == key ? row : add_row(key);
     }
 
     /// With free ones among them.
     std::span<const Row> rows() const { return {rows_, capacity_}; }
-    bool is_empty() const { return used_ == 0; }
+    /// Adds the rows that have calls, and clears the table.
+    void move_into(std::vector<CallTotals>& totals) {
+        for (const Row& row : rows()) {
+            if (row.calls != 0) {
+                totals.push_back(row.totals());
+            }
+        }
+        clear();
+    }
 
     void clear() {
-        call_memory.give_back(rows_, capacity_ * sizeof(Row));
-        *this = {};
+        memory_->give_back(rows_, capacity_ * sizeof(Row));
+        *this = CountTable{*memory_};
     }
 
 private:
@@ -65,10 +75,10 @@ private:
     }
 
     bool grow() {
-        CountTable larger;
+        CountTable larger{*memory_};
         larger.capacity_ = std::max(capacity_ * 2, 16U);
         larger.used_ = used_;
-        if (larger.rows_ = call_memory.take<Row>(larger.capacity_ * sizeof(Row)); larger.rows_ == nullptr) {
+        if (larger.rows_ = memory_->take<Row>(larger.capacity_ * sizeof(Row)); larger.rows_ == nullptr) {
             return false;
         }
         for (const Row& row : rows()) {
@@ -81,6 +91,7 @@ private:
         return true;
     }
 
+    CallMemory* memory_;
     Row* rows_ = nullptr;
     uint32_t capacity_ = 0;
     uint32_t used_ = 0;

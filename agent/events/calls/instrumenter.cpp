@@ -1,7 +1,8 @@
 #include "agent/events/calls/instrumenter.h"
 
 #include "agent/bytecode/probes.h"
-#include "agent/core/guard.h"
+#include "agent/classes/retransform.h"
+#include "agent/core/event_source.h"
 #include "agent/events/calls/call_meter.h"
 #include "agent/events/calls/method_rules.h"
 #include "agent/events/calls/probe_class.h"
@@ -26,7 +27,59 @@ bool Instrumenter::wants(std::string_view class_name, std::string_view method, u
            (takes_all_ || ((flags & bytecode::bridge_flag) == 0 && pattern_.matches(class_name, method)));
 }
 
-std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, jint loader_hash, std::string_view bytes) {
+uint32_t Instrumenter::count_matches(JNIEnv* jni, const LoadedClass& loaded) {
+    const std::string& class_name = loaded.key.name;
+    if (is_glue_class(class_name)) {
+        return 0;
+    }
+    if (takes_all_ || !loaded.is_linked) {
+        const auto may_match = [&](std::string_view text) {
+            return text.find_first_of("./;[( ") == std::string_view::npos && wants(class_name, text, 0);
+        };
+        return takes_all_ || loaded.has_text(may_match) ? 1 : 0;
+    }
+    jint count = 0;
+    JvmtiArray<jmethodID> methods;
+    if (jvmti->GetClassMethods(loaded.type, &count, methods.target()) != JVMTI_ERROR_NONE) {
+        return 0;
+    }
+    uint32_t matches = 0;
+    for (jmethodID method : std::span{methods.get(), static_cast<size_t>(count)}) {
+        JvmtiArray<char> name;
+        jint flags = 0;
+        if (jvmti->GetMethodName(method, name.target(), nullptr, nullptr) != JVMTI_ERROR_NONE ||
+            jvmti->GetMethodModifiers(method, &flags) != JVMTI_ERROR_NONE ||
+            !wants(class_name, name.get(), flags)) {
+            continue;
+        }
+        if ((flags & bytecode::native_flag) != 0) {
+            note_left_alone(describe_method(jni, method, false), native_reason);
+        } else {
+            ++matches;
+        }
+    }
+    return matches;
+}
+
+bool Instrumenter::can_use_probes(JNIEnv* jni, jobject loader, std::string_view class_name) {
+    if (loader == nullptr || can_see_probes(jni, loader)) {
+        return true;
+    }
+    note_left_alone(method_named(class_name), "its class loader hides java.lang from it");
+    return false;
+}
+
+void Instrumenter::note_swapped(const ClassKey& key) {
+    if (rewritten().contains(key)) {
+        note_refused(key, std::string{swapped_reason});
+    }
+}
+
+void Instrumenter::note_failure() {
+    source_of(Topic::calls).has_failed = true;
+}
+
+std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, std::string_view bytes) {
     std::optional<bytecode::ClassFile> file = bytecode::read_class(bytes);
     if (!file || is_glue_class(file->name())) {
         return {};
@@ -44,11 +97,7 @@ std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, jint loader_hash,
             note_left_alone(*file, method, reason);
         }
     }
-    if (chosen.empty()) {
-        return {};
-    }
-    if (loader != nullptr && !can_see_probes(jni, loader)) {
-        note_left_alone(method_named(file->name()), "its class loader hides java.lang from it");
+    if (chosen.empty() || !can_use_probes(jni, loader, file->name())) {
         return {};
     }
     if (loader == nullptr && jvmti_version() < 9) {
@@ -66,11 +115,16 @@ std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, jint loader_hash,
     for (const auto& [method, reason] : result.refusals) {
         note_left_alone(*file, *method, reason);
     }
-    const Lock lock{mutex_};
-    if (!is_open_ || result.bytes.empty()) {
+    if (result.bytes.empty()) {
         return {};
     }
-    rewritten_[{std::string{file->name()}, loader_hash}] = count - result.refusals.size();
+    const ClassKey key{std::string{file->name()}, number_of_loader(loader)};
+    note_changed(key);
+    const Lock lock{mutex_};
+    if (!is_open_) {
+        return {};
+    }
+    rewritten_[key] = count - result.refusals.size();
     return std::move(result.bytes);
 }
 
@@ -80,10 +134,11 @@ std::optional<uint32_t> Instrumenter::probe_argument(const bytecode::ClassFile& 
     Method named = method_named(file.name(), method.name, method.descriptor);
     named.source_file = clean_name(file.source_file());
     const std::string key = named.class_signature + named.name + named.signature;
-    const MeteredMethod metered{
-        .constructor =
-            method.name == "<init>" ? bytecode::constructor_hash(file.name(), method.descriptor) : uint16_t{},
-        .may_run_in_switch = is_of_boot_loader && may_run_in_switch(file.name())};
+    const MeteredMethod metered{bytecode::method_hash({file.name(), method.name, method.descriptor}),
+                                is_of_boot_loader && may_run_in_switch(file.name())};
+    if ((method.flags & bytecode::synchronized_flag) != 0) {
+        has_synchronized_methods_ = true;
+    }
     {
         const Lock lock{mutex_};
         if (!is_open_) {

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <unordered_map>
 
 #include "agent/bytecode/rewrite_class.h"
-#include "agent/core/java.h"
+#include "agent/classes/loaded_classes.h"
 #include "protocol/method_pattern.h"
 
 namespace perf_java::agent {
@@ -14,28 +15,24 @@ namespace perf_java::agent {
 constexpr uint32_t most_matching_methods = 50'000;
 constexpr uint32_t most_matching_core_methods = 2'000;
 
-/// Tells a class from others before it has a jclass. Two loaders may share a number, and then a class of that
-/// name is retransformed for nothing.
-struct ClassKey {
-    std::string name;
-    /// The loader's identity hash, or 0 for the boot loader.
-    jint loader = 0;
-
-    auto operator<=>(const ClassKey&) const = default;
-};
-
 /// Rewrites the class files of one recording, on whatever thread loads them, and remembers what it has done.
-class Instrumenter {
+class Instrumenter final : public ClassRewriter {
 public:
     explicit Instrumenter(const AgentRequest& request);
 
     const MethodPattern& pattern() const { return pattern_; }
     bool takes_all() const { return takes_all_; }
-    /// Bridges only pass a call on, and would count it twice under one name.
-    bool wants(std::string_view class_name, std::string_view method, uint32_t flags) const;
+    /// How many of its methods are wanted. For a class that is not linked this is 1 or 0, by the names among
+    /// its constants.
+    uint32_t count_matches(JNIEnv* jni, const LoadedClass& loaded);
+    /// Call it before retransforming a class. Within that, asking its loader could wait for a thread that is
+    /// waiting to retransform it too.
+    bool can_use_probes(JNIEnv* jni, jobject loader, std::string_view class_name);
+    bool has_synchronized_methods() const { return has_synchronized_methods_; }
 
-    /// Empty if the class is to stay as it is.
-    std::string rewrite(JNIEnv* jni, jobject loader, jint loader_hash, std::string_view bytes);
+    std::string rewrite(JNIEnv* jni, jobject loader, std::string_view bytes) override;
+    void note_swapped(const ClassKey& key) override;
+    void note_failure() override;
 
     void note_left_alone(Method method, std::string_view reason);
     /// The JVM has not taken what `rewrite` gave.
@@ -49,6 +46,8 @@ public:
     void close();
 
 private:
+    /// Bridges only pass a call on, and would count it twice under one name.
+    bool wants(std::string_view class_name, std::string_view method, uint32_t flags) const;
     /// Nothing if there are too many.
     std::optional<uint32_t> probe_argument(const bytecode::ClassFile& file,
                                            const bytecode::MethodInfo& method, bool is_of_boot_loader);
@@ -58,6 +57,7 @@ private:
 
     const MethodPattern pattern_;
     const bool takes_all_;
+    std::atomic<bool> has_synchronized_methods_{false};
     std::mutex mutex_;
     bool is_open_ = true;
     /// By class, name and descriptor, so a class that another agent retransforms keeps its numbers.

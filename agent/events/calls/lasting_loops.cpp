@@ -13,35 +13,26 @@ LastingLoops::Stacks LastingLoops::busy_stacks() const {
     constexpr size_t most_threads = 64;
     constexpr jint most_frames = 512;
     Stacks stacks;
-    jint count = 0;
-    JvmtiArray<jthread> threads;
-    if (env_->GetAllThreads(&count, threads.target()) != JVMTI_ERROR_NONE) {
-        return stacks;
-    }
-    if (jni_->EnsureLocalCapacity(count + 16) != JNI_OK) {
-        jni_->ExceptionClear();
-    }
     std::vector<jvmtiFrameInfo> frames(most_frames);
-    for (jthread thread : std::span{threads.get(), static_cast<size_t>(count)}) {
+    for_each_thread(jni_, [&](jthread thread) {
         jint state = 0;
         jint depth = 0;
-        if (stacks.size() < most_threads && env_->GetThreadState(thread, &state) == JVMTI_ERROR_NONE &&
+        if (stacks.size() < most_threads && class_env->GetThreadState(thread, &state) == JVMTI_ERROR_NONE &&
             (state & JVMTI_THREAD_STATE_RUNNABLE) != 0 &&
-            env_->GetStackTrace(thread, 0, most_frames, frames.data(), &depth) == JVMTI_ERROR_NONE &&
+            class_env->GetStackTrace(thread, 0, most_frames, frames.data(), &depth) == JVMTI_ERROR_NONE &&
             depth < most_frames && depth > 0) {
             std::vector<jmethodID>& stack = stacks[java_id_of(jni_, thread)];
             stack.resize(depth);
             std::ranges::transform(std::span{frames}.first(depth), stack.rbegin(), &jvmtiFrameInfo::method);
         }
-        jni_->DeleteLocalRef(thread);
-    }
+    });
     return stacks;
 }
 
 bool LastingLoops::has_loop(jmethodID method) const {
     jint size = 0;
     JvmtiArray<unsigned char> bytes;
-    if (env_->GetBytecodes(method, &size, bytes.target()) != JVMTI_ERROR_NONE) {
+    if (class_env->GetBytecodes(method, &size, bytes.target()) != JVMTI_ERROR_NONE) {
         return false;
     }
     bytecode::Writer attribute;

@@ -11,8 +11,7 @@ namespace perf_java::agent {
 /// loop that are on a busy thread's stack at two looks.
 class LastingLoops {
 public:
-    /// `env` can get bytecodes.
-    LastingLoops(JNIEnv* jni, jvmtiEnv* env) : jni_{jni}, env_{env}, first_look_{busy_stacks()} {}
+    explicit LastingLoops(JNIEnv* jni) : jni_{jni}, first_look_{busy_stacks()} {}
 
     /// Such as "com.shop.Server.run, com.shop.Pump.run", or empty.
     std::string names_in(const std::map<ClassKey, uint32_t>& classes) const;
@@ -25,7 +24,6 @@ private:
     bool has_loop(jmethodID method) const;
 
     JNIEnv* jni_;
-    jvmtiEnv* env_;
     Stacks first_look_;
 };
 

@@ -1,15 +1,13 @@
 #include "agent/events/calls/method_rules.h"
 
 #include "agent/bytecode/code.h"
+#include "agent/classes/loaded_classes.h"
 #include "agent/events/calls/probe_class.h"
 
 namespace perf_java::agent {
 
 bool is_glue_class(std::string_view name) {
-    // A hidden class's name ends with ".0x" and an address or, on JDK 8, with "/" and a number.
-    const char last_part = name.empty() ? '0' : name[std::min(name.rfind('/') + 1, name.size() - 1)];
-    return name.find('.') != std::string_view::npos || (last_part >= '0' && last_part <= '9') ||
-           name.starts_with(probe_class_prefix) ||
+    return is_hidden_class(name) || name.starts_with(probe_class_prefix) ||
            (name.starts_with("java/lang/invoke/") && name.ends_with("$Holder"));
 }
 
@@ -32,9 +30,9 @@ std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const by
         return "the JVM runs code of its own in its place";
     }
     if (name.starts_with("java/lang/VirtualThread") || name.starts_with("jdk/internal/vm/Continuation") ||
-        (name == "java/lang/Thread" && method.name == "threadId") ||
+        (name == "java/lang/Thread" && (method.name == "threadId" || method.name == "getName")) ||
         file.is_annotated(method, "/ChangesCurrentThread;")) {
-        return "it is part of how the JVM tells threads apart";
+        return "it is part of telling threads apart";
     }
     return {};
 }

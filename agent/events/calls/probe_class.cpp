@@ -69,16 +69,6 @@ bool try_probes(JNIEnv* jni) {
     });
 }
 
-}  // namespace
-
-bool has_virtual_threads() {
-    return jvmti_version() >= 19;
-}
-
-const std::string& probe_class_name() {
-    return probe_class.name;
-}
-
 void JNICALL bind_probes(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/, jclass type) {
     if (jni->IsSameObject(type, probe_class.type) == JNI_FALSE) {
         return;
@@ -93,14 +83,25 @@ void JNICALL bind_probes(jvmtiEnv* /*env*/, JNIEnv* jni, jthread /*thread*/, jcl
     jni->ExceptionClear();
 }
 
-Outcome define_probe_class(JNIEnv* jni, jvmtiEnv* env) {
+}  // namespace
+
+bool has_virtual_threads() {
+    return jvmti_version() >= 19;
+}
+
+const std::string& probe_class_name() {
+    return probe_class.name;
+}
+
+Outcome define_probe_class(JNIEnv* jni) {
     define_under_free_name(jni);
-    jthread self = nullptr;
-    if (probe_class.type != nullptr && !probe_class.is_bound && look_up_for_name(jni) &&
-        env->GetCurrentThread(&self) == JVMTI_ERROR_NONE &&
-        env->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, self) == JVMTI_ERROR_NONE) {
-        can_see_probes(jni, nullptr);
-        env->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, self);
+    const bool can_bind = probe_class.type != nullptr && !probe_class.is_bound && look_up_for_name(jni);
+    if (jvmtiEnv* env = can_bind ? new_environment({}, {.ClassPrepare = bind_probes}) : nullptr) {
+        if (env->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, nullptr) ==
+            JVMTI_ERROR_NONE) {
+            can_see_probes(jni, nullptr);
+        }
+        env->DisposeEnvironment();
     }
     if (probe_class.is_bound && try_probes(jni)) {
         return std::nullopt;

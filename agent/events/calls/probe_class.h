@@ -10,9 +10,8 @@ constexpr std::string_view probe_class_prefix = "java/lang/PerfJavaCalls";
 
 bool has_virtual_threads();
 
-/// For the agent's thread. Does nothing if it is done. `env` must have `bind_probes` as its ClassPrepare.
-Outcome define_probe_class(JNIEnv* jni, jvmtiEnv* env);
-void JNICALL bind_probes(jvmtiEnv* env, JNIEnv* jni, jthread thread, jclass type);
+/// For the agent's thread. Does nothing if it is done.
+Outcome define_probe_class(JNIEnv* jni);
 
 const std::string& probe_class_name();
 

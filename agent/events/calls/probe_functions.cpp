@@ -6,105 +6,33 @@
 
 #include "agent/events/calls/probe_functions.h"
 
-#include "agent/events/calls/call_meter.h"
-#include "agent/events/calls/call_samples.h"
-#include "agent/events/calls/call_threads.h"
-#include "protocol/latency.h"
+#include <algorithm>
+
+#include "agent/events/calls/held_stack.h"
 
 namespace perf_java::agent {
 namespace {
 
 constexpr int depth_bits = 20;
-/// A longer time is a pause of the JVM, which the caller would have had anyway.
-constexpr uint64_t most_stolen_by_sample = 1'000'000;
 
-/// Holds the locks of the current Java thread's stack. A virtual thread's goes back to its carrier once it is
-/// empty.
-class HeldStack {
-public:
-    HeldStack(CallThread& thread, const ProbingThread& java, uint32_t generation) : thread_{thread} {
-        thread.lock.lock();
-        if (call_meter.generation.load(std::memory_order_acquire) != generation) {
-            return;
-        }
-        place_ = &thread.stack;
-        if (java.virtual_id != 0) {
-            owner_ = java.virtual_id;
-            bucket_ = &call_threads.bucket_of(owner_);
-            bucket_->lock.lock();
-            for (place_ = &bucket_->first; *place_ != nullptr && (*place_)->owner != owner_;) {
-                place_ = &(*place_)->next;
-            }
-        }
-    }
-    HeldStack(const HeldStack&) = delete;
-    HeldStack& operator=(const HeldStack&) = delete;
-
-    ~HeldStack() {
-        if (bucket_ != nullptr) {
-            if (*place_ != nullptr && (*place_)->depth == 0) {
-                CallStack::release(thread_.spare_stack);
-                thread_.spare_stack = std::exchange(*place_, (*place_)->next);
-            }
-            bucket_->lock.unlock();
-        }
-        thread_.lock.unlock();
-    }
-
-    /// False if the probe is of another recording. Nothing else may be used then.
-    bool is_current() const { return place_ != nullptr; }
-    uint32_t depth() const { return place_ != nullptr && *place_ != nullptr ? (*place_)->depth : 0; }
-    CallStack* operator->() const { return *place_; }
-    OpenCall& top() const { return (*place_)->calls().back(); }
-
-    bool make_room() {
-        if (bucket_ != nullptr && *place_ == nullptr && CallStack::make_room(thread_.spare_stack)) {
-            *place_ = std::exchange(thread_.spare_stack, nullptr);
-            (*place_)->owner = owner_;
-            (*place_)->next = nullptr;
-        }
-        return (bucket_ == nullptr || *place_ != nullptr) && CallStack::make_room(*place_);
-    }
-
-    CountTable::Row* row_for(const CallTotals& call) {
-        const uint32_t latency = call_meter.is_detailed ? latency_class(call.longest)
-                                 : call.longest != 0    ? 1
-                                                        : 0;
-        return thread_.counts.row_for(call.context, latency, bucket_ != nullptr);
-    }
-
-    void count(CountTable::Row* row, const CallTotals& call, uint32_t method) {
-        row != nullptr ? row->add(call) : void(++call_meter.methods[method].untimed);
-    }
-
-    /// For a call whose end no probe saw. Its own time counts as its caller's.
-    void pop_untimed() {
-        const OpenCall call = top();
-        const CallTotals totals{call.transition.context, 1};
-        count(row_for(totals), totals, call.method);
-        if (--(*place_)->depth > 0) {
-            top().in_callees += call.in_callees;
-        }
-    }
-
-private:
-    CallThread& thread_;
-    CallStack** place_ = nullptr;
-    StackBucket* bucket_ = nullptr;
-    int64_t owner_ = 0;
-};
-
-CallThread* thread_if_measured(uint32_t generation) {
+/// Null if the probe is of another recording.
+CallThread* thread_if_measured(uint32_t generation, const ProbingThread& java, jstring name, jint name_hash) {
     const bool is_current =
         generation != 0 && generation == call_meter.generation.load(std::memory_order_acquire);
-    return is_current ? call_threads.current() : nullptr;
+    CallThread* thread = is_current ? call_threads.current() : nullptr;
+    const uint64_t key = uint64_t{static_cast<uint32_t>(name_hash)} * 2 + (java.virtual_id != 0 ? 1 : 0);
+    if (thread != nullptr && thread->name_key != key) {
+        thread->name_key = key;
+        rename_thread(*thread, java, name);
+    }
+    return thread;
 }
 
 bool may_ask_jvm(const ProbingThread& java, uint32_t method) {
     return (java.virtual_id == 0 && !java.is_carrier) || !call_meter.methods[method].may_run_in_switch;
 }
 
-jint push_call(HeldStack& stack, uint32_t generation, uint32_t method, bool is_super_call) {
+jint push_call(HeldStack& stack, uint32_t generation, uint32_t method, uint64_t waited, bool is_super_call) {
     const OpenCall* caller = stack.depth() > 0 ? &stack.top() : nullptr;
     Transition transition =
         call_meter.contexts.follow(caller != nullptr ? caller->transition.for_callees : 0, method);
@@ -120,43 +48,64 @@ jint push_call(HeldStack& stack, uint32_t generation, uint32_t method, bool is_s
         return 0;
     }
     ++stack->depth;
-    stack.top() = {call_meter.clock.read() - stack->stolen, 0, transition, method, 0, is_super_call};
+    stack.top() = {call_meter.clock.read() - stack->stolen - waited, 0, transition, method, 0, is_super_call};
     return static_cast<jint>(generation << depth_bits | stack->depth);
 }
 
+/// The innermost call is a constructor in its `super(...)`, and `method` is not that. So either that has
+/// called it, or has thrown. Asking the JVM is slow, and a native frame at the same address means the same
+/// callers.
+[[gnu::noinline]] void drop_failed_constructors(CallThread& thread, const ProbingThread& java,
+                                                uint32_t generation, uint32_t method) {
+    const auto place =
+        static_cast<uint32_t>(reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) * 31 + method);
+    for (bool has_thrown = true; has_thrown;) {
+        uint16_t constructor = 0;
+        {
+            const HeldStack stack{thread, java, generation};
+            if (stack.depth() == 0 || stack.top().in_super == 0 || !may_ask_jvm(java, method) ||
+                std::ranges::count(stack->seen_in_super, place) > 0) {
+                return;
+            }
+            constructor = call_meter.methods[stack.top().method].hash;
+        }
+        const Time start = now();
+        has_thrown = !is_among_callers(java.jni, constructor);
+        HeldStack stack{thread, java, generation};
+        if (stack.steal(now() - start); stack.depth() > 0 && has_thrown) {
+            stack.pop_untimed();
+        } else if (stack.depth() > 0) {
+            std::shift_right(stack->seen_in_super.begin(), stack->seen_in_super.end(), 1);
+            stack->seen_in_super.front() = place;
+        }
+    }
+}
+
 jint JNICALL enter_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id,
-                         jint high, jint low) {
+                         jstring name, jint name_hash, jint high, jint low) {
     const uint32_t number = static_cast<uint32_t>(high) << 16 | static_cast<uint16_t>(low);
     const uint32_t generation = number >> CallMeter::method_bits;
     const uint32_t method = number % (1 << CallMeter::method_bits);
-    CallThread* thread = method <= most_instrumented_methods ? thread_if_measured(generation) : nullptr;
-    if (thread == nullptr || thread->is_muted) {
+    const ProbingThread java{jni, is_virtual != 0 ? id : 0, is_carrier != 0};
+    CallThread* thread = thread_if_measured(generation, java, name, name_hash);
+    if (thread == nullptr || thread->is_muted || method > most_instrumented_methods) {
         return 0;
     }
-    const ProbingThread java{jni, is_virtual != 0 ? id : 0, is_carrier != 0};
-    if (thread->wants_name.load(std::memory_order_relaxed) && is_virtual == 0 && is_carrier == 0) {
-        learn_thread_name(jni, *thread);
-    }
-    // If the innermost call is a constructor in its `super(...)`, and this is not that, it may have thrown.
-    for (std::optional<bool> has_thrown;;) {
-        uint16_t constructor = 0;
+    const uint16_t waited_in = std::exchange(thread->waited_in, 0);
+    for (bool is_checked = false;; is_checked = true) {
         {
             HeldStack stack{*thread, java, generation};
             if (!stack.is_current()) {
                 return 0;
             }
-            if (has_thrown.value_or(false) && stack.depth() > 0) {
-                stack.pop_untimed();
-                has_thrown.reset();
-            }
             const uint16_t in_super = stack.depth() > 0 ? stack.top().in_super : 0;
-            const bool is_super_call = in_super != 0 && in_super == call_meter.methods[method].constructor;
-            if (in_super == 0 || is_super_call || has_thrown || !may_ask_jvm(java, method)) {
-                return push_call(stack, generation, method, is_super_call);
+            const uint16_t hash = (in_super | waited_in) != 0 ? call_meter.methods[method].hash : UINT16_MAX;
+            if (in_super == 0 || in_super == hash || is_checked) {
+                return push_call(stack, generation, method, waited_in == hash ? thread->waited : 0,
+                                 in_super == hash);
             }
-            constructor = call_meter.methods[stack.top().method].constructor;
         }
-        has_thrown = !is_among_callers(jni, constructor);
+        drop_failed_constructors(*thread, java, generation, method);
     }
 }
 
@@ -169,11 +118,11 @@ std::optional<TimedCall> pop_call(HeldStack& stack, CallThread& thread, uint64_t
     }
     CountTable::Row* row = stack.row_for(totals);
     CallMeter& meter = call_meter;
-    if (meter.is_detailed && row != nullptr) {
+    if (meter.is_detailed) {
         thread.random = thread.random * 6364136223846793005 + 1442695040888963407;
-        const uint32_t odds = call.transition.is_new_edge != 0
-                                  ? TimedCall::certain_odds
-                                  : meter.ration.draw(++row->offered, thread.random >> 32);
+        const uint32_t odds = call.transition.is_new_edge != 0 ? TimedCall::certain_odds
+                              : row != nullptr ? meter.ration.draw(++row->offered, thread.random >> 32)
+                                               : 0;
         const bool may_send = meter.may_send_calls.load(std::memory_order_relaxed);
         if (meter.slower_than != 0 && totals.latency >= meter.slower_than) {
             if (may_send && meter.slow_calls_left > 0 && meter.slow_calls_left-- > 0) {
@@ -187,7 +136,7 @@ std::optional<TimedCall> pop_call(HeldStack& stack, CallThread& thread, uint64_t
             return TimedCall{totals, odds};
         }
     }
-    stack.count(row, totals, call.method);
+    HeldStack::count(row, totals, call.method);
     return std::nullopt;
 }
 
@@ -201,26 +150,23 @@ std::optional<TimedCall> pop_call(HeldStack& stack, CallThread& thread, uint64_t
     if (!stack.is_current()) {
         return;
     }
-    const uint64_t stolen = std::min<uint64_t>(cost.count(), most_stolen_by_sample);
-    if (is_charged) {
-        call_meter.ration.charge(Time{stolen});
+    if (const Time stolen = stack.steal(cost); is_charged) {
+        call_meter.ration.charge(stolen);
     }
     if (!is_sent) {
-        stack.count(stack.row_for(call.totals), call.totals, method);
-    }
-    if (stack.depth() > 0) {
-        stack->stolen += stolen;
+        HeldStack::count(stack.row_for(call.totals), call.totals, method);
+        call_meter.has_passed_over_slow_calls = call_meter.has_passed_over_slow_calls || call.is_slow;
     }
 }
 
 void JNICALL exit_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id,
-                        jint token, jint throws) {
+                        jstring name, jint name_hash, jint token, jint throws) {
     const uint32_t generation = static_cast<uint32_t>(token) >> depth_bits;
-    CallThread* thread = thread_if_measured(generation);
+    const ProbingThread java{jni, is_virtual != 0 ? id : 0, is_carrier != 0};
+    CallThread* thread = thread_if_measured(generation, java, name, name_hash);
     if (thread == nullptr) {
         return;
     }
-    const ProbingThread java{jni, is_virtual != 0 ? id : 0, is_carrier != 0};
     // A `super(...)` that throws ends its constructor too, whose frame is the next.
     for (uint32_t depth = token & CallStack::deepest, ended = 0; depth > 0; --depth, ++ended) {
         const uint64_t end = call_meter.clock.read();
@@ -250,15 +196,17 @@ void JNICALL exit_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is
 }
 
 void JNICALL super_call_probe(JNIEnv* jni, jclass /*probes*/, jint is_virtual, jint is_carrier, jlong id,
-                              jint token, jint target) {
+                              jstring name, jint name_hash, jint token, jint target) {
     const uint32_t generation = static_cast<uint32_t>(token) >> depth_bits;
-    CallThread* thread = thread_if_measured(generation);
+    const ProbingThread java{jni, is_virtual != 0 ? id : 0, is_carrier != 0};
+    CallThread* thread = thread_if_measured(generation, java, name, name_hash);
     if (thread == nullptr) {
         return;
     }
-    const HeldStack stack{*thread, {jni, is_virtual != 0 ? id : 0, is_carrier != 0}, generation};
+    const HeldStack stack{*thread, java, generation};
     if (const uint32_t depth = token & CallStack::deepest; depth > 0 && depth <= stack.depth()) {
         stack->calls()[depth - 1].in_super = target;
+        stack->seen_in_super = {};
     }
 }
 

@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/status.h"
+#include "os/stop_request.h"
 #include "os/text.h"
 #include "profile/spelling.h"
 #include "record/samplers/agent/agent_profile.h"
@@ -36,7 +37,8 @@ public:
              .must_match = calls.depth == 0 && !calls.may_match_later,
              .slower_than = calls.slower_than.value_or(std::chrono::nanoseconds{}),
              .call_depth = calls.depth});
-        const auto counts = connection_.await_answer(instruments_ ? long_job_timeout : agent_answer_timeout);
+        const auto counts =
+            instruments_ ? await_instrumenting() : connection_.await_answer(agent_answer_timeout);
         if (instruments_ && counts && counts->size() == 2 && calls.depth == 0 && !calls.may_match_later) {
             const auto number = [&](size_t index) {
                 return with_commas(parse_integer<uint64_t>((*counts)[index]).value_or(0));
@@ -68,6 +70,17 @@ public:
     }
 
 private:
+    std::optional<std::vector<std::string>> await_instrumenting() {
+        for (const auto deadline = monotonic_now() + long_job_timeout;
+             connection_.is_awaiting() && connection_.is_open() && monotonic_now() < deadline;) {
+            if (stop_request() != 0) {
+                throw Error{"Stopped while the classes were being rewritten", "The agent puts them back."};
+            }
+            connection_.receive(std::chrono::milliseconds{100});
+        }
+        return connection_.await_answer(agent_answer_timeout);
+    }
+
     Profile after_catching_up(Profile (AgentProfile::*give)(), Verb verb = Verb::sync) {
         std::optional<std::string> problem;
         try {

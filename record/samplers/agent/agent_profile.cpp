@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "os/clock.h"
+#include "os/text.h"
 #include "profile/copier.h"
 #include "profile/spelling.h"
 
@@ -62,31 +63,37 @@ void AgentProfile::handle(const AgentMessage& message) {
 
 void AgentProfile::handle_calls(const AgentMessage& message) {
     if (const auto* methods = std::get_if<CallMethods>(&message)) {
-        calls_.add(*methods);
+        calls_.names().add(*methods);
     } else if (const auto* contexts = std::get_if<CallContexts>(&message)) {
-        calls_.add(*contexts);
+        calls_.names().add(*contexts);
     } else if (const auto* notice = std::get_if<LeftAlone>(&message)) {
-        calls_.add(*notice);
+        calls_.names().add(*notice);
     } else if (const auto* counts = std::get_if<CallCounts>(&message)) {
         const ThreadId thread = counts->virtual_id == CallCounts::any_virtual_thread
-                                    ? any_virtual_thread()
+                                    ? virtual_group(counts->thread_name)
                                     : thread_of({.tid = counts->tid,
                                                  .thread_name = counts->thread_name,
                                                  .virtual_id = counts->virtual_id});
-        calls_.add(*counts, thread, counts->virtual_id != 0 ? any_virtual_thread() : thread);
+        calls_.add(*counts, thread);
         last_tick_ = std::max(last_tick_, counts->time);
     }
 }
 
-void AgentProfile::add_call(const StackSample& call) {
-    const ThreadId thread = thread_of(call);
-    const bool is_virtual = call.virtual_id.value_or(0) != 0;
-    const ThreadId group =
-        is_virtual
-            ? profile_.intern(Thread{pid_, -1, profile_.intern(thread_group_name(call.thread_name)), true})
-            : thread;
-    calls_.add(call.timed_call.value_or(TimedCall{}), {callers_of(call), thread, call.time},
-               is_virtual ? any_virtual_thread() : thread, group);
+ThreadId AgentProfile::virtual_group(std::string_view name) {
+    // The agent's counts come with the number taken out.
+    const std::string group = contains(name, "*") ? std::string{name} : thread_group_name(name);
+    return profile_.intern(Thread{pid_, -1, profile_.intern(group), true});
+}
+
+void AgentProfile::add_call(const StackSample& sample) {
+    const TimedCall call = sample.timed_call.value_or(TimedCall{});
+    if (call.totals.calls == 0) {
+        return calls_.add_open_stack(sample.tid, callers_of(sample));
+    }
+    const bool is_virtual = sample.virtual_id.value_or(0) != 0;
+    const ThreadId counted_for = is_virtual ? virtual_group(sample.thread_name) : thread_of(sample);
+    calls_.add(call, {callers_of(sample), call.is_slow ? thread_of(sample) : counted_for, sample.time},
+               counted_for);
 }
 
 FrameId AgentProfile::frame_of(const StackSample::Call& call) {
@@ -269,7 +276,7 @@ Profile AgentProfile::take() {
         open.sample = copier.sample(open.sample);
     }
     waits_.carry_over(last_tick_, copier);
-    calls_.carry_over(copier);
+    calls_.carry_over(copier, next);
     start_ = last_tick_;
     for (auto& [id, known] : methods_) {
         known.frames.clear();

@@ -57,7 +57,8 @@ private:
     void add_wait(const StackSample& wait);
     void add_call(const StackSample& call);
     void handle_calls(const AgentMessage& message);
-    ThreadId any_virtual_thread() { return profile_.intern(Thread{pid_, -1, empty_text, true}); }
+    /// All virtual threads whose names differ only in their last number.
+    ThreadId virtual_group(std::string_view name);
 
     /// Replaces the profile's live values with those of the open objects that were allocated before `time`.
     void count_live_objects(std::chrono::nanoseconds time);
@@ -71,7 +72,7 @@ private:
     Profile profile_;
     std::map<uint64_t, OpenSample> open_;
     AgentWaits waits_;
-    CallLedger calls_{options_};
+    CallLedger calls_{options_, profile_};
     /// For `so_far`, the number of calls alone.
     Profile call_count_;
     /// What the agent cannot see in this JVM, which holds for every period.

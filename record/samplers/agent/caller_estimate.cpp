@@ -9,16 +9,15 @@
 
 namespace perf_java {
 
-void CallerEstimate::add(const Kind& kind, const Witness& witness, uint32_t odds) {
+void CallerEstimate::add(const Kind& kind, StackId callers, uint32_t odds) {
     const bool was_certain = odds <= TimedCall::certain_odds;
-    weights_[{kind.context, kind.thread, was_certain, kind.magnitude, witness}] +=
+    weights_[{kind.context, kind.thread, was_certain, kind.magnitude, callers}] +=
         was_certain ? 1 : odds - TimedCall::certain_odds;
 }
 
-void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<const FrameId> leaves,
-                             StackTables& tables) {
-    contexts_ = contexts;
-    leaves_ = leaves;
+void CallerEstimate::prepare(const CallNames& names, const StackTables& tables) {
+    const std::span<const CallContext> contexts = contexts_ = names.contexts();
+    names_ = &names;
     tables_ = tables;
     sorted_.clear();
     extensions_.clear();
@@ -29,8 +28,8 @@ void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<co
         if (const uint32_t context = sighting.context; context != 0 && context < contexts.size()) {
             lenders_[context] = context;
             sorted_.emplace_back(sighting, sum += static_cast<double>(weight));
-            if (learnt.emplace(context, sighting.witness.callers).second) {
-                learn_gaps(context, sighting.witness.callers);
+            if (learnt.emplace(context, sighting.callers).second) {
+                learn_gaps(context, sighting.callers);
             }
         }
     }
@@ -40,22 +39,16 @@ void CallerEstimate::prepare(std::span<const CallContext> contexts, std::span<co
 }
 
 void CallerEstimate::learn_gaps(uint32_t context, StackId callers) {
-    const auto is_of_method = [&](FrameId id, uint32_t method) {
-        const Frame& frame = tables_.frames()[id];
-        const Frame& leaf = tables_.frames()[leaves_[method]];
-        return frame.method == leaf.method && frame.class_signature == leaf.class_signature &&
-               frame.descriptor == leaf.descriptor;
-    };
     std::vector<FrameId> gap;
     for (; context != 0; context = contexts_[context].parent) {
         const uint32_t outer = contexts_[contexts_[context].parent].method;
-        for (gap.clear();
-             callers != empty_stack && (gap.empty() || outer == 0 || !is_of_method(gap.back(), outer));) {
+        for (gap.clear(); callers != empty_stack &&
+                          (gap.empty() || outer == 0 || !names_->is_frame_of(gap.back(), outer));) {
             gap.push_back(tables_.stacks()[callers].frame);
             callers = tables_.stacks()[callers].parent;
         }
         // The stack is cut.
-        if (outer != 0 && (gap.empty() || !is_of_method(gap.back(), outer))) {
+        if (outer != 0 && (gap.empty() || !names_->is_frame_of(gap.back(), outer))) {
             return;
         }
         if (const auto [known, is_new] = gaps_.try_emplace({outer, contexts_[context].method}, empty_stack);
@@ -99,7 +92,7 @@ StackId CallerEstimate::callers_of_child(StackId callers_of_parent, uint32_t con
         }
         return callers;
     }
-    callers = outer != 0 ? tables_.push(callers, leaves_[outer]) : callers;
+    callers = outer != 0 ? tables_.push(callers, names_->frame_of(outer)) : callers;
     return tables_.push(callers, tables_.intern_frame(unknown_callers_frame_name, FrameKind::label));
 }
 
@@ -120,7 +113,7 @@ StackId CallerEstimate::extended(StackId callers, uint32_t context) {
 void CallerEstimate::share_out(const Kind& kind, uint64_t calls, size_t most_parts, const Share& share) {
     auto [first, end] = range_for({lenders_[kind.context], kind.thread, kind.magnitude});
     if (first == end) {
-        return share({extended(empty_stack, kind.context), kind.thread}, calls);
+        return share(extended(empty_stack, kind.context), calls);
     }
     // The calls are cut into equal portions, which lie evenly spaced over the stacks' weights.
     const uint64_t portions = end - first <= most_parts ? calls : std::min<uint64_t>(calls, most_parts);
@@ -139,8 +132,7 @@ void CallerEstimate::share_out(const Kind& kind, uint64_t calls, size_t most_par
         const uint64_t until =
             first + 1 == end ? portions
                              : std::clamp(static_cast<uint64_t>(std::max(reach, 0.0)), given + 1, portions);
-        const Witness& witness = sorted_[first].first.witness;
-        share({extended(witness.callers, kind.context), witness.thread}, calls_in(until) - calls_in(given));
+        share(extended(sorted_[first].first.callers, kind.context), calls_in(until) - calls_in(given));
         given = until;
     }
 }

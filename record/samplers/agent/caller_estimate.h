@@ -3,18 +3,11 @@
 #include <functional>
 #include <map>
 
-#include "profile/profile.h"
+#include "record/samplers/agent/call_names.h"
 
 namespace perf_java {
 
 class Copier;
-
-/// Which instrumented methods a call was inside. The agent counts by these, exactly.
-struct CallContext {
-    /// 0 for none.
-    uint32_t parent = 0;
-    uint32_t method = 0;
-};
 
 /// Finds the whole stacks of the calls that were only counted, from those that came with one.
 ///
@@ -25,27 +18,19 @@ class CallerEstimate {
 public:
     struct Kind {
         uint32_t context = 0;
-        /// All virtual threads are one.
         ThreadId thread = 0;
         /// Of the latency, in bits.
         uint32_t magnitude = 0;
 
         auto operator<=>(const Kind&) const = default;
     };
-    /// What a call was seen with. The thread tells virtual ones apart by their names.
-    struct Witness {
-        StackId callers = empty_stack;
-        ThreadId thread = 0;
-
-        auto operator<=>(const Witness&) const = default;
-    };
-    using Share = std::function<void(const Witness& witness, uint64_t calls)>;
+    using Share = std::function<void(StackId callers, uint64_t calls)>;
 
     /// `odds` is a TimedCall's.
-    void add(const Kind& kind, const Witness& witness, uint32_t odds);
+    void add(const Kind& kind, StackId callers, uint32_t odds);
 
-    /// Call it before `share_out`, and whenever more has been added. `leaves` has each method's frame.
-    void prepare(std::span<const CallContext> contexts, std::span<const FrameId> leaves, StackTables& tables);
+    /// Call it before `share_out`, and whenever more has been added. `names` has interned its methods.
+    void prepare(const CallNames& names, const StackTables& tables);
     /// Into `most_parts` at most. The parts add up to `calls`.
     void share_out(const Kind& kind, uint64_t calls, size_t most_parts, const Share& share);
 
@@ -59,7 +44,7 @@ private:
         /// The call was sure to be sent, and so stands for no other. It has a say only where no other has.
         bool was_certain = false;
         uint32_t magnitude = 0;
-        Witness witness;
+        StackId callers = empty_stack;
 
         auto operator<=>(const Sighting&) const = default;
     };
@@ -79,7 +64,7 @@ private:
 
     /// These are `prepare`'s.
     std::span<const CallContext> contexts_;
-    std::span<const FrameId> leaves_;
+    const CallNames* names_ = nullptr;
     StackTables tables_;
     /// Each with the sum of the weights up to its own.
     std::vector<std::pair<Sighting, double>> sorted_;

@@ -47,11 +47,15 @@ Words calls_of(const std::string& pattern) {
     return {"-e", "calls", "--instrument", pattern};
 }
 
+std::string output_of_job(Subject& jvm, const std::string& job) {
+    const size_t before = jvm.output().size();
+    jvm.run(job);
+    return jvm.output().substr(before);
+}
+
 /// What `InWork.where` says, which is the same only for the same bytecode.
 std::string place_in_code(Subject& jvm) {
-    const size_t before = jvm.output().size();
-    jvm.run("where");
-    return jvm.output().substr(before);
+    return output_of_job(jvm, "where");
 }
 
 std::unique_ptr<Recorder> start_counting(const Subject& jvm, const CallOptions& calls = {counted_classes}) {
@@ -151,6 +155,50 @@ TEST_P(Calls, KeepTheirCallersAfterAStackOverflow) {
     const Profile profile = recorder->finish();
     EXPECT_EQ(totals_ending(profile, "Counted.run;Counted$InWork.outer")[0], 5);
     EXPECT_THAT(profile.info.warnings, Not(Contains(HasSubstr("had not returned"))));
+}
+
+TEST_P(Calls, KeepTheNamesOfParameters) {
+    Subject jvm{jdk(), {"Counted"}};
+    for (int round = 0; round < 2; ++round) {
+        const auto recorder = start_counting(jvm);
+        EXPECT_THAT(output_of_job(jvm, "version"), HasSubstr("customerId"));
+        recorder->finish();
+        EXPECT_THAT(output_of_job(jvm, "version"), HasSubstr("customerId"));
+    }
+}
+
+TEST_P(Calls, DoNotUndoAnotherAgentsRedefinition) {
+    for (const bool is_during_recording : {true, false}) {
+        Subject jvm{
+            jdk(), {"-XX:-CheckJNICalls", "-javaagent:" + in_build_folder("tests/redefined.jar"), "Counted"}};
+        const auto recorder = start_counting(jvm);
+        jvm.run(is_during_recording ? "swap" : "version");
+        recorder->finish();
+        jvm.run(is_during_recording ? "version" : "swap");
+        EXPECT_THAT(output_of_job(jvm, "version"), HasSubstr("version-2"));
+        const Profile later = start_counting(jvm)->finish();
+        EXPECT_THAT(output_of_job(jvm, "version"), HasSubstr("version-2"));
+        EXPECT_EQ(contains(join(later.info.warnings, "\n"), "would undo that: Counted$InWork"),
+                  jdk().version < 20);
+    }
+}
+
+TEST_P(Calls, OfASynchronizedMethodHaveTheWaitForItsMonitor) {
+    Subject jvm{jdk(), {"Counted"}};
+    const auto recorder = start_counting(jvm, {"InWork.guarded", 50ms});
+    jvm.run("stall");
+    const Profile profile = recorder->finish();
+    EXPECT_EQ(profile.total(), 600);
+    EXPECT_EQ(std::ranges::count(profile.samples(), true, &Sample::is_slow_call), 600);
+}
+
+TEST_P(Calls, BelongToTheNameThatTheirThreadHad) {
+    Subject jvm{jdk(), {"Counted"}};
+    for (const std::string job : {"renamed", jdk().version >= 21 ? "virtual renamed" : "renamed"}) {
+        const Folded stacks = jvm.record_folded(calls_of("InWork.leaf") + Words{"--threads"}, job);
+        EXPECT_EQ(stacks.count("common"), 90'000) << job;
+        EXPECT_EQ(stacks.count("rare"), 10'000) << job;
+    }
 }
 
 TEST_P(Calls, NameALoopThatKeepsItsOldCode) {
@@ -258,6 +306,8 @@ TEST_F(CountedJvm, HasAnOpenCallInASnapshotAndInNoPeriod) {
     jvm.run("known");
     const Profile second = recorder->finish();
     EXPECT_EQ(totals_ending(second, ".stuck")[0], 1);
+    EXPECT_THAT(call_path(second, second.samples().back()),
+                testing::ContainsRegex("Counted.lambda.run.[0-9]+;Counted.InWork.stuck"));
     EXPECT_GT(totals_ending(second, ".stuck")[2], totals_ending(second, ".outer")[2]);
     EXPECT_THAT(second.info.warnings, Contains(HasSubstr("had not returned")));
     for (const Profile* period : {&first, &second}) {

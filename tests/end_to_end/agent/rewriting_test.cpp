@@ -18,7 +18,8 @@ void expect_same_results(const Jdk& jdk, const Words& arguments, const std::stri
     const auto expect_all_rewritten = [&](const std::string& status) {
         for (const std::string_view line : split(status, "\n")) {
             // A few of H2's classes need Lucene or JTS, which are not there.
-            EXPECT_TRUE(!contains(line, "Left alone") || contains(line, "it cannot be linked: org.h2"))
+            EXPECT_TRUE(!contains(line, "Left alone") ||
+                        contains(line, "failed to link or to initialise: org.h2"))
                 << line;
         }
         std::string calls{split(std::string_view{status}.substr(status.rfind(".txt: ") + 6), " ").at(0)};

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace perf_java::agent {
+
+/// A `synchronized` method has its monitor before its first probe runs. While this is on, the wait for that
+/// is noted in the thread's CallThread, for the probe to add. For the agent's thread.
+void watch_monitor_waits(bool is_on);
+
+}  // namespace perf_java::agent
