@@ -55,9 +55,9 @@ CallJob::Send sender_to(Client& client) {
     return [&client](const AgentMessage& message) { client.send(message); };
 }
 
-void report_calls(Client& client) {
+void report_calls(Client& client, Reading reading) {
     if (client.calls) {
-        client.calls->report(Reading::whole, sender_to(client));
+        client.calls->report(reading, sender_to(client));
     }
 }
 
@@ -212,14 +212,14 @@ void Service::serve(Client& client, const AgentRequest& request) {
             [[fallthrough]];
         case Verb::sync:
             refresh_sources();
-            report_calls(client);
+            report_calls(client, Reading::whole);
             catch_up();
             break;
         case Verb::instrument:
             failure = serve_instrument(client, request, answer);
             break;
         case Verb::restore:
-            report_calls(client);
+            report_calls(client, Reading::last);
             distribute();
             end_calls(client, answer);
             break;
@@ -426,7 +426,9 @@ void Service::match_demand() {
 }
 
 void Service::begin_exit(Client& waiter) {
-    std::ranges::for_each(clients_, report_calls);
+    for (Client& client : clients_) {
+        report_calls(client, Reading::last);
+    }
     catch_up();
     end_following(JournalEnd::jvm_exited);
     if (demand_for(source_of(Topic::allocations)).value_or(Demand{}).live) {

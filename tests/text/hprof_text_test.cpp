@@ -71,7 +71,7 @@ TEST(HprofText, KeepsToTheTotalThroughManyRoundedShares) {
 
 TEST(HprofText, GivesTheOldLayoutsCallsByOverload) {
     EXPECT_THAT(output_of({"report", "--view=calls"}, hprof_seed("old")),
-                AllOf(testing::ContainsRegex("1,000 +- +12.0 ms[ -]+com.shop.Cart.add\\(I\\)V\n"),
+                AllOf(testing::ContainsRegex("1,000 +12.0 ms[ -]+com.shop.Cart.add\\(I\\)V\n"),
                       HasSubstr("5  com.shop.Cart.adds two items\n"), HasSubstr("1  [truncated]\n")));
 }
 

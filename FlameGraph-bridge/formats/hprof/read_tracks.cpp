@@ -182,13 +182,19 @@ private:
         }
     }
 
+    /// Its time includes the callees, so it gives no self time.
     void add_old_row(const OldRow& row) {
-        Profile& calls = track("calls", 2);
+        if (recording_.tracks.empty() || recording_.tracks.back().metrics().back().name != "total_time") {
+            const std::vector<Metric> metrics = metrics_of_event("calls");
+            recording_.add_track("calls", {metrics[0], metrics[2]}, Detail::totals);
+        }
+        Profile& calls = recording_.tracks.back();
         StackId stack = traces_.cut_root();
         stack = row.caller ? recording_.push(stack, traces_.frame_of(*row.caller)) : stack;
         stack = row.callee ? recording_.push(stack, traces_.frame_of(*row.callee))
                            : with_label(stack, "[unknown]");
-        calls.add({stack}, std::array{row.calls, scaled(row.milliseconds, million)});
+        calls.add({stack},
+                  std::array{row.calls, row.caller == row.callee ? 0 : scaled(row.milliseconds, million)});
         ++calls.info.cut_stacks;
     }
 

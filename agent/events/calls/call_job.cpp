@@ -165,7 +165,7 @@ void CallJob::report(Reading reading, const Send& send) {
         read_meter(jni_, reading, send);
         std::ranges::for_each(instrumenter_->take_news(), send);
     }
-    if (instrumenter_ && lasting_loops_ && reading == Reading::whole) {
+    if (instrumenter_ && lasting_loops_ && reading != Reading::regular) {
         if (const std::string names = std::exchange(lasting_loops_, {})->names_in(instrumenter_->rewritten());
             !names.empty()) {
             send(Dropped{.topic = Topic::calls,

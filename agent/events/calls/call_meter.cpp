@@ -119,6 +119,9 @@ void ration_stacks(bool client_is_behind) {
 }
 
 void read_meter(JNIEnv* jni, Reading reading, const Send& send) {
+    if (reading == Reading::last) {
+        call_meter.generation = 0;
+    }
     const auto take = [&](CallCounts counts) { send_counts(std::move(counts), send); };
     // Without a timeline, a thread's table is better left to fill.
     const bool only_ended =
@@ -128,7 +131,7 @@ void read_meter(JNIEnv* jni, Reading reading, const Send& send) {
     const uint64_t clock = call_meter.clock.read();
     take(call_threads.take_failed_constructors(
         clock - (call_memory.is_half_used() ? longest_super_call / 10 : longest_super_call).count()));
-    if (reading == Reading::whole) {
+    if (reading != Reading::regular) {
         std::vector<LongOpenCall> long_calls;
         call_threads.list_open_calls(clock, [&](CallCounts counts, int64_t java_id) {
             if (call_meter.is_detailed && java_id != 0 && !counts.rows.empty()) {

@@ -24,6 +24,8 @@ enum class Reading : uint8_t {
     regular,
     /// All that has ended, and the calls that are open.
     whole,
+    /// The same after stopping the probes, so that all figures are of one moment.
+    last,
 };
 void read_meter(JNIEnv* jni, Reading reading, const std::function<void(const AgentMessage&)>& send);
 

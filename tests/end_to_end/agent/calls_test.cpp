@@ -218,8 +218,7 @@ TEST_P(Calls, CanBeCountedAHundredTimesUnderLoad) {
             start_recording(found, {.event = "calls", .calls = {counted_classes}})->finish();
         // At most one call of each thread is under way at either end, and no probe counts twice.
         const double outers = totals_ending(profile, ".outer")[0];
-        ASSERT_NEAR(totals_ending(profile, ".outer;Counted$InWork.leaf")[0], 10 * outers,
-                    10 * 2 * 2 + outers / 100)
+        ASSERT_NEAR(totals_ending(profile, ".outer;Counted$InWork.leaf")[0], 10 * outers, 10 * 2 * 2)
             << round;
     }
     jvm.type("where\nloop\n");
