@@ -53,6 +53,7 @@ Outcome CallJob::start(const AgentRequest& request, Answer& answer) {
     if (failure = failure ? failure : define_probe_class(jni_); failure) {
         return failure;
     }
+    prepare_monitor_waits();
     instrumenter_ = std::move(instrumenter);
     if (!open_meter(request, has_virtual_threads())) {
         return abandoned_job();
@@ -78,7 +79,6 @@ Outcome CallJob::start(const AgentRequest& request, Answer& answer) {
     if (request.must_match) {
         lasting_loops_.emplace(jni_);
     }
-    watch_monitors_if_needed();
     start_meter();
     return std::nullopt;
 }
@@ -143,17 +143,9 @@ Outcome CallJob::instrument_loaded_classes(std::set<ClassKey>& seen) {
     return std::nullopt;
 }
 
-/// HPROF's times leave that wait out.
-void CallJob::watch_monitors_if_needed() {
-    if (instrumenter_->has_synchronized_methods() && !instrumenter_->takes_all()) {
-        watch_monitor_waits(true);
-    }
-}
-
 void CallJob::keep_up(bool client_is_behind, const Send& send) {
     if (instrumenter_) {
         ration_stacks(client_is_behind);
-        watch_monitors_if_needed();
     }
     if (!client_is_behind && (now() >= next_report_ || count_memory.is_half_used())) {
         report(Reading::regular, send);

@@ -33,7 +33,6 @@ private:
     /// Those that are not in `seen`, to which it adds them.
     Outcome instrument_loaded_classes(std::set<ClassKey>& seen);
     Failure no_match();
-    void watch_monitors_if_needed();
 
     JNIEnv* jni_;
     /// Null unless this is the job that has the meter.

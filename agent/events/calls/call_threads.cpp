@@ -19,11 +19,12 @@ std::vector<CallTotals> totals_of_open_calls(CallStack* stack, uint64_t time) {
     }
     rows.reserve(stack->depth);
     uint64_t in_open_callee = 0;
+    bool may_have_ended = true;
     for (size_t index = stack->depth; index-- > 0;) {
         OpenCall call = stack->calls()[index];
         call.in_callees += in_open_callee;
-        // It may have thrown long ago.
-        const bool may_have_ended = call.in_super != 0 && index + 1 == stack->depth;
+        // Constructors that are in nothing but their `super(...)` may have thrown long ago.
+        may_have_ended &= call.in_super != 0;
         rows.push_back(may_have_ended ? CallTotals{call.transition.context, 1}
                                       : call.totals_until(time - stack->stolen));
         in_open_callee = rows.back().latency;

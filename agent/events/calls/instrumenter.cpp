@@ -5,6 +5,7 @@
 #include "agent/core/event_source.h"
 #include "agent/events/calls/call_meter.h"
 #include "agent/events/calls/method_rules.h"
+#include "agent/events/calls/monitor_waits.h"
 #include "agent/events/calls/probe_class.h"
 
 namespace perf_java::agent {
@@ -136,8 +137,12 @@ std::optional<uint32_t> Instrumenter::probe_argument(const bytecode::ClassFile& 
     const std::string key = named.class_signature + named.name + named.signature;
     const MeteredMethod metered{bytecode::method_hash({file.name(), method.name, method.descriptor}),
                                 is_of_boot_loader && may_run_in_switch(file.name())};
-    if ((method.flags & bytecode::synchronized_flag) != 0) {
-        has_synchronized_methods_ = true;
+    // HPROF's times leave that wait out.
+    if ((method.flags & bytecode::synchronized_flag) != 0 && !takes_all_ &&
+        !watches_monitors_.exchange(true)) {
+        if (watch_monitor_waits(true); !is_open_) {
+            watch_monitor_waits(false);
+        }
     }
     {
         const Lock lock{mutex_};

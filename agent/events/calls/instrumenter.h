@@ -28,7 +28,6 @@ public:
     /// Call it before retransforming a class. Within that, asking its loader could wait for a thread that is
     /// waiting to retransform it too.
     bool can_use_probes(JNIEnv* jni, jobject loader, std::string_view class_name);
-    bool has_synchronized_methods() const { return has_synchronized_methods_; }
 
     std::string rewrite(JNIEnv* jni, jobject loader, std::string_view bytes) override;
     void note_swapped(const ClassKey& key) override;
@@ -57,9 +56,9 @@ private:
 
     const MethodPattern pattern_;
     const bool takes_all_;
-    std::atomic<bool> has_synchronized_methods_{false};
+    std::atomic<bool> watches_monitors_{false};
     std::mutex mutex_;
-    bool is_open_ = true;
+    std::atomic<bool> is_open_{true};
     /// By class, name and descriptor, so a class that another agent retransforms keeps its numbers.
     std::unordered_map<std::string, uint32_t> numbers_;
     uint32_t core_methods_ = 0;

@@ -15,12 +15,12 @@ void JNICALL on_wait_for_monitor(jvmtiEnv* env, JNIEnv* jni, jthread thread, job
     jmethodID method = nullptr;
     jlocation location = 0;
     jint flags = 0;
-    if (env->GetFrameLocation(thread, 0, &method, &location) == JVMTI_ERROR_NONE && location <= 0 &&
-        env->GetMethodModifiers(method, &flags) == JVMTI_ERROR_NONE &&
-        (flags & bytecode::synchronized_flag) != 0) {
-        env->SetThreadLocalStorage(thread,
-                                   reinterpret_cast<void*>(time << hash_bits | hash_of_method(jni, method)));
-    }
+    const bool enters_method = env->GetFrameLocation(thread, 0, &method, &location) == JVMTI_ERROR_NONE &&
+                               location <= 0 && env->GetMethodModifiers(method, &flags) == JVMTI_ERROR_NONE &&
+                               (flags & bytecode::synchronized_flag) != 0;
+    env->SetThreadLocalStorage(
+        thread,
+        enters_method ? reinterpret_cast<void*>(time << hash_bits | hash_of_method(jni, method)) : nullptr);
 }
 
 void JNICALL on_monitor_taken(jvmtiEnv* env, JNIEnv* /*jni*/, jthread thread, jobject /*monitor*/) {
@@ -37,23 +37,24 @@ void JNICALL on_monitor_taken(jvmtiEnv* env, JNIEnv* /*jni*/, jthread thread, jo
     }
 }
 
+constinit jvmtiEnv* monitor_env = nullptr;
+
 }  // namespace
 
-/// Each recording has a new environment, so no word is left from the last.
-void watch_monitor_waits(bool is_on) {
-    static constinit jvmtiEnv* env = nullptr;
-    if (is_on && env == nullptr) {
-        env = new_environment(
+void prepare_monitor_waits() {
+    if (monitor_env == nullptr) {
+        monitor_env = new_environment(
             {.can_generate_monitor_events = 1},
             {.MonitorContendedEnter = on_wait_for_monitor, .MonitorContendedEntered = on_monitor_taken});
-        for (const jvmtiEvent event :
-             {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER}) {
-            if (env != nullptr) {
-                env->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr);
-            }
+    }
+}
+
+void watch_monitor_waits(bool is_on) {
+    for (const jvmtiEvent event :
+         {JVMTI_EVENT_MONITOR_CONTENDED_ENTER, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED}) {
+        if (monitor_env != nullptr) {
+            monitor_env->SetEventNotificationMode(is_on ? JVMTI_ENABLE : JVMTI_DISABLE, event, nullptr);
         }
-    } else if (!is_on && env != nullptr) {
-        std::exchange(env, nullptr)->DisposeEnvironment();
     }
 }
 
