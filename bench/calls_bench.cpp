@@ -11,11 +11,13 @@ constexpr double calls_in_loop = 10'000'000;
 constexpr const char* looped_method = "Counted$InWork.leaf";
 constexpr const char* looped_pattern = R"(^Counted\$InWork\.leaf$)";
 
-Contender loop_in(const std::string& name, Workload& jvm) {
-    return {name, [&jvm] {
-                const size_t before = jvm.output().size();
-                jvm.type("loop\n");
-                eventually([&] { return jvm.output().size() > before; }, std::chrono::minutes{10});
+Contender loop_in(const std::string& name, Workload& jvm, size_t loops = 1) {
+    return {name, [&jvm, loops] {
+                const size_t end = jvm.output().size() + loops * std::string_view{"loop done\n"}.size();
+                for (size_t loop = 0; loop < loops; ++loop) {
+                    jvm.type("loop\n");
+                }
+                eventually([&] { return jvm.output().size() >= end; }, std::chrono::minutes{10});
             }};
 }
 
@@ -52,8 +54,8 @@ void time_instrumented_calls() {
 void time_after_restoring() {
     Workload untouched{default_jdk(), {"Counted"}};
     Workload restored{default_jdk(), {"Counted"}};
-    const std::vector contenders{loop_in("never instrumented", untouched),
-                                 loop_in("instrumented and restored 100 times", restored)};
+    const std::vector contenders{loop_in("never instrumented", untouched, 100),
+                                 loop_in("instrumented and restored 100 times", restored, 100)};
     const Jvm jvm = find_jvm(restored.pid_text());
     for (int round = 0; round < 100; ++round) {
         const size_t before = restored.output().size();
@@ -62,10 +64,10 @@ void time_after_restoring() {
         eventually(
             [&] { return restored.output().size() >= before + 2 * std::string_view{"known done\n"}.size(); });
     }
-    for (int round = 0; round < 5; ++round) {
+    for (int round = 0; round < 2; ++round) {
         std::ranges::for_each(contenders, [](const Contender& contender) { contender.run(); });
     }
-    compare("10,000,000 calls, once warm", contenders, 21);
+    compare("1,000,000,000 calls, once warm", contenders);
 }
 
 const Benchmark calls_benchmark{"calls", time_instrumented_calls};

@@ -50,9 +50,16 @@ struct CallStack {
 
     /// Makes room for one more call, in a new block if need be. `stack` may be null.
     static bool make_room(CallStack*& stack) {
-        if (stack != nullptr && stack->depth < stack->capacity) {
-            return true;
-        }
+        return (stack != nullptr && stack->depth < stack->capacity) || grow(stack);
+    }
+
+    static void release(CallStack*& stack) {
+        call_memory.give_back(stack, stack != nullptr ? size_of(stack->capacity) : 0);
+        stack = nullptr;
+    }
+
+private:
+    [[gnu::noinline]] static bool grow(CallStack*& stack) {
         const uint32_t capacity = stack == nullptr ? 4 : std::min(stack->capacity * 2, deepest);
         auto* larger = stack == nullptr || stack->depth < deepest
                            ? call_memory.take<CallStack>(size_of(capacity))
@@ -69,12 +76,6 @@ struct CallStack {
         return true;
     }
 
-    static void release(CallStack*& stack) {
-        call_memory.give_back(stack, stack != nullptr ? size_of(stack->capacity) : 0);
-        stack = nullptr;
-    }
-
-private:
     static size_t size_of(uint32_t capacity) { return sizeof(CallStack) + capacity * sizeof(OpenCall); }
 };
 

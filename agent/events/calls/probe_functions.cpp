@@ -16,7 +16,8 @@ namespace {
 constexpr int depth_bits = 20;
 
 /// Null if the probe is of another recording.
-CallThread* thread_if_measured(uint32_t generation, const ProbingThread& java, jstring name, jint name_hash) {
+[[gnu::always_inline]] inline CallThread* thread_if_measured(uint32_t generation, const ProbingThread& java,
+                                                             jstring name, jint name_hash) {
     const bool is_current =
         generation != 0 && generation == call_meter.generation.load(std::memory_order_acquire);
     CallThread* thread = is_current ? call_threads.current() : nullptr;
@@ -33,22 +34,28 @@ bool may_ask_jvm(const ProbingThread& java, uint32_t method) {
 }
 
 jint push_call(HeldStack& stack, uint32_t generation, uint32_t method, uint64_t waited, bool is_super_call) {
-    const OpenCall* caller = stack.depth() > 0 ? &stack.top() : nullptr;
-    Transition transition =
-        call_meter.contexts.follow(caller != nullptr ? caller->transition.for_callees : 0, method);
-    if (caller != nullptr && (transition.lacks_callers | caller->transition.lacks_callers) != 0) {
-        transition.lacks_callers = 1;
-        const auto calls = stack->calls();
-        transition.is_recursive =
-            call_meter.is_detailed &&
-            std::ranges::find(calls.rbegin(), calls.rend(), method, &OpenCall::method) != calls.rend();
-    }
+    const Transition from = stack.depth() > 0 ? stack.top().transition : Transition{};
+    const Transition transition = call_meter.contexts.follow(from.for_callees, method);
     if (transition.context == 0 || !stack.make_room()) {
         ++call_meter.methods[method].untimed;
         return 0;
     }
+    // Field by field, since copying a temporary that has just been written stalls the processor.
     ++stack->depth;
-    stack.top() = {call_meter.clock.read() - stack->stolen - waited, 0, transition, method, 0, is_super_call};
+    OpenCall& call = stack.top();
+    call.transition = transition;
+    call.in_callees = 0;
+    call.method = method;
+    call.in_super = 0;
+    call.is_super_call = is_super_call;
+    if ((transition.lacks_callers | from.lacks_callers) != 0) {
+        const auto calls = stack->calls();
+        call.transition.lacks_callers = 1;
+        call.transition.is_recursive =
+            call_meter.is_detailed &&
+            std::ranges::find(calls.rbegin() + 1, calls.rend(), method, &OpenCall::method) != calls.rend();
+    }
+    call.start = call_meter.clock.read() - stack->stolen - waited;
     return static_cast<jint>(generation << depth_bits | stack->depth);
 }
 
