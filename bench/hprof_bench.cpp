@@ -68,6 +68,8 @@ void compare_hprof(const std::string& options, int compilations, int rounds, std
         std::vector<HprofCost> with;
         std::vector<HprofCost> without;
     } sides[] = {{"the original, on JDK 8", 8}, {"ours, on JDK 11", 11}};
+    // The server is an orphan, and its CPU time goes to whoever waits for it.
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     for (int round = 0; round < rounds; ++round) {
         for (Side& side : sides) {
             const std::optional<Jdk> jdk = find_jdk(side.version);
@@ -80,6 +82,7 @@ void compare_hprof(const std::string& options, int compilations, int rounds, std
             }
         }
     }
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
     fmt::print("{}, {} compilations (median of {}; the goal is {})\n  {:<24}{:>9}{:>14}{:>18}\n", options,
                compilations, rounds, goal, "", "wall", "the JVM's CPU", "with the server's");
     for (const Side& side : sides) {
@@ -89,14 +92,19 @@ void compare_hprof(const std::string& options, int compilations, int rounds, std
     }
 }
 
-const Benchmark hprof_benchmark{"hprof", [] {
-                                    // The server is an orphan, and its CPU time goes to whoever waits for it.
-                                    prctl(PR_SET_CHILD_SUBREAPER, 1);
-                                    compare_hprof("cpu=times", 15, 3, "half the original's slowdown");
-                                    compare_hprof("heap=sites", 45, 3, "the original's slowdown");
-                                    compare_hprof("cpu=samples", 150, 11, "1.03x of the JVM's CPU");
-                                    prctl(PR_SET_CHILD_SUBREAPER, 0);
-                                }};
+void compare_all_options() {
+    compare_hprof("cpu=times", 15, 3, "half the original's slowdown");
+    compare_hprof("heap=sites", 45, 3, "the original's slowdown");
+    compare_hprof("cpu=samples", 150, 11, "1.03x of the JVM's CPU");
+}
+
+/// The JIT's work, and with it most of the server's, falls into the first seconds.
+void compare_long_sampling() {
+    compare_hprof("cpu=samples", 1500, 5, "1.03x of the JVM's CPU");
+}
+
+const Benchmark hprof_benchmark{"hprof", compare_all_options};
+const Benchmark long_hprof_benchmark{"hprof-long", compare_long_sampling};
 
 }  // namespace
 }  // namespace perf_java::bench

@@ -150,6 +150,11 @@ bool SampleRecorder::pump() {
     if (is_in_haste_ && !target_.is_hurried) {
         std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(4 * (monotonic_now() - start), 2ms));
     }
+    // In haste there is a round for each sample, and reading /proc in each would be a fifth of its cost.
+    if (is_in_haste_ && start < next_look_at_target_) {
+        return !progress.has_ended;
+    }
+    next_look_at_target_ = start + 50ms;
     return !progress.has_ended && target_.is_running();
 }
 

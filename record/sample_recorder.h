@@ -57,6 +57,7 @@ private:
     /// When each JVM was first seen to have ended.
     std::map<pid_t, std::chrono::nanoseconds> ended_;
     std::chrono::nanoseconds next_liveness_check_{};
+    std::chrono::nanoseconds next_look_at_target_{};
     /// For the next profile.
     ProfileInfo pauses_and_warnings_;
     bool is_in_haste_ = false;
