@@ -109,13 +109,11 @@ private:
                        rest_.starts_with("[:") && end != std::string_view::npos) {
                 members += rest_.substr(0, end + 2);
                 rest_.remove_prefix(end + 2);
-            } else if (take("\\-")) {
+            } else if (take("\\-") || ((is_first || rest_.starts_with("-]")) && take("-"))) {
                 last = "-";
             } else if (const std::string member = take_member();
                        member == "]" || member == "[" || member == "^") {
                 problem = "it takes no [, ] or ^ inside brackets";
-            } else if (member == "-" && (is_first || rest_.starts_with(']'))) {
-                last = "-";
             } else {
                 members += member;
             }

@@ -98,8 +98,9 @@ std::optional<std::vector<TypeFrame>> read_stack_map(std::string_view attribute_
     Reader reader{attribute_body};
     std::vector<TypeFrame> frames;
     for (size_t left = reader.u2(), types = 0; left > 0; --left) {
-        if (!read_frame(reader, frame) || frame.offset > UINT16_MAX ||
-            (types += frame.locals.size() + frame.stack.size()) > most_types_in_frames) {
+        const bool is_read = read_frame(reader, frame);
+        types += frame.locals.size() + frame.stack.size();
+        if (!is_read || frame.offset > UINT16_MAX || types > most_types_in_frames) {
             return std::nullopt;
         }
         frames.push_back(frame);

@@ -61,14 +61,6 @@ CountTable* CallThread::find_counts() {
     return current_counts;
 }
 
-CallThreads& call_threads = immortal<CallThreads>();
-
-CallThreads::CallThreads() {
-    has_key_ = pthread_key_create(&key_, [](void* thread) {
-                   call_threads.on_thread_end(*static_cast<CallThread*>(thread));
-               }) == 0;
-}
-
 CallThread* CallThreads::add_current() {
     void* block = has_key_ ? std::aligned_alloc(alignof(CallThread), sizeof(CallThread)) : nullptr;
     if (block == nullptr || pthread_setspecific(key_, block) != 0) {
@@ -104,6 +96,8 @@ void CallThreads::on_thread_end(CallThread& thread) {
 }
 
 bool CallThreads::open(bool has_virtual_threads) {
+    const auto at_end = [](void* thread) { call_threads.on_thread_end(*static_cast<CallThread*>(thread)); };
+    has_key_ = has_key_ || pthread_key_create(&key_, at_end) == 0;
     buckets_ =
         has_virtual_threads ? call_memory.take<StackBucket>(bucket_count * sizeof(StackBucket)) : nullptr;
     return has_key_ && (buckets_ != nullptr || !has_virtual_threads);

@@ -65,8 +65,6 @@ struct StackBucket {
 
 class CallThreads {
 public:
-    CallThreads();
-
     /// Null if there is no memory for it.
     CallThread* current() {
         void* known = has_key_ ? pthread_getspecific(key_) : nullptr;
@@ -106,6 +104,6 @@ private:
     CallThread* first_ = nullptr;
 };
 
-extern CallThreads& call_threads;
+inline constinit CallThreads call_threads;
 
 }  // namespace perf_java::agent

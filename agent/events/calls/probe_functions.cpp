@@ -132,7 +132,7 @@ std::optional<TimedCall> pop_call(HeldStack& stack, CallThread& thread, uint64_t
                                                : 0;
         const bool may_send = meter.may_send_calls.load(std::memory_order_relaxed);
         if (meter.slower_than != 0 && totals.latency >= meter.slower_than) {
-            if (may_send && meter.slow_calls_left > 0 && meter.slow_calls_left-- > 0) {
+            if (may_send && meter.slow_calls_left > 0 && meter.slow_calls_left.fetch_sub(1) > 0) {
                 return TimedCall{totals, TimedCall::certain_odds, true};
             }
             if (!meter.has_passed_over_slow_calls) {
