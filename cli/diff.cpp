@@ -13,7 +13,7 @@ namespace {
 NamedProfile read_side(const std::string& path, const ReadOptions& options, const Filter& filter) {
     Profile profile = read_profiles({path}, options);
     for (const std::string& warning : profile.info.warnings) {
-        print_warning(path + ": " + warning);
+        print_warning(warning.starts_with(path + ' ') ? warning : path + ": " + warning);
     }
     try {
         std::optional<Profile> narrowed = filtered(profile, filter);

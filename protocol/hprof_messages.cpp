@@ -27,7 +27,7 @@ void visit_wire_fields(Value& value, Visit& visit) {
         all(value.is_last, value.dropped);
     } else if constexpr (std::same_as<Type, Settings>) {
         all(value.heap_sites, value.heap_dump, value.cpu_samples, value.cpu_times, value.monitor,
-            value.lineno, value.thread, value.dumps_on_exit, value.depth);
+            value.lineno, value.thread, value.dumps_on_exit, value.depth, value.shared_descriptor);
     } else if constexpr (std::same_as<Type, Reply>) {
         all(value.exit_status, value.out, value.err, value.settings, value.agent_path);
     } else {

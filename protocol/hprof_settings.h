@@ -15,6 +15,9 @@ struct Settings {
     bool thread = false;
     bool dumps_on_exit = true;
     uint32_t depth = 4;
+    /// The JVM's own descriptor that the profile goes to, or 0. It must append, or the program would write
+    /// over the profile.
+    uint32_t shared_descriptor = 0;
 };
 
 }  // namespace perf_java::hprof

@@ -8,9 +8,12 @@
 // last dump finds the agent still at work.
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 
 #include "agent/core/guard.h"
 #include "agent/core/java.h"
@@ -41,6 +44,8 @@ struct Profiling {
     /// JVM.
     std::mutex turn;
     std::atomic<bool> has_ended;
+    std::atomic<bool> is_leaving;
+    int32_t pid = 0;
 
     bool has_heap() const { return settings.heap_sites || settings.heap_dump; }
     bool has_sections(bool is_last_dump) const { return !is_last_dump || settings.dumps_on_exit; }
@@ -132,6 +137,20 @@ void tell_server(const Tell& tell) {
     });
 }
 
+/// With a full heap the launcher cannot make the thread that shuts the JVM down, and just leaves `main`. The
+/// JVM still runs then, and tells no agent.
+void dump_before_leaving() {
+    constexpr std::chrono::minutes longest_wait{2};
+    if (profiling.has_ended || current_tid() != profiling.pid) {
+        return;
+    }
+    profiling.is_leaving = true;
+    request_dump();
+    for (const Time deadline = now() + longest_wait; !profiling.has_ended && now() < deadline;) {
+        poll(nullptr, 0, 10);
+    }
+}
+
 void begin_profiling(JNIEnv* jni, jthread main_thread) {
     start_numbering_threads(jni, main_thread);
     if (profiling.settings.monitor) {
@@ -139,11 +158,14 @@ void begin_profiling(JNIEnv* jni, jthread main_thread) {
         jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_MONITOR_WAIT, nullptr);
     }
     // Its objects are not the program's, so it comes before they are counted.
-    const bool has_thread = start_dump_thread(jni, [](JNIEnv* own) { dump_in_turn(own, false); });
+    const bool has_thread =
+        start_dump_thread(jni, [](JNIEnv* own) { dump_in_turn(own, profiling.is_leaving); });
     if (profiling.has_heap()) {
         start_heap_side(jni);
     }
     if (has_thread) {
+        profiling.pid = getpid();
+        std::atexit(dump_before_leaving);
         jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_DATA_DUMP_REQUEST, nullptr);
     } else {
         write_whole(STDERR_FILENO,
@@ -227,6 +249,9 @@ Outcome load_hprof(JavaVM* jvm, std::string_view options) {
         _exit(static_cast<int>(*reply->exit_status));
     }
     profiling.settings = reply->settings;
+    if (const int shared = static_cast<int>(profiling.settings.shared_descriptor); shared != 0) {
+        fcntl(shared, F_SETFL, fcntl(shared, F_GETFL) | O_APPEND);
+    }
     // The JIT is to note what it has inlined at every instruction. Listening for compiled code would have it
     // do that too, at a cost to the JVM for each method.
     if (profiling.settings.cpu_samples) {

@@ -17,6 +17,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/process_status.h"
+#include "os/text.h"
 
 namespace perf_java::hprof {
 namespace {
@@ -59,19 +60,6 @@ Fd connect_to_listener(const NetAddress& address, const std::string& name) {
     throw errno_error(fmt::format("Cannot connect to {}", name), "Start the listener first.");
 }
 
-/// A path such as /dev/stdout means the JVM's descriptor, and not this process's.
-std::optional<std::string> descriptor_of_jvm(const std::string& path, pid_t jvm) {
-    if (path == "/dev/stdout" || path == "/dev/stderr") {
-        return proc_path(jvm, path == "/dev/stdout" ? "fd/1" : "fd/2");
-    }
-    for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
-        if (path.starts_with(folder)) {
-            return proc_path(jvm, "fd/" + path.substr(folder.size()));
-        }
-    }
-    return std::nullopt;
-}
-
 /// "java.hprof.txt" becomes "java.hprof.PID.txt". In containers pids repeat, so a count may follow the pid.
 std::string spare_file_name(const Options& options, pid_t jvm, int attempt) {
     const std::string_view suffix = options.is_binary ? "" : ".txt";
@@ -83,8 +71,8 @@ std::string spare_file_name(const Options& options, pid_t jvm, int attempt) {
 /// Sets `name` to the file's. A link in its place is replaced, and never followed.
 Fd create_profile_file(const Options& options, pid_t jvm, std::string& name) {
     name = options.file;
-    if (const std::optional<std::string> path = descriptor_of_jvm(name, jvm)) {
-        return Fd{open(path->c_str(), output_flags | O_APPEND)};
+    if (const std::optional<uint32_t> number = descriptor_named(name)) {
+        return Fd{open(proc_path(jvm, fmt::format("fd/{}", *number)).c_str(), output_flags | O_APPEND)};
     }
     if (struct stat status{};
         lstat(name.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode))) {
@@ -103,6 +91,18 @@ Fd create_profile_file(const Options& options, pid_t jvm, std::string& name) {
 }
 
 }  // namespace
+
+std::optional<uint32_t> descriptor_named(std::string_view path) {
+    if (path == "/dev/stdout" || path == "/dev/stderr") {
+        return path == "/dev/stdout" ? 1 : 2;
+    }
+    for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+        if (path.starts_with(folder)) {
+            return parse_integer<uint32_t>(path.substr(folder.size()));
+        }
+    }
+    return std::nullopt;
+}
 
 Destination::Destination(const Options& options, pid_t jvm) : is_socket_{options.net.has_value()} {
     if (is_socket_) {

@@ -5,6 +5,9 @@
 
 namespace perf_java::hprof {
 
+/// A path such as /dev/stdout means the JVM's descriptor, and not this process's.
+std::optional<uint32_t> descriptor_named(std::string_view path);
+
 /// The file of `file=` or the connection of `net=`, with a buffer. Every failure throws, and so does a reader
 /// that takes nothing for 20 seconds, since the JVM may be waiting to exit.
 class Destination {

@@ -43,6 +43,15 @@ TraceTally::Weigh count_intervals(std::chrono::nanoseconds interval) {
     };
 }
 
+/// These threads wait all their lives, and would double the total of a program with one thread of its own.
+bool is_jdk_at_its_chores(const Profile& profile, const Sample& sample) {
+    const std::string_view thread = profile.text(profile.threads()[sample.thread].name);
+    const std::string_view type =
+        profile.text(profile.frames()[profile.stacks()[sample.stack].frame].class_signature);
+    return (thread == "Common-Cleaner" || thread == "Finalizer" || thread == "Reference Handler") &&
+           (type.starts_with("Ljava/") || type.starts_with("Ljdk/"));
+}
+
 /// A std::function must be copyable.
 std::shared_ptr<Fd> shared_fd(Fd fd) {
     return std::make_shared<Fd>(std::move(fd));
@@ -160,13 +169,14 @@ std::unique_ptr<SectionRecording> record_cpu_times(const Jvm& jvm, Fd agent, con
             : TraceDetail{.depth = options.depth, .has_lines = false, .has_threads = options.thread};
     // The metrics are calls, self_time, total_time and latency. The old layout's time is with the callees.
     const size_t time = options.cpu_old ? 3 : 1;
+    TraceTally tally{detail,
+                     [time](std::span<const uint64_t> values) { return Amount{values[0], values[time]}; }};
+    tally.is_weightless = is_jdk_at_its_chores;
     return std::make_unique<SectionRecording>(
         options.cpu_old ? "cpu=old" : "cpu=times",
         agent_event_starter(jvm, std::move(agent),
                             {.event = "calls", .calls = {.depth = std::max(detail.depth, 1U)}}),
-        TraceTally{detail,
-                   [time](std::span<const uint64_t> values) { return Amount{values[0], values[time]}; }},
-        options.cpu_old ? 0 : options.cutoff, SectionRecording::LastDump::takes_snapshot);
+        std::move(tally), options.cpu_old ? 0 : options.cutoff, SectionRecording::LastDump::takes_snapshot);
 }
 
 std::unique_ptr<SectionRecording> record_monitor_time(const Jvm& jvm, Fd agent, const Options& options) {

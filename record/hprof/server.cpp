@@ -57,7 +57,8 @@ Reply first_reply(const Options& options) {
                          .lineno = options.lineno,
                          .thread = options.thread,
                          .dumps_on_exit = options.dumps_on_exit,
-                         .depth = options.depth},
+                         .depth = options.depth,
+                         .shared_descriptor = descriptor_named(options.file).value_or(0)},
             .agent_path = needs_agent ? agent_path() : ""};
 }
 

@@ -88,7 +88,7 @@ void TraceTally::add(const Profile& profile, const NumberThread& number_thread) 
         }
         Amount& sum = rows_[std::move(key)];
         sum.count += amount.count;
-        sum.weight += amount.weight;
+        sum.weight += is_weightless != nullptr && is_weightless(profile, sample) ? 0 : amount.weight;
     }
 }
 

@@ -36,6 +36,9 @@ public:
     TraceTally(TraceDetail detail, Weigh weigh, size_t most_rows = 1'000'000)
         : detail_{detail}, weigh_{std::move(weigh)}, most_rows_{most_rows} {}
 
+    /// Samples for which it is true keep their count and lose their weight.
+    bool (*is_weightless)(const Profile& profile, const Sample& sample) = nullptr;
+
     void add(const Profile& profile, const NumberThread& number_thread);
     /// Numbers the traces of the rows whose share is `cutoff` or more, and begins anew.
     Result take(TraceTable& traces, double cutoff);

@@ -47,6 +47,12 @@ change  before  after  method
 )");
 }
 
+TEST_F(Diff, KeepsTheDecimalOfAChangeThatRoundsUp) {
+    before = files.add("before", "a 990\nb 10\n");
+    after = files.add("after", "a 98003\nb 1997\n");
+    EXPECT_THAT(text_diff({}), HasSubstr("  +1.0    1.0%"));
+}
+
 TEST_F(Diff, ComparesAmountsWhenAsked) {
     EXPECT_THAT(text_diff({"--no-normalize", "--limit=1"}),
                 AllOf(HasSubstr("   -45      60     15  scan\n(4 more;"),

@@ -29,6 +29,7 @@ public final class Profiled {
     }
 
     static volatile long sink;
+    static Object leaked;
 
     public static void main(String[] args) throws Exception {
         for (String word : args) {
@@ -58,6 +59,10 @@ public final class Profiled {
             case "thread":
                 start("worker", Profiled::spin).join();
                 break;
+            case "leak":
+                while (true) {
+                    leaked = new Object[] {leaked, new byte[1000]};
+                }
             case "exit":
                 System.exit(7);
                 break;

@@ -210,10 +210,11 @@ private:
             const uint64_t bytes = scaled(alloc.total(), unlisted, whole_share - unlisted);
             add_unlisted(alloc, std::array<uint64_t, 4>{bytes, 0, bytes, 0});
         }
-        if (may_lack_rows(section)) {
-            warn(
-                "lacks any site whose live bytes were under the cutoff, however much it allocated. cutoff=0 "
-                "keeps all.");
+        if (may_lack_rows(section) || shares_of(section).back() < whole_share) {
+            warn(contents_.is_by_the_original
+                     ? "lacks any site whose live bytes were under the cutoff, however much it allocated. "
+                       "cutoff=0 keeps all."
+                     : "lacks the sites that were under the cutoff. cutoff=0 keeps all.");
         }
     }
 

@@ -53,7 +53,7 @@ std::string change_table(std::string_view heading, std::vector<MethodChange> met
         const long double change = change_of(method);
         table.add(
             {options.normalize
-                 ? (std::abs(change) < 0.05L ? "0.0" : fmt::format("{:+.1f}", change))
+                 ? (std::abs(change) < 0.05L ? "0.0" : fmt::format("{:+.1f}", static_cast<double>(change)))
                  : (change < 0 ? "-" : "+") + short_amount(static_cast<uint64_t>(std::abs(change)), finer),
              amount_text(before, method.before), amount_text(after, method.after), std::string{method.name}});
     }

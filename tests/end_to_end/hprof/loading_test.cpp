@@ -91,6 +91,24 @@ TEST_F(HprofLoading, TakesXrunAndItsOptionsFromTheEnvironment) {
     EXPECT_THAT(run.out, testing::AllOf(StartsWith("JAVA PROFILE"), testing::EndsWith("MONITOR TIME END\n")));
 }
 
+TEST_F(HprofLoading, SharesAFileWithTheProgramsOutput) {
+    const Finished run =
+        run_program(Words{"sh", "-c", R"("$@" >out)", "sh"} +
+                        profiled_command(default_jdk(), "monitor=y,file=/dev/stdout", {"Profiled", "calls"}),
+                    "", {.folder = folder.path()});
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_THAT(read_file(folder / "out"),
+                testing::AllOf(StartsWith("JAVA PROFILE"), testing::HasSubstr("done calls\n")));
+}
+
+TEST_F(HprofLoading, DumpsWhenTheProgramDiesOfALeak) {
+    const Finished run = run_program(
+        profiled_command(default_jdk(), "heap=sites", {"-Xmx16m", "-XX:+UseG1GC", "Profiled", "leak"}), "",
+        {.folder = folder.path()});
+    EXPECT_EQ(run.status, 1) << run.err;
+    EXPECT_THAT(read_file(folder / "java.hprof.txt"), testing::ContainsRegex("name\n +1 [^\n]* byte..\n"));
+}
+
 TEST_F(HprofLoading, ReplacesAFileOnlyWithForceAndFollowsNoLink) {
     write_all(open_file(folder / "precious", O_WRONLY | O_CREAT).get(), "kept", "a file");
     std::filesystem::create_symlink("precious", folder / "java.hprof.txt");

@@ -69,6 +69,14 @@ TEST(HprofTimes, CountTheCallsThatTheOriginalDoes) {
     EXPECT_THAT(calls, testing::Contains(testing::Pair(of_leaf, 2000)));
 }
 
+TEST(HprofTimes, AreNotThoseOfTheJdksIdleThreads) {
+    const std::string profile =
+        profile_of_run(profiled_command(default_jdk(), "cpu=times", {"Profiled", "spin"}));
+    const ProfileSection times = sections_titled(profile, "CPU TIME (ms)").at(0);
+    EXPECT_GT(times.count_with("Profiled.burn"), 0);
+    EXPECT_EQ(times.count_with("ReferenceQueue.remove"), 0);
+}
+
 TEST(HprofTimes, TheOldLayoutsTimeIsWithTheCallees) {
     // It uses 300 ms of CPU time, nearly all in another method.
     EXPECT_GE(own_old_rows(default_jdk(), "spin")
