@@ -195,9 +195,9 @@ TEST(Protocol, CarriesEveryFieldOfASample) {
     std::string_view stream = bytes;
     const FieldReader fields = take_record(stream).value().fields;
     EXPECT_EQ(encode_sample(decode_sample(fields).value()), bytes);
-    // An older agent sends none of the last three, which take a byte each here.
-    EXPECT_TRUE(decode_sample(FieldReader{fields.rest().substr(0, fields.rest().size() - 3)}));
-    EXPECT_FALSE(decode_sample(FieldReader{fields.rest().substr(0, fields.rest().size() - 4)}));
+    // An older agent sends none of the last four, which take 12 bytes here.
+    EXPECT_TRUE(decode_sample(FieldReader{fields.rest().substr(0, fields.rest().size() - 12)}));
+    EXPECT_FALSE(decode_sample(FieldReader{fields.rest().substr(0, fields.rest().size() - 13)}));
 }
 
 }  // namespace

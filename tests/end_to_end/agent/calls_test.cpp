@@ -222,7 +222,7 @@ TEST_P(Calls, CanBeCountedAHundredTimesUnderLoad) {
             << round;
     }
     jvm.type("where\nloop\n");
-    jvm.wait_for_output("loop done");
+    jvm.wait_for_output("loop done\n");
     EXPECT_EQ(jvm.output(), fmt::format("ready\n{0}\nwhere done\nload done\n{0}\nwhere done\nloop done\n",
                                         std::string{split(jvm.output(), "\n")[1]}));
 }
