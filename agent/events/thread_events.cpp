@@ -3,6 +3,7 @@
 
 #include "agent/core/event_source.h"
 #include "agent/core/vm_structs.h"
+#include "agent/events/java_thread.h"
 #include "agent/events/thread_timers.h"
 
 namespace perf_java::agent {
@@ -84,21 +85,11 @@ void JNICALL on_thread_start(jvmtiEnv* env, JNIEnv* jni, jthread thread) {
 
 void post_all_thread_names(JNIEnv* jni) {
     const ThreadIds ids{jni};
-    jint count = 0;
-    JvmtiArray<jthread> threads;
-    if (jvmti->GetAllThreads(&count, threads.target()) != JVMTI_ERROR_NONE) {
-        return;
-    }
-    // -Xcheck:jni warns of more references than were announced.
-    if (jni->EnsureLocalCapacity(count + 16) != JNI_OK) {
-        jni->ExceptionClear();
-    }
-    for (jthread thread : std::span{threads.get(), static_cast<size_t>(count)}) {
+    for_each_thread(jni, [&](jthread thread) {
         if (const int32_t tid = ids.find(thread); tid != 0) {
             source_of(Topic::threads).mailbox.post(ThreadName{now(), tid, name_of_thread(jni, thread)});
         }
-        jni->DeleteLocalRef(thread);
-    }
+    });
 }
 
 class ThreadEvents final : public EventSource {

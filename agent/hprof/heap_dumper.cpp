@@ -42,14 +42,8 @@ DumpFunction find_dump_function() {
 std::string message_of(JNIEnv* jni, jthrowable error) {
     jfieldID field = jni->GetFieldID(jni->GetObjectClass(error), "detailMessage", "Ljava/lang/String;");
     auto* text = static_cast<jstring>(field != nullptr ? jni->GetObjectField(error, field) : nullptr);
-    const char* bytes = text != nullptr ? jni->GetStringUTFChars(text, nullptr) : nullptr;
     jni->ExceptionClear();
-    if (bytes == nullptr) {
-        return signature_of_object(jni, error);
-    }
-    std::string message = clean_name(bytes);
-    jni->ReleaseStringUTFChars(text, bytes);
-    return message;
+    return text != nullptr ? clean_name(bytes_of_string(jni, text)) : signature_of_object(jni, error);
 }
 
 }  // namespace

@@ -8,11 +8,7 @@ namespace {
 /// An environment for one walk, whose tags go with it.
 class HeapWalk {
 public:
-    HeapWalk() {
-        const jvmtiCapabilities tags{.can_tag_objects = 1};
-        is_possible_ = java_vm->GetEnv(reinterpret_cast<void**>(&env_), JVMTI_VERSION_1_2) == JNI_OK &&
-                       env_->AddCapabilities(&tags) == JVMTI_ERROR_NONE;
-    }
+    HeapWalk() = default;
     HeapWalk(const HeapWalk&) = delete;
     HeapWalk& operator=(const HeapWalk&) = delete;
     ~HeapWalk() {
@@ -21,7 +17,7 @@ public:
         }
     }
 
-    explicit operator bool() const { return is_possible_; }
+    explicit operator bool() const { return env_ != nullptr; }
     jvmtiEnv* operator->() const { return env_; }
 
     /// `visit` gets the tag at the end of each reference. It runs on the JVM's own thread, in a pause.
@@ -37,8 +33,7 @@ public:
     }
 
 private:
-    jvmtiEnv* env_ = nullptr;
-    bool is_possible_ = false;
+    jvmtiEnv* env_ = new_environment({.can_tag_objects = 1}, {});
 };
 
 }  // namespace

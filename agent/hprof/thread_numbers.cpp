@@ -99,13 +99,7 @@ void start_numbering_threads(JNIEnv* jni, jthread main_thread) {
     note_thread_start(jni, main_thread);
     jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, nullptr);
     jvmti->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, nullptr);
-    const LocalReferences references{jni};
-    jint count = 0;
-    JvmtiArray<jthread> threads;
-    jvmti->GetAllThreads(&count, threads.target());
-    for (jthread thread : std::span{threads.get(), static_cast<size_t>(count)}) {
-        note_thread_start(jni, thread);
-    }
+    for_each_thread(jni, [&](jthread thread) { note_thread_start(jni, thread); });
 }
 
 void note_thread_start(JNIEnv* jni, jthread thread) {
