@@ -71,6 +71,11 @@ bool is_wanted_event(std::string_view wanted, std::string_view event) {
 const Event& event_named(std::string_view name) {
     static const Metric samples{"samples", "samples"};
     static const std::vector<Metric> counted{{"", "events"}, samples};
+    static const Metric waits{"waits", "events"};
+    const auto only_read = [](std::string_view event, Weighing weighing, std::vector<Metric> metrics) {
+        return Event{
+            .name = event, .weighing = weighing, .metrics = std::move(metrics), .is_only_read = true};
+    };
     static const Event events[] = {
         {"cpu",
          {"cpu-clock", "task-clock"},
@@ -106,6 +111,13 @@ const Event& event_named(std::string_view name) {
           {"total_time", "nanoseconds"},
           {"latency", "nanoseconds"}},
          Topic::calls},
+        only_read("cputime", Weighing::cpu_time, {samples, {"cpu", "nanoseconds"}}),
+        only_read("native", Weighing::period, {samples}),
+        only_read("live", Weighing::allocation, {{"inuse_space", "bytes"}, {"inuse_objects", "objects"}}),
+        only_read("wait", Weighing::blocked_time, {{"", "nanoseconds"}, waits}),
+        only_read("socket", Weighing::blocked_time, {{"", "nanoseconds"}, waits, {"transferred", "bytes"}}),
+        only_read("file", Weighing::blocked_time, {{"", "nanoseconds"}, waits, {"transferred", "bytes"}}),
+        only_read("pinned", Weighing::monitor_wait, {{"", "nanoseconds"}, waits}),
         {"", {"page-faults", "faults"}, Weighing::period, counted, {}, Tally::page_faults},
         {"", {"minor-faults"}, Weighing::period, counted, {}, Tally::minor_faults},
         {"", {"major-faults"}, Weighing::period, counted, {}, Tally::major_faults},

@@ -47,6 +47,8 @@ struct Event {
     bool hooks_allocator = false;
     /// For an allocation: what `--live` puts before the metrics.
     std::vector<Metric> live_metrics;
+    /// Only a JFR file has it, and we cannot record it.
+    bool is_only_read = false;
 
     bool measures_switches() const {
         return weighing == Weighing::blocked_time || weighing == Weighing::wall_time;

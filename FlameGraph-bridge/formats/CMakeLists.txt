@@ -1,5 +1,5 @@
 find_library(ZSTD_LIBRARY zstd REQUIRED)
-folder_library(formats LINK stacks ZLIB::ZLIB ${ZSTD_LIBRARY} UNITS hprof perf_data pprof svg)
+folder_library(formats LINK stacks ZLIB::ZLIB ${ZSTD_LIBRARY} UNITS hprof jfr perf_data pprof svg)
 
 set(shell "${PROJECT_SOURCE_DIR}/FlameGraph-bridge/viewer/shell")
 embed_text(formats svg_script "${shell}/names.js" svg/script.js)
