@@ -1,60 +1,8 @@
 #include "heap/output/json.h"
 
-#include <boost/preprocessor/seq/for_each.hpp>
-#include <boost/preprocessor/stringize.hpp>
-#include <boost/preprocessor/variadic/to_seq.hpp>
-
-#include "formats/json_text.h"
+#include "formats/json_writer.h"
 
 namespace perf_java::heap {
-namespace {
-
-/// Writes as it goes. A tree of JSON values would take ten times the memory of the text.
-struct JsonWriter {
-    std::string text;
-};
-
-void add(JsonWriter& json, uint64_t value) {
-    json.text += std::to_string(value);
-}
-
-void add(JsonWriter& json, uint32_t value) {
-    add(json, uint64_t{value});
-}
-
-void add(JsonWriter& json, bool value) {
-    json.text += value ? "true" : "false";
-}
-
-void add(JsonWriter& json, const std::string& value) {
-    json.text += json_text(value);
-}
-
-template <typename Value>
-void add(JsonWriter& json, const std::vector<Value>& values) {
-    json.text += '[';
-    for (const Value& value : values) {
-        json.text += &value == values.data() ? "" : ",";
-        add(json, value);
-    }
-    json.text += ']';
-}
-
-template <typename Value>
-void add(JsonWriter& json, const std::optional<Value>& value) {
-    if (value) {
-        add(json, *value);
-    } else {
-        json.text += "null";
-    }
-}
-
-/// Defines `for_each_member(row, visit)`, which calls `visit(name, value)`.
-#define JSON_MEMBER(unused, row, member) visit(BOOST_PP_STRINGIZE(member), (row).member);
-#define JSON_OF(Type, ...)                                                             \
-    void for_each_member(const Type& row, const auto& visit) {                         \
-        BOOST_PP_SEQ_FOR_EACH(JSON_MEMBER, row, BOOST_PP_VARIADIC_TO_SEQ(__VA_ARGS__)) \
-    }
 
 JSON_OF(Omitted, count, bytes)
 JSON_OF(DumpFacts, name, time, objects, classes, bytes, header_bytes, reference_bytes, alignment, is_cut,
@@ -81,38 +29,23 @@ JSON_OF(ClassChange, name, instances_before, instances_after, bytes_before, byte
 JSON_OF(HolderChange, holder, bytes_before, bytes_after, name, objects_before, objects_after, path)
 JSON_OF(Growth, before, after, classes, holders)
 
-/// An object with these members, or with all if there are none.
-template <typename Row>
-void add(JsonWriter& json, const Row& row, const std::vector<std::string_view>& members = {}) {
-    char before = '{';
-    for_each_member(row, [&](std::string_view name, const auto& value) {
-        if (members.empty() || std::ranges::count(members, name) > 0) {
-            json.text.append({std::exchange(before, ','), '"'}).append(name).append("\":");
-            add(json, value);
-        }
-    });
-    json.text += '}';
-}
-
-}  // namespace
-
 std::string report_json(const HeapReport& report, const std::vector<std::string_view>& members) {
     JsonWriter json;
     if (members.size() == 1) {
         for_each_member(report, [&](std::string_view name, const auto& value) {
             if (name == members.front()) {
-                add(json, value);
+                add_json(json, value);
             }
         });
     } else {
-        add(json, report, members);
+        add_json_object(json, report, members);
     }
     return std::move(json.text) + '\n';
 }
 
 std::string growth_json(const Growth& growth) {
     JsonWriter json;
-    add(json, growth);
+    add_json(json, growth);
     return std::move(json.text) + '\n';
 }
 
