@@ -24,6 +24,9 @@ _perf_java() {
         *:-e:* | *:--event:*) words='all cpu wall offcpu alloc lock nativemem exception calls' ;;
         heap:--view:*) words='summary classes dominators paths reachability loaders threads inspections' ;;
         *:--view:*) words='summary hot tree callers threads lines sites waits calls' ;;
+        record:--format:* | report:--format:* | dump:--format:* | stop:--format:*)
+            words='html svg text folded pprof jfr speedscope'
+            ;;
         *:--stacks:*) words='auto full fp' ;;
         *:-o:* | *:--output:* | heap:--dump-dir:*) ;;
         *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | grep -oE '^  (-[[:alpha:]] \[ )?--[[:alnum:]-]+' | sed 's/^[^-]*\(-. \[ \)\?//') ;;

@@ -16,7 +16,7 @@ perf-java, perf-java-map - profile Java on Linux
 
 *perf-java* names and walks the Java code of a running HotSpot JVM, JDK 8 to 27,
 with no restart and no JVM flags. It samples with BPF, *perf*(1) or timers, and
-writes flame graphs, text, pprof and other formats.
+writes flame graphs, text, pprof, JFR and other formats.
 
 Wherever a command takes a _PID_, a main class or jar that matches one JVM works
 too. Root reaches every JVM, in containers too, and any other user their own.
@@ -36,6 +36,10 @@ Record CPU time, waits, allocations and locks at once, and list the longest wait
 
 	perf-java record 1234 -e all -d 30 -o incident.pb.gz -o - ++
 perf-java report incident.pb.gz --view waits
+
+Record for Mission Control or the JDK's *jfr*:
+
+	perf-java record 1234 -e all -d 30 -o incident.jfr
 
 Count and time the calls of a class's methods, and keep the slow ones:
 

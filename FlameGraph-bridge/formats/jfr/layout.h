@@ -35,6 +35,9 @@ constexpr OtherFrame other_frames[] = {{FrameKind::native, "()L;"},
                                        {FrameKind::inlined, "(Li;)L;"},
                                        {FrameKind::interpreted, "(Lo;)L;"}};
 
+/// In place of the descriptor of a Java method whose input has none. The JDK's tools need one.
+constexpr std::string_view unknown_descriptor = "()L?;";
+
 /// An event type of our own holds a track whole. Its fields are `startTime`, `duration`, `eventThread`,
 /// `stackTrace`, `state`, maybe `age`, `latency` and `slowCall`, and a `long` for each metric, in their
 /// order. The annotations below each have one string, `value`.
