@@ -67,7 +67,7 @@ inline std::vector<Profile> tracks_of_every_kind() {
     const ThreadId second = make.thread(102, "pool-1");
     const ThreadId third = make.intern(Thread{100, 57, make.intern("request"), true});
 
-    make.begin("cpu-clock");
+    make.begin("cpu");
     make.tracks.back().info.frequency_hz = 100;
     make.add({price, first, 50s + 250ms}, {1, 9'900'000});
     make.add({price, third, 51s}, {3, 30'100'000});

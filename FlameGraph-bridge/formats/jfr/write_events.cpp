@@ -20,19 +20,19 @@ void write_jvm_events(const ProfileInfo& info, EventSink& events) {
         events.add(gc_phase_pause, events.clock.at(pause.start), pause.length.count(), none, gc_id++,
                    pause.label);
     }
-    const auto add_jvm = [&](const std::string& release, int32_t pid) {
-        // Mission Control would show N/A as a date like any other, and 1970 is plainly none.
-        constexpr uint64_t unknown_start = 0;
-        // The three fields for arguments stay empty, since those may hold secrets.
-        events.add(jvm_information, events.clock.start(), "", release, "", "", "", unknown_start,
-                   std::max(pid, 0));
-    };
-    for (const RecordedJvm& jvm : info.jvms) {
-        add_jvm(jvm.release.empty() && info.jvms.size() == 1 ? info.jvm : jvm.release, jvm.pid);
+    if (info.jvms.empty() && info.jvm.empty()) {
+        return;
     }
-    if (info.jvms.empty() && !info.jvm.empty()) {
-        add_jvm(info.jvm, -1);
-    }
+    // To JFR a chunk is one JVM's. Of several it gets no pid, and only a release that they share.
+    const bool is_one = info.jvms.size() == 1;
+    const std::string releases = info.jvm.empty() ? releases_of(info.jvms) : info.jvm;
+    const bool have_one_release = std::ranges::all_of(
+        info.jvms, [&](const RecordedJvm& jvm) { return jvm.release == info.jvms.front().release; });
+    // Mission Control would show N/A as a date like any other, and 1970 is plainly none.
+    constexpr uint64_t unknown_start = 0;
+    // The three fields for arguments stay empty, since those may hold secrets.
+    events.add(jvm_information, events.clock.start(), "", have_one_release ? releases : "", "", "", "",
+               unknown_start, is_one ? std::max(info.jvms.front().pid, 0) : 0);
 }
 
 }  // namespace perf_java::jfr::writer

@@ -66,7 +66,7 @@ private:
     std::set<uint64_t> types_;
 };
 
-/// The GC pauses, and each JVM's pid and release.
+/// The GC pauses, and the JVM's pid and release.
 void write_jvm_events(const ProfileInfo& info, EventSink& events);
 
 }  // namespace perf_java::jfr::writer
