@@ -2,6 +2,7 @@
 
 #include "formats/jfr/write_names.h"
 #include "formats/jfr/write_records.h"
+#include "os/error.h"
 #include "os/fd.h"
 #include "tests/jfr/written_tracks.h"
 #include "tests/support/process.h"
@@ -105,6 +106,17 @@ TEST(JfrOutput, RefusesTooManySamplesBeforeItsFirstByte) {
     EXPECT_THAT(run.out, IsEmpty());
     EXPECT_THAT(run.err,
                 AllOf(HasSubstr("1,000,000,000,000 samples"), HasSubstr("The limit is 100,000,000")));
+}
+
+TEST(JfrOutput, RefusesMetricsThatItCannotHold) {
+    const TempFolder folder;
+    Profile heavy{{{"delay", "nanoseconds"}}};
+    heavy.add({}, uint64_t{1} << 63);
+    EXPECT_THAT([&] { written_as_jfr({&heavy, 1}, folder); },
+                testing::ThrowsMessage<Error>(HasSubstr("2^63")));
+    const Profile wide{std::vector<Metric>(51, {"x", "events"})};
+    EXPECT_THAT([&] { written_as_jfr({&wide, 1}, folder); },
+                testing::ThrowsMessage<Error>(HasSubstr("over 50 metrics")));
 }
 
 TEST(JfrOutput, NamesTheTracksThatHaveNoCounterpartInOneNote) {

@@ -23,7 +23,14 @@ struct ChunkPlan {
     std::vector<std::string> notes;
 };
 
-void check_totals(const Profile& track) {
+void check_metrics(const Profile& track) {
+    // Our reader keeps no more fields of an event than these and the fixed ones.
+    constexpr size_t max_metrics = 50;
+    if (track.metrics().size() > max_metrics) {
+        throw Error{
+            fmt::format("The profile has over {} metrics, which is too many for a JFR file", max_metrics),
+            "Write a .pb.gz."};
+    }
     for (size_t index = 0; index < track.metrics().size(); ++index) {
         if (track.total(index) > INT64_MAX) {
             throw Error{
@@ -109,7 +116,7 @@ std::string header_bytes(const ChunkPlan& plan, const ProfileInfo& info, const T
 
 void write_jfr(Tracks tracks, const WriteOptions& /*options*/, OutputFile& file) {
     namespace writer = jfr::writer;
-    std::ranges::for_each(tracks, writer::check_totals);
+    std::ranges::for_each(tracks, writer::check_metrics);
     const writer::TickClock clock{tracks};
     writer::ConstantPools pools{tracks.front()};
     const writer::ChunkPlan plan = writer::write_chunk_body(tracks, clock, pools, writer::Records{});

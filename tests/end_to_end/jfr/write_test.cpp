@@ -51,8 +51,8 @@ TEST_P(JfrTool, PrintsEveryKindOfTrack) {
     const TempFolder folder;
     const std::string text = jfr_says(jdk(), {"print", written_as_jfr(tracks_of_every_kind(), folder)});
     for (const char* part : {
-             "state = \"STATE_DEFAULT\" stackTrace = [ com.shop.Price.größe() line: 7 "
-             "com.shop.Cart.total(int) line: 20 com.shop.Shop.main(String[]) line: 5 ]",
+             ("state = \"STATE_DEFAULT\" stackTrace = [ com.shop.Price.größe() line: 7 "
+              "com.shop.Cart.total(int) line: 20 com.shop.Shop.main(String[]) line: 5 ]"),
              "jdk.ExecutionSample { startTime = 22:13:20.250",
              "sampledThread = \"main\" (osThreadId = 101)",
              "sampledThread = \"request\" (javaThreadId = 57",
