@@ -1,12 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <thread>
 
-#include "record/push_request.h"
+#include "record/push_queue.h"
 
 namespace perf_java {
 
@@ -20,13 +18,14 @@ struct PushOptions {
     /// A curl config file, for credentials, headers and certificates.
     std::string curl_config;
 
-    /// The most that waits for the server. Past it, the oldest profiles go.
+    /// The most that waits for the server. Past it, the oldest requests of the largest lane go.
     size_t spool_bytes = size_t{64} << 20;
     /// The wait after a failure, which doubles up to a minute.
     std::chrono::nanoseconds first_retry = std::chrono::seconds{1};
 };
 
-/// Sends profiles to Grafana Pyroscope's /ingest through curl, from a thread of its own.
+/// Sends profiles to Grafana Pyroscope's /ingest through curl, from one thread of its own, with a few
+/// requests under way at once.
 ///
 /// It warns on stderr when the server fails and of every profile that it drops.
 class Pusher {
@@ -43,25 +42,20 @@ public:
     bool finish(std::chrono::nanoseconds timeout = std::chrono::seconds{10});
 
 private:
-    PushRequest take_oldest();
-    void drop(const PushRequest& request, std::string_view why);
     void send_all();
-    void deliver(const PushRequest& request, std::unique_lock<std::mutex>& lock);
 
     const PushLabels labels_;
     const PushOptions options_;
     const std::string url_;
 
+    /// A lock of its own, so that cutting a large profile does not stop the sending.
+    std::mutex requests_mutex_;
+    PushRequests requests_;
+
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<PushRequest> spool_;
-    size_t spooled_bytes_ = 0;
-    size_t sent_ = 0;
-    size_t dropped_ = 0;
-    std::string last_failure_;
-    bool is_sending_ = false;
-    bool is_finishing_ = false;
-    std::atomic<bool> must_stop_ = false;
+    PushQueue queue_;
+    bool must_stop_ = false;
     std::thread thread_;
 };
 

@@ -5,15 +5,21 @@
 #include <algorithm>
 #include <cctype>
 
-#include "formats/pprof/write.h"
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
-#include "profile/calls.h"
-#include "record/output_names.h"
+#include "profile/units.h"
+#include "record/push_parts.h"
+#include "record/push_types.h"
 
 namespace perf_java {
 namespace {
+
+/// The server's defaults. It adds three labels of its own to make 30.
+constexpr size_t max_labels = 27;
+constexpr size_t max_key_bytes = 1024;
+constexpr size_t max_value_bytes = 2048;
+constexpr std::chrono::minutes ingestion_window{60};
 
 bool is_alphanumeric_or(char c, std::string_view others) {
     return (std::isalnum(static_cast<unsigned char>(c)) != 0 && c > 0) || contains(others, {&c, 1});
@@ -42,30 +48,26 @@ std::string percent_encoded(std::string_view text) {
     return encoded;
 }
 
-/// Pyroscope files any profile with the type "samples" under CPU, so other events go without that type.
-Profile without_threads_and_times(const Profile& profile) {
-    std::vector<size_t> kept;
-    std::vector<Metric> metrics;
-    const bool is_cpu = std::ranges::count(profile.metrics(), "cpu", &Metric::name) > 0;
-    for (size_t index = 0; index < profile.metrics().size(); ++index) {
-        Metric metric = profile.metrics()[index];
-        if ((metric.name != "samples" || is_cpu || profile.metrics().size() == 1) &&
-            !overlaps_callees(profile, index)) {
-            // A profile type's id has ":" between its parts, and its name must be a Prometheus metric's.
-            metric.name = keeping_only([](char c) { return is_alphanumeric_or(c, ""); }, metric.name);
-            kept.push_back(index);
-            metrics.push_back(metric);
+/// `SERVICE{KEY=VALUE,...}`
+std::string series_name(const std::string& service, const PushLabels& labels) {
+    std::vector<std::string> pairs;
+    for (const auto& [key, value] : labels) {
+        if (!value.empty()) {
+            pairs.push_back(key + "=" + keeping_only(is_label_value_character, printable(value)));
         }
     }
-    Profile sums = profile.emptied(metrics, Detail::totals);
-    sums.info.markers.clear();
-    std::vector<uint64_t> values(kept.size());
-    for (size_t sample = 0; sample < profile.samples().size(); ++sample) {
-        std::ranges::transform(kept, values.begin(),
-                               [&](size_t metric) { return profile.values(sample)[metric]; });
-        sums.add({profile.samples()[sample].stack}, values);
+    return service + "{" + join(pairs, ",") + "}";
+}
+
+void check_label_count(PushLabels labels) {
+    labels.insert({{"service_name", "automatic"}, {"host", "automatic"}, {"container", "automatic"}});
+    std::erase_if(labels, [](const auto& label) { return label.second.empty(); });
+    if (labels.size() > max_labels) {
+        throw UsageError{
+            fmt::format("With service_name, host and container there are {} labels, and Pyroscope takes {}",
+                        labels.size(), max_labels),
+            "Give --label less often."};
     }
-    return sums;
 }
 
 }  // namespace
@@ -107,31 +109,62 @@ PushLabels parse_push_labels(const std::vector<std::string>& flags) {
                 fmt::format("Pyroscope would misread the label '{}'", flag),
                 "Leave commas and braces out of the value, and give --label once for each label."};
         }
+        if (key.size() > max_key_bytes || printable(value).size() > max_value_bytes) {
+            throw UsageError{
+                fmt::format("The label '{:.40}' is too long for Pyroscope", key),
+                fmt::format("A key may have {} bytes, and a value {}.", max_key_bytes, max_value_bytes)};
+        }
+        if (key == "pyroscope_spy") {
+            throw UsageError{"Pyroscope sets the label pyroscope_spy itself", "Choose another key."};
+        }
         labels[key] = value;
     }
+    check_label_count(labels);
     return labels;
 }
 
-PushRequest push_request(const Profile& profile, PushLabels labels) {
+std::vector<PushRequest> PushRequests::of(const Profile& profile, PushLabels labels) {
+    using std::chrono::floor;
+    using std::chrono::milliseconds;
     using std::chrono::seconds;
-    const std::string service = keeping_only(is_service_character, labels.extract("service_name").mapped());
-    std::vector<std::string> pairs;
-    for (const auto& [key, value] : labels) {
-        if (!value.empty()) {
-            pairs.push_back(key + "=" + keeping_only(is_label_value_character, printable(value)));
-        }
-    }
+    const std::string service = keeping_only(is_service_character, labels.extract("service_name").mapped())
+                                    .substr(0, max_value_bytes);
+    const std::string name = series_name(service, labels);
     const ProfileInfo& info = profile.info;
     const std::chrono::nanoseconds start =
         info.start_since_epoch.count() != 0
             ? info.start_since_epoch
             : std::chrono::system_clock::now().time_since_epoch() - info.duration;
-    const time_t from = std::chrono::floor<seconds>(start).count();
-    return {fmt::format("name={}&from={}&until={}&format=pprof&spyName=perf-java",
-                        percent_encoded(service + "{" + join(pairs, ",") + "}"), from,
-                        std::chrono::ceil<seconds>(start + info.duration).count()),
-            pprof_bytes(without_threads_and_times(profile)),
-            fmt::format("{} from {}", service, utc_text("%FT%TZ", from))};
+    const std::chrono::nanoseconds end = start + info.duration;
+
+    // The start of a long profile is outside the server's window by the time that it ends.
+    const auto earliest = floor<milliseconds>(std::max(start, end - ingestion_window / 2));
+    if (earliest > last_pruned_ + ingestion_window) {
+        std::erase_if(first_free_dates_,
+                      [&](const auto& one) { return one.second < earliest - ingestion_window; });
+        last_pruned_ = earliest;
+    }
+    milliseconds& first_free = first_free_dates_[name + push_types(profile).sample_types.back().name];
+    const milliseconds date = std::max(earliest, first_free);
+    std::vector<PushPart> parts = push_parts(profile, date);
+    first_free = date + milliseconds{parts.size()};
+
+    const std::string query =
+        fmt::format("name={}&from={}&until={}&format=pprof&spyName=perf-java", percent_encoded(name),
+                    floor<seconds>(start).count(), std::chrono::ceil<seconds>(end).count());
+    std::vector<PushRequest> requests;
+    requests.reserve(parts.size());
+    for (PushPart& part : parts) {
+        requests.push_back(
+            {query, std::move(part.body),
+             fmt::format(
+                 "{}the profile of {} from {}",
+                 parts.size() == 1 ? "" : fmt::format("part {} of {} of ", requests.size() + 1, parts.size()),
+                 service, utc_text("%FT%TZ", floor<seconds>(start).count())),
+             fmt::format("{} of {}", amount_with_unit(part.weight, profile.metrics()[0]), info.event),
+             ingestion_window - (end - earliest)});
+    }
+    return requests;
 }
 
 }  // namespace perf_java

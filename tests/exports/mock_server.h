@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include <array>
+#include <span>
 
 #include "os/error.h"
 #include "os/fd.h"
@@ -30,7 +30,7 @@ public:
     MockServer() {
         auto* const name = reinterpret_cast<sockaddr*>(&address_);
         socklen_t size = sizeof address_;
-        if (bind(socket_.get(), name, size) != 0 || listen(socket_.get(), 8) != 0 ||
+        if (bind(socket_.get(), name, size) != 0 || listen(socket_.get(), 64) != 0 ||
             getsockname(socket_.get(), name, &size) != 0) {
             throw errno_error("Cannot listen on loopback");
         }
@@ -44,23 +44,24 @@ public:
         }
         Request request{Fd{accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)}};
         while (!request.head.ends_with("\r\n\r\n")) {
-            request.head += next_byte(request);
+            request.head += '\0';
+            read_all(request, std::span{request.head}.last(1));
         }
         const std::string key = "Content-Length: ";
-        for (size_t left = std::stoul(request.head.substr(request.head.find(key) + key.size())); left > 0;
-             --left) {
-            request.body += next_byte(request);
-        }
+        request.body.resize(std::stoul(request.head.substr(request.head.find(key) + key.size())));
+        read_all(request, request.body);
         return request;
     }
 
 private:
-    static char next_byte(const Request& request) {
-        std::array<char, 1> byte{};
-        if (read_some(request.connection.get(), byte, "curl") == 0) {
-            throw Error{"The request was cut"};
+    static void read_all(const Request& request, std::span<char> bytes) {
+        while (!bytes.empty()) {
+            const size_t count = read_some(request.connection.get(), bytes, "curl");
+            if (count == 0) {
+                throw Error{"The request was cut"};
+            }
+            bytes = bytes.subspan(count);
         }
-        return byte[0];
     }
 
     Fd socket_{socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)};

@@ -8,7 +8,8 @@
 #include "os/output_file.h"
 #include "os/text.h"
 #include "record/push_request.h"
-#include "tests/exports/mock_server.h"
+#include "tests/exports/mock_pyroscope.h"
+#include "tests/exports/pushed_profiles.h"
 #include "tests/exports/sample_profile.h"
 #include "tests/support/places.h"
 
@@ -70,12 +71,55 @@ TEST_F(Push, SendsPprofWithPyroscopesParameters) {
     EXPECT_EQ(messages(), "");
 }
 
-TEST_F(Push, KeepsOtherEventsOutOfTheCpuProfile) {
-    Profile faults{{{"samples", "samples"}, {"page-faults", "events"}}};
-    faults.add({}, std::vector<uint64_t>{1, 50});
-    const Profile sent = read_pprof_bytes(push_request(faults, {{"service_name", "a"}}).body);
-    EXPECT_THAT(sent.metrics(), testing::ElementsAre(Metric{"page_faults", "events"}));
-    EXPECT_EQ(sent.total(), 50);
+TEST_F(Push, DeliversAllOfAProfileThatIsPastTheServersLimits) {
+    Profile large = wide_profile(17'000, 60);
+    large.info.start_since_epoch = std::chrono::system_clock::now().time_since_epoch();
+    MockPyroscope pyroscope;
+    Pusher pusher{{.url = server.url(), .first_retry = 100ms}};
+    pusher.push(large, jvm);
+    while (pyroscope.totals["shop_cart"][samples_type] < large.total()) {
+        ASSERT_THAT(pyroscope.answer(server.take()), testing::AnyOf(200, 429));
+    }
+    EXPECT_TRUE(pusher.finish(90s));
+    EXPECT_EQ(pyroscope.totals["shop_cart"][cpu_type], large.total(1));
+    EXPECT_EQ(pyroscope.silent_losses, 0);
+}
+
+TEST_F(Push, SendsOtherJvmsProfilesWhileOneHangs) {
+    Pusher pusher{{.url = server.url()}};
+    pusher.push(sample_profile(), jvm);
+    const MockServer::Request hanging = server.take();
+    for (pid_t pid = 1; pid <= 20; ++pid) {
+        pusher.push(sample_profile(), {.pid = pid, .main_class = "Other"});
+    }
+    for (int count = 0; count < 20; ++count) {
+        const MockServer::Request request = server.take();
+        EXPECT_THAT(request.head, HasSubstr("name=Other"));
+        request.answer(200);
+    }
+    hanging.answer(200);
+    EXPECT_TRUE(pusher.finish(90s));
+    EXPECT_EQ(messages(), "");
+}
+
+TEST_F(Push, GivesUpAProfileThatIsAlwaysRefusedButNotWhileTheServerIsAway) {
+    Pusher pusher{{.url = server.url(), .first_retry = 1us}};
+    pusher.push(profile_of_minute(0), jvm);
+    pusher.push(profile_of_minute(1), jvm);
+    for (int tries = 0; tries < 4; ++tries) {
+        server.take();
+        server.take().answer(429);
+    }
+    for (int tries = 0; tries <= 10; ++tries) {
+        const MockServer::Request request = server.take();
+        EXPECT_THAT(request.head, HasSubstr("from=1700000060"));
+        request.answer(tries < 10 ? 503 : 200);
+    }
+    EXPECT_FALSE(pusher.finish(90s));
+    EXPECT_THAT(messages(),
+                HasSubstr("22:13:20Z without pushing it: the server answered HTTP 429, in 8 tries. "
+                          "It had 5 samples of cpu-clock"));
+    EXPECT_THAT(messages(), HasSubstr("Pushed 1 of 2 profiles"));
 }
 
 TEST_F(Push, RetriesInOrderUntilTheServerRecovers) {

@@ -75,9 +75,22 @@ Notes notes_of(Tracks tracks) {
     return notes;
 }
 
+/// Uses the pairs that Go does, from which servers tell the kind of profile.
+Metric usual_period_type(const Profile& profile) {
+    const Metric& metric = profile.metrics().back();
+    if (metric.name.starts_with("alloc_") || metric.name.starts_with("inuse_")) {
+        return {"space", "bytes"};
+    }
+    if (metric.name == "delay" || metric.name == "contentions") {
+        return {"contentions", "count"};
+    }
+    return counts_calls(profile) ? Metric{"calls", "count"} : metric;
+}
+
 class Writer {
 public:
-    explicit Writer(Tracks tracks) : tracks_{tracks}, profile_{tracks.front()} {}
+    Writer(Tracks tracks, Metric period_type)
+        : tracks_{tracks}, profile_{tracks.front()}, period_type_{std::move(period_type)} {}
 
     std::string write() {
         string_id("");
@@ -238,20 +251,10 @@ private:
                     {{ValueTypeField::type, string_id(type)}, {ValueTypeField::unit, string_id(unit)}});
     }
 
-    /// Uses the pairs that Go does, from which servers tell the kind of profile.
     void add_period() {
-        const Metric& metric = profile_.metrics().back();
-        const double rate = profile_.info.frequency_hz;
-        if (metric.name.starts_with("alloc_") || metric.name.starts_with("inuse_")) {
-            add_value_type(ProfileField::period_type, "space", "bytes");
-        } else if (metric.name == "delay" || metric.name == "contentions") {
-            add_value_type(ProfileField::period_type, "contentions", "count");
-        } else if (counts_calls(profile_)) {
-            add_value_type(ProfileField::period_type, "calls", "count");
-        } else {
-            add_value_type(ProfileField::period_type, metric.name, unit_of(metric));
-        }
-        if (metric.unit == "nanoseconds" && rate > 1e-6) {
+        add_value_type(ProfileField::period_type, period_type_.name, unit_of(period_type_));
+        if (const double rate = profile_.info.frequency_hz;
+            period_type_.unit == "nanoseconds" && rate > 1e-6) {
             Message{tables_}.add_int64(ProfileField::period, std::llround(1e9 / rate));
         }
     }
@@ -369,6 +372,7 @@ private:
     Tracks tracks_;
     /// The first track, for what all share.
     const Profile& profile_;
+    const Metric period_type_;
     GzipWriter gzip_{4};
     std::string string_table_;
     std::string tables_;
@@ -389,7 +393,11 @@ void write_pprof(Tracks tracks, const WriteOptions& /*options*/, OutputFile& out
 }
 
 std::string pprof_bytes(Tracks tracks) {
-    return pprof::Writer{tracks}.write();
+    return pprof::Writer{tracks, pprof::usual_period_type(tracks.front())}.write();
+}
+
+std::string pprof_bytes(const Profile& profile, const Metric& period_type) {
+    return pprof::Writer{{&profile, 1}, period_type}.write();
 }
 
 }  // namespace perf_java

@@ -12,5 +12,7 @@ std::string pprof_bytes(Tracks tracks);
 inline std::string pprof_bytes(const Profile& profile) {
     return pprof_bytes(Tracks{&profile, 1});
 }
+/// With this period type, in place of the one that goes with the metrics.
+std::string pprof_bytes(const Profile& profile, const Metric& period_type);
 
 }  // namespace perf_java

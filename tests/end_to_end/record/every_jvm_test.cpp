@@ -1,8 +1,9 @@
 #include <set>
 
+#include "formats/read_profiles.h"
 #include "os/folder_entries.h"
 #include "tests/end_to_end/record/recording.h"
-#include "tests/exports/mock_server.h"
+#include "tests/exports/mock_pyroscope.h"
 #include "tests/support/needs.h"
 
 namespace perf_java::test {
@@ -79,6 +80,7 @@ INSTANTIATE_TEST_SUITE_P(Sampler, RecordAllWith, testing::Values("bpf", "perf"),
 
 TEST_P(RecordAllWith, TakesInLaterJvmsAndKeepsTheNewestFiles) {
     const MockServer server;
+    MockPyroscope pyroscope;
     Background record{record_all({"--sampler", GetParam(), "--every", "1", "--keep", "2", "-o",
                                   out_ / "%p-%t.pb.gz", "--push", server.url(), "--label", "team=core"})};
     Background jvm{java({"Waiting", "busy"})};
@@ -89,7 +91,7 @@ TEST_P(RecordAllWith, TakesInLaterJvmsAndKeepsTheNewestFiles) {
     while (seen.size() < 4) {
         const MockServer::Request request = server.take();
         EXPECT_THAT(request.head, AllOf(HasSubstr("POST /ingest?"), HasSubstr("team"), HasSubstr("Waiting")));
-        request.answer(200);
+        EXPECT_EQ(pyroscope.answer(request), 200);
         seen.merge(files_of(prefix));
     }
     kill(innermost_process(jvm.pid()), SIGKILL);
@@ -101,6 +103,32 @@ TEST_P(RecordAllWith, TakesInLaterJvmsAndKeepsTheNewestFiles) {
     ASSERT_EQ(kept.size(), 2);
     EXPECT_FALSE(kept.contains(*seen.begin()));
     EXPECT_THAT(run_perf_java({"report", out_ / *kept.begin(), "--view", "hot"}).out, HasSubstr("Waiting."));
+}
+
+TEST_F(RecordAll, PushesEachTrackOfJvmsThatAreAlikeUnderItsOwnType) {
+    Background one{java({"Waiting", "busy"})};
+    Background other{java({"Waiting", "busy"})};
+    one.wait_for_output("ready");
+    other.wait_for_output("ready");
+    const MockServer server;
+    MockPyroscope pyroscope;
+    Background record{record_all({"-e", "cpu,offcpu", "-o", out_ / "all.pb.gz", "--push", server.url()})};
+    for (const Background* jvm : {&one, &other}) {
+        record.wait_for_output("Recording JVM " + sandbox_->pid_inside(jvm->pid()) + " ");
+        let_run(innermost_process(jvm->pid()), 0.4);
+    }
+    kill(child_of(record), SIGTERM);
+    for (int profiles = 0; profiles < 4; ++profiles) {
+        EXPECT_EQ(pyroscope.answer(server.take()), 200);
+    }
+    ASSERT_EQ(record.child().wait(), 0) << record.output();
+
+    const std::vector<Profile> tracks = read_tracks({out_ / "all.pb.gz"}, {});
+    ASSERT_EQ(tracks.size(), 2);
+    EXPECT_EQ(pyroscope.totals["Waiting"]["process_cpu:cpu:nanoseconds:cpu:nanoseconds"], tracks[0].total(1));
+    EXPECT_EQ(pyroscope.totals["Waiting"]["block:delay:nanoseconds:contentions:count"], tracks[1].total());
+    EXPECT_EQ(pyroscope.totals["Waiting"].size(), 4);
+    EXPECT_EQ(pyroscope.silent_losses, 0);
 }
 
 TEST(RecordEvery, LosesNoEventBetweenFiles) {

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+
+#include "record/push_request.h"
+
+namespace perf_java {
+
+/// One event of one JVM.
+struct PushLane {
+    pid_t pid = 0;
+    std::string event;
+
+    auto operator<=>(const PushLane&) const = default;
+};
+
+struct PushOutcome {
+    /// Empty on success. Only our own words: curl's and the server's could repeat a credential.
+    std::string failure;
+    /// How many failures of this kind one request gets. 0 if they say nothing about the request, which is
+    /// then tried for as long as the server would take it.
+    int max_tries = 0;
+};
+
+/// Decides which request is sent when, and which is given up. It warns of failures and of each that it drops.
+///
+/// A lane sends its requests in order, one at a time, and pauses for itself after a failure. Lanes take
+/// turns. Those that are failing get half of the connections at most, as does one JVM, so neither holds up
+/// the rest. Their retries share one pace, so that a thousand lanes press a server that is down no harder
+/// than a few.
+///
+/// It does no sending, has no lock and reads no clock.
+class PushQueue {
+public:
+    using Time = std::chrono::nanoseconds;
+    static constexpr size_t max_sending = 8;
+
+    /// `url` is for messages.
+    PushQueue(std::string url, size_t spool_bytes, Time first_retry)
+        : url_{std::move(url)}, spool_bytes_{spool_bytes}, first_retry_{first_retry} {}
+
+    /// The parts of one profile.
+    void add(const PushLane& lane, std::vector<PushRequest> requests, Time now);
+
+    struct Turn {
+        PushLane lane;
+        /// Valid until `settle`.
+        const PushRequest* request;
+    };
+    /// What may be sent now, if anything. Each turn must be settled.
+    std::optional<Turn> next(Time now);
+    void settle(const PushLane& lane, const PushOutcome& outcome, Time now);
+
+    /// Cuts the pauses short, for one more series of tries.
+    void hurry(Time now);
+    /// Drops all that is left, even what is being sent, and sums up if anything was ever dropped.
+    void close();
+
+    bool is_empty() const { return lanes_.empty(); }
+    bool has_dropped() const { return dropped_profiles_ > 0; }
+
+private:
+    struct Waiting {
+        PushRequest request;
+        Time expiry{};
+        /// Shared by the parts of a profile.
+        std::shared_ptr<bool> is_whole;
+        int tries = 0;
+
+        size_t bytes() const;
+    };
+    struct Lane {
+        std::list<Waiting> requests;
+        /// Of those that are not being sent.
+        size_t bytes = 0;
+        /// The first request is.
+        bool is_sending = false;
+        /// Since its last success. While there are any, the lane is failing.
+        int failures = 0;
+        Time due{};
+    };
+
+    void make_room();
+    void drop_expired(Time now);
+    /// The oldest request that is not being sent.
+    void drop_oldest(const PushLane& name, Lane& lane, std::string_view why);
+    void forget_empty_lanes();
+
+    const std::string url_;
+    const size_t spool_bytes_;
+    const Time first_retry_;
+
+    std::map<PushLane, Lane> lanes_;
+    Time next_retry_{};
+    size_t profiles_ = 0;
+    size_t dropped_profiles_ = 0;
+    /// The failures that have been reported since all was last well.
+    std::set<std::string> reported_;
+};
+
+}  // namespace perf_java

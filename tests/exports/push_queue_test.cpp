@@ -1,0 +1,177 @@
+#include "record/push_queue.h"
+
+#include <gmock/gmock.h>
+
+#include "tests/exports/mock_pyroscope.h"
+#include "tests/exports/pushed_profiles.h"
+
+namespace perf_java::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// A queue on a clock of the test's own.
+class PushTurns : public testing::Test {
+protected:
+    void SetUp() override { testing::internal::CaptureStderr(); }
+    void TearDown() override { testing::internal::GetCapturedStderr(); }
+
+    static std::vector<std::string> take_messages() {
+        const std::string text = testing::internal::GetCapturedStderr();
+        testing::internal::CaptureStderr();
+        const std::vector<std::string_view> lines = split(text, "\n");
+        return {lines.begin(), lines.end()};
+    }
+
+    void add(const PushLane& lane, const std::string& name, size_t bytes = 0) {
+        queue.add(lane, {{"", std::string(bytes, 'x'), name, "5 samples of cpu", 1h}}, now);
+    }
+
+    /// Has `server` answer each request at once, for that long. Gives the names of those that it took.
+    std::vector<std::string> run(std::chrono::nanoseconds length,
+                                 const std::function<PushOutcome(const PushRequest&)>& server) {
+        std::vector<std::string> taken;
+        for (const auto end = now + length; now < end && !queue.is_empty(); now += 250ms) {
+            while (const std::optional<PushQueue::Turn> turn = queue.next(now)) {
+                const PushOutcome outcome = server(*turn->request);
+                ++tries;
+                if (outcome.failure.empty()) {
+                    taken.push_back(turn->request->description);
+                }
+                queue.settle(turn->lane, outcome, now);
+            }
+        }
+        return taken;
+    }
+
+    /// The pids of all that can start now.
+    std::vector<pid_t> start_all() {
+        std::vector<pid_t> pids;
+        while (const std::optional<PushQueue::Turn> turn = queue.next(now)) {
+            pids.push_back(turn->lane.pid);
+        }
+        return pids;
+    }
+
+    static PushOutcome takes_all(const PushRequest& /*request*/) { return {}; }
+    static PushOutcome is_away(const PushRequest& /*request*/) { return {"no connection"}; }
+
+    PushQueue queue{"URL", 1 << 20, 1s};
+    std::chrono::nanoseconds now = 1'700'000'010s;
+    int tries = 0;
+};
+
+TEST_F(PushTurns, LetOtherJvmsAndTracksPassOneThatIsRefusedAndThenGiveItUp) {
+    add({1, "cpu"}, "refused");
+    add({1, "cpu"}, "later");
+    add({1, "wall"}, "other track");
+    add({2, "cpu"}, "other JVM");
+    const auto server = [](const PushRequest& request) {
+        return request.description == "refused" ? PushOutcome{"HTTP 429", 8} : PushOutcome{};
+    };
+    EXPECT_THAT(run(1ms, server), ElementsAre("other track", "other JVM"));
+    EXPECT_THAT(run(2min, server), ElementsAre());
+    EXPECT_THAT(run(5s, server), ElementsAre("later"));
+    EXPECT_EQ(tries, 8 + 3);
+    queue.close();
+    EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("HTTP 429. Trying again."),
+                                             HasSubstr("Dropped refused without pushing it: HTTP 429, in 8 "
+                                                       "tries. It had 5 samples of cpu in JVM 1."),
+                                             HasSubstr("works again"), HasSubstr("Pushed 3 of 4 profiles")));
+}
+
+TEST_F(PushTurns, GoRoundTheLanes) {
+    for (const char* name : {"a1", "a2", "a3"}) {
+        add({1, "cpu"}, name);
+    }
+    add({2, "cpu"}, "b1");
+    now += 1ms;
+    EXPECT_THAT(run(1s, takes_all), ElementsAre("a1", "b1", "a2", "a3"));
+}
+
+TEST_F(PushTurns, LeaveHalfTheConnectionsBesideAJvmWhoseRequestsHang) {
+    for (const char* event : {"cpu", "wall", "alloc", "lock", "exception", "calls"}) {
+        add({1, event}, event);
+    }
+    EXPECT_THAT(start_all(), ElementsAre(1, 1, 1, 1));
+    for (pid_t pid = 2; pid < 300; ++pid) {
+        add({pid, "cpu"}, "other");
+    }
+    EXPECT_THAT(start_all(), ElementsAre(2, 3, 4, 5));
+}
+
+TEST_F(PushTurns, LeaveHalfTheConnectionsBesideRetriesThatHang) {
+    for (pid_t pid = 1; pid <= 20; ++pid) {
+        add({pid, "cpu"}, "failing");
+    }
+    run(1ms, is_away);
+    size_t retrying = 0;
+    for (int second = 0; second < 20; ++second) {
+        now += 1s;
+        retrying += start_all().size();
+    }
+    EXPECT_EQ(retrying, PushQueue::max_sending / 2);
+    add({99, "cpu"}, "new");
+    EXPECT_THAT(start_all(), ElementsAre(99));
+}
+
+TEST_F(PushTurns, OutlastAServerThatIsAwayWithoutPressingIt) {
+    for (pid_t pid = 1; pid <= 300; ++pid) {
+        add({pid, "cpu"}, "profile");
+    }
+    run(3min, is_away);
+    EXPECT_LE(tries, 300 + 3 * 60 * 4);
+    EXPECT_EQ(run(61s, takes_all).size(), 300);
+    EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("no connection"), HasSubstr("works again")));
+}
+
+TEST_F(PushTurns, GiveUpWhatIsTooOldForTheServer) {
+    add({1, "cpu"}, "old");
+    run(59min, is_away);
+    add({1, "cpu"}, "new");
+    run(2min, is_away);
+    EXPECT_THAT(run(61s, takes_all), ElementsAre("new"));
+    EXPECT_THAT(take_messages(),
+                testing::Contains(HasSubstr("Dropped old without pushing it: it is an hour old")));
+}
+
+TEST_F(PushTurns, MakeRoomInTheLaneThatHoldsMost) {
+    add({1, "cpu"}, "small", 1'000);
+    for (const char* name : {"large 1", "large 2", "large 3"}) {
+        add({2, "cpu"}, name, 400'000);
+    }
+    EXPECT_THAT(run(1s, takes_all), ElementsAre("small", "large 2", "large 3"));
+    EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("large 1 without pushing it: the spool is full")));
+}
+
+TEST_F(PushTurns, CountAProfileOnceWhenSeveralPartsAreDropped) {
+    queue.add({1, "cpu"}, std::vector<PushRequest>(3, {.shelf_life = 1h}), now);
+    add({2, "cpu"}, "whole");
+    run(1s, [](const PushRequest& request) {
+        return request.description.empty() ? PushOutcome{"HTTP 422", 1} : PushOutcome{};
+    });
+    queue.close();
+    EXPECT_THAT(take_messages().back(), HasSubstr("Pushed 1 of 2 profiles"));
+}
+
+TEST_F(PushTurns, GetAllOfHundredsOfJvmsThroughTheServersRateWithinAPeriod) {
+    PushRequests maker;
+    MockPyroscope server;
+    const Profile usual = wide_profile(10, 2'000);
+    const Profile large = wide_profile(1'200, 2'000);
+    for (pid_t pid = 1; pid <= 200; ++pid) {
+        queue.add({pid, "cpu"}, maker.of(pid == 100 ? large : usual, {{"service_name", "shop"}}), now);
+    }
+    run(15s, [&](const PushRequest& request) {
+        return server.ingest(request.query, request.body, now) == 200 ? PushOutcome{}
+                                                                      : PushOutcome{"HTTP 429", 8};
+    });
+    EXPECT_TRUE(queue.is_empty());
+    EXPECT_EQ(server.totals["shop"][samples_type], large.total() + 199 * usual.total());
+    EXPECT_EQ(server.silent_losses, 0);
+    EXPECT_THAT(take_messages(), testing::Contains(HasSubstr("HTTP 429")));
+}
+
+}  // namespace
+}  // namespace perf_java::test
