@@ -118,7 +118,8 @@ OutputFlags::OutputFlags(Flags& flags) : filter_flags_{(add_output_flags(flags, 
         .add("annotate", options_.annotate, "Mark the kinds: _[j], _[i], _[0] (interpreted), _[k].")
         .add("title", "TEXT", options_.title, "The title of a picture or page.")
         .add("view", "NAME", view_,
-             "For text: summary, hot, tree, callers, threads, lines, sites, waits or calls.")
+             "For text and JSON: summary, hot, tree, callers, threads, lines, sites, waits or calls.")
+        .add("json", is_json_, "Write the view as JSON, on stdout unless -o names a .json.")
         .add("method", "REGEX", options_.view.method, "The methods for callers, lines and calls.")
         .add("limit", "ROWS", options_.view.limit, "The most rows in a table; 0 for all.")
         .add("min-percent", "N", options_.view.min_percent, "Trees leave out what is smaller (0.5).");
@@ -138,17 +139,31 @@ void OutputFlags::prepare(const std::string& default_path, const std::optional<M
         throw UsageError{"--limit or --min-percent is out of range",
                          "Neither may be negative, and a share is at most 100."};
     }
-    if (paths_.empty()) {
-        paths_ = {view_.empty() && format_.empty() ? default_path : "-"};
+    choose_outputs(default_path);
+}
+
+void OutputFlags::choose_outputs(const std::string& default_path) {
+    if (is_json_ && !format_.empty() && format_ != "json") {
+        throw UsageError{fmt::format("--json and --format {} ask for two formats", format_),
+                         "Give one of them."};
     }
-    outputs_ = checked_outputs(paths_, format_);
+    if (paths_.empty()) {
+        paths_ = {view_.empty() && format_.empty() && !is_json_ ? default_path : "-"};
+    }
+    for (const std::string& path : paths_) {
+        // Unlike --format, --json leaves alone a file whose ending names a format.
+        const bool takes_json = is_json_ && (is_stream_path(path) || failure_of([&] { output_for(path); }));
+        outputs_.push_back(checked_outputs({path}, takes_json ? "json" : format_).front());
+    }
     // A view that was asked for must show up somewhere.
-    if (!view_.empty() && std::ranges::none_of(outputs_, &Output::is_text)) {
+    const Output view = output_for("-", is_json_ ? "json" : "text");
+    if (is_json_ ? std::ranges::count(outputs_, view.format, &Output::format) == 0
+                 : !view_.empty() && std::ranges::none_of(outputs_, &Output::is_view)) {
         if (std::ranges::count(paths_, "-") > 0) {
-            throw UsageError{"--view is for text, and stdout has another format",
+            throw UsageError{"--view is for text and JSON, and stdout has another format",
                              "Add -o FILE.txt, or drop --view."};
         }
-        outputs_.emplace_back();
+        outputs_.push_back(view);
     }
 }
 
@@ -171,12 +186,12 @@ void OutputFlags::require_room_for(const std::vector<std::string>& events) const
     const bool text_fits =
         view == View::summary || view == View::waits || view == View::sites || view == View::calls;
     if (events.size() > 1 && std::ranges::none_of(outputs_, [&](const Output& output) {
-            return (output.is_text() ? text_fits : output.format->write_tracks != nullptr) ||
+            return (output.is_view() ? text_fits : output.format->write_tracks != nullptr) ||
                    pattern_has_event(output.path);
         })) {
         throw UsageError{
             fmt::format("{} holds one event, and the recording has {}",
-                        outputs_.front().is_text() ? "That view" : outputs_.front().path, prose_list(events)),
+                        outputs_.front().is_view() ? "That view" : outputs_.front().path, prose_list(events)),
             "Put %e in its name, for a file of each event, or add -o FILE.pb.gz or -o FILE.html."};
     }
 }
@@ -184,20 +199,23 @@ void OutputFlags::require_room_for(const std::vector<std::string>& events) const
 WriteOptions OutputFlags::write_options(Tracks whole) const {
     WriteOptions options = options_;
     options.view.whole_start = whole.front().info.start;
+    options.view.doubts = doubts_about(whole);
     return options;
+}
+
+std::vector<std::string> OutputFlags::doubts_about(Tracks whole) const {
+    // In the table of calls a metric is only the order of the rows.
+    const bool only_sorts =
+        options_.view.view == View::calls && std::ranges::all_of(outputs_, &Output::is_view);
+    std::vector<std::string> doubts{doubt_about_range(filter(), whole.front().info),
+                                    only_sorts ? "" : doubt_about_metric(filter(), whole)};
+    std::erase(doubts, "");
+    return doubts;
 }
 
 std::optional<std::vector<Profile>> OutputFlags::narrow_and_spell(Tracks tracks) const {
     std::optional<std::vector<Profile>> narrowed = filtered_tracks(tracks, filter());
-    if (const std::string doubt = doubt_about_range(filter(), tracks.front().info); !doubt.empty()) {
-        print_warning(doubt);
-    }
-    // In the table of calls a metric is only the order of the rows.
-    const bool only_sorts =
-        options_.view.view == View::calls && std::ranges::all_of(outputs_, &Output::is_text);
-    if (const std::string doubt = doubt_about_metric(filter(), tracks); !doubt.empty() && !only_sorts) {
-        print_warning(doubt);
-    }
+    std::ranges::for_each(doubts_about(tracks), print_warning);
     spell(tracks.front(), filter().spelling);
     return narrowed;
 }

@@ -58,7 +58,7 @@ public:
     OutputFlags& operator=(const OutputFlags&) = delete;
 
     /// Checks the flags and that every output can be written. Without -o the output is `default_path`,
-    /// or stdout if --view or --format was given. `map` is as in Spelling.
+    /// or stdout if --view, --json or --format was given. `map` is as in Spelling.
     void prepare(const std::string& default_path = "-", const std::optional<MapOptions>& map = {});
 
     const std::vector<Output>& outputs() const { return outputs_; }
@@ -80,9 +80,13 @@ public:
     std::vector<std::string> write(Tracks tracks) const;
 
 private:
+    void choose_outputs(const std::string& default_path);
+    std::vector<std::string> doubts_about(Tracks whole) const;
+
     std::vector<std::string> paths_;
     std::string format_;
     std::string view_;
+    bool is_json_ = false;
     std::vector<Output> outputs_;
     FilterFlags filter_flags_;
     WriteOptions options_;

@@ -95,7 +95,7 @@ int record(Arguments arguments) {
         "Records a JVM, every JVM, or a command and the JVMs that it starts, until -d, Ctrl-C or their "
         "exit.\n"
         "A main class or a jar can stand for PID. The output is profile-PID.html unless -o says otherwise;\n"
-        "it can be .html, .svg, .txt, .folded, .pb.gz, .jfr, .speedscope.json or .data."};
+        "it can be .html, .svg, .txt, .json, .folded, .pb.gz, .jfr, .speedscope.json or .data."};
     bool all = false;
     flags.add("all", all, "Record every JVM that you may, also those that start later.");
     RecordFlags record_flags{flags};

@@ -12,8 +12,8 @@ int report(Arguments arguments) {
     Flags flags{
         "perf-java report [flags] FILE...\n\n"
         "Reads perf.data, pprof, `perf script` text, HPROF's text, DTrace stacks or folded stacks, gzipped\n"
-        "or not, and merges them. Writes .html, .svg, .txt, .folded, .pb.gz, .jfr or .speedscope.json;\n"
-        "by default, a summary on stdout."};
+        "or not, and merges them. Writes .html, .svg, .txt, .json, .folded, .pb.gz, .jfr or\n"
+        ".speedscope.json; by default, a summary on stdout."};
     OutputFlags outputs{flags};
     ReadOptions options;
     std::vector<std::string> events;

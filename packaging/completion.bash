@@ -25,7 +25,7 @@ _perf_java() {
         heap:--view:*) words='summary classes dominators paths reachability loaders threads inspections' ;;
         *:--view:*) words='summary hot tree callers threads lines sites waits calls' ;;
         record:--format:* | report:--format:* | dump:--format:* | stop:--format:*)
-            words='html svg text folded pprof jfr speedscope'
+            words='html svg text json folded pprof jfr speedscope'
             ;;
         *:--stacks:*) words='auto full fp' ;;
         *:-o:* | *:--output:* | heap:--dump-dir:*) ;;

@@ -41,6 +41,10 @@ Record for Mission Control or the JDK's *jfr*:
 
 	perf-java record 1234 -e all -d 30 -o incident.jfr
 
+Give the hottest methods to a program:
+
+	perf-java report incident.pb.gz -e cpu --view hot --json
+
 Count and time the calls of a class's methods, and keep the slow ones:
 
 	perf-java record 1234 -e calls --instrument 'Cart\\.' --slower-than 50ms -d 30 -o -

@@ -10,7 +10,8 @@ namespace perf_java {
 
 std::vector<bool> samples_of_single_waits(const Profile& profile) {
     // Where waits for locks are thinned, one weighs more than its length, and is a single wait all the same.
-    const bool has_sums = event_named(profile.info.event).measures_switches();
+    const Event& event = event_named(profile.info.event);
+    const bool has_sums = event.measures_switches() && !event.is_only_read;
     std::vector<bool> singles(profile.samples().size());
     for (size_t index = 0; index < singles.size(); ++index) {
         const int64_t length = profile.samples()[index].length.count();

@@ -51,6 +51,7 @@ std::span<const Format> all_formats() {
         {"pprof", ".pb.gz", times, looks_like_pprof, read_pprof, nullptr, nullptr, true, write_pprof},
         {"jfr", ".jfr", times, nullptr, nullptr, nullptr, nullptr, true, write_jfr},
         {"speedscope", ".speedscope.json", times, nullptr, nullptr, write_speedscope},
+        {"json", ".json", totals, nullptr, nullptr, nullptr, nullptr, false, write_json},
         {"data", ".data", totals, looks_like_perf_data, read_perf_data, nullptr, nullptr, true},
         {.sniff = looks_like<TextFormat::perf_script>, .read = read_perf_script},
         {.sniff = looks_like<TextFormat::dtrace>, .read = read_dtrace},
@@ -79,7 +80,8 @@ Output output_for(const std::string& path, std::string_view format_name) {
                      fmt::format("Give --format, or end it in one of {}.", list_formats(&Format::ending))};
 }
 
-const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&)>& fits) {
+const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&)>& fits,
+                          std::vector<std::string>* warnings) {
     const auto has_samples = [](const Profile& track) { return !track.samples().empty(); };
     const auto chosen =
         std::ranges::find_if(tracks, [&](const Profile& track) { return has_samples(track) && fits(track); });
@@ -93,10 +95,14 @@ const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&
         }
     }
     if (!others.empty()) {
-        print_warning(
-            fmt::format("Kept the first event, {}, and dropped {}. Choose with `report -e`, or put %e in the "
-                        "output's name.",
-                        chosen->info.event, join(others, ", ")));
+        const std::string warning = fmt::format(
+            "Kept the first event, {}, and dropped {}. Choose with `report -e`, or put %e in the "
+            "output's name.",
+            chosen->info.event, join(others, ", "));
+        print_warning(warning);
+        if (warnings != nullptr) {
+            warnings->push_back(warning);
+        }
     }
     return *chosen;
 }
@@ -105,7 +111,7 @@ void write_tracks(Tracks tracks, const Output& output, const WriteOptions& optio
     OutputFile file{output.path};
     // A binary file is for keeping, and has every thread.
     const bool lists_slow_calls =
-        output.is_text() ? options.view.view == View::calls : output.format->write_tracks != nullptr;
+        output.is_view() ? options.view.view == View::calls : output.format->write_tracks != nullptr;
     const std::optional<std::vector<Profile>> grouped =
         output.format->is_binary ? std::nullopt
                                  : with_virtual_threads_grouped(

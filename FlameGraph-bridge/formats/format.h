@@ -38,6 +38,8 @@ struct Output {
     const Format* format = all_formats().data();
 
     bool is_text() const { return format == all_formats().data(); }
+    /// It shows what --view names, as text or as JSON.
+    bool is_view() const { return is_text() || format->name == "json"; }
     /// A perf.data is written by the sampler as it goes, since a Profile cannot become one.
     bool is_perf_data() const { return format->write == nullptr && format->write_tracks == nullptr; }
 };

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/preprocessor/seq/for_each.hpp>
 #include <boost/preprocessor/stringize.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
+#include <chrono>
 #include <cmath>
 #include <optional>
 #include <vector>
@@ -42,14 +44,28 @@ inline void add_json(JsonWriter& json, std::string_view value) {
     json.text += json_text(value);
 }
 
-template <typename Value>
-void add_json(JsonWriter& json, const std::vector<Value>& values) {
+inline void add_json(JsonWriter& json, std::chrono::nanoseconds time) {
+    add_json(json, time.count());
+}
+
+template <typename Values>
+void add_json_array(JsonWriter& json, const Values& values) {
     json.text += '[';
-    for (const Value& value : values) {
+    for (const auto& value : values) {
         json.text += &value == values.data() ? "" : ",";
         add_json(json, value);
     }
     json.text += ']';
+}
+
+template <typename Value>
+void add_json(JsonWriter& json, const std::vector<Value>& values) {
+    add_json_array(json, values);
+}
+
+template <typename Value, size_t size>
+void add_json(JsonWriter& json, const std::array<Value, size>& values) {
+    add_json_array(json, values);
 }
 
 template <typename Value>

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "profile/merge.h"
 #include "stacks/symbols/symbol_frames.h"
@@ -47,6 +48,8 @@ struct ViewOptions {
     std::string method;
     /// When the recording began, on the samples' clock, if a range has cut its start off.
     std::optional<std::chrono::nanoseconds> whole_start;
+    /// Warnings about the filters, which stderr has had.
+    std::vector<std::string> doubts;
 };
 
 struct WriteOptions {

@@ -8,11 +8,14 @@
 namespace perf_java {
 
 /// For an output that shows one event: the first track with samples that `fits`, with a warning if there are
-/// more, or else the very first.
-const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&)>& fits);
+/// more, or else the very first. The warning is also added to `warnings`.
+const Profile& only_track(Tracks tracks, const std::function<bool(const Profile&)>& fits,
+                          std::vector<std::string>* warnings = nullptr);
 
 /// One view, as plain text for a terminal or a ticket.
 void write_text(Tracks tracks, const WriteOptions& options, OutputFile& file);
+/// The same findings, as one line of JSON.
+void write_json(Tracks tracks, const WriteOptions& options, OutputFile& file);
 /// Tables of the methods that changed most, by self and by total, and of those that are new or vanished.
 void write_text_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
                      OutputFile& file);

@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "formats/folded/write.h"
 #include "formats/perf_data/read.h"
@@ -64,6 +65,8 @@ void write_every_way(const Profile& profile, size_t choices) {
         unless_refused([&] {
             require_printable(
                 written_by([&](OutputFile& file) { write_text({&profile, 1}, options, file); }));
+            require(nlohmann::json::accept(
+                written_by([&](OutputFile& file) { write_json({&profile, 1}, options, file); })));
         });
     }
 }

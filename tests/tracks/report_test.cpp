@@ -142,6 +142,48 @@ TEST(WaitsView, CountsFromTheWholeRecordingsStartAndSaysWhatItLeavesOut) {
                 HasSubstr("50.0% of the waiting"));
 }
 
+/// As a JFR file has them: a track for each kind of wait, and samples of wall time that have no length.
+std::vector<Profile> disjoint_waits() {
+    const StackTables tables;
+    std::vector<Profile> tracks{empty_track("wall", tables)};
+    tracks[0].add({stack_of(tables, "Shop.get;Shop.pinned"), thread_of(tables, 1), 101s}, 20'000'000);
+    for (const auto& [event, length] :
+         {std::pair{"lock", 200ms}, std::pair{"wait", 100ms}, std::pair{"socket", 900ms},
+          std::pair{"file", 300ms}, std::pair{"pinned", 800ms}}) {
+        Profile& track = tracks.emplace_back(empty_track(event, tables));
+        const std::array<uint64_t, 3> values{static_cast<uint64_t>(length / 1ns), 1, 64};
+        track.add({stack_of(tables, std::string{"Shop.get;Shop."} + event), thread_of(tables, 1),
+                   101s + length, length},
+                  std::span{values}.first(track.metrics().size()));
+    }
+    return tracks;
+}
+
+TEST(WaitsView, ListsTracksOfOneKindEachTogether) {
+    const std::string text = report({"--view=waits"}, pprof_bytes(disjoint_waits())).out;
+    EXPECT_THAT("\n" + text, StartsWith(R"(
+The longest waits of lock, wait, socket and file that are not idle. The recording began 2023-11-14 23:13:20 CET
+length  began            at  event   state    tid  thread    stack  call site
+900 ms  23:13:21.900  1.900  socket  waiting    1  worker-1      1  Shop.socket (from Shop.get)
+300 ms  23:13:21.300  1.300  file    waiting    1  worker-1      2  Shop.file (from Shop.get)
+200 ms  23:13:21.200  1.200  lock    blocked    1  worker-1      3  Shop.lock (from Shop.get)
+100 ms  23:13:21.100  1.100  wait    waiting    1  worker-1      4  Shop.wait (from Shop.get)
+
+)"));
+    EXPECT_THAT(report({"--view=waits", "-e", "pinned"}, pprof_bytes(disjoint_waits())).out,
+                HasSubstr("800 ms"));
+    EXPECT_THAT(
+        report({"--view=waits", "-e", "socket", "--metric=transferred"}, pprof_bytes(disjoint_waits())).out,
+        HasSubstr("900 ms"));
+}
+
+TEST(WaitsView, PrefersWallThatHasSingleWaits) {
+    std::vector<Profile> tracks = disjoint_waits();
+    add_wait(tracks[0], "Shop.get;Shop.nap;java.lang.Thread.sleep", 5s, 50ms);
+    EXPECT_THAT(report({"--view=waits"}, pprof_bytes(tracks)).out,
+                AllOf(StartsWith("The longest waits of wall that"), Not(HasSubstr("socket"))));
+}
+
 TEST(Filters, ChooseTheTrackOfTheirMetricAndDoubtAFarClockTime) {
     EXPECT_EQ(report({"--metric=alloc_objects", "--format=folded"}).out, "Shop.get;Shop.buffer;byte[] 4\n");
     EXPECT_EQ(report({"--metric=alloc_space", "--format=folded"}).out,

@@ -3,15 +3,22 @@
 #include <string>
 
 #include "formats/options.h"
+#include "formats/text/findings.h"
 
 /// The tables of a track that `counts_calls`.
 namespace perf_java {
 
-/// The methods, the callers of each, and the slow calls with their stacks. Throws for another track.
-std::string calls_view(const Profile& profile, const WriteOptions& options);
+namespace views {
 
-/// For the summary: the first methods and slow calls.
-std::string calls_sections(const Profile& profile, const WriteOptions& options);
+/// The methods, the callers of each, and the slow calls with their stacks. Throws for another track.
+CallsView calls_view(const Profile& profile, const WriteOptions& options);
+std::string text_of(const CallsView& view);
+
+/// The same findings. In a summary they are short, without callers and stacks.
+CountedCalls counted_calls(const Profile& profile, const ViewOptions& options);
+std::string calls_sections(const CountedCalls& calls, const Metric& metric);
+
+}  // namespace views
 
 /// The methods that were timed in both, by the change of their mean. Empty if there are none.
 std::string latency_change_section(const Profile& before, const Profile& after, std::optional<int> limit);

@@ -4,17 +4,31 @@
 
 #include <algorithm>
 
+#include "formats/text/facts.h"
 #include "os/text.h"
 
-namespace perf_java {
+namespace perf_java::views {
+
+TraceFrame trace_frame(const StackTables& tables, const Frame& frame) {
+    return {std::string{tables.text(frame.name)},
+            unless_empty(frame.line == 0 ? "" : tables.text(frame.file)), unless_zero(frame.line)};
+}
+
+std::string frame_text(const TraceFrame& frame) {
+    return printable(frame.name) +
+           (frame.line ? fmt::format("({}:{})", printable(frame.file.value_or("")), *frame.line) : "");
+}
 
 size_t JavaTraces::number_of(StackId stack) {
-    const auto [trace, is_new] = numbers_.try_emplace(trace_text(stack), numbers_.size() + 1);
-    text_ += is_new ? fmt::format("\nStack {}\n{}", trace->second, trace->first) : "";
+    Rows<TraceFrame> frames = frames_of(stack);
+    const auto [trace, is_new] = numbers_.try_emplace({frames.shown, frames.omitted}, numbers_.size() + 1);
+    if (is_new) {
+        traces_.push_back({trace->second, std::move(frames)});
+    }
     return trace->second;
 }
 
-std::string JavaTraces::trace_text(StackId stack) const {
+Rows<TraceFrame> JavaTraces::frames_of(StackId stack) const {
     std::vector<FrameId> frames = tables_.frames_of(stack);
     const auto is_javas = [&](FrameId id) {
         return is_java(tables_.frames()[id].kind) || origins_[id].origin == Origin::leaf_class;
@@ -23,18 +37,24 @@ std::string JavaTraces::trace_text(StackId stack) const {
         std::erase_if(frames,
                       [&](FrameId id) { return !is_javas(id) && !tables_.name(id).starts_with('['); });
     }
-    const auto own = std::find_if(frames.rbegin(), frames.rend(),
-                                  [&](FrameId id) { return origins_[id].origin == Origin::application; });
-    const size_t most_frames = (own == frames.rend() ? 0 : own - frames.rbegin()) + 10;
-    std::string text;
-    for (size_t depth = 0; depth < std::min(frames.size(), most_frames); ++depth) {
-        const Frame& frame = tables_.frames()[frames[frames.size() - 1 - depth]];
-        text += fmt::format(
-            "    {}{}\n", printable(tables_.text(frame.name)),
-            frame.line == 0 ? "" : fmt::format("({}:{})", printable(tables_.text(frame.file)), frame.line));
-    }
-    return frames.size() > most_frames ? fmt::format("{}    ... {} more\n", text, frames.size() - most_frames)
-                                       : text;
+    std::ranges::reverse(frames);
+    const auto own =
+        std::ranges::find(frames, Origin::application, [&](FrameId id) { return origins_[id].origin; });
+    const auto most_frames = static_cast<int>(own == frames.end() ? 0 : own - frames.begin()) + 10;
+    return first_rows(frames, std::nullopt, most_frames,
+                      [&](FrameId id) { return trace_frame(tables_, tables_.frames()[id]); });
 }
 
-}  // namespace perf_java
+std::string stacks_text(std::span<const Trace> stacks) {
+    std::string text;
+    for (const auto& [number, frames] : stacks) {
+        text += fmt::format("\nStack {}\n", number);
+        for (const TraceFrame& frame : frames.shown) {
+            text += fmt::format("    {}\n", frame_text(frame));
+        }
+        text += frames.omitted == 0 ? "" : fmt::format("    ... {} more\n", frames.omitted);
+    }
+    return text;
+}
+
+}  // namespace perf_java::views

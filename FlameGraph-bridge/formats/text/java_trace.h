@@ -4,27 +4,34 @@
 #include <string>
 #include <vector>
 
+#include "formats/text/findings.h"
 #include "profile/code_origin.h"
 
-namespace perf_java {
+namespace perf_java::views {
 
-/// The stacks under a table of single waits or calls, whose rows refer to them by number.
+TraceFrame trace_frame(const StackTables& tables, const Frame& frame);
+/// As in a Java stack trace: `Cart.add(Cart.java:12)`.
+std::string frame_text(const TraceFrame& frame);
+
+/// The stacks under a table of single waits or calls, whose rows refer to them by number. Each goes from the
+/// last Java frame to some way past the application's.
 class JavaTraces {
 public:
     explicit JavaTraces(const StackTables& tables) : tables_{tables}, origins_{frame_origins(tables)} {}
 
     /// Stacks that read the same share a number.
     size_t number_of(StackId stack);
-    /// Each as in a Java stack trace, from the last Java frame to some way past the application's.
-    const std::string& text() const { return text_; }
+    std::vector<Trace> take() { return std::move(traces_); }
 
 private:
-    std::string trace_text(StackId stack) const;
+    Rows<TraceFrame> frames_of(StackId stack) const;
 
     const StackTables& tables_;
     std::vector<FrameOrigin> origins_;
-    std::map<std::string, size_t> numbers_;
-    std::string text_;
+    std::map<std::pair<std::vector<TraceFrame>, uint64_t>, size_t> numbers_;
+    std::vector<Trace> traces_;
 };
 
-}  // namespace perf_java
+std::string stacks_text(std::span<const Trace> stacks);
+
+}  // namespace perf_java::views

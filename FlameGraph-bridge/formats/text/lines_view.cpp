@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
-#include "formats/text/table.h"
+#include "formats/text/java_trace.h"
 #include "formats/text/views.h"
 #include "os/error.h"
 #include "profile/spelling.h"
-#include "profile/units.h"
 
-namespace perf_java {
+namespace perf_java::views {
 
-std::string lines_view(const Profile& profile, const WriteOptions& options) {
+LinesView lines_view(const Profile& profile, const WriteOptions& options) {
     if (std::ranges::all_of(profile.frames(), [](const Frame& frame) { return frame.line == 0; })) {
         throw Error{"This input has no source lines",
                     "Keep a recording as .pb.gz to keep its lines. `perf script` text needs a map with "
@@ -47,17 +46,23 @@ std::string lines_view(const Profile& profile, const WriteOptions& options) {
                           profile.text(frame.file)};
     });
 
-    const Metric& metric = profile.metrics()[0];
-    const size_t shown = rows_to_show(lines.size(), options.view.limit, 30);
-    TextTable table{{"self", amount_heading(metric), "total", amount_heading(metric), "<line", "method"}};
-    for (const MethodTotal& line : std::span{lines}.first(shown)) {
-        const Frame& frame = *originals[line.name];
-        table.add({share_text(line.self, profile.total()), short_amount(line.self, metric),
-                   share_text(line.total, profile.total()), short_amount(line.total, metric),
-                   frame.line == 0 ? "-" : fmt::format("{}:{}", profile.text(frame.file), frame.line),
-                   name_with_descriptor(profile, frame)});
-    }
-    return table.text(lines.size() - shown);
+    return {track_facts(profile), first_rows(lines, options.view.limit, 30, [&](const MethodTotal& line) {
+                const Frame& frame = *originals[line.name];
+                const TraceFrame place = trace_frame(profile, frame);
+                return LineRow{name_with_descriptor(profile, frame), place.file, place.line,
+                               share_of(profile, line.self), share_of(profile, line.total)};
+            })};
 }
 
-}  // namespace perf_java
+std::string text_of(const LinesView& view) {
+    const Metric& metric = view.track.metric;
+    TextTable table{{"self", amount_heading(metric), "total", amount_heading(metric), "<line", "method"}};
+    for (const LineRow& row : view.lines.shown) {
+        table.add({percent_cell(row.self.percent), amount_cell(row.self, metric),
+                   percent_cell(row.total.percent), amount_cell(row.total, metric),
+                   row.line ? fmt::format("{}:{}", row.file.value_or(""), *row.line) : "-", row.method});
+    }
+    return calls_note(view.track) + table.text(view.lines.omitted);
+}
+
+}  // namespace perf_java::views

@@ -5,13 +5,14 @@
 #include <map>
 #include <ranges>
 
+#include "formats/text/java_trace.h"
 #include "formats/text/survivor_ages.h"
-#include "formats/text/table.h"
 #include "formats/text/views.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/units.h"
 
-namespace perf_java {
+namespace perf_java::views {
 namespace {
 
 /// For each column, its metric in the heap and in native memory.
@@ -22,8 +23,8 @@ constexpr std::array<std::array<std::string_view, 2>, 4> site_metrics{
      {"alloc_objects", "native_objects"}}};
 constexpr size_t trace_depth = 8;
 
-/// A class, and the innermost frames that allocate it. Each is spelled as in a Java stack trace.
-using Site = std::vector<std::string>;
+/// A class, and the innermost frames that allocate it.
+using Site = std::vector<TraceFrame>;
 
 /// The weight, and then one number for each of `site_metrics`.
 using SiteCounts = std::array<uint64_t, 1 + site_metrics.size()>;
@@ -31,10 +32,7 @@ using SiteCounts = std::array<uint64_t, 1 + site_metrics.size()>;
 Site site_of(const Profile& profile, StackId stack) {
     Site site;
     for (; stack != empty_stack && site.size() <= trace_depth; stack = profile.stacks()[stack].parent) {
-        const Frame& frame = profile.frames()[profile.stacks()[stack].frame];
-        site.push_back(printable(profile.text(frame.name)));
-        site.back() +=
-            frame.line == 0 ? "" : fmt::format("({}:{})", printable(profile.text(frame.file)), frame.line);
+        site.push_back(trace_frame(profile, profile.frames()[profile.stacks()[stack].frame]));
     }
     site.resize(std::max<size_t>(site.size(), 1));
     return site;
@@ -48,7 +46,7 @@ bool has_allocation_sites(const Profile& profile) {
     });
 }
 
-std::string sites_view(const Profile& profile, const WriteOptions& options) {
+SitesView sites_view(const Profile& profile, const WriteOptions& options) {
     // As in a SiteCounts, by stack. A metric that the profile lacks is empty.
     std::vector<std::vector<uint64_t>> columns{self_weights(profile)};
     for (const auto& names : site_metrics) {
@@ -63,7 +61,7 @@ std::string sites_view(const Profile& profile, const WriteOptions& options) {
     }
     std::map<Site, SiteCounts> totals;
     const std::vector<BytesByAge> survivors = survivors_by_stack(profile);
-    std::map<Site, SurvivorRow> ages;
+    std::map<Site, BytesByAge> ages;
     for (StackId stack = 0; stack < profile.stacks().size(); ++stack) {
         SiteCounts own;
         std::ranges::transform(columns, own.begin(),
@@ -73,41 +71,65 @@ std::string sites_view(const Profile& profile, const WriteOptions& options) {
             SiteCounts& total = totals[site];
             std::ranges::transform(total, own, total.begin(), std::plus{});
             if (!survivors.empty()) {
-                ages[site].add(survivors[stack]);
+                add_bytes(ages[site], survivors[stack]);
             }
         }
     }
     std::vector<std::pair<Site, SiteCounts>> sites{totals.begin(), totals.end()};
     std::ranges::stable_sort(sites, std::greater{}, &std::pair<Site, SiteCounts>::second);
 
-    const size_t shown = rows_to_show(sites.size(), options.view.limit, 20);
-    TextTable table{{"rank", "share", "running", "live bytes", "live objects", "allocated bytes",
-                     "allocated objects", "trace", "class"}};
+    SitesView view{.track = track_facts(profile),
+                   .age_span_ns = survivors.empty() ? std::nullopt : std::optional{profile.info.age_span}};
     std::map<Site, size_t> trace_numbers;
-    std::string traces;
-    std::vector<SurvivorRow> age_rows;
     uint64_t running = 0;
-    for (size_t rank = 0; rank < shown; ++rank) {
-        const auto& [site, total] = sites[rank];
+    view.sites = first_rows(sites, options.view.limit, 20, [&](const std::pair<Site, SiteCounts>& one) {
+        const auto& [site, total] = one;
         const auto [trace, is_new] =
             trace_numbers.try_emplace({site.begin() + 1, site.end()}, trace_numbers.size() + 1);
         if (is_new) {
-            traces += fmt::format("\nTrace {}\n    {}\n", trace->second,
-                                  site.size() > 1 ? join(trace->first, "\n    ") : "(no frames)");
+            view.traces.push_back({trace->second, {trace->first}});
         }
         running += total[0];
-        const auto cell = [&](size_t column) {
-            return columns[column].empty() ? "-" : with_commas(sites[rank].second[column]);
+        const auto count = [&](size_t column) {
+            return columns[column].empty() ? std::nullopt : std::optional{one.second[column]};
         };
-        table.add({std::to_string(rank + 1), share_text(total[0], profile.total()),
-                   share_text(running, profile.total()), cell(1), cell(2), cell(3), cell(4),
-                   std::to_string(trace->second), site.front()});
-        age_rows.push_back(
-            {ages[site].bytes, {std::to_string(rank + 1), std::to_string(trace->second), site.front()}});
-    }
-    return fmt::format("Sites by {}, estimated from samples\n{}{}{}", printable(profile.metrics()[0].name),
-                       table.text(sites.size() - shown),
-                       survivor_section(profile, {"rank", "trace", "class"}, age_rows), traces);
+        return SiteRow{.allocated = site.front(),
+                       .trace = trace->second,
+                       .weight = share_of(profile, total[0]),
+                       .running_percent = percent_of(running, profile.total()),
+                       .live_bytes = count(1),
+                       .live_objects = count(2),
+                       .allocated_bytes = count(3),
+                       .allocated_objects = count(4),
+                       .live_bytes_by_age = survivors.empty() ? std::nullopt : std::optional{ages[site]}};
+    });
+    return view;
 }
 
-}  // namespace perf_java
+std::string text_of(const SitesView& view) {
+    TextTable table{{"rank", "share", "running", "live bytes", "live objects", "allocated bytes",
+                     "allocated objects", "trace", "class"}};
+    std::vector<SurvivorCells> ages;
+    const auto cell = [](std::optional<uint64_t> count) { return count ? with_commas(*count) : "-"; };
+    for (const SiteRow& site : view.sites.shown) {
+        const std::string rank = std::to_string(ages.size() + 1);
+        const std::string trace = std::to_string(site.trace);
+        table.add({rank, percent_cell(site.weight.percent), percent_cell(site.running_percent),
+                   cell(site.live_bytes), cell(site.live_objects), cell(site.allocated_bytes),
+                   cell(site.allocated_objects), trace, frame_text(site.allocated)});
+        ages.push_back(
+            {site.live_bytes_by_age.value_or(BytesByAge{}), {rank, trace, frame_text(site.allocated)}});
+    }
+    std::string traces;
+    for (const auto& [number, frames] : view.traces) {
+        traces += fmt::format("\nTrace {}\n{}", number, frames.shown.empty() ? "    (no frames)\n" : "");
+        for (const TraceFrame& frame : frames.shown) {
+            traces += fmt::format("    {}\n", frame_text(frame));
+        }
+    }
+    return fmt::format("Sites by {}, estimated from samples\n{}{}{}", printable(view.track.metric.name),
+                       table.text(view.sites.omitted),
+                       survivor_section(view.age_span_ns, {"rank", "trace", "class"}, ages), traces);
+}
+
+}  // namespace perf_java::views

@@ -6,12 +6,12 @@
 #include <map>
 #include <numeric>
 
-#include "formats/text/table.h"
+#include "formats/text/facts.h"
 #include "os/clock.h"
 #include "profile/call_sites.h"
 #include "profile/units.h"
 
-namespace perf_java {
+namespace perf_java::views {
 namespace {
 
 constexpr size_t age_ranges = std::tuple_size_v<BytesByAge>;
@@ -36,12 +36,8 @@ std::vector<std::string> age_headings(std::chrono::nanoseconds span) {
 
 }  // namespace
 
-void SurvivorRow::add(const BytesByAge& more) {
-    std::ranges::transform(bytes, more, bytes.begin(), std::plus{});
-}
-
-uint64_t SurvivorRow::total() const {
-    return std::reduce(bytes.begin(), bytes.end());
+void add_bytes(BytesByAge& sum, const BytesByAge& more) {
+    std::ranges::transform(sum, more, sum.begin(), std::plus{});
 }
 
 std::vector<BytesByAge> survivors_by_stack(const Profile& profile) {
@@ -65,14 +61,17 @@ std::vector<BytesByAge> survivors_by_stack(const Profile& profile) {
     return stacks;
 }
 
-std::string survivor_section(const Profile& profile, const std::vector<std::string>& headings,
-                             std::span<const SurvivorRow> rows) {
-    std::vector<std::string> all_headings = age_headings(profile.info.age_span);
+std::string survivor_section(std::optional<std::chrono::nanoseconds> age_span,
+                             const std::vector<std::string>& headings, std::span<const SurvivorCells> rows) {
+    if (!age_span) {
+        return {};
+    }
+    std::vector<std::string> all_headings = age_headings(*age_span);
     all_headings.insert(all_headings.end(), headings.begin(), headings.end());
     TextTable table{all_headings};
     bool is_empty = true;
-    for (const SurvivorRow& row : rows) {
-        if (row.total() > 0) {
+    for (const SurvivorCells& row : rows) {
+        if (row.bytes != BytesByAge{}) {
             std::vector<std::string> cells;
             for (const uint64_t bytes : row.bytes) {
                 cells.push_back(bytes == 0 ? "-" : short_amount(bytes, {"", "bytes"}));
@@ -87,29 +86,29 @@ std::string survivor_section(const Profile& profile, const std::vector<std::stri
                           table.text();
 }
 
-std::string survivors_by_call_site(const Profile& profile, std::optional<int> limit) {
+Rows<SurvivorRow> survivors_by_call_site(const Profile& profile, std::optional<int> limit) {
     const std::vector<BytesByAge> stacks = survivors_by_stack(profile);
     if (stacks.empty()) {
-        return "";
+        return {};
     }
     const std::vector<CallSite> sites = call_sites(profile);
-    std::map<std::vector<std::string>, SurvivorRow> sums;
+    std::map<std::pair<std::string_view, std::string_view>, BytesByAge> sums;
     for (StackId stack = 0; stack < stacks.size(); ++stack) {
         if (stacks[stack] != BytesByAge{}) {
             const CallSite& call = sites[stack];
-            sums[{std::string{call.what},
-                  std::string{call.site ? profile.name(*call.site) : "[the JDK or the JVM]"}}]
-                .add(stacks[stack]);
+            add_bytes(sums[{call.what, call.site ? profile.name(*call.site) : "[the JDK or the JVM]"}],
+                      stacks[stack]);
         }
     }
     std::vector<SurvivorRow> rows;
     rows.reserve(sums.size());
-    for (const auto& [cells, sum] : sums) {
-        rows.push_back({sum.bytes, cells});
+    for (const auto& [place, bytes] : sums) {
+        rows.push_back({std::string{place.second}, unless_empty(place.first), bytes});
     }
-    std::ranges::stable_sort(rows, std::greater{}, &SurvivorRow::total);
-    return survivor_section(profile, {"<what", "call site"},
-                            std::span{rows}.first(rows_to_show(rows.size(), limit, 10)));
+    std::ranges::stable_sort(rows, std::greater{}, [](const SurvivorRow& row) {
+        return std::reduce(row.live_bytes_by_age.begin(), row.live_bytes_by_age.end());
+    });
+    return first_rows(rows, limit, 10, [](const SurvivorRow& row) { return row; });
 }
 
-}  // namespace perf_java
+}  // namespace perf_java::views

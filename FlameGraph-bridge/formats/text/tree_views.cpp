@@ -3,36 +3,27 @@
 #include <algorithm>
 
 #include "formats/call_tree.h"
-#include "formats/text/table.h"
 #include "formats/text/views.h"
 #include "os/error.h"
 #include "profile/calls.h"
 #include "profile/copier.h"
 #include "profile/units.h"
 
-namespace perf_java {
+namespace perf_java::views {
 namespace {
 
-/// A node that is still to be printed.
-struct TreeRow {
-    CallTree::NodeId node;
-    /// How much of the indent, which draws the branches of the forks above, is its callers'.
-    size_t indent_length;
-    /// What it adds to that in its own row, and in the rows under it.
-    const char* own_mark;
-    const char* mark_below;
-};
-
-/// Heaviest first. Only a fork indents, so that a deep stack stays on the screen.
-std::string tree_table(CallTree tree, const Profile& whole, const ViewOptions& options,
-                       const char* self_heading) {
-    const Metric& metric = whole.metrics()[0];
+/// Depth first, and the heaviest of siblings first.
+Rows<TreeNode> tree_nodes(CallTree tree, const Profile& whole, const ViewOptions& options) {
     const double least = options.min_percent / 100 * static_cast<double>(tree.weights(CallTree::root).total);
-    TextTable table{{"total", amount_heading(metric), self_heading, "method"}};
-    std::vector<TreeRow> pending;
+    struct Pending {
+        CallTree::NodeId id;
+        uint32_t depth;
+        bool has_siblings;
+        bool is_last_sibling;
+    };
+    std::vector<Pending> pending;
     std::vector<CallTree::NodeId> children;
-    std::string indent;
-    const auto add_children = [&](CallTree::NodeId parent) {
+    const auto add_children = [&](CallTree::NodeId parent, uint32_t depth) {
         tree.take_children(parent, children);
         std::erase_if(children, [&](auto child) {
             return tree.weights(child).total == 0 || static_cast<double>(tree.weights(child).total) < least;
@@ -40,26 +31,41 @@ std::string tree_table(CallTree tree, const Profile& whole, const ViewOptions& o
         std::ranges::stable_sort(children, std::greater{},
                                  [&](auto child) { return tree.weights(child).total; });
         for (size_t index = children.size(); index-- > 0;) {
-            const char* const below = index + 1 == children.size() ? "   " : "|  ";
-            const bool is_fork = children.size() > 1;
-            pending.push_back({children[index], indent.size(), is_fork ? "+- " : "", is_fork ? below : ""});
+            pending.push_back({children[index], depth, children.size() > 1, index + 1 == children.size()});
         }
     };
     const size_t most = rows_to_show(SIZE_MAX, options.limit, 200);
-    size_t rows = 0;
-    for (add_children(CallTree::root); !pending.empty(); ++rows) {
-        const TreeRow row = pending.back();
+    Rows<TreeNode> nodes;
+    for (add_children(CallTree::root, 0); !pending.empty();) {
+        const Pending node = pending.back();
         pending.pop_back();
-        indent.resize(row.indent_length);
-        if (const CallTree::Weights& weights = tree.weights(row.node); rows < most) {
-            table.add({share_text(weights.total, whole.total()), short_amount(weights.total, metric),
-                       weights.self == 0 ? "" : share_text(weights.self, whole.total()),
-                       indent + row.own_mark + tree.label(row.node)});
+        if (const CallTree::Weights& weights = tree.weights(node.id); nodes.shown.size() < most) {
+            nodes.shown.push_back({node.depth, tree.label(node.id), share_of(whole, weights.total),
+                                   share_of(whole, weights.self), node.has_siblings, node.is_last_sibling});
+        } else {
+            ++nodes.omitted;
         }
-        indent += row.mark_below;
-        add_children(row.node);
+        add_children(node.id, node.depth + 1);
     }
-    return table.text(rows - std::min(rows, most));
+    return nodes;
+}
+
+/// Only a fork indents, so that a deep stack stays on the screen.
+std::string tree_text(const Rows<TreeNode>& nodes, const Metric& metric, const char* self_heading) {
+    TextTable table{{"total", amount_heading(metric), self_heading, "method"}};
+    // The branches of the forks above, and how much of that a node of each depth has.
+    std::string indent;
+    std::vector<size_t> indent_lengths{0};
+    for (const TreeNode& node : nodes.shown) {
+        indent_lengths.resize(node.depth + 1);
+        indent.resize(indent_lengths.back());
+        table.add({percent_cell(node.total.percent), amount_cell(node.total, metric),
+                   node.self.amount.value == 0 ? "" : percent_cell(node.self.percent),
+                   indent + (node.has_siblings ? "+- " : "") + node.name});
+        indent += !node.has_siblings ? "" : node.is_last_sibling ? "   " : "|  ";
+        indent_lengths.push_back(indent.size());
+    }
+    return table.text(nodes.omitted);
 }
 
 /// The stacks that hold `method`, each cut at its innermost call of it. Of calls, only its own count.
@@ -86,11 +92,16 @@ Profile stacks_up_to(const Profile& profile, const std::vector<uint64_t>& self, 
 
 }  // namespace
 
-std::string tree_view(const Profile& profile, const WriteOptions& options) {
-    return tree_table({profile, tree_options(profile, options)}, profile, options.view, "self");
+TreeView tree_view(const Profile& profile, const WriteOptions& options) {
+    return {track_facts(profile),
+            tree_nodes({profile, tree_options(profile, options)}, profile, options.view)};
 }
 
-std::string callers_view(const Profile& profile, const WriteOptions& options) {
+std::string text_of(const TreeView& view) {
+    return calls_note(view.track) + tree_text(view.nodes, view.track.metric, "self");
+}
+
+CallersView callers_view(const Profile& profile, const WriteOptions& options) {
     std::vector<MethodTotal> methods = matching_methods(profile, options.view.method);
     if (is_weighed_by_calls(profile)) {
         std::erase_if(methods, [](const MethodTotal& method) { return method.self == 0; });
@@ -103,26 +114,33 @@ std::string callers_view(const Profile& profile, const WriteOptions& options) {
         methods.resize(std::min<size_t>(methods.size(), 1));
     }
     std::ranges::stable_sort(methods, std::greater{}, &MethodTotal::total);
-    constexpr size_t most_methods = 10;
-    const size_t shown = options.view.limit == 0 ? methods.size() : std::min(methods.size(), most_methods);
     const std::vector<uint64_t> self = self_weights(profile);
-    std::vector<std::string> parts;
-    for (const MethodTotal& method : std::span{methods}.first(shown)) {
+    const auto callers_of = [&](const MethodTotal& method) {
         CallTree tree{stacks_up_to(profile, self, method.name),
                       {.annotate = options.annotate, .reverse = true}};
-        const std::string weights =
-            is_weighed_by_calls(profile)
-                ? amount_with_unit(method.self, profile.metrics()[0])
-                : fmt::format("self {}, total {}", share_text(method.self, profile.total()),
-                              share_text(method.total, profile.total()));
-        parts.push_back(fmt::format("Callers of {} ({})\n{}", printable(profile.text(method.name)), weights,
-                                    tree_table(std::move(tree), profile, options.view, "as root")));
+        return CallersOfMethod{{std::string{profile.text(method.name)}, share_of(profile, method.self),
+                                share_of(profile, method.total)},
+                               tree_nodes(std::move(tree), profile, options.view)};
+    };
+    // Any other --limit is for the rows of each tree.
+    const int most_methods = options.view.limit == 0 ? 0 : 10;
+    return {track_facts(profile), first_rows(methods, most_methods, 0, callers_of)};
+}
+
+std::string text_of(const CallersView& view) {
+    std::vector<std::string> parts;
+    for (const auto& [method, nodes] : view.methods.shown) {
+        const std::string weights = view.track.is_weighed_by_calls
+                                        ? amount_with_unit(method.self.amount.value, view.track.metric)
+                                        : fmt::format("self {}, total {}", percent_cell(method.self.percent),
+                                                      percent_cell(method.total.percent));
+        parts.push_back(fmt::format("Callers of {} ({})\n{}", printable(method.name), weights,
+                                    tree_text(nodes, view.track.metric, "as root")));
     }
-    if (shown < methods.size()) {
-        parts.push_back(
-            fmt::format("({} more methods match; --limit 0 shows all)\n", methods.size() - shown));
+    if (view.methods.omitted > 0) {
+        parts.push_back(fmt::format("({} more methods match; --limit 0 shows all)\n", view.methods.omitted));
     }
     return join(parts, "\n");
 }
 
-}  // namespace perf_java
+}  // namespace perf_java::views
