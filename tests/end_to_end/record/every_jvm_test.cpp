@@ -114,7 +114,10 @@ TEST_F(RecordAll, PushesEachTrackOfJvmsThatAreAlikeUnderItsOwnType) {
     MockPyroscope pyroscope;
     Background record{record_all({"-e", "cpu,offcpu", "-o", out_ / "all.pb.gz", "--push", server.url()})};
     for (const Background* jvm : {&one, &other}) {
-        record.wait_for_output("Recording JVM " + sandbox_->pid_inside(jvm->pid()) + " ");
+        for (const char* event : {"cpu", "offcpu"}) {
+            record.wait_for_output("Recording JVM " + sandbox_->pid_inside(jvm->pid()) +
+                                   " (Waiting): " + event);
+        }
         let_run(innermost_process(jvm->pid()), 0.4);
     }
     kill(child_of(record), SIGTERM);
