@@ -94,7 +94,8 @@ void PushQueue::settle(const PushLane& lane, const PushOutcome& outcome, Time no
         own.requests.pop_front();
         own.failures = 0;
         next_retry_ = now;
-        if (!reported_.empty() &&
+        // The parts of a large profile meet the rate limit again and again, which is one piece of news.
+        if (!reported_.empty() && own.requests.empty() &&
             std::ranges::all_of(lanes_, [](const auto& one) { return one.second.failures == 0; })) {
             reported_.clear();
             print_note(fmt::format("Pushing to {} works again", url_));
