@@ -30,7 +30,8 @@ protected:
     }
 
     /// The server's totals for one sample, whose values are 1, 2 and so on.
-    std::map<std::string, uint64_t> types_of(const std::string& event, std::vector<Metric> metrics = {}) {
+    std::map<std::string, uint64_t> types_of(const std::string& event,
+                                             const std::vector<Metric>& metrics = {}) {
         Profile track = empty_track(event);
         track = track.emptied(metrics.empty() ? track.metrics() : metrics, Detail::totals);
         const std::array<uint64_t, 4> values{1, 2, 3, 4};
