@@ -28,6 +28,20 @@ Fd open_file(const std::string& path, int flags, mode_t mode) {
     return fd;
 }
 
+Fd temporary_file() {
+    const char* folder = std::getenv("TMPDIR");
+    std::string path =
+        fmt::format("{}/perf-java-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
+    Fd file{mkostemp(path.data(), O_CLOEXEC)};
+    if (!file) {
+        throw errno_error(
+            fmt::format("Cannot make the temporary file {}", path),
+            "Set TMPDIR to a folder that you may write, or give the unpacked file by its path.");
+    }
+    unlink(path.c_str());
+    return file;
+}
+
 Pipe make_pipe() {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) {

@@ -41,6 +41,8 @@ struct Pipe {
 /// Every descriptor made here is closed on exec. Failures throw, naming `path` or `what`.
 Fd open_file(const std::string& path, int flags = O_RDONLY, mode_t mode = 0666);
 Pipe make_pipe();
+/// Without a name, in $TMPDIR or /tmp: for a copy of an input that cannot be read twice.
+Fd temporary_file();
 
 /// Returns 0 at the end of the input.
 size_t read_some(int fd, std::span<char> buffer, std::string_view what);

@@ -128,9 +128,10 @@ FrameOrigin origin_of(const StackTables& tables, const Frame& frame) {
         name = frame.method != empty_text ? std::move(name) : dotted_name(std::move(name));
         return {origin_of_method(name), std::move(name)};
     }
-    const std::string_view module = tables.text(frame.module);
-    const bool is_jvm =
-        frame.kind == FrameKind::stub || module.ends_with("/libjvm.so") || module.ends_with("/libjli.so");
+    // A JFR file has no folders.
+    const std::string_view path = tables.text(frame.module);
+    const std::string_view module = path.substr(path.rfind('/') + 1);
+    const bool is_jvm = frame.kind == FrameKind::stub || module == "libjvm.so" || module == "libjli.so";
     // A file keeps only the name of a class.
     const bool is_class = frame.kind == FrameKind::label && !name.starts_with('[');
     return {is_jvm                            ? Origin::jvm

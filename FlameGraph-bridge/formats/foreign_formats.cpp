@@ -28,7 +28,7 @@ void refuse_foreign_format(std::string_view head, std::string_view input_name) {
     using namespace std::string_view_literals;
     const ForeignFormat formats[] = {
         {{"\xff\xfe", "\xfe\xff"}, "UTF-16 text", "Convert it: iconv -f UTF-16 -t UTF-8."},
-        {{"FLR\0"sv}, "a Java Flight Recorder file", "Convert it to folded stacks first."},
+        {{"\x04\x22\x4d\x18"}, "compressed with LZ4", "Unpack it first: lz4 -dc FILE | perf-java report -."},
         {{"JAVA PROFILE 1.0.1\0"sv, "JAVA PROFILE 1.0.2\0"sv, "JAVA PROFILE 1.0.3\0"sv},
          "a binary HPROF file",
          "`perf-java heap FILE` reads a heap dump. For samples or sites, have the agent write text, with "
@@ -54,7 +54,7 @@ void refuse_foreign_format(std::string_view head, std::string_view input_name) {
          "Open it with callgrind_annotate or KCachegrind.",
          {"creator: callgrind"}},
         {{}, "async-profiler's text summary", "Have it write -o collapsed.", {"--- Execution profile ---"}},
-        {{}, "the text of `jfr print`", "Convert the .jfr to folded stacks.", {"jdk.ExecutionSample {"}},
+        {{}, "the text of `jfr print`", "Give the .jfr itself.", {"jdk.ExecutionSample {"}},
         {{}, "the text of `perf report`", use_perf_script, {"# Overhead ", "# Children "}},
         {{}, "the text of `perf stat`", record_anew, {"Performance counter stats for"}},
         {{}, "a thread dump", record_anew, {"Full thread dump "}},

@@ -7,6 +7,7 @@
 
 #include "formats/folded/write.h"
 #include "formats/hprof/read.h"
+#include "formats/jfr/read.h"
 #include "formats/jfr/write.h"
 #include "formats/perf_data/read.h"
 #include "formats/pprof/write.h"
@@ -49,7 +50,7 @@ std::span<const Format> all_formats() {
         {"svg", ".svg", totals, nullptr, nullptr, write_flame_graph, write_flame_graph_diff},
         {"html", ".html", times, nullptr, nullptr, nullptr, write_html_diff, false, write_html},
         {"pprof", ".pb.gz", times, looks_like_pprof, read_pprof, nullptr, nullptr, true, write_pprof},
-        {"jfr", ".jfr", times, nullptr, nullptr, nullptr, nullptr, true, write_jfr},
+        {"jfr", ".jfr", times, looks_like_jfr, read_jfr, nullptr, nullptr, true, write_jfr},
         {"speedscope", ".speedscope.json", times, nullptr, nullptr, write_speedscope},
         {"json", ".json", totals, nullptr, nullptr, nullptr, nullptr, false, write_json},
         {"data", ".data", totals, looks_like_perf_data, read_perf_data, nullptr, nullptr, true},

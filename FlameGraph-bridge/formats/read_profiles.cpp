@@ -1,10 +1,12 @@
 #include "formats/read_profiles.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "formats/jfr/read.h"
 #include "formats/line_reader.h"
 #include "formats/readers.h"
 #include "os/error.h"
@@ -28,10 +30,10 @@ constexpr size_t first_look_size = size_t{1} << 15;
         throw Error{fmt::format("There are only comments, and no samples, in {}", input.name()),
                     "Check the step that wrote it. A program that is idle gives no samples."};
     }
-    throw Error{
-        fmt::format("Cannot tell the format of {}, which starts: {}", input.name(),
-                    printable(trim(*shown).substr(0, 40))),
-        "Give a perf.data, a pprof file, `perf script` text, HPROF's text, DTrace stacks or folded stacks."};
+    throw Error{fmt::format("Cannot tell the format of {}, which starts: {}", input.name(),
+                            printable(trim(*shown).substr(0, 40))),
+                "Give a perf.data, a JFR or pprof file, `perf script` text, HPROF's text, DTrace stacks or "
+                "folded stacks."};
 }
 
 const Format* find_format(std::string_view head, bool is_binary) {
@@ -72,11 +74,10 @@ Recording read_any_format(Input& input, const ReadOptions& options) {
     }
 }
 
-void require_samples(const Profile& profile, const Input& input) {
+void require_samples(const Profile& profile, const std::string& name) {
     if (profile.samples().empty()) {
-        throw Error{
-            fmt::format("There are no samples in {}. {}", input.name(), join(profile.info.warnings, " ")),
-            "Record for longer, or while the program is busy."};
+        throw Error{fmt::format("There are no samples in {}. {}", name, join(profile.info.warnings, " ")),
+                    "Record for longer, or while the program is busy."};
     }
 }
 
@@ -87,39 +88,58 @@ std::vector<std::string> paths_or_stdin(const std::vector<std::string>& paths) {
     return paths.empty() ? std::vector<std::string>{"-"} : paths;
 }
 
+struct NamedRecording {
+    std::string name;
+    Recording recording;
+};
+
+NamedRecording read_path(const std::string& path, const ReadOptions& options) {
+    if (struct stat status{}; path != "-" && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) {
+        return {path, read_jfr_repository(path, options)};
+    }
+    Input input{path};
+    return {input.name(), read_any_format(input, options)};
+}
+
+NamedProfile chosen_track(NamedRecording input, const ReadOptions& options) {
+    Profile profile = choose_track(std::move(input.recording), options.event, input.name);
+    require_samples(profile, input.name);
+    return {std::move(input.name), std::move(profile)};
+}
+
+NamedTracks chosen_tracks(NamedRecording input, const ReadOptions& options) {
+    NamedTracks chosen{input.name};
+    if (options.event.empty()) {
+        chosen.tracks = all_tracks(std::move(input.recording));
+        require_samples(chosen.tracks.front(), chosen.name);
+    } else {
+        chosen.tracks.push_back(chosen_track(std::move(input), options).profile);
+    }
+    return chosen;
+}
+
 }  // namespace
 
 Profile read_profile(Input& input, const ReadOptions& options) {
-    Profile profile = choose_track(read_any_format(input, options), options.event, input.name());
-    require_samples(profile, input);
-    return profile;
+    return chosen_track({input.name(), read_any_format(input, options)}, options).profile;
 }
 
 Profile read_profiles(const std::vector<std::string>& paths, const ReadOptions& options) {
     std::vector<NamedProfile> parts;
     for (const std::string& path : paths_or_stdin(paths)) {
-        Input input{path};
-        parts.push_back({input.name(), read_profile(input, options)});
+        parts.push_back(chosen_track(read_path(path, options), options));
     }
     return merged(std::move(parts), options.placing);
 }
 
 std::vector<Profile> read_tracks(Input& input, const ReadOptions& options) {
-    std::vector<Profile> tracks;
-    if (options.event.empty()) {
-        tracks = all_tracks(read_any_format(input, options));
-        require_samples(tracks.front(), input);
-    } else {
-        tracks.push_back(read_profile(input, options));
-    }
-    return tracks;
+    return chosen_tracks({input.name(), read_any_format(input, options)}, options).tracks;
 }
 
 std::vector<Profile> read_tracks(const std::vector<std::string>& paths, const ReadOptions& options) {
     std::vector<NamedTracks> inputs;
     for (const std::string& path : paths_or_stdin(paths)) {
-        Input input{path};
-        inputs.push_back({input.name(), read_tracks(input, options)});
+        inputs.push_back(chosen_tracks(read_path(path, options), options));
     }
     return merged_tracks(std::move(inputs), options.placing);
 }

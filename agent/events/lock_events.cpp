@@ -4,12 +4,12 @@
 //   for a synchronizer, keeping its native thread          the hook in Unsafe.park
 //   for a synchronizer, as a virtual thread that unmounts  HotSpot's events for switches
 
-#include "agent/events/lock_names.h"
 #include "agent/events/lock_waits.h"
 #include "agent/events/park_hook.h"
 #include "agent/events/stack_samples.h"
 #include "agent/events/synchronizers.h"
 #include "agent/events/virtual_switches.h"
+#include "protocol/lock_names.h"
 
 namespace perf_java::agent {
 namespace {

@@ -2,15 +2,14 @@
 
 #include <random>
 
-#include "agent/events/lock_names.h"
 #include "agent/events/wait_thinning.h"
+#include "protocol/lock_names.h"
 #include "record/samplers/agent/agent_profile.h"
 
 namespace perf_java::test {
 namespace {
 
 using namespace std::chrono_literals;
-using agent::lock_of_synchronizer;
 using agent::WaitThinning;
 using testing::ElementsAre;
 

@@ -42,15 +42,7 @@ bool has_pipe_layout(std::string_view head, const std::string& name) {
 }
 
 Fd temporary_copy_of(Input& input) {
-    const char* folder = std::getenv("TMPDIR");
-    std::string path =
-        fmt::format("{}/perf-java-XXXXXX", folder != nullptr && *folder != '\0' ? folder : "/tmp");
-    Fd file{mkostemp(path.data(), O_CLOEXEC)};
-    if (!file) {
-        throw errno_error(fmt::format("Cannot make the temporary file {}", path),
-                          "Set TMPDIR to a folder that you may write, or give the perf.data by its path.");
-    }
-    unlink(path.c_str());
+    Fd file = temporary_file();
     for (std::string_view bytes = input.peek(1); !bytes.empty(); bytes = input.peek(1)) {
         write_all(file.get(), bytes, "a temporary copy of the recording (see TMPDIR)");
         input.skip(bytes.size());

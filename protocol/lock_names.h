@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace perf_java::agent {
+namespace perf_java {
 
 /// The signature of the lock that a synchronizer of this class belongs to, or nothing if it is no lock's.
 ///
@@ -21,4 +21,4 @@ inline std::optional<std::string> lock_of_synchronizer(std::string_view signatur
     return std::string{name} + ';';
 }
 
-}  // namespace perf_java::agent
+}  // namespace perf_java

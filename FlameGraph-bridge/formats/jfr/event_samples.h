@@ -1,0 +1,60 @@
+#pragma once
+
+#include "formats/jfr/chunk_stacks.h"
+#include "formats/jfr/event_plans.h"
+
+namespace perf_java::jfr {
+
+/// What is counted over all chunks, and is in no track.
+struct FileCounts {
+    uint64_t damaged_events = 0;
+    uint64_t lost_bytes = 0;
+    /// How many chunks list old objects. Each lists all that are alive then.
+    uint64_t old_object_lists = 0;
+};
+
+/// Turns one chunk's events into samples and markers.
+class EventSamples {
+public:
+    EventSamples(const Metadata& metadata, const ChunkClock& clock, const Constants& constants,
+                 const Settings& settings, TrackSet& tracks, NameBudget& budget, FileCounts& counts);
+
+    void add(const EventPlan& plan, std::string_view fields);
+
+private:
+    uint64_t number(size_t field) const { return values_[field].number; }
+    /// A negative amount means that there is none.
+    uint64_t amount(size_t field) const { return std::max<int64_t>(static_cast<int64_t>(number(field)), 0); }
+    std::chrono::nanoseconds time(size_t field) const {
+        return std::chrono::nanoseconds{clock_.time(number(field))};
+    }
+    /// In the unit that the field says it has.
+    std::chrono::nanoseconds span(const EventPlan& plan, size_t field) const;
+    std::chrono::nanoseconds length(const EventPlan& plan) const;
+    RunState state(const EventPlan& plan);
+    std::optional<ChunkStacks::Class> leaf_class(const EventPlan& plan);
+
+    void add_sample(const EventPlan& plan);
+    void add_wall_sample(const EventPlan& plan, OpenTrack& track);
+    void add_old_object(const EventPlan& plan);
+    void add_wait(const EventPlan& plan);
+    void add_own(const EventPlan& plan);
+
+    /// Gives `sample` the event's stack and thread, and its class if the plan shows that.
+    void keep(const EventPlan& plan, OpenTrack& track, Sample sample, std::span<const uint64_t> values,
+              uint64_t count = 1, std::optional<FrameId> leaf = std::nullopt);
+    Sample at_start(const EventPlan& plan) const;
+
+    const ChunkClock& clock_;
+    const Constants& constants_;
+    const Settings& settings_;
+    TrackSet& tracks_;
+    FileCounts& counts_;
+    ChunkStacks stacks_;
+    std::string input_name_;
+    tsl::robin_map<uint64_t, RunState, IdHash> states_;
+    uint64_t samples_until_check_ = 0;
+    Values values_;
+};
+
+}  // namespace perf_java::jfr
