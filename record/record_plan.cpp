@@ -65,6 +65,10 @@ std::vector<RecordPlan::MissingEvent> RecordPlan::start_each(
 std::vector<std::string> listed_events(const std::vector<std::string>& values) {
     std::vector<std::string> events;
     const auto add = [&](std::string_view name) {
+        if (event_named(name).is_only_read) {
+            throw UsageError{fmt::format("The event '{}' is only in JFR files, and cannot be recorded", name),
+                             "Record cpu, wall, offcpu, lock or alloc --live."};
+        }
         if (std::ranges::count(events, name) == 0) {
             events.emplace_back(name);
         }

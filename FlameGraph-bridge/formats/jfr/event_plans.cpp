@@ -124,6 +124,9 @@ private:
     void plan_execution_samples(EventPlan& plan) {
         if (!settings_.is_async_profiler()) {
             plan.period = settings_.span(plan.type->name, "period");
+            if (is_by_jvm_) {
+                plan.track->gaps.insert("the time outside Java code");
+            }
         } else if (const std::string event = settings_.sampled_event(); event == "wall") {
             plan.meaning = Meaning::wall_sample;
             plan.track = track(event);

@@ -97,9 +97,9 @@ std::chrono::nanoseconds EventSamples::span(const EventPlan& plan, size_t field)
 
 std::chrono::nanoseconds EventSamples::length(const EventPlan& plan) const {
     // The JDK takes a duration for ticks, whatever its field says.
-    const uint64_t ticks =
-        plan.end != most_fields ? number(plan.end) - number(plan.time) : number(plan.duration);
-    return std::chrono::nanoseconds{std::max<int64_t>(clock_.length(ticks), 0)};
+    const uint64_t start = number(plan.time);
+    const uint64_t end = plan.end != most_fields ? number(plan.end) : start + number(plan.duration);
+    return std::chrono::nanoseconds{std::max<int64_t>(clock_.time(end) - clock_.time(start), 0)};
 }
 
 RunState EventSamples::state(const EventPlan& plan) {

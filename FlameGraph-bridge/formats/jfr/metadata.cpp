@@ -157,6 +157,11 @@ int64_t ChunkClock::length(uint64_t ticks) const {
         static_cast<double>(static_cast<int64_t>(ticks)) / ticks_per_nanosecond, -nine_years, nine_years));
 }
 
+bool ChunkClock::goes_on_as(const ChunkClock& later) const {
+    return ticks_per_nanosecond == later.ticks_per_nanosecond &&
+           std::abs(time(later.start_ticks) - later.start_nanoseconds) < 10'000'000;
+}
+
 void ChunkClock::check() const {
     if (start_nanoseconds < 0 || start_nanoseconds > int64_t{1} << 62 || duration_nanoseconds < 0 ||
         duration_nanoseconds > int64_t{1} << 58 || ticks_per_nanosecond <= 0) {

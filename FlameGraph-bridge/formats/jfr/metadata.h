@@ -76,6 +76,8 @@ struct ChunkClock {
 
     int64_t length(uint64_t ticks) const;
     int64_t time(uint64_t ticks) const { return start_nanoseconds + length(ticks - start_ticks); }
+    /// Whether it tells the time of `later` too, as the clocks of one JVM do until its date is set or drifts.
+    bool goes_on_as(const ChunkClock& later) const;
     /// Throws Damage unless a real recording could have these.
     void check() const;
 };

@@ -137,7 +137,8 @@ private:
         survey.settings.fill_gaps_from(settings_);
         settings_ = std::move(survey.settings);
         const ChunkClock& clock = chunk.clock();
-        ++whole_chunks_;
+        // With one clock, a wait's length is the JDK's to the nanosecond.
+        clock_ = whole_chunks_++ > 0 && clock_.goes_on_as(clock) ? clock_ : clock;
         tracks_.cover(clock.start_nanoseconds, clock.start_nanoseconds + clock.duration_nanoseconds);
         if (tracks_.info().jvms.size() > 10'000) {
             throw Error{fmt::format("{} has over 10,000 JVMs", budget_.input_name), "Read fewer at a time."};
@@ -150,7 +151,7 @@ private:
             plans_of_types.emplace(plan.type->id, &plan);
             counts_.old_object_lists += plan.meaning == Meaning::old_object ? 1 : 0;
         }
-        EventSamples samples{survey.metadata, clock, survey.constants, settings_, tracks_, budget_, counts_};
+        EventSamples samples{survey.metadata, clock_, survey.constants, settings_, tracks_, budget_, counts_};
         chunk.for_each_record([&](const Record& record) {
             if (const auto plan = plans_of_types.find(record.type); plan != plans_of_types.end()) {
                 samples.add(*plan->second, chunk.fields_of(record));
@@ -183,6 +184,7 @@ private:
     NameBudget budget_;
     FileCounts counts_;
     Settings settings_;
+    ChunkClock clock_;
     size_t whole_chunks_ = 0;
     size_t fault_count_ = 0;
     std::vector<std::string> faults_;

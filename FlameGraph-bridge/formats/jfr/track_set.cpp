@@ -78,7 +78,7 @@ void TrackSet::warn_of_gaps(std::span<Entry* const> entries) {
         gaps.push_back(fmt::format("{} ({})", gap, join(events, ", ")));
     }
     if (!gaps.empty()) {
-        info().warn(fmt::format("JFR's settings left out {}.", prose_list(gaps)));
+        info().warn(fmt::format("JFR left out {}.", prose_list(gaps)));
     }
 }
 
