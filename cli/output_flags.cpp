@@ -175,6 +175,12 @@ Detail OutputFlags::detail() const {
     return detail;
 }
 
+bool OutputFlags::are_plain_stacks() const {
+    return std::ranges::all_of(outputs_, [](const Output& output) {
+        return output.format->write_tracks == nullptr && output.format->detail == Detail::totals;
+    });
+}
+
 Placing OutputFlags::placing() const {
     const bool prints_times = options_.view.view == View::waits || options_.view.view == View::calls;
     return filter().from_clock || filter().to_clock || prints_times ? Placing::by_date : Placing::in_a_row;

@@ -69,6 +69,9 @@ public:
     std::optional<std::vector<Profile>> narrow_and_spell(Tracks tracks) const;
     /// How much of each sample the outputs and the filter need.
     Detail detail() const;
+    /// Whether every output has only the names of frames, and only one track: folded text, or a picture.
+    bool are_plain_stacks() const;
+    bool filter_is_given() const { return filter_flags_.are_given(); }
     /// Clock times need each input at its date.
     Placing placing() const;
 

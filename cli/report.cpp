@@ -4,6 +4,7 @@
 #include "cli/output_flags.h"
 #include "formats/read_profiles.h"
 #include "os/error.h"
+#include "record/output_names.h"
 
 namespace perf_java {
 namespace {
@@ -28,6 +29,10 @@ int report(Arguments arguments) {
     }
     check_inputs_are_kept(paths, outputs.outputs());
     options.detail = outputs.detail();
+    options.needs_lines = !outputs.are_plain_stacks();
+    // A filter, or another input, can leave the first track out.
+    options.needs_other_tracks = options.needs_lines || paths.size() > 1 || outputs.filter_is_given() ||
+                                 std::ranges::any_of(outputs.outputs(), pattern_has_event, &Output::path);
     options.placing = outputs.placing();
 
     outputs.write(read_tracks(paths, options));

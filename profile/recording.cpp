@@ -64,12 +64,14 @@ std::vector<Profile> all_tracks(Recording recording) {
     return tracks;
 }
 
+bool is_chosen_by(std::string_view wanted, std::string_view event) {
+    return wanted.empty() || event.empty() || is_wanted_event(wanted, event) ||
+           event_named(event).name == wanted;
+}
+
 Profile choose_track(Recording recording, std::string_view wanted, std::string_view input_name) {
     const auto is_wanted = [&](const Profile& track) {
-        const std::string& event = track.info.event;
-        return !track.samples().empty() &&
-               (wanted.empty() || event.empty() || is_wanted_event(wanted, event) ||
-                event_named(event).name == wanted);
+        return !track.samples().empty() && is_chosen_by(wanted, track.info.event);
     };
     size_t track = std::ranges::find_if(recording.tracks, is_wanted) - recording.tracks.begin();
     if (track == recording.tracks.size()) {

@@ -29,6 +29,9 @@ struct Recording : StackTables {
 /// if any has.
 std::vector<Profile> all_tracks(Recording recording);
 
+/// Whether `-e wanted` can mean the track of this event.
+bool is_chosen_by(std::string_view wanted, std::string_view event);
+
 /// The track of the `wanted` event or, if that is empty, the first that has samples. Throws, naming the
 /// input, if only other events have any.
 Profile choose_track(Recording recording, std::string_view wanted, std::string_view input_name);

@@ -29,6 +29,10 @@ struct ReadOptions {
     /// A perf map that names the bare addresses in DTrace text.
     std::string map_path;
     FoldedCounts counts = FoldedCounts::one_expected;
+    /// A reader may leave out what no output will show: the lines of frames, and the samples of all tracks
+    /// but the first. Such a track keeps some, to show that it is there.
+    bool needs_lines = true;
+    bool needs_other_tracks = true;
     /// For several inputs.
     Placing placing = Placing::in_a_row;
 };

@@ -71,8 +71,9 @@ void Chunk::move_window(uint64_t offset, uint64_t size) {
         throw Error{fmt::format("{} has an event of over 64 MiB", name_), "It is damaged. Copy it again."};
     }
     window_offset_ = offset;
-    window_.resize(std::max(size, std::min(window_size, size_ - offset)));
-    read_into(window_, offset);
+    window_filled_ = std::max(size, std::min(window_size, size_ - offset));
+    window_.resize(window_filled_ + 16);
+    read_into(std::span{window_}.first(window_filled_), offset);
 }
 
 void Chunk::read_into(std::span<char> bytes, uint64_t offset) const {

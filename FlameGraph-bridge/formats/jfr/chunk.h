@@ -37,19 +37,25 @@ public:
     template <typename Visit>
     void for_each_record(Visit visit) {
         for (uint64_t offset = first_record_; offset < size_;) {
-            const Record record = record_at(offset);
+            // Nearly every record has one byte each for its size and its type.
+            const char* head = size_ - offset >= 128 && !is_old_ ? view(offset, 2).data() : "\0";
+            const auto size = static_cast<int8_t>(head[0]);
+            const auto type = static_cast<int8_t>(head[1]);
+            const Record record = size >= 2 && type >= 0 ? Record{static_cast<uint64_t>(type), offset + 2,
+                                                                  static_cast<uint64_t>(size - 2)}
+                                                         : record_at(offset);
             visit(record);
             offset = record.offset + record.size;
         }
     }
 
-    /// It lasts until the next call.
+    /// It lasts until the next call. The 16 bytes after it can be read too.
     std::string_view fields_of(const Record& record) { return view(record.offset, record.size); }
     void copy(const Record& record, std::span<char> bytes) const { read_into(bytes, record.offset); }
 
 private:
     std::string_view view(uint64_t offset, uint64_t size) {
-        if (offset < window_offset_ || offset + size > window_offset_ + window_.size()) {
+        if (offset < window_offset_ || offset + size > window_offset_ + window_filled_) {
             move_window(offset, size);
         }
         return {window_.data() + (offset - window_offset_), size};
@@ -79,6 +85,7 @@ private:
     ChunkClock clock_;
     std::string window_;
     uint64_t window_offset_ = 0;
+    uint64_t window_filled_ = 0;
 };
 
 /// Cuts an input into its chunks. One that cannot be read twice is copied, a chunk at a time.

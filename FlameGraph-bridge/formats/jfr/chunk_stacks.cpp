@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "formats/jfr/layout.h"
+#include "formats/jfr/varint_runs.h"
 #include "os/error.h"
 #include "os/text.h"
 #include "protocol/lock_names.h"
@@ -19,11 +19,6 @@ const Type* constant_type(const Metadata& metadata, std::string_view name) {
     const auto found = std::ranges::find_if(metadata.constants,
                                             [&](const auto& entry) { return entry.second->name == name; });
     return found != metadata.constants.end() ? found->second : nullptr;
-}
-
-/// From "java/lang/String", or from "[I".
-std::string signature_of_name(std::string name) {
-    return name.starts_with('[') ? name : 'L' + name + ';';
 }
 
 /// JFR has every park. By custom the synchronizer of a lock is a nested class whose name ends with `Sync`.
@@ -44,7 +39,7 @@ void NameBudget::spend(size_t size) {
 }
 
 ChunkStacks::ChunkStacks(const Metadata& metadata, const Constants& constants, StackTables tables,
-                         int32_t pid, NameBudget& budget)
+                         int32_t pid, bool keeps_lines, NameBudget& budget)
     : constants_{constants},
       tables_{std::move(tables)},
       pid_{pid},
@@ -54,6 +49,10 @@ ChunkStacks::ChunkStacks(const Metadata& metadata, const Constants& constants, S
       class_type_{constant_type(metadata, "java.lang.Class")},
       thread_type_{constant_type(metadata, "java.lang.Thread")},
       unknown_frame_{tables_.intern_frame("[unknown]", FrameKind::label)} {
+    if (method_type_ != nullptr) {
+        method_fields_ = {method_type_->field_named("type"), method_type_->field_named("name"),
+                          method_type_->field_named("descriptor")};
+    }
     frames_index_ = stack_type_ != nullptr ? stack_type_->field_named("frames") : most_fields;
     const Field* frames = frames_index_ != most_fields ? &stack_type_->fields[frames_index_] : nullptr;
     if (frames != nullptr && frames->is_array && frames->type != nullptr &&
@@ -64,7 +63,11 @@ ChunkStacks::ChunkStacks(const Metadata& metadata, const Constants& constants, S
         line_index_ = frames->type->field_named("lineNumber");
         bytecode_index_ = frames->type->field_named("bytecodeIndex");
         kind_index_ = frames->type->field_named("type");
-        varints_in_frame_ = frames->is_constant ? 0 : varints_in_element(*frames);
+        has_usual_frames_ =
+            !frames->is_constant && frames->type->varints == 4 && method_index_ == 0 && kind_index_ == 3;
+        if (!keeps_lines) {
+            line_index_ = bytecode_index_ = most_fields;
+        }
     }
 }
 
@@ -79,8 +82,10 @@ ChunkStacks::Stack ChunkStacks::read_stack(uint64_t key) {
                     "Cut it up with `jfr disassemble`, and read the parts one at a time."};
     }
     leaf_first_.resize(depth);
-    for (FrameId& frame : leaf_first_) {
-        frame = read_frame(cursor);
+    if (has_usual_frames_) {
+        read_usual_frames(cursor.position());
+    } else {
+        std::ranges::generate(leaf_first_, [&] { return decode_frame(cursor); });
     }
     Stack stack{.is_cut = stack_values_[truncated_index_].number != 0,
                 .unnamed_frames = static_cast<uint32_t>(std::ranges::count(leaf_first_, unknown_frame_))};
@@ -93,24 +98,29 @@ ChunkStacks::Stack ChunkStacks::read_stack(uint64_t key) {
     return stack;
 }
 
-FrameId ChunkStacks::read_frame(Cursor& cursor) {
-    Cursor again = cursor;
-    for (size_t field = 0; field < varints_in_frame_; ++field) {
-        cursor.varint();
+void ChunkStacks::read_usual_frames(const char* start) {
+    const bool has_lines = line_index_ != most_fields || bytecode_index_ != most_fields;
+    VarintRun run{start};
+    for (FrameId& frame : leaf_first_) {
+        const char* method = run.position();
+        const char* line = run.next();
+        run.next();
+        const char* kind = run.next();
+        const char* end = run.next();
+        const char* rest = has_lines ? line : kind;
+        const auto decode = [&] {
+            Cursor cursor{{method, end}};
+            return decode_frame(cursor);
+        };
+        if (line - method > 8 || end - rest > 8) [[unlikely]] {
+            frame = decode();
+            continue;
+        }
+        // A varint's bytes say where it ends, so zeros after them make no two alike.
+        const std::pair key{first_bytes_at(method, line - method), first_bytes_at(rest, end - rest)};
+        const auto known = frames_.find(key);
+        frame = known != frames_.end() ? known->second : frames_.emplace(key, decode()).first->second;
     }
-    // Where a frame ends follows from its bytes, so zeros after them make no two alike.
-    const std::string_view bytes = cursor.since(again.position());
-    uint64_t words[2] = {};
-    if (bytes.empty() || bytes.size() > sizeof words) {
-        cursor = again;
-        return decode_frame(cursor);
-    }
-    std::memcpy(words, bytes.data(), bytes.size());
-    const auto [entry, is_new] = frames_.try_emplace({words[0], words[1]});
-    if (is_new) {
-        entry.value() = decode_frame(again);
-    }
-    return entry->second;
 }
 
 FrameId ChunkStacks::decode_frame(Cursor& cursor) {
@@ -141,24 +151,27 @@ FrameId ChunkStacks::decode_frame(Cursor& cursor) {
 }
 
 ChunkStacks::NamedMethod ChunkStacks::read_method(uint64_t key) {
-    Values values;
+    Values& values = method_values_;
     if (!constants_.read(method_type_, key, values)) {
         return {};
     }
-    const std::string name = text(*method_type_, values, "name");
-    const std::string descriptor = text(*method_type_, values, "descriptor");
-    const std::string holder = class_name(values[method_type_->field_named("type")].number);
-    const auto* other = std::ranges::find(other_frames, descriptor, &OtherFrame::descriptor);
-    if (other != std::end(other_frames) || holder.empty()) {
-        const FrameKind kind = other != std::end(other_frames) ? other->kind : FrameKind::native;
-        return {.frame = {.name = tables_.intern(name), .kind = kind, .module = tables_.intern(holder)},
-                .name_size = name.size()};
+    const TextId name = interned(*method_type_, values, method_fields_.name);
+    const TextId descriptor = interned(*method_type_, values, method_fields_.descriptor);
+    const uint64_t holder = values[method_fields_.holder].number;
+    const TextId signature = cached(signatures_, holder, &ChunkStacks::read_signature);
+    const size_t name_size =
+        name == empty_text ? 0 : tables_.text(signature).size() + tables_.text(name).size();
+    const auto* other = std::ranges::find(other_frames, tables_.text(descriptor), &OtherFrame::descriptor);
+    if (other == std::end(other_frames) && signature != empty_text) {
+        return {{.class_signature = signature, .method = name, .descriptor = descriptor}, true, name_size};
     }
-    return {.frame = {.class_signature = tables_.intern(signature_of_name(holder)),
-                      .method = tables_.intern(name),
-                      .descriptor = tables_.intern(descriptor)},
-            .is_java = true,
-            .name_size = name.empty() ? 0 : holder.size() + name.size()};
+    const std::string_view module = tables_.text(signature);
+    return {
+        {.name = name,
+         .kind = other != std::end(other_frames) ? other->kind : FrameKind::native,
+         .module = tables_.intern(module.starts_with('L') ? module.substr(1, module.size() - 2) : module)},
+        false,
+        name_size};
 }
 
 FrameKind ChunkStacks::read_frame_kind(uint64_t key) {
@@ -196,21 +209,34 @@ ThreadId ChunkStacks::read_thread(uint64_t key) {
 }
 
 std::optional<ChunkStacks::Class> ChunkStacks::read_class(uint64_t key) {
-    const std::string name = class_name(key);
-    if (name.empty()) {
+    const std::string signature{tables_.text(cached(signatures_, key, &ChunkStacks::read_signature))};
+    if (signature.empty()) {
         return std::nullopt;
     }
-    const auto frame_of = [&](const std::string& signature) {
-        return tables_.intern(Frame{.class_signature = tables_.intern(signature)});
+    const auto frame_of = [&](const std::string& leaf) {
+        return tables_.intern(Frame{.class_signature = tables_.intern(leaf)});
     };
-    const std::string signature = signature_of_name(name);
     const std::optional<std::string> lock = lock_parked_on(signature);
     return Class{frame_of(signature), lock ? std::optional{frame_of(*lock)} : std::nullopt};
 }
 
-std::string ChunkStacks::class_name(uint64_t key) {
-    Values values;
-    return constants_.read(class_type_, key, values) ? text(*class_type_, values, "name") : "";
+TextId ChunkStacks::read_signature(uint64_t key) {
+    const std::string name =
+        constants_.read(class_type_, key, class_values_) ? text(*class_type_, class_values_, "name") : "";
+    // "java/lang/String", or "[I".
+    return tables_.intern(name.empty() || name.starts_with('[') ? name : 'L' + name + ';');
+}
+
+TextId ChunkStacks::interned(const Type& type, const Values& values, size_t field) {
+    const auto intern = [&] { return tables_.intern(clean_name(constants_.text(type, values, field))); };
+    if (field == most_fields || !type.fields[field].is_constant || type.fields[field].type == nullptr) {
+        return intern();
+    }
+    const auto [entry, is_new] = symbols_.try_emplace({type.fields[field].type->id, values[field].number});
+    if (is_new) {
+        entry.value() = intern();
+    }
+    return entry->second;
 }
 
 std::string ChunkStacks::text(const Type& type, const Values& values, std::string_view field) {

@@ -31,7 +31,7 @@ public:
     };
 
     ChunkStacks(const Metadata& metadata, const Constants& constants, StackTables tables, int32_t pid,
-                NameBudget& budget);
+                bool keeps_lines, NameBudget& budget);
 
     Stack stack(uint64_t key) { return cached(stacks_, key, &ChunkStacks::read_stack); }
     ThreadId thread(uint64_t key) { return cached(threads_, key, &ChunkStacks::read_thread); }
@@ -56,13 +56,15 @@ private:
     };
 
     Stack read_stack(uint64_t key);
-    FrameId read_frame(Cursor& cursor);
+    /// Fills `leaf_first_` with frames that are a method, a line, a bytecode index and a kind.
+    void read_usual_frames(const char* start);
     FrameId decode_frame(Cursor& cursor);
     NamedMethod read_method(uint64_t key);
     FrameKind read_frame_kind(uint64_t key);
     ThreadId read_thread(uint64_t key);
     std::optional<Class> read_class(uint64_t key);
-    std::string class_name(uint64_t key);
+    TextId read_signature(uint64_t key);
+    TextId interned(const Type& type, const Values& values, size_t field);
     std::string text(const Type& type, const Values& values, std::string_view field);
 
     const Constants& constants_;
@@ -82,7 +84,12 @@ private:
     size_t line_index_ = most_fields;
     size_t bytecode_index_ = most_fields;
     size_t kind_index_ = most_fields;
-    size_t varints_in_frame_ = 0;
+    bool has_usual_frames_ = false;
+    struct {
+        size_t holder = most_fields;
+        size_t name = most_fields;
+        size_t descriptor = most_fields;
+    } method_fields_;
     FrameId unknown_frame_;
 
     Cache<Stack> stacks_;
@@ -90,11 +97,16 @@ private:
     Cache<std::optional<Class>> classes_;
     Cache<NamedMethod> methods_;
     Cache<FrameKind> kinds_;
+    Cache<TextId> signatures_;
+    /// By type and key.
+    tsl::robin_map<std::pair<uint64_t, uint64_t>, TextId, IdHash> symbols_;
     /// By a frame's bytes.
     tsl::robin_map<std::pair<uint64_t, uint64_t>, FrameId, IdHash> frames_;
     std::vector<FrameId> leaf_first_;
     Values stack_values_;
     Values frame_values_;
+    Values method_values_;
+    Values class_values_;
 };
 
 }  // namespace perf_java::jfr

@@ -192,6 +192,7 @@ private:
                 plan.track->unknown_metrics |= plan.size == most_fields ? 2 : 0;
                 break;
             case Meaning::old_object:
+                ++plan.track->lists;
                 plan.allocation_time = type.field_named("allocationTime");
                 plan.track->unknown_metrics |= plan.amount == most_fields ? 1 : 0;
                 if (const size_t object = type.field_named("object"); object != most_fields) {

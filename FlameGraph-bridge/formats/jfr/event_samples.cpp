@@ -27,14 +27,15 @@ EventSamples::EventSamples(const Metadata& metadata, const ChunkClock& clock, co
       settings_{settings},
       tracks_{tracks},
       counts_{counts},
-      stacks_{metadata, constants, tracks.tables(), settings.pid, budget},
+      stacks_{metadata, constants, tracks.tables(), settings.pid, tracks.keeps_lines(), budget},
       input_name_{budget.input_name} {}
 
-void EventSamples::add(const EventPlan& plan, std::string_view fields) {
+void EventSamples::add(const EventPlan& plan, std::string_view fields, uint64_t repeats) {
+    repeats_ = repeats;
     Cursor cursor{fields};
     constants_.reader().fields(cursor, *plan.type, values_);
     if (!cursor.is_good()) {
-        ++counts_.damaged_events;
+        counts_.damaged_events += repeats;
         return;
     }
     switch (plan.meaning) {
@@ -197,7 +198,16 @@ void EventSamples::keep(const EventPlan& plan, OpenTrack& track, Sample sample,
     }
     sample.stack = leaf ? profile.push(stack.id, *leaf) : stack.id;
     sample.thread = stacks_.thread(number(plan.thread));
-    profile.add(sample, values.first(profile.metrics().size()));
+    values = values.first(profile.metrics().size());
+    std::array<uint64_t, 2> sums{};
+    if (repeats_ > 1) {
+        std::ranges::transform(values, sums.begin(), [&](uint64_t value) {
+            return __builtin_mul_overflow(value, repeats_, &value) ? UINT64_MAX : value;
+        });
+        values = std::span{sums}.first(values.size());
+        count *= repeats_;
+    }
+    profile.add(sample, values);
 
     if (profile.info.jvms.empty() || profile.info.jvms.back().pid != settings_.pid || stack.is_cut ||
         stack.unnamed_frames > 0) {

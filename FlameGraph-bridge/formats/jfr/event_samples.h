@@ -9,8 +9,6 @@ namespace perf_java::jfr {
 struct FileCounts {
     uint64_t damaged_events = 0;
     uint64_t lost_bytes = 0;
-    /// How many chunks list old objects. Each lists all that are alive then.
-    uint64_t old_object_lists = 0;
 };
 
 /// Turns one chunk's events into samples and markers.
@@ -19,7 +17,8 @@ public:
     EventSamples(const Metadata& metadata, const ChunkClock& clock, const Constants& constants,
                  const Settings& settings, TrackSet& tracks, NameBudget& budget, FileCounts& counts);
 
-    void add(const EventPlan& plan, std::string_view fields);
+    /// `repeats` counts the samples that differ from this one only in their time.
+    void add(const EventPlan& plan, std::string_view fields, uint64_t repeats = 1);
 
 private:
     uint64_t number(size_t field) const { return values_[field].number; }
@@ -54,6 +53,7 @@ private:
     std::string input_name_;
     tsl::robin_map<uint64_t, RunState, IdHash> states_;
     uint64_t samples_until_check_ = 0;
+    uint64_t repeats_ = 1;
     Values values_;
 };
 

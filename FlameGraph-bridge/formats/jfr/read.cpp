@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "formats/jfr/chunk.h"
-#include "formats/jfr/event_samples.h"
+#include "formats/jfr/event_pass.h"
 #include "formats/jfr/layout.h"
 #include "formats/jfr/varint_runs.h"
 #include "os/error.h"
@@ -146,17 +146,8 @@ private:
         tracks_.info().jvm_with_pid(settings_.pid).release = settings_.release;
 
         const std::vector<EventPlan> plans = plan_events(survey.metadata, settings_, survey.present, tracks_);
-        tsl::robin_map<uint64_t, const EventPlan*, IdHash> plans_of_types;
-        for (const EventPlan& plan : plans) {
-            plans_of_types.emplace(plan.type->id, &plan);
-            counts_.old_object_lists += plan.meaning == Meaning::old_object ? 1 : 0;
-        }
         EventSamples samples{survey.metadata, clock_, survey.constants, settings_, tracks_, budget_, counts_};
-        chunk.for_each_record([&](const Record& record) {
-            if (const auto plan = plans_of_types.find(record.type); plan != plans_of_types.end()) {
-                samples.add(*plan->second, chunk.fields_of(record));
-            }
-        });
+        add_events(chunk, plans, samples, tracks_);
     }
 
     void warn_of_counts() {
@@ -173,11 +164,6 @@ private:
         if (info.lost_samples > 0) {
             info.warn(fmt::format("JFR lost {} CPU-time samples.", with_commas(info.lost_samples)));
         }
-        if (counts_.old_object_lists > 1) {
-            info.warn(
-                fmt::format("`live` adds up {} lists of old objects, so an object may count more than once.",
-                            counts_.old_object_lists));
-        }
     }
 
     TrackSet tracks_;
@@ -185,6 +171,7 @@ private:
     FileCounts counts_;
     Settings settings_;
     ChunkClock clock_;
+    LastMetadata last_metadata_;
     size_t whole_chunks_ = 0;
     size_t fault_count_ = 0;
     std::vector<std::string> faults_;

@@ -50,6 +50,18 @@ OpenTrack& TrackSet::track(const std::string& event, const std::vector<Metric>& 
     return added;
 }
 
+bool TrackSet::is_needed(const OpenTrack& track) const {
+    const std::string& event = track.profile.info.event;
+    if (const std::string& wanted = options_.event; !wanted.empty()) {
+        return is_chosen_by(wanted, event) || (wanted == "cpu" && event == "cputime");
+    }
+    const int rank =
+        std::ranges::find(entries_, &track, [](const Entry& entry) { return &entry.track; })->rank;
+    return options_.needs_other_tracks || std::ranges::none_of(entries_, [&](const Entry& entry) {
+               return entry.rank < rank && !entry.track.profile.samples().empty();
+           });
+}
+
 size_t TrackSet::kept_samples() const {
     size_t count = 0;
     for (const Entry& entry : entries_) {
@@ -62,11 +74,16 @@ void TrackSet::warn_of_gaps(std::span<Entry* const> entries) {
     std::map<std::string, std::vector<std::string>> events_of_gaps;
     for (const Entry* entry : entries) {
         const std::string& event = entry->track.profile.info.event;
-        if (!options_.event.empty() && options_.event != event) {
+        if (!is_needed(entry->track)) {
             continue;
         }
         for (const std::string& gap : entry->track.gaps) {
             events_of_gaps[gap].push_back(event);
+        }
+        if (entry->track.lists > 1) {
+            info().warn(
+                fmt::format("`{}` adds up {} lists of old objects, so an object may count more than once.",
+                            event, entry->track.lists));
         }
         if (entry->track.frequencies_hz.size() > 1) {
             info().warn(fmt::format("The rate of {} changes, so its samples do not weigh the same.", event));

@@ -15,6 +15,8 @@ struct OpenTrack {
     uint64_t unknown_metrics = 0;
     /// The rates that its chunks were sampled at.
     std::set<double> frequencies_hz;
+    /// How many chunks list old objects. Each lists all that are alive then.
+    uint64_t lists = 0;
     /// What JFR left out, such as "waits under 20 ms".
     std::set<std::string> gaps;
 };
@@ -26,10 +28,13 @@ public:
 
     StackTables& tables() { return recording_; }
     ProfileInfo& info() { return recording_.info; }
+    bool keeps_lines() const { return options_.needs_lines; }
     bool keeps_times() const { return options_.detail != Detail::totals; }
 
     /// Adds it if it is new. Of tracks with the same `rank`, the first to be added comes first.
     OpenTrack& track(const std::string& event, const std::vector<Metric>& metrics, int rank);
+    /// Whether an output may show it. It is not if another is asked for, or will come before it.
+    bool is_needed(const OpenTrack& track) const;
     /// Widens the recording to hold this span, in nanoseconds since 1970.
     void cover(int64_t start, int64_t end) {
         start_ = std::min(start_, start);

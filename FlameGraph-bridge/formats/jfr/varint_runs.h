@@ -19,6 +19,11 @@ inline uint64_t word_at(const char* bytes) {
     return le64toh(word);
 }
 
+/// From 1 to 8 bytes, and zeros.
+inline uint64_t first_bytes_at(const char* bytes, size_t count) {
+    return word_at(bytes) & UINT64_MAX >> (64 - 8 * count);
+}
+
 /// For a block that begins with a varint: a bit for the last byte of it and of those that follow. Never 0.
 inline uint64_t varint_ends(const char* block) {
     uint64_t goes_on = 0;
