@@ -34,8 +34,8 @@ uint64_t header_field(std::string_view header, size_t offset, size_t size = 8) {
 
 }  // namespace
 
-Chunk::Chunk(int file, uint64_t offset, uint64_t size, std::string name)
-    : file_{file}, offset_{offset}, size_{size}, name_{std::move(name)} {}
+Chunk::Chunk(Fd file, uint64_t offset, uint64_t size, std::string name)
+    : file_{std::move(file)}, offset_{offset}, size_{size}, name_{std::move(name)} {}
 
 std::shared_ptr<const Metadata> Chunk::read_metadata(LastMetadata& last) {
     const std::string header{view(0, std::min(size_, chunk_header_size))};
@@ -77,7 +77,7 @@ void Chunk::move_window(uint64_t offset, uint64_t size) {
 }
 
 void Chunk::read_into(std::span<char> bytes, uint64_t offset) const {
-    if (read_file_part(file_, offset_ + offset, bytes, name_).size() < bytes.size()) {
+    if (read_file_part(file_.get(), offset_ + offset, bytes, name_).size() < bytes.size()) {
         throw Error{fmt::format("{} became shorter while it was read", name_), "Read a copy of it."};
     }
 }
@@ -137,7 +137,6 @@ std::optional<Chunk> ChunkSource::next() {
     if (!fault_.empty()) {
         return std::nullopt;
     }
-    copy_.close();
     copied_ = 0;
     const std::string chunk = fmt::format("chunk {}", ++number_);
     const std::string header = head(chunk_header_size);
@@ -173,7 +172,10 @@ std::optional<Chunk> ChunkSource::next() {
         stop(fmt::format("the JVM has not finished {}, so what came after its last flush is not there",
                          chunk));
     }
-    return Chunk{file_ >= 0 ? file_ : copy_.get(), file_ >= 0 ? start : 0, size, input_.name()};
+    if (file_ < 0) {
+        return Chunk{std::move(copy_), 0, size, input_.name()};
+    }
+    return Chunk{Fd{fcntl(file_, F_DUPFD_CLOEXEC, 0)}, start, size, input_.name()};
 }
 
 }  // namespace perf_java::jfr

@@ -27,7 +27,7 @@ struct LastMetadata {
 class Chunk {
 public:
     /// The chunk is `size` bytes of `file` from `offset`, and its header is whole.
-    Chunk(int file, uint64_t offset, uint64_t size, std::string name);
+    Chunk(Fd file, uint64_t offset, uint64_t size, std::string name);
 
     /// Throws Damage, as do the others. `last` is replaced, unless it is what this chunk has too.
     std::shared_ptr<const Metadata> read_metadata(LastMetadata& last);
@@ -76,7 +76,7 @@ private:
     [[noreturn]] void throw_bad_record(uint64_t offset) const;
     void read_into(std::span<char> bytes, uint64_t offset) const;
 
-    int file_;
+    Fd file_;
     uint64_t offset_;
     uint64_t size_;
     std::string name_;
@@ -93,8 +93,10 @@ class ChunkSource {
 public:
     explicit ChunkSource(Input& input);
 
-    /// The chunk lasts until the next call. Nothing at the end, or where the rest cannot be read.
+    /// Nothing at the end, or where the rest cannot be read.
     std::optional<Chunk> next();
+    /// Of the last chunk, from 1.
+    uint64_t number() const { return number_; }
     /// Why the rest cannot be read, as the end of a sentence. Empty if all was.
     const std::string& fault() const { return fault_; }
 
