@@ -100,7 +100,7 @@ TEST(WrongInput, IsRefusedByItsName) {
         {"a;b 0\n", "no samples"},
         {"a;b 1\ra;c 2\r", "bare carriage return"},
         {"\xff\xfe\x61\0 \0\x31\0"s, "UTF-16"},
-        {"FLR\0\0\2"s, "Java Flight Recorder"},
+        {"FLR\0\0\2"s, "cut in the header of chunk 1"},
         {"\177ELF\2\1", "a program"},
         {"<?xml version=\"1.0\"?>\n<svg/>", "SVG"},
         {"{\"a\": 1}", "JSON"},
@@ -112,7 +112,7 @@ TEST(WrongInput, IsRefusedByItsName) {
     }
     const TempFolder folder;
     EXPECT_THAT(refusal_of({"report", folder / "absent"}), HasSubstr("No such file"));
-    EXPECT_THAT(refusal_of({"report", folder.path()}), HasSubstr("Is a directory"));
+    EXPECT_THAT(refusal_of({"report", folder.path()}), HasSubstr("is a folder, and has no .jfr files"));
 }
 
 TEST(Counts, StayExactPast2To53) {

@@ -15,8 +15,8 @@ TraceFrame trace_frame(const StackTables& tables, const Frame& frame) {
 }
 
 std::string frame_text(const TraceFrame& frame) {
-    return printable(frame.name) +
-           (frame.line ? fmt::format("({}:{})", printable(frame.file.value_or("")), *frame.line) : "");
+    const std::string file = frame.file ? printable(*frame.file) + ':' : "line ";
+    return printable(frame.name) + (frame.line ? fmt::format("({}{})", file, *frame.line) : "");
 }
 
 size_t JavaTraces::number_of(StackId stack) {
