@@ -10,8 +10,8 @@ namespace {
 
 constexpr size_t jfr_file_size = 100'000'000;
 
-Words javac_for_jfr(const TempFolder& folder, const std::string& profiler_flag) {
-    Words arguments{profiler_flag, "-Djava.io.tmpdir=" + folder.path(), "JavacLoop", "1", "20"};
+Words javac_for_jfr(const TempFolder& folder, const Words& flags, const char* seconds) {
+    Words arguments = flags + Words{"-Djava.io.tmpdir=" + folder.path(), "JavacLoop", "1", seconds};
     for (const char* name : {"Churn", "JavacLoop", "ManyMethods", "Split", "Stalls"}) {
         arguments.push_back(in_checkout("tests/workloads/") + name + ".java");
     }
@@ -28,7 +28,7 @@ void write_repeated(const std::string& path, const std::string& recording, size_
 }
 
 Words jfr_to_folded(const std::string& path, const std::string& output) {
-    return {built("perf-java"), "report", path, "-e", "cpu", "-o", output};
+    return {built("perf-java"), "report", path, "-o", output};
 }
 
 double peak_megabytes(const Words& command) {
@@ -58,7 +58,7 @@ void race_on(const std::string& title, const TempFolder& folder, const Jdk& jdk,
     if (async_profiler) {
         contenders.push_back(whole_process("async-profiler's converter", convert));
     }
-    compare(fmt::format("JFR to folded stacks: {}, {:.1f} MB repeated to 100 MB", title,
+    compare(fmt::format("JFR to folded stacks: {}, {:.1f} MB, repeated if under 100", title,
                         static_cast<double>(recording.size()) / 1e6),
             contenders, 5);
     fmt::print("  {:.0f} samples", Folded{read_file(folder / "ours.folded")}.total());
@@ -83,13 +83,18 @@ void time_jfr() {
     const std::optional<std::string> async_profiler = peer("ASYNC_PROFILER_DIR");
     const TempFolder folder;
     const std::string once = folder / "once.jfr";
-    run_or_throw(java_command(
-        *jdk, javac_for_jfr(folder, "-XX:StartFlightRecording:settings=profile,filename=" + once)));
+    const std::string record = "-XX:StartFlightRecording:settings=profile,maxsize=0,filename=" + once;
+    // Small buffers give a file in a minute that would take an hour.
+    const Words dense{"-XX:TLABSize=12k", "-XX:-ResizeTLAB",
+                      record + ",jdk.ExecutionSample#period=2ms,jdk.ObjectAllocationInNewTLAB#enabled=true"};
+    run_or_throw(java_command(*jdk, javac_for_jfr(folder, dense, "80")));
+    race_on("javac, by the JDK, with an event for each allocation buffer", folder, *jdk, async_profiler);
+    run_or_throw(java_command(*jdk, javac_for_jfr(folder, {record}, "60")));
     race_on("javac, by the JDK's `profile` settings", folder, *jdk, async_profiler);
     if (async_profiler) {
         const std::string agent =
             fmt::format("-agentpath:{}/build/lib/libasyncProfiler.so=start,file={},", *async_profiler, once);
-        run_or_throw(java_command(*jdk, javac_for_jfr(folder, agent + "event=cpu,interval=1ms")));
+        run_or_throw(java_command(*jdk, javac_for_jfr(folder, {agent + "event=cpu,interval=1ms"}, "60")));
         race_on("javac, by async-profiler at 1 kHz", folder, *jdk, async_profiler);
     }
 }

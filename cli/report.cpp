@@ -12,9 +12,9 @@ namespace {
 int report(Arguments arguments) {
     Flags flags{
         "perf-java report [flags] FILE...\n\n"
-        "Reads perf.data, pprof, `perf script` text, HPROF's text, DTrace stacks or folded stacks, gzipped\n"
-        "or not, and merges them. Writes .html, .svg, .txt, .json, .folded, .pb.gz, .jfr or\n"
-        ".speedscope.json; by default, a summary on stdout."};
+        "Reads perf.data, JFR (a file or a folder), pprof, `perf script` text, HPROF's text, DTrace stacks\n"
+        "or folded stacks, gzipped or not, and merges them. Writes .html, .svg, .txt, .json, .folded,\n"
+        ".pb.gz, .jfr or .speedscope.json; by default, a summary on stdout."};
     OutputFlags outputs{flags};
     ReadOptions options;
     std::vector<std::string> events;

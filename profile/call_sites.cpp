@@ -55,7 +55,7 @@ std::vector<CallSite> call_sites(const StackTables& tables) {
 bool is_shown_by_call_sites(const Profile& profile) {
     const Event& event = event_named(profile.info.event);
     return (event.topic && event.weighing != Weighing::calls) || event.measures_switches() ||
-           event.weighing == Weighing::allocation;
+           event.weighing == Weighing::allocation || event.weighing == Weighing::monitor_wait;
 }
 
 std::vector<std::string_view> heaviest_site_of_threads(const Profile& profile) {

@@ -49,7 +49,9 @@ TrackSummary track_summary(const Profile& profile, const WriteOptions& options) 
         return summary;
     }
     const bool has_sites = is_shown_by_call_sites(profile);
-    if (!has_sites || event.measures_switches()) {
+    // JFR's samples of native methods have only their Java frames, and would all count as Java.
+    const bool hides_activity = event.is_only_read && event.weighing == Weighing::period;
+    if (has_sites ? event.measures_switches() : !hides_activity) {
         for (const ActivityTotal& activity : activity_totals(profile)) {
             summary.activities.push_back({std::string{activity.name}, share_of(profile, activity.total)});
         }
