@@ -163,7 +163,8 @@ ChunkStacks::NamedMethod ChunkStacks::read_method(uint64_t key) {
         name == empty_text ? 0 : tables_.text(signature).size() + tables_.text(name).size();
     const auto* other = std::ranges::find(other_frames, tables_.text(descriptor), &OtherFrame::descriptor);
     if (other == std::end(other_frames) && signature != empty_text) {
-        return {{.class_signature = signature, .method = name, .descriptor = descriptor}, true, name_size};
+        const TextId known = tables_.text(descriptor) == unknown_descriptor ? empty_text : descriptor;
+        return {{.class_signature = signature, .method = name, .descriptor = known}, true, name_size};
     }
     const std::string_view module = tables_.text(signature);
     return {

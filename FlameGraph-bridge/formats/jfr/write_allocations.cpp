@@ -36,30 +36,41 @@ uint64_t value_or_zero(const Profile& track, size_t sample, std::optional<size_t
 }  // namespace
 
 void write_allocations(const Profile& track, EventSink& events) {
+    const std::optional<size_t> metric = allocation_metrics(track).allocated_bytes;
+    ConstantPools& pools = events.pools;
+    for (size_t index = 0; index < track.samples().size(); ++index) {
+        if (const uint64_t bytes = value_or_zero(track, index, metric); bytes > 0) {
+            const Sample& sample = track.samples()[index];
+            const uint64_t stack = pools.stack(pools.above_class(sample.stack));
+            events.add(allocation_sample, events.clock.at(track, sample), pools.thread(sample.thread), stack,
+                       pools.leaf_class(sample.stack), bytes);
+        }
+    }
+    write_survivors(track, events);
+}
+
+void write_survivors(const Profile& track, EventSink& events) {
+    constexpr uint64_t duration = 0;
+    constexpr uint64_t heap_usage = 0;
+    // Tools show the survivors that have the latest time, so all have the same.
+    const uint64_t now = events.clock.end();
     const AllocationMetrics metrics = allocation_metrics(track);
     ConstantPools& pools = events.pools;
     uint64_t survivors = 0;
     for (size_t index = 0; index < track.samples().size(); ++index) {
+        const uint64_t bytes = value_or_zero(track, index, metrics.live_bytes);
+        if (bytes == 0 && value_or_zero(track, index, metrics.live_objects) == 0) {
+            continue;
+        }
         const Sample& sample = track.samples()[index];
         const uint64_t time = events.clock.at(track, sample);
         const uint64_t thread = pools.thread(sample.thread);
         const uint64_t stack = pools.stack(pools.above_class(sample.stack));
         const uint64_t its_class = pools.leaf_class(sample.stack);
-        if (const uint64_t bytes = value_or_zero(track, index, metrics.allocated_bytes); bytes > 0) {
-            events.add(allocation_sample, time, thread, stack, its_class, bytes);
-        }
-        const uint64_t live_bytes = value_or_zero(track, index, metrics.live_bytes);
-        if (live_bytes > 0 || value_or_zero(track, index, metrics.live_objects) > 0) {
-            constexpr uint64_t duration = 0;
-            constexpr uint64_t heap_usage = 0;
-            const uint64_t age = std::chrono::nanoseconds{sample.age}.count();
-            // Tools show the survivors that have the latest time, so all have the same.
-            const uint64_t now = events.clock.end();
-            events.add(old_object_sample, now, duration, thread, stack, time, live_bytes,
-                       age > 0 ? age : unknown_long, heap_usage, pools.old_object(++survivors, its_class),
-                       unknown_int, none);
-            events.add(live_object, now, thread, stack, its_class, live_bytes, time);
-        }
+        const uint64_t age = std::chrono::nanoseconds{sample.age}.count();
+        events.add(old_object_sample, now, duration, thread, stack, time, bytes, age > 0 ? age : unknown_long,
+                   heap_usage, pools.old_object(++survivors, its_class), unknown_int, none);
+        events.add(live_object, now, thread, stack, its_class, bytes, time);
     }
 }
 

@@ -188,7 +188,7 @@ Counterpart counterpart_of(const Profile& track) {
         {"native", write_native_samples},
         {"wall", write_wall_samples},
         {"alloc", write_allocations},
-        {"live", write_allocations},
+        {"live", write_survivors},
         {"nativemem", write_native_allocations},
         {"lock", write_lock_waits},
         {"wait", write_other_waits},

@@ -25,6 +25,7 @@ bool is_plain_cpu_track(const Profile& track);
 std::optional<size_t> metric_in(const Profile& track, std::string_view unit);
 
 void write_allocations(const Profile& track, EventSink& events);
+void write_survivors(const Profile& track, EventSink& events);
 void write_native_allocations(const Profile& track, EventSink& events);
 
 void write_lock_waits(const Profile& track, EventSink& events);

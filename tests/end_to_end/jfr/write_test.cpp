@@ -138,6 +138,19 @@ TEST(JfrToolOfOneJdk, CountsAnEventForEachSampleAndWait) {
     EXPECT_EQ(counts, expected);
 }
 
+TEST(JfrToolOfOneJdk, FindsOldObjectsBesideAllocations) {
+    TrackMaker make;
+    const StackId stack = make.with_class(make.java(empty_stack, "Shop", "main"), "[J");
+    make.begin("alloc");
+    make.add({stack, 0, 51s}, {64, 1});
+    make.begin("live");
+    make.add({.stack = stack, .time = 51s, .age = Age{2000}}, {0, 1});
+    const TempFolder folder;
+    auto counts = event_counts(default_jdk(), written_as_jfr(make.spelled(), folder));
+    EXPECT_EQ(counts["jdk.ObjectAllocationSample"], 1);
+    EXPECT_EQ(counts["jdk.OldObjectSample"], 1);
+}
+
 TEST(JfrToolOfOneJdk, HasKindsAndBytecodeIndexesInItsJson) {
     const TempFolder folder;
     const std::string json =
