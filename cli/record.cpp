@@ -18,12 +18,18 @@ struct RecordJob {
     RecordPlan plan;
     std::optional<std::chrono::nanoseconds> duration;
     RecordOutputs& outputs;
+    bool runs_command = false;
 
     Schedule schedule_from_now() const { return {duration, outputs.every()}; }
 
     void run(RecorderGroup& recorder, const Jvm& jvm, const Schedule& schedule,
              const std::function<void()>& between_steps = {}) const {
         const auto deliver = [&](std::vector<Profile> tracks, int64_t period) {
+            const bool is_whole_run =
+                runs_command && !schedule.every && !schedule.is_over() && !recorder.early_end();
+            for (Profile& track : tracks) {
+                track.info.extent = is_whole_run ? Extent::run : Extent::window;
+            }
             outputs.deliver(
                 {std::move(tracks), jvm.pid, period, schedule.date_of(period), recorder.data_failure()}, jvm);
         };
@@ -107,7 +113,7 @@ int record(Arguments arguments) {
         throw UsageError{"Say what to record: one PID, --all, or a command after --",
                          "`perf-java list` shows the JVMs."};
     }
-    RecordJob job{record_flags.plan(), record_flags.duration(), outputs};
+    RecordJob job{record_flags.plan(), record_flags.duration(), outputs, !command.empty()};
     outputs.prepare(names.empty() ? "profile" : "profile-%p", all, job.plan);
     if (all) {
         return record_all_jvms(job);

@@ -55,6 +55,7 @@ void merge_origins(ProfileInfo& sum, const ProfileInfo& part, nanoseconds shift)
             (sum.*text).clear();
         }
     }
+    sum.extent = sum.extent == part.extent ? sum.extent : Extent::unknown;
     if (rates_differ(sum, part)) {
         sum.warn(std::string{different_rates_warning});
     }

@@ -46,6 +46,15 @@ struct RecordedJvm {
 /// For `ProfileInfo::jvm`: each release once.
 std::string releases_of(const std::vector<RecordedJvm>& jvms);
 
+/// What ended a recording, and so whether its amounts compare as they are or by the second.
+enum class Extent : uint8_t {
+    unknown,
+    /// The command's end. A slower program gives a longer recording.
+    run,
+    /// A timer or the user. A slower program does less in it.
+    window,
+};
+
 /// Where a profile came from, and what is wrong with it. Empty and zero mean unknown.
 struct ProfileInfo {
     std::string event;
@@ -57,6 +66,7 @@ struct ProfileInfo {
     std::chrono::nanoseconds start{};
     std::chrono::nanoseconds start_since_epoch{};
     std::chrono::nanoseconds duration{};
+    Extent extent = Extent::unknown;
     /// The greatest age that a survivor can have. Unlike the duration, it stays as it is when a range is cut
     /// out or periods are added up.
     std::chrono::nanoseconds age_span{};

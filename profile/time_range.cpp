@@ -18,6 +18,7 @@ uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole) {
 ProfileInfo narrowed_info(ProfileInfo info, TimeRange range) {
     const nanoseconds from = range.from.value_or(nanoseconds{});
     const nanoseconds to = std::min(range.to.value_or(info.duration), info.duration);
+    info.extent = to < info.duration ? Extent::window : info.extent;
     info.start += from;
     info.start_since_epoch += info.start_since_epoch.count() == 0 ? nanoseconds{} : from;
     info.duration = std::max(to - from, nanoseconds{});

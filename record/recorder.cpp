@@ -84,6 +84,7 @@ void describe_target(ProfileInfo& info, const Jvm& jvm) {
     info.host = system.nodename;
     info.jvm = info.jvms.empty() ? recorded_jvm(jvm).release : releases_of(info.jvms);
     info.command = jvm.main_class;
+    info.extent = info.extent == Extent::run ? Extent::run : Extent::window;
 }
 
 bool Schedule::is_over() const {

@@ -88,6 +88,9 @@ std::vector<std::string> notes_as_comments(const Notes& notes) {
     }
     add("frequency_hz", info.frequency_hz);
     add("start", info.start.count());
+    if (info.extent != Extent::unknown) {
+        add("extent", info.extent == Extent::run ? "run" : "window");
+    }
     if (info.age_span.count() > 0) {
         add("age_span", info.age_span.count());
     }
@@ -138,6 +141,8 @@ void read_comment(std::string_view comment, Notes& notes) {
         }
     } else if (key == "start") {
         info.start = take_time(value);
+    } else if (key == "extent") {
+        info.extent = value == "run" ? Extent::run : value == "window" ? Extent::window : Extent::unknown;
     } else if (key == "age_span") {
         info.age_span = take_time(value);
     } else if (key == "process") {
