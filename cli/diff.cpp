@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
+#include "cli/diff_flags.h"
 #include "cli/heap_diff.h"
-#include "cli/output_flags.h"
+#include "formats/comparison_words.h"
 #include "formats/read_profiles.h"
 #include "os/error.h"
 #include "os/status.h"
@@ -10,90 +11,96 @@
 namespace perf_java {
 namespace {
 
-NamedProfile read_side(const std::string& path, const ReadOptions& options, const Filter& filter) {
-    Profile profile = read_profiles({path}, options);
+constexpr int gate_failed_status = 3;
+
+std::vector<Output> comparison_outputs(const DiffRequest& request) {
+    std::vector<Output> outputs;
+    for (const auto& [path, format] : request.outputs) {
+        outputs.push_back(checked_outputs({path}, format).front());
+        if (outputs.back().format->write_diff == nullptr) {
+            throw UsageError{fmt::format("The format of {} cannot hold a comparison", path),
+                             "Write .txt, .json, .svg, .html or .folded."};
+        }
+    }
+    check_inputs_are_kept(request.inputs(), outputs);
+    return outputs;
+}
+
+NamedProfile read_run(const std::string& path, const DiffRequest& request) {
+    // The noise depends on the weight of each sample, and on their order.
+    Profile profile = read_profiles({path}, {.detail = Detail::times, .event = request.event});
     for (const std::string& warning : profile.info.warnings) {
         print_warning(warning.starts_with(path + ' ') ? warning : path + ": " + warning);
     }
     try {
-        std::optional<Profile> narrowed = filtered(profile, filter);
+        std::optional<Profile> narrowed = filtered(profile, request.filter);
         return {path, std::move(narrowed ? *narrowed : profile)};
     } catch (const Error& error) {
         throw Error{path + ": " + error.what(), error.fix()};
     }
 }
 
-int diff(Arguments arguments) {
-    Flags flags{
-        "perf-java diff [flags] BEFORE AFTER\n\n"
-        "Compares two profiles in any format that `report` reads. Writes .txt, .svg, .html or .folded;\n"
-        "by default, tables on stdout.\n\n"
-        "Or compares two heap dumps, by class and by holder, or two lists of classes that `heap` wrote as\n"
-        "JSON. Writes .txt, .json, .svg or .html."};
-    std::vector<std::string> output_paths;
-    std::string format;
-    DiffOptions options;
-    ReadOptions read_options;
-    std::vector<std::string> events;
-    bool is_absolute = false;
-    add_output_flags(flags, output_paths, format);
-    flags.add("no-normalize", is_absolute, "Compare amounts, not shares of each profile's total.")
-        .add("title", "TEXT", options.title, "The title.")
-        .add("limit", "ROWS", options.limit, "The most rows in a table; 0 for all.")
-        .add("event,e", "EVENT", events, "Compare this event of the recordings, not the first.");
-    FilterFlags filter_flags{flags};
-    const std::vector<std::string> paths = parse_flags(flags, arguments);
-    if (paths.size() != 2 || options.limit.value_or(0) < 0) {
-        throw UsageError{paths.size() != 2 ? "diff needs two files" : "--limit is negative",
-                         "Usage: perf-java diff [flags] BEFORE AFTER"};
-    }
-    if (output_paths.empty()) {
-        output_paths = {"-"};
-    }
-    if (std::ranges::any_of(paths, is_heap_file)) {
-        if (!events.empty() || filter_flags.are_given()) {
-            throw UsageError{"Events, filters and spellings are for profiles, and these are heaps",
-                             "Leave those flags out."};
-        }
-        return diff_heaps(paths, output_paths, format, options);
-    }
-    options.normalize = !is_absolute;
-    read_options.event = only_event(events).value_or("");
-    filter_flags.prepare();
-    const std::vector<Output> outputs = checked_outputs(output_paths, format);
-    for (const Output& output : outputs) {
-        if (output.format->write_diff == nullptr) {
-            throw UsageError{fmt::format("The format of {} cannot hold a comparison", output.path),
-                             "Write .txt, .svg, .html or .folded."};
+/// A method that has overloads in any run, or between them, has them in all.
+void spell_alike(std::span<const NamedProfile> runs, const Spelling& spelling) {
+    StackTables overloads;
+    for (const auto& [name, profile] : runs) {
+        for (const Frame& frame : profile.frames()) {
+            if (frame.parts_overloads) {
+                const auto copy = [&](TextId text) { return overloads.intern(profile.text(text)); };
+                overloads.intern(Frame{.name = copy(frame.name),
+                                       .kind = frame.kind,
+                                       .class_signature = copy(frame.class_signature),
+                                       .method = copy(frame.method),
+                                       .descriptor = copy(frame.descriptor),
+                                       .parts_overloads = true});
+            }
         }
     }
-    check_inputs_are_kept(paths, outputs);
-
-    const Filter& filter = filter_flags.filter();
-    read_options.detail = filter.detail();
-
-    const NamedProfile before = read_side(paths.front(), read_options, filter);
-    const NamedProfile after = read_side(paths.back(), read_options, filter);
-    check_same_unit(before, after, "compare");
-    if (const std::string doubt = doubt_about_metric(filter, {&after.profile, 1});
-        !doubt.empty() && !(is_absolute && std::ranges::all_of(outputs, &Output::is_text))) {
-        print_warning(doubt);
+    for (const NamedProfile& run : runs) {
+        spell(run.profile, spelling, &overloads);
     }
-    spell(before.profile, filter.spelling, &after.profile);
-    spell(after.profile, filter.spelling, &before.profile);
-    if (is_absolute && after.profile.metrics()[0].unit == "samples" &&
-        rates_differ(before.profile.info, after.profile.info)) {
-        print_warning(different_rates_warning);
-    }
-    for (const Output& output : outputs) {
-        OutputFile file{output.path};
-        output.format->write_diff(before, after, options, file);
-        file.commit();
-    }
-    return 0;
 }
 
-const Command diff_command{"diff", "Compare two profiles", diff};
+int gate_status(const Comparison& comparison, double percent) {
+    const GateVerdict verdict = gate_verdict(comparison, percent);
+    const std::string text = verdict_text(comparison, verdict);
+    if (verdict.is_undecided()) {
+        throw Error{text, verdict_fix(verdict)};
+    }
+    if (verdict.outcome == GateOutcome::passed_roughly) {
+        print_warning(text + " " + verdict_fix(verdict));
+    } else if (verdict.outcome == GateOutcome::failed) {
+        print_status(text);
+    }
+    return verdict.outcome == GateOutcome::failed ? gate_failed_status : 0;
+}
+
+int diff(Arguments arguments) {
+    const DiffRequest request = parse_diff_request(arguments);
+    if (std::ranges::any_of(request.inputs(), is_heap_file)) {
+        return diff_heaps(request);
+    }
+    const std::vector<Output> outputs = comparison_outputs(request);
+    std::vector<NamedProfile> runs;
+    for (const std::string& path : request.inputs()) {
+        runs.push_back(read_run(path, request));
+    }
+    if (const std::string doubt = doubt_about_metric(request.filter, {&runs.back().profile, 1});
+        !doubt.empty() && (request.options.normalize || !std::ranges::all_of(outputs, &Output::is_text))) {
+        print_warning(doubt);
+    }
+    spell_alike(runs, request.filter.spelling);
+    const Comparison comparison = compare_runs(std::span{runs}.first(request.before.size()),
+                                               std::span{runs}.last(request.after.size()), request.comparing);
+    for (const Output& output : outputs) {
+        OutputFile file{output.path};
+        output.format->write_diff(comparison, request.options, file);
+        file.commit();
+    }
+    return request.options.fail_above ? gate_status(comparison, *request.options.fail_above) : 0;
+}
+
+const Command diff_command{"diff", "Compare two profiles, or several runs of each", diff};
 
 }  // namespace
 }  // namespace perf_java

@@ -6,6 +6,7 @@
 #include "formats/hprof/read.h"
 #include "heap/output/class_list.h"
 #include "heap/output/write.h"
+#include "os/error.h"
 #include "os/status.h"
 
 namespace perf_java {
@@ -49,6 +50,23 @@ heap::Snapshot snapshot_of_dump(const std::string& path, heap::LabelTable& label
     return snapshot;
 }
 
+void check_flags_fit_heaps(const DiffRequest& request) {
+    if (request.narrows) {
+        throw UsageError{"Events, filters and spellings are for profiles, and these are heaps",
+                         "Leave those flags out."};
+    }
+    if (request.options.fail_above) {
+        throw UsageError{
+            "--fail-above is for profiles, and these are heaps",
+            "Give --json, and test the figures with jq. Or compare recordings of `-e alloc --live`."};
+    }
+    if (request.inputs().size() > 2 || request.comparing.basis || request.comparing.drift ||
+        request.options.shows_all) {
+        throw UsageError{"Several runs, --all, --per and --drift are for profiles, and these are heaps",
+                         "Give two heaps, and leave those flags out."};
+    }
+}
+
 }  // namespace
 
 bool is_heap_file(const std::string& path) {
@@ -56,10 +74,11 @@ bool is_heap_file(const std::string& path) {
     return (heap::starts_as_hprof(head) && !looks_like_hprof_text(head)) || heap::starts_as_class_list(head);
 }
 
-int diff_heaps(const std::vector<std::string>& inputs, const std::vector<std::string>& output_paths,
-               const std::string& format, const DiffOptions& options) {
+int diff_heaps(const DiffRequest& request) {
+    check_flags_fit_heaps(request);
+    const std::vector<std::string> inputs = request.inputs();
     std::vector<heap::HeapOutput> outputs;
-    for (const std::string& path : output_paths) {
+    for (const auto& [path, format] : request.outputs) {
         outputs.push_back(heap::heap_output(path, format));
         check_inputs_are_kept(inputs, {{path}});
     }
@@ -83,7 +102,7 @@ int diff_heaps(const std::vector<std::string>& inputs, const std::vector<std::st
     const heap::Snapshot before = snapshot_of(inputs.front());
     const heap::Snapshot after = snapshot_of(inputs.back());
     for (const heap::HeapOutput& output : outputs) {
-        heap::write_growth(before, after, output, options);
+        heap::write_growth(before, after, output, request.options);
     }
     return wants_holders == are_dumps ? 0 : 1;
 }

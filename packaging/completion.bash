@@ -27,6 +27,8 @@ _perf_java() {
         record:--format:* | report:--format:* | dump:--format:* | stop:--format:*)
             words='html svg text json folded pprof jfr speedscope'
             ;;
+        diff:--format:*) words='text json svg html folded' ;;
+        diff:--per:*) words='run second' ;;
         *:--stacks:*) words='auto full fp' ;;
         *:-o:* | *:--output:* | heap:--dump-dir:*) ;;
         *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | grep -oE '^  (-[[:alpha:]] \[ )?--[[:alnum:]-]+' | sed 's/^[^-]*\(-. \[ \)\?//') ;;

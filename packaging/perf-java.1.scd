@@ -82,7 +82,8 @@ _.perf-java-\*.dump_
 
 # EXIT STATUS
 
-0 on success, 1 on failure, and 2 on wrong usage.
+0 on success, 1 on failure, and 2 on wrong usage. *diff --fail-above* exits 3 if
+something grew, and 1 if it cannot judge.
 
 # SEE ALSO
 

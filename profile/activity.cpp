@@ -62,9 +62,8 @@ Activity frame_activity(std::string_view name, FrameKind kind) {
                                                   : thread_activity(name);
 }
 
-}  // namespace
-
-std::vector<ActivityTotal> activity_totals(const Profile& profile) {
+/// For each sample, as if its thread were running.
+std::vector<Activity> running_activities(const Profile& profile) {
     const auto has_kind = [&](FrameKind kind) {
         return std::ranges::count(profile.frames(), kind, &Frame::kind) > 0;
     };
@@ -91,18 +90,38 @@ std::vector<ActivityTotal> activity_totals(const Profile& profile) {
     for (const Thread& thread : profile.threads()) {
         threads.push_back(thread_activity(profile.text(thread.name)));
     }
+    std::vector<Activity> samples;
+    samples.reserve(profile.samples().size());
+    for (const Sample& sample : profile.samples()) {
+        samples.push_back(threads[sample.thread] != Activity::unknown ? threads[sample.thread]
+                                                                      : stacks[sample.stack]);
+    }
+    return samples;
+}
+
+}  // namespace
+
+std::vector<bool> housekeeping_samples(const Profile& profile) {
+    std::vector<bool> samples;
+    for (const Activity activity : running_activities(profile)) {
+        samples.push_back(activity == Activity::gc || activity == Activity::jit);
+    }
+    return samples;
+}
+
+std::vector<ActivityTotal> activity_totals(const Profile& profile) {
+    const std::vector<Activity> running = running_activities(profile);
     std::vector<ActivityTotal> totals{{"Java"},    {"GC"},      {"JIT"},          {"native"},
                                       {"kernel"},  {"unknown"}, {"ready to run"}, {"blocked on a lock"},
                                       {"waiting"}, {"idle"}};
     const std::vector<Doing> doings = sample_doings(profile);
     for (size_t index = 0; index < profile.samples().size(); ++index) {
         const Sample& sample = profile.samples()[index];
-        const Activity activity = doings[index] == Doing::idle                  ? Activity::idle
-                                  : doings[index] == Doing::waiting             ? Activity::waiting
-                                  : doings[index] == Doing::blocked             ? Activity::blocked
-                                  : sample.state == RunState::ready             ? Activity::ready
-                                  : threads[sample.thread] != Activity::unknown ? threads[sample.thread]
-                                                                                : stacks[sample.stack];
+        const Activity activity = doings[index] == Doing::idle      ? Activity::idle
+                                  : doings[index] == Doing::waiting ? Activity::waiting
+                                  : doings[index] == Doing::blocked ? Activity::blocked
+                                  : sample.state == RunState::ready ? Activity::ready
+                                                                    : running[index];
         totals[static_cast<size_t>(activity)].total += profile.weight(index);
     }
     const auto optional_rows =

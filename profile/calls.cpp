@@ -47,6 +47,15 @@ uint64_t Latencies::percentile(uint32_t percent) const {
     return 0;
 }
 
+double Latencies::variance() const {
+    double squares = 0;
+    for (const auto& [number, sum] : classes_) {
+        const double distance = static_cast<double>(sum.mean()) - static_cast<double>(mean());
+        squares += static_cast<double>(sum.calls) * distance * distance;
+    }
+    return all_.calls == 0 ? 0 : squares / static_cast<double>(all_.calls);
+}
+
 std::vector<MethodCalls> method_calls(const Profile& profile) {
     const std::optional<CallMetrics> metrics = call_metrics(profile);
     if (!metrics) {

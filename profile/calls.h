@@ -48,6 +48,8 @@ public:
     uint64_t longest() const { return longest_; }
     /// The mean of the class of the first call that `percent` of all are no longer than.
     uint64_t percentile(uint32_t percent) const;
+    /// As if each call took the mean of its class.
+    double variance() const;
 
 private:
     struct Sum {

@@ -114,11 +114,6 @@ std::string event_family(std::string_view event) {
 
 }  // namespace
 
-std::string name_and_total(const NamedProfile& named) {
-    return fmt::format("{} ({})", printable(named.name),
-                       amount_with_unit(named.profile.total(), named.profile.metrics()[0]));
-}
-
 void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb) {
     const std::string& first_event = first.profile.info.event;
     const std::string& second_event = second.profile.info.event;

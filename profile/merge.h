@@ -14,9 +14,6 @@ struct NamedProfile {
     Profile profile;
 };
 
-/// "before.pb.gz (1,485 samples)"
-std::string name_and_total(const NamedProfile& named);
-
 /// Throws unless the two first metrics count the same thing. `verb` is what was to be done with them.
 void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb);
 

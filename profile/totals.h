@@ -47,6 +47,9 @@ struct ActivityTotal {
 /// in the kernel. Any other goes by the kind of its innermost frame that has one.
 std::vector<ActivityTotal> activity_totals(const Profile& profile);
 
+/// For each sample, whether it is GC or JIT by those rules.
+std::vector<bool> housekeeping_samples(const Profile& profile);
+
 /// For each StackId, the weight of the samples that have exactly that stack.
 std::vector<uint64_t> self_weights(const Profile& profile, size_t metric = 0);
 

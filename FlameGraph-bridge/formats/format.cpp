@@ -52,7 +52,7 @@ std::span<const Format> all_formats() {
         {"pprof", ".pb.gz", times, looks_like_pprof, read_pprof, nullptr, nullptr, true, write_pprof},
         {"jfr", ".jfr", times, looks_like_jfr, read_jfr, nullptr, nullptr, true, write_jfr},
         {"speedscope", ".speedscope.json", times, nullptr, nullptr, write_speedscope},
-        {"json", ".json", totals, nullptr, nullptr, nullptr, nullptr, false, write_json},
+        {"json", ".json", totals, nullptr, nullptr, nullptr, write_json_diff, false, write_json},
         {"data", ".data", totals, looks_like_perf_data, read_perf_data, nullptr, nullptr, true},
         {.sniff = looks_like<TextFormat::perf_script>, .read = read_perf_script},
         {.sniff = looks_like<TextFormat::dtrace>, .read = read_dtrace},

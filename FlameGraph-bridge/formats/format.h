@@ -8,6 +8,8 @@
 
 namespace perf_java {
 
+struct Comparison;
+
 /// A row of the format table. A function is null where the format cannot do that.
 struct Format {
     /// For --format. Empty if it is only read.
@@ -19,10 +21,9 @@ struct Format {
     bool (*sniff)(std::string_view head) = nullptr;
     /// Throws if the input has no sample.
     Recording (*read)(Input& input, const ReadOptions& options) = nullptr;
-    /// Both take spelled profiles. The units of a comparison must be the same.
+    /// Both take spelled profiles.
     void (*write)(const Profile& profile, const WriteOptions& options, OutputFile& file) = nullptr;
-    void (*write_diff)(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                       OutputFile& file) = nullptr;
+    void (*write_diff)(const Comparison& comparison, const DiffOptions& options, OutputFile& file) = nullptr;
     /// Such a format is told by its first bytes, before any guess at text.
     bool is_binary = false;
     /// In place of `write`, for a format that holds several events.

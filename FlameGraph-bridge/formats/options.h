@@ -71,6 +71,10 @@ struct DiffOptions {
     bool normalize = true;
     /// The most rows in each table. 0 is all.
     std::optional<int> limit;
+    /// Lists and colours what is within the noise too.
+    bool shows_all = false;
+    /// The gate's limit, in percent.
+    std::optional<double> fail_above;
 };
 
 }  // namespace perf_java

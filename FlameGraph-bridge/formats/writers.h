@@ -17,19 +17,19 @@ void write_text(Tracks tracks, const WriteOptions& options, OutputFile& file);
 /// The same findings, as one line of JSON.
 void write_json(Tracks tracks, const WriteOptions& options, OutputFile& file);
 /// Tables of the methods that changed most, by self and by total, and of those that are new or vanished.
-void write_text_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                     OutputFile& file);
+void write_text_diff(const Comparison& comparison, const DiffOptions& options, OutputFile& file);
+
+/// The same findings, for programs.
+void write_json_diff(const Comparison& comparison, const DiffOptions& options, OutputFile& file);
 
 /// The pictures of `report` and `diff`, which choose the options of `write_svg` themselves.
 void write_flame_graph(const Profile& profile, const WriteOptions& options, OutputFile& file);
-void write_flame_graph_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                            OutputFile& file);
+void write_flame_graph_diff(const Comparison& comparison, const DiffOptions& options, OutputFile& file);
 
 /// The viewer and the profile as one page that makes no request. It has a timeline if the profile has
 /// `Detail::times`. The options say how it opens, and its reader can change all but the title.
 void write_html(Tracks tracks, const WriteOptions& options, OutputFile& file);
-void write_html_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                     OutputFile& file);
+void write_html_diff(const Comparison& comparison, const DiffOptions& options, OutputFile& file);
 
 /// speedscope's JSON, weighed by the first metric: one profile of all threads, then one for each thread.
 /// Samples are in the order of their times.

@@ -9,6 +9,7 @@
 #include "heap/output/json.h"
 #include "heap/output/page.h"
 #include "os/text.h"
+#include "profile/comparison.h"
 
 namespace perf_java::heap {
 namespace {
@@ -147,7 +148,7 @@ void write_growth(const Snapshot& before, const Snapshot& after, const HeapOutpu
             return named;
         };
         output_for(output.path, output.format == HeapFormat::html ? "html" : "svg")
-            .format->write_diff(side(before), side(after), {options.title, false}, file);
+            .format->write_diff(exact_comparison(side(before), side(after)), {options.title, false}, file);
     }
     file.commit();
 }

@@ -112,7 +112,7 @@ TEST(CallsDiff, ComparesEachMethodsOwnCallsAndItsLatency) {
     add_calls(after, {.stack = "Shop.main;Shop.get;Cart.add(J)V", .count = 5, .length = 9ms, .self = 9ms});
     add_calls(after, {.stack = "Shop.other;Tax.round", .count = 30});
     const InputFiles files;
-    const Words diff{"diff", "--no-normalize", files.add("a", pprof_bytes(shop_calls()[1])),
+    const Words diff{"diff", "--no-normalize", "--all", files.add("a", pprof_bytes(shop_calls()[1])),
                      files.add("b", pprof_bytes(after))};
     EXPECT_THAT(output_of(diff), AllOf(HasSubstr(R"(
 By calls
@@ -121,12 +121,27 @@ change  before  after  method
     +5   1,005  1,010  Cart.add
 
 By mean latency
-  change   before    after  p99 before  p99 after  calls before  calls after  method
-+3.00 ms  3.00 ms  6.00 ms     3.00 ms    9.00 ms             5           10  Cart.add(J)V
+  change    noise   before    after  p99 before  p99 after  calls before  calls after  method
++3.00 ms  3.09 ms  3.00 ms  6.00 ms     3.00 ms    9.00 ms             5           10  Cart.add(J)V
 )"),
                                        Not(HasSubstr("Shop.other"))));
     EXPECT_THAT(output_of(diff + Words{"--metric=self_time"}),
-                testing::ContainsRegex("\\+45.0 ms +680 ms +725 ms +Shop.main"));
+                testing::ContainsRegex("\\+45.0 ms +102 ms +680 ms +725 ms +Shop.main"));
+}
+
+TEST(CallsDiff, CountsAreExactAndTimesDrift) {
+    const InputFiles files;
+    const auto run = [&](const std::string& name, uint64_t count, std::chrono::nanoseconds length) {
+        Profile calls = shop_calls()[1];
+        add_calls(calls, {.stack = "Shop.main;Tax.round", .count = count, .length = length, .self = length});
+        return files.add(name, pprof_bytes(calls));
+    };
+    const Words gate{"diff", "--fail-above=1", run("before", 100, 10ms)};
+    const Finished more = run_perf_java(gate + Words{run("more", 102, 11ms)});
+    EXPECT_EQ(more.status, 3);
+    EXPECT_THAT(more.out, AllOf(HasSubstr("Tax.round (+2.0%) grew"), HasSubstr("By mean latency: none")));
+    EXPECT_THAT(output_of(gate + Words{run("slower", 100, 15ms)}),
+                testing::ContainsRegex("\\+5.00 ms +1.50 ms +10.0 ms +15.0 ms .* Tax.round"));
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "os/child.h"
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/comparison.h"
 #include "profile/filter.h"
 
 namespace perf_java {
@@ -102,7 +103,11 @@ void fuzz_text(std::string_view bytes) {
         }
         NamedProfile half{"half", read_bytes(bytes.substr(0, bytes.size() / 2), choices)};
         require_printable(written_by([&](OutputFile& file) {
-            write_text_diff(parts[0], half, {.normalize = choices % 3 != 0}, file);
+            const DiffOptions options{
+                .normalize = choices % 3 != 0, .shows_all = choices % 2 == 0, .fail_above = 10};
+            const Comparison comparison = compare_runs(parts, {&half, 1});
+            write_text_diff(comparison, options, file);
+            write_json_diff(comparison, options, file);
         }));
         write_every_way(compared(whole, half.profile, choices % 3 != 0, 2), choices);
         parts.push_back(std::move(half));

@@ -142,6 +142,10 @@ TEST_F(HeapCommand, ComparesDumpsInEachFormat) {
     EXPECT_THAT(run_perf_java({"diff", dump, folder / "p.folded"}).err,
                 HasSubstr("p.folded is no heap dump"));
     EXPECT_EQ(run_perf_java({"diff", dump, later, "--include", "Shop"}).status, 2);
+    EXPECT_THAT(run_perf_java({"diff", dump, later, "--fail-above", "10"}).err,
+                HasSubstr("--fail-above is for profiles"));
+    EXPECT_EQ(run_perf_java({"diff", dump, folder / "p.folded", "--after", later}).status, 2);
+    EXPECT_EQ(output_of({"diff", dump, later, "--json"}), read_file(folder / "d.json"));
 }
 
 TEST_F(HeapCommand, ComparesListsOfClassesAsUsersSaveThem) {

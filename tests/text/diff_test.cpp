@@ -10,53 +10,58 @@ protected:
     std::string after = files.add("after", "main;parse;scan 15\nmain;fresh 25\nmain;same 10\n");
 
     std::string text_diff(const Words& flags) const {
-        return replaced(output_of(Words{"diff", before, after} + flags), files / "", "");
+        return replaced(output_of(Words{"diff", "--all", before, after} + flags), files / "", "");
     }
 };
 
 TEST_F(Diff, ComparesSharesBySelfAndByTotal) {
     EXPECT_EQ(text_diff({}), R"(Before  before (100 samples)
 After   after (50 samples)
+Total   half the samples, from 100 to 50 samples (-50%, noise 35%)
+Amounts are as recorded, so the inputs should cover the same work or the same time.
+To be seen, the total must grow by 47%, and a method with a tenth of it by 228%.
+
 Shares are of each profile's own total, and changes are in percentage points.
+The amount is a method's own growth, in brackets if that is within the noise.
 
 By self
-change  before  after  method
- +50.0    0.0%  50.0%  fresh
- -30.0   60.0%  30.0%  scan
- -20.0   20.0%   0.0%  old
-  -1.0    1.0%   0.0%  rare
-  +1.0   19.0%  20.0%  same
+change  noise  before  after   amount  method
+ +50.0   28.9    0.0%  50.0%      new  fresh
+ -30.0   26.4   60.0%  30.0%     -75%  scan
+ -20.0   20.0   20.0%   0.0%    -100%  old
+  -1.0    5.9    1.0%   0.0%  (-100%)  rare
+  +1.0   22.8   19.0%  20.0%   (-47%)  same
 
 By total
-change  before  after  method
- +50.0    0.0%  50.0%  fresh
- -30.0   60.0%  30.0%  parse
- -30.0   60.0%  30.0%  scan
- -20.0   20.0%   0.0%  old
-  -1.0    1.0%   0.0%  rare
-  +1.0   19.0%  20.0%  same
+change  noise  before  after   amount  method
+ +50.0   31.2    0.0%  50.0%      new  fresh
+ -30.0   28.8   60.0%  30.0%     -75%  parse
+ -30.0   28.8   60.0%  30.0%     -75%  scan
+ -20.0   21.5   20.0%   0.0%    -100%  old
+  -1.0    6.2    1.0%   0.0%  (-100%)  rare
+  +1.0   24.6   19.0%  20.0%   (-47%)  same
 
 New
-change  before  after  method
- +50.0    0.0%  50.0%  fresh
+change  noise  before  after  amount  method
+ +50.0   31.2    0.0%  50.0%     new  fresh
 
 Vanished
-change  before  after  method
- -20.0   20.0%   0.0%  old
-  -1.0    1.0%   0.0%  rare
+change  noise  before  after   amount  method
+ -20.0   21.5   20.0%   0.0%    -100%  old
+  -1.0    6.2    1.0%   0.0%  (-100%)  rare
 )");
 }
 
 TEST_F(Diff, KeepsTheDecimalOfAChangeThatRoundsUp) {
     before = files.add("before", "a 990\nb 10\n");
     after = files.add("after", "a 98003\nb 1997\n");
-    EXPECT_THAT(text_diff({}), HasSubstr("  +1.0    1.0%"));
+    EXPECT_THAT(text_diff({}), HasSubstr("  +1.0    1.9    1.0%"));
 }
 
 TEST_F(Diff, ComparesAmountsWhenAsked) {
     EXPECT_THAT(text_diff({"--no-normalize", "--limit=1"}),
-                AllOf(HasSubstr("   -45      60     15  scan\n(4 more;"),
-                      HasSubstr("   -50     100     50  main\n")));
+                AllOf(HasSubstr("   -45   26.3      60     15  scan\n(4 more;"),
+                      HasSubstr("   -50   38.7     100     50  main\n")));
 }
 
 TEST_F(Diff, FindsNoChangeBetweenTwoRunsOfOneProgram) {
@@ -81,12 +86,13 @@ TEST_F(Diff, FiltersBothSidesBeforeItScales) {
               "main;old 3.75 0\nmain;parse;scan 11.25 15\n");
 }
 
-TEST_F(Diff, WarnsThatAmountsAtDifferentRatesDoNotCompare) {
+TEST_F(Diff, WeighsByTimeWhereReportWarnsOfDifferentRates) {
     const std::string header =
         "# event : name = cpu-clock, { sample_period, sample_freq } = RATE, freq = 1\n";
     before = files.add("before", replaced(header, "RATE", "99") + shop_text());
     after = files.add("after", replaced(header, "RATE", "999") + shop_text());
-    EXPECT_THAT(run_perf_java({"diff", "--no-normalize", before, after}).err, HasSubstr("different rates"));
+    EXPECT_THAT(text_diff({"--no-normalize"}),
+                AllOf(HasSubstr("different rates"), HasSubstr("from 100 ms to 100 ms")));
     EXPECT_THAT(run_perf_java({"report", before, after}).err, HasSubstr("different rates"));
     EXPECT_THAT(text_diff({"--no-normalize", "--metric=cpu"}), HasSubstr("By self: none"));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "profile/comparison.h"
 #include "profile/units.h"
 
 namespace perf_java {
@@ -93,9 +94,9 @@ void write_folded_stacks(const Profile& profile, const WriteOptions& options, Ou
     write_folded(profile, tree_options(profile, options), file);
 }
 
-void write_folded_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                       OutputFile& file) {
-    write_folded(compared(before.profile, after.profile, options.normalize, 2), {.has_baseline = true}, file);
+void write_folded_diff(const Comparison& comparison, const DiffOptions& options, OutputFile& file) {
+    write_folded(compared(comparison.before.profile, comparison.after.profile, options.normalize, 2),
+                 {.has_baseline = true}, file);
 }
 
 }  // namespace perf_java

@@ -10,7 +10,6 @@ namespace perf_java {
 void write_folded(const Profile& profile, TreeOptions options, OutputFile& output);
 
 void write_folded_stacks(const Profile& profile, const WriteOptions& options, OutputFile& file);
-void write_folded_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                       OutputFile& file);
+void write_folded_diff(const Comparison& comparison, const DiffOptions& options, OutputFile& file);
 
 }  // namespace perf_java

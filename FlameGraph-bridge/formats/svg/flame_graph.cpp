@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "formats/comparison_words.h"
 #include "formats/svg/write.h"
 #include "formats/writers.h"
 #include "profile/calls.h"
+#include "profile/inlined_code.h"
 #include "profile/units.h"
 
 namespace perf_java {
@@ -27,21 +29,34 @@ void write_flame_graph(const Profile& profile, const WriteOptions& options, Outp
               file);
 }
 
-void write_flame_graph_diff(const NamedProfile& before, const NamedProfile& after, const DiffOptions& options,
-                            OutputFile& file) {
+void write_flame_graph_diff(const Comparison& comparison, const DiffOptions& options, OutputFile& file) {
     // Scaled counts keep two decimals, or a stack with one sample could round to none and read as new.
-    const bool is_count =
-        after.profile.metrics()[0].unit != "nanoseconds" && after.profile.metrics()[0].unit != "bytes";
-    write_svg(
-        compared(before.profile, after.profile, options.normalize, is_count ? 2 : 0),
-        {.tree = {.has_baseline = true},
-         .comparison = SvgComparison::by_total,
-         .title = options.title.empty() ? "Differential Flame Graph" : options.title,
-         .subtitle = fmt::format("From {} to {}{}. Widths are of both together.", name_and_total(before),
-                                 name_and_total(after), options.normalize ? ", scaled to one total" : ""),
-         .name_type = "Frame:",
-         .background = "#f1f1f1"},
-        file);
+    const bool is_count = comparison.metric.unit != "nanoseconds" && comparison.metric.unit != "bytes";
+    Profile both =
+        compared(comparison.before.profile, comparison.after.profile, options.normalize, is_count ? 2 : 0);
+    SvgOptions svg{.tree = {.has_baseline = true},
+                   .comparison = SvgComparison::by_total,
+                   .title = options.title.empty() ? "Differential Flame Graph" : options.title,
+                   .subtitle = fmt::format("From {} to {}{}. Widths are of both together.",
+                                           side_text(comparison.before), side_text(comparison.after),
+                                           options.normalize ? ", scaled to one total" : ""),
+                   .findings = picture_findings(comparison, options),
+                   .name_type = "Frame:",
+                   .background = "#e4e4e4"};
+    if (comparison.has_noise() && !options.shows_all) {
+        if (std::optional<Profile> told_apart = with_inlined_code_told_apart(both)) {
+            both = std::move(*told_apart);
+        }
+        const double weight_of_one = options.normalize ? static_cast<double>(both.total())
+                                                       : std::pow(10.0, both.metrics()[0].decimals);
+        svg.noise_by_name.emplace();
+        for (const MethodChange& method : comparison.methods) {
+            svg.noise_by_name->emplace_back(
+                method.name,
+                noise_per_root(shown_difference(method.total, options)) * std::sqrt(weight_of_one));
+        }
+    }
+    write_svg(both, svg, file);
 }
 
 }  // namespace perf_java

@@ -11,7 +11,8 @@ namespace perf_java {
 SvgPage::SvgPage(const SvgOptions& options, const XmlText& xml, size_t rows)
     : options_{options},
       xml_{xml},
-      frames_top_{std::ceil(options.font_size * (options.subtitle.empty() ? 3.5 : 5))},
+      frames_top_{std::ceil(options.font_size * ((options.subtitle.empty() ? 3.5 : 5) +
+                                                 1.5 * static_cast<double>(options.findings.size())))},
       frames_bottom_{frames_top_ + options.row_height * static_cast<double>(rows)},
       height_{std::ceil(frames_bottom_ + options.font_size * 4)} {}
 
@@ -54,6 +55,11 @@ std::string SvgPage::opening(double full_weight, bool has_omitted_frames) const 
         page += text(R"(id="subtitle" text-anchor="middle" fill="#555")", options_.width / 2.0, 3.7 * size,
                      options_.subtitle);
     }
+    double baseline = 3.7 * size;
+    for (const std::string& line : options_.findings) {
+        baseline += 1.5 * size;
+        page += text(R"(class="findings" text-anchor="middle")", options_.width / 2.0, baseline, line);
+    }
     return page + fmt::format(R"(<g id="frames" data-left="{}" data-width="{}" data-weight="{}" )"
                               R"(data-letter="{}" data-name-type="{}" data-omits="{}">)"
                               "\n",
@@ -69,6 +75,9 @@ std::string SvgPage::closing(const std::set<Palette>& hues) const {
         if (options_.comparison == SvgComparison::by_total) {
             keys.emplace_back(shade_of(Palette::orange, 200), "new");
             keys.emplace_back(shade_of(Palette::aqua, 200), "vanished");
+        }
+        if (options_.noise_by_name) {
+            keys.emplace_back(change_colour(0), "within the noise");
         }
     } else if (options_.palette == Palette::java && options_.kept_colours == nullptr) {
         constexpr std::pair<Palette, std::string_view> meanings[] = {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <random>
 
 #include "formats/svg/label.h"
@@ -52,6 +53,7 @@ public:
           xml_{options.encoding},
           tree_{profile, with_spelling(options.tree)},
           looks_(tree_.labels().size()),
+          noises_{noise_by_label()},
           full_weight_{std::max({width_of(CallTree::root), static_cast<double>(options.total), 1.0})},
           pixels_per_weight_{(options.width - 2 * SvgPage::margin) / full_weight_},
           unit_{" " + xml_(options.count_name.value_or(metric_.unit))} {}
@@ -97,6 +99,27 @@ private:
         const auto part = draws_both() ? &CallTree::Weights::total : &CallTree::Weights::self;
         return static_cast<double>(tree_.weights(node).*part) -
                static_cast<double>(tree_.baseline(node).*part);
+    }
+
+    std::vector<double> noise_by_label() const {
+        if (!options_.noise_by_name) {
+            return {};
+        }
+        const std::vector<std::string>& labels = tree_.labels();
+        std::vector<double> noises(labels.size(), std::numeric_limits<double>::infinity());
+        for (const auto& [name, noise] : *options_.noise_by_name) {
+            const std::string label = xml_.decoded(name);
+            if (const auto found = std::ranges::lower_bound(labels, label);
+                found != labels.end() && *found == label) {
+                noises[found - labels.begin()] = noise;
+            }
+        }
+        return noises;
+    }
+
+    bool is_within_noise(CallTree::NodeId node) const {
+        return !noises_.empty() && node != CallTree::root &&
+               std::abs(change_of(node)) <= noises_[tree_.label_id(node)] * std::sqrt(width_of(node));
     }
 
     /// In preorder, which the script relies on. A frame's own weight lies to the left of its callees.
@@ -158,6 +181,9 @@ private:
     }
 
     std::string comparison_colour(CallTree::NodeId node) const {
+        if (is_within_noise(node)) {
+            return change_colour(0);
+        }
         if (draws_both() && (tree_.weights(node).total == 0 || tree_.baseline(node).total == 0)) {
             return shade_of(tree_.weights(node).total == 0 ? Palette::aqua : Palette::orange, 200);
         }
@@ -193,6 +219,7 @@ private:
                                percent_of(weight, tree_.weights(CallTree::root).total),
                                signed_percent(100 * change_of(box.node) /
                                               static_cast<double>(std::max<uint64_t>(whole_before, 1))));
+            out += is_within_noise(box.node) ? ", within the noise" : "";
             return;
         }
         out.append(amount(weight)).append(", ");
@@ -255,6 +282,7 @@ private:
     CallTree tree_;
     std::vector<Look> looks_;
     Look root_look_;
+    std::vector<double> noises_;
     double full_weight_;
     double pixels_per_weight_;
     std::string unit_;

@@ -29,11 +29,15 @@ enum class SvgComparison : uint8_t {
 struct SvgOptions {
     TreeOptions tree;
     SvgComparison comparison = SvgComparison::by_self;
+    /// For `by_total`: each method's `noise_per_root`, for weights. What is within it is not coloured.
+    std::optional<std::vector<std::pair<std::string_view, double>>> noise_by_name;
     /// Shows the kind suffixes. Otherwise they only choose colours.
     bool shows_suffixes = false;
 
     std::string title = "Flame Graph";
     std::string subtitle;
+    /// Lines under the subtitle.
+    std::vector<std::string> findings;
     std::string notes;
     /// By default, the metric's unit.
     std::optional<std::string> count_name;

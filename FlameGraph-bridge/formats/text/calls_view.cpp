@@ -179,38 +179,4 @@ std::string call_time_text(uint64_t nanoseconds) {
     return nanoseconds == 0 ? "-" : short_amount(nanoseconds, {"", "nanoseconds"});
 }
 
-std::string latency_change_section(const Profile& before, const Profile& after, std::optional<int> limit) {
-    const std::vector<MethodCalls> earlier = method_calls(before);
-    const std::vector<MethodCalls> later = method_calls(after);
-    std::map<std::pair<std::string_view, std::string_view>, const MethodCalls*> known;
-    for (const MethodCalls& method : earlier) {
-        known[{method.name, method.descriptor}] = &method;
-    }
-    struct Change {
-        const MethodCalls* before;
-        const MethodCalls* after;
-        uint64_t size;
-    };
-    std::vector<Change> changes;
-    for (const MethodCalls& method : later) {
-        const MethodCalls* old = known[{method.name, method.descriptor}];
-        if (old != nullptr && old->latencies.count() > 0 && method.latencies.count() > 0) {
-            const auto [low, high] = std::minmax({old->latencies.mean(), method.latencies.mean()});
-            changes.push_back({old, &method, high - low});
-        }
-    }
-    std::ranges::stable_sort(changes, std::greater{}, &Change::size);
-    const size_t shown = rows_to_show(changes.size(), limit, 15);
-    TextTable table{
-        {"change", "before", "after", "p99 before", "p99 after", "calls before", "calls after", "method"}};
-    for (const auto& [old, now, size] : std::span{changes}.first(shown)) {
-        const char* const sign = now->latencies.mean() < old->latencies.mean() ? "-" : "+";
-        table.add({size == 0 ? "0" : sign + call_time_text(size), call_time_text(old->latencies.mean()),
-                   call_time_text(now->latencies.mean()), call_time_text(old->latencies.percentile(99)),
-                   call_time_text(now->latencies.percentile(99)), with_commas(old->calls),
-                   with_commas(now->calls), std::max(old->label, now->label)});
-    }
-    return changes.empty() ? "" : "\nBy mean latency\n" + table.text(changes.size() - shown);
-}
-
 }  // namespace perf_java

@@ -20,9 +20,6 @@ std::string calls_sections(const CountedCalls& calls, const Metric& metric);
 
 }  // namespace views
 
-/// The methods that were timed in both, by the change of their mean. Empty if there are none.
-std::string latency_change_section(const Profile& before, const Profile& after, std::optional<int> limit);
-
 /// "1.50 ms", or "-" for 0, which stands for a time that was not measured.
 std::string call_time_text(uint64_t nanoseconds);
 

@@ -1,6 +1,7 @@
 // How weights read in tables and tooltips, for one profile and for a comparison.
 import { element, withBar } from '../shell/dom.js';
 import { amountHeading, amountWithUnit, fixed, percent, shortAmount } from '../shell/format.js';
+import { isHiddenAsNoise } from './noise.js';
 
 /** @import { Selected } from './selection.js' */
 /** @import { Sums } from './stacks.js' */
@@ -23,9 +24,11 @@ export function changeCell(selected, sums, part) {
     const change = changeOf(selected, sums, part);
     const size = Math.abs(change);
     const text = selected.state.absolute ? shortAmount(size, selected.metric) : fixed(size, 1);
-    return !/[1-9]/.test(text)
-        ? element('span', 'faint', change === 0 ? '0' : text)
-        : element('span', change > 0 ? 'grew' : 'shrank', (change > 0 ? '+' : '-') + text);
+    if (!/[1-9]/.test(text)) {
+        return element('span', 'faint', change === 0 ? '0' : text);
+    }
+    const look = isHiddenAsNoise(selected, sums, part) ? 'faint' : change > 0 ? 'grew' : 'shrank';
+    return element('span', look, (change > 0 ? '+' : '-') + text);
 }
 
 /** @param {Selected} selected @param {number} weight @param {number} whole */
@@ -61,6 +64,9 @@ export function weightList(selected, sums, parts) {
 /** "new" or "vanished", in a comparison. @param {Selected} selected @param {Sums} sums */
 export function changeBadges(selected, sums) {
     if (!selected.profile.isDiff || (sums.total > 0 && sums.totalBefore > 0)) {
+        return [];
+    }
+    if (isHiddenAsNoise(selected, sums, 'total')) {
         return [];
     }
     return [

@@ -13,7 +13,15 @@ import { doingNames } from './track.js';
 
 /** @import { App } from './main.js' */
 
-const switchNames = /** @type {const} */ (['icicle', 'leaves', 'split', 'absolute', 'details', 'timeline']);
+const switchNames = /** @type {const} */ ([
+    'icicle',
+    'leaves',
+    'split',
+    'absolute',
+    'noise',
+    'details',
+    'timeline',
+]);
 
 /** @param {App} app */
 export function connectControls(app) {
@@ -65,7 +73,8 @@ function showSearch({ state, selected, profile }) {
 /** @param {App} app */
 function showLegend({ profile, selected, showsFlames, threadLanes, state }) {
     const kinds = selected.cached('kinds', [], () => [...new Set(profile.frames.kind)].sort());
-    const changes = { vanished: -1, shrank: -0.35, same: 0, grew: 0.35, new: 1 };
+    const same = profile.noises && !state.noise ? 'within the noise' : 'same';
+    const changes = { vanished: -1, shrank: -0.35, [same]: 0, grew: 0.35, new: 1 };
     const byChange = Object.entries(changes).map(([name, change]) => [changeColor(change), name]);
     const byKind = kinds.filter((kind) => kind !== 0).map((kind) => [kindColor(kind), kindNames[kind]]);
     const keys = profile.isDiff && showsFlames ? byChange : byKind;
@@ -91,6 +100,7 @@ export function showControls(app) {
         'leaves-switch': hasTree,
         'split-switch': hasTree && profile.hasThreads,
         'absolute-switch': profile.isDiff,
+        'noise-switch': profile.noises !== null,
         'timeline-switch': hasTimes,
         'reset-zoom': view === 'flame' && app.selected.zoomed.parent !== null,
         'to-root': false,

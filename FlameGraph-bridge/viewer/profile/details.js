@@ -4,6 +4,7 @@ import { percent, splitPackage, withCommas } from '../shell/format.js';
 import { calledMethodSections, callsOverview, chosenCallSections } from './call_details.js';
 import { kindBar, kindList } from './colors.js';
 import { changeBadges, changeCell, changeOf, weightList } from './columns.js';
+import { isHiddenAsNoise } from './noise.js';
 import { doingsSection, siteList, waitList } from './sites.js';
 import { noKinds } from './stacks.js';
 
@@ -146,7 +147,9 @@ export class Details {
         const byKind = element('section', 'kinds', element('h3', '', 'Self, by kind of code'));
         byKind.append(kindBar(kinds), kindList(kinds));
         byKind.hidden = profile.isDiff || kinds[0] === selected.total;
-        const hot = [...selected.methods.values()].filter((method) => method.self + method.selfBefore > 0);
+        const hot = [...selected.methods.values()].filter(
+            (method) => method.self + method.selfBefore > 0 && !isHiddenAsNoise(selected, method, 'self'),
+        );
         const title = profile.isDiff ? 'Largest changes, by self' : 'Hottest methods, by self';
         return [byKind, this.list('hottest', title, hot, 'self', (method) => this.link(method.name), 15)];
     }
@@ -207,7 +210,8 @@ export class Details {
             ...(hasKinds ? [kindBar(method.kinds), kindList(method.kinds)] : []),
             element('div', 'actions', ...actions),
         );
-        const callees = this.list('callees', 'Callees', weighed.callees(method.name), 'total', link);
+        const called = weighed.callees(method.name).map((row) => ({ ...row, name: row.key }));
+        const callees = this.list('callees', 'Callees', called, 'total', link);
         if (selected.track.calls) {
             return [summary, ...ownCalls, callees];
         }

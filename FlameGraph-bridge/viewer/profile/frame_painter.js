@@ -4,6 +4,7 @@ import { byName, percent } from '../shell/format.js';
 import { changeColor, frameColor, heaviestKind, kindList } from './colors.js';
 import { changeBadges, weightList, weightText } from './columns.js';
 import { firstHotRow } from './hot_rows.js';
+import { isHiddenAsNoise } from './noise.js';
 
 /** @import { Box, Painter } from '../shell/flame.js' */
 /** @import { App } from './main.js' */
@@ -53,6 +54,9 @@ export class FramePainter {
     /** @param {TreeNode} node */
     colorOf(node) {
         if (this.app.profile.isDiff) {
+            if (isHiddenAsNoise(this.app.selected, node, 'total')) {
+                return changeColor(0);
+            }
             const before = node.totalBefore * this.app.selected.scale;
             return changeColor((node.total - before) / (Math.max(node.total, before) || 1));
         }
@@ -71,6 +75,9 @@ export class FramePainter {
         if (zoomed.parent && node.depth > zoomed.depth && !selected.profile.isDiff) {
             const share = percent(node.total, zoomed.total);
             weights.append(element('dt', '', 'Of zoom'), element('dd', '', share));
+        }
+        if (isHiddenAsNoise(selected, node, 'total')) {
+            weights.append(element('dt', '', 'Change'), element('dd', 'noise', 'within the noise'));
         }
         const heading = element('div', 'heading', this.nameOf(node), ...changeBadges(selected, node));
         return [heading, weights, this.hasKinds ? kindList(node.kinds) : ''];

@@ -1,5 +1,5 @@
 // What the page says about the recording, and about the track and metric that are shown.
-import { byId } from '../shell/dom.js';
+import { byId, element } from '../shell/dom.js';
 import { amountWithUnit, duration, withCommas } from '../shell/format.js';
 import { showFacts, showTitle, showWarnings } from '../shell/header.js';
 
@@ -8,7 +8,7 @@ import { showFacts, showTitle, showWarnings } from '../shell/header.js';
 /** @param {Selected} selected */
 export function showHeader({ profile, track, state }) {
     const { info } = track;
-    const { title, sides } = profile.settings;
+    const { title, sides, findings = [] } = profile.settings;
     const amount = (/** @type {number} */ metric) =>
         amountWithUnit(track.total(metric), track.metrics[metric]);
     showTitle(title || (sides ? `${sides.before} → ${sides.after}` : info.command) || 'Profile');
@@ -37,6 +37,8 @@ export function showHeader({ profile, track, state }) {
         Unnamed: 'Frames without a name',
     };
     showFacts(facts, flaws);
+    byId('findings').hidden = findings.length === 0;
+    byId('findings').replaceChildren(element('b', '', findings[0] ?? ''), ` ${findings.slice(1).join(' ')}`);
     showWarnings([...new Set(profile.tracks.flatMap((one) => one.info.warnings))]);
     byId('metric').replaceChildren(
         ...track.weighings.map((metric) => new Option(track.metrics[metric].name, String(metric))),

@@ -24,6 +24,7 @@ export function connectKeys(app) {
         'r': clickOn('leaves-switch'),
         't': clickOn('split-switch'),
         'a': clickOn('absolute-switch'),
+        'o': clickOn('noise-switch'),
         'l': clickOn('timeline-switch'),
         'm': clickOn('magnify'),
         'e': () => app.chooseTrack((app.state.track + 1) % app.profile.tracks.length),

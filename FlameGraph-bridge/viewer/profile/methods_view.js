@@ -4,6 +4,7 @@ import { byName, counted } from '../shell/format.js';
 import { Table } from '../shell/table.js';
 import { kindBar } from './colors.js';
 import { changeBadges, weightColumns } from './columns.js';
+import { isHiddenAsNoise } from './noise.js';
 
 /** @import { App } from './main.js' */
 /** @import { Method } from './stacks.js' */
@@ -44,7 +45,10 @@ export class MethodsView {
         const sign = state.ascending ? 1 : -1;
         const byTotal = (/** @type {Method} */ a, /** @type {Method} */ b) =>
             b.total - a.total || byName(profile.texts, a, b);
+        const isNoise = (/** @type {Method} */ method) =>
+            isHiddenAsNoise(selected, method, 'self') && isHiddenAsNoise(selected, method, 'total');
         return methods
+            .filter((method) => selected.search.names || !isNoise(method))
             .filter((method) => state.only === 'all' || !method[absentFrom])
             .map((method) => ({ method, key: keyOf(method) }))
             .sort((a, b) => (a.key === b.key ? byTotal(a.method, b.method) : a.key < b.key ? -sign : sign))
@@ -53,16 +57,17 @@ export class MethodsView {
 
     render() {
         const { selected, state } = this.app;
-        const { sort, ascending, only, absolute } = state;
+        const { sort, ascending, only, absolute, noise } = state;
         const columns = this.columns();
         const { id, key = () => 0 } =
             columns.find((column) => column.id === sort && column.key) ?? columns[0];
-        const inputs = [selected.methods, selected.search, id, ascending, only, absolute];
+        const inputs = [selected.methods, selected.search, id, ascending, only, absolute, noise];
         const rows = selected.cached('methodRows', inputs, () => this.sortedRows(key));
         const { method } = selected;
         const current = rows.findIndex((row) => row.name === method);
         this.table.show({ columns, rows, listing: [rows], current, marked: method, sort: { id, ascending } });
-        return counted(rows.length, 'method');
+        const hidesNoise = selected.profile.noises && !noise && !selected.search.names;
+        return counted(rows.length, 'method') + (hidesNoise ? ' beyond the noise' : '');
     }
 
     get cursor() {

@@ -3,11 +3,12 @@ import { unpackedBytes } from '../shell/unpack.js';
 import { Stacks } from './stacks.js';
 import { Track } from './track.js';
 
+/** @import { Noise } from './noise.js' */
 /** @import { TrackHead } from './track.js' */
 
 /**
  * @typedef {{title: string, split: boolean, absolute: boolean,
- *     sides: {before: string, after: string} | null}} Settings
+ *     sides: {before: string, after: string} | null, findings?: string[], noise?: Noise | null}} Settings
  * @typedef {{name: string, pool: string, id: string, isPlatform: boolean}} Thread
  * @typedef {{name: Uint32Array, file: Uint32Array, module: Uint32Array, descriptor: Uint32Array,
  *     kind: Uint32Array, line: Uint32Array}} Frames
@@ -63,6 +64,7 @@ export class Profile {
         /** @type {string[]} */
         this.texts = head.texts;
         this.isDiff = this.settings.sides !== null;
+        this.noises = this.settings.noise ? new Map(this.settings.noise.methods) : null;
         this.hasThreads = this.threads.length > 1 || Boolean(this.threads[0]?.id);
 
         // The root comes before the stacks that were written, and one for samples without frames after them.

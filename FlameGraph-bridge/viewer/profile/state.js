@@ -9,8 +9,8 @@ import { foldPattern } from './folding.js';
  * `idle`, `startUp` and `proxies` say that those are shown. `site` is a call site's `blamed`, or -1.
  * `slow` is the place of the chosen one among the profile's slow calls, or -1.
  * @typedef {ReturnType<typeof firstState>} State
- * @typedef {'icicle' | 'leaves' | 'split' | 'absolute' | 'details' | 'timeline' | 'idle' | 'startUp' |
- *     'proxies'} Switch
+ * @typedef {'icicle' | 'leaves' | 'split' | 'absolute' | 'noise' | 'details' | 'timeline' | 'idle' |
+ *     'startUp' | 'proxies'} Switch
  */
 
 export const viewNames = ['flame', 'tree', 'methods', 'sandwich', 'threads', 'slow'];
@@ -53,6 +53,7 @@ export function firstState(profile) {
         timeline: true,
         theme: '',
         absolute: profile.settings.absolute,
+        noise: profile.settings.noise?.shown ?? false,
         widths: 'both',
         only: 'all',
     };
@@ -113,6 +114,7 @@ export function stateFromFragment(fragment, profile) {
         timeline: flag('timeline'),
         theme: oneOf('theme', ['', 'light', 'dark']),
         absolute: flag('absolute'),
+        noise: flag('noise'),
         widths: oneOf('widths', ['both', 'after', 'before']),
         only: oneOf('only', profile.isDiff ? ['all', 'new', 'vanished'] : ['all']),
     };

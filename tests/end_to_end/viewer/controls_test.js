@@ -234,7 +234,7 @@ test('one sample is singular, and nothing has no sign', async () => {
         assert.equal(await page.textContent('#details .weights .self'), '0.1% (1 sample)');
     await withViewer(browser, many, one, { suffix: '#method=f7' });
     await withViewer(browser, change, async (page) => {
-        await pressAll(page, '3');
+        await pressAll(page, '3', 'o');
         assert.deepEqual(
             (await tableRows(page, 'methods')).map((row) => row[0]),
             ['0.0', '0.0', '0'],
@@ -262,5 +262,6 @@ test('at 390 px every table shows its names, and nothing scrolls sideways', asyn
     const viewport = { width: 390, height: 844 };
     const suffix = '#track=1&range=1_9&hide=futex_wait';
     await withViewer(browser, shop, check({ 2: 'tree', 3: 'methods', 5: 'threads' }), { viewport, suffix });
-    await withViewer(browser, change, check({ 2: 'tree', 3: 'methods' }), { viewport });
+    const withNoise = { viewport, suffix: '#noise=true' };
+    await withViewer(browser, change, check({ 2: 'tree', 3: 'methods' }), withNoise);
 });

@@ -25,8 +25,10 @@ test('a comparison has the numbers of the text, and shows what vanished', () => 
     const before = saved('before', 'main;parse 50\nmain;old;parse 10\nmain;draw 40\n');
     const later = saved('after', 'main;parse 40\nmain;draw 130\nmain;draw;fresh 30\n');
     const textTable = (heading, ...flags) =>
-        textRows(perfJava(['diff', before, later, ...flags]).split(`\n\n${heading}\n`)[1]);
-    return withViewer(browser, pageOf('diff', before, later), async (page) => {
+        textRows(perfJava(['diff', '--all', before, later, ...flags]).split(`\n\n${heading}\n`)[1]).map(
+            (row) => [row[0], row[2], row[3], row.at(-1)],
+        );
+    return withViewer(browser, pageOf('diff', '--all', before, later), async (page) => {
         assert.deepEqual((await childTexts(page, '#facts div')).slice(0, 2), [
             ['Before', '100 samples'],
             ['After', '200 samples'],
@@ -62,6 +64,33 @@ test('a comparison has the numbers of the text, and shows what vanished', () => 
         assert.deepEqual(await childTexts(page, '#details .callees li'), [['parse', '-10.0']]);
         await pressAll(page, '2');
         assert.equal((await tableRows(page, 'tree'))[0].join(' '), '0 100.0% 100.0% 0 main');
+    });
+});
+
+test('a comparison lists and colours what is within the noise only when asked', () => {
+    const before = saved('before', 'main;hot 1000\nmain;rare 20\nmain;same 8980\n');
+    const later = saved('after', 'main;hot 2000\nmain;rare 30\nmain;same 8970\nmain;stray 2\n');
+    return withViewer(browser, pageOf('diff', '--no-normalize', before, later), async (page) => {
+        assert.match(await page.textContent('#findings'), /^Total: within the noise, from 10,000 to 11,002/);
+        // The rows from the bottom are all, main and the leaves.
+        const isGrey = (row, share) =>
+            page.locator('#flame-graph canvas').evaluate((canvas, [row, share]) => {
+                const y = canvas.height - (row * 18 + 4) * devicePixelRatio;
+                const { data } = canvas.getContext('2d').getImageData(canvas.width * share, y, 1, 1);
+                return data[0] === data[2];
+            }, [row, share]);
+        const greys = [await isGrey(2, 0.1), await isGrey(2, 0.6), await isGrey(0, 0.5)];
+        assert.deepEqual(greys, [false, true, true]);
+        await pointAt(page, 2, 0.6);
+        assert.equal(await page.textContent('#tooltip .noise'), 'within the noise');
+
+        const names = async () => (await tableRows(page, 'methods')).map((row) => row[6]);
+        await pressAll(page, '3');
+        assert.deepEqual(await names(), ['hot']);
+        await pressAll(page, 'a');
+        assert.deepEqual((await names()).sort(), ['hot', 'same']);
+        await pressAll(page, 'o');
+        assert.deepEqual((await names()).sort(), ['hot', 'main', 'rare', 'same', 'straynew']);
     });
 });
 
