@@ -63,6 +63,7 @@ std::string printed_stack(const json& stack) {
 
 EventSums printed_by(const Jdk& jdk, const std::string& path) {
     std::vector<std::string> types;
+    types.reserve(tracks_of_types.size());
     for (const auto& [type, track] : tracks_of_types) {
         types.emplace_back("jdk." + type);
     }
