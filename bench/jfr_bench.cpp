@@ -94,8 +94,8 @@ void time_jfr() {
     if (async_profiler) {
         const std::string agent =
             fmt::format("-agentpath:{}/build/lib/libasyncProfiler.so=start,file={},", *async_profiler, once);
-        run_or_throw(java_command(*jdk, javac_for_jfr(folder, {agent + "event=cpu,interval=1ms"}, "60")));
-        race_on("javac, by async-profiler at 1 kHz", folder, *jdk, async_profiler);
+        run_or_throw(java_command(*jdk, javac_for_jfr(folder, {agent + "event=cpu,interval=100us"}, "120")));
+        race_on("javac, by async-profiler at 10 kHz", folder, *jdk, async_profiler);
     }
 }
 

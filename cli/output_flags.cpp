@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "os/clock.h"
 #include "os/error.h"
@@ -109,6 +110,14 @@ void check_inputs_are_kept(const std::vector<std::string>& inputs, const std::ve
                 inputs, [&](const std::string& input) { return would_replace(input, output.path); })) {
             throw UsageError{fmt::format("{} is both an input and an output", output.path),
                              "Give -o another name, so that the input is kept."};
+        }
+        const std::string folder = output.path.substr(0, output.path.rfind('/') + 1) + '.';
+        if (std::error_code absent;
+            output.path.ends_with(".jfr") && std::ranges::any_of(inputs, [&](const std::string& input) {
+                return std::filesystem::equivalent(input, folder, absent);
+            })) {
+            throw UsageError{fmt::format("{} would be among the inputs next time", output.path),
+                             "Write it outside the folder that is read."};
         }
     }
 }

@@ -33,6 +33,7 @@ int report(Arguments arguments) {
     // A filter, or another input, can leave the first track out.
     options.needs_other_tracks = options.needs_lines || paths.size() > 1 || outputs.filter_is_given() ||
                                  std::ranges::any_of(outputs.outputs(), pattern_has_event, &Output::path);
+    options.needs_each_thread = options.detail != Detail::totals || !outputs.filter().threads.empty();
     options.placing = outputs.placing();
 
     outputs.write(read_tracks(paths, options));

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "formats/read_profiles.h"
 #include "os/status.h"
+#include "profile/spelling.h"
 
 /// What the drop-ins for the Perl scripts share.
 namespace perf_java {
@@ -34,6 +35,12 @@ inline std::vector<std::string> parse_script_flags(Flags& flags, Arguments argum
 inline Profile read_and_warn(const std::vector<std::string>& paths, const ReadOptions& options) {
     Profile profile = read_profiles(paths, options);
     std::ranges::for_each(profile.info.warnings, print_warning);
+    // The scripts keep each name as it is, but JFR gives classes and methods, and no names.
+    for (FrameId id = 0; id < profile.frames().size(); ++id) {
+        if (const Frame& frame = profile.frames()[id]; frame.name == empty_text) {
+            profile.rename(id, spelled_name(profile, frame, {}));
+        }
+    }
     return profile;
 }
 

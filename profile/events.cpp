@@ -71,7 +71,11 @@ bool is_wanted_event(std::string_view wanted, std::string_view event) {
 const Event& event_named(std::string_view name) {
     static const Metric samples{"samples", "samples"};
     static const std::vector<Metric> counted{{"", "events"}, samples};
+    static const Metric time{"", "nanoseconds"};
     static const Metric waits{"waits", "events"};
+    static const Metric transferred{"transferred", "bytes"};
+    static const Metric reads{"reads", "events"};
+    static const Metric writes{"writes", "events"};
     const auto only_read = [](std::string_view event, Weighing weighing, std::vector<Metric> metrics) {
         return Event{
             .name = event, .weighing = weighing, .metrics = std::move(metrics), .is_only_read = true};
@@ -114,10 +118,12 @@ const Event& event_named(std::string_view name) {
         only_read("cputime", Weighing::cpu_time, {samples, {"cpu", "nanoseconds"}}),
         only_read("native", Weighing::period, {samples}),
         only_read("live", Weighing::allocation, {{"inuse_space", "bytes"}, {"inuse_objects", "objects"}}),
-        only_read("wait", Weighing::blocked_time, {{"", "nanoseconds"}, waits}),
-        only_read("socket", Weighing::blocked_time, {{"", "nanoseconds"}, waits, {"transferred", "bytes"}}),
-        only_read("file", Weighing::blocked_time, {{"", "nanoseconds"}, waits, {"transferred", "bytes"}}),
-        only_read("pinned", Weighing::monitor_wait, {{"", "nanoseconds"}, waits}),
+        only_read("wait", Weighing::blocked_time,
+                  {time, waits, {"parks", "events"}, {"object_waits", "events"}, {"sleeps", "events"}}),
+        only_read("socket", Weighing::blocked_time, {time, waits, transferred, reads, writes}),
+        only_read("file", Weighing::blocked_time,
+                  {time, waits, transferred, reads, writes, {"forces", "events"}}),
+        only_read("pinned", Weighing::monitor_wait, {time, waits}),
         {"", {"page-faults", "faults"}, Weighing::period, counted, {}, Tally::page_faults},
         {"", {"minor-faults"}, Weighing::period, counted, {}, Tally::minor_faults},
         {"", {"major-faults"}, Weighing::period, counted, {}, Tally::major_faults},

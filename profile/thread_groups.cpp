@@ -9,7 +9,6 @@
 namespace perf_java {
 
 std::optional<std::vector<Profile>> with_virtual_threads_grouped(Tracks tracks, SlowCallers slow_callers) {
-    constexpr size_t largest_group_shown_apart = 16;
     constexpr size_t most_shown = 100;
     // The tracks' units differ, so a thread weighs the sum of its shares.
     std::map<ThreadId, double> weights;

@@ -10,6 +10,8 @@ namespace perf_java {
 /// needs it apart.
 enum class SlowCallers : uint8_t { grouped, apart };
 
+constexpr size_t largest_group_shown_apart = 16;
+
 /// The same samples with crowds of virtual threads put together, for a person to read. Nothing if there is
 /// none.
 ///

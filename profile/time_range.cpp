@@ -45,8 +45,9 @@ void for_each_part(const Profile& profile, TimeRange range, Visit visit) {
         const nanoseconds end = range.to ? std::min(*range.to - time, sample.length) : sample.length;
         for (size_t metric = 0; metric < shares.size(); ++metric) {
             const uint64_t value = profile.values(index)[metric];
+            const std::string& unit = profile.metrics()[metric].unit;
             shares[metric] =
-                profile.metrics()[metric].unit == "nanoseconds" && length > 0
+                (unit == "nanoseconds" || unit == "samples") && length > 0
                     ? share_of(value, end.count(), length) - share_of(value, start.count(), length)
                 : start.count() == 0 ? value
                                      : 0;

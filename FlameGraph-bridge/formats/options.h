@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,12 @@ enum class FoldedCounts : uint8_t {
     two,
 };
 
+/// Which file each JFR chunk was first read from, by its start in nanoseconds and in ticks, and its size.
+struct SeenChunks {
+    std::map<std::tuple<int64_t, int64_t, uint64_t>, size_t> files;
+    size_t last_file = 0;
+};
+
 struct ReadOptions {
     /// The most that is wanted. Input without times gives less.
     Detail detail = Detail::totals;
@@ -33,7 +40,10 @@ struct ReadOptions {
     /// but the first. Such a track keeps some, to show that it is there.
     bool needs_lines = true;
     bool needs_other_tracks = true;
-    /// For several inputs.
+    /// The same for the ids of virtual threads, where a pool of them will be shown as one.
+    bool needs_each_thread = true;
+    /// For several inputs. Each dump of a JFR recording has the chunks of the earlier dumps again.
+    SeenChunks* seen_chunks = nullptr;
     Placing placing = Placing::in_a_row;
 };
 

@@ -10,6 +10,7 @@
 #include "formats/line_reader.h"
 #include "formats/readers.h"
 #include "os/error.h"
+#include "os/status.h"
 #include "os/text.h"
 #include "profile/tracks.h"
 
@@ -101,6 +102,20 @@ NamedRecording read_path(const std::string& path, const ReadOptions& options) {
     return {input.name(), read_any_format(input, options)};
 }
 
+/// Hands `take` each input's recording. One whose samples were all in earlier inputs is passed over.
+template <typename Take>
+void read_each(const std::vector<std::string>& paths, ReadOptions options, Take take) {
+    SeenChunks seen;
+    options.seen_chunks = &seen;
+    for (const std::string& path : paths_or_stdin(paths)) {
+        if (NamedRecording input = read_path(path, options); input.recording.tracks.empty()) {
+            std::ranges::for_each(input.recording.info.warnings, print_warning);
+        } else {
+            take(std::move(input));
+        }
+    }
+}
+
 NamedProfile chosen_track(NamedRecording input, const ReadOptions& options) {
     Profile profile = choose_track(std::move(input.recording), options.event, input.name);
     require_samples(profile, input.name);
@@ -126,9 +141,10 @@ Profile read_profile(Input& input, const ReadOptions& options) {
 
 Profile read_profiles(const std::vector<std::string>& paths, const ReadOptions& options) {
     std::vector<NamedProfile> parts;
-    for (const std::string& path : paths_or_stdin(paths)) {
-        parts.push_back(chosen_track(read_path(path, options), options));
-    }
+    ReadOptions of_one_track = options;
+    of_one_track.needs_other_tracks = false;
+    read_each(paths, of_one_track,
+              [&](NamedRecording input) { parts.push_back(chosen_track(std::move(input), options)); });
     return merged(std::move(parts), options.placing);
 }
 
@@ -138,9 +154,8 @@ std::vector<Profile> read_tracks(Input& input, const ReadOptions& options) {
 
 std::vector<Profile> read_tracks(const std::vector<std::string>& paths, const ReadOptions& options) {
     std::vector<NamedTracks> inputs;
-    for (const std::string& path : paths_or_stdin(paths)) {
-        inputs.push_back(chosen_tracks(read_path(path, options), options));
-    }
+    read_each(paths, options,
+              [&](NamedRecording input) { inputs.push_back(chosen_tracks(std::move(input), options)); });
     return merged_tracks(std::move(inputs), options.placing);
 }
 

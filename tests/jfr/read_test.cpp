@@ -184,8 +184,70 @@ TEST(JfrReading, TakesCpuTimeSamplesForCpuUnlessThereAreOthers) {
     EXPECT_EQ(folded_report(chunk.bytes(), {"-e", "cputime"}), "app.Shop.spin 4\n");
 }
 
+TEST(JfrReading, NamesFramesForTheScriptsToo) {
+    const InputFiles files;
+    const std::string path = files.add("x.jfr", chunk_of_samples("pay", 3));
+    EXPECT_THAT(output_of({"stackcollapse", path}), HasSubstr("app.Shop.main;app.Shop.pay 3"));
+    EXPECT_THAT(output_of({"flamegraph", path}), HasSubstr("app.Shop.pay"));
+    EXPECT_EQ(output_of({"difffolded", path, path}), "app.Shop.main;app.Shop.pay 3 3\n");
+}
+
+std::string chunk_of_the_jvm(int samples, uint64_t start_second) {
+    BuiltChunk chunk;
+    chunk.event_type("jdk.SafepointBegin", "");
+    chunk.samples(samples, chunk.stack({"main"}));
+    return chunk.bytes(start_second);
+}
+
+TEST(JfrReading, CountsOnceWhatTwoDumpsShare) {
+    const InputFiles files;
+    const std::string early = files.add("a.jfr", chunk_of_the_jvm(2, 1'000));
+    const std::string late = files.add("b.jfr", chunk_of_the_jvm(2, 1'000) + chunk_of_the_jvm(3, 1'010));
+    for (const Words& inputs : {Words{early, late}, Words{late, early}, Words{files.path()}}) {
+        const Finished run = run_perf_java(Words{"report", "--format=folded"} + inputs);
+        EXPECT_EQ(run.out, "app.Shop.main 5\n");
+        EXPECT_THAT(run.err, HasSubstr("They count once"));
+    }
+    EXPECT_THAT(misuse_of({"report", files.path(), "-o", files / "c.jfr"}), HasSubstr("among the inputs"));
+}
+
+TEST(JfrReading, JoinsTheTracksOfDifferentWritersAndPassesOverABadFile) {
+    const InputFiles files;
+    files.add("a.jfr", chunk_of_the_jvm(2, 1'000));
+    files.add("b.jfr", run_perf_java({"report", "--format=jfr"}, chunk_of_the_jvm(3, 2'000)).out);
+    files.add("c.jfr.gz", gzipped(chunk_of_the_jvm(4, 3'000)).replace(10, 1, "\7"));
+    const Finished run = run_perf_java({"report", "--format=folded", files.path()});
+    EXPECT_EQ(run.out, "app.Shop.main 5\n");
+    EXPECT_THAT(run.err, HasSubstr("c.jfr.gz is damaged"));
+}
+
+TEST(JfrReading, SpreadsABatchOfWallSamplesOverItsSpanAndGuessesNoInterval) {
+    const auto with_batch = [](BuiltChunk chunk) {
+        chunk.event_type("profiler.WallClockSample",
+                         "stackTrace:*jdk.types.StackTrace samples:int timeSpan:long");
+        chunk.event("profiler.WallClockSample", varints({chunk.stack({"nap"}), 40, 15'800'000'000}));
+        return chunk.bytes();
+    };
+    const std::string file = with_batch(chunk_of_async_profiler("wall", "100000000"));
+    EXPECT_EQ(folded_report(file, {"--from=7"}), "app.Shop.nap 1000000000\n");
+    EXPECT_EQ(folded_report(file, {"--from=7", "--metric=samples"}), "app.Shop.nap 10\n");
+    EXPECT_EQ(folded_report(with_batch({})), "app.Shop.nap 40\n");
+}
+
+TEST(JfrReading, ShowsAPoolOfVirtualThreadsAsOneAndStillFindsEach) {
+    BuiltChunk chunk;
+    const uint64_t stack = chunk.stack({"serve"});
+    for (uint64_t id = 1; id <= 100; ++id) {
+        const uint64_t thread = chunk.constant(
+            "java.lang.Thread", varint(0) + utf8_string("v1-" + std::to_string(id)) + varints({id, 1}));
+        chunk.event("jdk.ExecutionSample", varints({thread, stack, 0}));
+    }
+    EXPECT_EQ(folded_report(chunk.bytes(), {"--threads"}), "v1-*;app.Shop.serve 100\n");
+    EXPECT_EQ(folded_report(chunk.bytes(), {"--threads", "--thread=#99"}), "v1-99;app.Shop.serve 1\n");
+}
+
 /// As Oracle's JDK 8 writes one, with two samples and a sleep of 3 ms.
-std::string chunk_of_version_0_9() {
+std::string chunk_of_version_0_9(uint64_t start_ticks) {
     const auto u4 = [](uint64_t number) { return big_endian(number, 4); };
     const auto u8 = [](uint64_t number) { return big_endian(number, 8); };
     const auto text = [](const std::string& name) { return big_endian(name.size(), 2) + name; };
@@ -218,12 +280,12 @@ std::string chunk_of_version_0_9() {
                       text("app/Shop") + u4(32) + u4(1) + u8(3) + u8(2) + u4(2) + "\0g\0o"s + u4(9) + u4(1) +
                       u8(1) + u4(1) + u8(3) + u4(12));
     return "FLR\0\0\0\0\11"s + u8(16 + body.size()) + body +
-           record(0,
-                  u4(1) + producer + u8(1'500'000'000'000) + u8(1'500'000'001'000) + u8(0) + u8(1'000'000));
+           record(0, u4(1) + producer + u8(1'500'000'000'000) + u8(1'500'000'001'000) + u8(start_ticks) +
+                         u8(1'000'000));
 }
 
 TEST(JfrReading, ReadsTheFormatOfOraclesJdk8) {
-    const std::string file = chunk_of_version_0_9() + chunk_of_version_0_9();
+    const std::string file = chunk_of_version_0_9(0) + chunk_of_version_0_9(1);
     for (const std::string& input : {file, gzipped(file)}) {
         EXPECT_EQ(run_perf_java({"report", "--format=folded", "--threads", "--thread=41"}, input).out,
                   "main;app.Shop.go 4\n");

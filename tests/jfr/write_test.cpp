@@ -135,8 +135,8 @@ TEST(JfrOutput, SaysWhereOtherToolsWillSeeLess) {
     make.begin("lock");
     make.add({make.with_class(main, "LCart;")}, {9'000'000'000'000, 1'000'000'000});
     make.begin("socket");
-    make.add({make.java(main, "Socket", "read")}, {5, 1, 5});
-    make.add({main}, {5, 1, 5});
+    make.add({make.java(main, "Socket", "read")}, {5, 1, 5, 1, 0});
+    make.add({main}, {5, 0, 0, 0, 0});
     const TempFolder folder;
     testing::internal::CaptureStderr();
     const std::string path = written_as_jfr(make.spelled(), folder);

@@ -111,18 +111,21 @@ inline std::vector<Profile> tracks_of_every_kind() {
     make.add({park, second, 51s}, {2});
 
     make.begin("wait");
-    make.add({park, second, 50s, 1ms}, {1'000'000, 1});
-    make.add({make.java(main, "java/lang/Thread", "sleep"), first, 51s, 2ms}, {2'000'000, 1});
-    make.add({make.java(main, "java/lang/Object", "wait0"), first, 52s, 3ms}, {3'000'000, 1});
+    make.add({park, second, 50s, 1ms}, {1'000'000, 1, 1, 0, 0});
+    make.add({make.java(main, "java/lang/Thread", "sleep"), first, 51s, 2ms}, {2'000'000, 1, 0, 0, 1});
+    make.add({make.java(main, "java/lang/Object", "wait0"), first, 52s, 3ms}, {3'000'000, 1, 0, 1, 0});
     make.begin("socket");
     make.add({make.java(main, "java/net/Socket$SocketInputStream", "read"), first, 50s, 1ms},
-             {1'000'000, 1, 11});
-    make.add({make.java(main, "sun/nio/ch/SocketChannelImpl", "write"), first, 51s, 2ms}, {2'000'000, 1, 22});
+             {1'000'000, 1, 11, 1, 0});
+    make.add({make.java(main, "sun/nio/ch/SocketChannelImpl", "write"), first, 51s, 2ms},
+             {2'000'000, 1, 22, 0, 1});
     make.begin("file");
-    make.add({make.java(main, "java/io/FileInputStream", "read"), first, 50s, 1ms}, {1'000'000, 1, 33});
+    make.add({make.java(main, "java/io/FileInputStream", "read"), first, 50s, 1ms},
+             {1'000'000, 1, 33, 1, 0, 0});
     make.add({make.java(main, "java/io/FileOutputStream", "traceWriteBytes"), first, 51s, 2ms},
-             {2'000'000, 1, 44});
-    make.add({make.java(main, "sun/nio/ch/FileChannelImpl", "force"), first, 52s, 3ms}, {3'000'000, 1, 0});
+             {2'000'000, 1, 44, 0, 1, 0});
+    make.add({make.java(main, "sun/nio/ch/FileChannelImpl", "force"), first, 52s, 3ms},
+             {3'000'000, 1, 0, 0, 0, 1});
     make.begin("pinned");
     make.add({park, third, 51s, 25ms}, {25'000'000, 1});
 

@@ -151,7 +151,7 @@ std::vector<Profile> disjoint_waits() {
          {std::pair{"lock", 200ms}, std::pair{"wait", 100ms}, std::pair{"socket", 900ms},
           std::pair{"file", 300ms}, std::pair{"pinned", 800ms}}) {
         Profile& track = tracks.emplace_back(empty_track(event, tables));
-        const std::array<uint64_t, 3> values{static_cast<uint64_t>(length / 1ns), 1, 64};
+        const std::array<uint64_t, 6> values{static_cast<uint64_t>(length / 1ns), 1, 64};
         track.add({stack_of(tables, std::string{"Shop.get;Shop."} + event), thread_of(tables, 1),
                    101s + length, length},
                   std::span{values}.first(track.metrics().size()));

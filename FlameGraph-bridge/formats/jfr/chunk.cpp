@@ -22,6 +22,7 @@ namespace {
 
 constexpr uint64_t old_header_size = 16;
 constexpr uint64_t largest_chunk = uint64_t{2} << 30;
+constexpr uint64_t unfinished_size_of_async_profiler = uint64_t{1} << 30;
 constexpr uint64_t largest_metadata = 16 << 20;
 constexpr uint64_t largest_event = 64 << 20;
 /// It holds the JDK's chunks, so only those of async-profiler may need a temporary folder.
@@ -164,6 +165,9 @@ std::optional<Chunk> ChunkSource::next() {
         return stop(fmt::format("{} claims {} bytes, and the limit is 2 GiB", chunk, with_commas(size)));
     }
     if (const uint64_t there = take(size); there < size) {
+        if (size == unfinished_size_of_async_profiler) {
+            return stop(fmt::format("the profiler has not finished {}", chunk));
+        }
         return stop(fmt::format("it is cut in {}, after {} of that chunk's {} bytes", chunk,
                                 with_commas(there), with_commas(size)));
     }

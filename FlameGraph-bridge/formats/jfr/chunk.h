@@ -31,6 +31,7 @@ public:
 
     /// Throws Damage, as do the others. `last` is replaced, unless it is what this chunk has too.
     std::shared_ptr<const Metadata> read_metadata(LastMetadata& last);
+    uint64_t size() const { return size_; }
     /// It is known once the metadata is read.
     const ChunkClock& clock() const { return clock_; }
 

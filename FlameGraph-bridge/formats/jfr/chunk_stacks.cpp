@@ -38,10 +38,11 @@ void NameBudget::spend(size_t size) {
     bytes -= size;
 }
 
-ChunkStacks::ChunkStacks(const Metadata& metadata, const Constants& constants, StackTables tables,
-                         int32_t pid, bool keeps_lines, NameBudget& budget)
+ChunkStacks::ChunkStacks(const Metadata& metadata, const Constants& constants, TrackSet& tracks, int32_t pid,
+                         NameBudget& budget)
     : constants_{constants},
-      tables_{std::move(tables)},
+      tracks_{tracks},
+      tables_{tracks.tables()},
       pid_{pid},
       budget_{budget},
       stack_type_{constant_type(metadata, "jdk.types.StackTrace")},
@@ -65,7 +66,7 @@ ChunkStacks::ChunkStacks(const Metadata& metadata, const Constants& constants, S
         kind_index_ = frames->type->field_named("type");
         has_usual_frames_ =
             !frames->is_constant && frames->type->varints == 4 && method_index_ == 0 && kind_index_ == 3;
-        if (!keeps_lines) {
+        if (!tracks.keeps_lines()) {
             line_index_ = bytecode_index_ = most_fields;
         }
     }
@@ -204,7 +205,7 @@ ThreadId ChunkStacks::read_thread(uint64_t key) {
                        : thread_type_->field_named("osThreadId") != most_fields ? number("osThreadId")
                                                                                 : static_cast<int64_t>(key);
     const size_t known = tables_.threads().size();
-    const ThreadId thread = tables_.intern(Thread{pid_, id > 0 ? id : -1, tables_.intern(name), is_virtual});
+    const ThreadId thread = tracks_.intern(pid_, id > 0 ? id : -1, name, is_virtual);
     budget_.spend(thread == known ? 3 * sizeof(Thread) : 0);
     return thread;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/jfr/constants.h"
+#include "formats/jfr/track_set.h"
 
 namespace perf_java::jfr {
 
@@ -30,8 +31,8 @@ public:
         std::optional<FrameId> lock;
     };
 
-    ChunkStacks(const Metadata& metadata, const Constants& constants, StackTables tables, int32_t pid,
-                bool keeps_lines, NameBudget& budget);
+    ChunkStacks(const Metadata& metadata, const Constants& constants, TrackSet& tracks, int32_t pid,
+                NameBudget& budget);
 
     Stack stack(uint64_t key) { return cached(stacks_, key, &ChunkStacks::read_stack); }
     ThreadId thread(uint64_t key) { return cached(threads_, key, &ChunkStacks::read_thread); }
@@ -68,6 +69,7 @@ private:
     std::string text(const Type& type, const Values& values, std::string_view field);
 
     const Constants& constants_;
+    TrackSet& tracks_;
     StackTables tables_;
     int32_t pid_;
     NameBudget& budget_;

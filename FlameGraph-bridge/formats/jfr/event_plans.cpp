@@ -21,6 +21,8 @@ struct KnownEvent {
     std::string_view amount;
     /// A chunk that has one of these has the same samples there, or better ones.
     std::string_view yields_to;
+    /// The metric that counts this kind of wait alone.
+    std::string_view kind;
 };
 
 /// In the order of their tracks.
@@ -36,14 +38,14 @@ constexpr KnownEvent known_events[] = {
     {"jdk.OldObjectSample", Meaning::old_object, "live", "objectSize", "profiler.LiveObject"},
     {"profiler.Malloc", Meaning::malloc, "nativemem", "size"},
     {"jdk.JavaMonitorEnter", Meaning::wait, "lock"},
-    {"jdk.ThreadPark", Meaning::wait, "wait"},
-    {"jdk.JavaMonitorWait", Meaning::wait, "wait"},
-    {"jdk.ThreadSleep", Meaning::wait, "wait"},
-    {"jdk.SocketRead", Meaning::wait, "socket", "bytesRead"},
-    {"jdk.SocketWrite", Meaning::wait, "socket", "bytesWritten"},
-    {"jdk.FileRead", Meaning::wait, "file", "bytesRead"},
-    {"jdk.FileWrite", Meaning::wait, "file", "bytesWritten"},
-    {"jdk.FileForce", Meaning::wait, "file"},
+    {"jdk.ThreadPark", Meaning::wait, "wait", "", "", "parks"},
+    {"jdk.JavaMonitorWait", Meaning::wait, "wait", "", "", "object_waits"},
+    {"jdk.ThreadSleep", Meaning::wait, "wait", "", "", "sleeps"},
+    {"jdk.SocketRead", Meaning::wait, "socket", "bytesRead", "", "reads"},
+    {"jdk.SocketWrite", Meaning::wait, "socket", "bytesWritten", "", "writes"},
+    {"jdk.FileRead", Meaning::wait, "file", "bytesRead", "", "reads"},
+    {"jdk.FileWrite", Meaning::wait, "file", "bytesWritten", "", "writes"},
+    {"jdk.FileForce", Meaning::wait, "file", "", "", "forces"},
     {"jdk.VirtualThreadPinned", Meaning::wait, "pinned"},
     {"jdk.JavaExceptionThrow", Meaning::occurrence, "exception"},
     {"jdk.JavaErrorThrow", Meaning::occurrence, "exception", "", "jdk.JavaExceptionThrow"},
@@ -62,10 +64,7 @@ class Planner {
 public:
     Planner(const Metadata& metadata, const Settings& settings, const std::vector<const Type*>& present,
             TrackSet& tracks)
-        : settings_{settings},
-          tracks_{tracks},
-          // No other writer has events of the JVM's insides.
-          is_by_jvm_{metadata.is_old || metadata.has_event("jdk.SafepointBegin")} {
+        : settings_{settings}, tracks_{tracks}, is_by_jvm_{metadata.is_by_jvm()} {
         std::set<std::string, std::less<>> replaced;
         for (const Type* type : present) {
             const std::string names = annotation_of(type->annotations, replaces_annotation);
@@ -103,6 +102,10 @@ private:
         std::vector<Metric> metrics = metrics_of_event(event);
         if (event == "wall" || event == "alloc") {
             metrics.push_back({"samples", "samples"});
+        }
+        // Older JDKs give no sizes, and their files can still be merged with others.
+        if (event == "live") {
+            std::ranges::reverse(metrics);
         }
         return &tracks_.track(std::string{event}, metrics, rank_of(event));
     }
@@ -146,7 +149,7 @@ private:
             plan.track->frequencies_hz.insert(std::round(1e12 / static_cast<double>(period)) / 1e3);
         }
         // The JVM samples only a few threads in each period, so its samples do not add up to their time.
-        if (!is_wall && metrics.size() > 1 && (period == 0 || is_by_jvm_)) {
+        if (metrics.size() > 1 && (period == 0 || is_by_jvm_)) {
             plan.track->unknown_metrics |= metrics[0].unit == "samples" ? 2 : 1;
         }
     }
@@ -159,6 +162,12 @@ private:
         }
         if (const std::string rate = settings_.throttle(plan.type->name); !rate.empty()) {
             gaps.insert("events beyond " + rate);
+        }
+        // By default it passes over 10 µs, which few waits are shorter than.
+        if (const uint64_t interval = settings_.lock_interval();
+            interval > 10'000 && plan.meaning == Meaning::wait) {
+            gaps.insert("all but one wait in each " + short_amount(interval, {"", "nanoseconds"}) +
+                        " of waiting");
         }
         for (OpenTrack* track : {plan.track, plan.other_track}) {
             if (track != nullptr) {
@@ -176,6 +185,7 @@ private:
         plan.track = track(known.track);
         plan.shows_class = plan.leaf_class != most_fields && known.track != "wait";
         plan.wall_period = settings_.wall_interval();
+        const std::vector<Metric>& metrics = plan.track->profile.metrics();
         switch (known.meaning) {
             case Meaning::sample:
                 if (known.track == "cpu") {
@@ -185,6 +195,7 @@ private:
                 }
                 [[fallthrough]];
             case Meaning::wall_sample:
+                plan.time_span = type.field_named("timeSpan");
                 note_rate(plan);
                 break;
             case Meaning::allocation:
@@ -194,7 +205,7 @@ private:
             case Meaning::old_object:
                 ++plan.track->lists;
                 plan.allocation_time = type.field_named("allocationTime");
-                plan.track->unknown_metrics |= plan.amount == most_fields ? 1 : 0;
+                plan.track->unknown_metrics |= plan.amount == most_fields ? 2 : 0;
                 if (const size_t object = type.field_named("object"); object != most_fields) {
                     plan.leaf_class = object;
                     plan.shows_class = true;
@@ -203,6 +214,7 @@ private:
             case Meaning::wait:
                 plan.other_track = type.name == "jdk.ThreadPark" ? track("lock") : nullptr;
                 plan.parks_only_on_locks = !is_by_jvm_;
+                plan.kind_metric = std::ranges::find(metrics, known.kind, &Metric::name) - metrics.begin();
                 [[fallthrough]];
             case Meaning::occurrence:
                 note_gaps(plan);

@@ -40,6 +40,8 @@ struct EventPlan {
     bool shows_class = false;
     /// The writer has only such parks as wait for a lock.
     bool parks_only_on_locks = false;
+    /// Of a wait: the metric that counts its kind, or the number of metrics.
+    size_t kind_metric = 0;
 
     /// Indexes of fields.
     size_t time = most_fields;
@@ -53,6 +55,7 @@ struct EventPlan {
     size_t amount = most_fields;
     /// Of one object.
     size_t size = most_fields;
+    size_t time_span = most_fields;
     size_t allocation_time = most_fields;
     size_t age = most_fields;
     size_t latency = most_fields;

@@ -27,7 +27,7 @@ EventSamples::EventSamples(const Metadata& metadata, const ChunkClock& clock, co
       settings_{settings},
       tracks_{tracks},
       counts_{counts},
-      stacks_{metadata, constants, tracks.tables(), settings.pid, tracks.keeps_lines(), budget},
+      stacks_{metadata, constants, tracks, settings.pid, budget},
       input_name_{budget.input_name} {}
 
 void EventSamples::add(const EventPlan& plan, std::string_view fields, uint64_t repeats) {
@@ -143,11 +143,15 @@ void EventSamples::add_sample(const EventPlan& plan) {
 
 void EventSamples::add_wall_sample(const EventPlan& plan, OpenTrack& track) {
     const uint64_t count = plan.amount == most_fields ? 1 : static_cast<uint32_t>(number(plan.amount));
-    const uint64_t weight = std::min(count, (uint64_t{1} << 58) / plan.wall_period) * plan.wall_period;
+    const uint64_t period = plan.wall_period;
+    const uint64_t weight = period == 0 ? 0 : std::min(count, (uint64_t{1} << 58) / period) * period;
     Sample sample = at_start(plan);
     sample.state = state(plan);
+    // With many threads, a batch's samples lie further apart than their period.
+    const uint64_t length = std::max<uint64_t>(weight, span(plan, plan.time_span).count() + period);
     // A wait that is just as long as its weight would count as measured.
-    sample.length = std::chrono::nanoseconds{weight + (sample.state == RunState::running ? 0 : 1)};
+    sample.length =
+        std::chrono::nanoseconds{length + (length == weight && sample.state != RunState::running ? 1 : 0)};
     keep(plan, track, sample, std::array{weight, count}, count);
 }
 
@@ -155,14 +159,14 @@ void EventSamples::add_old_object(const EventPlan& plan) {
     const bool has_age = plan.allocation_time != most_fields;
     Sample sample{.time = time(has_age ? plan.allocation_time : plan.time)};
     sample.age = has_age ? std::max(age_of(time(plan.time) - sample.time), Age{1}) : Age{};
-    keep(plan, *plan.track, sample, std::array<uint64_t, 2>{amount(plan.amount), 1});
+    keep(plan, *plan.track, sample, std::array<uint64_t, 2>{1, amount(plan.amount)});
 }
 
 void EventSamples::add_wait(const EventPlan& plan) {
     Sample sample = at_start(plan);
     sample.length = length(plan);
-    const std::array<uint64_t, 3> values{static_cast<uint64_t>(sample.length.count()), 1,
-                                         amount(plan.amount)};
+    std::array<uint64_t, 7> values{static_cast<uint64_t>(sample.length.count()), 1, amount(plan.amount)};
+    values.at(plan.kind_metric) = 1;
     if (plan.other_track != nullptr) {
         if (const auto parked_on = leaf_class(plan);
             parked_on && (parked_on->lock || plan.parks_only_on_locks)) {

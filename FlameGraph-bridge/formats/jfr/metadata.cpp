@@ -169,8 +169,10 @@ void ChunkClock::check() const {
     }
 }
 
-bool Metadata::has_event(std::string_view name) const {
-    return std::ranges::any_of(events, [&](const auto& entry) { return entry.second->name == name; });
+bool Metadata::is_by_jvm() const {
+    return is_old || std::ranges::any_of(events, [](const auto& entry) {
+               return entry.second->name == "jdk.SafepointBegin";
+           });
 }
 
 Metadata parse_metadata(std::string_view record) {

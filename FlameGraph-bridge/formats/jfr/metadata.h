@@ -93,7 +93,8 @@ struct Metadata {
     std::map<uint64_t, const Type*> events;
     std::map<uint64_t, const Type*> constants;
 
-    bool has_event(std::string_view name) const;
+    /// No other writer has events of the JVM's insides.
+    bool is_by_jvm() const;
 };
 
 /// `record` begins with the table of strings. Both throw Damage.

@@ -20,7 +20,10 @@ namespace {
 class RecordingReader {
 public:
     RecordingReader(Surveys& surveys, const ReadOptions& options)
-        : surveys_{surveys}, tracks_{options}, budget_{surveys.name()} {}
+        : surveys_{surveys},
+          tracks_{options},
+          budget_{surveys.name()},
+          is_first_input_{options.seen_chunks == nullptr || options.seen_chunks->files.empty()} {}
 
     Recording read() {
         for (std::unique_ptr<Survey> survey = surveys_.next(); survey != nullptr;) {
@@ -40,9 +43,9 @@ private:
     Recording finish() {
         const std::string& name = surveys_.name();
         const std::string faults = surveys_.faults();
-        if (whole_chunks_ == 0) {
+        if (whole_chunks_ == 0 && surveys_.shared_chunks == 0) {
             throw Error{fmt::format("There is no whole chunk in {}: {}", name, faults),
-                        "Copy it again, or have the JVM write a finished file: jcmd PID JFR.dump."};
+                        "Copy it again, or have the file finished: jcmd PID JFR.dump, or asprof stop PID."};
         }
         ProfileInfo& info = tracks_.info();
         if (!faults.empty()) {
@@ -52,7 +55,7 @@ private:
         }
         warn_of_counts();
         Recording recording = tracks_.finish();
-        if (recording.tracks.empty()) {
+        if (recording.tracks.empty() && (surveys_.shared_chunks == 0 || is_first_input_)) {
             throw Error{
                 fmt::format("There are no samples, allocations, waits or exceptions in {}{}", name,
                             faults.empty() ? "" : ", which is incomplete: " + faults),
@@ -75,7 +78,12 @@ private:
         if (tracks_.info().jvms.size() > 10'000) {
             throw Error{fmt::format("{} has over 10,000 JVMs", surveys_.name()), "Read fewer at a time."};
         }
-        tracks_.info().jvm_with_pid(settings.pid).release = settings.release;
+        ProfileInfo& info = tracks_.info();
+        info.jvm_with_pid(settings.pid).release = settings.release;
+        info.extent =
+            whole_chunks_ == 1 || info.extent == settings.extent() ? settings.extent() : Extent::unknown;
+        info.age_span =
+            std::max(info.age_span, std::chrono::nanoseconds{settings.span("jdk.JVMInformation", "ageSpan")});
 
         const std::vector<EventPlan> plans = plan_events(*survey.metadata, settings, survey.present, tracks_);
         EventSamples samples{*survey.metadata, clock_, survey.constants, settings, tracks_, budget_, counts_};
@@ -84,6 +92,14 @@ private:
 
     void warn_of_counts() {
         ProfileInfo& info = tracks_.info();
+        if (surveys_.shared_chunks > 0) {
+            info.warn(fmt::format("{} has {} chunks that an earlier dump has too. They count once.",
+                                  surveys_.name(), with_commas(surveys_.shared_chunks)));
+        }
+        if (surveys_.repeated_chunks > 0) {
+            info.warn(fmt::format("{} has {} chunks over again. They count each time, as they do for `jfr`.",
+                                  surveys_.name(), with_commas(surveys_.repeated_chunks)));
+        }
         if (counts_.damaged_events > 0) {
             info.warn(fmt::format("{} has {} damaged events, which are left out.", surveys_.name(),
                                   with_commas(counts_.damaged_events)));
@@ -101,6 +117,7 @@ private:
     Surveys& surveys_;
     TrackSet tracks_;
     NameBudget budget_;
+    bool is_first_input_;
     FileCounts counts_;
     ChunkClock clock_;
     size_t whole_chunks_ = 0;
@@ -126,7 +143,8 @@ bool looks_like_jfr(std::string_view head) {
 }
 
 Recording read_jfr(Input& input, const ReadOptions& options) {
-    jfr::Surveys surveys{input};
+    SeenChunks seen;
+    jfr::Surveys surveys{input, options.seen_chunks != nullptr ? *options.seen_chunks : seen};
     return jfr::RecordingReader{surveys, options}.read();
 }
 
@@ -146,7 +164,9 @@ Recording read_jfr_repository(const std::string& folder, const ReadOptions& opti
                     "Name the files, or the folder that JFR keeps its chunks in."};
     }
     std::ranges::sort(paths);
-    jfr::Surveys surveys{folder, std::move(paths)};
+    SeenChunks seen;
+    jfr::Surveys surveys{folder, std::move(paths),
+                         options.seen_chunks != nullptr ? *options.seen_chunks : seen};
     return jfr::RecordingReader{surveys, options}.read();
 }
 

@@ -11,7 +11,8 @@
 namespace perf_java::jfr {
 namespace {
 
-constexpr std::string_view settings_of_events[] = {"period", "threshold", "throttle"};
+constexpr std::string_view settings_of_events[] = {"period", "threshold", "throttle",
+                                                   "lock",   "extent",    "ageSpan"};
 constexpr std::string_view settings_of_async_profiler[] = {"version", "event", "interval", "wall"};
 
 /// From "OpenJDK 64-Bit Server VM (25.392-b08) for linux-amd64 JRE (1.8.0_392-b08), built on ...", or from
@@ -124,7 +125,16 @@ uint64_t Settings::wall_interval() const {
             return std::min(stated, uint64_t{1} << 40);
         }
     }
-    return default_wall_interval;
+    return is_async_profiler() ? default_wall_interval : 0;
+}
+
+uint64_t Settings::lock_interval() const {
+    return parse_integer<uint64_t>(value("jdk.JavaMonitorEnter", "lock")).value_or(0);
+}
+
+Extent Settings::extent() const {
+    const std::string_view name = value("jdk.JVMInformation", "extent");
+    return name == "run" ? Extent::run : name == "window" ? Extent::window : Extent::unknown;
 }
 
 }  // namespace perf_java::jfr

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/jfr/constants.h"
+#include "profile/profile_info.h"
 
 namespace perf_java::jfr {
 
@@ -30,6 +31,11 @@ public:
     /// How much of the event one sample stands for, or 0.
     uint64_t interval() const;
     uint64_t wall_interval() const;
+    /// How much waiting for locks it passes over between two events, or 0.
+    uint64_t lock_interval() const;
+
+    /// Only our own files say.
+    Extent extent() const;
 
     int32_t pid = -1;
     /// Such as "JDK 21.0.2".

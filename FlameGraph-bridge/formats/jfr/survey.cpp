@@ -4,6 +4,7 @@
 
 #include "formats/jfr/layout.h"
 #include "formats/jfr/varint_runs.h"
+#include "os/error.h"
 #include "os/regular_file.h"
 #include "os/text.h"
 
@@ -61,14 +62,17 @@ Survey::Survey(Chunk whole_chunk, LastMetadata& last)
 
 std::unique_ptr<Survey> Surveys::next() {
     while (source_ || open_next_file()) {
-        std::optional<Chunk> chunk = source_->next();
+        std::optional<Chunk> chunk = next_chunk();
         if (!chunk) {
-            add_fault(source_->fault());
             source_.reset();
             continue;
         }
         try {
             auto survey = std::make_unique<Survey>(std::move(*chunk), last_metadata_);
+            if (survey->metadata->is_by_jvm() && is_in_earlier_file(*survey)) {
+                ++shared_chunks;
+                continue;
+            }
             survey->settings.fill_gaps_from(last_settings_);
             last_settings_ = survey->settings;
             return survey;
@@ -79,15 +83,39 @@ std::unique_ptr<Survey> Surveys::next() {
     return nullptr;
 }
 
+std::optional<Chunk> Surveys::next_chunk() {
+    std::optional<Chunk> chunk;
+    const std::optional<Error> failure = failure_of([&] { chunk = source_->next(); });
+    // One bad file does not keep the others of a folder from being read.
+    if (failure && paths_.empty()) {
+        throw Error{*failure};
+    }
+    add_fault(failure ? failure->what() : chunk ? "" : source_->fault());
+    return chunk;
+}
+
+bool Surveys::is_in_earlier_file(const Survey& survey) {
+    const ChunkClock& clock = survey.chunk.clock();
+    const auto [first, is_new] = seen_.files.try_emplace(
+        {clock.start_nanoseconds, clock.start_ticks, survey.chunk.size()}, seen_.last_file);
+    repeated_chunks += !is_new && first->second == seen_.last_file ? 1 : 0;
+    return first->second != seen_.last_file;
+}
+
 bool Surveys::open_next_file() {
     while (files_opened_ < paths_.size()) {
         const std::string& path = paths_[files_opened_++];
-        if (Fd file = open_regular_file("", path)) {
-            source_.emplace(file_.emplace(std::move(file), path));
+        ++seen_.last_file;
+        // A running JVM deletes its oldest chunks.
+        Fd file = open_regular_file("", path);
+        if (!file) {
+            add_fault("it cannot be opened");
+        } else if (const auto failure =
+                       failure_of([&] { source_.emplace(file_.emplace(std::move(file), path)); })) {
+            add_fault(failure->what());
+        } else {
             return true;
         }
-        // A running JVM deletes its oldest chunks.
-        add_fault("it cannot be opened");
     }
     return false;
 }

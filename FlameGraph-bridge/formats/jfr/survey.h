@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/jfr/settings.h"
+#include "formats/options.h"
 
 namespace perf_java::jfr {
 
@@ -20,9 +21,11 @@ struct Survey {
 /// The surveys of the whole chunks in one input, or in the files of a repository.
 class Surveys {
 public:
-    explicit Surveys(Input& input) : name_{input.name()}, source_{input} {}
-    Surveys(std::string folder, std::vector<std::string> paths)
-        : name_{std::move(folder)}, paths_{std::move(paths)} {}
+    Surveys(Input& input, SeenChunks& seen) : name_{input.name()}, seen_{seen}, source_{input} {
+        ++seen_.last_file;
+    }
+    Surveys(std::string folder, std::vector<std::string> paths, SeenChunks& seen)
+        : name_{std::move(folder)}, seen_{seen}, paths_{std::move(paths)} {}
 
     const std::string& name() const { return name_; }
     /// Null at the end.
@@ -30,11 +33,19 @@ public:
     /// What was cut or damaged, for the end of a sentence. Empty if nothing was.
     std::string faults() const;
 
+    /// Chunks that an earlier file had too, which are left out.
+    size_t shared_chunks = 0;
+    /// Those that their own file had before. The JDK counts them again, and so do we.
+    size_t repeated_chunks = 0;
+
 private:
+    std::optional<Chunk> next_chunk();
+    bool is_in_earlier_file(const Survey& survey);
     bool open_next_file();
     void add_fault(const std::string& fault);
 
     std::string name_;
+    SeenChunks& seen_;
     std::vector<std::string> paths_;
     size_t files_opened_ = 0;
     std::optional<Input> file_;

@@ -6,31 +6,55 @@
 
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/spelling.h"
+#include "profile/thread_groups.h"
 
 namespace perf_java::jfr {
 namespace {
 
-Profile without_unknown_metrics(OpenTrack& track) {
-    const Profile& whole = track.profile;
-    if (track.unknown_metrics == 0) {
-        return std::move(track.profile);
+/// Where the track has the metric for all its samples.
+std::optional<size_t> known_column(const OpenTrack& track, const Metric& metric) {
+    const std::vector<Metric>& metrics = track.profile.metrics();
+    const size_t column = std::ranges::find(metrics, metric) - metrics.begin();
+    return column < metrics.size() && (track.unknown_metrics >> column & 1) == 0 ? std::optional{column}
+                                                                                 : std::nullopt;
+}
+
+/// One profile of the tracks that different writers gave an event, with the metrics that all of them have.
+Profile joined(std::span<OpenTrack* const> parts) {
+    Profile& first = parts.front()->profile;
+    if (parts.size() == 1 && parts.front()->unknown_metrics == 0) {
+        return std::move(first);
     }
-    std::vector<size_t> columns;
-    std::vector<Metric> metrics;
-    for (size_t column = 0; column < whole.metrics().size(); ++column) {
-        if ((track.unknown_metrics >> column & 1) == 0) {
-            columns.push_back(column);
-            metrics.push_back(whole.metrics()[column]);
+    std::vector<Metric> metrics = first.metrics();
+    std::erase_if(metrics, [&](const Metric& metric) {
+        return std::ranges::any_of(parts,
+                                   [&](const OpenTrack* part) { return !known_column(*part, metric); });
+    });
+    if (metrics.empty()) {
+        throw Error{fmt::format("The JFR chunks have no metric of {} in common", printable(first.info.event)),
+                    "Report each file alone."};
+    }
+    Profile all = first.emptied(metrics, first.detail());
+    all.info = {.event = first.info.event};
+    std::vector<size_t> columns(metrics.size());
+    std::vector<uint64_t> values(metrics.size());
+    for (OpenTrack* part : parts) {
+        const Profile own = std::exchange(part->profile, Profile{part->profile.metrics()});
+        std::ranges::transform(metrics, columns.begin(),
+                               [&](const Metric& metric) { return known_column(*part, metric).value_or(0); });
+        for (size_t index = 0; index < own.samples().size(); ++index) {
+            std::ranges::transform(columns, values.begin(), [&](size_t at) { return own.values(index)[at]; });
+            all.add(own.samples()[index], values);
+        }
+        all.info.cut_stacks += own.info.cut_stacks;
+        all.info.unnamed_frames += own.info.unnamed_frames;
+        for (const RecordedJvm& jvm : own.info.jvms) {
+            all.info.jvm_with_pid(jvm.pid).cut_stacks += jvm.cut_stacks;
+            all.info.jvm_with_pid(jvm.pid).unnamed_frames += jvm.unnamed_frames;
         }
     }
-    Profile known = whole.emptied(std::move(metrics), whole.detail());
-    std::vector<uint64_t> values(columns.size());
-    for (size_t index = 0; index < whole.samples().size(); ++index) {
-        std::ranges::transform(columns, values.begin(), [&](size_t at) { return whole.values(index)[at]; });
-        known.add(whole.samples()[index], values);
-    }
-    track.profile = Profile{};
-    return known;
+    return all;
 }
 
 }  // namespace
@@ -62,6 +86,23 @@ bool TrackSet::is_needed(const OpenTrack& track) const {
            });
 }
 
+ThreadId TrackSet::intern(int32_t pid, int64_t tid, std::string_view name, bool is_virtual) {
+    size_t* pool_size = nullptr;
+    if (is_virtual && !options_.needs_each_thread) {
+        const std::string pool = thread_group_name(name);
+        pool_size = &pool_sizes_[{pid, pool}];
+        if (*pool_size > 2 * largest_group_shown_apart) {
+            return recording_.intern(Thread{pid, -1, recording_.intern(pool), true});
+        }
+    }
+    const size_t known = recording_.threads().size();
+    const ThreadId thread = recording_.intern(Thread{pid, tid, recording_.intern(name), is_virtual});
+    if (pool_size != nullptr && thread == known) {
+        ++*pool_size;
+    }
+    return thread;
+}
+
 size_t TrackSet::kept_samples() const {
     size_t count = 0;
     for (const Entry& entry : entries_) {
@@ -84,9 +125,6 @@ void TrackSet::warn_of_gaps(std::span<Entry* const> entries) {
             info().warn(
                 fmt::format("`{}` adds up {} lists of old objects, so an object may count more than once.",
                             event, entry->track.lists));
-        }
-        if (entry->track.frequencies_hz.size() > 1) {
-            info().warn(fmt::format("The rate of {} changes, so its samples do not weigh the same.", event));
         }
     }
     std::vector<std::string> gaps;
@@ -119,9 +157,21 @@ Recording TrackSet::finish() {
     all.duration = std::chrono::nanoseconds{end_} - all.start;
     all.jvm = releases_of(all.jvms);
     std::ranges::stable_sort(all.markers, {}, &Marker::start);
-    for (Entry* entry : entries) {
-        const std::set<double>& rates = entry->track.frequencies_hz;
-        ProfileInfo& own = recording_.tracks.emplace_back(without_unknown_metrics(entry->track)).info;
+    while (!entries.empty()) {
+        const std::string event = event_of(entries.front());
+        std::vector<OpenTrack*> parts;
+        std::set<double> rates;
+        std::erase_if(entries, [&](Entry* entry) {
+            if (event_of(entry) == event) {
+                parts.push_back(&entry->track);
+                rates.insert(entry->track.frequencies_hz.begin(), entry->track.frequencies_hz.end());
+            }
+            return event_of(entry) == event;
+        });
+        if (rates.size() > 1 && is_chosen_by(options_.event, event)) {
+            all.warn(fmt::format("The rate of {} changes, so its samples do not weigh the same.", event));
+        }
+        ProfileInfo& own = recording_.tracks.emplace_back(joined(parts)).info;
         own.frequency_hz = rates.size() == 1 ? *rates.begin() : 0;
         std::erase_if(own.jvms, [](const RecordedJvm& jvm) { return jvm.pid < 0; });
     }

@@ -35,6 +35,8 @@ public:
     OpenTrack& track(const std::string& event, const std::vector<Metric>& metrics, int rank);
     /// Whether an output may show it. It is not if another is asked for, or will come before it.
     bool is_needed(const OpenTrack& track) const;
+    /// A virtual thread of a large pool becomes that pool, unless each thread is needed.
+    ThreadId intern(int32_t pid, int64_t tid, std::string_view name, bool is_virtual);
     /// Widens the recording to hold this span, in nanoseconds since 1970.
     void cover(int64_t start, int64_t end) {
         start_ = std::min(start_, start);
@@ -55,6 +57,7 @@ private:
     const ReadOptions& options_;
     Recording recording_;
     std::deque<Entry> entries_;
+    std::map<std::pair<int32_t, std::string>, size_t> pool_sizes_;
     int64_t start_ = INT64_MAX;
     int64_t end_ = 0;
 };

@@ -20,6 +20,15 @@ void write_jvm_events(const ProfileInfo& info, EventSink& events) {
         events.add(gc_phase_pause, events.clock.at(pause.start), pause.length.count(), none, gc_id++,
                    pause.label);
     }
+    const auto add_setting = [&](std::string_view name, const std::string& value) {
+        events.add(active_setting, events.clock.start(), jvm_information, name, value);
+    };
+    if (info.extent != Extent::unknown) {
+        add_setting("extent", info.extent == Extent::run ? "run" : "window");
+    }
+    if (info.age_span.count() > 0) {
+        add_setting("ageSpan", fmt::format("{} ns", info.age_span.count()));
+    }
     if (info.jvms.empty() && info.jvm.empty()) {
         return;
     }

@@ -1,8 +1,7 @@
-// A track of waits has several of JFR's types in one, and the innermost frames tell which a sample is.
+// A track of waits has several of JFR's types in one, and its counts or its frames tell which a sample is.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "formats/jfr/write_counterparts.h"
 #include "os/text.h"
@@ -10,27 +9,11 @@
 namespace perf_java::jfr::writer {
 namespace {
 
-/// A word in lower case, and the type of a wait in a method that has it in its name.
-struct WaitClue {
-    std::string_view word;
+/// The metric that counts the waits of a type.
+struct WaitKind {
+    std::string_view metric;
     TypeId type;
 };
-
-std::optional<TypeId> type_by_method(const Profile& track, StackId stack, std::span<const WaitClue> clues,
-                                     int depth) {
-    for (; depth > 0 && stack != empty_stack; --depth, stack = track.stacks()[stack].parent) {
-        std::string_view name = track.name(track.stacks()[stack].frame);
-        name = name.substr(0, name.find('('));
-        std::string method{name.substr(name.find_last_of(".:") + 1)};
-        std::ranges::transform(method, method.begin(), [](unsigned char c) { return std::tolower(c); });
-        for (const WaitClue& clue : clues) {
-            if (contains(method, clue.word)) {
-                return clue.type;
-            }
-        }
-    }
-    return std::nullopt;
-}
 
 /// What is known of a wait. The fields for which a track has nothing are null, 0 or N/A.
 struct WaitEvent {
@@ -72,7 +55,7 @@ void add_waits(const WaitEvent& wait, uint64_t copies, uint64_t duration, uint64
 }
 
 /// A sample that stands for several waits becomes as many events, with equal parts of its time and its bytes.
-/// `type_of` takes a stack, and may give nothing.
+/// `type_of` takes a sample's index, and may give nothing.
 template <typename TypeOf>
 void write_waits(const Profile& track, EventSink& events, const TypeOf& type_of) {
     const std::optional<size_t> time = metric_in(track, "nanoseconds");
@@ -90,7 +73,7 @@ void write_waits(const Profile& track, EventSink& events, const TypeOf& type_of)
     uint64_t left_out = 0;
     for (size_t index = 0; time && index < track.samples().size(); ++index) {
         const Sample& sample = track.samples()[index];
-        const std::optional<TypeId> type = type_of(sample.stack);
+        const std::optional<TypeId> type = type_of(index);
         if (!type) {
             ++left_out;
             continue;
@@ -106,22 +89,33 @@ void write_waits(const Profile& track, EventSink& events, const TypeOf& type_of)
         add_waits(wait, 1, duration / waits + duration % waits, size / waits + size % waits, events);
     }
     if (left_out > 0 && !events.types().empty()) {
-        events.notes.push_back(fmt::format(
-            "Other tools will not show {} samples of {}, whose stacks do not say which JFR event they are.",
-            with_commas(left_out), track.info.event));
+        events.notes.push_back(
+            fmt::format("Other tools will not show {} samples of {}, which begin before the range.",
+                        with_commas(left_out), track.info.event));
     }
 }
 
-void write_waits_by_method(const Profile& track, EventSink& events, std::span<const WaitClue> clues) {
-    // The JDK's own code for an event may lie under the method.
-    constexpr int depth = 3;
-    write_waits(track, events, [&](StackId stack) { return type_by_method(track, stack, clues, depth); });
+void write_waits_by_kind(const Profile& track, EventSink& events, std::initializer_list<WaitKind> kinds) {
+    write_waits(track, events, [&](size_t index) {
+        std::optional<TypeId> type;
+        uint64_t most = 0;
+        for (const WaitKind& kind : kinds) {
+            const auto metric = std::ranges::find(track.metrics(), kind.metric, &Metric::name);
+            const size_t column = metric - track.metrics().begin();
+            if (metric != track.metrics().end() && track.values(index)[column] > most) {
+                most = track.values(index)[column];
+                type = kind.type;
+            }
+        }
+        return type;
+    });
 }
 
 }  // namespace
 
 void write_lock_waits(const Profile& track, EventSink& events) {
-    write_waits(track, events, [&](StackId stack) {
+    write_waits(track, events, [&](size_t index) {
+        const StackId stack = track.samples()[index].stack;
         const auto leaf_of = [&](StackId id) {
             return id == empty_stack ? "" : track.name(track.stacks()[id].frame);
         };
@@ -134,22 +128,21 @@ void write_lock_waits(const Profile& track, EventSink& events) {
 }
 
 void write_other_waits(const Profile& track, EventSink& events) {
-    constexpr WaitClue clues[] = {{"park", thread_park}, {"sleep", thread_sleep}, {"wait", monitor_wait}};
-    write_waits_by_method(track, events, clues);
+    write_waits_by_kind(track, events,
+                        {{"parks", thread_park}, {"object_waits", monitor_wait}, {"sleeps", thread_sleep}});
 }
 
 void write_socket_waits(const Profile& track, EventSink& events) {
-    constexpr WaitClue clues[] = {{"write", socket_write}, {"read", socket_read}};
-    write_waits_by_method(track, events, clues);
+    write_waits_by_kind(track, events, {{"reads", socket_read}, {"writes", socket_write}});
 }
 
 void write_file_waits(const Profile& track, EventSink& events) {
-    constexpr WaitClue clues[] = {{"force", file_force}, {"write", file_write}, {"read", file_read}};
-    write_waits_by_method(track, events, clues);
+    write_waits_by_kind(track, events,
+                        {{"reads", file_read}, {"writes", file_write}, {"forces", file_force}});
 }
 
 void write_pinned_waits(const Profile& track, EventSink& events) {
-    write_waits(track, events, [](StackId) { return virtual_thread_pinned; });
+    write_waits(track, events, [](size_t) { return virtual_thread_pinned; });
 }
 
 }  // namespace perf_java::jfr::writer

@@ -107,6 +107,22 @@ EventSums printed_by(const Jdk& jdk, const std::string& path) {
     return sums;
 }
 
+std::map<std::string, std::string> waits_by_type(const Jdk& jdk, const std::string& path) {
+    const std::string summary =
+        run_program({jdk.tool("jfr"), "-J-XX:TieredStopAtLevel=1", "summary", path}).out;
+    std::map<std::string, std::string> counts;
+    for (const std::string_view line : split(summary, "\n")) {
+        const std::vector<std::string_view> words = split(line, " ");
+        const auto track = words.size() == 3 && words[0].starts_with("jdk.") && words[1] != "0"
+                               ? tracks_of_types.find(std::string{words[0].substr(4)})
+                               : tracks_of_types.end();
+        if (track != tracks_of_types.end() && contains("lock wait socket file", track->second)) {
+            counts[track->first] = words[1];
+        }
+    }
+    return counts;
+}
+
 std::string our_stack(const Profile& track, StackId stack) {
     std::string text;
     for (const FrameId id : track.frames_of(stack)) {
@@ -127,14 +143,15 @@ EventSums read_by_us(const std::string& path) {
     const std::vector<Profile> tracks = read_tracks({path}, {.detail = Detail::times});
     EventSums sums;
     for (const Profile& track : tracks) {
-        const std::string& unit = track.metrics()[0].unit;
+        const size_t metric = track.info.event == "live" ? track.metrics().size() - 1 : 0;
+        const std::string& unit = track.metrics()[metric].unit;
         for (size_t index = 0; index < track.samples().size(); ++index) {
             const Sample& sample = track.samples()[index];
             auto& [count, amount] =
                 sums[track.info.event][std::string{track.text(track.threads()[sample.thread].name)} +
                                        our_stack(track, sample.stack)];
             ++count;
-            amount += unit == "bytes" || unit == "nanoseconds" ? track.weight(index) : 0;
+            amount += unit == "bytes" || unit == "nanoseconds" ? track.values(index)[metric] : 0;
         }
     }
     for (const Marker& pause : tracks.front().info.markers) {
@@ -167,6 +184,11 @@ TEST_P(JfrOfJdk, HasTheCountsAndStacksOfJfrPrint) {
     EXPECT_EQ(throws.count_if(
                   [](const std::string& stack) { return stack.starts_with("[truncated];Flown.descend;"); }),
               1);
+
+    // From JDK 25 on, no frame tells a read from a write.
+    const std::string copy = folder / "copy.jfr";
+    ASSERT_EQ(run_perf_java({"report", path, "-o", copy}).status, 0);
+    EXPECT_EQ(waits_by_type(jdk(), copy), waits_by_type(jdk(), path));
 
     ASSERT_THAT(read_file(path), testing::HasSubstr("swordfish"));
     for (const char* format : {"text", "json", "html", "pprof", "jfr", "svg", "speedscope"}) {
