@@ -22,7 +22,7 @@ Pusher::Pusher(const PushOptions& options)
     : labels_{parse_push_labels(options.labels)},
       options_{options},
       url_{ingest_url(options.url)},
-      queue_{url_, options.spool_bytes, options.first_retry} {
+      queue_{url_, options.spool_bytes, options.first_retry, options.overdue_after} {
     if (!options.curl_config.empty()) {
         open_file(options.curl_config);
     }
@@ -76,6 +76,9 @@ void Pusher::send_all() {
             } else {
                 ++post;
             }
+        }
+        for (const PushLane& lane : queue_.shed_overdue(monotonic_now())) {
+            posts.erase(lane);
         }
         while (const std::optional<PushQueue::Turn> turn = queue_.next(monotonic_now())) {
             posts.try_emplace(turn->lane, *turn->request, url_, options_.curl_config);

@@ -22,6 +22,8 @@ struct PushOptions {
     size_t spool_bytes = size_t{64} << 20;
     /// The wait after a failure, which doubles up to a minute.
     std::chrono::nanoseconds first_retry = std::chrono::seconds{1};
+    /// A request without an answer for this long makes way for others.
+    std::chrono::nanoseconds overdue_after = std::chrono::seconds{3};
 };
 
 /// Sends profiles to Grafana Pyroscope's /ingest through curl, from one thread of its own, with a few

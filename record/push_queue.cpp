@@ -5,13 +5,24 @@
 #include <algorithm>
 #include <utility>
 
+#include "os/clock.h"
 #include "os/status.h"
 
 namespace perf_java {
+namespace {
+
+constexpr const char* unanswered = "the server did not answer";
+
+}  // namespace
 
 size_t PushQueue::Waiting::bytes() const {
     return sizeof(Waiting) + request.query.size() + request.body.size() + request.description.size() +
            request.amount.size();
+}
+
+std::string PushQueue::Lane::with_failure(std::string_view why) const {
+    const std::string last = is_overdue ? unanswered : failure;
+    return last.empty() ? std::string{why} : fmt::format("{}; {}", why, last);
 }
 
 void PushQueue::add(const PushLane& lane, std::vector<PushRequest> requests, Time now) {
@@ -39,14 +50,14 @@ void PushQueue::make_room() {
         }
         auto& [name, lane] =
             *std::ranges::max_element(lanes_, {}, [](const auto& one) { return one.second.bytes; });
-        drop_oldest(name, lane, "the spool is full");
+        drop_oldest(name, lane, lane.with_failure("the spool is full"));
     }
 }
 
 void PushQueue::drop_expired(Time now) {
     for (auto& [name, lane] : lanes_) {
         while (!lane.is_sending && !lane.requests.empty() && lane.requests.front().expiry <= now) {
-            drop_oldest(name, lane, "it is an hour old, and the server would refuse it");
+            drop_oldest(name, lane, lane.with_failure("it is an hour old, and the server would refuse it"));
         }
     }
     forget_empty_lanes();
@@ -54,25 +65,42 @@ void PushQueue::drop_expired(Time now) {
 
 std::optional<PushQueue::Turn> PushQueue::next(Time now) {
     drop_expired(now);
-    std::vector<pid_t> sending;
+    struct Requests {
+        size_t open = 0;
+        size_t in_slots = 0;
+    };
+    std::map<pid_t, Requests> of_jvm;
+    size_t sending = 0;
     size_t retrying = 0;
+    size_t retrying_hung = 0;
     for (const auto& [name, lane] : lanes_) {
         if (lane.is_sending) {
-            sending.push_back(name.pid);
+            ++of_jvm[name.pid].open;
+        }
+        if (lane.is_sending && !lane.is_overdue) {
+            ++of_jvm[name.pid].in_slots;
+            ++sending;
             retrying += lane.failures > 0 ? 1 : 0;
+            retrying_hung += lane.has_hung ? 1 : 0;
         }
     }
     const bool may_retry = retrying < max_sending / 2 && now >= next_retry_;
     decltype(lanes_)::pointer chosen = nullptr;
+    std::pair<size_t, Time> chosen_rank;
     for (auto& one : lanes_) {
         const auto& [name, lane] = one;
+        const auto found = of_jvm.find(name.pid);
+        const Requests own = found == of_jvm.end() ? Requests{} : found->second;
+        // A JVM that still waits for an answer goes after those that do not.
+        const std::pair rank{own.open, lane.due};
         if (!lane.is_sending && lane.due <= now && (lane.failures == 0 || may_retry) &&
-            std::cmp_less(std::ranges::count(sending, name.pid), max_sending / 2) &&
-            (chosen == nullptr || lane.due < chosen->second.due)) {
+            (!lane.has_hung || retrying_hung < max_sending / 4) && own.in_slots < max_sending / 2 &&
+            (chosen == nullptr || rank < chosen_rank)) {
             chosen = &one;
+            chosen_rank = rank;
         }
     }
-    if (chosen == nullptr || sending.size() == max_sending) {
+    if (chosen == nullptr || sending == max_sending) {
         return std::nullopt;
     }
     Lane& lane = chosen->second;
@@ -81,6 +109,7 @@ std::optional<PushQueue::Turn> PushQueue::next(Time now) {
         next_retry_ = now + first_retry_ / 4;
     }
     lane.is_sending = true;
+    lane.sent = now;
     lane.bytes -= lane.requests.front().bytes();
     return Turn{chosen->first, &lane.requests.front().request};
 }
@@ -89,14 +118,17 @@ void PushQueue::settle(const PushLane& lane, const PushOutcome& outcome, Time no
     Lane& own = lanes_.at(lane);
     Waiting& sent = own.requests.front();
     own.is_sending = false;
+    own.has_hung = std::exchange(own.is_overdue, false) && !outcome.failure.empty();
+    own.failure = outcome.failure;
     own.due = now;
     if (outcome.failure.empty()) {
         own.requests.pop_front();
         own.failures = 0;
         next_retry_ = now;
         // The parts of a large profile meet the rate limit again and again, which is one piece of news.
-        if (!reported_.empty() && own.requests.empty() &&
-            std::ranges::all_of(lanes_, [](const auto& one) { return one.second.failures == 0; })) {
+        if (!reported_.empty() && own.requests.empty() && std::ranges::all_of(lanes_, [](const auto& one) {
+                return one.second.failures == 0 && !one.second.is_overdue;
+            })) {
             reported_.clear();
             print_note(fmt::format("Pushing to {} works again", url_));
         }
@@ -119,6 +151,29 @@ void PushQueue::settle(const PushLane& lane, const PushOutcome& outcome, Time no
     make_room();
 }
 
+std::vector<PushLane> PushQueue::shed_overdue(Time now) {
+    std::multimap<Time, const PushLane*> overdue;
+    for (auto& [name, lane] : lanes_) {
+        if (lane.is_sending && now - lane.sent >= overdue_after_) {
+            if (!std::exchange(lane.is_overdue, true) && reported_.insert(unanswered).second) {
+                print_warning(fmt::format("Cannot push to {}: {} in {:g} s. Still waiting.", url_, unanswered,
+                                          in_seconds(overdue_after_)));
+            }
+            overdue.emplace(lane.sent, &name);
+        }
+    }
+    // The oldest keep all their time, so that a server that is slow for everyone gets something. The newest
+    // stay too, so that one slow request gets through among many that hang.
+    std::vector<PushLane> shed;
+    while (overdue.size() > max_overdue) {
+        shed.push_back(*overdue.extract(std::next(overdue.begin(), max_sending)).mapped());
+    }
+    for (const PushLane& name : shed) {
+        settle(name, {unanswered}, now);
+    }
+    return shed;
+}
+
 void PushQueue::hurry(Time now) {
     for (auto& [name, lane] : lanes_) {
         lane.due = std::min(lane.due, now);
@@ -132,7 +187,7 @@ void PushQueue::close() {
             lane.bytes += lane.requests.front().bytes();
         }
         while (!lane.requests.empty()) {
-            drop_oldest(name, lane, "the recording has ended");
+            drop_oldest(name, lane, lane.with_failure("the recording has ended"));
         }
     }
     lanes_.clear();

@@ -31,19 +31,27 @@ struct PushOutcome {
 /// Decides which request is sent when, and which is given up. It warns of failures and of each that it drops.
 ///
 /// A lane sends its requests in order, one at a time, and pauses for itself after a failure. Lanes take
-/// turns. Those that are failing get half of the connections at most, as does one JVM, so neither holds up
-/// the rest. Their retries share one pace, so that a thousand lanes press a server that is down no harder
-/// than a few.
+/// turns at `max_sending` slots. Those that are failing get half of the slots at most, as does one JVM, so
+/// neither holds up the rest. Their retries share one pace, so that a thousand lanes press a server that is
+/// down no harder than a few.
+///
+/// A request that has no answer after `overdue_after` is overdue. It stays open but leaves its slot, since a
+/// few that hang would otherwise hold all slots until curl gives up. Lanes that fail in this way get a
+/// quarter of the slots, which leaves some for a lane that has merely met the rate limit.
 ///
 /// It does no sending, has no lock and reads no clock.
 class PushQueue {
 public:
     using Time = std::chrono::nanoseconds;
     static constexpr size_t max_sending = 8;
+    static constexpr size_t max_overdue = 24;
 
     /// `url` is for messages.
-    PushQueue(std::string url, size_t spool_bytes, Time first_retry)
-        : url_{std::move(url)}, spool_bytes_{spool_bytes}, first_retry_{first_retry} {}
+    PushQueue(std::string url, size_t spool_bytes, Time first_retry, Time overdue_after)
+        : url_{std::move(url)},
+          spool_bytes_{spool_bytes},
+          first_retry_{first_retry},
+          overdue_after_{overdue_after} {}
 
     /// The parts of one profile.
     void add(const PushLane& lane, std::vector<PushRequest> requests, Time now);
@@ -56,6 +64,9 @@ public:
     /// What may be sent now, if anything. Each turn must be settled.
     std::optional<Turn> next(Time now);
     void settle(const PushLane& lane, const PushOutcome& outcome, Time now);
+    /// Frees the slots of requests that have become overdue. Gives the lanes of those past `max_overdue`:
+    /// they are settled as failed, and the caller must break them off.
+    std::vector<PushLane> shed_overdue(Time now);
 
     /// Cuts the pauses short, for one more series of tries.
     void hurry(Time now);
@@ -81,9 +92,19 @@ private:
         size_t bytes = 0;
         /// The first request is.
         bool is_sending = false;
+        /// When that began, and whether it has left its slot.
+        Time sent{};
+        bool is_overdue = false;
+        /// The last try was overdue, and then failed.
+        bool has_hung = false;
+        /// Of the last try.
+        std::string failure;
         /// Since its last success. While there are any, the lane is failing.
         int failures = 0;
         Time due{};
+
+        /// `why` a request is dropped, and what has kept it from the server.
+        std::string with_failure(std::string_view why) const;
     };
 
     void make_room();
@@ -95,6 +116,7 @@ private:
     const std::string url_;
     const size_t spool_bytes_;
     const Time first_retry_;
+    const Time overdue_after_;
 
     std::map<PushLane, Lane> lanes_;
     Time next_retry_{};

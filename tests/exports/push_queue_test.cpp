@@ -45,6 +45,44 @@ protected:
         return taken;
     }
 
+    /// For how long the server thinks about a JVM's request, and what it then says. Curl waits for a minute.
+    using SlowServer = std::function<std::pair<std::chrono::nanoseconds, PushOutcome>(pid_t)>;
+
+    /// Does for that long what Pusher's thread does.
+    void run_slowly(std::chrono::nanoseconds length, const SlowServer& server) {
+        for (const auto end = now + length; now < end; now += 250ms) {
+            std::erase_if(open, [&](const auto& one) {
+                const auto& [time, outcome] = one.second;
+                if (time <= now) {
+                    delivered[one.first.pid] += outcome.failure.empty() ? 1 : 0;
+                    queue.settle(one.first, outcome, now);
+                }
+                return time <= now;
+            });
+            for (const PushLane& lane : queue.shed_overdue(now)) {
+                EXPECT_EQ(open.erase(lane), 1);
+            }
+            while (const std::optional<PushQueue::Turn> turn = queue.next(now)) {
+                const auto [time, outcome] = server(turn->lane.pid);
+                EXPECT_TRUE(open.try_emplace(turn->lane, now + time, outcome).second);
+            }
+            most_open = std::max(most_open, open.size());
+        }
+    }
+
+    void add_four_events(pid_t first, pid_t last) {
+        for (pid_t pid = first; pid <= last; ++pid) {
+            for (const char* event : {"cpu", "wall", "offcpu", "alloc"}) {
+                add({pid, event}, event);
+            }
+        }
+    }
+
+    static SlowServer::result_type hangs(pid_t /*pid*/) { return {1min, {"no answer in time", 8}}; }
+    static SlowServer::result_type answers_only_999(pid_t pid) {
+        return pid == 999 ? SlowServer::result_type{} : hangs(pid);
+    }
+
     /// The pids of all that can start now.
     std::vector<pid_t> start_all() {
         std::vector<pid_t> pids;
@@ -57,9 +95,12 @@ protected:
     static PushOutcome takes_all(const PushRequest& /*request*/) { return {}; }
     static PushOutcome is_away(const PushRequest& /*request*/) { return {"no connection"}; }
 
-    PushQueue queue{"URL", 1 << 20, 1s};
+    PushQueue queue{"URL", 1 << 20, 1s, 3s};
     std::chrono::nanoseconds now = 1'700'000'010s;
     int tries = 0;
+    std::map<PushLane, SlowServer::result_type> open;
+    size_t most_open = 0;
+    std::map<pid_t, int> delivered;
 };
 
 TEST_F(PushTurns, LetOtherJvmsAndTracksPassOneThatIsRefusedAndThenGiveItUp) {
@@ -114,6 +155,53 @@ TEST_F(PushTurns, LeaveHalfTheConnectionsBesideRetriesThatHang) {
     EXPECT_EQ(retrying, PushQueue::max_sending / 2);
     add({99, "cpu"}, "new");
     EXPECT_THAT(start_all(), ElementsAre(99));
+}
+
+TEST_F(PushTurns, PassJvmsWhoseRequestsHangAndSayThatTheServerDidNotAnswer) {
+    add_four_events(1, 2);
+    run_slowly(1s, answers_only_999);
+    add_four_events(999, 999);
+    run_slowly(3s, answers_only_999);
+    EXPECT_EQ(delivered[999], 4);
+    EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("the server did not answer in 3 s")));
+    queue.close();
+    EXPECT_THAT(take_messages(),
+                testing::Contains(HasSubstr("; the server did not answer. It had")).Times(8));
+}
+
+TEST_F(PushTurns, TryEachJvmBeforeMoreOfThoseThatHaveNoAnswer) {
+    add_four_events(1, 7);
+    add_four_events(999, 999);
+    run_slowly(2s, answers_only_999);
+    EXPECT_EQ(delivered[999], 4);
+}
+
+TEST_F(PushTurns, KeepFewRequestsOpenWhenHundredsHangAndHoldUpNoOtherJvm) {
+    add_four_events(1, 100);
+    run_slowly(5min, hangs);
+    add_four_events(999, 999);
+    run_slowly(1s, answers_only_999);
+    EXPECT_EQ(delivered[999], 4);
+
+    add({999, "cpu"}, "meets the rate limit");
+    run_slowly(500ms, [](pid_t pid) {
+        return pid == 999 ? SlowServer::result_type{0s, {"HTTP 429", 8}} : hangs(pid);
+    });
+    run_slowly(2s, answers_only_999);
+    EXPECT_EQ(delivered[999], 5);
+
+    add({999, "cpu"}, "is slow");
+    run_slowly(9s, [](pid_t pid) { return pid == 999 ? SlowServer::result_type{8s, {}} : hangs(pid); });
+    EXPECT_EQ(delivered[999], 6);
+    EXPECT_EQ(most_open, PushQueue::max_sending + PushQueue::max_overdue);
+}
+
+TEST_F(PushTurns, GetAllThroughAServerThatIsSlowForEveryone) {
+    add_four_events(1, 20);
+    run_slowly(10min, [](pid_t) { return SlowServer::result_type{50s, {}}; });
+    EXPECT_TRUE(queue.is_empty());
+    EXPECT_FALSE(queue.has_dropped());
+    EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("did not answer"), HasSubstr("works again")));
 }
 
 TEST_F(PushTurns, OutlastAServerThatIsAwayWithoutPressingIt) {

@@ -54,7 +54,7 @@ private:
 };
 
 TEST_F(Push, SendsPprofWithPyroscopesParameters) {
-    Pusher pusher{{.url = server.url() + "/", .labels = {"host=web 1", "zone=é&x=1"}}};
+    Pusher pusher{{.url = server.url() + "/", .labels = {"host=web 1", "zone=é&x=1"}, .overdue_after = 1h}};
     pusher.push(sample_profile(), jvm);
     const MockServer::Request request = server.take();
     request.answer(200);
@@ -86,7 +86,7 @@ TEST_F(Push, DeliversAllOfAProfileThatIsPastTheServersLimits) {
 }
 
 TEST_F(Push, SendsOtherJvmsProfilesWhileOneHangs) {
-    Pusher pusher{{.url = server.url()}};
+    Pusher pusher{{.url = server.url(), .overdue_after = 1h}};
     pusher.push(sample_profile(), jvm);
     const MockServer::Request hanging = server.take();
     for (pid_t pid = 1; pid <= 20; ++pid) {
@@ -100,6 +100,22 @@ TEST_F(Push, SendsOtherJvmsProfilesWhileOneHangs) {
     hanging.answer(200);
     EXPECT_TRUE(pusher.finish(90s));
     EXPECT_EQ(messages(), "");
+}
+
+TEST_F(Push, EndsSomeCurlsToTryEveryJvmWhenAllHang) {
+    constexpr size_t most_open = PushQueue::max_sending + PushQueue::max_overdue;
+    Pusher pusher{{.url = server.url(), .first_retry = 1min, .overdue_after = 1ns}};
+    std::vector<MockServer::Request> hanging;
+    for (pid_t pid = 1; std::cmp_less_equal(pid, most_open + 2); ++pid) {
+        pusher.push(sample_profile(), {.pid = pid});
+        hanging.push_back(server.take());
+    }
+    const std::string children = own_childrens_arguments();
+    EXPECT_LE(std::ranges::count_if(split(children, "\n"),
+                                    [](std::string_view line) { return line.starts_with("curl"); }),
+              most_open);
+    EXPECT_FALSE(pusher.finish(0s));
+    EXPECT_THAT(messages(), HasSubstr("; the server did not answer. It had"));
 }
 
 TEST_F(Push, GivesUpAProfileThatIsAlwaysRefusedButNotWhileTheServerIsAway) {
@@ -123,7 +139,7 @@ TEST_F(Push, GivesUpAProfileThatIsAlwaysRefusedButNotWhileTheServerIsAway) {
 }
 
 TEST_F(Push, RetriesInOrderUntilTheServerRecovers) {
-    Pusher pusher{{.url = server.url(), .first_retry = 1ms}};
+    Pusher pusher{{.url = server.url(), .first_retry = 1ms, .overdue_after = 1h}};
     pusher.push(profile_of_minute(0), jvm);
     pusher.push(profile_of_minute(1), jvm);
     server.take();
@@ -159,7 +175,7 @@ TEST_F(Push, DropsWhatTheServerCanNeverTake) {
 }
 
 TEST_F(Push, GoesOnPastAServerThatHangsAndDropsTheOldest) {
-    Pusher pusher{{.url = server.url(), .spool_bytes = 1}};
+    Pusher pusher{{.url = server.url(), .spool_bytes = 1, .overdue_after = 1h}};
     pusher.push(profile_of_minute(0), jvm);
     const MockServer::Request unanswered = server.take();
     pusher.push(profile_of_minute(1), jvm);
