@@ -88,10 +88,12 @@ int record_command(const RecordJob& job, const std::vector<std::string>& command
     // Whatever becomes of the recording, the command runs to its end, and its failure comes before ours.
     const int own_status = report_errors([&] {
         job.run(recording.recorders(), recording.subject(), schedule);
-        return job.outputs.finish(schedule) ? 0 : 1;
+        return job.outputs.finish_files(schedule) ? 0 : 1;
     });
+    // This passes a signal on to the command, whose time to shut down must not go to a slow server.
     const int status = recording.wait();
-    return status != 0 ? status : own_status;
+    const int push_status = job.outputs.finish_push() ? 0 : 1;
+    return status != 0 ? status : own_status != 0 ? own_status : push_status;
 }
 
 int record(Arguments arguments) {

@@ -262,6 +262,15 @@ void RecordOutputs::count_failure(const Error& failure) {
 }
 
 bool RecordOutputs::finish(const Schedule& schedule) {
+    const bool has_written_all = finish_files(schedule);
+    return finish_push() && has_written_all;
+}
+
+bool RecordOutputs::finish_push() {
+    return !pusher_ || pusher_->finish();
+}
+
+bool RecordOutputs::finish_files(const Schedule& schedule) {
     if (!has_samples_) {
         throw no_samples_error(std::vector<Profile>(1), has_many_jvms_ ? "the JVMs" : "the JVM");
     }
@@ -273,7 +282,7 @@ bool RecordOutputs::finish(const Schedule& schedule) {
             throw after_keeping(all.tracks, getpid(), error);
         }
     }
-    return (!pusher_ || pusher_->finish()) && !has_failed_;
+    return !has_failed_;
 }
 
 }  // namespace perf_java

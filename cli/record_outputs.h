@@ -45,8 +45,11 @@ public:
     /// Prints it, and makes `finish` give false.
     void count_failure(const Error& failure);
 
-    /// Writes the outputs that all JVMs share, and waits a little for the server. False if anything was lost.
+    /// Writes the outputs that all JVMs share, and ends the push. False if anything was lost.
     bool finish(const Schedule& schedule);
+    /// The two halves of `finish`. Pushing goes on in the background between them.
+    bool finish_files(const Schedule& schedule);
+    bool finish_push();
 
 private:
     bool is_shared(const Output& output) const;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <csignal>
+#include <optional>
 
 namespace perf_java {
 
@@ -23,6 +25,14 @@ private:
 
 /// The signal that asked for a stop, or 0.
 int stop_request();
+
+/// By `monotonic_now`.
+struct StopRequestTimes {
+    /// Signals within two seconds of the first are copies of it, and do not count here.
+    std::optional<std::chrono::nanoseconds> last;
+    std::optional<std::chrono::nanoseconds> first_sigterm;
+};
+StopRequestTimes stop_request_times();
 
 /// How many requests another process has sent. Those of a terminal, which go to the whole job, do not count.
 unsigned direct_stop_requests();

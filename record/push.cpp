@@ -1,9 +1,13 @@
 #include "record/push.h"
 
+#include <fmt/core.h>
+
 #include "attach/find/jvm.h"
 #include "os/child.h"
 #include "os/clock.h"
 #include "os/error.h"
+#include "os/status.h"
+#include "record/push_ending.h"
 #include "record/push_post.h"
 
 namespace perf_java {
@@ -49,17 +53,28 @@ void Pusher::push(const Profile& profile, const Jvm& jvm) {
     changed_.notify_all();
 }
 
-bool Pusher::finish(std::chrono::nanoseconds timeout) {
+bool Pusher::finish(std::chrono::nanoseconds patience) {
     if (thread_.joinable()) {
+        const PushEnding ending{.start = monotonic_now(), .patience = patience};
+        // A second signal must not end the program before it has said what is lost.
+        const StopRequestScope stop_requests;
         std::unique_lock lock{mutex_};
-        queue_.hurry(monotonic_now());
+        queue_.hurry(ending.start);
         changed_.notify_all();
-        changed_.wait_for(lock, timeout, [&] { return queue_.is_empty(); });
+        std::optional<std::string> why;
+        while (
+            !(why = ending.reason_to_give_up(queue_.last_success(), stop_request_times(), monotonic_now())) &&
+            !changed_.wait_for(lock, std::chrono::milliseconds{200}, [&] { return queue_.is_empty(); })) {
+            const size_t left = queue_.requests_left();
+            show_progress(fmt::format("Pushing: {} request{} left. Ctrl-C drops the rest.", left,
+                                      left == 1 ? "" : "s"));
+        }
+        clear_progress();
         must_stop_ = true;
         changed_.notify_all();
         lock.unlock();
         thread_.join();
-        queue_.close();
+        queue_.close(why.value_or(""));
     }
     return !queue_.has_dropped();
 }

@@ -40,8 +40,9 @@ public:
     /// Never waits for the server. The profile's info should have its host, start and duration.
     void push(const Profile& profile, const Jvm& jvm);
 
-    /// Goes on sending for up to `timeout`, then drops the rest. True if every profile was delivered.
-    bool finish(std::chrono::nanoseconds timeout = std::chrono::seconds{10});
+    /// Goes on sending until nothing has got through for `patience`, or a signal ends it as `PushEnding`
+    /// says. Drops the rest. True if every profile was delivered.
+    bool finish(std::chrono::nanoseconds patience = std::chrono::seconds{10});
 
 private:
     void send_all();

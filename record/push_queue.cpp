@@ -125,6 +125,7 @@ void PushQueue::settle(const PushLane& lane, const PushOutcome& outcome, Time no
         own.requests.pop_front();
         own.failures = 0;
         next_retry_ = now;
+        last_success_ = now;
         // The parts of a large profile meet the rate limit again and again, which is one piece of news.
         if (!reported_.empty() && own.requests.empty() && std::ranges::all_of(lanes_, [](const auto& one) {
                 return one.second.failures == 0 && !one.second.is_overdue;
@@ -142,8 +143,7 @@ void PushQueue::settle(const PushLane& lane, const PushOutcome& outcome, Time no
             lane, own,
             sent.tries == 1 ? outcome.failure : fmt::format("{}, in {} tries", outcome.failure, sent.tries));
     } else {
-        own.due +=
-            std::min<Time>(first_retry_ * (1 << std::min(own.failures++, 20)), std::chrono::minutes{1});
+        own.due += std::min<Time>(first_retry_ * (1 << std::min(own.failures++, 20)), longest_pause_);
         if (reported_.insert(outcome.failure).second) {
             print_warning(fmt::format("Cannot push to {}: {}. Trying again.", url_, outcome.failure));
         }
@@ -175,19 +175,20 @@ std::vector<PushLane> PushQueue::shed_overdue(Time now) {
 }
 
 void PushQueue::hurry(Time now) {
+    longest_pause_ = std::min(longest_pause_, 4 * first_retry_);
     for (auto& [name, lane] : lanes_) {
         lane.due = std::min(lane.due, now);
         lane.failures = std::min(lane.failures, 1);
     }
 }
 
-void PushQueue::close() {
+void PushQueue::close(std::string_view why) {
     for (auto& [name, lane] : lanes_) {
         if (std::exchange(lane.is_sending, false)) {
             lane.bytes += lane.requests.front().bytes();
         }
         while (!lane.requests.empty()) {
-            drop_oldest(name, lane, lane.with_failure("the recording has ended"));
+            drop_oldest(name, lane, lane.with_failure(why));
         }
     }
     lanes_.clear();
@@ -195,6 +196,14 @@ void PushQueue::close() {
         print_warning(
             fmt::format("Pushed {} of {} profiles to {}", profiles_ - dropped_profiles_, profiles_, url_));
     }
+}
+
+size_t PushQueue::requests_left() const {
+    size_t count = 0;
+    for (const auto& [name, lane] : lanes_) {
+        count += lane.requests.size();
+    }
+    return count;
 }
 
 void PushQueue::drop_oldest(const PushLane& name, Lane& lane, std::string_view why) {

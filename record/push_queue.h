@@ -68,12 +68,15 @@ public:
     /// they are settled as failed, and the caller must break them off.
     std::vector<PushLane> shed_overdue(Time now);
 
-    /// Cuts the pauses short, for one more series of tries.
+    /// Cuts the pauses short, and keeps later ones short enough for a `PushEnding` to see the next try.
     void hurry(Time now);
     /// Drops all that is left, even what is being sent, and sums up if anything was ever dropped.
-    void close();
+    void close(std::string_view why);
 
     bool is_empty() const { return lanes_.empty(); }
+    /// Those that wait or are being sent.
+    size_t requests_left() const;
+    Time last_success() const { return last_success_; }
     bool has_dropped() const { return dropped_profiles_ > 0; }
 
 private:
@@ -120,6 +123,8 @@ private:
 
     std::map<PushLane, Lane> lanes_;
     Time next_retry_{};
+    Time last_success_{};
+    Time longest_pause_ = std::chrono::minutes{1};
     size_t profiles_ = 0;
     size_t dropped_profiles_ = 0;
     /// The failures that have been reported since all was last well.

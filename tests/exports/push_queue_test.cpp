@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "record/push_ending.h"
 #include "tests/exports/mock_pyroscope.h"
 #include "tests/exports/pushed_profiles.h"
 
@@ -70,6 +71,21 @@ protected:
         }
     }
 
+    /// Does what Pusher::finish does. Gives the reason for giving up, if there was one.
+    std::string finish(const SlowServer& server, const StopRequestTimes& signals = {}) {
+        const PushEnding ending{.start = now, .patience = 10s};
+        for (queue.hurry(now); !queue.is_empty(); run_slowly(250ms, server)) {
+            if (const auto why = ending.reason_to_give_up(queue.last_success(), signals, now)) {
+                return *why;
+            }
+        }
+        return "";
+    }
+
+    void add_parts(pid_t pid, size_t count) {
+        queue.add({pid, "cpu"}, std::vector<PushRequest>(count, {.shelf_life = 1h}), now);
+    }
+
     void add_four_events(pid_t first, pid_t last) {
         for (pid_t pid = first; pid <= last; ++pid) {
             for (const char* event : {"cpu", "wall", "offcpu", "alloc"}) {
@@ -78,6 +94,7 @@ protected:
         }
     }
 
+    static SlowServer::result_type takes_a_second(pid_t /*pid*/) { return {1s, {}}; }
     static SlowServer::result_type hangs(pid_t /*pid*/) { return {1min, {"no answer in time", 8}}; }
     static SlowServer::result_type answers_only_999(pid_t pid) {
         return pid == 999 ? SlowServer::result_type{} : hangs(pid);
@@ -115,7 +132,7 @@ TEST_F(PushTurns, LetOtherJvmsAndTracksPassOneThatIsRefusedAndThenGiveItUp) {
     EXPECT_THAT(run(2min, server), ElementsAre());
     EXPECT_THAT(run(5s, server), ElementsAre("later"));
     EXPECT_EQ(tries, 8 + 3);
-    queue.close();
+    queue.close("it is over");
     EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("HTTP 429. Trying again."),
                                              HasSubstr("Dropped refused without pushing it: HTTP 429, in 8 "
                                                        "tries. It had 5 samples of cpu in JVM 1."),
@@ -164,7 +181,7 @@ TEST_F(PushTurns, PassJvmsWhoseRequestsHangAndSayThatTheServerDidNotAnswer) {
     run_slowly(3s, answers_only_999);
     EXPECT_EQ(delivered[999], 4);
     EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("the server did not answer in 3 s")));
-    queue.close();
+    queue.close("it is over");
     EXPECT_THAT(take_messages(),
                 testing::Contains(HasSubstr("; the server did not answer. It had")).Times(8));
 }
@@ -204,6 +221,47 @@ TEST_F(PushTurns, GetAllThroughAServerThatIsSlowForEveryone) {
     EXPECT_THAT(take_messages(), ElementsAre(HasSubstr("did not answer"), HasSubstr("works again")));
 }
 
+TEST_F(PushTurns, GoOnAfterTheRecordingUntilNothingGetsThrough) {
+    add_parts(1, 1);
+    add_parts(999, 40);
+    const auto start = now;
+    EXPECT_THAT(finish([](pid_t pid) { return pid == 999 ? takes_a_second(pid) : hangs(pid); }),
+                HasSubstr("nothing got through for 10 s"));
+    EXPECT_EQ(delivered[999], 40);
+    EXPECT_EQ(now - start, 50s);
+}
+
+TEST_F(PushTurns, DoNotPauseThroughTheEndOfTheSending) {
+    add_parts(1, 1);
+    add_parts(999, 33);
+    EXPECT_EQ(finish([&](pid_t pid) {
+                  return pid == 999 || delivered[999] == 33 ? takes_a_second(pid)
+                                                            : SlowServer::result_type{0s, {"HTTP 503"}};
+              }),
+              "");
+}
+
+TEST_F(PushTurns, OutlastTheCtrlCThatEndedTheRecording) {
+    add_parts(1, 40);
+    EXPECT_EQ(finish(takes_a_second, {.last = now - 1s}), "");
+}
+
+TEST_F(PushTurns, EndBeforeAPodIsKilled) {
+    add_parts(1, 40);
+    const auto sigterm = now - 4s;
+    EXPECT_EQ(finish(takes_a_second, {.last = sigterm, .first_sigterm = sigterm}),
+              "25 s have passed since SIGTERM");
+    EXPECT_EQ(now, sigterm + 25s);
+}
+
+TEST(PushEnding, ComesAtOnceWithAnySignalButTheFirstSigterm) {
+    const PushEnding ending{.start = 100s, .patience = 10s};
+    EXPECT_EQ(ending.reason_to_give_up({}, {.last = 101s}, 101s), "a signal ended the sending");
+    EXPECT_EQ(ending.reason_to_give_up({}, {.last = 101s, .first_sigterm = 101s}, 101s), std::nullopt);
+    EXPECT_EQ(ending.reason_to_give_up({}, {.last = 104s, .first_sigterm = 101s}, 104s),
+              "a signal ended the sending");
+}
+
 TEST_F(PushTurns, OutlastAServerThatIsAwayWithoutPressingIt) {
     for (pid_t pid = 1; pid <= 300; ++pid) {
         add({pid, "cpu"}, "profile");
@@ -239,7 +297,7 @@ TEST_F(PushTurns, CountAProfileOnceWhenSeveralPartsAreDropped) {
     run(1s, [](const PushRequest& request) {
         return request.description.empty() ? PushOutcome{"HTTP 422", 1} : PushOutcome{};
     });
-    queue.close();
+    queue.close("it is over");
     EXPECT_THAT(take_messages().back(), HasSubstr("Pushed 1 of 2 profiles"));
 }
 

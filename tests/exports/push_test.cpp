@@ -189,6 +189,27 @@ TEST_F(Push, GoesOnPastAServerThatHangsAndDropsTheOldest) {
                                      HasSubstr("Pushed 0 of 3 profiles")));
 }
 
+/// Sends itself Ctrl-C once `finish` catches it.
+void interrupt_the_last_sending() {
+    setenv("no_proxy", "127.0.0.1", 1);
+    std::signal(SIGINT, SIG_DFL);
+    const MockServer server;
+    Pusher pusher{{.url = server.url()}};
+    pusher.push(sample_profile(), {});
+    const std::jthread user{[] {
+        for (struct sigaction action{}; action.sa_handler == SIG_DFL; std::this_thread::yield()) {
+            sigaction(SIGINT, nullptr, &action);
+        }
+        std::raise(SIGINT);
+    }};
+    _exit(pusher.finish(90s) ? 0 : 1);
+}
+
+TEST(PushDeathTest, SaysWhatCtrlCHasDropped) {
+    EXPECT_EXIT(interrupt_the_last_sending(), testing::ExitedWithCode(1),
+                "without pushing it: a signal ended the sending");
+}
+
 TEST_F(Push, KeepsCredentialsOutOfArgumentsAndMessages) {
     const TempFolder folder;
     write_file(folder / "curl.conf", "verbose\nheader = \"Authorization: Bearer s3cret\"\n");
