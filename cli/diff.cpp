@@ -26,14 +26,17 @@ std::vector<Output> comparison_outputs(const DiffRequest& request) {
     return outputs;
 }
 
-NamedProfile read_run(const std::string& path, const DiffRequest& request) {
+/// Notes in `comparing` if the filter cuts the start off a whole run.
+NamedProfile read_run(const std::string& path, const DiffRequest& request, ComparisonOptions& comparing) {
     // The noise depends on the weight of each sample, and on their order.
-    Profile profile = read_profiles({path}, {.detail = Detail::times, .event = request.event});
+    Profile profile = read_compared_profile(path, {.detail = Detail::times, .event = request.event});
     for (const std::string& warning : profile.info.warnings) {
         print_warning(warning.starts_with(path + ' ') ? warning : path + ": " + warning);
     }
     try {
         std::optional<Profile> narrowed = filtered(profile, request.filter);
+        comparing.has_cut_runs |=
+            narrowed && profile.info.extent == Extent::run && narrowed->info.extent == Extent::unknown;
         return {path, std::move(narrowed ? *narrowed : profile)};
     } catch (const Error& error) {
         throw Error{path + ": " + error.what(), error.fix()};
@@ -67,7 +70,7 @@ int gate_status(const Comparison& comparison, double percent) {
     if (verdict.is_undecided()) {
         throw Error{text, verdict_fix(verdict)};
     }
-    if (verdict.outcome == GateOutcome::passed_roughly) {
+    if (verdict.outcome == GateOutcome::passed_roughly || verdict.is_blind_to_throughput) {
         print_warning(text + " " + verdict_fix(verdict));
     } else if (verdict.outcome == GateOutcome::failed) {
         print_status(text);
@@ -76,14 +79,14 @@ int gate_status(const Comparison& comparison, double percent) {
 }
 
 int diff(Arguments arguments) {
-    const DiffRequest request = parse_diff_request(arguments);
+    DiffRequest request = parse_diff_request(arguments);
     if (std::ranges::any_of(request.inputs(), is_heap_file)) {
         return diff_heaps(request);
     }
     const std::vector<Output> outputs = comparison_outputs(request);
     std::vector<NamedProfile> runs;
     for (const std::string& path : request.inputs()) {
-        runs.push_back(read_run(path, request));
+        runs.push_back(read_run(path, request, request.comparing));
     }
     if (const std::string doubt = doubt_about_metric(request.filter, {&runs.back().profile, 1});
         !doubt.empty() && (request.options.normalize || !std::ranges::all_of(outputs, &Output::is_text))) {
@@ -92,6 +95,8 @@ int diff(Arguments arguments) {
     spell_alike(runs, request.filter.spelling);
     const Comparison comparison = compare_runs(std::span{runs}.first(request.before.size()),
                                                std::span{runs}.last(request.after.size()), request.comparing);
+    // Nothing has no shares.
+    request.options.normalize &= comparison.total.before > 0 && comparison.total.after > 0;
     for (const Output& output : outputs) {
         OutputFile file{output.path};
         output.format->write_diff(comparison, request.options, file);

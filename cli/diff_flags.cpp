@@ -127,7 +127,8 @@ DiffRequest parse_diff_request(Arguments arguments) {
     flags.add("before", "FILE...", request.before, "The earlier runs. The spread of several counts as noise.")
         .add("after", "FILE...", request.after, "The later runs.")
         .add("fail-above", "PERCENT", fail_above,
-             "Exit 3 if the total or a method's own amount grew by more than this percentage of what it was, "
+             "Exit 3 if the total, a method's own amount or its mean latency grew by more than this "
+             "percentage of what it was, "
              "and by more than the noise. Exit 1 if the inputs cannot tell.");
     add_output_flags(flags, output_paths, format);
     flags.add("json", wants_json, "Write the findings as JSON, on stdout unless -o names a .json.")
@@ -136,7 +137,7 @@ DiffRequest parse_diff_request(Arguments arguments) {
         .add("per", "run|second", per,
              "Compare amounts as recorded, or for equal times. By default, run for a command that was "
              "recorded to its end, and second for a recording of a chosen length.")
-        .add("drift", "PERCENT", drift, "How far two equal runs may differ, beyond chance in sampling (15).")
+        .add("drift", "PERCENT", drift, "How far two equal runs may differ, beyond chance in sampling (20).")
         .add("title", "TEXT", request.options.title, "The title.")
         .add("limit", "ROWS", request.options.limit, "The most rows in a table; 0 for all.")
         .add("event,e", "EVENT", events, "Compare this event of the recordings, not the first.");

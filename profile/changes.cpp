@@ -5,8 +5,9 @@
 // Bonferroni), so the many small ones do not blunt the test of the few large ones.
 //
 // The host and the JIT drift: a whole run is some percent slower, or a method is compiled another way. More
-// samples do not help against that. How much the JIT and the collector themselves get done depends on when
-// their threads are scheduled, and drifts far more.
+// samples do not help against that. Half of the drift's square is taken to be the host's, which moves all
+// methods together, so a method is allowed that half only as far as the whole has moved its way. How much the
+// JIT and the collector themselves get done depends on when their threads are scheduled, and drifts far more.
 //
 // A timer falls in step with a loop. With a pass of 0.374 ms through two equal methods, 99 Hz hits the same
 // spot of every 27th pass, and one method can get 105 samples to the other's 7. That shows as a streak, and
@@ -15,6 +16,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numbers>
 #include <set>
 
 #include "profile/calls.h"
@@ -27,7 +29,7 @@ constexpr double family_risk = 0.0025;
 /// A method drifts at least as much as one with this share, since the JIT's choices move that much around.
 constexpr double least_drifting_share = 0.05;
 /// Times the drift. In equal runs of javac, the JIT's time differed by up to 84%.
-constexpr double housekeeping_drift = 6;
+constexpr double housekeeping_drift = 4.5;
 /// A longer streak is a phase of the program. A loop does not keep its pace so exactly for so long.
 constexpr size_t longest_lockstep = 64;
 
@@ -103,12 +105,20 @@ private:
     double lockstep_ = 0;
 };
 
+/// What the rest of the profile can explain of a change.
+struct Excuses {
+    /// How much of the host's drift applies, from 0 to 1.
+    double host = 0;
+    /// What a method has gained from the others or lost to them, and nothing for the whole.
+    std::optional<double> traded;
+};
+
 class ChangeFinder {
 public:
     ChangeFinder(SideSums before, SideSums after, double drift)
         : before_{std::move(before)}, after_{std::move(after)}, drift_{drift} {}
 
-    Difference total() const { return amounts(before_.whole(), after_.whole(), family_risk, {}); }
+    Difference total() const { return amounts(before_.whole(), after_.whole(), family_risk, {.host = 1}); }
 
     MethodChange method(std::string_view name) const {
         return {std::string{name}, change(name, &MethodSums::self, family_risk),
@@ -121,6 +131,9 @@ public:
             estimate.mean *= factor;
             estimate.counting *= factor;
             estimate.scatter *= std::pow(std::min(factor, 1.0), 2);
+            for (Extreme* run : {&estimate.lowest, &estimate.highest}) {
+                *run = {run->offset * std::min(factor, 1.0), run->squares * factor};
+            }
             return estimate;
         };
         Estimate earlier = resized(before_.whole(), share);
@@ -131,27 +144,39 @@ public:
         for (int round = 0; round < 30; ++round) {
             const Estimate later =
                 resized(after_.whole(), ratio_or_zero(earlier.mean * (1 + growth), after_.whole().mean));
-            growth = ratio_or_zero(amounts(earlier, later, family_risk * share, {}).noise, earlier.mean);
+            const Excuses excuses{.host = share < 1 ? 0.0 : 1.0};
+            growth = ratio_or_zero(amounts(earlier, later, family_risk * share, excuses).noise, earlier.mean);
         }
         return growth;
     }
 
 private:
-    /// `traded` is what a method has gained from the others or lost to them, and nothing for the whole.
     Difference amounts(const Estimate& earlier, const Estimate& later, double risk,
-                       std::optional<double> traded) const {
+                       const Excuses& excuses) const {
         const double least = least_drifting_share * std::min(before_.whole().mean, after_.whole().mean);
         const double drifting = std::max(std::min(earlier.mean, later.mean), least);
-        return difference_of(earlier, later, risk, slack(drifting, earlier, later, traded));
+        return difference_of(earlier, later, risk, slack(drifting, earlier, later, excuses));
     }
 
     double slack(double drifting, const Estimate& earlier, const Estimate& later,
-                 std::optional<double> traded) const {
+                 const Excuses& excuses) const {
         // One function of the JVM's can take many times as long as last time, as a spinning collector does. A
         // collector that really has more to do shows in the whole.
         const auto [less, more] = std::minmax(earlier.housekeeping, later.housekeeping);
-        return std::hypot(drift_ * drifting, drift_ * housekeeping_drift * (traded ? more : less),
-                          traded.value_or(0));
+        return std::hypot(drift_ * drifting * std::hypot(1, excuses.host) / std::numbers::sqrt2,
+                          drift_ * housekeeping_drift * (excuses.traded ? more : less),
+                          excuses.traded.value_or(0));
+    }
+
+    /// 1 if the whole has moved in the direction of a method's change by all that the host may drift.
+    double host_excuse(double change) const {
+        const Estimate& earlier = before_.whole();
+        const Estimate& later = after_.whole();
+        const double moved = change < 0 ? earlier.mean - later.mean : later.mean - earlier.mean;
+        const double inverse_runs =
+            1 / static_cast<double>(earlier.runs) + 1 / static_cast<double>(later.runs);
+        const double most = drift_ * std::min(earlier.mean, later.mean) * std::sqrt(inverse_runs) / 2;
+        return std::clamp(ratio_or_zero(moved, most), 0.0, 1.0);
     }
 
     Change change(std::string_view name, Weighed MethodSums::* part, double risk_of_whole) const {
@@ -175,10 +200,10 @@ private:
         const double drifting = std::max(std::min(earlier_share.mean * (1 - earlier_share.mean),
                                                   later_share.mean * (1 - later_share.mean)),
                                          least_drifting_share);
-        return {
-            amounts(earlier, later, risk, traded),
-            difference_of(earlier_share, later_share, risk,
-                          slack(drifting, earlier_share, later_share, ratio_or_zero(2 * traded, wholes)))};
+        return {amounts(earlier, later, risk, {host_excuse(own_change), traded}),
+                difference_of(earlier_share, later_share, risk,
+                              slack(drifting, earlier_share, later_share,
+                                    {.traded = ratio_or_zero(2 * traded, wholes)}))};
     }
 
     SideSums before_;
@@ -229,9 +254,11 @@ std::vector<LatencyChange> latency_changes(std::span<const NamedProfile> before,
                         static_cast<double>(times.percentile(99)) / count;
                     (is_later ? change.calls_after : change.calls_before) +=
                         static_cast<double>(method.calls) / count;
+                    // A few calls can agree by chance, so one of them is taken to be off by a whole mean.
+                    const auto mean = static_cast<double>(times.mean());
+                    const auto timed = static_cast<double>(times.count());
                     (is_later ? later : earlier)
-                        .push_back({static_cast<double>(times.mean()),
-                                    times.variance() / static_cast<double>(times.count())});
+                        .push_back({mean, std::max(times.variance(), mean * mean / timed) / timed});
                 }
             }
         }

@@ -24,19 +24,22 @@ double unit_of_weights(const Profile& profile) {
     return std::pow(10.0, -profile.metrics()[0].decimals);
 }
 
-Basis basis_of(const AllRuns& all, std::optional<Basis> wanted) {
+Basis basis_of(const AllRuns& all, const ComparisonOptions& options) {
     const auto count = [&](Extent extent) {
         return std::ranges::count(all, extent,
                                   [](const NamedProfile& run) { return run.profile.info.extent; });
     };
     const auto timeless = std::ranges::find_if(
         all, [](const NamedProfile& run) { return run.profile.info.duration.count() <= 0; });
-    if (wanted == Basis::second && timeless != all.end()) {
+    if (options.basis == Basis::second && timeless != all.end()) {
         throw Error{fmt::format("{} does not say how long it was recorded", timeless->get().name),
                     "Leave out --per second, or keep recordings as .pb.gz."};
     }
-    if (wanted) {
-        return *wanted;
+    if (options.basis) {
+        return *options.basis;
+    }
+    if (options.has_cut_runs) {
+        return Basis::cut;
     }
     // What is in use at the end is a state, and has no rate.
     if (all.front().get().profile.metrics()[0].name.find("inuse_") != std::string::npos) {
@@ -154,7 +157,8 @@ Comparison compare_runs(Runs before, Runs after, const ComparisonOptions& option
     Comparison comparison{.before = side_of(before),
                           .after = side_of(after),
                           .metric = last.metrics()[0],
-                          .basis = basis_of(all, options.basis),
+                          .basis = basis_of(all, options),
+                          .has_cut_runs = options.has_cut_runs,
                           .is_converted_to_time = must_convert_to_time(all),
                           .is_of_leaves = is_weighed_by_calls(last) || overlaps_callees(last, 0)};
     if (comparison.is_converted_to_time) {

@@ -20,16 +20,21 @@ enum class Basis : uint8_t {
     unknown,
     /// Some cover a whole run and some a chosen time. Amounts are as recorded.
     mixed,
+    /// Whole runs have lost their first seconds, which hold less of the work of a slower run. Amounts are as
+    /// recorded.
+    cut,
 };
 
 /// How far one run of a program can be from the next on a shared host, whatever the number of samples.
-constexpr double usual_drift = 0.15;
+constexpr double usual_drift = 0.2;
 
 struct ComparisonOptions {
     /// By default, what the inputs say.
     std::optional<Basis> basis;
     /// By default `usual_drift`, or none for exact counts.
     std::optional<double> drift;
+    /// An input covered a whole run until its start was cut off.
+    bool has_cut_runs = false;
 };
 
 struct Side {
@@ -71,6 +76,7 @@ struct Comparison {
     /// Of every amount here. These have their decimals applied.
     Metric metric;
     Basis basis = Basis::unknown;
+    bool has_cut_runs = false;
     double drift = 0;
     /// The sides were sampled at different rates, so their samples have been turned into time.
     bool is_converted_to_time = false;
@@ -81,13 +87,14 @@ struct Comparison {
 
     Difference total;
     /// The least growth that would be beyond the noise: of the total, and of a method that has a tenth of it.
+    /// 0 if there was nothing before.
     double visible_growth = 0;
     double visible_growth_of_tenth = 0;
     /// By name.
     std::vector<MethodChange> methods;
     std::vector<LatencyChange> latencies;
 
-    bool has_noise() const { return visible_growth > 0; }
+    bool has_noise() const { return visible_growth > 0 || total.noise > 0; }
 };
 
 /// Each side has one or more spelled runs, best read with `Detail::times`. Throws if their units differ.

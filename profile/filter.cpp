@@ -103,7 +103,7 @@ Profile part_in_range(const Profile& profile, const Filter& filter) {
     const TimeRange range = range_in(profile, filter);
     const bool is_backwards = range.to && *range.to <= range.from.value_or(nanoseconds{});
     Profile part = is_backwards ? Profile{} : within(profile, range);
-    if (part.samples().empty()) {
+    if (is_backwards || (part.samples().empty() && !profile.samples().empty())) {
         const ProfileInfo& info = profile.info;
         throw Error{"The range of --from and --to leaves no samples",
                     filter.from_clock || filter.to_clock
@@ -122,7 +122,7 @@ std::vector<size_t> kept_samples(const Profile& profile, const Filter& filter,
     const auto narrow = [&](const auto& keeps, const std::string& flags, const std::string& fix) {
         const bool is_narrowed = kept.size() < profile.samples().size() || filter.has_range();
         std::erase_if(kept, [&](size_t index) { return !keeps(profile.samples()[index]); });
-        if (kept.empty()) {
+        if (kept.empty() && !profile.samples().empty()) {
             throw Error{
                 fmt::format("{} leaves no samples{}", flags, is_narrowed ? " after the other filters" : ""),
                 fix};

@@ -1,12 +1,33 @@
 #include "profile/gate.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace perf_java {
+namespace {
+
+GateOutcome outcome_without_regressions(const Comparison& comparison, double percent) {
+    const Difference& total = comparison.total;
+    if (total.after == 0) {
+        return GateOutcome::passed;
+    }
+    if (total.before == 0) {
+        return GateOutcome::passed_roughly;
+    }
+    const double visible = 100 * comparison.visible_growth;
+    return visible <= percent ? GateOutcome::passed
+           : visible < 100    ? GateOutcome::passed_roughly
+                              : GateOutcome::too_noisy;
+}
+
+}  // namespace
 
 GateVerdict gate_verdict(const Comparison& comparison, double percent) {
     if (comparison.lacks_counts || comparison.basis == Basis::mixed) {
         return {percent, comparison.lacks_counts ? GateOutcome::lacks_counts : GateOutcome::mixed_basis};
+    }
+    if (comparison.basis == Basis::cut) {
+        return {percent, GateOutcome::cut_runs};
     }
     const auto fails = [&](const Difference& amount) {
         return amount.is_beyond_noise() && 100 * amount.change() > percent * amount.before;
@@ -23,18 +44,22 @@ GateVerdict gate_verdict(const Comparison& comparison, double percent) {
             verdict.regressions.push_back({name, "total", total.amount});
         }
     }
+    for (const LatencyChange& latency : comparison.latencies) {
+        if (fails(latency.mean)) {
+            verdict.regressions.push_back({latency.label, "latency", latency.mean});
+        }
+    }
     // A method's own growth is the cause, and that of its callers only follows.
     std::ranges::stable_sort(verdict.regressions, std::greater{}, [](const Regression& regression) {
-        return std::pair{regression.part == "self", regression.amount.change()};
+        return std::tuple{regression.part == "self", !regression.is_of_latency(), regression.amount.change()};
     });
     if (fails(comparison.total)) {
         verdict.regressions.insert(verdict.regressions.begin(), {"", "total", comparison.total});
     }
-    const double visible = 100 * comparison.visible_growth;
-    verdict.outcome = !verdict.regressions.empty() ? GateOutcome::failed
-                      : visible <= percent         ? GateOutcome::passed
-                      : visible < 100              ? GateOutcome::passed_roughly
-                                                   : GateOutcome::too_noisy;
+    verdict.outcome =
+        verdict.regressions.empty() ? outcome_without_regressions(comparison, percent) : GateOutcome::failed;
+    verdict.is_blind_to_throughput =
+        verdict.outcome < GateOutcome::failed && comparison.basis == Basis::second;
     return verdict;
 }
 

@@ -9,9 +9,12 @@ namespace perf_java {
 struct Regression {
     /// Empty for the whole profile. A view into the comparison.
     std::string_view method;
-    /// "self" or "total".
+    /// "self", "total" or "latency".
     std::string_view part;
+    /// In the comparison's metric, or for a latency in nanoseconds.
     Difference amount;
+
+    bool is_of_latency() const { return part == "latency"; }
 };
 
 enum class GateOutcome : uint8_t {
@@ -19,18 +22,21 @@ enum class GateOutcome : uint8_t {
     /// Nothing was found, but a growth just over the limit would not have been either.
     passed_roughly,
     failed,
-    /// These three cannot judge. With the first, not even a doubling would have been found.
+    /// These cannot judge. With the first, not even a doubling would have been found.
     too_noisy,
     lacks_counts,
     mixed_basis,
+    cut_runs,
 };
 
 struct GateVerdict {
     double percent = 0;
     GateOutcome outcome = GateOutcome::passed;
-    /// The whole profile, then selves, then totals, each by the size of the change. A method is here once, by
-    /// its self if that will do.
+    /// The whole profile, then selves, then totals, then mean latencies, each by the size of the change. A
+    /// method's amount is here once, by its self if that will do.
     std::vector<Regression> regressions;
+    /// It passed on amounts per second, which do not grow when a program that is always busy gets slower.
+    bool is_blind_to_throughput = false;
 
     bool is_undecided() const { return outcome > GateOutcome::failed; }
 };

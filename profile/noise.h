@@ -15,6 +15,13 @@ struct Weighed {
     double housekeeping = 0;
 };
 
+/// The run of a side that has the least or the most.
+struct Extreme {
+    /// From the side's mean.
+    double offset = 0;
+    double squares = 0;
+};
+
 /// What the runs of one side say about a number.
 struct Estimate {
     double mean = 0;
@@ -26,6 +33,8 @@ struct Estimate {
     double grain = 1;
     /// The part of the mean that is housekeeping.
     double housekeeping = 0;
+    Extreme lowest;
+    Extreme highest;
 };
 
 Estimate estimate_of(std::span<const Weighed> runs, double grain);
@@ -46,6 +55,9 @@ struct Difference {
 
 /// `risk` is how often chance alone may pass the noise upwards. `slack` is how far one run can be from
 /// another for causes that no count of samples shows.
+///
+/// If the closest two runs of the sides are apart by more than their own noise, the change is beyond the
+/// noise.
 Difference difference_of(const Estimate& before, const Estimate& after, double risk, double slack);
 
 }  // namespace perf_java

@@ -69,6 +69,23 @@ bool is_chosen_by(std::string_view wanted, std::string_view event) {
            event_named(event).name == wanted;
 }
 
+std::optional<size_t> quiet_track(const Recording& recording, std::string_view wanted) {
+    std::optional<size_t> quiet;
+    for (size_t index = 0; index < recording.tracks.size(); ++index) {
+        const Profile& track = recording.tracks[index];
+        if (!is_chosen_by(wanted, track.info.event)) {
+            continue;
+        }
+        const Event& event = event_named(track.info.event);
+        if (!track.samples().empty() || event.name.empty() || event.weighing == Weighing::cpu_time ||
+            event.weighing == Weighing::wall_time) {
+            return std::nullopt;
+        }
+        quiet = quiet.value_or(index);
+    }
+    return quiet;
+}
+
 Profile choose_track(Recording recording, std::string_view wanted, std::string_view input_name) {
     const auto is_wanted = [&](const Profile& track) {
         return !track.samples().empty() && is_chosen_by(wanted, track.info.event);

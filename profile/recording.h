@@ -32,6 +32,10 @@ std::vector<Profile> all_tracks(Recording recording);
 /// Whether `-e wanted` can mean the track of this event.
 bool is_chosen_by(std::string_view wanted, std::string_view event);
 
+/// The track of the `wanted` event if that was recorded and never happened, as with locks that nobody waited
+/// for. Never that of a timer, which gives no samples only if the program did not run.
+std::optional<size_t> quiet_track(const Recording& recording, std::string_view wanted);
+
 /// The track of the `wanted` event or, if that is empty, the first that has samples. Throws, naming the
 /// input, if only other events have any.
 Profile choose_track(Recording recording, std::string_view wanted, std::string_view input_name);

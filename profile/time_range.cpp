@@ -18,7 +18,12 @@ uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole) {
 ProfileInfo narrowed_info(ProfileInfo info, TimeRange range) {
     const nanoseconds from = range.from.value_or(nanoseconds{});
     const nanoseconds to = std::min(range.to.value_or(info.duration), info.duration);
-    info.extent = to < info.duration ? Extent::window : info.extent;
+    if (to < info.duration) {
+        info.extent = Extent::window;
+    } else if (from.count() > 0 && info.extent == Extent::run) {
+        // The rest of a run is neither a known amount of work nor a chosen time.
+        info.extent = Extent::unknown;
+    }
     info.start += from;
     info.start_since_epoch += info.start_since_epoch.count() == 0 ? nanoseconds{} : from;
     info.duration = std::max(to - from, nanoseconds{});

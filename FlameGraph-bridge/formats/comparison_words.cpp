@@ -63,7 +63,11 @@ std::string basis_sentence(const Comparison& comparison) {
     const std::chrono::nanoseconds later = comparison.after.duration;
     switch (comparison.basis) {
         case Basis::run:
-            return "Whole runs are compared, however long they took.";
+            return comparison.has_cut_runs
+                       ? "What --from leaves of each run is compared, however long that took."
+                       : "Whole runs are compared, however long they took.";
+        case Basis::cut:
+            return "Amounts are as recorded, and do not compare: --from cuts less work off a slower run.";
         case Basis::second:
             return fmt::format("Equal times are compared: amounts are for {} of recording.",
                                duration_words(later));
@@ -76,6 +80,46 @@ std::string basis_sentence(const Comparison& comparison) {
     return shorter.count() > 0 && longer - shorter > shorter / 20
                ? "Amounts are as recorded. If the lengths of the recordings were chosen, give --per second."
                : "Amounts are as recorded, so the inputs should cover the same work or the same time.";
+}
+
+std::string outcome_text(const Comparison& comparison, const GateVerdict& verdict) {
+    const std::string limit = fmt::format("{:g}%", verdict.percent);
+    // Rounded up, so that it never reads the same as a limit that it is above.
+    const std::string visible = fmt::format("{:.1f}%", std::ceil(1000 * comparison.visible_growth) / 10);
+    switch (verdict.outcome) {
+        case GateOutcome::passed:
+            return fmt::format("The gate passed: nothing grew by more than {} and than its noise.", limit);
+        case GateOutcome::passed_roughly:
+            if (comparison.total.before == 0) {
+                return "The gate passed, but only since the samples are too few to tell from chance: there "
+                       "had been none.";
+            }
+            return fmt::format(
+                "The gate passed, but its limit of {} is within the noise: the total must grow by "
+                "{} to be seen.",
+                limit, visible);
+        case GateOutcome::too_noisy:
+            return fmt::format(
+                "The gate cannot judge: there are too few samples, or the runs differ too much. "
+                "The total must grow by {} to be seen.",
+                visible);
+        case GateOutcome::lacks_counts:
+            return "The gate cannot judge: an input does not say how many samples its sums are of.";
+        case GateOutcome::mixed_basis:
+            return "The gate cannot judge: some inputs cover a whole run, and some a chosen time.";
+        case GateOutcome::cut_runs:
+            return "The gate cannot judge: --from cuts whole runs by the clock, and so leaves more of the "
+                   "work of a slower run.";
+        case GateOutcome::failed:
+            break;
+    }
+    const Regression& first = verdict.regressions.front();
+    const size_t more = verdict.regressions.size() - 1;
+    return fmt::format("The gate failed: {}{} ({}){} grew by more than {} and than the noise.",
+                       first.is_of_latency() ? "the mean latency of " : "",
+                       first.method.empty() ? "the total" : printable(first.method),
+                       growth_text(first.amount),
+                       more == 0 ? "" : fmt::format(" and {} method{}", more, more > 1 ? "s" : ""), limit);
 }
 
 }  // namespace
@@ -133,7 +177,7 @@ std::vector<std::string> basis_notes(const Comparison& comparison) {
 }
 
 std::string visibility_note(const Comparison& comparison) {
-    if (!comparison.has_noise()) {
+    if (comparison.visible_growth == 0) {
         return {};
     }
     return fmt::format("To be seen, the total must grow by {}, and a method with a tenth of it by {}.",
@@ -141,14 +185,21 @@ std::string visibility_note(const Comparison& comparison) {
                        rounded_percent(comparison.visible_growth_of_tenth));
 }
 
+bool stands_out(const Change& change, const DiffOptions& options) {
+    return change.amount.is_beyond_noise() || shown_difference(change, options).is_beyond_noise();
+}
+
+bool stands_out(const MethodChange& method, const Comparison& comparison, const DiffOptions& options) {
+    return stands_out(method.self, options) ||
+           (!comparison.is_of_leaves && stands_out(method.total, options));
+}
+
 bool has_findings(const Comparison& comparison, const DiffOptions& options) {
-    const auto stands_out = [&](const MethodChange& method) {
-        return shown_difference(method.self, options).is_beyond_noise() ||
-               (!comparison.is_of_leaves && shown_difference(method.total, options).is_beyond_noise());
-    };
-    return comparison.total.is_beyond_noise() || std::ranges::any_of(comparison.methods, stands_out) ||
-           std::ranges::any_of(comparison.latencies, &Difference::is_beyond_noise, &LatencyChange::mean) ||
-           (options.fail_above && !gate_verdict(comparison, *options.fail_above).regressions.empty());
+    return comparison.total.is_beyond_noise() ||
+           std::ranges::any_of(
+               comparison.methods,
+               [&](const MethodChange& method) { return stands_out(method, comparison, options); }) ||
+           std::ranges::any_of(comparison.latencies, &Difference::is_beyond_noise, &LatencyChange::mean);
 }
 
 std::vector<std::string> picture_findings(const Comparison& comparison, const DiffOptions& options) {
@@ -160,8 +211,8 @@ std::vector<std::string> picture_findings(const Comparison& comparison, const Di
     sentences.insert(sentences.begin(),
                      fmt::format("{}Total: {}.", is_quiet ? "There is no change beyond noise. " : "",
                                  total_text(comparison)));
-    if (comparison.has_noise()) {
-        sentences.push_back(visibility_note(comparison));
+    if (std::string note = visibility_note(comparison); !note.empty()) {
+        sentences.push_back(std::move(note));
     }
     if (options.fail_above) {
         sentences.push_back(verdict_text(comparison, gate_verdict(comparison, *options.fail_above)));
@@ -170,38 +221,17 @@ std::vector<std::string> picture_findings(const Comparison& comparison, const Di
 }
 
 std::string verdict_text(const Comparison& comparison, const GateVerdict& verdict) {
-    const std::string limit = fmt::format("{:g}%", verdict.percent);
-    // Rounded up, so that it never reads the same as a limit that it is above.
-    const std::string visible = fmt::format("{:.1f}%", std::ceil(1000 * comparison.visible_growth) / 10);
-    switch (verdict.outcome) {
-        case GateOutcome::passed:
-            return fmt::format("The gate passed: nothing grew by more than {} and than its noise.", limit);
-        case GateOutcome::passed_roughly:
-            return fmt::format(
-                "The gate passed, but its limit of {} is within the noise: the total must grow by "
-                "{} to be seen.",
-                limit, visible);
-        case GateOutcome::too_noisy:
-            return fmt::format(
-                "The gate cannot judge: there are too few samples, or the runs differ too much. "
-                "The total must grow by {} to be seen.",
-                visible);
-        case GateOutcome::lacks_counts:
-            return "The gate cannot judge: an input does not say how many samples its sums are of.";
-        case GateOutcome::mixed_basis:
-            return "The gate cannot judge: some inputs cover a whole run, and some a chosen time.";
-        case GateOutcome::failed:
-            break;
-    }
-    const Regression& first = verdict.regressions.front();
-    const size_t more = verdict.regressions.size() - 1;
-    return fmt::format("The gate failed: {} ({}){} grew by more than {} and than the noise.",
-                       first.method.empty() ? "the total" : printable(first.method),
-                       growth_text(first.amount),
-                       more == 0 ? "" : fmt::format(" and {} method{}", more, more > 1 ? "s" : ""), limit);
+    return outcome_text(comparison, verdict) +
+           (verdict.is_blind_to_throughput
+                ? " Amounts are per second, so a program that is always busy passes however slow it gets."
+                : "");
 }
 
 std::string verdict_fix(const GateVerdict& verdict) {
+    if (verdict.is_blind_to_throughput) {
+        return "Record a fixed amount of work to its end, or keep the load fixed and below the program's "
+               "limit.";
+    }
     switch (verdict.outcome) {
         case GateOutcome::passed_roughly:
         case GateOutcome::too_noisy:
@@ -210,6 +240,9 @@ std::string verdict_fix(const GateVerdict& verdict) {
             return "Give several runs with --before and --after, or recordings that have their times.";
         case GateOutcome::mixed_basis:
             return "Record all in the same way, or choose with --per run or --per second.";
+        case GateOutcome::cut_runs:
+            return "Leave out --from, and choose the measured code with --include. Or give --per second if "
+                   "the load is steady, or --per run.";
         case GateOutcome::passed:
         case GateOutcome::failed:
             break;

@@ -31,7 +31,10 @@ std::string visibility_note(const Comparison& comparison);
 inline const Difference& shown_difference(const Change& change, const DiffOptions& options) {
     return options.normalize ? change.share : change.amount;
 }
-/// Whether the total, a latency, or a method's shown difference is beyond the noise.
+/// Whether the amount, which the gate goes by, or the shown difference is beyond the noise.
+bool stands_out(const Change& change, const DiffOptions& options);
+bool stands_out(const MethodChange& method, const Comparison& comparison, const DiffOptions& options);
+/// Whether the total or a latency is beyond the noise, or a method stands out.
 bool has_findings(const Comparison& comparison, const DiffOptions& options);
 /// Sentences for the head of a picture. The first has the total. None for an `exact_comparison`.
 std::vector<std::string> picture_findings(const Comparison& comparison, const DiffOptions& options);

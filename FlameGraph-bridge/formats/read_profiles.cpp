@@ -148,6 +148,16 @@ Profile read_profiles(const std::vector<std::string>& paths, const ReadOptions& 
     return merged(std::move(parts), options.placing);
 }
 
+Profile read_compared_profile(const std::string& path, const ReadOptions& options) {
+    ReadOptions of_one_track = options;
+    of_one_track.needs_other_tracks = false;
+    NamedRecording input = read_path(path, of_one_track);
+    if (const std::optional<size_t> quiet = quiet_track(input.recording, options.event)) {
+        return std::move(input.recording.completed(*quiet));
+    }
+    return chosen_track(std::move(input), options).profile;
+}
+
 std::vector<Profile> read_tracks(Input& input, const ReadOptions& options) {
     return chosen_tracks({input.name(), read_any_format(input, options)}, options).tracks;
 }

@@ -122,7 +122,7 @@ change  before  after  method
 
 By mean latency
   change    noise   before    after  p99 before  p99 after  calls before  calls after  method
-+3.00 ms  3.09 ms  3.00 ms  6.00 ms     3.00 ms    9.00 ms             5           10  Cart.add(J)V
++3.00 ms  3.67 ms  3.00 ms  6.00 ms     3.00 ms    9.00 ms             5           10  Cart.add(J)V
 )"),
                                        Not(HasSubstr("Shop.other"))));
     EXPECT_THAT(output_of(diff + Words{"--metric=self_time"}),
@@ -140,8 +140,15 @@ TEST(CallsDiff, CountsAreExactAndTimesDrift) {
     const Finished more = run_perf_java(gate + Words{run("more", 102, 11ms)});
     EXPECT_EQ(more.status, 3);
     EXPECT_THAT(more.out, AllOf(HasSubstr("Tax.round (+2.0%) grew"), HasSubstr("By mean latency: none")));
-    EXPECT_THAT(output_of(gate + Words{run("slower", 100, 15ms)}),
-                testing::ContainsRegex("\\+5.00 ms +1.50 ms +10.0 ms +15.0 ms .* Tax.round"));
+    const Finished slower = run_perf_java(gate + Words{run("slower", 100, 15ms)});
+    EXPECT_EQ(slower.status, 3);
+    EXPECT_THAT(slower.out,
+                AllOf(testing::ContainsRegex("\\+5.00 ms +2.09 ms +10.0 ms +15.0 ms .* Tax.round"),
+                      testing::ContainsRegex("\\+50% +10.0 ms +15.0 ms +2.09 ms +latency +Tax.round")));
+    EXPECT_THAT(slower.err, HasSubstr("the mean latency of Tax.round (+50%) grew"));
+    EXPECT_EQ(run_perf_java({"diff", "--fail-above=60", files / "before", files / "slower"}).status, 0);
+    EXPECT_EQ(run_perf_java({"diff", "--fail-above=1", run("once", 1, 10ms), run("again", 1, 30ms)}).status,
+              0);
 }
 
 }  // namespace

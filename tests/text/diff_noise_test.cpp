@@ -60,8 +60,8 @@ protected:
 TEST_F(DiffNoise, SaysThatNothingChangedAndWhatWouldHaveShown) {
     const Words runs{two_methods(27, 32), two_methods(36, 26)};
     EXPECT_THAT(output_of(Words{"diff"} + runs),
-                AllOf(HasSubstr("Total   within the noise, from 59 to 62 samples (+5.1%, noise 54%)\n"),
-                      HasSubstr("There is no change beyond noise.\nTo be seen, the total must grow by 61%"),
+                AllOf(HasSubstr("Total   within the noise, from 59 to 62 samples (+5.1%, noise 56%)\n"),
+                      HasSubstr("There is no change beyond noise.\nTo be seen, the total must grow by 62%"),
                       Not(HasSubstr("parse"))));
     EXPECT_THAT(output_of(Words{"diff", "--all"} + runs),
                 testing::ContainsRegex("\\+12.3 .* \\(\\+33%\\)  parse"));
@@ -73,7 +73,7 @@ TEST_F(DiffNoise, ListsAndColoursOnlyWhatIsBeyondTheNoise) {
     EXPECT_THAT(output_of(Words{"diff", "--no-normalize"} + runs), HasSubstr(R"(
 By self
 change  noise  before  after  method
-  +400  147.7     500    900  hot
+  +400  150.9     500    900  hot
 
 )"));
     const auto fill = [&](const std::string& name, const Words& flags) {
@@ -119,8 +119,96 @@ TEST_F(DiffNoise, DoesNotGuessWhatTheInputsCover) {
     const Finished mixed = gate({whole[0], cpu(Extent::window, 10s, {{"work", 500}})});
     EXPECT_EQ(mixed.status, 1);
     EXPECT_THAT(mixed.err, HasSubstr("some inputs cover a whole run, and some a chosen time"));
-    EXPECT_EQ(findings(whole + Words{"--from=1ms"}).at("per"), "run");
     EXPECT_EQ(findings(whole + Words{"--to=5"}).at("per"), "second");
+}
+
+TEST_F(DiffNoise, DoesNotJudgeWholeRunsThatLostTheirStart) {
+    const Words whole{cpu(Extent::run, 1s, {{"work", 5000}}), cpu(Extent::run, 1s, {{"work", 5000}})};
+    const Words cut = whole + Words{"--from=100ms"};
+    const Finished finished = gate(cut);
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.err, HasSubstr("cannot judge: --from cuts whole runs by the clock"));
+    EXPECT_THAT(finished.out, AllOf(HasSubstr("do not compare"), Not(HasSubstr("Whole runs are compared"))));
+    EXPECT_EQ(findings(cut).at("per"), "cut");
+    EXPECT_EQ(findings(cut + Words{"--to=100"}).at("per"), "cut");
+    EXPECT_EQ(findings(cut + Words{"--to=400ms"}).at("per"), "second");
+    EXPECT_EQ(findings(whole + Words{"--from=0"}).at("per"), "run");
+    EXPECT_EQ(gate(cut + Words{"--per=second"}).status, 0);
+    EXPECT_THAT(gate(cut + Words{"--per=run"}).out,
+                AllOf(HasSubstr("What --from leaves"), HasSubstr("The gate passed")));
+
+    output_of({"report", whole[0], "--from=100ms", "-o", files / "rest.pb.gz"});
+    EXPECT_EQ(findings({files / "rest.pb.gz", whole[1]}).at("per"), "unknown");
+}
+
+TEST_F(DiffNoise, WarnsThatABusyProgramCannotGrowPerSecond) {
+    const auto busy = [&](Extent extent) {
+        return Words{cpu(extent, 10s, {{"work", 1000}}), cpu(extent, 10s, {{"work", 1000}})};
+    };
+    for (const char* limit : {"10", "50"}) {
+        const Finished finished = gate(busy(Extent::window), limit);
+        EXPECT_EQ(finished.status, 0);
+        EXPECT_THAT(finished.err, HasSubstr("always busy passes however slow it gets"));
+    }
+    EXPECT_EQ(gate(busy(Extent::run), "50").err, "");
+}
+
+TEST_F(DiffNoise, TakesAnEventThatNeverHappenedAsZero) {
+    const auto contended = [&](int waits) {
+        std::vector<Profile> tracks;
+        tracks.emplace_back(metrics_of_event("cpu"), Detail::times);
+        tracks.push_back(tracks[0].emptied(metrics_of_event("lock"), Detail::times));
+        tracks[0].info = {.event = "cpu-clock", .duration = 1s, .extent = Extent::run};
+        tracks[1].info = {.event = "lock", .duration = 1s, .extent = Extent::run};
+        tracks[0].add({stack_of(tracks[0], "main;work"), 0, 1ms}, std::vector<uint64_t>{1, 1000});
+        for (int wait = 1; wait <= waits; ++wait) {
+            tracks[1].add({stack_of(tracks[1], "main;enter"), 0, wait * 1ms},
+                          std::vector<uint64_t>{500'000, 1});
+        }
+        const std::string path = files / (std::to_string(++count) + ".pb.gz");
+        write_tracks(tracks, output_for(path));
+        return path;
+    };
+    const std::string none = contended(0), few = contended(2), many = contended(100);
+    const Words flags{"-e", "lock",           "-o", "-",
+                      "-o", files / "a.svg",  "-o", files / "a.html",
+                      "-o", files / "a.json", "-o", files / "a.folded"};
+    for (const std::string& before : {none, few, many}) {
+        const Finished finished = gate(Words{before, none} + flags);
+        EXPECT_EQ(finished.status, 0);
+        EXPECT_EQ(finished.err, "");
+    }
+    const Finished worse = gate(Words{none, many} + flags);
+    EXPECT_EQ(worse.status, 3);
+    EXPECT_THAT(worse.out, HasSubstr("time where there had been none"));
+    EXPECT_EQ(gate(Words{none, many, "--include=enter", "--to=0.5", "--metric=contentions"} + flags).status,
+              3);
+    const Finished doubtful = gate(Words{none, few} + flags);
+    EXPECT_EQ(doubtful.status, 0);
+    EXPECT_THAT(doubtful.err, HasSubstr("too few to tell from chance"));
+
+    EXPECT_THAT(refusal_of({"diff", none, many, "-e", "alloc"}),
+                HasSubstr("no samples of the event 'alloc'"));
+    const std::string locks_alone =
+        recording({.event = "lock", .duration = 1s, .extent = Extent::run}, {}, {});
+    EXPECT_EQ(gate({locks_alone, locks_alone}).status, 0);
+    EXPECT_THAT(refusal_of({"diff", none, cpu(Extent::run, 1s, {})}), HasSubstr("no samples"));
+}
+
+TEST_F(DiffNoise, ListsAndColoursWhatTheGateFailsOn) {
+    for (const auto& [runs, grown] :
+         {std::pair{Words{two_methods(4500, 500), two_methods(5000, 680)}, "render"},
+          std::pair{Words{two_methods(100, 100), two_methods(160, 100)}, "parse"}}) {
+        EXPECT_EQ(gate(runs).status, 3);
+        EXPECT_THAT(output_of(Words{"diff"} + runs),
+                    AllOf(Not(HasSubstr("no change")), HasSubstr(std::string{"%  "} + grown)));
+        EXPECT_EQ(findings(runs).at("changed"), true);
+        const std::string svg = output_of(Words{"diff", "--format=svg"} + runs);
+        const std::string frame = std::string{"//*[starts-with(*[1], '"} + grown + " (')]";
+        EXPECT_THAT(xpath_of(svg, "string(" + frame + "/*[1])"),
+                    AllOf(HasSubstr("; amount +"), Not(HasSubstr("noise"))));
+        EXPECT_THAT(xpath_of(svg, "string(" + frame + "/*[2]/@fill)"), StartsWith("rgb(255,"));
+    }
 }
 
 TEST_F(DiffNoise, ComparesDifferentRatesAsTime) {
@@ -171,7 +259,7 @@ TEST_F(DiffNoise, AllowsTheJitMoreDriftThanTheProgram) {
 }
 
 TEST_F(DiffNoise, TheGateIgnoresAShareThatRoseBecauseOtherCodeGotFaster) {
-    const Finished finished = gate({two_methods(5000, 5000), two_methods(5000, 1000)}, "20");
+    const Finished finished = gate({two_methods(5000, 5000), two_methods(5000, 1000)}, "25");
     EXPECT_EQ(finished.status, 0);
     EXPECT_EQ(finished.err, "");
     EXPECT_THAT(finished.out, testing::ContainsRegex("\\+33.3 .* \\(0%\\)  parse"));
@@ -218,6 +306,27 @@ TEST_F(DiffNoise, TheSpreadOfSeveralRunsCounts) {
     EXPECT_EQ(output_of({"diff", "--after=" + slower[0], "--before", steady[0], "--bef", steady[1], "--limit",
                          "9", steady[2], "--after", slower[1], "--", slower[2]}),
               expected);
+}
+
+TEST_F(DiffNoise, ARegressionCannotHideInItsOwnSpread) {
+    const auto status = [&](std::initializer_list<int> before, std::initializer_list<int> after) {
+        Words words;
+        for (const auto& [flag, parses] : {std::pair{"--before", before}, std::pair{"--after", after}}) {
+            words.emplace_back(flag);
+            for (const int parse : parses) {
+                words.push_back(two_methods(parse, 4500));
+            }
+        }
+        return gate(words).status;
+    };
+    EXPECT_EQ(status({500, 490, 510, 505, 495}, {1500, 1490, 1510, 1505, 4500}), 3);
+    EXPECT_EQ(status({500, 490, 510, 505, 495}, {1000, 980, 1020, 1010, 2000}), 3);
+    EXPECT_EQ(status({500, 490, 510}, {1500, 2000, 2500}), 3);
+    EXPECT_EQ(status({500, 490}, {2000, 3000}), 3);
+    EXPECT_EQ(status({500}, {2000, 30'000}), 3);
+    // One bad run is no regression.
+    EXPECT_EQ(status({500, 490, 510, 505, 495}, {500, 490, 510, 505, 4500}), 0);
+    EXPECT_EQ(status({500, 1500, 900}, {1600, 700, 2000}), 0);
 }
 
 TEST_F(DiffNoise, DriftCanBeChosen) {

@@ -17,9 +17,9 @@ protected:
 TEST_F(Diff, ComparesSharesBySelfAndByTotal) {
     EXPECT_EQ(text_diff({}), R"(Before  before (100 samples)
 After   after (50 samples)
-Total   half the samples, from 100 to 50 samples (-50%, noise 35%)
+Total   half the samples, from 100 to 50 samples (-50%, noise 36%)
 Amounts are as recorded, so the inputs should cover the same work or the same time.
-To be seen, the total must grow by 47%, and a method with a tenth of it by 228%.
+To be seen, the total must grow by 49%, and a method with a tenth of it by 228%.
 
 Shares are of each profile's own total, and changes are in percentage points.
 The amount is a method's own growth, in brackets if that is within the noise.
@@ -33,13 +33,14 @@ change  noise  before  after   amount  method
   +1.0   22.8   19.0%  20.0%   (-47%)  same
 
 By total
-change  noise  before  after   amount  method
- +50.0   31.2    0.0%  50.0%      new  fresh
- -30.0   28.8   60.0%  30.0%     -75%  parse
- -30.0   28.8   60.0%  30.0%     -75%  scan
- -20.0   21.5   20.0%   0.0%    -100%  old
-  -1.0    6.2    1.0%   0.0%  (-100%)  rare
-  +1.0   24.6   19.0%  20.0%   (-47%)  same
+change  noise  before   after   amount  method
+ +50.0   31.2    0.0%   50.0%      new  fresh
+ -30.0   28.7   60.0%   30.0%     -75%  parse
+ -30.0   28.7   60.0%   30.0%     -75%  scan
+ -20.0   21.5   20.0%    0.0%    -100%  old
+  -1.0    6.2    1.0%    0.0%  (-100%)  rare
+  +1.0   24.6   19.0%   20.0%   (-47%)  same
+   0.0    0.7  100.0%  100.0%     -50%  main
 
 New
 change  noise  before  after  amount  method
@@ -60,8 +61,8 @@ TEST_F(Diff, KeepsTheDecimalOfAChangeThatRoundsUp) {
 
 TEST_F(Diff, ComparesAmountsWhenAsked) {
     EXPECT_THAT(text_diff({"--no-normalize", "--limit=1"}),
-                AllOf(HasSubstr("   -45   26.3      60     15  scan\n(4 more;"),
-                      HasSubstr("   -50   38.7     100     50  main\n")));
+                AllOf(HasSubstr("   -45   26.4      60     15  scan\n(4 more;"),
+                      HasSubstr("   -50   39.3     100     50  main\n")));
 }
 
 TEST_F(Diff, FindsNoChangeBetweenTwoRunsOfOneProgram) {

@@ -1,6 +1,6 @@
 // Seeded runs of a made-up program, to count how often the gate is wrong.
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <numeric>
 #include <random>
@@ -55,6 +55,24 @@ public:
         return {"run", std::move(profile)};
     }
 
+    /// With only `hot` and one other leaf, which makes many trials cheap.
+    static NamedProfile plain_run(double hot, double rest) {
+        Profile profile{{{"samples", "samples"}}, Detail::totals};
+        const StackId main = profile.push(empty_stack, profile.intern_frame("main", FrameKind::compiled));
+        for (const auto& [name, samples] : {std::pair{"hot", hot}, std::pair{"rest", rest}}) {
+            profile.add({profile.push(main, profile.intern_frame(name, FrameKind::compiled))},
+                        static_cast<uint64_t>(samples));
+        }
+        return {"run", std::move(profile)};
+    }
+
+    /// About 5,000 samples, on a host whose speed has this relative deviation.
+    NamedProfile plain_run_at(double share, double speed_spread) {
+        const double samples = speed_spread > 0 ? around(5000, speed_spread) : 5000;
+        const double hot = poisson(samples * share);
+        return plain_run(hot, poisson(samples * (1 - share)));
+    }
+
     double poisson(double mean) { return std::poisson_distribution<int>{mean}(random_); }
     double around(double mean, double spread) {
         return mean * std::lognormal_distribution<double>{0, spread}(random_);
@@ -82,6 +100,11 @@ private:
     std::mt19937_64 random_{19};
 };
 
+struct RunCounts {
+    int before = 1;
+    int after = 1;
+};
+
 class GateSimulation : public testing::Test {
 protected:
     using MakeRun = std::function<NamedProfile()>;
@@ -105,6 +128,35 @@ protected:
             }
         }
         fmt::print("Failures in 100, by limit: {}\n", testing::PrintToString(rates));
+        return rates;
+    }
+
+    /// In how many of 100 comparisons the gate fails.
+    static double failures_at(double limit, const MakeRun& before, const MakeRun& after, RunCounts runs,
+                              int trials) {
+        int failed = 0;
+        for (int trial = 0; trial < trials; ++trial) {
+            std::vector<NamedProfile> earlier, later;
+            std::generate_n(std::back_inserter(earlier), runs.before, before);
+            std::generate_n(std::back_inserter(later), runs.after, after);
+            failed +=
+                gate_verdict(compare_runs(earlier, later), limit).outcome == GateOutcome::failed ? 1 : 0;
+        }
+        return 100.0 * failed / trials;
+    }
+
+    /// Those of 1 to 5 runs before, each with 1 to 5 after.
+    static std::vector<double> failures_by_run_counts(double limit, const MakeRun& before,
+                                                      const MakeRun& after) {
+        std::vector<double> rates;
+        for (int earlier = 1; earlier <= 5; ++earlier) {
+            for (int later = 1; later <= 5; ++later) {
+                // The fewest runs come closest to the bounds.
+                const int trials = earlier + later <= 3 ? 2000 : 400;
+                rates.push_back(failures_at(limit, before, after, {earlier, later}, trials));
+            }
+        }
+        fmt::print("Failures in 100, by run counts: {}\n", testing::PrintToString(rates));
         return rates;
     }
 
@@ -164,6 +216,29 @@ TEST_F(GateSimulation, FindsAMethodThatGrowsWhileTheOthersStay) {
     const MakeRun before = [&] { return program.run(program.poisson(5000)); };
     expect_found(before, [&] { return program.run(program.poisson(5250), 750.0 / 5250); });
     expect_found(before, [&] { return program.run(program.poisson(4500 / 0.85), 0.15); });
+}
+
+TEST_F(GateSimulation, EqualProgramsPassWithAnyNumberOfRuns) {
+    for (const double speed_spread : {0.0, 0.05}) {
+        const MakeRun run = [&] { return program.plain_run_at(0.1, speed_spread); };
+        EXPECT_THAT(failures_by_run_counts(0, run, run), testing::Each(testing::Le(1))) << speed_spread;
+    }
+}
+
+TEST_F(GateSimulation, FindsAMethodThatGrowsWithAnyNumberOfRuns) {
+    for (const double speed_spread : {0.0, 0.05}) {
+        const MakeRun before = [&] { return program.plain_run_at(0.1, speed_spread); };
+        const MakeRun after = [&] { return program.plain_run_at(0.15, speed_spread); };
+        EXPECT_THAT(failures_by_run_counts(10, before, after), testing::Each(testing::Ge(95)))
+            << speed_spread;
+    }
+}
+
+TEST_F(GateSimulation, SeveralRunsLearnThatAHostIsErratic) {
+    const MakeRun erratic = [&] { return program.plain_run_at(0.1, 0.25); };
+    EXPECT_GE(failures_at(0, erratic, erratic, {1, 1}, 400), 20);
+    EXPECT_LE(failures_at(0, erratic, erratic, {3, 3}, 1000), 3);
+    EXPECT_LE(failures_at(0, erratic, erratic, {5, 5}, 1000), 1);
 }
 
 TEST_F(GateSimulation, SeveralRunsFindASmallerGrowth) {

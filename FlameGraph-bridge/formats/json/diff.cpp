@@ -92,13 +92,9 @@ Runs runs_of(const Side& side) {
 }
 
 std::vector<MethodRow> method_rows(const Comparison& comparison, const DiffOptions& options) {
-    const auto stands_out = [](const Change& change) {
-        return change.amount.is_beyond_noise() || change.share.is_beyond_noise();
-    };
     std::vector<const MethodChange*> methods;
     for (const MethodChange& method : comparison.methods) {
-        if (options.shows_all || stands_out(method.self) ||
-            (!comparison.is_of_leaves && stands_out(method.total))) {
+        if (options.shows_all || stands_out(method, comparison, options)) {
             methods.push_back(&method);
         }
     }
@@ -140,7 +136,7 @@ Gate gate_of(const Comparison& comparison, double percent) {
 
 Findings findings_of(const Comparison& comparison, const DiffOptions& options) {
     // In the order of Basis.
-    constexpr std::string_view basis_names[] = {"run", "second", "unknown", "mixed"};
+    constexpr std::string_view basis_names[] = {"run", "second", "unknown", "mixed", "cut"};
     return {
         .before = runs_of(comparison.before),
         .after = runs_of(comparison.after),

@@ -47,13 +47,18 @@ void write_flame_graph_diff(const Comparison& comparison, const DiffOptions& opt
         if (std::optional<Profile> told_apart = with_inlined_code_told_apart(both)) {
             both = std::move(*told_apart);
         }
-        const double weight_of_one = options.normalize ? static_cast<double>(both.total())
-                                                       : std::pow(10.0, both.metrics()[0].decimals);
+        const double weight_of_amount = std::pow(10.0, both.metrics()[0].decimals);
+        const double weight_of_shown =
+            options.normalize ? static_cast<double>(both.total()) : weight_of_amount;
+        if (options.normalize && comparison.total.before > 0) {
+            svg.baseline_scale = comparison.total.after / comparison.total.before;
+        }
         svg.noise_by_name.emplace();
-        for (const MethodChange& method : comparison.methods) {
+        for (const auto& [name, self, total] : comparison.methods) {
             svg.noise_by_name->emplace_back(
-                method.name,
-                noise_per_root(shown_difference(method.total, options)) * std::sqrt(weight_of_one));
+                name, MethodNoise{.drawn = noise_per_root(shown_difference(total, options)) *
+                                           std::sqrt(weight_of_shown),
+                                  .amount = noise_per_root(total.amount) * std::sqrt(weight_of_amount)});
         }
     }
     write_svg(both, svg, file);

@@ -10,6 +10,7 @@
 #include <limits>
 #include <random>
 
+#include "formats/comparison_words.h"
 #include "formats/svg/label.h"
 #include "formats/svg/page.h"
 #include "profile/spelling.h"
@@ -101,12 +102,12 @@ private:
                static_cast<double>(tree_.baseline(node).*part);
     }
 
-    std::vector<double> noise_by_label() const {
+    std::vector<MethodNoise> noise_by_label() const {
         if (!options_.noise_by_name) {
             return {};
         }
         const std::vector<std::string>& labels = tree_.labels();
-        std::vector<double> noises(labels.size(), std::numeric_limits<double>::infinity());
+        std::vector<MethodNoise> noises(labels.size());
         for (const auto& [name, noise] : *options_.noise_by_name) {
             const std::string label = xml_.decoded(name);
             if (const auto found = std::ranges::lower_bound(labels, label);
@@ -117,9 +118,16 @@ private:
         return noises;
     }
 
-    bool is_within_noise(CallTree::NodeId node) const {
+    bool is_drawn_change_noise(CallTree::NodeId node) const {
         return !noises_.empty() && node != CallTree::root &&
-               std::abs(change_of(node)) <= noises_[tree_.label_id(node)] * std::sqrt(width_of(node));
+               std::abs(change_of(node)) <= noises_[tree_.label_id(node)].drawn * std::sqrt(width_of(node));
+    }
+
+    /// Of a frame that is not the root, before any scaling.
+    Difference amount_change(CallTree::NodeId node) const {
+        const double before = static_cast<double>(tree_.baseline(node).total) / options_.baseline_scale;
+        const auto after = static_cast<double>(tree_.weights(node).total);
+        return {before, after, noises_[tree_.label_id(node)].amount * std::sqrt(before + after)};
     }
 
     /// In preorder, which the script relies on. A frame's own weight lies to the left of its callees.
@@ -181,11 +189,16 @@ private:
     }
 
     std::string comparison_colour(CallTree::NodeId node) const {
-        if (is_within_noise(node)) {
+        const bool is_by_amount = is_drawn_change_noise(node);
+        if (is_by_amount && !amount_change(node).is_beyond_noise()) {
             return change_colour(0);
         }
         if (draws_both() && (tree_.weights(node).total == 0 || tree_.baseline(node).total == 0)) {
             return shade_of(tree_.weights(node).total == 0 ? Palette::aqua : Palette::orange, 200);
+        }
+        if (is_by_amount) {
+            const Difference own = amount_change(node);
+            return change_colour(own.change() / std::max(own.before, own.after));
         }
         const double change = largest_change_ == 0 || (draws_both() && node == CallTree::root)
                                   ? 0
@@ -219,7 +232,10 @@ private:
                                percent_of(weight, tree_.weights(CallTree::root).total),
                                signed_percent(100 * change_of(box.node) /
                                               static_cast<double>(std::max<uint64_t>(whole_before, 1))));
-            out += is_within_noise(box.node) ? ", within the noise" : "";
+            if (is_drawn_change_noise(box.node)) {
+                const Difference own = amount_change(box.node);
+                out += own.is_beyond_noise() ? "; amount " + growth_text(own) : ", within the noise";
+            }
             return;
         }
         out.append(amount(weight)).append(", ");
@@ -282,7 +298,7 @@ private:
     CallTree tree_;
     std::vector<Look> looks_;
     Look root_look_;
-    std::vector<double> noises_;
+    std::vector<MethodNoise> noises_;
     double full_weight_;
     double pixels_per_weight_;
     std::string unit_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -26,11 +27,20 @@ enum class SvgComparison : uint8_t {
     by_total,
 };
 
+/// A method's `noise_per_root`, for weights.
+struct MethodNoise {
+    double drawn = std::numeric_limits<double>::infinity();
+    /// Of the amounts, which are not what is drawn if the baseline was scaled.
+    double amount = std::numeric_limits<double>::infinity();
+};
+
 struct SvgOptions {
     TreeOptions tree;
     SvgComparison comparison = SvgComparison::by_self;
-    /// For `by_total`: each method's `noise_per_root`, for weights. What is within it is not coloured.
-    std::optional<std::vector<std::pair<std::string_view, double>>> noise_by_name;
+    /// For `by_total`: what is within both noises is not coloured.
+    std::optional<std::vector<std::pair<std::string_view, MethodNoise>>> noise_by_name;
+    /// What the baseline's amounts were multiplied by.
+    double baseline_scale = 1;
     /// Shows the kind suffixes. Otherwise they only choose colours.
     bool shows_suffixes = false;
 

@@ -16,6 +16,10 @@ bool is_listed(const Difference& difference, const DiffOptions& options) {
     return options.shows_all ? difference.is_any() : difference.is_beyond_noise();
 }
 
+bool is_listed(const Change& change, const DiffOptions& options) {
+    return stands_out(change, options) || is_listed(shown_difference(change, options), options);
+}
+
 std::string sign_of(const Difference& difference) {
     return difference.change() < 0 ? "-" : "+";
 }
@@ -41,7 +45,7 @@ std::string change_table(std::string_view heading, Change MethodChange::* part, 
                          const DiffOptions& options, bool (*is_wanted)(const Difference& amount)) {
     std::vector<const MethodChange*> methods;
     for (const MethodChange& method : comparison.methods) {
-        if (is_listed(shown_difference(method.*part, options), options) && is_wanted((method.*part).amount)) {
+        if (is_listed(method.*part, options) && is_wanted((method.*part).amount)) {
             methods.push_back(&method);
         }
     }
@@ -50,7 +54,12 @@ std::string change_table(std::string_view heading, Change MethodChange::* part, 
     }
     // As a float, so that changes which differ only by rounding stay in the order of their names.
     std::ranges::stable_sort(methods, std::greater{}, [&](const MethodChange* method) {
-        return static_cast<float>(std::abs(shown_difference(method->*part, options).change()));
+        const auto size = [](const Difference& difference) {
+            return difference.is_any() ? static_cast<float>(std::abs(difference.change())) : 0;
+        };
+        const Change& change = method->*part;
+        return std::pair{size(shown_difference(change, options)),
+                         change.amount.is_beyond_noise() ? size(change.amount) : 0};
     });
     const auto row = [&](std::vector<std::string> cells, const std::string& last) {
         cells.resize(options.normalize ? 5 : 4);
@@ -96,10 +105,12 @@ std::string gate_section(const Comparison& comparison, const GateVerdict& verdic
     }
     const size_t shown = rows_to_show(verdict.regressions.size(), limit, usual_change_rows);
     TextTable table{{"growth", "before", "after", "noise", "<by", "method"}};
-    for (const auto& [method, part, amount] : std::span{verdict.regressions}.first(shown)) {
-        table.add({growth_text(amount), amount_text(amount.before, comparison.metric),
-                   amount_text(amount.after, comparison.metric), amount_text(amount.noise, comparison.metric),
-                   std::string{part}, method.empty() ? "(the whole profile)" : std::string{method}});
+    for (const Regression& regression : std::span{verdict.regressions}.first(shown)) {
+        const auto& [method, part, amount] = regression;
+        const Metric metric = regression.is_of_latency() ? Metric{"", "nanoseconds"} : comparison.metric;
+        table.add({growth_text(amount), amount_text(amount.before, metric), amount_text(amount.after, metric),
+                   amount_text(amount.noise, metric), std::string{part},
+                   method.empty() ? "(the whole profile)" : std::string{method}});
     }
     return text + table.text(verdict.regressions.size() - shown);
 }
@@ -136,9 +147,8 @@ void write_text_diff(const Comparison& comparison, const DiffOptions& options, O
         file.write(comparison.has_noise() ? "\nThere is no change beyond noise.\n"
                                           : "\nThere is no change.\n");
     }
-    if (comparison.has_noise()) {
-        file.write(visibility_note(comparison) +
-                   (options.shows_all ? "\n" : " --all lists what is within the noise.\n"));
+    if (const std::string note = visibility_note(comparison); !note.empty()) {
+        file.write(note + (options.shows_all ? "\n" : " --all lists what is within the noise.\n"));
     }
     file.write(method_tables(comparison, options));
     if (options.fail_above) {
