@@ -1,7 +1,7 @@
 // How weights read in tables and tooltips, for one profile and for a comparison.
 import { element, withBar } from '../shell/dom.js';
 import { amountHeading, amountWithUnit, fixed, percent, shortAmount } from '../shell/format.js';
-import { isHiddenAsNoise } from './noise.js';
+import { isChangeNoise, isHiddenAsNoise } from './noise.js';
 
 /** @import { Selected } from './selection.js' */
 /** @import { Sums } from './stacks.js' */
@@ -27,7 +27,7 @@ export function changeCell(selected, sums, part) {
     if (!/[1-9]/.test(text)) {
         return element('span', 'faint', change === 0 ? '0' : text);
     }
-    const look = isHiddenAsNoise(selected, sums, part) ? 'faint' : change > 0 ? 'grew' : 'shrank';
+    const look = isChangeNoise(selected, sums, part) ? 'faint' : change > 0 ? 'grew' : 'shrank';
     return element('span', look, (change > 0 ? '+' : '-') + text);
 }
 

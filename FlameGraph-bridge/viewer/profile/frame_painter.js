@@ -1,10 +1,10 @@
 // How the nodes of a call tree look in a flame graph.
 import { element } from '../shell/dom.js';
-import { byName, percent } from '../shell/format.js';
+import { byName, percent, shortAmount } from '../shell/format.js';
 import { changeColor, frameColor, heaviestKind, kindList } from './colors.js';
 import { changeBadges, weightList, weightText } from './columns.js';
 import { firstHotRow } from './hot_rows.js';
-import { isHiddenAsNoise } from './noise.js';
+import { isChangeNoise, isHiddenAsNoise } from './noise.js';
 
 /** @import { Box, Painter } from '../shell/flame.js' */
 /** @import { App } from './main.js' */
@@ -57,7 +57,8 @@ export class FramePainter {
             if (isHiddenAsNoise(this.app.selected, node, 'total')) {
                 return changeColor(0);
             }
-            const before = node.totalBefore * this.app.selected.scale;
+            const isByAmount = isChangeNoise(this.app.selected, node, 'total');
+            const before = node.totalBefore * (isByAmount ? 1 : this.app.selected.scale);
             return changeColor((node.total - before) / (Math.max(node.total, before) || 1));
         }
         return frameColor(heaviestKind(node.kinds), this.nameOf(node), this.hasKinds || node.name < 0);
@@ -78,6 +79,11 @@ export class FramePainter {
         }
         if (isHiddenAsNoise(selected, node, 'total')) {
             weights.append(element('dt', '', 'Change'), element('dd', 'noise', 'within the noise'));
+        } else if (isChangeNoise(selected, node, 'total')) {
+            const [before, after] = [node.totalBefore, node.total].map((weight) =>
+                shortAmount(weight, selected.metric),
+            );
+            weights.append(element('dt', '', 'Amount'), element('dd', 'amount', `${before} → ${after}`));
         }
         const heading = element('div', 'heading', this.nameOf(node), ...changeBadges(selected, node));
         return [heading, weights, this.hasKinds ? kindList(node.kinds) : ''];

@@ -27,22 +27,33 @@ function ownerOf(selected, sums, part) {
     return [leaf.name, leaf.parent ? 'self' : 'total'];
 }
 
-/** Never while the noise is shown. @param {Selected} selected @param {Sums} sums @param {Part} part */
-export function isHiddenAsNoise(selected, sums, part) {
+/**
+ * Of the amount if `absolute`, and otherwise of the share. Never while the noise is shown.
+ * @param {Selected} selected @param {Sums} sums @param {Part} part
+ */
+export function isChangeNoise(selected, sums, part, absolute = selected.state.absolute) {
     const { profile, state, track } = selected;
     const [method, owned] = ownerOf(selected, sums, part);
     if (!profile.noises || state.noise) {
         return false;
     }
     if (method < 0) {
-        return sums instanceof TreeNode && state.absolute && !profile.settings.noise?.totalChanged;
+        return sums instanceof TreeNode && absolute && !profile.settings.noise?.totalChanged;
     }
-    const place = (state.absolute ? 2 : 0) + (owned === 'total' ? 1 : 0);
+    const place = (absolute ? 2 : 0) + (owned === 'total' ? 1 : 0);
     const noise = profile.noises.get(profile.texts[method])?.[place] ?? Infinity;
     // As they were judged: shares are of all that a side has, whatever the page's filters keep.
-    const units = selected.cached('noiseUnits', [state.absolute], () =>
-        track.metrics.map(({ decimals }, side) => (state.absolute ? 10 ** decimals : track.total(side) || 1)),
+    const units = selected.cached(absolute ? 'amountUnits' : 'shareUnits', [], () =>
+        track.metrics.map(({ decimals }, side) => (absolute ? 10 ** decimals : track.total(side) || 1)),
     );
     const [after, before] = [sums[part] / units[0], sums[`${part}Before`] / units[1]];
     return !(Math.abs(after - before) > noise * Math.sqrt(after + before));
+}
+
+/**
+ * Whether both what is shown and the amount, which the gate goes by, are within the noise.
+ * @param {Selected} selected @param {Sums} sums @param {Part} part
+ */
+export function isHiddenAsNoise(selected, sums, part) {
+    return isChangeNoise(selected, sums, part) && isChangeNoise(selected, sums, part, true);
 }

@@ -67,6 +67,18 @@ test('a comparison has the numbers of the text, and shows what vanished', () => 
     });
 });
 
+test('a comparison shows a method whose amount has changed, though its share has not', () => {
+    const before = saved('before', 'main;a 1000\nmain;b 1000\n');
+    const later = saved('after', 'main;a 2000\nmain;b 2000\n');
+    return withViewer(browser, pageOf('diff', before, later), async (page) => {
+        await pointAt(page, 2, 0.2);
+        assert.equal(await page.locator('#tooltip .noise').count(), 0);
+        assert.equal(await page.textContent('#tooltip .amount'), '1,000 → 2,000');
+        await pressAll(page, '3');
+        assert.deepEqual((await tableRows(page, 'methods')).map((row) => row[6]).sort(), ['a', 'b', 'main']);
+    });
+});
+
 test('a comparison lists and colours what is within the noise only when asked', () => {
     const before = saved('before', 'main;hot 1000\nmain;rare 20\nmain;same 8980\n');
     const later = saved('after', 'main;hot 2000\nmain;rare 30\nmain;same 8970\nmain;stray 2\n');
