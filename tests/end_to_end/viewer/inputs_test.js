@@ -25,9 +25,9 @@ test('a comparison has the numbers of the text, and shows what vanished', () => 
     const before = saved('before', 'main;parse 50\nmain;old;parse 10\nmain;draw 40\n');
     const later = saved('after', 'main;parse 40\nmain;draw 130\nmain;draw;fresh 30\n');
     const textTable = (heading, ...flags) =>
-        textRows(perfJava(['diff', '--all', before, later, ...flags]).split(`\n\n${heading}\n`)[1]).map(
-            (row) => [row[0], row[2], row[3], row.at(-1)],
-        );
+        textRows(perfJava(['diff', '--all', before, later, ...flags]).split(`\n\n${heading}\n`)[1])
+            .map((row) => [row[0], row[2], row[3], row.at(-1)])
+            .filter((row) => row[0] !== '0.0');
     return withViewer(browser, pageOf('diff', '--all', before, later), async (page) => {
         assert.deepEqual((await childTexts(page, '#facts div')).slice(0, 2), [
             ['Before', '100 samples'],
