@@ -93,11 +93,11 @@ private:
     void warn_of_counts() {
         ProfileInfo& info = tracks_.info();
         if (surveys_.shared_chunks > 0) {
-            info.warn(fmt::format("{} has {} chunks that an earlier dump has too. They count once.",
+            info.warn(fmt::format("{} repeats chunks of an earlier dump, {} in all. They count once.",
                                   surveys_.name(), with_commas(surveys_.shared_chunks)));
         }
         if (surveys_.repeated_chunks > 0) {
-            info.warn(fmt::format("{} has {} chunks over again. They count each time, as they do for `jfr`.",
+            info.warn(fmt::format("{} repeats its own chunks, {} in all. They count again, as for `jfr`.",
                                   surveys_.name(), with_commas(surveys_.repeated_chunks)));
         }
         if (counts_.damaged_events > 0) {
