@@ -158,7 +158,7 @@ Recording TrackSet::finish() {
     all.jvm = releases_of(all.jvms);
     std::ranges::stable_sort(all.markers, {}, &Marker::start);
     while (!entries.empty()) {
-        const std::string event = event_of(entries.front());
+        const std::string& event = event_of(entries.front());
         std::vector<OpenTrack*> parts;
         std::set<double> rates;
         std::erase_if(entries, [&](Entry* entry) {
