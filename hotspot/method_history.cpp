@@ -76,7 +76,8 @@ FoundMethod MethodHistory::at(Time time, uint64_t address) {
     if (const auto known = entries_.find(address); known != entries_.end()) {
         auto& [latest, earlier] = known->second;
         // A walk may have asked about a stale word, and so made a method seem alive after its end.
-        if (time > latest.seen.until && log_.may_have_refilled(latest.seen.until, time)) {
+        if (time > latest.seen.until && (log_.may_have_refilled(latest.seen.until, time) ||
+                                         log_.is_about_to_lapse(latest.seen.until, time))) {
             read_again(address);
         }
         if (has_stayed(latest, time)) {

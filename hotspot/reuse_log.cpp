@@ -9,6 +9,11 @@ namespace perf_java::hotspot {
 
 using namespace std::chrono_literals;
 
+/// No JVM frees a method and loads another this quickly. Where nothing is counted the longer time has to do,
+/// or no method could ever be named.
+constexpr auto shortest_reuse = 1ms;
+constexpr auto shortest_uncounted_reuse = 20ms;
+
 ReuseLog::ReuseLog(const Memory& memory, const Vm& vm, Clock clock)
     : memory_{memory}, vm_{vm}, clock_{std::move(clock)} {
     check();
@@ -113,11 +118,12 @@ bool ReuseLog::may_have_refilled(Time from, Time until) {
     return last_doubt() != Time::min() && loadings_.first_rise(from, until);
 }
 
+bool ReuseLog::is_about_to_lapse(Time intact, Time time) const {
+    return !has_counts() && (can_redefine_ || collections_.address == 0) &&
+           time - intact > shortest_uncounted_reuse / 2;
+}
+
 ReuseLog::Reuse ReuseLog::possible_reuse(Time alive, Time intact, Time until) {
-    // No JVM frees a method and loads another this quickly. Where nothing is counted the longer time has to
-    // do, or no method could ever be named.
-    constexpr auto shortest_reuse = 1ms;
-    constexpr auto shortest_uncounted_reuse = 20ms;
     if (until - shortest_reuse < alive || until <= intact) {
         return {};
     }

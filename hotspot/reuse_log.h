@@ -56,6 +56,9 @@ public:
     bool may_have_collected(Time from, Time until);
     /// Whether a class may have been loaded into memory that was freed at any time before.
     bool may_have_refilled(Time from, Time until);
+    /// Whether a read at `intact` will soon be too old to count, however little happens. Another one before
+    /// then shows that the method has stayed. One after that must also come before the next collection.
+    bool is_about_to_lapse(Time intact, Time time) const;
     /// For a method that was in use at `alive`, and whose memory was intact at `intact`.
     Reuse possible_reuse(Time alive, Time intact, Time until);
 
