@@ -346,13 +346,16 @@ view('choosing threads is --thread', '', async (page) => {
     await expectMethods(page, '--thread', rows[0][3], '--thread', rows[1][3]);
     await page.click('.chip');
 
+    // By id, since a new thread may have a sample under its parent's name.
+    const named = (pattern) =>
+        rows.filter((row) => pattern.test(row[4])).flatMap((row) => ['--thread', row[3]]);
     await page.getByRole('button', { name: 'main', exact: true }).click();
-    await expectMethods(page, '--thread', '^main$');
+    await expectMethods(page, ...named(/^main$/));
     await page.click('#threads-tab');
     await page.fill('#search', 'CompilerThre');
     await page.click('#choose-listed');
     await pressAll(page, 'Escape', '3');
-    await expectMethods(page, '--thread', 'CompilerThre');
+    await expectMethods(page, ...named(/CompilerThre/));
 });
 
 view(
