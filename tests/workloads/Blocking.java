@@ -14,6 +14,7 @@ import java.util.concurrent.locks.ReentrantLock;
  * <ul>
  *   <li>w: sleeps in `nap`, waits for a lock in `queue`, and runs in `work`.
  *   <li>f: two threads hand a turn back and forth 30,000 times, and then one sleeps in `nap`.
+ *   <li>n: twenty threads each `nap` a hundred times for 30 ms.
  *   <li>p: touches 4,096 fresh pages in `writeEachPage`.
  * </ul>
  */
@@ -35,6 +36,8 @@ public final class Blocking {
                 waitInTurns();
             } else if (job == 'f') {
                 flood();
+            } else if (job == 'n') {
+                napInCrowd();
             } else {
                 touch();
             }
@@ -102,6 +105,24 @@ public final class Blocking {
         other.start();
         takeTurns(other);
         System.out.println("nap=" + nap(1000) + ";");
+    }
+
+    static void napInCrowd() throws Exception {
+        CountDownLatch left = new CountDownLatch(20);
+        for (long thread = left.getCount(); thread > 0; thread--) {
+            new Thread(() -> {
+                        try {
+                            for (int i = 0; i < 100; i++) {
+                                nap(30);
+                            }
+                            left.countDown();
+                        } catch (InterruptedException unexpected) {
+                            throw new IllegalStateException(unexpected);
+                        }
+                    })
+                    .start();
+        }
+        left.await();
     }
 
     static void takeTurns(Thread partner) {

@@ -10,6 +10,8 @@
 // A wait is sampled at its end. Its length is known by then and its stack is still the same, so a long wait
 // is always taken and short ones are thinned by their time, and no stack is copied in vain. `on_switch`
 // decides. It runs in the address space of the thread that leaves, so the copy is left to `on_resume`.
+// Either may be skipped, as when another program is running, so `on_resume` makes up for a switch that was
+// not seen, and a wait that is still missed counts as lost.
 
 #include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
@@ -32,6 +34,7 @@ struct Processor {
     __u64 due_length;
     __u64 due_time;
     __u32 due_thread;
+    __u32 due_subscription;
     __u32 due_is_preempted;
     __u32 due_depth;
     __u64 due_chain[most_chain_frames];
@@ -367,6 +370,9 @@ static __always_inline void begin_wait(const struct Subject* subject, int is_pre
     }
     struct ThreadState* state = state_of(subject);
     if (state) {
+        if (state->off_since != 0) {
+            count_loss(subject->subscription, 0);
+        }
         state->is_preempted = is_preempted;
         state->off_since = bpf_ktime_get_ns();
     }
@@ -380,18 +386,26 @@ static __always_inline __u64 thinning_interval(const struct Subscription* settin
     return interval < longest_thinned_wait ? interval : longest_thinned_wait;
 }
 
-static __always_inline void end_wait(const struct Subject* subject, struct Processor* processor) {
+static __always_inline void drop_due_wait(struct Processor* processor) {
+    if (processor->due_weight != 0) {
+        count_loss(processor->due_subscription, processor->due_weight);
+        processor->due_weight = 0;
+    }
+}
+
+/// True if the wait is now due.
+static __always_inline int end_wait(const struct Subject* subject, struct Processor* processor) {
     const __u32 thread = subject->task->pid;
     const int is_old = !bpf_map_lookup_elem(&threads, &thread) && subject->task->start_time < subject->since;
     struct ThreadState* state = subject->task->flags & task_is_exiting ? 0 : state_of(subject);
     if (!state) {
-        return;
+        return 0;
     }
     const __u64 since = is_old ? subject->since : state->off_since;
     state->off_since = 0;
     const __u64 now = bpf_ktime_get_ns();
     if (since == 0 || since >= now || (state->is_preempted && !subject->settings->is_wall)) {
-        return;
+        return 0;
     }
     const __u64 length = now - since;
     const __u64 interval = thinning_interval(subject->settings);
@@ -399,16 +413,18 @@ static __always_inline void end_wait(const struct Subject* subject, struct Proce
         const __u64 credit = state->credit + (length << 32) / interval;
         state->credit = credit;
         if (credit >> 32 == 0) {
-            return;
+            return 0;
         }
     }
+    drop_due_wait(processor);
+    processor->due_subscription = subject->subscription;
     processor->due_weight = length < interval ? interval : length;
     processor->due_length = length;
     processor->due_is_preempted = state->is_preempted;
     processor->due_time = now;
     processor->due_thread = thread;
-    processor->due_depth =
-        depth_of(bpf_get_task_stack(subject->task, processor->due_chain, sizeof processor->due_chain, 0));
+    processor->due_depth = 0;
+    return 1;
 }
 
 /// The arguments are those of the tracepoint: whether the switch is forced, and the two threads.
@@ -420,30 +436,36 @@ int on_switch(const __u64* arguments) {
         begin_wait(&subject, (__u8)arguments[0] != 0 || leaving->__state == 0);
     }
     struct Processor* processor = is_target((void*)arguments[2], &subject) ? this_processor() : 0;
-    if (processor) {
-        end_wait(&subject, processor);
+    if (processor && end_wait(&subject, processor)) {
+        processor->due_depth =
+            depth_of(bpf_get_task_stack(subject.task, processor->due_chain, sizeof processor->due_chain, 0));
     }
     return 0;
 }
 
 static __always_inline int on_resume(void* context) {
-    struct Processor* processor = this_processor();
-    if (!processor || processor->due_weight == 0) {
+    struct Subject subject;
+    struct Processor* processor = is_target(bpf_get_current_task_btf(), &subject) ? this_processor() : 0;
+    if (!processor) {
         return 0;
     }
-    struct Subject subject;
-    if (is_target(bpf_get_current_task_btf(), &subject) &&
-        processor->due_thread == (__u32)subject.task->pid) {
-        send_sample(context, &subject, processor->due_weight, processor);
+    if (processor->due_thread != (__u32)subject.task->pid) {
+        drop_due_wait(processor);
     }
-    processor->due_weight = 0;
+    // This finds no wait if `on_switch` has ended it.
+    end_wait(&subject, processor);
+    if (processor->due_weight != 0) {
+        send_sample(context, &subject, processor->due_weight, processor);
+        processor->due_weight = 0;
+    }
     return 0;
 }
 
 /// Linux 6.16 has a tracepoint for this moment. Older kernels take a kprobe on finish_task_switch.
 SEC("raw_tp/sched_exit_tp")
-int on_resume_traced(void* context) {
-    return on_resume(context);
+int on_resume_traced(__u64* arguments) {
+    const int has_switched = (__u8)arguments[0] != 0;
+    return has_switched ? on_resume(arguments) : 0;
 }
 
 SEC("kprobe")

@@ -13,3 +13,6 @@ foreach(jdk 8 17 27)
   list(APPEND prompt_tests "Jdk/ThreadNames.AreThoseAtTheSamplesTime/${jdk}")
 endforeach()
 set_tests_properties(${prompt_tests} PROPERTIES RUN_SERIAL ON)
+
+# It keeps every core busy.
+set_tests_properties(WaitingTimeOnABusyHost.HasEveryWait PROPERTIES RUN_SERIAL ON)

@@ -1,5 +1,9 @@
 #include <fmt/core.h>
 
+#include <list>
+#include <thread>
+
+#include "formats/read_profiles.h"
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/needs.h"
 
@@ -69,6 +73,25 @@ TEST(WaitingTimeInAFlood, StillFindsTheOneLongSleep) {
     SKIP_WITHOUT_SWITCH_EVENTS();
     BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--sampler=perf"}}.expect_time_in("nap");
     BlockingJob{default_jdk(), "f", {"-e", "offcpu", "--sampler=bpf"}}.expect_time_in("nap");
+}
+
+// There, about one switch in a thousand does not reach the BPF program.
+TEST(WaitingTimeOnABusyHost, HasEveryWait) {
+    SKIP_WITHOUT_SWITCH_EVENTS();
+    std::list<Background> spinners;
+    while (spinners.size() <= std::thread::hardware_concurrency()) {
+        spinners.emplace_back(Words{"sh", "-c", "while :; do :; done"});
+    }
+    const TempFolder folder;
+    const BlockingJob job{
+        default_jdk(),
+        "n",
+        {"-e", "offcpu", "--sampler=bpf", "--include", "Blocking.nap", "-o", folder / "x.pb.gz"}};
+    const Profile naps = read_profiles({folder / "x.pb.gz"}, {.detail = Detail::times});
+    EXPECT_GE(
+        std::ranges::count_if(naps.samples(),
+                              [](const Sample& nap) { return nap.length >= std::chrono::milliseconds{25}; }),
+        2000);
 }
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
