@@ -34,7 +34,6 @@ struct Processor {
     __u64 due_length;
     __u64 due_time;
     __u32 due_thread;
-    __u32 due_subscription;
     __u32 due_is_preempted;
     __u32 due_depth;
     __u64 due_chain[most_chain_frames];
@@ -363,6 +362,12 @@ int on_occurrence(struct bpf_perf_event_data* context) {
 }
 
 static __always_inline void begin_wait(const struct Subject* subject, int is_preempted) {
+    // The stack of its last wait is gone if `on_resume` has not taken it by now.
+    struct Processor* processor = this_processor();
+    if (processor && processor->due_weight != 0) {
+        count_loss(subject->subscription, processor->due_weight);
+        processor->due_weight = 0;
+    }
     if (subject->task->flags & task_is_exiting) {
         const __u32 thread = subject->task->pid;
         bpf_map_delete_elem(&threads, &thread);
@@ -384,13 +389,6 @@ static __always_inline __u64 thinning_interval(const struct Subscription* settin
         bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) * 16 / bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE);
     const __u64 interval = settings->wait_interval << (used > 2 ? 2 * (used - 2) : 0);
     return interval < longest_thinned_wait ? interval : longest_thinned_wait;
-}
-
-static __always_inline void drop_due_wait(struct Processor* processor) {
-    if (processor->due_weight != 0) {
-        count_loss(processor->due_subscription, processor->due_weight);
-        processor->due_weight = 0;
-    }
 }
 
 /// True if the wait is now due.
@@ -416,8 +414,6 @@ static __always_inline int end_wait(const struct Subject* subject, struct Proces
             return 0;
         }
     }
-    drop_due_wait(processor);
-    processor->due_subscription = subject->subscription;
     processor->due_weight = length < interval ? interval : length;
     processor->due_length = length;
     processor->due_is_preempted = state->is_preempted;
@@ -449,15 +445,12 @@ static __always_inline int on_resume(void* context) {
     if (!processor) {
         return 0;
     }
-    if (processor->due_thread != (__u32)subject.task->pid) {
-        drop_due_wait(processor);
-    }
     // This finds no wait if `on_switch` has ended it.
     end_wait(&subject, processor);
-    if (processor->due_weight != 0) {
+    if (processor->due_weight != 0 && processor->due_thread == (__u32)subject.task->pid) {
         send_sample(context, &subject, processor->due_weight, processor);
-        processor->due_weight = 0;
     }
+    processor->due_weight = 0;
     return 0;
 }
 
