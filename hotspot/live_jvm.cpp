@@ -36,16 +36,17 @@ LiveJvm::LiveJvm(pid_t pid, Fd lent_memory)
     // The owner must get its turn even if a poll takes longer than the time between two.
     code_poller_ = start_repeating([this] { return std::max<std::chrono::nanoseconds>(code_.poll(), 1ms); });
     // At the default rate, a thread has run for 10 ms by its first sample. Looks thin out while no thread
-    // starts and pauses are few, and are to take no more than a tenth of a core.
+    // starts and pauses are few, and are to take no more than a tenth of a core. By the wall clock, one
+    // preemption would pass for a costly look, and be followed by ten times as long without any.
     name_and_pause_poller_ = start_repeating([this, gap = std::chrono::nanoseconds{}]() mutable {
-        const auto start = monotonic_now();
+        const auto start = thread_cpu_time();
         const bool has_new_threads = names_.look_for_new();
         const bool has_renaming = watches_renaming_ && look_at_names();
         const size_t pauses = collect_gc_pauses();
         const std::chrono::nanoseconds wanted = has_new_threads || has_renaming ? 0ns
                                                 : pauses > 1                    ? gap / 4
                                                                                 : gap + gap / 8;
-        gap = std::clamp<std::chrono::nanoseconds>(std::max(wanted, 10 * (monotonic_now() - start)),
+        gap = std::clamp<std::chrono::nanoseconds>(std::max(wanted, 10 * (thread_cpu_time() - start)),
                                                    has_renaming ? 500us : 8ms, 100ms);
         // At uneven times, so as not to beat with the program.
         return gap - gap * (start.count() % 499) / 1000;
@@ -54,9 +55,10 @@ LiveJvm::LiveJvm(pid_t pid, Fd lent_memory)
 
 bool LiveJvm::look_at_names() {
     if (const auto start = monotonic_now(); start >= next_look_at_all_names_) {
+        const auto used = thread_cpu_time();
         names_.look_at_all();
         next_look_at_all_names_ =
-            start + std::min<std::chrono::nanoseconds>(100 * (monotonic_now() - start), 1s);
+            start + std::min<std::chrono::nanoseconds>(100 * (thread_cpu_time() - used), 1s);
     }
     return names_.look_at_restless();
 }
