@@ -1,4 +1,5 @@
-find_package(JNI REQUIRED COMPONENTS JVM)
+# Only the headers are needed.
+find_package(JNI REQUIRED OPTIONAL_COMPONENTS JVM)
 
 # One binary must load into any JVM, under an old glibc and under musl. So it takes protocol/ and jit/ as source,
 # and has no exceptions, no C++ runtime library (see core/runtime.cpp) and none of the fortified calls that musl lacks.

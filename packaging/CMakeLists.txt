@@ -4,9 +4,11 @@ set(scripts create-java-perf-map.sh create-links-in dtrace-java-flames dtrace-ja
 
 find_program(SCDOC scdoc)
 if(SCDOC)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
   add_custom_command(
     OUTPUT man1/perf-java.1
-    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/write-man-pages" "$<TARGET_FILE:perf-java>" man1 ${scripts}
+    COMMAND "${CMAKE_COMMAND}" -E env "EMULATOR=${emulator}"
+      "${CMAKE_CURRENT_SOURCE_DIR}/write-man-pages" "$<TARGET_FILE:perf-java>" man1 ${scripts}
     DEPENDS perf-java write-man-pages perf-java.1.scd perf-java-flames.1.scd
     VERBATIM)
   add_custom_target(man_pages ALL DEPENDS man1/perf-java.1)
