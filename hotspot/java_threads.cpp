@@ -122,7 +122,7 @@ std::vector<uint64_t> JavaThreads::all() const {
 
 /// HotSpot gives each thread's record to pthread_setspecific. glibc keeps the first such values in the
 /// thread's control block, and musl just after it, so all threads have theirs at the same distance.
-uint16_t JavaThreads::slot_from_thread_pointer() const {
+uint16_t JavaThreads::slot_in_control_block() const {
     const ThreadLayout& fields = vm_.layout.thread;
     size_t slot = 0;
     int tries_left = 8;
@@ -147,7 +147,7 @@ std::optional<LastJavaFrame> JavaThreads::last_java_frame(uint64_t thread) const
         return std::nullopt;
     }
     // HotSpot may leave the pc to be taken from the call's return address (JavaFrameAnchor in
-    // cpu/x86/frame_x86.cpp).
+    // cpu/x86/frame_x86.cpp and cpu/aarch64/frame_aarch64.cpp).
     if (frame.pc == 0) {
         frame.pc = memory_.word(frame.sp - 8);
     }

@@ -41,7 +41,7 @@ public:
     std::vector<uint64_t> all() const;
 
     /// For `HeapPaths::thread_slot`.
-    uint16_t slot_from_thread_pointer() const;
+    uint16_t slot_in_control_block() const;
 
 private:
     pid_t pid_;

@@ -68,7 +68,9 @@ std::optional<HeapPaths> LiveJvm::paths_for_sampler() const {
         return std::nullopt;
     }
     HeapPaths paths = heap_.paths();
-    paths.thread_slot = threads_.slot_from_thread_pointer();
+    paths.thread_slot = threads_.slot_in_control_block();
+    paths.os_thread = vm_.layout.thread.os_thread.offset;
+    paths.control_block = vm_.layout.thread.thread_pointer.offset;
     return paths.thread_slot != 0 ? std::optional{paths} : std::nullopt;
 }
 

@@ -45,9 +45,14 @@ struct HeapPaths {
     __u64 string_class;
     __u64 class_mask;
     __u16 class_word;
-    /// From the thread pointer to the JavaThread*, among the values of pthread_setspecific. 0 if it is not
-    /// known.
+    /// From a thread's control block, which is its pthread_t, to the JavaThread* among the values of
+    /// pthread_setspecific. 0 if it is not known.
     __u16 thread_slot;
+    /// The way back: the OSThread* in a JavaThread, and the pthread_t in that.
+    __u16 os_thread;
+    __u16 control_block;
+    /// On arm64, how far the block lies below the thread pointer. The BPF program finds that out.
+    __u16 control_block_bytes;
     /// In a JavaThread: its own Thread, and the virtual one that it may be carrying.
     __u16 own_thread;
     __u16 current_thread;

@@ -14,6 +14,8 @@ enum {
     /// glibc and musl keep a thread's control block just above its stack. One that lies further off than this
     /// belongs to another stack.
     largest_thread_stack = 256 << 20,
+    /// glibc's has about 2 KiB, and musl's 200 bytes.
+    largest_control_block = 4096,
 };
 
 struct SnapshotHead {

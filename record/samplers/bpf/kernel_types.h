@@ -49,7 +49,13 @@ struct signal_struct {
 };
 
 struct thread_struct {
+#if defined(__aarch64__)
+    struct {
+        unsigned long tp_value;
+    } uw;
+#else
     unsigned long fsbase;
+#endif
 };
 
 struct task_struct {

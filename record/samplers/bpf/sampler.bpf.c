@@ -22,6 +22,7 @@
 #include "protocol/z_references.h"
 #include "record/samplers/bpf/kernel_types.h"
 #include "record/samplers/bpf/shared.h"
+#include "record/samplers/bpf/thread_registers.h"
 
 // The kernel keeps the helpers that read memory for programs under a licence that goes with its own.
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -194,13 +195,48 @@ __attribute__((noinline)) int send_chunk(__s32 pid, struct ChunkWalk* walk, __u6
     return 1;
 }
 
+#if defined(__aarch64__)
+/// The JavaThread* that a control block at this address holds, if that thread's pthread_t is the same.
+__attribute__((noinline)) __u64 thread_in_block(__s32 pid, __u64 block) {
+    const struct HeapReader heap = heap_of(&pid);
+    if (!heap.paths) {
+        return 0;
+    }
+    const __u64 thread = heap_number(&heap, block, heap.paths->thread_slot, 8);
+    const __u64 os_thread = heap_number(&heap, thread, heap.paths->os_thread, 8);
+    return heap_number(&heap, os_thread, heap.paths->control_block, 8) == block ? thread : 0;
+}
+
+/// The control block ends at the thread pointer, and its size differs with the C library. The first of the
+/// JVM's threads that is sampled shows it.
+static __always_inline __u64 java_thread_at(const struct HeapReader* heap, __u64 thread_pointer) {
+    const __s32 pid = *(const __s32*)heap->source;
+    if (heap->paths->control_block_bytes != 0) {
+        return thread_in_block(pid, thread_pointer - heap->paths->control_block_bytes);
+    }
+    for (__u32 bytes = 8; bytes <= largest_control_block; bytes += 8) {
+        const __u64 thread = thread_in_block(pid, thread_pointer - bytes);
+        if (thread != 0) {
+            ((struct HeapPaths*)heap->paths)->control_block_bytes = bytes;
+            return thread;
+        }
+    }
+    return 0;
+}
+#else
+/// The control block begins at the thread pointer.
+static __always_inline __u64 java_thread_at(const struct HeapReader* heap, __u64 thread_pointer) {
+    return heap_number(heap, thread_pointer, heap->paths->thread_slot, 8);
+}
+#endif
+
 /// Gives the Continuation's newest chunk, or 0. A process that is no JVM has no paths.
 __attribute__((noinline)) __u64 find_objects(__s32 pid, __u64 thread_pointer, struct ThreadObjects* objects) {
     const struct HeapReader heap = heap_of(&pid);
     if (!heap.paths || !objects) {
         return 0;
     }
-    *objects = objects_of_thread(&heap, heap_number(&heap, thread_pointer, heap.paths->thread_slot, 8));
+    *objects = objects_of_thread(&heap, java_thread_at(&heap, thread_pointer));
     return heap_field(&heap, objects->continuation, heap.paths->tail);
 }
 
@@ -227,20 +263,9 @@ __attribute__((noinline)) int sight(__s32 pid, const struct ThreadObjects* objec
 }
 
 static __always_inline __u64 end_of_copy(struct task_struct* task, __u64 sp) {
-    const __u64 top = task->pid == task->tgid ? task->mm->start_stack : task->thread.fsbase;
+    const __u64 top = task->pid == task->tgid ? task->mm->start_stack : thread_pointer_of(task);
     const __u64 used = top - sp < largest_thread_stack ? top - sp : most_bytes_of_a_foreign_stack;
     return sp + (used < most_stack_bytes ? used : most_stack_bytes);
-}
-
-static __always_inline void take_registers(const struct pt_regs* from, struct SnapshotHead* head) {
-    head->pc = from->rip;
-    head->sp = from->rsp;
-    head->fp = from->rbp;
-    __u64* next = head->general;
-    *next++ = from->rax, *next++ = from->rcx, *next++ = from->rdx, *next++ = from->rbx;
-    *next++ = from->rsp, *next++ = from->rbp, *next++ = from->rsi, *next++ = from->rdi;
-    *next++ = from->r8, *next++ = from->r9, *next++ = from->r10, *next++ = from->r11;
-    *next++ = from->r12, *next++ = from->r13, *next++ = from->r14, *next++ = from->r15;
 }
 
 static __always_inline __u16 depth_of(long bytes) {
@@ -259,15 +284,14 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     const __u64 time = wait ? wait->due_time : bpf_ktime_get_ns();
     const __u32 lane =
         bpf_get_smp_processor_id() * lanes_of_a_processor + (wait ? waiting_lane : running_lane);
-    struct pt_regs registers = {};
-    if (!(task->flags & (task_is_exiting | task_is_io_worker))) {
-        bpf_probe_read_kernel(&registers, sizeof registers, (void*)bpf_task_pt_regs(task));
-    }
-    const int copies_stack = subject->settings->copies_stacks && registers.rip != 0;
-    const int has_room =
-        !copies_stack || send_stack(registers.rsp, end_of_copy(task, registers.rsp), time, lane, 0);
+    const bpf_user_pt_regs_t* saved =
+        task->flags & (task_is_exiting | task_is_io_worker) ? 0 : (void*)bpf_task_pt_regs(task);
+    const __u64 pc = saved ? pc_in(saved) : 0;
+    const __u64 sp = saved ? sp_in(saved) : 0;
+    const int copies_stack = subject->settings->copies_stacks && pc != 0;
+    const int has_room = !copies_stack || send_stack(sp, end_of_copy(task, sp), time, lane, 0);
     struct ThreadObjects objects = {};
-    const __u64 chunk = registers.rip != 0 ? find_objects(pid, task->thread.fsbase, &objects) : 0;
+    const __u64 chunk = pc != 0 ? find_objects(pid, thread_pointer_of(task), &objects) : 0;
     const __u32 chunk_count = chunk != 0 && copies_stack ? send_chunks(pid, chunk, time, lane) : 0;
     struct ChainsRecord* sample = has_room ? bpf_ringbuf_reserve(&ring, sizeof *sample, 0) : 0;
     if (!sample) {
@@ -289,7 +313,11 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     sample->head.tid = tid;
     sample->head.chunk_count = chunk_count;
     sight(pid, &objects, &sample->head.thread);
-    take_registers(&registers, &sample->head);
+    sample->head.pc = pc;
+    sample->head.sp = sp;
+    if (pc != 0) {
+        take_general_registers(saved, &sample->head);
+    }
     bpf_get_current_comm(sample->head.name, sizeof sample->head.name);
     if (wait) {
         sample->kernel_depth = wait->due_depth;
@@ -298,7 +326,7 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
         sample->kernel_depth = depth_of(bpf_get_stack(context, sample->kernel, sizeof sample->kernel, 0));
     }
     sample->user_depth = 0;
-    if (!copies_stack && registers.rip != 0) {
+    if (!copies_stack && pc != 0) {
         sample->user_depth =
             depth_of(bpf_get_stack(context, sample->user, sizeof sample->user, BPF_F_USER_STACK));
     }
