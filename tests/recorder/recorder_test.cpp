@@ -45,6 +45,30 @@ TEST(PerfFlags, AreRecognisedInEverySpelling) {
     EXPECT_THROW(parse_perf_flags({"--switch-output=1G"}), UsageError);
 }
 
+TEST(PerfFlags, NameTheRegistersOfSnapshotsOnArm64) {
+    const auto registers_for = [](const std::vector<std::string>& own, const PerfAttempt& attempt) {
+        std::vector<std::string> words = perf_flags_for(1, {.perf_arguments = own}, attempt);
+        std::erase_if(words, [](const std::string& word) { return !word.starts_with("--user-regs"); });
+        return words;
+    };
+    const std::string all =
+        "--user-regs=x0,x1,x2,x3,x4,x5,x6,x7,x8,x9,x10,x11,x12,x13,x14,x15,x16,x17,x18,x19,x20,x21,x22,x23,"
+        "x24,x25,x26,x27,x28,x29,lr,sp,pc";
+    const PerfAttempt snapshots{.sizes = SnapshotSizes{65528, mib}, .is_on_arm64 = true};
+    EXPECT_THAT(registers_for({}, snapshots), ElementsAre(all));
+    EXPECT_THAT(registers_for({"--call-graph", "dwarf,8192"}, snapshots), ElementsAre(all));
+    EXPECT_THAT(registers_for({"--user-regs=sp,pc"}, snapshots), ElementsAre("--user-regs=sp,pc"));
+    EXPECT_THAT(registers_for({}, {.is_on_arm64 = true}), IsEmpty());
+    EXPECT_THAT(registers_for({}, {.sizes = snapshots.sizes, .is_on_arm64 = false}), IsEmpty());
+}
+
+TEST(PerfFailure, LeavesOutTheWarningAboutOurRegisters) {
+    const std::string warning =
+        "WARNING: The use of --call-graph=dwarf may require all the user registers, ...\n";
+    EXPECT_STREQ(explain_perf_failure(warning + "No room\n", 255, "x").what(),
+                 "perf record ended with status 255: No room");
+}
+
 TEST(PerfFailure, KeepsAnUnknownComplaintAndDropsTheUsage) {
     const Error error =
         explain_perf_failure("  Error: unknown switch `Y'\n\n Usage: perf record\n  -a", 129, "x");

@@ -14,12 +14,14 @@
 namespace perf_java {
 namespace {
 
-/// perf's complaint on one line, without its list of ended threads before and the usage after.
+/// perf's complaint on one line, without its list of ended threads, its warning about our choice of
+/// registers, and the usage.
 std::string perf_complaint(std::string_view messages) {
     std::vector<std::string> lines;
     for (const std::string_view line : split(messages.substr(0, messages.find("Usage:")), "\n")) {
-        const bool is_filler =
-            trim(line).empty() || trim(line) == "Error:" || contains(line, "Ignored open failure for pid");
+        const bool is_filler = trim(line).empty() || trim(line) == "Error:" ||
+                               contains(line, "Ignored open failure for pid") ||
+                               contains(line, "may require all the user registers");
         if (!is_filler && lines.size() < 3) {
             lines.emplace_back(trim(line));
         }

@@ -48,6 +48,15 @@ std::vector<std::string> switch_flags(pid_t pid, const RecordOptions& options) {
                         switch_samples_per_thread(pid, options.frequency_hz))};
 }
 
+/// By itself perf also asks for SVE's vector length, which the kernel refuses for its own events.
+std::string arm64_registers_flag() {
+    std::string flag = "--user-regs=";
+    for (int number = 0; number < 30; ++number) {
+        flag += fmt::format("x{},", number);
+    }
+    return flag + "lr,sp,pc";
+}
+
 }  // namespace
 
 UserPerfFlags parse_perf_flags(const std::vector<std::string>& words) {
@@ -71,6 +80,8 @@ UserPerfFlags parse_perf_flags(const std::vector<std::string>& words) {
             flags.sets_buffer = true;
         } else if (name == "--call-graph") {
             flags.call_graph = value;
+        } else if (name == "--user-regs") {
+            flags.sets_registers = true;
         } else if (name == "-k" || name == "--clockid") {
             flags.sets_other_clock = strcasecmp(value.c_str(), "CLOCK_MONOTONIC") != 0 &&
                                      strcasecmp(value.c_str(), "monotonic") != 0 && value != "mono" &&
@@ -110,6 +121,10 @@ std::vector<std::string> perf_flags_for(pid_t pid, const RecordOptions& options,
     const auto& sizes = attempt.sizes;
     if (!user.call_graph) {
         add({"--call-graph", sizes ? fmt::format("dwarf,{}", sizes->snapshot_bytes) : "fp"});
+    }
+    if (attempt.is_on_arm64 && !user.sets_registers &&
+        (user.call_graph ? user.call_graph->starts_with("dwarf") : sizes.has_value())) {
+        words.push_back(arm64_registers_flag());
     }
     if (sizes && !user.sets_buffer) {
         add({"-m", fmt::format("{}K", sizes->buffer_bytes / 1024)});

@@ -23,6 +23,7 @@ struct UserPerfFlags {
     bool sets_buffer = false;
     /// The value of --call-graph, such as "dwarf,16384". A bare -g decides nothing.
     std::optional<std::string> call_graph;
+    bool sets_registers = false;
     /// -k, unless it names the monotonic clock.
     bool sets_other_clock = false;
 };
@@ -39,6 +40,11 @@ struct PerfAttempt {
     bool sees_kernel = true;
     /// Whether perf's output has the threads and mappings that were there before it.
     bool describes_process = true;
+#if defined(__aarch64__)
+    bool is_on_arm64 = true;
+#else
+    bool is_on_arm64 = false;
+#endif
 };
 
 /// All the flags for recording a process and its children to come. Throws, naming the right that is missing,
