@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "os/bytes.h"
+#include "stacks/symbols/arm64_plt.h"
 
 namespace perf_java {
 namespace {
@@ -53,6 +54,17 @@ std::string_view name_at(std::string_view strings, size_t offset) {
     return ByteReader::before_zero(strings.substr(std::min(offset, strings.size())));
 }
 
+/// On x86-64 the stubs follow the order of their slots, and end with the section.
+std::vector<LinkageStub> stubs_in_order(const GElf_Shdr& section, const std::vector<GElf_Rela>& slots) {
+    constexpr uint64_t stub_size = 16;
+    std::vector<LinkageStub> stubs(slots.size() * stub_size <= section.sh_size ? slots.size() : 0);
+    for (size_t index = 0; index < stubs.size(); ++index) {
+        stubs[index] = {section.sh_addr + section.sh_size - (stubs.size() - index) * stub_size, stub_size,
+                        slots[index].r_offset};
+    }
+    return stubs;
+}
+
 class SymbolCollector {
 public:
     explicit SymbolCollector(Elf* loaded_file) {
@@ -86,9 +98,7 @@ public:
         }
     }
 
-    /// The stubs follow the order of their relocations, and end with the section.
-    void add_linkage_stubs(const std::vector<ElfSection>& sections) {
-        constexpr uint64_t stub_size = 16;
+    void add_linkage_stubs(const std::vector<ElfSection>& sections, uint16_t machine) {
         const ElfSection* relocations = section_named(sections, ".rela.plt");
         const ElfSection* second_table = section_named(sections, ".plt.sec");
         const ElfSection* stubs = second_table != nullptr ? second_table : section_named(sections, ".plt");
@@ -103,17 +113,19 @@ public:
              gelf_getrela(relocations->data(), static_cast<int>(slots.size()), &slot) != nullptr;) {
             slots.push_back(slot);
         }
-        if (slots.size() * stub_size > stubs->header.sh_size) {
-            return;
-        }
         std::ranges::sort(slots, {}, &GElf_Rela::r_offset);
-        uint64_t address = stubs->header.sh_addr + stubs->header.sh_size - slots.size() * stub_size;
-        for (const GElf_Rela& slot : slots) {
+        for (const LinkageStub& stub : machine == EM_AARCH64
+                                           ? arm64_linkage_stubs(stubs->header.sh_addr, stubs->bytes())
+                                           : stubs_in_order(stubs->header, slots)) {
+            const auto slot = std::ranges::lower_bound(slots, stub.slot, {}, &GElf_Rela::r_offset);
+            if (slot == slots.end() || slot->r_offset != stub.slot) {
+                continue;
+            }
             GElf_Sym import{};
-            gelf_getsym(imports.data(), GELF_R_SYM(slot.r_info), &import);
+            gelf_getsym(imports.data(), GELF_R_SYM(slot->r_info), &import);
             const std::string_view name = name_at(strings, import.st_name).substr(0, 4096);
-            add({.st_value = address, .st_size = stub_size}, texts_.emplace_front(name).append("@plt"), 0);
-            address += stub_size;
+            add({.st_value = stub.address, .st_size = stub.size}, texts_.emplace_front(name).append("@plt"),
+                0);
         }
     }
 
@@ -223,7 +235,9 @@ SymbolTable ElfFile::symbols(const ElfFile* debug_file) const {
     const std::vector<ElfSection> sections = sections_of(elf_.get());
     collector.add_table(debug_file != nullptr ? sections_of(debug_file->elf_.get()) : sections, SHT_SYMTAB);
     collector.add_table(sections, SHT_DYNSYM);
-    collector.add_linkage_stubs(sections);
+    GElf_Ehdr header{};
+    gelf_getehdr(elf_.get(), &header);
+    collector.add_linkage_stubs(sections, header.e_machine);
     return collector.finish();
 }
 

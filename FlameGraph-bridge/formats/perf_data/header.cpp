@@ -146,9 +146,15 @@ void RecordingHeader::name_events(std::string_view descriptions) {
 }
 
 bool RecordingHeader::has_registers_of(const Arch& processor, const PerfEvent& event) const {
-    // A file that was cut does not name its processor.
-    return arch.empty() ? event.attr.sample_regs_user >> processor.perf_register_count == 0
-                        : arch == processor.name;
+    if (!arch.empty()) {
+        return arch == processor.name;
+    }
+    // A file that was cut does not name its processor. On arm64 the last register is the pc, which every
+    // snapshot has, and perf may add SVE's vector length.
+    constexpr uint64_t vector_length = uint64_t{1} << 46;
+    const uint64_t mask = event.attr.sample_regs_user;
+    return processor.name == "aarch64" ? (mask & ~vector_length) >> (processor.perf_register_count - 1) == 1
+                                       : mask >> processor.perf_register_count == 0;
 }
 
 const PerfEvent* RecordingHeader::event_with_id(uint64_t id) const {
