@@ -1,6 +1,7 @@
 // What the standard library's headers expect of libstdc++, without its exceptions. Linking the real ones
 // would bring in the unwinder, which needs a new glibc, and their failures end the process.
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -69,6 +70,13 @@ extern "C" {
 
 /// std::shared_ptr reads this, and glibc has it only from 2.32 on.
 char __libc_single_threaded = 0;
+
+#if defined(__aarch64__)
+/// libgcc asks by this name which atomic instructions there are, and musl does not export it.
+[[gnu::visibility("hidden")]] unsigned long __getauxval(unsigned long type) {
+    return getauxval(type);
+}
+#endif
 
 void __cxa_pure_virtual() {
     give_up();

@@ -21,7 +21,7 @@ inline void take_registers(const mcontext_t& context, SnapshotHead& head) {
 #else
     std::ranges::copy(context.regs, head.general);
     head.pc = context.pc;
-    head.sp = context.sp;
+    head.sp = head.general[31] = context.sp;
     head.fp = context.regs[29];
 #endif
 }
@@ -70,6 +70,7 @@ inline void take_registers(const CallSite& site, uint64_t function, SnapshotHead
 #else
     head.general[29] = head.fp;
     head.general[30] = site.return_address;
+    head.general[31] = head.sp;
 #endif
 }
 

@@ -6,7 +6,9 @@ namespace perf_java::agent {
 
 void CallClock::calibrate() {
     scale_ = 0;
-    if (read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource") != "tsc\n") {
+    const std::string source =
+        read_small_file("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+    if (source != "tsc\n" && source != "arch_sys_counter\n") {
         return;
     }
     // Of a few tries, the one in which the thread was not interrupted.

@@ -18,8 +18,12 @@ public:
 
 private:
     static uint64_t ticks() {
-#ifdef __x86_64__
+#if defined(__x86_64__)
         return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+        uint64_t count = 0;
+        asm volatile("mrs %0, cntvct_el0" : "=r"(count));
+        return count;
 #else
         return 0;
 #endif
