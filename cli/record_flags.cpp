@@ -27,7 +27,7 @@ StackMode parse_stack_mode(const std::optional<std::string>& flag) {
                          "Use auto, full or fp."};
     }
     if (text == "full" && native_arch() == nullptr) {
-        throw UsageError{"Full stacks need an x86-64 processor", "Use auto or fp."};
+        throw UsageError{"Full stacks need an x86-64 or arm64 processor", "Use auto or fp."};
     }
     return text == "auto"   ? StackMode::automatic
            : text == "full" ? StackMode::full

@@ -4,6 +4,11 @@
 
 namespace perf_java::hotspot {
 
+/// A process's addresses have 47 bits on x86-64, and 48 on arm64.
+static bool may_be_metadata(uint64_t address) {
+    return address > 0x100000 && address % 8 == 0 && address >> 48 == 0;
+}
+
 uint64_t CallReader::local_count_of(uint64_t method) const {
     return layout_.method.local_count.read(memory_, layout_.method.const_method.read(memory_, method));
 }
@@ -38,12 +43,8 @@ std::optional<CallReader::Call> CallReader::resolve(const Memory& memory, uint64
     uint64_t holder = 0;
     for (uint64_t word = entry; word < entry + 24 && target == 0; word += 8) {
         const uint64_t method = memory.word(word);
-        const uint64_t const_method = method > 0x100000 && method % 8 == 0 && method >> 47 == 0
-                                          ? methods.const_method.read(memory, method)
-                                          : 0;
-        const uint64_t its_pool = const_method >> 47 == 0 && const_method % 8 == 0 && const_method > 0x100000
-                                      ? methods.pool.read(memory, const_method)
-                                      : 0;
+        const uint64_t const_method = may_be_metadata(method) ? methods.const_method.read(memory, method) : 0;
+        const uint64_t its_pool = may_be_metadata(const_method) ? methods.pool.read(memory, const_method) : 0;
         if (its_pool == 0 || slot(its_pool, methods.name_index.read(memory, const_method)) != name) {
             continue;
         }

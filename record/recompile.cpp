@@ -150,7 +150,7 @@ std::vector<std::string> classes_to_retransform(const Trial& trial) {
 void recompile_hot_code(JvmWatch& watch, const RecordOptions& options) {
     if (!watch.reads_memory() || native_arch() == nullptr) {
         throw Error{
-            "--recompile needs an x86-64 processor and the right to read the JVM's memory",
+            "--recompile needs an x86-64 or arm64 processor and the right to read the JVM's memory",
             "Leave it out, and start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."};
     }
     const RecordOptions trial_options{.frequency_hz = 249, .samplers = options.samplers};

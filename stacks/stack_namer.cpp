@@ -71,14 +71,15 @@ void StackNamer::name_kernel(std::span<const uint64_t> chain, ProfileInfo& fault
 void StackNamer::drop_plain_sleep() {
     // The waits that a program asks for, and the loss of a processor. One for a disk or for memory stays.
     static constexpr std::string_view plain_sleeps[] = {
-        "futex_wait",     "nanosleep",         "epoll_",
-        "ep_poll",        "_sys_poll",         "_sys_ppoll",
-        "_sys_select",    "_sys_pselect",      "sk_wait_data",
-        "sk_stream_wait", "_recvmsg",          "_sys_accept",
-        "_sys_connect",   "pipe_read",         "pipe_write",
-        "n_tty_read",     "eventfd_read",      "inotify_read",
-        "do_wait",        "sigtimedwait",      "sched_yield",
-        "irqentry_exit",  "exit_to_user_mode", "preempt_schedule"};
+        "futex_wait",      "nanosleep",         "epoll_",
+        "ep_poll",         "_sys_poll",         "_sys_ppoll",
+        "_sys_select",     "_sys_pselect",      "sk_wait_data",
+        "sk_stream_wait",  "_recvmsg",          "_sys_accept",
+        "_sys_connect",    "pipe_read",         "pipe_write",
+        "n_tty_read",      "eventfd_read",      "inotify_read",
+        "do_wait",         "sigtimedwait",      "sched_yield",
+        "irqentry_exit",   "exit_to_user_mode", "preempt_schedule",
+        "do_notify_resume"};
     const auto is_plain_sleep = [&](const LocatedAddress& entry) {
         const auto frames = symbolizer_.frames(entry.location);
         const std::string_view name = frames.empty() ? "" : recording.name(frames.front());

@@ -50,24 +50,25 @@ SnapshotFile::SnapshotFile(const RecordOptions& options, perf_event_attr counter
 
 /// With the kernel's place, perf names its frames after a reboot too.
 void SnapshotFile::note_kernel() {
-    // Only per-processor variables come before `_text`.
+    // Only per-processor variables come before `_text`. On arm64 it may be left out, and `_stext` serves.
     std::string symbols(1 << 16, '\0');
     const Fd file{open("/proc/kallsyms", O_RDONLY | O_CLOEXEC)};
     size_t size = 0;
-    constexpr std::string_view mark = " T _text\n";
-    for (ssize_t got = 1; got > 0 && !contains({symbols.data(), size}, mark);
+    for (ssize_t got = 1; got > 0 && !contains({symbols.data(), size}, " T _text\n");
          size += std::max<ssize_t>(got, 0)) {
         got = read(file.get(), &symbols[size], std::min<size_t>(4096, symbols.size() - size));
     }
-    const size_t end = symbols.find(mark);
+    const std::string anchor = contains(symbols, " T _text\n") ? "_text" : "_stext";
+    const size_t end = symbols.find(" T " + anchor + "\n");
+    if (end == std::string::npos) {
+        return;
+    }
+    const std::string path = "[kernel.kallsyms]" + anchor;
     const size_t begin = symbols.rfind('\n', end) + 1;
     if (const uint64_t start =
             parse_integer<uint64_t>(std::string_view{symbols}.substr(begin, end - begin), 16).value_or(0)) {
-        const MappingRecord kernel{.start = start,
-                                   .size = ~start,
-                                   .file_offset = start,
-                                   .is_kernel = true,
-                                   .path = "[kernel.kallsyms]_text"};
+        const MappingRecord kernel{
+            .start = start, .size = ~start, .file_offset = start, .is_kernel = true, .path = path};
         chains_.copy(make_mapping(body_, kernel, header_.events().front(), 0));
     }
 }
