@@ -21,6 +21,10 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 # clang warns about the inside of libstdc++ 12's std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+# Bytes are read through `char` everywhere, so it has x86-64's sign on every processor.
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-fsigned-char)
+endif()
 add_link_options(-Wl,--gc-sections)
 include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/FlameGraph-bridge")
 
