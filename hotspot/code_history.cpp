@@ -41,7 +41,7 @@ CodeHistory::CodeHistory(const Memory& memory, const Vm& vm, const JavaHeap* hea
       reader_{memory, vm},
       reuses_{memory, vm, clock_},
       methods_{memory, vm, heap, reuses_, clock_} {
-    facts_.bytecode_slot = vm.layout.bytecode_slot;
+    facts_.frames_have_mirror = vm.layout.frames_have_mirror;
     if (const ThreadLayout& thread = vm.layout.thread; thread.call_wrapper_anchor && thread.anchor_sp) {
         facts_.earlier_sp_offset = thread.call_wrapper_anchor.offset + thread.anchor_sp.offset;
     }

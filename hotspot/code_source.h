@@ -39,8 +39,8 @@ struct FoundMethod {
 struct FrameFacts {
     /// Where Java code that native code has called returns to.
     uint64_t call_stub_return = 0;
-    /// The slot of an interpreted frame that has the bytecode pointer, in words below the frame pointer.
-    int bytecode_slot = 8;
+    /// Whether an interpreted frame has a slot for its class's mirror, as it has from JDK 9.
+    bool frames_have_mirror = true;
     /// Where a JavaCallWrapper keeps the sp of the thread's earlier Java frames. 0 if it is not known.
     uint64_t earlier_sp_offset = 0;
 };

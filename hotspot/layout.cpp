@@ -325,8 +325,7 @@ Layout Layout::from(const VmStructs& structs, const Memory& memory) {
     layout.numbers_skip_zero =
         layout.object.field_stream ||
         (!is_jdk_8 && find("Abstract_VM_Version::_vm_major_version").read(memory) >= 20);
-    // frame::interpreter_frame_bcp_offset in cpu/x86/frame_x86.hpp. JDK 8 has no slot for the class's mirror.
-    layout.bytecode_slot = is_jdk_8 ? 7 : 8;
+    layout.frames_have_mirror = !is_jdk_8;
     return layout;
 }
 

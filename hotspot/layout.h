@@ -135,8 +135,8 @@ struct Layout {
     ZLayout z_with_generations, z_without_generations;
     /// Whether compressed numbers avoid the zero byte, as they do from JDK 20.
     bool numbers_skip_zero = false;
-    /// The slot of an interpreted frame that has the bytecode pointer, in words below the frame pointer.
-    int bytecode_slot = 8;
+    /// Whether an interpreted frame has a slot for its class's mirror, as it has from JDK 9.
+    bool frames_have_mirror = true;
 
     /// Throws, naming the field, if `structs` lacks one that walking and naming need.
     static Layout from(const VmStructs& structs, const Memory& memory);

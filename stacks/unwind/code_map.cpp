@@ -204,7 +204,7 @@ JvmFrameId CodeMap::interpreted(uint64_t method_address, uint64_t bytecode, bool
     // JDK 8 turns the pointer into an index during a collection (frame::gc_prologue in runtime/frame.cpp),
     // and a native method may have none.
     const bool is_index = bytecode <= UINT16_MAX;
-    // An index needs its method to be a key. User addresses leave the bits from 47 on free.
+    // An index needs its method to be a key. Keys that collide only replace each other.
     Interpreted& known =
         interpreted_[(is_index ? method_address + (bytecode << 47) : bytecode) ^ uint64_t{is_saved} << 63];
     if (known.method_address == method_address && known.span.contains(time_)) {

@@ -39,6 +39,8 @@ struct AddressInfo {
     bool is_uncertain = false;
 
     NativeRule rule;
+    /// What the processor's rules have worked out from the code here, to do that only once. 0 until then.
+    uint8_t memo = 0;
 
     bool is_native() const { return blob == nullptr; }
 };
@@ -76,6 +78,9 @@ public:
     hotspot::JavaMethodRef method_at(uint64_t method) { return code_.method_at(time_, method).method; }
 
     hotspot::CodeBlob native_function_at(uint64_t address) { return native_.function_at(address); }
+    hotspot::CodeBlob native_code_around(uint64_t address, uint64_t reach) {
+        return native_.code_around(address, reach);
+    }
 
     /// Equal frames have equal ids, so that a method keeps its id when it is compiled again.
     JvmFrameId intern(JvmFrame frame);

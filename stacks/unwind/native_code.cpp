@@ -115,7 +115,12 @@ NativeRule rule_of(Dwarf_Frame* frame, uint64_t address) {
     }
     const std::optional<int32_t> return_offset = offset_from_caller_sp({ops, count});
     NativeRule rule{.kind = NativeRule::Kind::ordinary, .return_offset = return_offset.value_or(0)};
-    if (!return_offset || dwarf_frame_cfa(frame, &ops, &count) != 0 ||
+    if (count == 0) {
+        rule.return_register = return_register;
+    } else if (count == 1 && ops[0].atom == DW_OP_regx) {
+        rule.return_register = ops[0].number;
+    }
+    if ((!return_offset && !rule.return_register) || dwarf_frame_cfa(frame, &ops, &count) != 0 ||
         !take_caller_sp({ops, count}, address, rule) ||
         dwarf_frame_register(frame, dwarf_fp, space.data(), &ops, &count) != 0) {
         return {};
@@ -324,6 +329,18 @@ hotspot::CodeBlob ProcessLibraries::function_at(uint64_t address) {
         function.code.resize(memory_.read_some(function.code_begin, function.code));
     }
     return function;
+}
+
+hotspot::CodeBlob ProcessLibraries::code_around(uint64_t address, uint64_t reach) {
+    const std::scoped_lock lock{mutex_};
+    const Library* library = library_at(address);
+    if (library == nullptr) {
+        return {};
+    }
+    hotspot::CodeBlob around{.code_begin = address - std::min(reach, address - library->code.start)};
+    around.code.resize(std::min(address + reach, library->code.end) - around.code_begin);
+    around.code.resize(memory_.read_some(around.code_begin, around.code));
+    return around;
 }
 
 }  // namespace perf_java::unwind

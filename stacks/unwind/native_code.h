@@ -39,6 +39,8 @@ struct NativeRule {
     /// From the caller's sp.
     int32_t return_offset = -8;
     int32_t fp_offset = 0;
+    /// Set, to a DWARF number, while the return address is in a register and not on the stack.
+    std::optional<uint8_t> return_register;
 };
 
 /// The code of a process that lies outside the JVM's code cache.
@@ -50,6 +52,9 @@ public:
     virtual std::optional<NativeRule> rule_at(uint64_t address) = 0;
     /// The function's code, from its first instruction to some way past `address`. Empty if it is not known.
     virtual hotspot::CodeBlob function_at(uint64_t address) = 0;
+    /// The code up to `reach` bytes before and after `address`, which needs no tables. It ends with its
+    /// mapping.
+    virtual hotspot::CodeBlob code_around(uint64_t address, uint64_t reach) = 0;
 };
 
 /// Takes .eh_frame from the process's memory, a library at a time, when a stack first passes through it.
@@ -64,6 +69,7 @@ public:
 
     std::optional<NativeRule> rule_at(uint64_t address) override;
     hotspot::CodeBlob function_at(uint64_t address) override;
+    hotspot::CodeBlob code_around(uint64_t address, uint64_t reach) override;
 
     /// Tells whether other code lay there before.
     bool note(const Mapping& code);

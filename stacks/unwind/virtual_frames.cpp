@@ -30,6 +30,25 @@ bool Walker::runs_continuation(const Cursor& frame) {
     return !found.frames.empty() && is_method(found.frames.front(), continuation_signature, "run");
 }
 
+/// A virtual thread's oldest frame has saved the frame pointer of Continuation.enterSpecial, whose caller is
+/// on the carrier's stack (gen_continuation_enter in HotSpot's cpu/*/sharedRuntime_*.cpp).
+Step Walker::from_barrier(const Cursor& frame, Cursor& caller) {
+    constexpr uint64_t longest_entry = 512;
+    // The entry has stale words, which may be whole frames of an earlier call at the same depth.
+    const auto leads_to_carrier = [&](uint64_t fp) {
+        return guess(frame, by_fp(fp), caller) && runs_continuation(caller);
+    };
+    if (leads_to_carrier(frame.fp)) {
+        return Step::found;
+    }
+    for (uint64_t fp = frame.sp; fp < frame.sp + longest_entry; fp += 8) {
+        if (leads_to_carrier(fp)) {
+            return Step::found;
+        }
+    }
+    return Step::lost;
+}
+
 void Walker::walk_chunks(std::span<const std::string> chunks, UnwoundStack& stack) {
     const size_t first = stack.frames.size();
     for (const std::string& chunk : chunks) {

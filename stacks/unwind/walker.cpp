@@ -45,6 +45,7 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
     }
     // The kernel gives only two registers of a thread that is blocked.
     const bool is_sampled = registers.general != decltype(registers.general){};
+    const Cursor leaf = frame;
     stack_ = memory;
     registers_ = registers.general;
     effort_left_ = effort_per_walk;
@@ -59,7 +60,7 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
         }
         if (!frame.code->is_native() && !std::exchange(has_left_native_code, true)) {
             stack.is_in_own_call =
-                (!is_sampled || is_in_system_call(registers)) && may_block_by_choice(frame);
+                (!is_sampled || is_in_system_call(leaf, registers)) && may_block_by_choice(frame);
         }
         add_frames(frame, stack);
         if (frame.code->kind == BlobKind::stub_group && frame.pc == code_map_.facts().call_stub_return) {
@@ -83,6 +84,42 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
     // A C library without unwind tables, such as musl, hides the last step or two.
     stack.reached_root = result == Step::root || (result == Step::lost && has_all_java_frames);
     stack.ran_out_of_bytes = result == Step::out_of_bytes;
+}
+
+Step Walker::step(const Cursor& frame, Cursor& caller) {
+    if (frame.code->is_native()) {
+        return from_native(frame, caller);
+    }
+    switch (frame.code->kind) {
+        case BlobKind::method:
+        case BlobKind::native_method:
+            return from_compiled(frame, caller);
+        case BlobKind::interpreter:
+            return from_interpreter(frame, caller);
+        case BlobKind::dispatch:
+            return from_dispatch(frame, caller);
+        case BlobKind::adapter:
+            return from_adapter(frame, caller);
+        default:
+            if (frame.pc == code_map_.facts().call_stub_return) {
+                return follow(frame, by_fp(frame.fp), caller);
+            }
+            return frame.is_barrier ? from_barrier(frame, caller) : from_stub(frame, caller);
+    }
+}
+
+std::optional<JvmFrameId> Walker::method_in_frame(const Cursor& frame, uint64_t fp, uint64_t in_register) {
+    if (!stack_.has_word(fp - method_slot)) {
+        return std::nullopt;
+    }
+    const uint64_t slot = fp - bytecode_slot();
+    uint64_t bytecode = slot >= frame.sp ? stack_.word(slot) : 0;
+    // The slot is only as new as the last call. The register has the pointer itself, except around calls, so
+    // it counts if it is within a method's length of the slot's.
+    if (frame.is_interrupted() && bytecode != 0 && in_register - bytecode + UINT16_MAX <= 2 * UINT16_MAX) {
+        bytecode = in_register;
+    }
+    return code_map_.interpreted(stack_.word(fp - method_slot), bytecode, !frame.is_interrupted());
 }
 
 void Walker::add_frames(const Cursor& frame, UnwoundStack& stack) {
@@ -109,7 +146,7 @@ void Walker::add_frames(const Cursor& frame, UnwoundStack& stack) {
 /// (JavaCallWrapper::is_first_frame in HotSpot's runtime/javaCalls.hpp).
 bool Walker::is_first_entry(const Cursor& frame) const {
     const uint64_t offset = code_map_.facts().earlier_sp_offset;
-    const uint64_t earlier_sp = call_wrapper(frame) + offset;
+    const uint64_t earlier_sp = stack_.word(frame.fp - conventions_.call_wrapper_slot) + offset;
     return offset != 0 && earlier_sp > frame.fp && stack_.has_word(earlier_sp) &&
            stack_.word(earlier_sp) == 0;
 }
@@ -140,7 +177,8 @@ Step Walker::follow(const Cursor& frame, const Cursor& candidate, Cursor& caller
     if (candidate.sp < frame.sp + (frame.is_interrupted() ? 0 : 8) || candidate.sp % 8 != 0) {
         return Step::lost;
     }
-    caller = {candidate.pc, candidate.sp, candidate.fp, code_map_.at_return(candidate.pc)};
+    const uint64_t pc = without_signature(candidate.pc);
+    caller = {pc, candidate.sp, candidate.fp, code_map_.at_return(pc)};
     // Deoptimisation has replaced the return address, and kept it in the frame (get_original_pc in
     // HotSpot's code/nmethod.hpp).
     if (caller.code != nullptr && caller.code->is_deopt_handler) {

@@ -32,6 +32,10 @@ public:
                                  "0f 05 c9 c3")};  // syscall; leave; ret
     }
 
+    hotspot::CodeBlob code_around(uint64_t address, uint64_t /*reach*/) override {
+        return function_at(address);
+    }
+
     std::optional<Rule> rule_at(uint64_t address) override {
         constexpr uint8_t dwarf_rbp = 6;
         constexpr uint8_t dwarf_rsp = 7;

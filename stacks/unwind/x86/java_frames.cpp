@@ -177,9 +177,6 @@ Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
 }
 
 Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
-    if (frame.pc == code_map_.facts().call_stub_return) {
-        return follow(frame, by_fp(frame.fp), caller);
-    }
     const hotspot::CodeBlob& blob = *frame.code->blob;
     const Cursor whole = blob.frame_bytes >= 16 ? by_size(frame.sp, blob.frame_bytes) : Cursor{};
     if (!frame.is_interrupted() && guess(frame, whole, caller)) {
@@ -223,25 +220,6 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
     return Step::lost;
 }
 
-/// A virtual thread's oldest frame has saved the rbp of Continuation.enterSpecial, whose caller is on the
-/// carrier's stack (gen_continuation_enter in sharedRuntime_x86_64.cpp).
-Step Walker::from_barrier(const Cursor& frame, Cursor& caller) {
-    constexpr uint64_t longest_entry = 512;
-    // The entry has stale words, which may be whole frames of an earlier call at the same depth.
-    const auto leads_to_carrier = [&](uint64_t fp) {
-        return guess(frame, by_fp(fp), caller) && runs_continuation(caller);
-    };
-    if (leads_to_carrier(frame.fp)) {
-        return Step::found;
-    }
-    for (uint64_t fp = frame.sp; fp < frame.sp + longest_entry; fp += 8) {
-        if (leads_to_carrier(fp)) {
-            return Step::found;
-        }
-    }
-    return Step::lost;
-}
-
 std::optional<JvmFrameId> Walker::interpreted_frame(const Cursor& frame) {
     const InterpreterPhase phase = phase_of(frame);
     if (phase != InterpreterPhase::in_frame || frame.fp - method_slot < frame.sp) {
@@ -250,18 +228,7 @@ std::optional<JvmFrameId> Walker::interpreted_frame(const Cursor& frame) {
                                  code_map_.method_at(registers_[rbx]);
         return is_entering ? std::optional{code_map_.interpreted(registers_[rbx], 0, false)} : std::nullopt;
     }
-    if (!stack_.has_word(frame.fp - method_slot)) {
-        return std::nullopt;
-    }
-    const uint64_t bytecode_slot = frame.fp - 8 * code_map_.facts().bytecode_slot;
-    uint64_t bytecode = bytecode_slot >= frame.sp ? stack_.word(bytecode_slot) : 0;
-    // The slot is only as new as the last call. r13 is the pointer itself, except around calls, so it
-    // counts if it is within a method's length of the slot's.
-    if (frame.is_interrupted() && bytecode != 0 &&
-        registers_[r13] - bytecode + UINT16_MAX <= 2 * UINT16_MAX) {
-        bytecode = registers_[r13];
-    }
-    return code_map_.interpreted(stack_.word(frame.fp - method_slot), bytecode, !frame.is_interrupted());
+    return method_in_frame(frame, frame.fp, registers_[r13]);
 }
 
 }  // namespace perf_java::x86

@@ -27,25 +27,6 @@ std::optional<Registers> registers_from_perf(uint64_t mask, std::span<const uint
     return registers.pc != 0 && registers.sp != 0 ? std::optional{registers} : std::nullopt;
 }
 
-Step Walker::step(const Cursor& frame, Cursor& caller) {
-    if (frame.code->is_native()) {
-        return from_native(frame, caller);
-    }
-    switch (frame.code->kind) {
-        case BlobKind::method:
-        case BlobKind::native_method:
-            return from_compiled(frame, caller);
-        case BlobKind::interpreter:
-            return from_interpreter(frame, caller);
-        case BlobKind::dispatch:
-            return follow(frame, above(frame.sp, frame.fp), caller);
-        case BlobKind::adapter:
-            return from_adapter(frame, caller);
-        default:
-            return frame.is_barrier ? from_barrier(frame, caller) : from_stub(frame, caller);
-    }
-}
-
 const Exits& Walker::run_ahead(const hotspot::CodeBlob& code, const Cursor& frame, int most_steps) {
     Machine start{.pc = frame.pc};
     if (frame.is_interrupted()) {
@@ -69,7 +50,8 @@ Step Walker::from_native(const Cursor& frame, Cursor& caller) {
     }
     constexpr std::array<uint8_t, 8> by_dwarf_number{rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp};
     const uint8_t base = rule.base_register < 8 ? by_dwarf_number[rule.base_register] : rule.base_register;
-    if (base != rsp && base != rbp && (!frame.is_interrupted() || base >= no_register)) {
+    if (rule.return_register ||
+        (base != rsp && base != rbp && (!frame.is_interrupted() || base >= no_register))) {
         return from_bare_native(frame, caller);
     }
     if (base == rbp && frame.fp == 0 && guess_depth_ == 0) {

@@ -1,17 +1,17 @@
-#include "stacks/unwind/x86/walker.h"
+#include "stacks/unwind/walker.h"
 
-namespace perf_java::x86 {
+namespace perf_java::unwind {
 
 /// Addresses here are offsets into the chunk. In the heap, an interpreted frame's pointers into the stack
 /// count words from its frame pointer, and the saved frame pointer counts from its own slot
-/// (stackChunkFrameStream_x86.inline.hpp).
+/// (HotSpot's cpu/*/stackChunkFrameStream_*.inline.hpp).
 bool Walker::walk_chunk(std::string_view chunk, std::vector<UnwoundFrame>& frames) {
     const auto word = [&](uint64_t at) { return hotspot::load<uint64_t>(chunk, at); };
     // An interpreted callee moves its caller's sp. `own_sp` is where the caller had it.
     uint64_t own_sp = 16;
     for (uint64_t sp = 16; sp < chunk.size();) {
-        CodeAddress address{word(sp - 8), CodeAddress::return_address};
-        unwind::AddressInfo* code = code_map_.at(address);
+        CodeAddress address{without_signature(word(sp - 8)), CodeAddress::return_address};
+        AddressInfo* code = code_map_.at(address);
         if (code != nullptr && code->is_deopt_handler) {
             address.value = word(own_sp + code->blob->original_pc_offset);
             code = code->blob->contains(address.value) ? code_map_.at(address) : nullptr;
@@ -25,8 +25,9 @@ bool Walker::walk_chunk(std::string_view chunk, std::vector<UnwoundFrame>& frame
             if (fp < sp || fp >= chunk.size()) {
                 return false;
             }
-            const uint64_t bytecode = word(fp - 8 * uint64_t(code_map_.facts().bytecode_slot));
+            const uint64_t bytecode = word(fp - bytecode_slot());
             frames.push_back({address, code_map_.interpreted(word(fp - method_slot), bytecode, true)});
+            const uint64_t locals_slot = bytecode_slot() - 8;
             if (fp + 8 * word(fp - locals_slot) + 8 >= chunk.size()) {
                 return true;
             }
@@ -52,4 +53,4 @@ bool Walker::walk_chunk(std::string_view chunk, std::vector<UnwoundFrame>& frame
     return false;
 }
 
-}  // namespace perf_java::x86
+}  // namespace perf_java::unwind

@@ -1,0 +1,159 @@
+// The rules for compiled methods, adapters and stubs, which have no unwind tables.
+//
+// At a call, a compiled frame has the size that its blob states, with the caller's fp and the return address
+// in its top two words (frame::sender_for_compiled_frame in frame_aarch64.inline.hpp). Anywhere else the code
+// is run ahead to a place where the frame is known (see ../run_ahead.h). All the files that are cited here
+// are in HotSpot's cpu/aarch64/.
+
+#include "stacks/unwind/arm64/walker.h"
+
+namespace perf_java::arm64 {
+namespace {
+
+using hotspot::BlobKind;
+using hotspot::CodeBlob;
+
+/// Most compiled code soon comes to a call or a return. A digest's rounds are unrolled into thousands of
+/// instructions.
+constexpr int steps_in_method = 600;
+constexpr int steps_in_stub = 10'000;
+/// The most that a stub or a wrapper has below its frame pointer: all registers, with the widest vectors.
+constexpr uint64_t longest_register_area = 12 << 10;
+
+/// The nearest instruction before `address` that `matches`, in the same run of code. 0 if there is none.
+template <typename Predicate>
+uint64_t find_before(const CodeBlob& blob, uint64_t address, uint64_t most_instructions, Predicate matches) {
+    for (uint64_t count = 1; count <= most_instructions; count++) {
+        const Instruction instruction = instruction_at(blob, address - 4 * count);
+        if (instruction.ends_block()) {
+            break;
+        }
+        if (matches(instruction)) {
+            return address - 4 * count;
+        }
+    }
+    return 0;
+}
+
+/// A method jumps to another blob without a frame to look up its receiver, to rethrow, and from a poll at its
+/// return, whose address it first puts in x8 (C2SafepointPollStub::emit in c2_CodeStubs_aarch64.cpp). To its
+/// exception handler, to be deoptimised and through its trampolines, it takes its frame along.
+bool jumps_without_frame(const CodeBlob& blob, uint64_t jump) {
+    return jump < blob.code_begin + blob.frame_complete ||
+           find_before(
+               blob, jump, 8,
+               [&](const Instruction& one) {
+                   return (one.operation == Operation::load && one.reg == fp && one.second == lr) ||
+                          (one.operation == Operation::store && one.reg == x8 && one.base == x28);
+               }) != 0;
+}
+
+/// Whether a stub has pointed fp at its own frame. If not, fp may be that of any caller.
+bool has_set_fp(const CodeBlob& blob, uint64_t address) {
+    constexpr uint64_t longest_stub = 4096;
+    const hotspot::BlobPart* part = blob.part_at(address);
+    const uint64_t begin =
+        std::max({blob.code_begin, part != nullptr ? part->begin : 0, address - longest_stub});
+    for (uint64_t at = address - 4; at >= begin; at -= 4) {
+        if (instruction_at(blob, at) == Instruction{Operation::assign, fp, sp}) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
+    const uint64_t size = frame.code->frame_bytes;
+    if (size == 0) {  // The intrinsics that link method handles only jump on.
+        return from_stub(frame, caller);
+    }
+    const Cursor whole = by_size(frame.sp, size);
+    // A JNI wrapper keeps a frame pointer, and pushes its arguments around calls of the runtime.
+    const bool is_wrapper = frame.code->kind == BlobKind::native_method;
+    const uint64_t pushed = frame.fp + 16 - whole.sp;
+    if (is_wrapper && !frame.is_interrupted() && pushed != 0 && pushed < longest_register_area &&
+        guess(frame, by_fp(frame.fp), caller)) {
+        return Step::found;
+    }
+    if (!frame.is_interrupted() && (frame.code->has_record || is_wrapper)) {
+        const Step result = follow(frame, whole, caller);
+        if (result != Step::lost || (frame.code->has_record && !frame.has_called_out)) {
+            return result;
+        }
+    }
+
+    const CodeBlob& blob = *frame.code->blob;
+    const Exits& exits = run_ahead(frame, steps_in_method);
+    const auto with_whole_frame = [&](const Machine& machine) {
+        const uint64_t top = machine.registers[sp] + size;
+        return Cursor{run_.word(machine, top - 8), top, run_.word(machine, top - 16)};
+    };
+    const std::optional<Machine>& jump =
+        exits.after_tail_jump ? exits.after_tail_jump : exits.after_indirect_jump;
+    Cursor worked_out;
+    if (exits.at_return) {
+        worked_out = returning(exits.at_return);
+    } else if (exits.at_recorded_call) {
+        worked_out = with_whole_frame(*exits.at_recorded_call);
+    } else if (jump) {
+        worked_out = jumps_without_frame(blob, jump->last_pc) ? leaving(jump) : with_whole_frame(*jump);
+    } else if (exits.after_prologue) {
+        worked_out = with_whole_frame(*exits.after_prologue);
+    }
+    const Cursor frameless = blob.contains(without_signature(registers_[lr])) ? Cursor{} : by_lr(frame);
+    if (guess_any(frame, std::array{worked_out, whole, frameless, is_wrapper ? by_fp(frame.fp) : Cursor{}},
+                  caller)) {
+        return Step::found;
+    }
+    return stack_.ends_before(whole.sp - 8) ? Step::out_of_bytes : Step::lost;
+}
+
+/// An adapter ends in a jump with the return address in lr. On the way to the interpreter it keeps its
+/// caller's sp in a register, and then makes room for the arguments (gen_c2i_adapter in
+/// sharedRuntime_aarch64.cpp). On the way back, the caller is found by fp alone.
+Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
+    const CodeBlob& blob = *frame.code->blob;
+    const Exits& exits = run_ahead(frame, steps_in_stub);
+    const auto before_arguments = [&](const std::optional<Machine>& jump) {
+        Cursor candidate = leaving(jump);
+        const auto keeps_sp = [](const Instruction& one) {
+            return one == Instruction{Operation::assign, one.reg, sp} && one.reg != fp;
+        };
+        if (const uint64_t kept = jump ? find_before(blob, jump->last_pc, 1024, keeps_sp) : 0; kept != 0) {
+            const Instruction next = instruction_at(blob, kept + 4);
+            candidate.sp -= next.reg == sp && next.base == sp ? next.value : 0;
+        }
+        candidate.sp = std::max(candidate.sp, frame.sp);
+        return candidate;
+    };
+    const std::array candidates{before_arguments(exits.after_indirect_jump),
+                                before_arguments(exits.after_tail_jump)};
+    return guess_any(frame, candidates, caller) ? Step::found : Step::lost;
+}
+
+/// A stub calls the runtime with two more words pushed or none, by JDK (aarch64_enc_java_to_runtime in
+/// aarch64.ad), so its size comes second even at a call.
+Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
+    const CodeBlob& blob = *frame.code->blob;
+    const Exits& exits = run_ahead(frame, steps_in_stub);
+    const Cursor whole = blob.frame_bytes >= 16 ? by_size(frame.sp, blob.frame_bytes) : Cursor{};
+    // On the way to an exception handler, the return address is in x3 (generate_forward_exception in
+    // stubGenerator_aarch64.cpp).
+    const std::array candidates{returning(exits.at_return), leaving(exits.after_tail_jump),
+                                leaving(exits.after_indirect_jump), leaving(exits.after_indirect_jump, x3)};
+    if (guess_any(frame, candidates, caller)) {
+        return Step::found;
+    }
+    // The stubs that thaw a virtual thread's frames run with the fp of its entry.
+    if (frame.fp - frame.sp < longest_register_area && guess(frame, by_fp(frame.fp), caller) &&
+        (has_set_fp(blob, frame.pc) || runs_continuation(caller))) {
+        return Step::found;
+    }
+    const bool has_called = registers_[lr] - frame.pc + 256 < 512;
+    return guess_any(frame, std::array{whole, has_called ? Cursor{} : by_lr(frame)}, caller) ? Step::found
+                                                                                             : Step::lost;
+}
+
+}  // namespace perf_java::arm64
