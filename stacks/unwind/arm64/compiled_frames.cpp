@@ -64,6 +64,23 @@ bool has_set_fp(const CodeBlob& blob, uint64_t address) {
 
 }  // namespace
 
+/// C1 also calls by `adr lr` and a jump, from the end of its method (MonitorExitStub::emit_code in
+/// c1_CodeStubs_aarch64.cpp).
+bool Walker::follows_call(const Cursor& frame) const {
+    enum Memo : uint8_t { not_known, is_linked, is_not_linked };
+    const CodeBlob& blob = *frame.code->blob;
+    if (const bool is_call = instruction_at(blob, frame.pc - 4).is_call();
+        is_call || blob.kind != BlobKind::method) {
+        return is_call;
+    }
+    uint8_t& memo = frame.code->memo;
+    const Instruction link{Operation::assign, lr, no_register, int64_t(frame.pc)};
+    for (uint64_t at = frame.pc; memo == not_known; at += 4) {
+        memo = !blob.contains(at) ? is_not_linked : instruction_at(blob, at) == link ? is_linked : not_known;
+    }
+    return memo == is_linked;
+}
+
 Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
     const uint64_t size = frame.code->frame_bytes;
     if (size == 0) {  // The intrinsics that link method handles only jump on.
@@ -119,7 +136,7 @@ Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
     const auto before_arguments = [&](const std::optional<Machine>& jump) {
         Cursor candidate = leaving(jump);
         const auto keeps_sp = [](const Instruction& one) {
-            return one == Instruction{Operation::assign, one.reg, sp} && one.reg != fp;
+            return one == Instruction{Operation::assign, one.reg, sp} && (one.reg == x13 || one.reg == x19);
         };
         if (const uint64_t kept = jump ? find_before(blob, jump->last_pc, 1024, keeps_sp) : 0; kept != 0) {
             const Instruction next = instruction_at(blob, kept + 4);

@@ -18,6 +18,7 @@ enum Register : uint8_t {
     x3 = 3,
     x8 = 8,
     x12 = 12,
+    x13,
     x17 = 17,
     x19 = 19,
     x22 = 22,

@@ -32,6 +32,11 @@ bool RunAhead::step(const hotspot::CodeBlob& blob, Machine& machine) {
             registers[lr] = 0;
             return !has_sp || call(blob, machine);
         case Operation::branch:
+            // JDK 8 still skips a `mov sp, x29` that is meant for method handles, whose calls never need it.
+            if (uint64_t(instruction.value) == machine.pc + 4 &&
+                instruction_at(blob, machine.pc) == Instruction{Operation::assign, sp, fp}) {
+                return jump(blob, machine, instruction.value);
+            }
             return branch(machine, instruction.value);
         case Operation::jump:
             return (has_sp || blob.contains(instruction.value)) && jump(blob, machine, instruction.value);
