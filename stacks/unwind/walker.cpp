@@ -159,13 +159,13 @@ bool Walker::can_call(const Cursor& caller, const Cursor& frame, bool is_guess) 
     }
     switch (code.kind) {
         case BlobKind::method:
-            return code.has_record || (!from_java && follows_call(caller));
+            return code.has_record || (!from_java && follows_call(caller, frame));
         case BlobKind::interpreter:
-            return !is_guess || code.is_return_entry || (!from_java && follows_call(caller));
+            return !is_guess || code.is_return_entry || (!from_java && follows_call(caller, frame));
         case BlobKind::dispatch:
             return false;
         default:
-            return !is_guess || caller.is_barrier || follows_call(caller);
+            return !is_guess || caller.is_barrier || follows_call(caller, frame);
     }
 }
 
@@ -192,7 +192,7 @@ Step Walker::follow(const Cursor& frame, const Cursor& candidate, Cursor& caller
     caller.has_called_out = !runs_as_java(frame);
     caller.is_barrier = caller.code->kind == BlobKind::stub_group &&
                         caller.pc != code_map_.facts().call_stub_return && !frame.code->is_native() &&
-                        !follows_call(caller);
+                        !follows_call(caller, frame);
     return can_call(caller, frame, false) ? Step::found : Step::lost;
 }
 

@@ -74,7 +74,8 @@ protected:
     /// Nothing in the few instructions of the interpreter where the method is nowhere. Those go to the
     /// caller.
     virtual std::optional<JvmFrameId> interpreted_frame(const Cursor& frame) = 0;
-    virtual bool follows_call(const Cursor& frame) const = 0;
+    /// Whether `callee` may return to this place.
+    virtual bool follows_call(const Cursor& frame, const Cursor& callee) const = 0;
     virtual bool is_in_system_call(const Cursor& leaf, const Registers& registers) = 0;
 
     /// Whether it is in Continuation.run, the one method that calls enterSpecial.

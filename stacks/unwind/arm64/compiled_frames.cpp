@@ -5,6 +5,7 @@
 // is run ahead to a place where the frame is known (see ../run_ahead.h). All the files that are cited here
 // are in HotSpot's cpu/aarch64/.
 
+#include "os/text.h"
 #include "stacks/unwind/arm64/walker.h"
 
 namespace perf_java::arm64 {
@@ -65,13 +66,16 @@ bool has_set_fp(const CodeBlob& blob, uint64_t address) {
 }  // namespace
 
 /// C1 also calls by `adr lr` and a jump, from the end of its method (MonitorExitStub::emit_code in
-/// c1_CodeStubs_aarch64.cpp).
-bool Walker::follows_call(const Cursor& frame) const {
+/// c1_CodeStubs_aarch64.cpp). Its stubs for exceptions put the handler in place of their return address.
+bool Walker::follows_call(const Cursor& frame, const Cursor& callee) const {
     enum Memo : uint8_t { not_known, is_linked, is_not_linked };
     const CodeBlob& blob = *frame.code->blob;
     if (const bool is_call = instruction_at(blob, frame.pc - 4).is_call();
         is_call || blob.kind != BlobKind::method) {
         return is_call;
+    }
+    if (!callee.code->is_native() && contains(callee.code->blob->name, "_exception")) {
+        return true;
     }
     uint8_t& memo = frame.code->memo;
     const Instruction link{Operation::assign, lr, no_register, int64_t(frame.pc)};

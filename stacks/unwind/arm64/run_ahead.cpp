@@ -32,7 +32,7 @@ bool RunAhead::step(const hotspot::CodeBlob& blob, Machine& machine) {
             registers[lr] = 0;
             return !has_sp || call(blob, machine);
         case Operation::branch:
-            // JDK 8 still skips a `mov sp, x29` that is meant for method handles, whose calls never need it.
+            // The one place where paths differ in depth: JDK 8 skips this unless a method handle has thrown.
             if (uint64_t(instruction.value) == machine.pc + 4 &&
                 instruction_at(blob, machine.pc) == Instruction{Operation::assign, sp, fp}) {
                 return jump(blob, machine, instruction.value);

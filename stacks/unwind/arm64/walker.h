@@ -40,7 +40,7 @@ private:
     Step from_adapter(const Cursor& frame, Cursor& caller) override;
     Step from_stub(const Cursor& frame, Cursor& caller) override;
     std::optional<JvmFrameId> interpreted_frame(const Cursor& frame) override;
-    bool follows_call(const Cursor& frame) const override;
+    bool follows_call(const Cursor& frame, const Cursor& callee) const override;
     bool is_in_system_call(const Cursor& leaf, const Registers& /*registers*/) override {
         return leaf.code->is_native() && place_of(leaf) == NativePlace::after_system_call;
     }

@@ -33,7 +33,9 @@ private:
     Step from_adapter(const Cursor& frame, Cursor& caller) override;
     Step from_stub(const Cursor& frame, Cursor& caller) override;
     std::optional<JvmFrameId> interpreted_frame(const Cursor& frame) override;
-    bool follows_call(const Cursor& frame) const override { return ends_with_call(frame.code_before()); }
+    bool follows_call(const Cursor& frame, const Cursor& /*callee*/) const override {
+        return ends_with_call(frame.code_before());
+    }
     /// `syscall` leaves its return address in rcx.
     bool is_in_system_call(const Cursor& /*leaf*/, const Registers& registers) override {
         return registers.general[rcx] == registers.pc;
