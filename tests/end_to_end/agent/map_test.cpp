@@ -23,18 +23,40 @@ std::set<uint64_t> edges_of(const std::vector<MapLine>& lines) {
     return edges;
 }
 
-/// For each constant of Inlined.java, the names of the lines of `root` in whose bytes it lies.
+#if defined(__aarch64__)
+/// Whether the last byte of a store of four such bytes is in `line`. An earlier instruction has put them into
+/// a register: `movk` as the second of two, or for 0x3c3c3c3c `orr` by itself.
+bool stores_constant(const Fd& memory, const MapLine& line, char byte) {
+    const uint32_t movk = 0x72a00000 | byte * 0x101 << 5;
+    const uint32_t orr = byte == '\x3c' ? 0x3206cfe0 : movk;
+    for (uint64_t address = line.start / 4 * 4; address + 4 <= line.start + line.size; address += 4) {
+        std::array<uint32_t, 8> words{};
+        EXPECT_EQ(pread(memory.get(), words.data(), sizeof words, address + 4 - sizeof words), sizeof words);
+        const auto last_use = std::find_if(words.rbegin() + 1, words.rend(),
+                                           [&](uint32_t word) { return word % 32 == words.back() % 32; });
+        if (words.back() >> 22 == 0xb9000000 >> 22 && last_use != words.rend() &&
+            (*last_use / 32 == movk / 32 || *last_use / 32 == orr / 32)) {
+            return true;
+        }
+    }
+    return false;
+}
+#else
+bool stores_constant(const Fd& memory, const MapLine& line, char byte) {
+    std::string bytes(line.size, '\0');
+    EXPECT_EQ(pread(memory.get(), bytes.data(), bytes.size(), line.start), bytes.size());
+    return contains(bytes, std::string(4, byte));
+}
+#endif
+
+/// For each constant of Inlined.java, the names of the lines of `root` in whose bytes it is stored.
 std::map<char, std::set<std::string>> places_of_constants(const Subject& jvm) {
     const Fd memory = open_file("/proc/" + jvm.pid_text() + "/mem");
     std::map<char, std::set<std::string>> places;
     for (const MapLine& line : lines_of_map(jvm.listed_map("unfoldall,cleanclass"))) {
-        if (line.name.starts_with("com/ex/Inlined::root")) {
-            std::string bytes(line.size, '\0');
-            EXPECT_EQ(pread(memory.get(), bytes.data(), bytes.size(), line.start), bytes.size());
-            for (const char byte : {'\x1a', '\x2b', '\x3c', '\x4d'}) {
-                if (contains(bytes, std::string(4, byte))) {
-                    places[byte].insert(line.name);
-                }
+        for (const char byte : {'\x1a', '\x2b', '\x3c', '\x4d'}) {
+            if (line.name.starts_with("com/ex/Inlined::root") && stores_constant(memory, line, byte)) {
+                places[byte].insert(line.name);
             }
         }
     }

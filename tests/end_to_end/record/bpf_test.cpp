@@ -15,7 +15,7 @@ TEST(Bpf, IsTheDefaultOfRootAndNeedsNoPerf) {
     ASSERT_TRUE(ended_well(recording.end_after(jvm.pid(), 1)));
     EXPECT_THAT(recording.output(), AllOf(HasSubstr("sampled by bpf"), Not(HasSubstr("note:"))));
     const Folded stacks{read_file(folder / "x.folded")};
-    EXPECT_GT(stacks.count(";do_syscall_64_[k];"), 0);
+    EXPECT_GT(stacks.count(";do_syscall_64_[k];") + stacks.count(";do_el0_svc_[k];"), 0);
     EXPECT_GT(stacks.count(";tcp_sendmsg_[k];"), 0);
 }
 
