@@ -98,11 +98,15 @@ struct ThreadSighting {
 
 struct HeapReader {
     const struct HeapPaths* paths;
+#ifdef __bpf__
+    __s32 pid;
+#else
     /// Gives 0 if all bytes could be read.
     long (*read)(const void* source, void* to, __u32 size, __u64 from);
     const void* source;
     /// `z_object`, which is too long to stand in a BPF program more than once.
     __u64 (*follow_z_reference)(const struct HeapReader* heap, __u64 reference);
+#endif
 };
 
 struct ThreadObjects {
@@ -121,10 +125,23 @@ struct ChunkFrames {
 
 #define HEAP_STEP static inline __attribute__((always_inline))
 
+#ifdef __bpf__
+// A BPF program cannot call through a pointer, so it defines these itself.
+HEAP_STEP long heap_read(const struct HeapReader* heap, void* to, __u32 size, __u64 from);
+HEAP_STEP __u64 heap_follow_z_reference(const struct HeapReader* heap, __u64 reference);
+#else
+HEAP_STEP long heap_read(const struct HeapReader* heap, void* to, __u32 size, __u64 from) {
+    return heap->read(heap->source, to, size, from);
+}
+HEAP_STEP __u64 heap_follow_z_reference(const struct HeapReader* heap, __u64 reference) {
+    return heap->follow_z_reference(heap, reference);
+}
+#endif
+
 /// 0 if it cannot be read, and for a field of null.
 HEAP_STEP __u64 heap_number(const struct HeapReader* heap, __u64 object, __u64 offset, __u32 size) {
     __u64 number = 0;
-    return object != 0 && heap->read(heap->source, &number, size, object + offset) == 0 ? number : 0;
+    return object != 0 && heap_read(heap, &number, size, object + offset) == 0 ? number : 0;
 }
 
 /// The object that an uncompressed reference leads to.
@@ -132,7 +149,7 @@ HEAP_STEP __u64 heap_number(const struct HeapReader* heap, __u64 object, __u64 o
 /// (ShenandoahForwarding::get_forwardee_raw_unchecked).
 HEAP_STEP __u64 heap_object(const struct HeapReader* heap, __u64 reference) {
     if (heap->paths->z.stale_colours != 0) {
-        return heap->follow_z_reference(heap, reference);
+        return heap_follow_z_reference(heap, reference);
     }
     const __u64 mark = heap->paths->follows_forwarding != 0 ? heap_number(heap, reference, 0, 8) : 0;
     return (mark & 3) == 3 && mark != 3 ? mark - 3 : reference;
@@ -219,7 +236,7 @@ HEAP_STEP void sight_thread(const struct HeapReader* heap, struct ThreadObjects 
     const __u32 kept = (is_cut ? most_thread_name_bytes - 2 : size) % most_thread_name_bytes;
     sighting->name_bytes = is_cut ? (__u32)most_thread_name_bytes : kept;
     sighting->bytes_per_character =
-        (__s64)size >= 0 && heap->read(heap->source, sighting->name, kept, address) == 0 ? width : 0;
+        (__s64)size >= 0 && heap_read(heap, sighting->name, kept, address) == 0 ? width : 0;
 }
 
 /// `frames` is empty if the chunk is, and has an `end` of 0 if it makes no sense. Gives the chunk with the

@@ -152,22 +152,22 @@ __attribute__((noinline)) int send_stack(__u64 address, __u64 end, __u64 time, _
     return address != 0;
 }
 
-static __always_inline long read_target(const void* unused, void* to, __u32 size, __u64 from) {
-    (void)unused;
+static __always_inline struct HeapReader heap_of(__s32 pid) {
+    return (struct HeapReader){bpf_map_lookup_elem(&heaps, &pid), pid};
+}
+
+HEAP_STEP long heap_read(const struct HeapReader* heap, void* to, __u32 size, __u64 from) {
+    (void)heap;
     return bpf_probe_read_user(to, size, (void*)from);
 }
 
 __attribute__((noinline)) __u64 find_z_object(__s32 pid, __u64 reference) {
-    const struct HeapReader heap = {bpf_map_lookup_elem(&heaps, &pid), read_target, 0, 0};
+    const struct HeapReader heap = heap_of(pid);
     return heap.paths ? z_object(&heap, reference) : 0;
 }
 
-static __always_inline __u64 follow_z_reference(const struct HeapReader* heap, __u64 reference) {
-    return find_z_object(*(const __s32*)heap->source, reference);
-}
-
-static __always_inline struct HeapReader heap_of(const __s32* pid) {
-    return (struct HeapReader){bpf_map_lookup_elem(&heaps, pid), read_target, pid, follow_z_reference};
+HEAP_STEP __u64 heap_follow_z_reference(const struct HeapReader* heap, __u64 reference) {
+    return find_z_object(heap->pid, reference);
 }
 
 /// What is left to do of a virtual thread's chunks.
@@ -178,7 +178,7 @@ struct ChunkWalk {
 };
 
 __attribute__((noinline)) int send_chunk(__s32 pid, struct ChunkWalk* walk, __u64 time, __u32 lane) {
-    const struct HeapReader heap = heap_of(&pid);
+    const struct HeapReader heap = heap_of(pid);
     if (!heap.paths || !walk || walk->next == 0 || walk->bytes >= most_chunk_bytes) {
         return 0;
     }
@@ -198,7 +198,7 @@ __attribute__((noinline)) int send_chunk(__s32 pid, struct ChunkWalk* walk, __u6
 #if defined(__aarch64__)
 /// The JavaThread* that a control block at this address holds, if that thread's pthread_t is the same.
 __attribute__((noinline)) __u64 thread_in_block(__s32 pid, __u64 block) {
-    const struct HeapReader heap = heap_of(&pid);
+    const struct HeapReader heap = heap_of(pid);
     if (!heap.paths) {
         return 0;
     }
@@ -209,15 +209,18 @@ __attribute__((noinline)) __u64 thread_in_block(__s32 pid, __u64 block) {
 
 /// The control block ends at the thread pointer, and its size differs with the C library. The first of the
 /// JVM's threads that is sampled shows it.
-static __always_inline __u64 java_thread_at(const struct HeapReader* heap, __u64 thread_pointer) {
-    const __s32 pid = *(const __s32*)heap->source;
-    if (heap->paths->control_block_bytes != 0) {
-        return thread_in_block(pid, thread_pointer - heap->paths->control_block_bytes);
+__attribute__((noinline)) __u64 java_thread_at(__s32 pid, __u64 thread_pointer) {
+    struct HeapPaths* paths = bpf_map_lookup_elem(&heaps, &pid);
+    if (!paths) {
+        return 0;
+    }
+    if (paths->control_block_bytes != 0) {
+        return thread_in_block(pid, thread_pointer - paths->control_block_bytes);
     }
     for (__u32 bytes = 8; bytes <= largest_control_block; bytes += 8) {
         const __u64 thread = thread_in_block(pid, thread_pointer - bytes);
         if (thread != 0) {
-            ((struct HeapPaths*)heap->paths)->control_block_bytes = bytes;
+            paths->control_block_bytes = bytes;
             return thread;
         }
     }
@@ -225,18 +228,19 @@ static __always_inline __u64 java_thread_at(const struct HeapReader* heap, __u64
 }
 #else
 /// The control block begins at the thread pointer.
-static __always_inline __u64 java_thread_at(const struct HeapReader* heap, __u64 thread_pointer) {
-    return heap_number(heap, thread_pointer, heap->paths->thread_slot, 8);
+static __always_inline __u64 java_thread_at(__s32 pid, __u64 thread_pointer) {
+    const struct HeapReader heap = heap_of(pid);
+    return heap.paths ? heap_number(&heap, thread_pointer, heap.paths->thread_slot, 8) : 0;
 }
 #endif
 
 /// Gives the Continuation's newest chunk, or 0. A process that is no JVM has no paths.
-__attribute__((noinline)) __u64 find_objects(__s32 pid, __u64 thread_pointer, struct ThreadObjects* objects) {
-    const struct HeapReader heap = heap_of(&pid);
+__attribute__((noinline)) __u64 find_objects(__s32 pid, __u64 java_thread, struct ThreadObjects* objects) {
+    const struct HeapReader heap = heap_of(pid);
     if (!heap.paths || !objects) {
         return 0;
     }
-    *objects = objects_of_thread(&heap, java_thread_at(&heap, thread_pointer));
+    *objects = objects_of_thread(&heap, java_thread);
     return heap_field(&heap, objects->continuation, heap.paths->tail);
 }
 
@@ -250,7 +254,7 @@ __attribute__((noinline)) int send_chunks(__s32 pid, __u64 newest, __u64 time, _
 
 __attribute__((noinline)) int sight(__s32 pid, const struct ThreadObjects* objects,
                                     struct ThreadSighting* sighting) {
-    const struct HeapReader heap = heap_of(&pid);
+    const struct HeapReader heap = heap_of(pid);
     if (!objects || !sighting) {
         return 0;
     }
@@ -291,7 +295,8 @@ static __always_inline void send_sample(void* context, const struct Subject* sub
     const int copies_stack = subject->settings->copies_stacks && pc != 0;
     const int has_room = !copies_stack || send_stack(sp, end_of_copy(task, sp), time, lane, 0);
     struct ThreadObjects objects = {};
-    const __u64 chunk = pc != 0 ? find_objects(pid, thread_pointer_of(task), &objects) : 0;
+    const __u64 chunk =
+        pc != 0 ? find_objects(pid, java_thread_at(pid, thread_pointer_of(task)), &objects) : 0;
     const __u32 chunk_count = chunk != 0 && copies_stack ? send_chunks(pid, chunk, time, lane) : 0;
     struct ChainsRecord* sample = has_room ? bpf_ringbuf_reserve(&ring, sizeof *sample, 0) : 0;
     if (!sample) {
