@@ -174,9 +174,6 @@ void find_targets() {
 
 /// Has the loader bind a lazy slot, by a call that does no harm. Gives the block that this may allocate.
 uintptr_t make_first_call(const ImportSlot& slot, CallShape shape) {
-    const auto call =
-        reinterpret_cast<uintptr_t (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t)>(
-            slot.value());
     // It serves as a size, a count, an alignment and a std::nothrow, which is never read.
     constexpr uintptr_t small = 16;
     uintptr_t block = 0;
@@ -184,15 +181,15 @@ uintptr_t make_first_call(const ImportSlot& slot, CallShape shape) {
         case CallShape::allocate:
         case CallShape::allocate_aligned:
         case CallShape::allocate_array:
-            return call(small, small, small, 0, 0, 0);
+            return slot.call(small, small, small);
         case CallShape::allocate_into:
-            call(reinterpret_cast<uintptr_t>(&block), small, small, 0, 0, 0);
+            slot.call(reinterpret_cast<uintptr_t>(&block), small, small);
             return block;
         case CallShape::resize:
-            return call(0, small, 0, 0, 0, 0);
+            return slot.call(0, small, 0);
         default:
             // Nothing is freed, and a mapping of no length is refused.
-            call(0, 0, 0, 0, 0, 0);
+            slot.call(0, 0, 0);
             return 0;
     }
 }

@@ -8,6 +8,27 @@
 #include <algorithm>
 #include <array>
 
+#if defined(__aarch64__)
+/// Here a stub leaves its slot's address in x16, and by that the loader tells which symbol to bind
+/// (_dl_runtime_resolve in glibc's sysdeps/aarch64/dl-trampoline.S).
+extern "C" uintptr_t perf_java_call_through(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t,
+                                            const uintptr_t* slot);
+asm(R"(
+    .pushsection .text.perf_java_call_through, "ax"
+    .balign 4
+    .globl perf_java_call_through
+    .hidden perf_java_call_through
+    .type perf_java_call_through, %function
+perf_java_call_through:
+    .cfi_startproc
+    mov x16, x6
+    ldr x17, [x16]
+    br x17
+    .cfi_endproc
+    .size perf_java_call_through, . - perf_java_call_through
+    .popsection)");
+#endif
+
 namespace perf_java::agent {
 namespace {
 
@@ -27,6 +48,15 @@ bool is_writable(uintptr_t* word) {
 }
 
 }  // namespace
+
+uintptr_t ImportSlot::call(uintptr_t first, uintptr_t second, uintptr_t third) const {
+#if defined(__aarch64__)
+    return perf_java_call_through(first, second, third, 0, 0, 0, word);
+#else
+    using Function = uintptr_t (*)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+    return reinterpret_cast<Function>(value())(first, second, third, 0, 0, 0);
+#endif
+}
 
 bool LoadedLibrary::contains(uintptr_t address) const {
     return std::ranges::any_of(segments_, [&](const Elf64_Phdr& segment) {

@@ -29,6 +29,9 @@ struct ImportSlot {
     bool is_undefined;
 
     uintptr_t value() const { return __atomic_load_n(word, __ATOMIC_RELAXED); }
+    /// Calls the function as the library's own stub would, so that the loader can bind a lazy slot. Any
+    /// further arguments are 0.
+    uintptr_t call(uintptr_t first, uintptr_t second, uintptr_t third) const;
 };
 
 /// A library or the program, as it lies in this process. It must stay loaded while this is used: inside
