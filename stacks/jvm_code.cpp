@@ -1,7 +1,18 @@
 #include "stacks/jvm_code.h"
 
+#include "stacks/unwind/arm64/walker.h"
+
 namespace perf_java {
 namespace {
+
+/// Pointer authentication signs return addresses in their upper bits.
+uint64_t unsigned_return_address(uint64_t saved) {
+#if defined(__aarch64__)
+    return saved & ~uint64_t{0} >> (64 - arm64::address_bits());
+#else
+    return saved;
+#endif
+}
 
 void follow_frame_pointers(const Registers& registers, const unwind::StackMemory& memory,
                            WalkedStack& stack) {
@@ -32,7 +43,7 @@ std::vector<uint64_t> chain_of_frame_pointers(const Registers& registers, const 
     std::vector<uint64_t> chain{registers.pc};
     for (uint64_t frame = registers.fp, floor = registers.sp;
          frame >= floor && frame < frame + 16 && memory.word(frame + 8) != 0; frame = memory.word(frame)) {
-        chain.push_back(memory.word(frame + 8));
+        chain.push_back(unsigned_return_address(memory.word(frame + 8)));
         floor = frame + 16;
     }
     return chain;

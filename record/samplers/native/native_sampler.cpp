@@ -182,7 +182,11 @@ private:
         const SnapshotHead& head = snapshot.head;
         const unwind::StackMemory stack{head.sp, snapshot.stack};
         std::vector<uint64_t> chain = chain_of_frame_pointers({head.pc, head.sp, head.fp}, stack);
+#if defined(__aarch64__)
+        chain.insert(chain.begin() + 1, head.general[30]);
+#else
         chain.insert(chain.begin() + 1, stack.word(head.sp));
+#endif
         return chain;
     }
 

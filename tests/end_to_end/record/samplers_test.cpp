@@ -75,6 +75,15 @@ TEST_P(OwnSampler, ReachesTheRootUnderFiveThousandFrames) {
     }
 }
 
+// On arm64 this JDK's own code signs its return addresses, where the processor can.
+TEST_P(EverySampler, FollowsFramePointersThroughJavaCode) {
+    NEED_JDK(25);
+    const Workload jvm{*find_jdk(25), {"-XX:+PreserveFramePointer", "-Xbatch", "Waiting", "busy"}};
+    const Folded stacks = stacks_of_jvm(jvm.pid(), {sampler(), "--stacks=fp"}, 1);
+    EXPECT_GT(stacks.count("Waiting.main"), 0.5 * stacks.total());
+    EXPECT_GE(stacks.count(";JavaCalls::call_helper;call_stub;"), 0.99 * stacks.count("Waiting.main"));
+}
+
 TEST_P(EverySampler, OverstatesNothingWhenThreadsAreShort) {
     const Workload jvm{default_jdk(), {"Mayflies"}};
     const TempFolder folder;
