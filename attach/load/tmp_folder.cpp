@@ -158,19 +158,24 @@ bool TmpFolder::change_folder(const std::function<bool()>& call) const {
 }
 
 void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOptions options) const {
+    // An unnamed file leaves nothing behind after kill -9, but not every file system has them. And in a mount
+    // of a user namespace that lacks the caller, Linux 6.1 makes one that nobody may then give a name.
+    if (!try_write(name, bytes, options, Draft::unnamed) && !try_write(name, bytes, options, Draft::named)) {
+        throw write_failure(name);
+    }
+}
+
+bool TmpFolder::try_write(const std::string& name, std::string_view bytes, WriteOptions options,
+                          Draft draft) const {
     const std::string part = scratch_name(".part");
+    const bool is_unnamed = draft == Draft::unnamed;
     Fd file;
-    bool is_unnamed = false;
-    // An unnamed file leaves nothing behind after kill -9, but not every file system has them.
     if (!change_folder([&] {
-            file = Fd{openat(fd(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)};
-            is_unnamed = static_cast<bool>(file);
-            if (!is_unnamed) {
-                file = Fd{openat(fd(), part.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600)};
-            }
+            file = Fd{is_unnamed ? openat(fd(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)
+                                 : openat(fd(), part.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600)};
             return file && fchmod(file.get(), 0644) == 0;
         })) {
-        throw write_failure(name);
+        return false;
     }
     const auto link_as = [&](const std::string& target) {
         const std::string source = is_unnamed ? path_of_fd(file.get()) : part;
@@ -184,8 +189,10 @@ void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOpti
         if (options.is_for_jvm_user && fchown(file.get(), jvm_->uid, -1) != 0) {
             throw write_failure(name);
         }
-        if (options.keeps_existing ? !link_as(name) && errno != EEXIST
-                                   : (is_unnamed && !link_as(part)) || !rename(part, name)) {
+        if (is_unnamed && !link_as(options.keeps_existing ? name : part)) {
+            return options.keeps_existing && errno == EEXIST;
+        }
+        if (options.keeps_existing ? !is_unnamed && !link_as(name) && errno != EEXIST : !rename(part, name)) {
             throw write_failure(name);
         }
     } catch (const Error&) {
@@ -193,6 +200,7 @@ void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOpti
         throw;
     }
     remove(part);
+    return true;
 }
 
 bool TmpFolder::has_mount_flag(unsigned long flag) const {

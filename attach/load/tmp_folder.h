@@ -60,6 +60,11 @@ public:
     bool has_mount_flag(unsigned long flag) const;
 
 private:
+    /// What a file is while it is being written.
+    enum class Draft : uint8_t { unnamed, named };
+
+    /// False, with errno set, if the folder does not take such a draft. Throws on other failures.
+    bool try_write(const std::string& name, std::string_view bytes, WriteOptions options, Draft draft) const;
     /// Runs a system call that changes the folder, and again as the JVM's user if it is refused to the
     /// caller.
     bool change_folder(const std::function<bool()>& call) const;
