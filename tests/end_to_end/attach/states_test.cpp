@@ -40,15 +40,33 @@ TEST_P(MapOnEveryJdk, UsesEachSourceAndSurvivesADeletedSocket) {
     target.expect_unharmed();
 }
 
+/// Those that only this processor has on this JDK.
+Words stubs_of_the_processor([[maybe_unused]] int version) {
+#ifdef __aarch64__
+    Words names{"arrayof_jlong_disjoint_arraycopy", "forward_copy_longs", "backward_copy_longs"};
+    if (version >= 11) {
+        names = names + Words{"indexof_linear_ll", "compare_long_string_same_encoding LL", "implEncode",
+                              "atomic entry points"};
+    }
+    return names + (version >= 17 ? Words{"libmSin"} : Words{}) +
+           (version >= 21 ? Words{"Cont thaw return barrier"} : Words{});
+#else
+    return {"jlong_disjoint_arraycopy", "libmSin"};
+#endif
+}
+
 TEST_P(MapOnEveryJdk, GivesStubsTheSameNames) {
     Target target{{}, {}, jdk()};
+    const Words names =
+        stubs_of_the_processor(GetParam()) + Words{"call_stub",         "Interpreter",
+                                                   "jbyte_arraycopy",   "forward exception",
+                                                   "_new_array_Java",   "slow_subtype_check Runtime1 stub",
+                                                   "ic_miss_stub",      "resolve_static_call",
+                                                   "SafepointBlob",     "StackOverflowError throw_exception",
+                                                   "DeoptimizationBlob"};
     for (const std::string via : {"memory", "follow"}) {
         ASSERT_TRUE(succeeded(target.map({via == "memory" ? "--via=memory" : "--follow"})));
-        for (const std::string name :
-             {"call_stub", "Interpreter", "jbyte_arraycopy", "jlong_disjoint_arraycopy", "libmSin",
-              "forward exception", "_new_array_Java", "slow_subtype_check Runtime1 stub", "ic_miss_stub",
-              "resolve_static_call", "SafepointBlob", "StackOverflowError throw_exception",
-              "DeoptimizationBlob"}) {
+        for (const std::string& name : names) {
             EXPECT_TRUE(is_map(target.map_path(), " " + name + "\n")) << via;
         }
     }
@@ -167,7 +185,7 @@ TEST(MapTarget, WorksAfterItsJdkWasRemoved) {
     ASSERT_THAT(read_file(proc_path(target.jvm_pid(), "maps")), HasSubstr("libjvm.so (deleted)"));
     // With no file there is no symbol table either.
     EXPECT_TRUE(succeeded(target.map(), "via memory"));
-    EXPECT_TRUE(is_map(target.map_path(), " jlong_disjoint_arraycopy\n"));
+    EXPECT_TRUE(is_map(target.map_path(), " jint_disjoint_arraycopy\n"));
     EXPECT_TRUE(succeeded(target.map(via_agent)));
     EXPECT_TRUE(is_map(target.map_path()));
 }
