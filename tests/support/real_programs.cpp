@@ -36,7 +36,11 @@ std::vector<RealProgram> real_programs(int jdk_version) {
 
 Words collector_flags(int jdk_version, const std::string& collector) {
     if (collector == "Z" && jdk_version <= 11) {
+#ifdef __x86_64__
         return jdk_version == 8 ? Words{} : Words{"-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"};
+#else
+        return {};
+#endif
     }
     return {"-XX:+Use" + collector + "GC"};
 }

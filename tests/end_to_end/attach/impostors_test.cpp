@@ -87,20 +87,30 @@ TEST(Impostors, OpenJ9IsRefusedByName) {
 
 TEST(Impostors, A32BitJvmIsRefusedByName) {
     struct {
+#ifdef __aarch64__
+        enum : uint32_t { machine = EM_ARM, flags = EF_ARM_EABI_VER5 };
+#else
+        enum : uint32_t { machine = EM_386, flags = 0 };
+#endif
         Elf32_Ehdr file{{ELFMAG0, 'E', 'L', 'F', ELFCLASS32, ELFDATA2LSB, EV_CURRENT},
                         ET_EXEC,
-                        EM_386,
+                        machine,
                         EV_CURRENT,
                         0x10054,
                         52,
                         0,
-                        0,
+                        flags,
                         52,
                         32,
                         1};
-        Elf32_Phdr segment{PT_LOAD, 0, 0x10000, 0x10000, 93, 93, PF_R | PF_X, 0x1000};
+        Elf32_Phdr segment{PT_LOAD, 0, 0x10000, 0x10000, 96, 96, PF_R | PF_X, 0x1000};
+#ifdef __aarch64__
+        /// again: mov r7, SYS_pause; svc 0; b again
+        uint32_t code[3]{0xe3a0701d, 0xef000000, 0xeafffffc};
+#else
         /// again: mov eax, SYS_pause; int 0x80; jmp again
-        uint8_t code[9]{0xb8, 29, 0, 0, 0, 0xcd, 0x80, 0xeb, 0xf7};
+        uint8_t code[12]{0xb8, 29, 0, 0, 0, 0xcd, 0x80, 0xeb, 0xf7};
+#endif
     } const program;
     const TempFolder folder;
     write_file(folder / "libjvm.so", {reinterpret_cast<const char*>(&program), sizeof program});
@@ -108,7 +118,7 @@ TEST(Impostors, A32BitJvmIsRefusedByName) {
     Background process{{folder / "libjvm.so"}};
     const Finished run = launch({process.pid_text()});
     if (!process.is_alive() && process.child().wait() != 128 + SIGQUIT) {
-        GTEST_SKIP() << "This kernel runs no 32-bit x86 programs";
+        GTEST_SKIP() << "This kernel runs no 32-bit programs";
     }
     EXPECT_TRUE(failed(run, "is 32-bit, which is not supported"));
 }
@@ -161,7 +171,10 @@ TEST(Impostors, OneThatHasOnlyLoadedLibjvmHasNotStarted) {
     const std::optional<Jdk> jdk = find_jdk(8);
     const std::string libjvm{
         trim(run_program({"find", jdk->home + "/", "-name", "libjvm.so", "-print", "-quit"}).out)};
-    Background host{{in_build_folder("tests/libjvm_host"), libjvm}};
+    // A JDK from a later Debian needs the C library that its own launcher names.
+    Background host{{"sh", "-ec", R"sh(loader=$(readelf -l "$0" | sed -n 's/.*interpreter: \(.*\)]/\1/p')
+        exec "$loader" --library-path "${loader%/*}" "$@")sh",
+                     jdk->tool("java"), in_build_folder("tests/libjvm_host"), libjvm}};
     host.wait_for_output("ready");
     // An early JDK 8 is known only by its age and its number of threads.
     ASSERT_TRUE(eventually([&] { return read_process_status(host.pid())->age() > std::chrono::seconds{6}; }));
