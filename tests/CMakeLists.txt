@@ -26,7 +26,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC os GTest::gmock)
 set_source_files_properties(support/places.cpp PROPERTIES COMPILE_DEFINITIONS
-  "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
+  "SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\";CROSS_BUILT=$<BOOL:${CMAKE_CROSSCOMPILING}>")
 add_dependencies(test_support workloads)
 
 # Each folder with *_test.cpp files makes one program, such as jit_tests. Its extra.cmake, if any, adds what

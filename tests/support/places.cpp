@@ -21,6 +21,10 @@ std::string in_build_folder(const std::string& path) {
     return BUILD_FOLDER "/" + path;
 }
 
+bool is_cross_built() {
+    return CROSS_BUILT != 0;
+}
+
 std::string workload_classes() {
     return in_build_folder("tests/classes");
 }

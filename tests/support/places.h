@@ -9,6 +9,8 @@ std::string built(const std::string& name);
 /// A path in the checkout, such as "tests/workloads/Split.java".
 std::string in_checkout(const std::string& path);
 std::string in_build_folder(const std::string& path);
+/// Whether the build folder was made on another processor.
+bool is_cross_built();
 /// The class path of tests/workloads.
 std::string workload_classes();
 

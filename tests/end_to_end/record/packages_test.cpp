@@ -20,12 +20,15 @@ void expect_working_hprof(const TempFolder& folder, bool is_under_usr) {
 void expect_working_package(const std::string& generator, const std::string& unpack) {
     NEED_ROOT("A pid namespace for jmaps needs root");
     const TempFolder folder;
-    const Finished made =
-        run_program({"sh", "-ec",
-                     R"(cpack -G "$1" -B packages --config "$2"; )" + unpack +
-                         "; mkdir path; ln -s /usr/bin/* path; rm path/j*; tree/bin/create-links-in path",
-                     "sh", generator, in_build_folder("CPackConfig.cmake")},
-                    "", {.folder = folder.path()});
+    // The machine that runs a cross-built test has no build tools, so ./dev has made the packages.
+    const std::string make = is_cross_built()
+                                 ? R"(ln -s "$2/packages" packages; )"
+                                 : R"(cpack -G "$1" -B packages --config "$2/CPackConfig.cmake"; )";
+    const Finished made = run_program(
+        {"sh", "-ec",
+         make + unpack + "; mkdir path; ln -s /usr/bin/* path; rm path/j*; tree/bin/create-links-in path",
+         "sh", generator, in_build_folder("")},
+        "", {.folder = folder.path()});
     ASSERT_TRUE(ended_well(made));
     EXPECT_TRUE(has_file(folder / "tree/share/man/man1/perf-java.1") ||
                 has_file(folder / "tree/share/man/man1/perf-java.1.gz"));
