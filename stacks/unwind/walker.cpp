@@ -173,8 +173,9 @@ Step Walker::follow(const Cursor& frame, const Cursor& candidate, Cursor& caller
     if (candidate.pc == 0) {
         return stack_.ends_before(candidate.sp - 8) ? Step::out_of_bytes : Step::lost;
     }
-    // Only an interrupted frame can have its return address in a register, and so take no room on the stack.
-    if (candidate.sp < frame.sp + (frame.is_interrupted() ? 0 : 8) || candidate.sp % 8 != 0) {
+    const bool may_take_no_room =
+        frame.is_interrupted() || (candidate.is_from_register && candidate.pc != frame.pc);
+    if (candidate.sp < frame.sp + (may_take_no_room ? 0 : 8) || candidate.sp % 8 != 0) {
         return Step::lost;
     }
     const uint64_t pc = without_signature(candidate.pc);

@@ -20,6 +20,8 @@ struct Cursor {
     bool is_barrier = false;
     /// It was found by a search, which may have passed over native frames.
     bool follows_gap = false;
+    /// For a candidate: its pc was in a register, even if its callee has made a call.
+    bool is_from_register = false;
 
     CodeAddress address() const { return {pc, pc_kind}; }
     bool is_interrupted() const { return address().is_pc(); }

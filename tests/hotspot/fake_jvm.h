@@ -161,9 +161,10 @@ public:
         set(base + 8, put(words({stub("Interpreter", all), all.size()})));
         return places;
     }
-    /// Returns the address that Java code returns to.
-    uint64_t call_stub() {
-        set(base + 16, stub("StubRoutines (1)", from_hex("ff d6 c9 c3")) + 2);
+    /// Returns the address that Java code returns to, which lies between the two.
+    uint64_t call_stub(const std::string& call = from_hex("ff d6"),
+                       const std::string& rest = from_hex("c9 c3")) {
+        set(base + 16, stub("StubRoutines (1)", call + rest) + call.size());
         return word(base + 16);
     }
     void close_to_calls(uint64_t code) { write(code - 28, "\2"); }

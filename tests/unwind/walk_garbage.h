@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
-#include "tests/unwind/small_world.h"
+#include "tests/unwind/arm64_code.h"
+#include "tests/unwind/world.h"
+#include "tests/unwind/x86_code.h"
 
 namespace perf_java::test {
 
-/// Lets `input` tear the memory of a SmallWorld and make up stacks, which are then walked. Returns whether
+/// Lets `input` tear the memory of a World and make up stacks, which are then walked. Returns whether
 /// every result kept its promises. It serves the fuzzer and a seeded test.
 ///
 /// Random words would end each walk at once, so three bytes stand for a word of a kind that a stack has.
+template <typename Code>
 class GarbageWalk {
 public:
     explicit GarbageWalk(std::string_view input) : input_{input} {}
@@ -36,27 +39,6 @@ private:
     uint8_t byte() { return hotspot::load<uint8_t>(take(1), 0); }
 
     uint64_t word() {
-        const SmallWorld& w = world_;
-        const uint64_t places[] = {w.call_stub,
-                                   w.outer + 5,
-                                   w.outer + 16,
-                                   w.leaf,
-                                   w.jni_wrapper + 5,
-                                   w.vtable,
-                                   w.adapter,
-                                   w.intrinsics,
-                                   w.return_entry,
-                                   w.method_entry,
-                                   w.method_exit,
-                                   w.slow,
-                                   w.jni,
-                                   w.library.thread_start,
-                                   w.library.function,
-                                   w.library.signal_return,
-                                   w.library.without_tables,
-                                   w.library.aligning,
-                                   w.intrinsics + 16,
-                                   0};
         const uint8_t kind = byte();
         const uint8_t first = byte();
         const uint8_t second = byte();
@@ -67,9 +49,9 @@ private:
                 return FakeJvm::base + (first << 8 | second) % FakeJvm::size;
             case 2:
             case 3:
-                return SmallWorld::slot(first % 64);
+                return World<Code>::slot(first % 64);
             default:
-                return places[first % std::size(places)] + (kind % 8 == 4 ? second % 32 : 0);
+                return places_[first % places_.size()] + (kind % 8 == 4 ? second % 32 : 0);
         }
     }
 
@@ -83,8 +65,8 @@ private:
     }
 
     bool walk_is_sound() {
-        Registers registers{word(), SmallWorld::stack_start, word()};
-        for (const int index : {0, 1, 2, 3, 13}) {
+        Registers registers{word(), World<Code>::stack_start, word()};
+        for (const int index : Code::used_registers) {
             registers.general.at(index) = word();
         }
         std::vector<uint64_t> words(byte() % 64);
@@ -120,7 +102,12 @@ private:
     }
 
     std::string_view input_;
-    SmallWorld world_;
+    World<Code> world_;
+    std::vector<uint64_t> places_ = world_.places();
 };
+
+inline bool walks_are_sound(std::string_view input) {
+    return GarbageWalk<X86Code>{input}.run() && GarbageWalk<Arm64Code>{input}.run();
+}
 
 }  // namespace perf_java::test

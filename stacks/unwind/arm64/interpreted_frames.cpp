@@ -105,9 +105,8 @@ Step Walker::from_interpreter(const Cursor& frame, Cursor& caller) {
     const uint64_t own_fp = state.is_in_barrier != 0 ? stack_.word(frame.fp) : frame.fp;
     // An interpreted caller keeps its sp below room for all its operands, so its callee's frame may lie
     // higher.
-    const uint64_t lowest_sp = frame.sp + (frame.is_interrupted() ? 0 : 8);
     const auto raised = [&](Cursor candidate) {
-        candidate.sp = std::max(candidate.sp, lowest_sp);
+        candidate.sp = std::max(candidate.sp, frame.sp);
         return candidate;
     };
     if (state.phase == running || state.phase == linking) {

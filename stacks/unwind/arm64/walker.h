@@ -58,13 +58,15 @@ private:
         return {frame.is_interrupted() ? registers_[lr] : 0, frame.sp, frame.fp};
     }
     Cursor by_record(uint64_t record);
-    /// `link` is the register that has the return address.
-    static Cursor leaving(const std::optional<Machine>& machine, Register link = lr) {
-        return machine ? Cursor{machine->registers[link], machine->registers[sp], machine->registers[fp]}
-                       : Cursor{};
+    static Cursor at_exit(const Machine& machine, uint64_t pc) {
+        return {.pc = pc, .sp = machine.registers[sp], .fp = machine.registers[fp], .is_from_register = true};
     }
-    static Cursor returning(const std::optional<Machine>& machine) {
-        return machine ? Cursor{machine->pc, machine->registers[sp], machine->registers[fp]} : Cursor{};
+    /// At a jump to other code, with the return address in `link`.
+    static Cursor leaving(const std::optional<Machine>& jump, Register link = lr) {
+        return jump ? at_exit(*jump, jump->registers[link]) : Cursor{};
+    }
+    static Cursor returning(const std::optional<Machine>& exit) {
+        return exit ? at_exit(*exit, exit->pc) : Cursor{};
     }
 
     const Exits& run_ahead(const hotspot::CodeBlob& code, const Cursor& frame, int most_steps);

@@ -1,42 +1,13 @@
 #include <gtest/gtest.h>
 
-#include <random>
-
-#include "stacks/symbolizer.h"
-#include "stacks/unwind/x86/instruction.h"
-#include "tests/unwind/walk_garbage.h"
+#include "tests/unwind/world.h"
+#include "tests/unwind/x86_code.h"
 
 namespace perf_java::test {
 namespace {
 
-using StackWords = std::vector<uint64_t>;
-
-/// Data that is no address.
-constexpr uint64_t junk = 0x1234'5678'9abc'def1;
-
-class Walk : public testing::Test, public SmallWorld {
+class X86Walk : public testing::Test, public World<X86Code> {
 protected:
-    /// The frames from the leaf on, and how the walk ended.
-    std::string frames(const Registers& registers, const StackWords& words) {
-        const UnwoundStack stack = walk(registers, FakeJvm::words(words));
-        std::string text;
-        for (const UnwoundFrame& frame : stack.frames) {
-            const JvmFrame& known = code_map.frame(frame.id);
-            text += frame.id == native_frame    ? "native"
-                    : known.method.name.empty() ? label_of(known)
-                                                : known.method.name;
-            text += known.kind == FrameKind::interpreted ? ":" + std::to_string(known.line) + " < " : " < ";
-        }
-        return text + (stack.reached_root ? "root" : stack.ran_out_of_bytes ? "cut" : "lost");
-    }
-
-    /// `words`, which end with a return into `outer`, then its frame and those of the thread's start.
-    StackWords under_outer(StackWords words) const {
-        const uint64_t top = words.size();
-        words.insert(words.end(), {junk, junk, slot(top + 4), call_stub, 0, library.thread_start});
-        return words;
-    }
-
     static Registers at(uint64_t pc, uint64_t fp = junk,
                         std::initializer_list<std::pair<x86::Register, uint64_t>> others = {}) {
         Registers registers{pc, stack_start, fp};
@@ -50,11 +21,11 @@ protected:
     std::string from_outer = "outer < call_stub < native < root";
 };
 
-TEST_F(Walk, ExpandsTheMethodsInlinedAtACall) {
+TEST_F(X86Walk, ExpandsTheMethodsInlinedAtACall) {
     EXPECT_EQ(frames(at(leaf), under_outer({outer + 5})), "leaf < inner < middle < " + from_outer);
 }
 
-TEST_F(Walk, PassesOverAHoleInTheCopyOfTheStack) {
+TEST_F(X86Walk, PassesOverAHoleInTheCopyOfTheStack) {
     const StackWords whole = under_outer({into_outer});
     const std::string above_the_hole = FakeJvm::words({whole.begin() + 3, whole.end()});
     EXPECT_EQ(frames(at(leaf), {into_outer}), "leaf < outer < cut");
@@ -63,7 +34,7 @@ TEST_F(Walk, PassesOverAHoleInTheCopyOfTheStack) {
     EXPECT_EQ(frames(at(leaf), {into_outer}), "leaf < " + from_outer);
 }
 
-TEST_F(Walk, FindsTheCallerAtEveryInstructionOfACompiledMethod) {
+TEST_F(X86Walk, FindsTheCallerAtEveryInstructionOfACompiledMethod) {
     const std::pair<int, int> words_in_use[] = {{0, 0},  {7, 0},  {8, 1},  {12, 3}, {13, 4}, {18, 4},
                                                 {19, 3}, {23, 1}, {24, 0}, {28, 0}, {30, 0}};
     for (const auto& [offset, count] : words_in_use) {
@@ -74,7 +45,7 @@ TEST_F(Walk, FindsTheCallerAtEveryInstructionOfACompiledMethod) {
     }
 }
 
-TEST_F(Walk, FindsTheCallerInThePrologueOfAMethodThatRunsLongBeforeItsFirstCall) {
+TEST_F(X86Walk, FindsTheCallerInThePrologueOfAMethodThatRunsLongBeforeItsFirstCall) {
     for (const auto& [offset, count] : {std::pair{0, 0}, {1, 1}, {5, 3}, {6, 3}}) {
         StackWords words(count, outer + 5);
         words.push_back(into_outer);
@@ -82,23 +53,23 @@ TEST_F(Walk, FindsTheCallerInThePrologueOfAMethodThatRunsLongBeforeItsFirstCall)
     }
 }
 
-TEST_F(Walk, FollowsACallMadeWithTheStackPointerMoved) {
+TEST_F(X86Walk, FollowsACallMadeWithTheStackPointerMoved) {
     EXPECT_EQ(frames(at(library.function),
                      under_outer({junk, junk, leaf + 18, junk, junk, junk, outer + 5, into_outer})),
               "native < leaf < " + from_outer);
 }
 
-TEST_F(Walk, TakesTheRealPcOfADeoptimisedFrame) {
+TEST_F(X86Walk, TakesTheRealPcOfADeoptimisedFrame) {
     StackWords words = under_outer({outer + 16});
     words[1] = outer + 5;
     EXPECT_EQ(frames(at(leaf), words), "leaf < inner < middle < " + from_outer);
 }
 
-TEST_F(Walk, KeepsTheCallerOfADispatchStub) {
+TEST_F(X86Walk, KeepsTheCallerOfADispatchStub) {
     EXPECT_EQ(frames(at(vtable), under_outer({into_outer})), "vtable chunks < " + from_outer);
 }
 
-TEST_F(Walk, FollowsAnAdapterThatHoldsTheReturnAddressInARegister) {
+TEST_F(X86Walk, FollowsAnAdapterThatHoldsTheReturnAddressInARegister) {
     const std::string expected = "I2C/C2I adapters < " + from_outer;
     EXPECT_EQ(frames(at(adapter), under_outer({into_outer})), expected);
     EXPECT_EQ(frames(at(adapter + 1, junk, {{x86::rax, into_outer}}), under_outer({})), expected);
@@ -106,12 +77,12 @@ TEST_F(Walk, FollowsAnAdapterThatHoldsTheReturnAddressInARegister) {
               expected);
 }
 
-TEST_F(Walk, LeavesAStubThatHasAlignedItsStack) {
+TEST_F(X86Walk, LeavesAStubThatHasAlignedItsStack) {
     EXPECT_EQ(frames(at(intrinsics), under_outer({outer + 5, slot(3), junk, junk, into_outer})),
               "StubRoutines (2) < " + from_outer);
 }
 
-TEST_F(Walk, NamesAnInterpretedCallerAndItsLine) {
+TEST_F(X86Walk, NamesAnInterpretedCallerAndItsLine) {
     // rbp points at word 10. The caller's sp is not just above the return address, since locals lie between.
     const auto stack = [&](uint64_t bytecode) {
         return under_outer(
@@ -123,7 +94,7 @@ TEST_F(Walk, NamesAnInterpretedCallerAndItsLine) {
               "leaf < [unknown Java method]:0 < " + from_outer);
 }
 
-TEST_F(Walk, NamesAnInterpretedMethodWhileItsFrameIsBuilt) {
+TEST_F(X86Walk, NamesAnInterpretedMethodWhileItsFrameIsBuilt) {
     const auto entering = [&](int offset, StackWords words, uint64_t fp = junk) {
         const uint64_t sender_sp = slot(words.size());
         return frames(
@@ -139,12 +110,12 @@ TEST_F(Walk, NamesAnInterpretedMethodWhileItsFrameIsBuilt) {
     EXPECT_EQ(entering(8, {junk, into_outer, 0}, slot(0)), expected);
 }
 
-TEST_F(Walk, GivesAnInterpretedMethodsLastInstructionsToItsCaller) {
+TEST_F(X86Walk, GivesAnInterpretedMethodsLastInstructionsToItsCaller) {
     EXPECT_EQ(frames(at(method_exit + 1, junk, {{x86::rbx, slot(2)}}), under_outer({into_outer, junk})),
               from_outer);
 }
 
-TEST_F(Walk, CrossesJniCodeWithAndWithoutUnwindTables) {
+TEST_F(X86Walk, CrossesJniCodeWithAndWithoutUnwindTables) {
     const StackWords words = under_outer({junk, junk, jni_wrapper + 5, junk, junk, junk, into_outer});
     EXPECT_EQ(frames(at(library.function), words), "native < jni < " + from_outer);
     EXPECT_EQ(frames(at(library.without_tables), words), "native < [native frames] < jni < " + from_outer);
@@ -153,7 +124,7 @@ TEST_F(Walk, CrossesJniCodeWithAndWithoutUnwindTables) {
               "native < [native frames] < jni < " + from_outer);
 }
 
-TEST_F(Walk, KnowsAThreadsFirstCodeWithoutUnwindTables) {
+TEST_F(X86Walk, KnowsAThreadsFirstCodeWithoutUnwindTables) {
     const uint64_t place = library.without_tables - 0x80 + 16;
     library.before_blocking = "f4 ";  // hlt
     EXPECT_EQ(frames(at(library.function), {junk, junk, place, junk}), "native < native < root");
@@ -165,12 +136,12 @@ TEST_F(Walk, KnowsAThreadsFirstCodeWithoutUnwindTables) {
     EXPECT_EQ(frames(registers, {junk}), "native < lost");
 }
 
-TEST_F(Walk, FollowsNativeCodeThatKeepsItsOldStackPointerInItsFrame) {
+TEST_F(X86Walk, FollowsNativeCodeThatKeepsItsOldStackPointerInItsFrame) {
     EXPECT_EQ(frames(at(library.aligning, slot(1)), under_outer({slot(4), junk, junk, into_outer})),
               "native < " + from_outer);
 }
 
-TEST_F(Walk, WorksOutTheFramePointerOfABlockedThreadAndPassesOverStaleFrames) {
+TEST_F(X86Walk, WorksOutTheFramePointerOfABlockedThreadAndPassesOverStaleFrames) {
     const uint64_t stale = library.thread_start;
     EXPECT_EQ(frames(at(library.blocking, 0), under_outer({junk, stale, junk, junk, into_outer})),
               "native < " + from_outer);
@@ -178,7 +149,7 @@ TEST_F(Walk, WorksOutTheFramePointerOfABlockedThreadAndPassesOverStaleFrames) {
               "native < lost");
 }
 
-TEST_F(Walk, DoesNotGuessTheFrameOfABlockedFunctionThatMayHaveMovedItsStack) {
+TEST_F(X86Walk, DoesNotGuessTheFrameOfABlockedFunctionThatMayHaveMovedItsStack) {
     // test esi, esi; je over; sub rsp, rsi. Then and rsp, -32.
     for (const char* code : {"85 f6 74 03 48 29 f4 ", "48 83 e4 e0 90 90 90 "}) {
         library.before_blocking = code;
@@ -188,7 +159,7 @@ TEST_F(Walk, DoesNotGuessTheFrameOfABlockedFunctionThatMayHaveMovedItsStack) {
     }
 }
 
-TEST_F(Walk, TreatsTheFrameUnderASignalHandlerAsALeaf) {
+TEST_F(X86Walk, TreatsTheFrameUnderASignalHandlerAsALeaf) {
     StackWords words(25, junk);
     words[2] = library.signal_return;
     words[3 + 20] = slot(25);
@@ -197,19 +168,19 @@ TEST_F(Walk, TreatsTheFrameUnderASignalHandlerAsALeaf) {
     EXPECT_EQ(frames(at(library.function), under_outer(words)), "native < native < leaf < " + from_outer);
 }
 
-TEST_F(Walk, MarksTheGapOfAVirtualThread) {
+TEST_F(X86Walk, MarksTheGapOfAVirtualThread) {
     EXPECT_EQ(frames(at(leaf),
                      under_outer({intrinsics + 16, junk, junk, junk, run + 5, junk, junk, junk, into_outer})),
               "leaf < [frames in the heap] < enterSpecial < run < " + from_outer);
 }
 
-TEST_F(Walk, PassesOverAStaleCallerBelowAVirtualThreadsCarrier) {
+TEST_F(X86Walk, PassesOverAStaleCallerBelowAVirtualThreadsCarrier) {
     const StackWords words = under_outer(
         {intrinsics + 16, junk, into_outer, junk, junk, junk, run + 5, junk, junk, junk, into_outer});
     EXPECT_EQ(frames(at(leaf), words), "leaf < [frames in the heap] < enterSpecial < run < " + from_outer);
 }
 
-TEST_F(Walk, TakesAVirtualThreadsOlderFramesFromItsChunks) {
+TEST_F(X86Walk, TakesAVirtualThreadsOlderFramesFromItsChunks) {
     const auto walked = [&] {
         return frames(at(leaf), under_outer({intrinsics + 16, junk, junk, junk, run + 5, junk, junk, junk,
                                              into_outer}));
@@ -226,7 +197,7 @@ TEST_F(Walk, TakesAVirtualThreadsOlderFramesFromItsChunks) {
         "leaf < inner < middle < outer < outer < [frames in the heap] < enterSpecial < run < " + from_outer);
 }
 
-TEST_F(Walk, SaysThatASnapshotIsTooShortWhereverItEnds) {
+TEST_F(X86Walk, SaysThatASnapshotIsTooShortWhereverItEnds) {
     StackWords words = under_outer({junk, junk, junk, into_outer});
     for (words.pop_back(); !words.empty(); words.pop_back()) {
         const std::string text = frames(at(leaf + 19), words);
@@ -235,29 +206,19 @@ TEST_F(Walk, SaysThatASnapshotIsTooShortWhereverItEnds) {
     }
 }
 
-TEST_F(Walk, StopsRatherThanReturnToAPlaceThatCannotCallJava) {
+TEST_F(X86Walk, StopsRatherThanReturnToAPlaceThatCannotCallJava) {
     for (const uint64_t address : {junk, uint64_t{0}, outer + 6, leaf + 18, vtable + 1, library.function}) {
         EXPECT_EQ(frames(at(leaf), under_outer({address})), "leaf < lost") << std::hex << address;
     }
     EXPECT_EQ(frames(at(junk), under_outer({into_outer})), "native < lost");
 }
 
-TEST_F(Walk, EndsOnFramePointersThatFormACycle) {
+TEST_F(X86Walk, EndsOnFramePointersThatFormACycle) {
     EXPECT_EQ(frames(at(vtable, slot(1)), {call_stub, slot(1), call_stub}),
               "vtable chunks < call_stub < call_stub < lost");
 }
 
-TEST(TornMemory, NeverCrashesOrHangsTheReaderOrTheWalk) {
-    std::mt19937 random{1};
-    for (int round = 0; round < 500; round++) {
-        std::string input(random() % 1500, '\0');
-        std::ranges::generate(input, [&] { return char(random()); });
-        ASSERT_TRUE(GarbageWalk{input}.run()) << "round " << round;
-    }
-}
-
-#if defined(__x86_64__)
-TEST(Registers, ComeInPerfsOrder) {
+TEST(X86Registers, ComeInPerfsOrder) {
     using x86::registers_from_perf;
     const std::vector<uint64_t> values{1, 2, 3, 4, 5, 6};
     const std::optional<Registers> registers = registers_from_perf(0b1'1100'0011 | 1 << 21, values);
@@ -267,7 +228,6 @@ TEST(Registers, ComeInPerfsOrder) {
               values);
     EXPECT_FALSE(registers_from_perf(0b11, values));
 }
-#endif
 
 }  // namespace
 }  // namespace perf_java::test

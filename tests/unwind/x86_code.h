@@ -6,7 +6,7 @@
 namespace perf_java::test {
 
 /// Native functions of 256 bytes each, by their start.
-class FakeLibrary final : public unwind::NativeCode {
+class X86Library final : public unwind::NativeCode {
 public:
     using Rule = unwind::NativeRule;
 
@@ -61,11 +61,7 @@ public:
 };
 
 /// A JVM with one of each kind of code, in the instructions that HotSpot emits, and a walker for it.
-struct SmallWorld {
-    static constexpr uint64_t stack_start = 0x7ffc'0000'0000;
-    /// The address of a word of the stack.
-    static constexpr uint64_t slot(uint64_t index) { return stack_start + 8 * index; }
-
+struct X86Code {
     FakeJvm jvm;
     uint64_t call_stub = jvm.call_stub();
     /// A method that is interpreted.
@@ -124,20 +120,34 @@ struct SmallWorld {
     uint64_t run = jvm.compile(
         {jvm.method("jdk/internal/vm/Continuation", "run"), from_hex("e8 00 00 00 00 f4"), 32, {{5}}});
 
-    hotspot::CodeHistory history = jvm.history();
-    FakeLibrary library;
-    unwind::CodeMap code_map{history, library};
+    X86Library library;
 
-    std::vector<unwind::StackMemory::Piece> more_of_stack;
-    std::vector<std::string> chunks;
+    static x86::Walker walker(unwind::CodeMap& code) { return x86::Walker{code}; }
 
-    UnwoundStack walk(const Registers& registers, std::string_view stack) {
-        UnwoundStack result;
-        code_map.begin(jvm.now);
-        x86::Walker{code_map}.walk(registers, CodeAddress::pc, {stack_start, stack, more_of_stack, chunks},
-                                   result);
-        return result;
+    /// For made-up stacks: the addresses that they may hold, and the registers that the rules read.
+    std::vector<uint64_t> places() const {
+        return {call_stub,
+                outer + 5,
+                outer + 16,
+                leaf,
+                jni_wrapper + 5,
+                vtable,
+                adapter,
+                intrinsics,
+                return_entry,
+                method_entry,
+                method_exit,
+                slow,
+                jni,
+                X86Library::thread_start,
+                X86Library::function,
+                X86Library::signal_return,
+                X86Library::without_tables,
+                X86Library::aligning,
+                intrinsics + 16,
+                0};
     }
+    static constexpr std::array used_registers{0, 1, 2, 3, 13};
 };
 
 }  // namespace perf_java::test
