@@ -15,7 +15,7 @@ import java.util.concurrent.locks.ReentrantLock;
  *   <li>w: sleeps in `nap`, waits for a lock in `queue`, and runs in `work`.
  *   <li>f: two threads hand a turn back and forth 30,000 times, and then one sleeps in `nap`.
  *   <li>n: twenty threads each `nap` a hundred times for 30 ms.
- *   <li>p: touches 4,096 fresh pages in `writeEachPage`.
+ *   <li>p: touches 16 MiB of fresh pages in `writeEachPage`.
  * </ul>
  */
 public final class Blocking {

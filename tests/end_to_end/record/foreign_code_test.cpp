@@ -58,7 +58,7 @@ JDK_SUITE(SignalFrames, 8, 11, 25);
 TEST_P(SignalFrames, LeadToTheInterruptedMethod) {
     const Workload jvm{jdk(), {"-Xint", "-XX:-StackTraceInThrowable", "Trapping"}};
     const Folded stacks = stacks_of_jvm(jvm.pid(), {sampler_from_outside(), "--threads", "--annotate"}, 1.5);
-    EXPECT_GT(stacks.count("__restore_rt"), 20);
+    EXPECT_GT(stacks.count("__restore_rt") + stacks.count("__kernel_rt_sigreturn"), 20);
     expect_true("signals", stacks, [](const JudgedStack& stack) {
         return stack.thread != "main"                   ? Verdict::not_scored
                : stack.java.empty() && !stack.has_gap() ? Verdict::wrong

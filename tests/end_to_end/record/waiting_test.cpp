@@ -96,11 +96,12 @@ TEST(WaitingTimeOnABusyHost, HasEveryWait) {
 
 TEST(PageFaults, AreCountedUnderTheMethodThatTouchesThePages) {
     NEED_ROOT("A buffer for this burst needs root");
+    const double pages = (16 << 20) / static_cast<double>(getpagesize());
     const BlockingJob job{default_jdk(), "p", {"-e", "page-faults", "--perf-flag=-c32", "--perf-flag=-m16M"}};
-    EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage"), 4096, 410);
+    EXPECT_NEAR(job.stacks.count("Blocking.writeEachPage"), pages, 0.1 * pages);
     // The last eighth of a burst may go to the next sample.
     const BlockingJob in_kernel{default_jdk(), "p", {"-e", "page-faults", "--sampler=bpf"}};
-    EXPECT_NEAR(in_kernel.stacks.count("Blocking.writeEachPage"), 4096, 600);
+    EXPECT_NEAR(in_kernel.stacks.count("Blocking.writeEachPage"), pages, pages * 600 / 4096);
 }
 
 }  // namespace
