@@ -1,5 +1,6 @@
 #include "tests/support/real_programs.h"
 
+#include "os/fd.h"
 #include "os/text.h"
 #include "tests/support/places.h"
 
@@ -43,6 +44,11 @@ Words collector_flags(int jdk_version, const std::string& collector) {
 #endif
     }
     return {"-XX:+Use" + collector + "GC"};
+}
+
+Words signing_flags(int jdk_version) {
+    const bool can_sign = jdk_version >= 21 && contains(read_file("/proc/cpuinfo"), " paca ");
+    return can_sign ? Words{"-XX:UseBranchProtection=pac-ret"} : Words{};
 }
 
 double whole_share(const Folded& stacks, const std::string& main) {

@@ -24,6 +24,9 @@ std::vector<RealProgram> real_programs(int jdk_version);
 /// The flags that choose "Serial", "Parallel", "G1" or "Z". Empty if this JDK lacks the collector.
 Words collector_flags(int jdk_version, const std::string& collector);
 
+/// The flags that have Java code sign its return addresses. Empty unless the processor and this JDK can.
+Words signing_flags(int jdk_version);
+
 /// The share of the main thread's samples that reach `main`, from output with `--threads`.
 double whole_share(const Folded& stacks, const std::string& main);
 

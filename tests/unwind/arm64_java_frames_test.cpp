@@ -105,6 +105,13 @@ TEST_F(Arm64Walk, LeavesAStubThatNeverReturnsByItsFramePointer) {
               "native < StubRoutines (2) < " + from_outer);
 }
 
+TEST_F(Arm64Walk, DoesNotTakeAStubForItsOwnCaller) {
+    EXPECT_EQ(frames(at(intrinsics + 56, intrinsics + 56, slot(0)), under_outer({junk, into_outer})),
+              "StubRoutines (2) < " + from_outer);
+    EXPECT_EQ(frames(at(intrinsics + 56, intrinsics + 56, junk), under_outer({junk, into_outer})),
+              "StubRoutines (2) < lost");
+}
+
 TEST_F(Arm64Walk, DoesNotTakeWhatARuntimeStubHasPushedForItsFrame) {
     EXPECT_EQ(frames(called_from(runtime_stub + 12), under_outer({0, runtime_stub + 12, junk, into_outer})),
               "native < _new_instance_Java < " + from_outer);
@@ -205,6 +212,10 @@ TEST_F(Arm64Interpreter, LeavesAnEntryThatBuildsNoFrame) {
     EXPECT_EQ(frames(registers, interpreted({junk, junk})), "native < " + from_slow);
     registers.general.at(23) = into_outer;
     EXPECT_EQ(frames(registers, under_outer({})), "native < " + from_outer);
+    // Its callee has that register in use.
+    EXPECT_EQ(frames(at(Arm64Library::function + 12, junk, slot(0)),
+                     interpreted({slot(14), math_entry + 12, return_entry, junk})),
+              "native < " + from_slow);
 }
 
 TEST_F(Arm64Walk, TakesAVirtualThreadsOlderFramesFromItsChunks) {

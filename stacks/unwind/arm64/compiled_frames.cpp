@@ -160,21 +160,26 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
     const CodeBlob& blob = *frame.code->blob;
     const Exits& exits = run_ahead(frame, steps_in_stub);
     const Cursor whole = blob.frame_bytes >= 16 ? by_size(frame.sp, blob.frame_bytes) : Cursor{};
+    // A return address into the stub itself is left over from a call that it has made.
+    const auto fresh = [&](const Cursor& candidate) {
+        const uint64_t pc = without_signature(candidate.pc);
+        const bool is_own = blob.contains(pc) && blob.part_at(pc) == blob.part_at(frame.pc);
+        return is_own ? Cursor{} : candidate;
+    };
     // On the way to an exception handler, the return address is in x3 (generate_forward_exception in
     // stubGenerator_aarch64.cpp).
-    const std::array candidates{returning(exits.at_return), leaving(exits.after_tail_jump),
-                                leaving(exits.after_indirect_jump), leaving(exits.after_indirect_jump, x3)};
+    const std::array candidates{returning(exits.at_return), fresh(leaving(exits.after_tail_jump)),
+                                fresh(leaving(exits.after_indirect_jump)),
+                                fresh(leaving(exits.after_indirect_jump, x3))};
     if (guess_any(frame, candidates, caller)) {
         return Step::found;
     }
     // The stubs that thaw a virtual thread's frames run with the fp of its entry.
-    if (frame.fp - frame.sp < longest_register_area && guess(frame, by_fp(frame.fp), caller) &&
+    if (frame.fp - frame.sp < longest_register_area && guess(frame, fresh(by_fp(frame.fp)), caller) &&
         (has_set_fp(blob, frame.pc) || runs_continuation(caller))) {
         return Step::found;
     }
-    const bool has_called = registers_[lr] - frame.pc + 256 < 512;
-    return guess_any(frame, std::array{whole, has_called ? Cursor{} : by_lr(frame)}, caller) ? Step::found
-                                                                                             : Step::lost;
+    return guess_any(frame, std::array{fresh(whole), fresh(by_lr(frame))}, caller) ? Step::found : Step::lost;
 }
 
 }  // namespace perf_java::arm64

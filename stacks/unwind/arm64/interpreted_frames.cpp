@@ -130,7 +130,21 @@ Step Walker::from_interpreter(const Cursor& frame, Cursor& caller) {
         raised(returning(exits.at_return)), raised(leaving(exits.after_indirect_jump)),
         raised(returning(exits.after_indirect_jump)), raised(leaving(exits.after_tail_jump)),
         state.phase == entering ? by_lr(frame) : Cursor{}};
-    return guess_any(frame, candidates, caller) ? Step::found : Step::lost;
+    if (guess_any(frame, candidates, caller)) {
+        return Step::found;
+    }
+    // A callee that uses that register has saved it near the top of its frame. Only the interpreter calls
+    // these entries, and any of its return addresses leads to the same frame.
+    constexpr uint64_t longest_saved_area = 256;
+    for (uint64_t depth = 8; state.phase == entering && depth <= longest_saved_area; depth += 8) {
+        const uint64_t saved = stack_.word(frame.sp - depth);
+        const unwind::AddressInfo* code = code_map_.at_return(without_signature(saved));
+        if (code != nullptr && code->is_return_entry) {
+            return follow(frame, {.pc = saved, .sp = frame.sp, .fp = frame.fp, .is_from_register = true},
+                          caller);
+        }
+    }
+    return Step::lost;
 }
 
 std::optional<JvmFrameId> Walker::interpreted_frame(const Cursor& frame) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tests/end_to_end/record/recording.h"
+#include "tests/support/real_programs.h"
 
 namespace perf_java::test {
 namespace {
@@ -82,9 +83,9 @@ struct Audit {
 
 void expect_known_call_graph(const Jdk& jdk, const std::vector<Words>& ways, double cpu_seconds = 4) {
     // With a frame of its own, `bottom` shows the depth of the recursion exactly.
-    const Workload jvm{jdk,
-                       {"-XX:CompileCommand=dontinline,CallGraph::bottom", "CallGraph",
-                        in_build_folder("tests/libcall_graph.so")}};
+    const Workload jvm{
+        jdk, signing_flags(jdk.version) + Words{"-XX:CompileCommand=dontinline,CallGraph::bottom",
+                                                "CallGraph", in_build_folder("tests/libcall_graph.so")}};
     for (const Words& way : ways) {
         const Folded stacks = stacks_of_jvm(jvm.pid(), way + Words{"--threads"}, cpu_seconds);
         Audit audit;
@@ -96,6 +97,7 @@ void expect_known_call_graph(const Jdk& jdk, const std::vector<Words>& ways, dou
         fmt::print("{}: {} whole stacks, {} impossible, {} cut\n", join(way, " "), audit.whole,
                    audit.impossible, stacks.count("main;[truncated]"));
         EXPECT_GT(audit.whole, 2000);
+        EXPECT_GE(whole_share(stacks, "CallGraph.main"), 0.995);
         EXPECT_LE(audit.impossible, 0.001 * audit.whole);
         for (const auto& [callee, callers] : known_callers) {
             for (const std::string& caller : callers) {

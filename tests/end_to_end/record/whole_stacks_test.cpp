@@ -20,26 +20,51 @@ void print_broken(const Folded& stacks, const RealProgram& program) {
     }
 }
 
-// `./dev bench stacks` tries every collector on every JDK.
-TEST_P(WholeStacks, ReachTheRootOfRealProgramsWithDefaultFlags) {
+/// `./dev bench stacks` tries every collector on every JDK. Here they take turns, as the samplers do.
+size_t turn_of(int jdk_version, size_t program) {
+    return std::ranges::find(jdk_versions, jdk_version) - jdk_versions.begin() + program;
+}
+
+Words arguments_of(int jdk_version, size_t program) {
     const Words collectors{"Parallel", "G1", "Serial", "Z"};
-    size_t turn = std::ranges::find(jdk_versions, GetParam()) - jdk_versions.begin();
+    return collector_flags(jdk_version, collectors[turn_of(jdk_version, program) % collectors.size()]) +
+           signing_flags(jdk_version) + real_programs(jdk_version).at(program).arguments;
+}
+
+void expect_whole_stacks(const Jdk& jdk, size_t index) {
+    const RealProgram program = real_programs(jdk.version).at(index);
+    const Words arguments = arguments_of(jdk.version, index);
+    const Workload jvm{jdk, arguments};
+    for (const std::string agent : {"--no-agent", "--agent"}) {
+        const std::string sampler = (agent == "--agent") == (turn_of(jdk.version, index) % 2 != 0)
+                                        ? sampler_from_outside()
+                                        : "--sampler=perf";
+        const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, sampler, "--threads"}, 4);
+        const double share = whole_share(stacks, program.main);
+        fmt::print("{}, {}, {} {}: {:.2f}% whole\n", program.name, arguments.front(), agent, sampler,
+                   100 * share);
+        print_broken(stacks, program);
+        EXPECT_GE(share, 0.995) << program.name << " " << agent;
+    }
+}
+
+TEST_P(WholeStacks, ReachTheRootOfJavac) {
+    expect_whole_stacks(jdk(), 0);
+}
+
+TEST_P(WholeStacks, ReachTheRootOfOtherRealPrograms) {
+    for (size_t index = 1; index < real_programs(GetParam()).size(); index++) {
+        expect_whole_stacks(jdk(), index);
+    }
+}
+
+// Timers give an eighth of the samples, so the programs are scored together.
+TEST_P(WholeStacks, ReachTheRootWithTimers) {
     double timed = 0;
     double timed_and_whole = 0;
+    size_t index = 0;
     for (const RealProgram& program : real_programs(GetParam())) {
-        const std::string& collector = collectors[turn++ % collectors.size()];
-        const Workload jvm{jdk(), collector_flags(GetParam(), collector) + program.arguments};
-        for (const std::string agent : {"--no-agent", "--agent"}) {
-            const std::string sampler =
-                (agent == "--agent") == (turn % 2 == 0) ? sampler_from_outside() : "--sampler=perf";
-            const Folded stacks = stacks_of_jvm(jvm.pid(), {agent, sampler, "--threads"}, 4);
-            const double share = whole_share(stacks, program.main);
-            fmt::print("{}, {}, {} {}: {:.2f}% whole\n", program.name, collector, agent, sampler,
-                       100 * share);
-            print_broken(stacks, program);
-            EXPECT_GE(share, 0.995) << program.name << " " << agent;
-        }
-        // Timers give an eighth of the samples, so the programs are scored together.
+        const Workload jvm{jdk(), arguments_of(GetParam(), index++)};
         const Folded stacks = stacks_of_jvm(jvm.pid(), {"--sampler=timer", "--threads"}, 3);
         const double of_main =
             stacks.count_if([](const std::string& stack) { return stack.starts_with("main;"); });
