@@ -59,6 +59,18 @@ JvmFrame inlined_code_frame(const std::vector<Method>& candidates) {
             .stub_name = std::string{inlined_code_frame_name}};
 }
 
+template <typename Read>
+const CodeBlob& kept_code(std::unordered_map<uint64_t, CodeBlob>& kept, uint64_t key, Read read) {
+    constexpr size_t most_kept = 256;
+    if (const auto found = kept.find(key); found != kept.end()) {
+        return found->second;
+    }
+    if (kept.size() == most_kept) {
+        kept.clear();
+    }
+    return kept[key] = read();
+}
+
 }  // namespace
 
 bool has_record_at(const CodeBlob& blob, uint64_t address) {
@@ -90,6 +102,19 @@ void CodeMap::forget_addresses() {
     storage_.clear();
     presumed_.clear();
     interpreted_.clear();
+    native_functions_.clear();
+    native_stretches_.clear();
+}
+
+CodeBlob CodeMap::native_function_at(uint64_t address) {
+    return kept_code(native_functions_, address, [&] { return native_.function_at(address); });
+}
+
+CodeBlob CodeMap::native_code_near(uint64_t address) {
+    // Neighbours share one copy, which reaches at least 2 KiB to each side.
+    constexpr uint64_t step = 256;
+    const uint64_t start = address / step * step;
+    return kept_code(native_stretches_, start, [&] { return native_.code_around(address, 2048 + step); });
 }
 
 void CodeMap::forget_frames() {

@@ -77,7 +77,10 @@ public:
     /// Null unless `method` is a Method*.
     hotspot::JavaMethodRef method_at(uint64_t method) { return code_.method_at(time_, method).method; }
 
-    hotspot::CodeBlob native_function_at(uint64_t address) { return native_.function_at(address); }
+    /// As `NativeCode` has them. The first two keep their answers, which take many or long reads of the
+    /// target.
+    hotspot::CodeBlob native_function_at(uint64_t address);
+    hotspot::CodeBlob native_code_near(uint64_t address);
     hotspot::CodeBlob native_code_around(uint64_t address, uint64_t reach) {
         return native_.code_around(address, reach);
     }
@@ -130,6 +133,8 @@ private:
     std::unordered_map<const hotspot::CodeBlob*, InlinePlacer> placers_;
     /// By bytecode pointer.
     tsl::robin_map<uint64_t, Interpreted, IdHash> interpreted_;
+    std::unordered_map<uint64_t, hotspot::CodeBlob> native_functions_;
+    std::unordered_map<uint64_t, hotspot::CodeBlob> native_stretches_;
 };
 
 }  // namespace perf_java::unwind

@@ -150,6 +150,19 @@ struct Arm64Code {
                                            0xd65f03c0,  // 12  ret
                                        }),
                                        16);
+    uint64_t safepoint = jvm.stub("SafepointBlob",
+                                  a64({
+                                      0xa9bf7bfd,  //  0  stp x29, x30, [sp, #-16]!
+                                      0x910003fd,  //  4  mov x29, sp
+                                      0xf90007b4,  //  8  str x20, [x29, #8]
+                                      0xd63f0100,  // 12  blr x8
+                                      0xf90007b4,  // 16  str x20, [x29, #8]
+                                      0xa8c17bfd,  // 20  ldp x29, x30, [sp], #16
+                                      0xd65f03c0,  // 24  ret
+                                  }),
+                                  16);
+    /// Its frame has four words, and its entry has been replaced by a trap.
+    uint64_t closed = jvm.compile({jvm.method("A", "closed"), a64({0xd4bbd5a1, 0}), 32});
     std::vector<uint64_t> codelets = jvm.interpreter(
         {{"invoke return entry points", a64({
                                             0xd503201f,  //  0  nop
@@ -222,6 +235,9 @@ struct Arm64Code {
                 intrinsics + 60,
                 runtime_stub + 12,
                 exception_stub,
+                safepoint,
+                closed,
+                Library::tail_call,
                 return_entry,
                 method_entry,
                 math_entry,

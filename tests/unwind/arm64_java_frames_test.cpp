@@ -42,6 +42,19 @@ TEST_F(Arm64Walk, FindsTheCallerOfAMethodWithALargeFrameAndNoEnd) {
     EXPECT_EQ(frames(at(large, into_outer), under_outer({})), "large < " + from_outer);
 }
 
+TEST_F(Arm64Walk, KeepsTheCallerOfAMethodThatIsClosedToCalls) {
+    EXPECT_EQ(frames(at(closed, into_outer), under_outer({})), "closed < " + from_outer);
+}
+
+TEST_F(Arm64Walk, NamesNoCallerOfTheSafepointHandlerUntilThatHasItsReturnAddress) {
+    EXPECT_EQ(frames(at(safepoint, stale), under_outer({})), "SafepointBlob < lost");
+    EXPECT_EQ(frames(at(safepoint + 8, stale, slot(0)), under_outer({junk, stale})), "SafepointBlob < lost");
+    for (const int offset : {12, 16}) {
+        EXPECT_EQ(frames(at(safepoint + offset, stale, slot(0)), under_outer({junk, into_outer})),
+                  "SafepointBlob < " + from_outer);
+    }
+}
+
 TEST_F(Arm64Walk, FollowsCallsThatHaveNoRecord) {
     EXPECT_EQ(frames(called_from(leaf + 24), under_outer({junk, stale, junk, stale, junk, into_outer})),
               "native < leaf < " + from_outer);

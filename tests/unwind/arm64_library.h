@@ -21,7 +21,8 @@ public:
     static constexpr uint64_t outer_function = 0x40'0100;
     static constexpr uint64_t function = 0x40'0200;
     static constexpr uint64_t system_call = 0x40'0300;
-    /// It is like `function`, but has moved sp by an amount that only fp tells.
+    /// It is like `function`, but has moved sp by an amount that only fp tells. Its tables leave out the
+    /// epilogue.
     static constexpr uint64_t allocating = 0x40'0400;
     /// The others have no tables.
     static constexpr uint64_t signal_return = 0x40'0504;
@@ -29,6 +30,7 @@ public:
     static constexpr uint64_t bare_function = 0x40'0700;
     static constexpr uint64_t endless = 0x40'0800;
     static constexpr uint64_t musl_thread_start = 0x40'0904;
+    static constexpr uint64_t tail_call = 0x40'0a00;
 
     hotspot::CodeBlob function_at(uint64_t address) override {
         const auto found = code_.find(start_of(address));
@@ -46,7 +48,7 @@ public:
         if (start == start_of(thread_start)) {
             return Rule{Rule::Kind::root};
         }
-        if (start == system_call || address == start || address >= start + 16) {
+        if (start == system_call || address == start || (address >= start + 16 && start != allocating)) {
             return Rule{
                 .kind = Rule::Kind::ordinary, .base_register = arm64::sp, .return_register = arm64::lr};
         }
@@ -80,7 +82,15 @@ private:
                                                             0xf100001f,  //  4  cmp x0, #0
                                                             0xd65f03c0,  //  8  ret
                                                         })},
-                                          {allocating, with_frame_},
+                                          {allocating, a64({
+                                                           0xa9be7bfd,  //  0  stp x29, x30, [sp, #-32]!
+                                                           0x910003fd,  //  4  mov x29, sp
+                                                           0x97ffffbe,  //  8  bl .-264
+                                                           0x910003bf,  // 12  mov sp, x29
+                                                           0xa9407bfd,  // 16  ldp x29, x30, [sp]
+                                                           0x910083ff,  // 20  add sp, sp, #32
+                                                           0xd65f03c0,  // 24  ret
+                                                       })},
                                           {start_of(signal_return), a64({
                                                                         0xd503201f,  //  0  nop
                                                                         0xd2801168,  //  4  mov x8, #139
@@ -91,6 +101,11 @@ private:
                                                         0xd61f0220,  //  4  br x17
                                                     })},
                                           {bare_function, with_frame_},
+                                          {tail_call, a64({
+                                                          0xa8c27bfd,  //  0  ldp x29, x30, [sp], #32
+                                                          0xd2800001,  //  4  mov x1, #0
+                                                          0x14001000,  //  8  b .+0x4000
+                                                      })},
                                           {endless, a64({
                                                         0x94000040,  //  0  bl .+256
                                                         0x17ffffff,  //  4  b .-4

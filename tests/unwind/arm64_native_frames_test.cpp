@@ -38,6 +38,25 @@ TEST_F(Arm64Native, FollowsAFunctionThatHasMovedItsStack) {
               "native < native < " + from_jni);
 }
 
+TEST_F(Arm64Native, KeepsTheCallerInAnEpilogueThatTheTablesLeaveOut) {
+    EXPECT_EQ(
+        frames(at(Arm64Library::allocating + 20, into_jni, slot(6)), under_jni({junk, stale, junk, junk})),
+        "native < " + from_jni);
+    EXPECT_EQ(frames(at(Arm64Library::allocating + 24, into_jni, slot(2)), under_jni({})),
+              "native < " + from_jni);
+}
+
+TEST_F(Arm64Native, KeepsTheCallerOfATailCallWithoutTables) {
+    const uint64_t caller = Arm64Library::function + 12;
+    const std::string expected = "native < native < " + from_jni;
+    EXPECT_EQ(frames(at(Arm64Library::tail_call, junk, slot(0)),
+                     under_jni({slot(4), caller, junk, junk, slot(10), into_jni, junk, junk})),
+              expected);
+    EXPECT_EQ(
+        frames(at(Arm64Library::tail_call + 4, caller, slot(0)), under_jni({slot(6), into_jni, junk, junk})),
+        expected);
+}
+
 TEST_F(Arm64Native, KeepsTheCallerOfALinkageStub) {
     EXPECT_EQ(frames(at(Arm64Library::linkage, Arm64Library::function + 12, slot(0)),
                      under_jni({slot(6), into_jni, junk, junk})),

@@ -129,6 +129,7 @@ TEST_F(X86Walk, KnowsAThreadsFirstCodeWithoutUnwindTables) {
     library.before_blocking = "f4 ";  // hlt
     EXPECT_EQ(frames(at(library.function), {junk, junk, place, junk}), "native < native < root");
     library.before_blocking = "48 85 c0 7c 18 74 01 c3 31 ed ";  // test rax, rax; jl; je; ret; xor ebp, ebp
+    code_map.forget_addresses();
     Registers registers = at(place);
     registers.general[x86::rax] = 0;
     EXPECT_EQ(frames(registers, {junk}), "native < root");
@@ -153,6 +154,7 @@ TEST_F(X86Walk, DoesNotGuessTheFrameOfABlockedFunctionThatMayHaveMovedItsStack) 
     // test esi, esi; je over; sub rsp, rsi. Then and rsp, -32.
     for (const char* code : {"85 f6 74 03 48 29 f4 ", "48 83 e4 e0 90 90 90 "}) {
         library.before_blocking = code;
+        code_map.forget_addresses();
         EXPECT_EQ(frames(at(library.blocking, 0), under_outer({junk, junk, junk, junk, into_outer})),
                   "native < lost")
             << code;

@@ -20,21 +20,9 @@ constexpr int steps_in_method = 600;
 constexpr int steps_in_stub = 10'000;
 /// The most that a stub or a wrapper has below its frame pointer: all registers, with the widest vectors.
 constexpr uint64_t longest_register_area = 12 << 10;
-
-/// The nearest instruction before `address` that `matches`, in the same run of code. 0 if there is none.
-template <typename Predicate>
-uint64_t find_before(const CodeBlob& blob, uint64_t address, uint64_t most_instructions, Predicate matches) {
-    for (uint64_t count = 1; count <= most_instructions; count++) {
-        const Instruction instruction = instruction_at(blob, address - 4 * count);
-        if (instruction.ends_block()) {
-            break;
-        }
-        if (matches(instruction)) {
-            return address - 4 * count;
-        }
-    }
-    return 0;
-}
+/// The trap that closes a method to calls where a jump would not reach (NativeIllegalInstruction::insert in
+/// nativeInst_aarch64.cpp).
+constexpr uint32_t closed_entry = 0xd4bbd5a1;
 
 /// A method jumps to another blob without a frame to look up its receiver, to rethrow, and from a poll at its
 /// return, whose address it first puts in x8 (C2SafepointPollStub::emit in c2_CodeStubs_aarch64.cpp). To its
@@ -44,7 +32,7 @@ bool jumps_without_frame(const CodeBlob& blob, uint64_t jump) {
            find_before(
                blob, jump, 8,
                [&](const Instruction& one) {
-                   return (one.operation == Operation::load && one.reg == fp && one.second == lr) ||
+                   return one.restores_link() ||
                           (one.operation == Operation::store && one.reg == x8 && one.base == x28);
                }) != 0;
 }
@@ -58,6 +46,23 @@ bool has_set_fp(const CodeBlob& blob, uint64_t address) {
     for (uint64_t at = address - 4; at >= begin; at -= 4) {
         if (instruction_at(blob, at) == Instruction{Operation::assign, fp, sp}) {
             return true;
+        }
+    }
+    return false;
+}
+
+/// A signal handler sends a thread from a poll to this blob, with lr stale. The blob stores the poll's
+/// address as its return address before its first call (SharedRuntime::generate_handler_blob).
+bool lacks_return_address(const CodeBlob& blob, uint64_t pc) {
+    for (; blob.name == "SafepointBlob" && blob.contains(pc); pc += 4) {
+        const Instruction one = instruction_at(blob, pc);
+        if (one.is_call() || one.ends_block()) {
+            break;
+        }
+        if (one == Instruction{Operation::store, one.reg, fp, 8}) {
+            // After the call it moves that address past the poll, which is no matter.
+            return find_before(blob, pc, 1024,
+                               [](const Instruction& earlier) { return earlier.is_call(); }) == 0;
         }
     }
     return false;
@@ -106,6 +111,9 @@ Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
     }
 
     const CodeBlob& blob = *frame.code->blob;
+    if (frame.is_interrupted() && word_at(blob, frame.pc) == closed_entry) {
+        return follow(frame, by_lr(frame), caller);
+    }
     const Exits& exits = run_ahead(frame, steps_in_method);
     const auto with_whole_frame = [&](const Machine& machine) {
         const uint64_t top = machine.registers[sp] + size;
@@ -158,6 +166,9 @@ Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
 /// aarch64.ad), so its size comes second even at a call.
 Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
     const CodeBlob& blob = *frame.code->blob;
+    if (lacks_return_address(blob, frame.pc)) {
+        return Step::lost;
+    }
     const Exits& exits = run_ahead(frame, steps_in_stub);
     const Cursor whole = blob.frame_bytes >= 16 ? by_size(frame.sp, blob.frame_bytes) : Cursor{};
     // A return address into the stub itself is left over from a call that it has made.

@@ -19,7 +19,8 @@ enum Register : uint8_t {
     x8 = 8,
     x12 = 12,
     x13,
-    x17 = 17,
+    x16 = 16,
+    x17,
     x19 = 19,
     x22 = 22,
     x28 = 28,
@@ -69,6 +70,7 @@ struct Instruction {
     bool operator==(const Instruction&) const = default;
 
     bool is_call() const { return operation == Operation::call || operation == Operation::indirect_call; }
+    bool restores_link() const { return operation == Operation::load && reg == fp && second == lr; }
     /// Whether the next instruction is reached from elsewhere only.
     bool ends_block() const {
         return operation == Operation::jump || operation == Operation::ret ||
@@ -84,6 +86,22 @@ inline uint32_t word_at(const hotspot::CodeBlob& blob, uint64_t address) {
 }
 inline Instruction instruction_at(const hotspot::CodeBlob& blob, uint64_t address) {
     return decode(word_at(blob, address), address);
+}
+
+/// The nearest instruction before `address` that `matches`, in the same run of code. 0 if there is none.
+template <typename Predicate>
+uint64_t find_before(const hotspot::CodeBlob& blob, uint64_t address, uint64_t most_instructions,
+                     Predicate matches) {
+    for (uint64_t count = 1; count <= most_instructions; count++) {
+        const Instruction instruction = instruction_at(blob, address - 4 * count);
+        if (instruction.ends_block()) {
+            break;
+        }
+        if (matches(instruction)) {
+            return address - 4 * count;
+        }
+    }
+    return 0;
 }
 
 /// For `Arch::loops_in`.

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 
 #include <bit>
+#include <functional>
 
 #include "stacks/unwind/arm64/walker.h"
 
@@ -59,20 +60,52 @@ const Exits& Walker::run_ahead(const hotspot::CodeBlob& code, const Cursor& fram
 }
 
 Walker::NativePlace Walker::place_of(const Cursor& frame) {
-    if (frame.code->memo == 0) {
-        const hotspot::CodeBlob code = code_map_.native_code_around(frame.address().for_lookup(), 12);
+    constexpr uint64_t longest_epilogue = 10;
+    const auto read_place = [&] {
+        const hotspot::CodeBlob code =
+            code_map_.native_code_around(frame.address().for_lookup(), 4 * longest_epilogue + 4);
         const auto is_at = [&](int64_t number) {
             return makes_system_call(code, frame.pc, number) ||
                    (frame.is_interrupted() && (makes_system_call(code, frame.pc - 4, number) ||
                                                makes_system_call(code, frame.pc - 8, number)));
         };
-        frame.code->memo =
-            uint8_t(is_at(sigreturn_call)                        ? NativePlace::signal_return
-                    : is_at(exit_call)                           ? NativePlace::thread_exit
-                    : word_at(code, frame.pc - 4) == system_call ? NativePlace::after_system_call
-                                                                 : NativePlace::ordinary);
+        if (is_at(sigreturn_call) || is_at(exit_call)) {
+            return is_at(exit_call) ? NativePlace::thread_exit : NativePlace::signal_return;
+        }
+        if (word_at(code, frame.pc - 4) == system_call) {
+            return NativePlace::after_system_call;
+        }
+        const bool is_leaving =
+            instruction_at(code, frame.pc).operation == Operation::ret ||
+            find_before(code, frame.pc, longest_epilogue, std::mem_fn(&Instruction::restores_link)) != 0;
+        return frame.is_interrupted() && is_leaving ? NativePlace::epilogue : NativePlace::ordinary;
+    };
+    if (frame.code->memo == 0) {
+        frame.code->memo = uint8_t(read_place());
     }
     return NativePlace{frame.code->memo};
+}
+
+/// The caller, if the next few instructions return or go on into another function.
+Cursor Walker::by_way_out(const Cursor& frame) {
+    constexpr int most_steps = 12;
+    constexpr uint64_t longest_function = 4096;
+    const hotspot::CodeBlob code = code_map_.native_code_near(frame.pc);
+    const Exits& exits = run_ahead(code, frame, most_steps);
+    const std::optional<Machine>& jump =
+        exits.after_tail_jump ? exits.after_tail_jump : exits.after_indirect_jump;
+    if (exits.at_return || !jump) {
+        return returning(exits.at_return);
+    }
+    // A jump may also be that of a switch, or lead to the function's cold part. lr is stale there, and so is
+    // close by. The linker's own stubs jump through x16 or x17.
+    const uint8_t through = instruction_at(code, jump->last_pc).reg;
+    const uint64_t link = without_signature(jump->registers[lr]);
+    const bool leaves =
+        through == x16 || through == x17 ||
+        find_before(code, jump->last_pc, most_steps, std::mem_fn(&Instruction::restores_link)) != 0 ||
+        (exits.after_tail_jump && link - frame.pc + longest_function > 2 * longest_function);
+    return leaves ? leaving(jump) : Cursor{};
 }
 
 /// It comes out of `clone` with a result of 0, and with its parent's lr and fp.
@@ -103,6 +136,12 @@ Step Walker::from_native(const Cursor& frame, Cursor& caller) {
 }
 
 Step Walker::from_tables(const Cursor& frame, Cursor& caller) {
+    // Up to release 14 and for Android, clang's tables take no note of an epilogue.
+    if (frame.is_interrupted() && place_of(frame) == NativePlace::epilogue) {
+        if (const Cursor candidate = by_way_out(frame); candidate.pc != 0) {
+            return follow(frame, candidate, caller);
+        }
+    }
     const NativeRule& rule = frame.code->rule;
     const auto value_of = [&](uint8_t reg) {
         return reg == sp                            ? frame.sp
@@ -204,21 +243,16 @@ Step Walker::from_blocked_leaf(const Cursor& frame, uint64_t caller_sp, Cursor& 
 
 Step Walker::from_bare_native(const Cursor& frame, Cursor& caller) {
     constexpr int most_steps = 1000;
-    constexpr uint64_t reach = 2048;
     constexpr uint64_t longest_search = 16 << 10;
     // musl's threads end in the function that they began in, and the first record of a process is empty.
     if (const NativePlace place = place_of(frame);
         place == NativePlace::signal_return || place == NativePlace::thread_exit) {
         return place == NativePlace::thread_exit ? Step::root : from_signal(frame, caller);
     }
-    const hotspot::CodeBlob code = code_map_.native_code_around(frame.address().for_lookup(), reach);
-    const Exits& exits = run_ahead(code, frame, most_steps);
-    if (exits.at_return && guess(frame, returning(exits.at_return), caller)) {
-        return Step::found;
-    }
-    // An entry of the PLT jumps on through x17. Other jumps may be those of a switch, with lr stale.
-    const std::optional<Machine> jump = run_ahead(code, frame, 8).after_indirect_jump;
-    if (jump && instruction_at(code, jump->last_pc).reg == x17 && guess(frame, leaving(jump), caller)) {
+    const hotspot::CodeBlob code = code_map_.native_code_near(frame.address().for_lookup());
+    const Cursor returns_to = returning(run_ahead(code, frame, most_steps).at_return);
+    if (guess_any(frame, std::array{returns_to, frame.is_interrupted() ? by_way_out(frame) : Cursor{}},
+                  caller)) {
         return Step::found;
     }
     if (frame.is_interrupted() && registers_[lr] == 0 && frame.fp == 0 &&

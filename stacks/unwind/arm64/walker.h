@@ -29,7 +29,13 @@ public:
 
 private:
     /// What the instructions around an address in a library show.
-    enum class NativePlace : uint8_t { ordinary = 1, after_system_call, signal_return, thread_exit };
+    enum class NativePlace : uint8_t {
+        ordinary = 1,
+        epilogue,
+        after_system_call,
+        signal_return,
+        thread_exit
+    };
 
     Step from_native(const Cursor& frame, Cursor& caller) override;
     Step from_compiled(const Cursor& frame, Cursor& caller) override;
@@ -47,6 +53,7 @@ private:
 
     NativePlace place_of(const Cursor& frame);
     bool is_new_thread(const Cursor& frame);
+    Cursor by_way_out(const Cursor& frame);
     Step from_tables(const Cursor& frame, Cursor& caller);
     Step from_signal(const Cursor& frame, Cursor& caller);
     Step from_bare_native(const Cursor& frame, Cursor& caller);
