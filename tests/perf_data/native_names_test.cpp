@@ -191,15 +191,20 @@ TEST_F(NativeNames, ALinkCannotLeadOutOfAContainersRoot) {
 }
 
 TEST_F(NativeNames, TheVdsoIsOurOwnUnlessTheKernelWasAnother) {
+#ifdef __aarch64__
+    constexpr const char* name = "__kernel_clock_getres";
+#else
+    constexpr const char* name = "__vdso_time";
+#endif
     void* vdso = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
-    const void* function = vdso != nullptr ? dlsym(vdso, "__vdso_time") : nullptr;
+    const void* function = vdso != nullptr ? dlsym(vdso, name) : nullptr;
     if (function == nullptr) {
-        GTEST_SKIP() << "This machine has no __vdso_time";
+        GTEST_SKIP() << "This machine has no " << name;
     }
     const Mapping code = own_mapping_at(function);
     mapping_ = {"[vdso]", code.start, code.end - code.start};
     chain_ = {reinterpret_cast<uint64_t>(function)};
-    EXPECT_EQ(stacks_of(named()), (Stacks{{"__vdso_time", 1}}));
+    EXPECT_EQ(stacks_of(named()), (Stacks{{name, 1}}));
     recording_.text_feature(4, "2.6.32");
     EXPECT_EQ(stacks_of(named()), (Stacks{{"[vdso]", 1}}));
 }

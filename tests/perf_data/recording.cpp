@@ -40,7 +40,11 @@ std::string attr_of(const TestEvent& event) {
     attr.use_clockid = event.is_monotonic ? 1 : 0;
     attr.clockid = event.is_monotonic ? CLOCK_MONOTONIC : 0;
     attr.context_switch = event.has_switches ? 1 : 0;
+#ifdef __aarch64__
+    attr.sample_regs_user = uint64_t{0b1101} << 29;
+#else
     attr.sample_regs_user = 7 << 6;
+#endif
     return bytes_of(attr);
 }
 

@@ -40,7 +40,7 @@ struct TestSample {
     size_t event = 0;
     /// One for each event, for PERF_SAMPLE_READ.
     std::vector<uint64_t> counts;
-    /// x86-64's rbp, rsp and rip, and the words from rsp up.
+    /// This processor's fp, sp and pc, and the words from sp up.
     std::vector<uint64_t> registers;
     std::vector<uint64_t> stack;
 };

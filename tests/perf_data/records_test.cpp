@@ -149,7 +149,7 @@ TEST_F(PerfRecords, AChainThatEndsInGeneratedCodeIsCountedAsCutAndLeftAsPerfHasI
 
 TEST_F(PerfRecords, ASnapshotIsWalkedByItsFramePointersAndSaysSo) {
     if (native_arch() == nullptr) {
-        GTEST_SKIP() << "The registers are those of x86-64";
+        GTEST_SKIP() << "This processor has no walker";
     }
     const Recording dwarf =
         jvm_recording({{.fields = usual_fields | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER}})
@@ -162,9 +162,11 @@ TEST_F(PerfRecords, ASnapshotIsWalkedByItsFramePointersAndSaysSo) {
 }
 
 TEST_F(PerfRecords, ASnapshotOfAnotherProcessorIsNotReadAsOurs) {
+    const std::string other =
+        native_arch() != nullptr && native_arch()->name == "aarch64" ? "x86_64" : "aarch64";
     const Recording dwarf =
         jvm_recording({{.fields = usual_fields | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER}})
-            .text_feature(6, "aarch64")
+            .text_feature(6, other)
             .sample({.time = 10,
                      .user = {in_total},
                      .registers = {0x508, 0x500, in_price},
@@ -172,7 +174,7 @@ TEST_F(PerfRecords, ASnapshotOfAnotherProcessorIsNotReadAsOurs) {
     const Profile profile = read_back(dwarf);
     EXPECT_EQ(stacks_of(profile), (Stacks{{"[truncated];Cart.total", 1}}));
     EXPECT_EQ(profile.info.cut_stacks, 1);
-    EXPECT_THAT(profile.info.warnings, ElementsAre(HasSubstr("of another processor (aarch64)")));
+    EXPECT_THAT(profile.info.warnings, ElementsAre(HasSubstr("of another processor (" + other + ")")));
 }
 
 TEST_F(PerfRecords, DeferredUserFramesJoinTheirSamplesOrAreMissed) {
