@@ -115,6 +115,15 @@ void WaitLedger::credit_wait(Account& account, uint64_t time) {
     }
 }
 
+/// For an open wait that has a stack. Its class is not known yet, so it says nothing of other waits.
+void WaitLedger::credit_unfinished_wait(Account& account, uint64_t time) {
+    Wait& wait = *account.wait;
+    if (const uint64_t from = std::max(wait.credited_until, begin_); time > from) {
+        wait.credited_until = time;
+        credit_(account.pid, account.tid, &*wait.stack, {from, time - from, time - from, RunState::waiting});
+    }
+}
+
 void WaitLedger::look_at_threads(uint64_t time, uint64_t now, const Look& look) {
     if (now < next_look_time_) {
         return;
@@ -142,7 +151,10 @@ void WaitLedger::settle(Account& account, uint64_t time, bool is_final) {
     if (const std::optional<Wait>& wait = account.wait;
         wait && (is_wall_ || !wait->is_older_than_recording)) {
         use_glimpses(account, time);
-        if (wait->stack || is_final || time > std::max(wait->credited_until, begin_) + patience_for_a_stack) {
+        if (wait->stack && !wait->is_preempted && !is_final) {
+            credit_unfinished_wait(account, time);
+        } else if (wait->stack || is_final ||
+                   time > std::max(wait->credited_until, begin_) + patience_for_a_stack) {
             credit_wait(account, time);
         }
     }

@@ -82,6 +82,7 @@ private:
     Account& account(pid_t pid, pid_t tid);
     static void use_glimpses(Account& account, uint64_t time);
     void credit_wait(Account& account, uint64_t time);
+    void credit_unfinished_wait(Account& account, uint64_t time);
     void learn(Account& account, WaitClass& kind, NamedStack stack);
     void pay(Account& account, WaitClass& kind, const NamedStack* stack);
     void settle(Account& account, uint64_t time, bool is_final);

@@ -149,6 +149,27 @@ TEST(WaitLedger, ALookNamesAWaitThatIsOverBeforeItsRecordsCome) {
                             {5, 100 * millisecond}, {6, 100 * millisecond}, {8, 100 * millisecond}}));
 }
 
+TEST(WaitLedger, AWaitThatIsStillOpenDoesNotNameShorterOnes) {
+    std::map<StackId, uint64_t> credited;
+    WaitLedger ledger{false, [&](pid_t, pid_t, const NamedStack* stack, Stretch stretch) {
+                          credited[stack != nullptr ? stack->id : empty_stack] += stretch.weight;
+                      }};
+    const auto change = [&](uint64_t time, bool is_out) {
+        ledger.note_switch({1, 1, is_out}, time * millisecond);
+    };
+    change(100, true);
+    change(250, false);
+    ledger.note_switch_sample(1, 1, {5});
+    change(300, true);
+    ledger.settle(450 * millisecond, false);
+    change(700, false);
+    ledger.note_switch_sample(1, 1, {6});
+    change(800, true);
+    change(950, false);
+    ledger.settle(second, true);
+    EXPECT_EQ(credited, (std::map<StackId, uint64_t>{{5, 400 * millisecond}, {6, 300 * millisecond}}));
+}
+
 TEST_F(PerfWaits, KeepTheirLengthsInPprof) {
     wait(second + 1, in_total);
     const std::string stored =
