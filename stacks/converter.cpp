@@ -55,6 +55,26 @@ void Converter::handle(const RawRecord& record) {
     std::visit([&](const auto& content) { add(content, record.time); }, record.content);
 }
 
+RawSample Converter::with_skipped_caller(RawSample sample, const RecordedProcess& process) {
+    // Pointer authentication may have signed it.
+    const uint64_t caller = sample.link_register << 16 >> 16;
+    const std::span<const uint64_t> chain = sample.user_chain;
+    const MappedRange* range = chain.empty() ? nullptr : process.mapping_at(chain[0]);
+    const MappedRange* callers = range != nullptr ? process.mapping_at(caller) : nullptr;
+    if (callers == nullptr || (chain.size() > 1 && chain[1] == caller)) {
+        return sample;
+    }
+    // The vdso has no rules. It calls nothing outside itself, so an lr that points there is its caller's.
+    if (range->module->kind == ModuleKind::vdso
+            ? callers != range
+            : modules_.is_frameless(*range->module, chain[0] + range->to_offset)) {
+        mended_chain_.assign({chain[0], caller});
+        mended_chain_.insert(mended_chain_.end(), chain.begin() + 1, chain.end());
+        sample.user_chain = mended_chain_;
+    }
+    return sample;
+}
+
 void Converter::add(const RawSample& sample, uint64_t time) {
     if (const NamedStack* looked = sample.wait_length != 0
                                        ? last_stacks_.looked_at(sample.tid, time - sample.wait_length, time)
@@ -62,7 +82,9 @@ void Converter::add(const RawSample& sample, uint64_t time) {
         return add_weighed(sample, *looked, time);
     }
     RecordedThread& thread = processes_.thread(sample.pid, sample.tid);
-    thread.process->code.walk(sample, std::chrono::nanoseconds{time}, walked_);
+    thread.process->code.walk(
+        sample.link_register != 0 ? with_skipped_caller(sample, *thread.process) : sample,
+        std::chrono::nanoseconds{time}, walked_);
     // The kernel is slow to list its symbols, so it begins while the first sample's other files are read.
     if (source_.samples_kernel) {
         modules_.prepare_kernel();

@@ -62,6 +62,7 @@ private:
     void add(const LookRecord& look, uint64_t time);
     void add(const WaitRecord& wait, uint64_t time) { last_stacks_.add(wait, time); }
     void add(const LossRecord& loss, uint64_t time);
+    RawSample with_skipped_caller(RawSample sample, const RecordedProcess& process);
     void add_unseen(pid_t pid, uint64_t time, uint64_t weight, RunState state);
     void add_weighed(const RawSample& sample, const NamedStack& stack, uint64_t time);
     void add_wait(pid_t pid, pid_t tid, const NamedStack* stack, Stretch stretch);
@@ -85,6 +86,7 @@ private:
 
     WalkAhead walk_ahead_;
     WalkedStack walked_;
+    std::vector<uint64_t> mended_chain_;
     bool has_records_ = false;
     uint64_t latest_time_ = 0;
     uint64_t next_file_check_ = 0;

@@ -48,6 +48,8 @@ struct RawSample {
     /// Each begins with a pc.
     std::span<const uint64_t> kernel_chain;
     std::span<const uint64_t> user_chain;
+    /// On arm64, lr beside `user_chain`, which may be the caller that the chain skips. Otherwise 0.
+    uint64_t link_register = 0;
     /// False if the sampler took one address and followed no frame pointers.
     bool has_chain = true;
     StackEnd chain_end = StackEnd::root;

@@ -80,6 +80,9 @@ RawSample SnapshotSource::sample_of(const Snapshot& snapshot, SampleParts& parts
         sample.chain_end = snapshot.user_chain.size() == PERF_MAX_STACK_DEPTH && snapshot.stack.empty()
                                ? StackEnd::depth_limit
                                : StackEnd::root;
+#if defined(__aarch64__)
+        sample.link_register = head.pc != 0 ? head.general[30] : 0;
+#endif
         return sample;
     }
     parts.registers = {head.pc, head.sp, head.fp};

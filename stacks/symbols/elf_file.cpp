@@ -1,5 +1,6 @@
 #include "stacks/symbols/elf_file.h"
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 
 #include <algorithm>
@@ -239,6 +240,25 @@ SymbolTable ElfFile::symbols(const ElfFile* debug_file) const {
     gelf_getehdr(elf_.get(), &header);
     collector.add_linkage_stubs(sections, header.e_machine);
     return collector.finish();
+}
+
+Dwarf_CFI* ElfFile::frame_rules() {
+    Dwarf_CFI* rules = section(".eh_frame").empty() ? nullptr : dwarf_getcfi_elf(elf_.get());
+    // That has libelf read the segments' headers too.
+    address_of(0);
+    elf_cntl(elf_.get(), ELF_C_FDDONE);
+    file_ = {};
+    return rules;
+}
+
+uint64_t ElfFile::address_of(uint64_t file_offset) const {
+    GElf_Phdr segment{};
+    for (int index = 0; gelf_getphdr(elf_.get(), index, &segment) != nullptr; ++index) {
+        if (segment.p_type == PT_LOAD && file_offset - segment.p_offset < segment.p_filesz) {
+            return file_offset - segment.p_offset + segment.p_vaddr;
+        }
+    }
+    return 0;
 }
 
 std::string build_id_in_notes(std::string_view notes) {

@@ -8,6 +8,7 @@
 #include "os/fd.h"
 #include "stacks/symbols/symbol_table.h"
 
+struct Dwarf_CFI_s;
 struct Elf;
 
 namespace perf_java {
@@ -31,6 +32,12 @@ public:
     /// Among the names of one address the choice is perf's: with a size, not weak, global, with few leading
     /// underscores, long.
     SymbolTable symbols(const ElfFile* debug_file) const;
+
+    /// Reads `.eh_frame` and closes the file, after which only `address_of` works. Null if there is none. The
+    /// caller must end it before this object goes.
+    Dwarf_CFI_s* frame_rules();
+    /// Where the file means this byte to be loaded, or 0.
+    uint64_t address_of(uint64_t file_offset) const;
 
 private:
     ElfFile(Fd file, Elf* elf);

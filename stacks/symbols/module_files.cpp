@@ -101,7 +101,7 @@ std::string build_id_cache_path(std::string_view build_id, std::string_view copy
     return fmt::format("{}/.build-id/{}/{}", cache, build_id_as_path(build_id), copy);
 }
 
-FoundSymbols load_file_symbols(const MappedFile& file) {
+FoundFile open_mapped_file(const MappedFile& file) {
     const std::string path{without_deleted(file.path)};
     const std::string root = proc_path(file.pid, "root");
     std::vector<std::pair<std::string, std::string>> places{
@@ -116,16 +116,23 @@ FoundSymbols load_file_symbols(const MappedFile& file) {
     for (const auto& [top, place] : places) {
         Fd opened = open_regular_file(top, place);
         const bool is_same_inode = file.inode == 0 || has_inode(opened, file.inode);
-        if (const auto elf = ElfFile::open(std::move(opened))) {
+        if (auto elf = ElfFile::open(std::move(opened))) {
             if ((has_one_build || is_same_inode) &&
                 (file.build_ids.empty() || is_recorded_build(elf->build_id(), file.build_ids))) {
-                return symbols_with_debug_file(*elf, path, root);
+                return {std::move(elf)};
             }
             problem =
                 has_one_build ? "has another build id than the recorded one" : "is not the recorded file";
         }
     }
     return {{}, problem};
+}
+
+FoundSymbols load_file_symbols(const MappedFile& file) {
+    const FoundFile found = open_mapped_file(file);
+    return found.elf ? symbols_with_debug_file(*found.elf, std::string{without_deleted(file.path)},
+                                               proc_path(file.pid, "root"))
+                     : FoundSymbols{{}, found.problem};
 }
 
 FoundSymbols load_vdso_symbols(const std::vector<std::string>& build_ids, bool is_this_kernel) {

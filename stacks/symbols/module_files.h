@@ -30,8 +30,16 @@ struct FoundSymbols {
     std::string problem;
 };
 
+struct FoundFile {
+    std::optional<ElfFile> elf;
+    /// As in FoundSymbols.
+    std::string problem;
+};
+
 /// Looks in the process, if it lives, then on this host, then in perf's build-id cache. The file must have
-/// the recorded build id or, without one, the recorded inode. Adds the symbols of a separate debug file.
+/// the recorded build id or, without one, the recorded inode.
+FoundFile open_mapped_file(const MappedFile& file);
+/// Those of that file, and of a separate debug file.
 FoundSymbols load_file_symbols(const MappedFile& file);
 /// `is_this_kernel` says that the recording was made on the running release.
 FoundSymbols load_vdso_symbols(const std::vector<std::string>& build_ids, bool is_this_kernel);

@@ -135,6 +135,23 @@ const SymbolTable& Modules::symbols_of(Module& module) {
     return *module.symbols;
 }
 
+bool Modules::is_frameless(Module& module, uint64_t offset) {
+    if (module.kind != ModuleKind::file || !module.file.path.starts_with('/')) {
+        return false;
+    }
+    // The linker writes no rules for its stubs.
+    if (const Symbol* symbol = symbols_of(module).find(offset);
+        symbol != nullptr && symbol->name.ends_with("@plt")) {
+        return true;
+    }
+    if (!module.frameless) {
+        MappedFile file = module.file;
+        file.build_ids = recorded_build_ids(module);
+        module.frameless.emplace(open_mapped_file(file).elf);
+    }
+    return module.frameless->contains(offset);
+}
+
 const SymbolTable& Modules::symbols_at(Module& module, uint64_t offset) {
     if (module.kind != ModuleKind::kernel || !host_.describe_kernel_address) {
         return symbols_of(module);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "stacks/raw_records.h"
+#include "stacks/symbols/frameless_code.h"
 #include "stacks/symbols/module_files.h"
 #include "stacks/symbols/saved_names.h"
 
@@ -28,6 +29,7 @@ struct Module {
     MappedFile file;
     /// Unset until a sample needs them.
     std::optional<SymbolTable> symbols;
+    std::optional<FramelessCode> frameless;
 };
 
 /// The code that one recording's processes had mapped. Each file is there once, however many map it.
@@ -50,6 +52,8 @@ public:
     const SymbolTable& symbols_of(Module& module);
     /// A table that has the symbol at `offset`, if there is one.
     const SymbolTable& symbols_at(Module& module, uint64_t offset);
+    /// Whether the arm64 code at `offset` has its return address in lr alone.
+    bool is_frameless(Module& module, uint64_t offset);
     /// Null unless the recording has its own file of names.
     const SavedNames* saved_names() const { return saved_ ? &*saved_ : nullptr; }
 

@@ -199,6 +199,10 @@ void PerfSource::give_sample(const SampleRecord& sample) {
     RawRecord record{sample.time, RawSample{.pid = sample.pid, .tid = sample.tid}};
     auto& raw = std::get<RawSample>(record.content);
     split_chain(sample, raw);
+    // That is the one register that perf takes with `-g`, and only on arm64.
+    if (sample.event->attr.sample_regs_user == 1 << 30 && !sample.registers.empty()) {
+        raw.link_register = sample.registers[0];
+    }
     std::optional<Registers> registers;
     if (sample.event->has(PERF_SAMPLE_STACK_USER) && !sample.registers.empty()) {
         if (const Arch* arch = native_arch();

@@ -84,6 +84,16 @@ TEST_P(EverySampler, FollowsFramePointersThroughJavaCode) {
     EXPECT_GE(stacks.count(";JavaCalls::call_helper;call_stub;"), 0.99 * stacks.count("Waiting.main"));
 }
 
+#if defined(__aarch64__)
+TEST_P(EverySampler, FindsTheCallerOfAFunctionWithoutAFrameInLr) {
+    const Workload jvm{default_jdk(),
+                       {"-XX:+PreserveFramePointer", "Overloads", in_build_folder("tests/libno_return.so")}};
+    const Folded stacks = stacks_of_jvm(jvm.pid(), {sampler(), "--stacks=fp"}, 0.5);
+    EXPECT_GT(stacks.count("event_loop"), 0);
+    EXPECT_EQ(stacks.count(";Java_Overloads_serve;event_loop"), stacks.count("event_loop"));
+}
+#endif
+
 TEST_P(EverySampler, OverstatesNothingWhenThreadsAreShort) {
     const Workload jvm{default_jdk(), {"Mayflies"}};
     const TempFolder folder;

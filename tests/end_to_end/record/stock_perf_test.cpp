@@ -10,6 +10,29 @@ namespace {
 const Words record_with_chains = Words{"perf", "record", "-e", "cpu-clock", "-F", "999", "-g"} +
                                  (geteuid() == 0 ? Words{} : Words{"--user-callchains"});
 
+#if defined(__aarch64__)
+/// In code without frame rules, such as Java's, perf here takes lr for the leaf's caller even if it is stale.
+/// So only the thread and the leaf of a stack are kept.
+std::string comparable(const std::string& folded) {
+    std::map<std::string, uint64_t> counts;
+    const Folded stacks{folded};
+    for (const auto& [stack, count] : stacks.lines()) {
+        const size_t leaf = stack.rfind(';');
+        counts[stack.substr(0, stack.find(';')) + (leaf != std::string::npos ? stack.substr(leaf) : "")] +=
+            count;
+    }
+    std::string text;
+    for (const auto& [ends, count] : counts) {
+        text += ends + " " + std::to_string(count) + "\n";
+    }
+    return text;
+}
+#else
+std::string comparable(const std::string& folded) {
+    return folded;
+}
+#endif
+
 void expect_same_as_perf_script(const TempFolder& home, const std::string& java_frame) {
     const ChildOptions options{.environment = {"HOME=" + home.path()}};
     const Finished script =
@@ -22,8 +45,8 @@ void expect_same_as_perf_script(const TempFolder& home, const std::string& java_
     const Finished ours = run_perf_java(collapse + Words{home / "perf.data"}, "", options);
     EXPECT_GT(Folded{ours.out}.count(java_frame), 0) << ours.err;
 
-    const Folded our_stacks{ours.out};
-    const Folded their_stacks{theirs.out};
+    const Folded our_stacks{comparable(ours.out)};
+    const Folded their_stacks{comparable(theirs.out)};
     std::map<std::string, double> their_counts;
     for (const auto& [stack, count] : their_stacks.lines()) {
         their_counts[stack] = count;
