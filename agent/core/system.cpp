@@ -17,6 +17,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <span>
 
 #include "agent/core/guard.h"
 
@@ -30,19 +31,34 @@ namespace {
 /// Just under the size from which glibc may map a block afresh.
 constexpr size_t reclaimed_block_bytes = 120 << 10;
 constexpr size_t most_reclaimed_blocks = 8192;
-/// So many blocks in a row without a page in memory show that malloc has no more to give.
+/// So many blocks in a row without a used page show that malloc has no more to give.
 constexpr int unused_blocks_at_the_end = 16;
 
-/// False if none was in memory.
+/// Whether malloc has had a page that is in memory before. On arm64 new releases of glibc grow an arena by
+/// huge pages, so there fresh blocks are in memory too, and only their zeros tell them apart.
+bool was_in_use([[maybe_unused]] std::span<const uint64_t> page) {
+#if defined(__aarch64__)
+    return std::ranges::any_of(page, [](uint64_t word) { return word != 0; });
+#else
+    return true;
+#endif
+}
+
+/// False if none had been in use.
 bool drop_pages_of(void* block) {
     const uintptr_t page = getpagesize();
     const uintptr_t begin = (reinterpret_cast<uintptr_t>(block) + page - 1) / page * page;
     const uintptr_t end = (reinterpret_cast<uintptr_t>(block) + reclaimed_block_bytes) / page * page;
     std::array<unsigned char, reclaimed_block_bytes / 4096> pages{};
-    return begin < end && mincore(reinterpret_cast<void*>(begin), end - begin, pages.data()) == 0 &&
-           std::ranges::any_of(
-               pages, [](unsigned char state) { return (state & 1) != 0; }) &&
-           madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED) == 0;
+    if (begin >= end || mincore(reinterpret_cast<void*>(begin), end - begin, pages.data()) != 0) {
+        return false;
+    }
+    bool has_used_page = false;
+    for (size_t index = 0; index < pages.size() && !has_used_page; ++index) {
+        has_used_page = (pages[index] & 1) != 0 &&
+                        was_in_use({reinterpret_cast<const uint64_t*>(begin + index * page), page / 8});
+    }
+    return has_used_page && madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED) == 0;
 }
 
 }  // namespace

@@ -189,6 +189,20 @@ TEST(Timers, LetTheJvmRunOnWhileTheClientStandsStill) {
     EXPECT_GT(Folded{read_file(folder / "x.folded")}.count("[unsampled]"), 100);
 }
 
+// On arm64 this JDK's C library backs malloc with huge pages.
+TEST(Timers, LeaveTheJvmsAddressSpaceAlone) {
+    NEED_JDK(25);
+    const Workload jvm{*find_jdk(25), {"-Xbatch", "Waiting", "busy"}};
+    const auto peak_kib = [&] {
+        const std::string status = read_file(proc_path(jvm.pid(), "status"));
+        return std::stoull(status.substr(status.find("VmPeak:") + 7));
+    };
+    const uint64_t before = peak_kib();
+    EXPECT_GT(stacks_of_jvm(jvm.pid(), {"--sampler=timer"}, 3).count("Waiting.main"), 0);
+    // Each of the JVM's new threads may get an arena of 64 MiB.
+    EXPECT_LT(peak_kib() - before, 400 << 10);
+}
+
 JDK_SUITE(TimersNearAnOverflow, 8, 17, 27);
 
 TEST_P(TimersNearAnOverflow, SampleAndDoNoHarm) {
