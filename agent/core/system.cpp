@@ -34,14 +34,10 @@ constexpr size_t most_reclaimed_blocks = 8192;
 /// So many blocks in a row without a used page show that malloc has no more to give.
 constexpr int unused_blocks_at_the_end = 16;
 
-/// Whether malloc has had a page that is in memory before. On arm64 new releases of glibc grow an arena by
-/// huge pages, so there fresh blocks are in memory too, and only their zeros tell them apart.
-bool was_in_use([[maybe_unused]] std::span<const uint64_t> page) {
-#if defined(__aarch64__)
+/// Whether malloc has had a page that is in memory before. glibc may grow an arena by huge pages, as new
+/// releases do on arm64. Fresh blocks are then in memory too, and only their zeros tell them apart.
+bool was_in_use(std::span<const uint64_t> page) {
     return std::ranges::any_of(page, [](uint64_t word) { return word != 0; });
-#else
-    return true;
-#endif
 }
 
 /// False if none had been in use.

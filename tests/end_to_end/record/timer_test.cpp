@@ -189,10 +189,12 @@ TEST(Timers, LetTheJvmRunOnWhileTheClientStandsStill) {
     EXPECT_GT(Folded{read_file(folder / "x.folded")}.count("[unsampled]"), 100);
 }
 
-// On arm64 this JDK's C library backs malloc with huge pages.
+// On arm64 this JDK's C library backs malloc with huge pages unasked.
 TEST(Timers, LeaveTheJvmsAddressSpaceAlone) {
     NEED_JDK(25);
+    setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 1);
     const Workload jvm{*find_jdk(25), {"-Xbatch", "Waiting", "busy"}};
+    unsetenv("GLIBC_TUNABLES");
     const auto peak_kib = [&] {
         const std::string status = read_file(proc_path(jvm.pid(), "status"));
         return std::stoull(status.substr(status.find("VmPeak:") + 7));
