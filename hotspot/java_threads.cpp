@@ -121,7 +121,9 @@ std::vector<uint64_t> JavaThreads::all() const {
 }
 
 /// HotSpot gives each thread's record to pthread_setspecific. glibc keeps the first such values in the
-/// thread's control block, and musl just after it, so all threads have theirs at the same distance.
+/// thread's control block, and musl just after it, so all threads have theirs at the same distance. On arm64
+/// musl has the thread-local variables in between, so a thread from before a library with some was loaded
+/// differs.
 uint16_t JavaThreads::slot_in_control_block() const {
     const ThreadLayout& fields = vm_.layout.thread;
     size_t slot = 0;

@@ -192,6 +192,13 @@ HEAP_STEP __u64 virtual_thread_of(const struct HeapReader* heap, __u64 continuat
     return heap_field(heap, thread, paths->own_continuation) == continuation ? thread : 0;
 }
 
+/// The JavaThread* that a control block at this address holds, if that thread's pthread_t is the same.
+HEAP_STEP __u64 checked_thread_in_block(const struct HeapReader* heap, __u64 block) {
+    const __u64 thread = heap_number(heap, block, heap->paths->thread_slot, 8);
+    const __u64 os_thread = heap_number(heap, thread, heap->paths->os_thread, 8);
+    return heap_number(heap, os_thread, heap->paths->control_block, 8) == block ? thread : 0;
+}
+
 HEAP_STEP struct ThreadObjects objects_of_thread(const struct HeapReader* heap, __u64 java_thread) {
     const struct HeapPaths* paths = heap->paths;
     struct ThreadObjects objects = {heap_root(heap, java_thread, paths->own_thread), 0, 0};

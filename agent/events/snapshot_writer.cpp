@@ -104,6 +104,15 @@ DraftEntry SnapshotWriter::reserve(uint64_t bytes_after_entry, size_t spare_byte
     return {&entry, position};
 }
 
+/// With musl on arm64 the slot is not the same in all threads.
+static uint64_t own_java_thread(const HeapReader& heap) {
+#if defined(__aarch64__)
+    return checked_thread_in_block(&heap, uint64_t(pthread_self()));
+#else
+    return heap_number(&heap, uint64_t(pthread_self()), heap.paths->thread_slot, 8);
+#endif
+}
+
 DraftEntry SnapshotWriter::copy_thread(uint64_t sp, size_t spare_bytes) const {
     const uint64_t used = (current_tid() == process ? top_of_first_stack : uint64_t(pthread_self())) - sp;
     const uint64_t stack_bytes = std::min<uint64_t>(
@@ -115,9 +124,7 @@ DraftEntry SnapshotWriter::copy_thread(uint64_t sp, size_t spare_bytes) const {
         },
         this, z_object};
     const ThreadObjects objects =
-        ring->has_paths ? objects_of_thread(
-                              &heap, heap_number(&heap, uint64_t(pthread_self()), ring->paths.thread_slot, 8))
-                        : ThreadObjects{};
+        ring->has_paths ? objects_of_thread(&heap, own_java_thread(heap)) : ThreadObjects{};
     const uint64_t newest_chunk = heap_field(&heap, objects.continuation, ring->paths.tail);
     __u32 chunk_count = 0;
     const uint64_t chunk_bytes = copy_chunks(heap, newest_chunk, nullptr, most_chunk_bytes, chunk_count);

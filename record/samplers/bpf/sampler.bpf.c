@@ -196,15 +196,9 @@ __attribute__((noinline)) int send_chunk(__s32 pid, struct ChunkWalk* walk, __u6
 }
 
 #if defined(__aarch64__)
-/// The JavaThread* that a control block at this address holds, if that thread's pthread_t is the same.
 __attribute__((noinline)) __u64 thread_in_block(__s32 pid, __u64 block) {
     const struct HeapReader heap = heap_of(pid);
-    if (!heap.paths) {
-        return 0;
-    }
-    const __u64 thread = heap_number(&heap, block, heap.paths->thread_slot, 8);
-    const __u64 os_thread = heap_number(&heap, thread, heap.paths->os_thread, 8);
-    return heap_number(&heap, os_thread, heap.paths->control_block, 8) == block ? thread : 0;
+    return heap.paths ? checked_thread_in_block(&heap, block) : 0;
 }
 
 /// The control block ends at the thread pointer, and its size differs with the C library. The first of the

@@ -1,5 +1,6 @@
 // Recordings of stock perf: reading them directly must give what reading `perf script` gives.
 #include <map>
+#include <set>
 
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/real_programs.h"
@@ -12,7 +13,7 @@ const Words record_with_chains = Words{"perf", "record", "-e", "cpu-clock", "-F"
 
 #if defined(__aarch64__)
 /// In code without frame rules, such as Java's, perf here takes lr for the leaf's caller even if it is stale.
-/// So only the thread and the leaf of a stack are kept.
+/// So the counts are compared by thread and leaf.
 std::string comparable(const std::string& folded) {
     std::map<std::string, uint64_t> counts;
     const Folded stacks{folded};
@@ -33,6 +34,25 @@ std::string comparable(const std::string& folded) {
 }
 #endif
 
+/// Each of our stacks is one of perf's, or that less one frame.
+void expect_same_callers(const Folded& ours, const Folded& theirs) {
+    std::set<std::string> known;
+    for (const auto& [stack, count] : theirs.lines()) {
+        known.insert(stack);
+        for (size_t at = stack.find(';'), next = 0; at != std::string::npos; at = next) {
+            next = stack.find(';', at + 1);
+            if (next != std::string::npos) {
+                known.insert(stack.substr(0, at) + stack.substr(next));
+            }
+        }
+    }
+    const double unknown = ours.count_if(
+        [&](const std::string& stack) { return !contains(stack, "@plt") && !known.contains(stack); });
+    const double without_frames =
+        theirs.count_if([](const std::string& stack) { return !contains(stack, ";"); });
+    EXPECT_LE(unknown, without_frames);
+}
+
 void expect_same_as_perf_script(const TempFolder& home, const std::string& java_frame) {
     const ChildOptions options{.environment = {"HOME=" + home.path()}};
     const Finished script =
@@ -45,6 +65,7 @@ void expect_same_as_perf_script(const TempFolder& home, const std::string& java_
     const Finished ours = run_perf_java(collapse + Words{home / "perf.data"}, "", options);
     EXPECT_GT(Folded{ours.out}.count(java_frame), 0) << ours.err;
 
+    expect_same_callers(Folded{ours.out}, Folded{theirs.out});
     const Folded our_stacks{comparable(ours.out)};
     const Folded their_stacks{comparable(theirs.out)};
     std::map<std::string, double> their_counts;
