@@ -186,15 +186,19 @@ ClassStanding JavaHeap::standing(uint64_t klass) const {
         !is_linked || class_of(mirror) != object.class_class.read(memory_)) {
         return {.is_linked = is_linked};
     }
-    const uint64_t loader = object_in(object.loader_data.read(memory_, klass), object.loader);
-    const std::string loader_class = classes.name(class_of(loader));
+    const uint64_t loader_data = object.loader_data.read(memory_, klass);
+    // A class that has just been unloaded has no loader either, and its name's memory may hold another by
+    // now.
+    const bool is_boot_class =
+        loader_data == object.loader_data.read(memory_, object.class_class.read(memory_));
+    const std::string loader_class = classes.name(class_of(object_in(loader_data, object.loader)));
     const std::string name = classes.name(klass);
     return {.is_linked = true,
             .was_never_redefined = redefinition_count_offset_ != 0 &&
                                    heap_number(&reader_, mirror, redefinition_count_offset_, 4) == 0,
             .is_never_unloaded =
                 object.loader &&
-                (loader == 0 || loader_class.starts_with("jdk/internal/loader/ClassLoaders$") ||
+                (is_boot_class || loader_class.starts_with("jdk/internal/loader/ClassLoaders$") ||
                  loader_class.starts_with("sun/misc/Launcher$")) &&
                 !contains(name, "+0x") && !contains(name, "$$Lambda") && !contains(name, "LambdaForm$")};
 }

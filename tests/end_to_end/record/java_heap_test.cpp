@@ -23,5 +23,22 @@ TEST_P(HeapFromOutside, ShowsThatTheClassOfThreadsStays) {
     EXPECT_TRUE(standing.is_never_unloaded);
 }
 
+TEST_P(HeapFromOutside, DoesNotTakeAnUnloadedClassForOneOfTheBootLoaders) {
+    Workload workload{jdk(), {"-XX:+UseG1GC", "Discarded"}};
+    hotspot::LiveJvm jvm{workload.pid()};
+    const std::set<pid_t> threads = thread_ids_of(workload.pid());
+    const auto thread =
+        std::ranges::find(threads, "discarded", [&](pid_t tid) { return jvm.thread_name(tid); });
+    ASSERT_NE(thread, threads.end());
+    const uint64_t klass = jvm.heap().class_of(jvm.objects_of(*thread).thread);
+    ASSERT_TRUE(jvm.heap().standing(klass).is_linked);
+
+    for (const std::string round : {"1", "2", "3"}) {
+        workload.type("x");
+        workload.wait_for_output("collection " + round);
+        EXPECT_FALSE(jvm.heap().standing(klass).is_never_unloaded) << round;
+    }
+}
+
 }  // namespace
 }  // namespace perf_java::test
