@@ -1,4 +1,5 @@
 // Recordings of stock perf: reading them directly must give what reading `perf script` gives.
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -34,23 +35,37 @@ std::string comparable(const std::string& folded) {
 }
 #endif
 
-/// Each of our stacks is one of perf's, or that less one frame.
+/// The stack itself, and without each one of its callers.
+Words variants_of(const std::string& stack) {
+    Words variants{stack};
+    for (size_t at = stack.find(';'), next = 0; at != std::string::npos; at = next) {
+        next = stack.find(';', at + 1);
+        if (next != std::string::npos) {
+            variants.push_back(stack.substr(0, at) + stack.substr(next));
+        }
+    }
+    return variants;
+}
+
+/// Each of our stacks is one of perf's, but for one caller. On arm64 perf may add a stale lr, miss a live
+/// one, or leave its signature on.
 void expect_same_callers(const Folded& ours, const Folded& theirs) {
     std::set<std::string> known;
     for (const auto& [stack, count] : theirs.lines()) {
-        known.insert(stack);
-        for (size_t at = stack.find(';'), next = 0; at != std::string::npos; at = next) {
-            next = stack.find(';', at + 1);
-            if (next != std::string::npos) {
-                known.insert(stack.substr(0, at) + stack.substr(next));
-            }
-        }
+        const Words variants = variants_of(stack);
+        known.insert(variants.begin(), variants.end());
     }
-    const double unknown = ours.count_if(
-        [&](const std::string& stack) { return !contains(stack, "@plt") && !known.contains(stack); });
-    const double without_frames =
-        theirs.count_if([](const std::string& stack) { return !contains(stack, ";"); });
-    EXPECT_LE(unknown, without_frames);
+    std::string listed;
+    const double unknown = ours.count_if([&](const std::string& stack) {
+        const bool is_unknown =
+            !contains(stack, "@plt") && std::ranges::none_of(variants_of(stack), [&](const std::string& one) {
+                return known.contains(one);
+            });
+        listed += is_unknown ? stack + "\n" : "";
+        return is_unknown;
+    });
+    EXPECT_LE(unknown, theirs.count_if([](const std::string& stack) { return !contains(stack, ";"); }))
+        << listed;
 }
 
 void expect_same_as_perf_script(const TempFolder& home, const std::string& java_frame) {
