@@ -1,6 +1,7 @@
 #include "stacks/symbols/arm64_plt.h"
 
 #include "os/bytes.h"
+#include "stacks/unwind/arm64/instruction.h"
 
 namespace perf_java {
 
@@ -17,11 +18,11 @@ std::vector<LinkageStub> arm64_linkage_stubs(uint64_t address, std::string_view 
         if ((adrp & 0x9f00001f) != 0x90000010 || (ldr & 0xffc003ff) != 0xf9400211) {
             continue;
         }
-        const int64_t pages = int64_t{static_cast<int32_t>(adrp << 8) >> 13} * 4 + (adrp >> 29 & 3);
+        const uint64_t slot =
+            arm64::decode(adrp, address + at).value + arm64::decode(ldr, address + at + 4).value;
         const size_t begin = at >= 4 && word_at(at - 4) == bti_c ? at - 4 : at;
         const size_t end = at + (word_at(at + 12) == br_x17 ? 16 : 20);
-        stubs.push_back({address + begin, end - begin,
-                         ((address + at) / 4096 + pages) * 4096 + uint64_t{ldr >> 10 & 0xfff} * 8});
+        stubs.push_back({address + begin, end - begin, slot});
     }
     return stubs;
 }

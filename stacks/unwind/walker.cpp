@@ -108,6 +108,19 @@ Step Walker::step(const Cursor& frame, Cursor& caller) {
     }
 }
 
+Cursor Walker::by_rule(const Cursor& frame, uint64_t base) const {
+    const NativeRule& rule = frame.code->rule;
+    const uint64_t sp =
+        rule.is_indirect ? stack_.word(base + rule.offset) + rule.offset_after : base + rule.offset;
+    uint64_t fp = frame.fp;
+    if (rule.saved_fp != NativeRule::SavedFp::unchanged) {
+        // In an epilogue the tables still name the slot that has just been popped.
+        const uint64_t slot = (rule.saved_fp == NativeRule::SavedFp::by_fp ? frame.fp : sp) + rule.fp_offset;
+        fp = slot < frame.sp ? frame.fp : stack_.word(slot);
+    }
+    return {stack_.word(sp + rule.return_offset), sp, fp};
+}
+
 std::optional<JvmFrameId> Walker::method_in_frame(const Cursor& frame, uint64_t fp, uint64_t in_register) {
     if (!stack_.has_word(fp - method_slot)) {
         return std::nullopt;

@@ -94,6 +94,8 @@ protected:
     }
     Cursor by_fp(uint64_t fp) const { return above(fp + 8, stack_.word(fp)); }
     Cursor by_size(uint64_t sp, uint64_t size) const { return by_fp(sp + size - 16); }
+    /// By a native frame's row of the unwind tables. `base` is the value of the register that it names.
+    Cursor by_rule(const Cursor& frame, uint64_t base) const;
 
     /// Takes `candidate` as the caller if it can be one.
     Step follow(const Cursor& frame, const Cursor& candidate, Cursor& caller);

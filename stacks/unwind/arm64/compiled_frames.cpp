@@ -119,8 +119,7 @@ Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
         const uint64_t top = machine.registers[sp] + size;
         return Cursor{run_.word(machine, top - 8), top, run_.word(machine, top - 16)};
     };
-    const std::optional<Machine>& jump =
-        exits.after_tail_jump ? exits.after_tail_jump : exits.after_indirect_jump;
+    const std::optional<Machine>& jump = after_jump(exits);
     Cursor worked_out;
     if (exits.at_return) {
         worked_out = returning(exits.at_return);

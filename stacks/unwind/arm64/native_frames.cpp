@@ -92,8 +92,7 @@ Cursor Walker::by_way_out(const Cursor& frame) {
     constexpr uint64_t longest_function = 4096;
     const hotspot::CodeBlob code = code_map_.native_code_near(frame.pc);
     const Exits& exits = run_ahead(code, frame, most_steps);
-    const std::optional<Machine>& jump =
-        exits.after_tail_jump ? exits.after_tail_jump : exits.after_indirect_jump;
+    const std::optional<Machine>& jump = after_jump(exits);
     if (exits.at_return || !jump) {
         return returning(exits.at_return);
     }
@@ -153,22 +152,15 @@ Step Walker::from_tables(const Cursor& frame, Cursor& caller) {
     if (base == 0) {
         return from_bare_native(frame, caller);
     }
-    const uint64_t caller_sp =
-        rule.is_indirect ? stack_.word(base + rule.offset) + rule.offset_after : base + rule.offset;
-    if (rule.return_register && value_of(*rule.return_register) == 0) {
-        return frame.is_interrupted() ? from_blocked_leaf(frame, caller_sp, caller) : Step::lost;
+    Cursor candidate = by_rule(frame, base);
+    if (rule.return_register) {
+        candidate.pc = value_of(*rule.return_register);
+        if (candidate.pc == 0) {
+            return frame.is_interrupted() ? from_blocked_leaf(frame, candidate.sp, caller) : Step::lost;
+        }
+    } else if (candidate.sp + rule.return_offset < frame.sp) {  // The slot has just been popped.
+        candidate.pc = value_of(lr);
     }
-    Cursor candidate{0, caller_sp, frame.fp};
-    if (rule.saved_fp != NativeRule::SavedFp::unchanged) {
-        const uint64_t slot =
-            (rule.saved_fp == NativeRule::SavedFp::by_fp ? frame.fp : caller_sp) + rule.fp_offset;
-        candidate.fp = slot < frame.sp ? frame.fp : stack_.word(slot);
-    }
-    // In an epilogue the tables may still name the slots that have just been popped.
-    const uint64_t slot = caller_sp + rule.return_offset;
-    candidate.pc = rule.return_register ? value_of(*rule.return_register)
-                   : slot < frame.sp    ? value_of(lr)
-                                        : stack_.word(slot);
     return follow(frame, candidate, caller);
 }
 

@@ -20,6 +20,11 @@ struct Machine {
 /// At a return, `pc` is where it leads. A way out counts only if sp is known there.
 using Exits = unwind::Exits<Machine>;
 
+/// The way out by a jump of either kind, a direct one first.
+inline const std::optional<Machine>& after_jump(const Exits& exits) {
+    return exits.after_tail_jump ? exits.after_tail_jump : exits.after_indirect_jump;
+}
+
 class RunAhead final : public unwind::RunAhead<Machine> {
     bool step(const hotspot::CodeBlob& blob, Machine& machine) override;
     void move_data(const Instruction& instruction, Machine& machine);

@@ -57,17 +57,11 @@ Step Walker::from_native(const Cursor& frame, Cursor& caller) {
     if (base == rbp && frame.fp == 0 && guess_depth_ == 0) {
         return from_native_without_fp(frame, caller);
     }
-    uint64_t sp = (base == rsp ? frame.sp : base == rbp ? frame.fp : registers_[base]) + rule.offset;
-    if (rule.is_indirect) {
-        sp = stack_.word(sp) + rule.offset_after;
-    }
-    uint64_t fp = frame.fp;
-    if (rule.saved_fp != NativeRule::SavedFp::unchanged) {
-        // In an epilogue the tables still name the slot that has just been popped.
-        const uint64_t slot = (rule.saved_fp == NativeRule::SavedFp::by_fp ? frame.fp : sp) + rule.fp_offset;
-        fp = slot < frame.sp ? frame.fp : stack_.word(slot);
-    }
-    return follow(frame, {stack_.word(sp + rule.return_offset), sp, fp}, caller);
+    return follow(frame,
+                  by_rule(frame, base == rsp   ? frame.sp
+                                 : base == rbp ? frame.fp
+                                               : registers_[base]),
+                  caller);
 }
 
 /// The kernel gives only the pc and sp of a blocked thread. Running the function from its start up to the pc
