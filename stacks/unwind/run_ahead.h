@@ -10,6 +10,12 @@
 
 namespace perf_java::unwind {
 
+/// How far to run. Most compiled code soon comes to a call or a return. A digest's rounds are unrolled into
+/// thousands of instructions, and so is the usual path of a method into which much is inlined. Such a
+/// method's frame is nearly always whole, so it gets the long run only when that guess has failed.
+constexpr int few_steps = 600;
+constexpr int many_steps = 10'000;
+
 /// The first that a run found of each way out.
 template <typename Machine>
 struct Exits {

@@ -78,6 +78,16 @@ struct Arm64Code {
                                   }),
                                   8192,
                                   {{20}}});
+    /// Its frame has four words. It pops two more, and then runs long through `add w17, w8, #1092`.
+    uint64_t lengthy = jvm.compile({jvm.method("A", "lengthy"),
+                                    a64({0xa8c107e0}) +  // ldp x0, x1, [sp], #16
+                                        std::string(4 * (unwind::few_steps + 1), '\x11') +
+                                        a64({
+                                            0xa9417bfd,  // ldp x29, x30, [sp, #16]
+                                            0x910083ff,  // add sp, sp, #32
+                                            0xd65f03c0,  // ret
+                                        }),
+                                    32});
     /// Its frame has four words. It pushes two more around its second call.
     uint64_t jni_wrapper = jvm.compile({jni,
                                         a64({

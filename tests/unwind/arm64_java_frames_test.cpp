@@ -42,6 +42,11 @@ TEST_F(Arm64Walk, FindsTheCallerOfAMethodWithALargeFrameAndNoEnd) {
     EXPECT_EQ(frames(at(large, into_outer), under_outer({})), "large < " + from_outer);
 }
 
+TEST_F(Arm64Walk, FindsTheCallerBetweenAPushAndAPopFarFromAnyCall) {
+    EXPECT_EQ(frames(at(lengthy, junk), under_outer({junk, junk, junk, junk, junk, into_outer})),
+              "lengthy < " + from_outer);
+}
+
 TEST_F(Arm64Walk, KeepsTheCallerOfAMethodThatIsClosedToCalls) {
     EXPECT_EQ(frames(at(closed, into_outer), under_outer({})), "closed < " + from_outer);
 }

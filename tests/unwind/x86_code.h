@@ -112,6 +112,17 @@ struct X86Code {
          .code = from_hex("55 48 83 ec 10") + std::string(1000, '\x90') + from_hex("48 83 c4 10 5d c3"),
          .frame_bytes = 32,
          .prologue_bytes = 5});
+    /// Their frames have four words. push rcx; pop rax; a thousand of nop; add rsp, 16; pop rbp; ret
+    uint64_t comparing =
+        jvm.compile({jvm.method("A", "compare"),
+                     from_hex("51 58") + std::string(1000, '\x90') + from_hex("48 83 c4 10 5d c3"), 32});
+    /// push rcx; pop rax; jmp [r10 + rax]
+    uint64_t switching = jvm.compile({jvm.method("B", "compare"), from_hex("51 58 41 ff 24 02"), 32});
+    /// It has no frame. push rax; pop rax; jmp [rbx + 64]
+    uint64_t linker =
+        jvm.compile({jvm.method("A", "linkTo", 0), from_hex("50 58 ff 63 40"), 0}, "native nmethod");
+    /// pop rdx; mov rdx, [r15 + 16]; jmp r8
+    uint64_t exception_blob = jvm.stub("ExceptionBlob", from_hex("5a 49 8b 57 10 41 ff e0"));
 
     /// A virtual thread's oldest frame, of four words. Its call returns to +5.
     uint64_t enter = jvm.compile(

@@ -53,6 +53,14 @@ TEST_F(X86Walk, FindsTheCallerInThePrologueOfAMethodThatRunsLongBeforeItsFirstCa
     }
 }
 
+// The intrinsic of String.compareTo keeps a word on the stack while it runs.
+TEST_F(X86Walk, FindsTheCallerBetweenAPushAndAPopFarFromAnyCall) {
+    for (const uint64_t method : {comparing, switching}) {
+        EXPECT_EQ(frames(at(method + 1), under_outer({junk, junk, junk, junk, into_outer})),
+                  "compare < " + from_outer);
+    }
+}
+
 TEST_F(X86Walk, FollowsACallMadeWithTheStackPointerMoved) {
     EXPECT_EQ(frames(at(library.function),
                      under_outer({junk, junk, leaf + 18, junk, junk, junk, outer + 5, into_outer})),
@@ -67,6 +75,18 @@ TEST_F(X86Walk, TakesTheRealPcOfADeoptimisedFrame) {
 
 TEST_F(X86Walk, KeepsTheCallerOfADispatchStub) {
     EXPECT_EQ(frames(at(vtable), under_outer({into_outer})), "vtable chunks < " + from_outer);
+}
+
+TEST_F(X86Walk, KeepsTheCallerOfAMethodHandlesLinkerThatHasSavedARegister) {
+    EXPECT_EQ(frames(at(linker), under_outer({into_outer})), "linkTo < " + from_outer);
+    EXPECT_EQ(frames(at(linker + 1), under_outer({junk, into_outer})), "linkTo < " + from_outer);
+}
+
+TEST_F(X86Walk, FollowsAnExceptionOnItsWayToAHandler) {
+    for (const int offset : {1, 5}) {
+        EXPECT_EQ(frames(at(exception_blob + offset, junk, {{x86::rdx, into_outer}}), under_outer({})),
+                  "ExceptionBlob < " + from_outer);
+    }
 }
 
 TEST_F(X86Walk, FollowsAnAdapterThatHoldsTheReturnAddressInARegister) {

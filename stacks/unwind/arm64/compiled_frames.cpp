@@ -13,11 +13,9 @@ namespace {
 
 using hotspot::BlobKind;
 using hotspot::CodeBlob;
+using unwind::few_steps;
+using unwind::many_steps;
 
-/// Most compiled code soon comes to a call or a return. A digest's rounds are unrolled into thousands of
-/// instructions.
-constexpr int steps_in_method = 600;
-constexpr int steps_in_stub = 10'000;
 /// The most that a stub or a wrapper has below its frame pointer: all registers, with the widest vectors.
 constexpr uint64_t longest_register_area = 12 << 10;
 /// The trap that closes a method to calls where a jump would not reach (NativeIllegalInstruction::insert in
@@ -90,6 +88,25 @@ bool Walker::follows_call(const Cursor& frame, const Cursor& callee) const {
     return memo == is_linked;
 }
 
+Cursor Walker::by_running_method(const Cursor& frame, int most_steps) {
+    const Exits& exits = run_ahead(frame, most_steps);
+    const auto with_whole_frame = [&](const Machine& machine) {
+        const uint64_t top = machine.registers[sp] + frame.code->frame_bytes;
+        return Cursor{run_.word(machine, top - 8), top, run_.word(machine, top - 16)};
+    };
+    if (exits.at_return) {
+        return returning(exits.at_return);
+    }
+    if (exits.at_recorded_call) {
+        return with_whole_frame(*exits.at_recorded_call);
+    }
+    if (const std::optional<Machine>& jump = after_jump(exits)) {
+        return jumps_without_frame(*frame.code->blob, jump->last_pc) ? leaving(jump)
+                                                                     : with_whole_frame(*jump);
+    }
+    return exits.after_prologue ? with_whole_frame(*exits.after_prologue) : Cursor{};
+}
+
 Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
     const uint64_t size = frame.code->frame_bytes;
     if (size == 0) {  // The intrinsics that link method handles only jump on.
@@ -114,25 +131,11 @@ Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
     if (frame.is_interrupted() && word_at(blob, frame.pc) == closed_entry) {
         return follow(frame, by_lr(frame), caller);
     }
-    const Exits& exits = run_ahead(frame, steps_in_method);
-    const auto with_whole_frame = [&](const Machine& machine) {
-        const uint64_t top = machine.registers[sp] + size;
-        return Cursor{run_.word(machine, top - 8), top, run_.word(machine, top - 16)};
-    };
-    const std::optional<Machine>& jump = after_jump(exits);
-    Cursor worked_out;
-    if (exits.at_return) {
-        worked_out = returning(exits.at_return);
-    } else if (exits.at_recorded_call) {
-        worked_out = with_whole_frame(*exits.at_recorded_call);
-    } else if (jump) {
-        worked_out = jumps_without_frame(blob, jump->last_pc) ? leaving(jump) : with_whole_frame(*jump);
-    } else if (exits.after_prologue) {
-        worked_out = with_whole_frame(*exits.after_prologue);
-    }
+    const Cursor worked_out = by_running_method(frame, few_steps);
     const Cursor frameless = blob.contains(without_signature(registers_[lr])) ? Cursor{} : by_lr(frame);
     if (guess_any(frame, std::array{worked_out, whole, frameless, is_wrapper ? by_fp(frame.fp) : Cursor{}},
-                  caller)) {
+                  caller) ||
+        guess(frame, by_running_method(frame, many_steps), caller)) {
         return Step::found;
     }
     return stack_.ends_before(whole.sp - 8) ? Step::out_of_bytes : Step::lost;
@@ -143,7 +146,7 @@ Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
 /// sharedRuntime_aarch64.cpp). On the way back, the caller is found by fp alone.
 Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
     const CodeBlob& blob = *frame.code->blob;
-    const Exits& exits = run_ahead(frame, steps_in_stub);
+    const Exits& exits = run_ahead(frame, many_steps);
     const auto before_arguments = [&](const std::optional<Machine>& jump) {
         Cursor candidate = leaving(jump);
         const auto keeps_sp = [](const Instruction& one) {
@@ -168,7 +171,7 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
     if (lacks_return_address(blob, frame.pc)) {
         return Step::lost;
     }
-    const Exits& exits = run_ahead(frame, steps_in_stub);
+    const Exits& exits = run_ahead(frame, many_steps);
     const Cursor whole = blob.frame_bytes >= 16 ? by_size(frame.sp, blob.frame_bytes) : Cursor{};
     // A return address into the stub itself is left over from a call that it has made.
     const auto fresh = [&](const Cursor& candidate) {

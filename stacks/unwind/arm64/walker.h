@@ -65,6 +65,8 @@ private:
         return {frame.is_interrupted() ? registers_[lr] : 0, frame.sp, frame.fp};
     }
     Cursor by_record(uint64_t record);
+    /// Of a compiled method, by the nearest place where its frame is known.
+    Cursor by_running_method(const Cursor& frame, int most_steps);
     static Cursor at_exit(const Machine& machine, uint64_t pc) {
         return {.pc = pc, .sp = machine.registers[sp], .fp = machine.registers[fp], .is_from_register = true};
     }

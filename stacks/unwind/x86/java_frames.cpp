@@ -13,11 +13,9 @@ namespace perf_java::x86 {
 namespace {
 
 using hotspot::BlobKind;
+using unwind::few_steps;
+using unwind::many_steps;
 
-/// Most compiled code soon comes to a call or a return. A digest's rounds are unrolled into thousands of
-/// instructions.
-constexpr int steps_in_method = 600;
-constexpr int steps_in_stub = 10'000;
 constexpr int steps_out_of_interpreter = 8;
 /// How far the interpreter's caller may have its sp above the return address: 255 arguments of two words.
 constexpr uint64_t longest_arguments = 4096;
@@ -30,10 +28,32 @@ constexpr std::string_view interpreter_prologue = "\x50\x55\x48\x8b\xec";
 
 }  // namespace
 
+Cursor Walker::by_running_method(const Cursor& frame, int most_steps) {
+    const Exits& exits = run_ahead(frame, most_steps);
+    const auto with_whole_frame = [&](const Machine& machine) {
+        const uint64_t top = machine.sp() + frame.code->frame_bytes;
+        return Cursor{run_.word(machine, top - 8), top, run_.word(machine, top - 16)};
+    };
+    if (exits.at_return) {
+        return returning(*exits.at_return);
+    }
+    if (exits.at_recorded_call) {
+        return with_whole_frame(*exits.at_recorded_call);
+    }
+    if (exits.after_tail_jump) {
+        return returning(*exits.after_tail_jump);
+    }
+    // An indirect jump is that of a `switch` through its table.
+    const std::optional<Machine>& in_body =
+        exits.after_prologue ? exits.after_prologue : exits.after_indirect_jump;
+    return in_body ? with_whole_frame(*in_body) : Cursor{};
+}
+
 Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
     const uint64_t size = frame.code->frame_bytes;
-    if (size == 0) {  // The intrinsics that link method handles only jump on.
-        return follow(frame, above(frame.sp, frame.fp), caller);
+    // The intrinsics that link method handles only jump on, though Z's barrier in them saves registers.
+    if (size == 0) {
+        return from_stub(frame, caller);
     }
     const Cursor whole = by_size(frame.sp, size);
     if (!frame.is_interrupted() && (frame.code->has_record || frame.code->kind == BlobKind::native_method)) {
@@ -43,24 +63,10 @@ Step Walker::from_compiled(const Cursor& frame, Cursor& caller) {
         }
     }
 
-    const Exits& exits = run_ahead(frame, steps_in_method);
-    const auto with_whole_frame = [&](const Machine& machine) {
-        const uint64_t top = machine.sp() + size;
-        return Cursor{run_.word(machine, top - 8), top, run_.word(machine, top - 16)};
-    };
-    Cursor worked_out;
-    if (exits.at_return) {
-        worked_out = returning(*exits.at_return);
-    } else if (exits.at_recorded_call) {
-        worked_out = with_whole_frame(*exits.at_recorded_call);
-    } else if (exits.after_tail_jump) {
-        worked_out = returning(*exits.after_tail_jump);
-    } else if (exits.after_prologue) {
-        worked_out = with_whole_frame(*exits.after_prologue);
-    }
-    if (guess(frame, worked_out, caller) || guess(frame, whole, caller) ||
+    if (guess(frame, by_running_method(frame, few_steps), caller) || guess(frame, whole, caller) ||
         (frame.is_interrupted() && guess(frame, above(frame.sp, frame.fp), caller)) ||
-        (frame.code->kind == BlobKind::native_method && guess(frame, by_fp(frame.fp), caller))) {
+        (frame.code->kind == BlobKind::native_method && guess(frame, by_fp(frame.fp), caller)) ||
+        guess(frame, by_running_method(frame, many_steps), caller)) {
         return Step::found;
     }
     return stack_.ends_before(whole.sp - 8) ? Step::out_of_bytes : Step::lost;
@@ -149,7 +155,7 @@ Step Walker::from_interpreter(const Cursor& frame, Cursor& caller) {
 /// An adapter moves the return address about, and ends with it at sp. On the way to the interpreter, it
 /// leaves the caller's sp in r13 (gen_c2i_adapter in sharedRuntime_x86_64.cpp).
 Step Walker::from_adapter(const Cursor& frame, Cursor& caller) {
-    const Exits& exits = run_ahead(frame, steps_in_method);
+    const Exits& exits = run_ahead(frame, few_steps);
     std::array<Cursor, 4> candidates{};
     if (const std::optional<Machine>& jump = exits.after_indirect_jump) {
         candidates[0] = candidates[1] = returning(*jump);
@@ -183,8 +189,8 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
         return Step::found;
     }
 
-    const Exits& exits = run_ahead(frame, steps_in_stub);
-    std::array<Cursor, 6> candidates{};
+    const Exits& exits = run_ahead(frame, many_steps);
+    std::array<Cursor, 7> candidates{};
     if (exits.at_return) {
         candidates[0] = returning(*exits.at_return);
     }
@@ -196,6 +202,9 @@ Step Walker::from_stub(const Cursor& frame, Cursor& caller) {
         // On the way to an exception handler, the return address has been popped into rdx
         // (generate_forward_exception in stubGenerator_x86_64.cpp).
         candidates[3] = {jump->registers[rdx], jump->sp(), jump->fp()};
+        // C2's exception blob loads it into rdx again, from the thread
+        // (OptoRuntime::generate_exception_blob).
+        candidates[6] = {frame.is_interrupted() ? registers_[rdx] : 0, jump->sp(), jump->fp()};
     }
     candidates[4] = frame.is_interrupted() ? above(frame.sp, frame.fp) : Cursor{};
     candidates[5] = frame.is_interrupted() ? whole : Cursor{};

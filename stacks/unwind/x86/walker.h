@@ -41,6 +41,8 @@ private:
         return registers.general[rcx] == registers.pc;
     }
 
+    /// The caller of a compiled method, by the nearest place where its frame is known. It is not checked yet.
+    Cursor by_running_method(const Cursor& frame, int most_steps);
     InterpreterPhase phase_of(const Cursor& frame);
     Step from_native_without_fp(const Cursor& frame, Cursor& caller);
     Step from_signal(const Cursor& frame, Cursor& caller);
