@@ -55,13 +55,14 @@ SampleRecorder::SampleRecorder(std::unique_ptr<SampleSource> source, RecordedTar
     if (target_.is_hurried) {
         converter_.read_kernel_names();
     } else {
-        first_time_ = monotonic_now().count();
         for (const auto& [pid, watch] : target_.watches) {
             audit_.remove_process(pid);
             audit_.add_process(pid);
         }
     }
-    converter_.begin(monotonic_now());
+    const std::chrono::nanoseconds now = monotonic_now();
+    first_time_ = now.count();
+    converter_.begin(now);
 }
 
 void SampleRecorder::keep_up_with_jvms() {

@@ -61,7 +61,8 @@ private:
     /// For the next profile.
     ProfileInfo pauses_and_warnings_;
     bool is_in_haste_ = false;
-    /// Earlier samples are from before the recording.
+    /// Earlier samples are from before the recording. Under a command, they are of our own code before its
+    /// exec.
     uint64_t first_time_ = 0;
     /// Each that has been watched, until the end of the period in which it has ended.
     std::map<pid_t, RecordedJvm> jvms_;

@@ -48,7 +48,10 @@ void Converter::handle(const RawRecord& record) {
             waits_->begin(period_start_);
         }
     }
-    if (period_start_ == 0) {
+    // perf samples for a moment before it says that it has begun.
+    const bool is_early = std::holds_alternative<RawSample>(record.content) && !waits_ && record.time != 0 &&
+                          std::max(latest_time_, record.time) < period_start_;
+    if (period_start_ == 0 || is_early) {
         begin(std::chrono::nanoseconds{record.time});
     }
     latest_time_ = std::max(latest_time_, record.time);

@@ -24,7 +24,7 @@ public:
     Converter& operator=(const Converter&) = delete;
 
     /// Says when the sampling began, if that is not the first record's time. Waits that were open count from
-    /// here.
+    /// here. Without waits, an earlier first sample moves the start back.
     void begin(std::chrono::nanoseconds time);
     void handle(const RawRecord& record);
     /// For `SampleSource::Preview`.
