@@ -148,6 +148,29 @@ test('the stored sample shows its warnings, kinds and lines', () => {
     });
 });
 
+test("a renamed thread's row takes all its samples, and a lane those under its name", () => {
+    const samples = [
+        ['starter', 7, 'prepare'],
+        ['worker', 7, 'work'],
+        ['worker', 7, 'work'],
+        ['worker', 7, 'work'],
+        ['other', 8, 'rest'],
+    ].map(([name, tid, method], at) => `${name} 7/${tid} 1.${at}00000: 1 cycles:\n\t1 ${method} (/app)\n\n`);
+    return withViewer(browser, pageOf('report', saved('renamed', samples.join(''))), async (page) => {
+        const methods = async () => (await tableRows(page, 'methods')).map((row) => [row[4], row[1]]);
+        await page.click('#threads-tab');
+        await page.locator('#threads-table input').first().click();
+        await page.click('#methods-tab');
+        assert.deepEqual(await methods(), [
+            ['work', '3'],
+            ['prepare', '1'],
+        ]);
+        await page.click('.chip');
+        await page.getByRole('button', { name: 'worker', exact: true }).click();
+        assert.deepEqual(await methods(), [['work', '3']]);
+    });
+});
+
 test('folded text has no timeline or threads, whatever the address says', () => {
     const path = pageOf('report', saved('mixed', 'a;b_[j] 1.25\na;b_[i] 2.5\na;b_[0] 1.25\n'));
     const nonsense =

@@ -335,10 +335,10 @@ view('choosing threads is --thread', '', async (page) => {
     const threads = viewRows(pprof, 'threads');
     await page.click('#threads-tab');
     const rows = await tableRows(page, 'threads');
-    const byId = (a, b) => a[2] - b[2];
+    const byIdAndName = (a, b) => a[2] - b[2] || a[3].localeCompare(b[3]);
     assert.deepEqual(
-        rows.map((row) => row.slice(1, 5)).sort(byId),
-        threads.map((row) => row.slice(0, 4)).sort(byId),
+        rows.map((row) => row.slice(1, 5)).sort(byIdAndName),
+        threads.map((row) => row.slice(0, 4)).sort(byIdAndName),
     );
 
     await page.locator('#threads-table input').first().click();
@@ -346,16 +346,15 @@ view('choosing threads is --thread', '', async (page) => {
     await expectMethods(page, '--thread', rows[0][3], '--thread', rows[1][3]);
     await page.click('.chip');
 
-    // By id, since a new thread may have a sample under its parent's name.
-    const named = (pattern) =>
-        rows.filter((row) => pattern.test(row[4])).flatMap((row) => ['--thread', row[3]]);
+    // A lane holds a name and a row a thread, which has its parent's name at first.
     await page.getByRole('button', { name: 'main', exact: true }).click();
-    await expectMethods(page, ...named(/^main$/));
+    await expectMethods(page, '--thread', '^main$');
     await page.click('#threads-tab');
     await page.fill('#search', 'CompilerThre');
     await page.click('#choose-listed');
     await pressAll(page, 'Escape', '3');
-    await expectMethods(page, ...named(/CompilerThre/));
+    const compilers = rows.filter((row) => row[4].includes('CompilerThre'));
+    await expectMethods(page, ...compilers.flatMap((row) => ['--thread', row[3]]));
 });
 
 view(
