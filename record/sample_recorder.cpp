@@ -54,15 +54,14 @@ SampleRecorder::SampleRecorder(std::unique_ptr<SampleSource> source, RecordedTar
     converter_.read_names_of_jvms();
     if (target_.is_hurried) {
         converter_.read_kernel_names();
-    } else {
-        for (const auto& [pid, watch] : target_.watches) {
-            audit_.remove_process(pid);
-            audit_.add_process(pid);
-        }
     }
     const std::chrono::nanoseconds now = monotonic_now();
     first_time_ = now.count();
     converter_.begin(now);
+    for (const auto& [pid, watch] : target_.watches) {
+        audit_.remove_process(pid);
+        audit_.add_process(pid);
+    }
 }
 
 void SampleRecorder::keep_up_with_jvms() {
