@@ -8,7 +8,7 @@ namespace perf_java {
 bool looks_like_hprof_text(std::string_view head);
 
 /// Gives a track for each kind of section that it has: `cpu` for CPU SAMPLES, `calls` for CPU TIME and for
-/// `cpu=old`, `alloc` for SITES and `lock` for MONITOR TIME. They have no times. See docs/reports.md.
+/// `cpu=old`, `alloc` for SITES and `lock` for MONITOR TIME. They have no times. See docs/hprof-text.md.
 Recording read_hprof_text(Input& input, const ReadOptions& options);
 
 }  // namespace perf_java

@@ -1,4 +1,4 @@
-// The findings of a comparison, with the fields that docs/ci.md lists.
+// The findings of a comparison, with the fields that docs/json.md lists.
 #include <algorithm>
 
 #include "formats/comparison_words.h"
