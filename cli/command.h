@@ -8,22 +8,19 @@
 
 namespace perf_java {
 
-/// A subcommand of perf-java. Defining a constant of this type adds it to the program. One
-/// without a summary is for our own programs, and is not listed.
+/// A subcommand of perf-java. Defining a constant of this type adds it to the program. Those that are for
+/// users also have a line in the overview in main.cpp.
 class Command {
 public:
     using Body = int (*)(Arguments arguments);
 
-    Command(std::string_view name, std::string_view summary, Body body) : summary{summary}, body{body} {
-        all().emplace(name, this);
-    }
+    Command(std::string_view name, Body body) : body{body} { all().emplace(name, this); }
 
     static std::map<std::string_view, const Command*>& all() {
         static std::map<std::string_view, const Command*> commands;
         return commands;
     }
 
-    const std::string_view summary;
     const Body body;
 };
 

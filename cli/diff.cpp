@@ -105,7 +105,7 @@ int diff(Arguments arguments) {
     return request.options.fail_above ? gate_status(comparison, *request.options.fail_above) : 0;
 }
 
-const Command diff_command{"diff", "Compare two profiles, or several runs of each", diff};
+const Command diff_command{"diff", diff};
 
 }  // namespace
 }  // namespace perf_java

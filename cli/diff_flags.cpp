@@ -15,6 +15,21 @@ namespace {
 constexpr const char* diff_usage =
     "Usage: perf-java diff BEFORE AFTER, or perf-java diff --before FILE... --after FILE...";
 
+constexpr const char* diff_help = R"(Usage: perf-java diff [flags] BEFORE AFTER
+       perf-java diff [flags] --before FILE... --after FILE...
+
+Examples:
+  perf-java diff before.pb.gz after.pb.gz                 # print the methods that changed
+  perf-java diff before.pb.gz after.pb.gz -o change.html  # show them in a flame graph
+  perf-java diff --before old-*.pb.gz --after new-*.pb.gz --fail-above 10%
+  perf-java diff monday.hprof tuesday.hprof               # print what grew in the heap
+
+Compares profiles in any format that `report` reads. It leaves out changes that are within the
+noise, which is how much two equal runs can differ. Without -o, it prints tables.
+
+It also compares two heap dumps, by class and by what holds the objects, or two lists of classes
+that `heap` wrote as JSON.)";
+
 /// Whether the word is that flag, maybe shortened or with its value.
 bool spells_flag(std::string_view word, std::string_view flag) {
     const std::string_view name = word.substr(0, word.find('='));
@@ -110,13 +125,7 @@ std::vector<std::string> DiffRequest::inputs() const {
 }
 
 DiffRequest parse_diff_request(Arguments arguments) {
-    Flags flags{
-        "perf-java diff [flags] BEFORE AFTER\n"
-        "       perf-java diff [flags] --before FILE... --after FILE...\n\n"
-        "Compares profiles in any format that `report` reads, and leaves out what is within the noise.\n"
-        "Writes .txt, .json, .svg, .html or .folded; by default, tables on stdout.\n\n"
-        "Or compares two heap dumps, by class and by holder, or two lists of classes that `heap` wrote as\n"
-        "JSON. Writes .txt, .json, .svg or .html."};
+    Flags flags{diff_help};
     DiffRequest request;
     std::vector<std::string> output_paths;
     std::string format;
@@ -124,23 +133,26 @@ DiffRequest parse_diff_request(Arguments arguments) {
     std::optional<std::string> fail_above, per, drift;
     bool is_absolute = false;
     bool wants_json = false;
-    flags.add("before", "FILE...", request.before, "The earlier runs. The spread of several counts as noise.")
-        .add("after", "FILE...", request.after, "The later runs.")
-        .add("fail-above", "PERCENT", fail_above,
-             "Exit 3 if the total, a method's own amount or its mean latency grew by more than this "
-             "percentage of what it was, "
-             "and by more than the noise. Exit 1 if the inputs cannot tell.");
-    add_output_flags(flags, output_paths, format);
-    flags.add("json", wants_json, "Write the findings as JSON, on stdout unless -o names a .json.")
-        .add("all", request.options.shows_all, "Also list and colour what is within the noise.")
-        .add("no-normalize", is_absolute, "Show amounts, not shares of each profile's total.")
+    flags.under("What to compare")
+        .add("before", "FILE...", request.before,
+             "Take these as the earlier runs. With several, the spread between them counts as noise.")
+        .add("after", "FILE...", request.after, "Take these as the later runs.")
+        .add("event,e", "EVENT", events, "Compare this event of the recordings (default: the first).")
         .add("per", "run|second", per,
-             "Compare amounts as recorded, or for equal times. By default, run for a command that was "
-             "recorded to its end, and second for a recording of a chosen length.")
-        .add("drift", "PERCENT", drift, "How far two equal runs may differ, beyond chance in sampling (20).")
-        .add("title", "TEXT", request.options.title, "The title.")
-        .add("limit", "ROWS", request.options.limit, "The most rows in a table; 0 for all.")
-        .add("event,e", "EVENT", events, "Compare this event of the recordings, not the first.");
+             "Compare whole runs, or amounts per second. The default is run for a command that was recorded "
+             "to its end, and second for a recording of a chosen length.");
+    flags.under("What counts as a change")
+        .add("fail-above", "PERCENT", fail_above,
+             "Exit with 3 if the total, a method's amount or its mean latency grew by more than this "
+             "percentage and by more than the noise. Exit with 1 if the inputs cannot tell.")
+        .add("drift", "PERCENT", drift,
+             "Allow two equal runs to differ this much, beyond the chance in sampling (default 20).")
+        .add("all", request.options.shows_all, "Also list and colour the changes that are within the noise.");
+    add_output_flags(flags, output_paths, format, ".txt, .json, .svg, .html or, for profiles, .folded");
+    flags.add("json", wants_json, "Write the findings as JSON, on stdout unless -o names a .json file.")
+        .add("no-normalize", is_absolute, "Show amounts in place of shares of each profile's total.")
+        .add("title", "TEXT", request.options.title, "Set the title of a picture or page.")
+        .add("limit", "ROWS", request.options.limit, "Show at most this many rows in a table. 0 shows all.");
     FilterFlags filter_flags{flags};
     parse_with_sides(flags, arguments, request);
     check_runs_differ(request.before);

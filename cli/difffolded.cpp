@@ -15,15 +15,20 @@ std::string with_masked_addresses(std::string name) {
     return name;
 }
 
+constexpr const char* difffolded_help = R"(Usage: perf-java difffolded [flags] BEFORE AFTER
+
+Examples:
+  perf-java difffolded -n before.folded after.folded | perf-java flamegraph > change.svg
+
+Joins two files of folded stacks into lines with two counts, as difffolded.pl does.
+`perf-java flamegraph` draws the result.)";
+
 int difffolded(Arguments arguments) {
     bool normalize = false;
     bool masks_addresses = false;
-    Flags flags{
-        "perf-java difffolded [flags] BEFORE AFTER\n\n"
-        "Joins two files of folded stacks into lines with two counts, as difffolded.pl does.\n"
-        "`perf-java flamegraph` draws them."};
+    Flags flags{difffolded_help};
     flags.add("normalize,n", normalize, "Scale the first file's counts to the second's total.")
-        .add("strip-hex,s", masks_addresses, "Turn each hex address into 0x...");
+        .add("strip-hex,s", masks_addresses, "Replace each hex address in a name with '0x...'.");
     const std::vector<std::string> paths = parse_flags(flags, arguments);
     if (paths.size() != 2) {
         throw UsageError{"difffolded needs two files", "Usage: perf-java difffolded [-n] [-s] BEFORE AFTER"};
@@ -43,7 +48,7 @@ int difffolded(Arguments arguments) {
     return 0;
 }
 
-const Command difffolded_command{"difffolded", "Join two folded files, as difffolded.pl does", difffolded};
+const Command difffolded_command{"difffolded", difffolded};
 
 }  // namespace
 }  // namespace perf_java

@@ -206,13 +206,20 @@ void check_jvm(Problems& problems, const Jvm& jvm, bool samples_from_outside) {
         jvm, native_arch() != nullptr && (!no_memory || (!jvm.libjvm.empty() && !agent_obstacle(jvm))));
 }
 
+constexpr const char* doctor_help = R"(Usage: perf-java doctor [PID]
+
+Examples:
+  perf-java doctor       # check this host, and your rights on it
+  perf-java doctor 1234  # also check this JVM
+
+Checks what would stop or limit a profile, and prints the fix for each. It sends no signal and loads
+nothing into the JVM. Exits with 1 if something would stop a profile.)";
+
 int doctor(Arguments arguments) {
-    const std::string usage = "perf-java doctor [PID|NAME]";
-    Flags flags{usage +
-                "\n\nSays what would stop or limit a profile, and the fix. Signals and loads nothing."};
+    Flags flags{doctor_help};
     const std::vector<std::string> targets = parse_flags(flags, arguments);
     if (targets.size() > 1) {
-        throw UsageError{"doctor takes one JVM at most", "Usage: " + usage};
+        throw UsageError{"doctor takes one JVM at most", "Usage: perf-java doctor [PID]"};
     }
     Problems problems;
     const bool samples_from_outside = check_samplers(problems);
@@ -228,7 +235,7 @@ int doctor(Arguments arguments) {
     return problems.count > 0 ? 1 : 0;
 }
 
-const Command doctor_command{"doctor", "Say what would stop a profile, and the fix.", doctor};
+const Command doctor_command{"doctor", doctor};
 
 }  // namespace
 }  // namespace perf_java

@@ -15,10 +15,25 @@
 namespace perf_java {
 namespace {
 
-int collect_recording(Arguments arguments, const std::string& request, const std::string& description) {
-    Flags flags{
-        fmt::format("perf-java {} PID [-o FILE]... [flags]\n\n{}\nThe default output is profile-PID.html.",
-                    request, description)};
+constexpr const char* dump_help = R"(Usage: perf-java dump PID [flags]
+
+Examples:
+  perf-java dump 1234                    # write profile-1234.html
+  perf-java dump 1234 --from 14:03 -o -  # print a summary of the time since 14:03
+
+Writes all that `perf-java start` has recorded so far. The recording goes on.)";
+
+constexpr const char* stop_help = R"(Usage: perf-java stop PID [flags]
+
+Examples:
+  perf-java stop 1234                           # write profile-1234.html
+  perf-java stop 1234 -o all.html -o all.pb.gz  # write a page, and keep the recording
+
+Ends the recording that `perf-java start` began, and writes it. This also works after the JVM has
+exited.)";
+
+int collect_recording(Arguments arguments, const std::string& request, const char* help) {
+    Flags flags{help};
     OutputFlags outputs{flags};
     const auto background = BackgroundRecording::of(only_jvm_name(parse_flags(flags, arguments)));
     outputs.prepare(fmt::format("profile-{}.html", background.pid()));
@@ -55,17 +70,15 @@ int collect_recording(Arguments arguments, const std::string& request, const std
 }
 
 int dump(Arguments arguments) {
-    return collect_recording(arguments, "dump",
-                             "Writes all that `start` has recorded so far, and lets it go on.");
+    return collect_recording(arguments, "dump", dump_help);
 }
 
 int stop(Arguments arguments) {
-    return collect_recording(
-        arguments, "stop", "Ends the recording that `start` began, and writes it. The JVM may have exited.");
+    return collect_recording(arguments, "stop", stop_help);
 }
 
-const Command dump_entry{"dump", "Write a background recording so far", dump};
-const Command stop_entry{"stop", "End a background recording and write it", stop};
+const Command dump_entry{"dump", dump};
+const Command stop_entry{"stop", stop};
 
 }  // namespace
 }  // namespace perf_java

@@ -29,32 +29,41 @@ struct FlameFlags {
 };
 
 void add_flame_flags(Flags& flags, FlameFlags& given, SvgOptions& svg) {
-    flags.add("title", "TEXT", given.title, "The title.")
-        .add("subtitle", "TEXT", svg.subtitle, "A second line under it.")
-        .add("notes", "TEXT", svg.notes, "Text to keep in the file, unseen.")
-        .add("countname", "TEXT", svg.count_name, "What the counts count (samples).")
-        .add("nametype", "TEXT", svg.name_type, "What comes before a frame's name (Function:).")
-        .add("encoding", "NAME", svg.encoding, "The encoding of the input and the SVG (UTF-8).")
-        .add("width", "PIXELS", given.width, "The picture's width (1200).")
-        .add("height", "PIXELS", svg.row_height, "A row's height (16).")
-        .add("minwidth", "PIXELS|N%", given.min_width, "Leave out narrower frames (0.1).")
-        .add("fonttype", "NAME", svg.font, "The font (Verdana).")
-        .add("fontsize", "PIXELS", svg.font_size, "Its size (12).")
-        .add("fontwidth", "RATIO", svg.font_width, "A letter's width, over that size (0.59).")
-        .add("colors", "NAME", given.colours,
-             "hot, mem, io, wakeup, chain, java, js, perl, red, green, blue, aqua, yellow, purple or orange.")
-        .add("bgcolors", "NAME", svg.background, "yellow, blue, green, grey or #rrggbb.")
-        .add("hash", given.hashes, "Choose shades by name, as by default.")
-        .add("random", svg.random_shades, "Choose shades at random.")
-        .add("cp", given.keeps_palette, "Keep each name's colour in ./palette.map.")
+    flags.under("Text")
+        .add("title", "TEXT", given.title, "Set the title.")
+        .add("subtitle", "TEXT", svg.subtitle, "Add a second line under the title.")
+        .add("notes", "TEXT", svg.notes, "Keep this text in the file, without showing it.")
+        .add("countname", "TEXT", svg.count_name, "Name the unit of the counts (default samples).")
+        .add("nametype", "TEXT", svg.name_type, "Put this before a frame's name (default 'Function:').")
+        .add("nameattr", "FILE", given.attributes_path,
+             "Read links, titles and attributes for functions from this file.")
+        .add("encoding", "NAME", svg.encoding,
+             "Read the input and write the SVG in this encoding (default UTF-8).");
+    flags.under("Layout")
         .add("reverse", svg.tree.reverse, "Merge the stacks from their leaves.")
         .add("inverted", svg.inverted, "Put the root at the top.")
-        .add("flamechart", svg.tree.keep_order, "Keep the order of the lines.")
-        .add("negate", svg.negate, "Swap the colours of a differential graph.")
-        .add("total", "COUNT", given.total, "The count that the full width stands for.")
-        .add("factor", "N", svg.factor, "Multiply the counts that are shown.")
-        .add("nameattr", "FILE", given.attributes_path, "Links, titles and attributes for functions.")
-        .add("diff", "yes|no", given.differential, "Whether lines have two counts, if that is in doubt.");
+        .add("flamechart", svg.tree.keep_order, "Keep the order of the lines, in place of sorting them.")
+        .add("width", "PIXELS", given.width, "Set the picture's width (default 1200).")
+        .add("height", "PIXELS", svg.row_height, "Set a row's height (default 16).")
+        .add("minwidth", "PIXELS|N%", given.min_width, "Leave out narrower frames (default 0.1).")
+        .add("fonttype", "NAME", svg.font, "Set the font (default Verdana).")
+        .add("fontsize", "PIXELS", svg.font_size, "Set the font's size (default 12).")
+        .add("fontwidth", "RATIO", svg.font_width,
+             "Set a letter's width, as a share of that size (default 0.59).");
+    flags.under("Colours")
+        .add("colors", "NAME", given.colours,
+             "Use this palette: hot (the default), mem, io, wakeup, chain, java, js, perl, red, green, blue, "
+             "aqua, yellow, purple or orange.")
+        .add("bgcolors", "NAME", svg.background, "Use this background: yellow, blue, green, grey or #rrggbb.")
+        .add("hash", given.hashes, "Choose shades by name, which is the default.")
+        .add("random", svg.random_shades, "Choose shades at random.")
+        .add("cp", given.keeps_palette, "Keep each name's colour in ./palette.map, for later pictures.")
+        .add("negate", svg.negate, "Swap the colours of a differential graph.");
+    flags.under("Counts")
+        .add("total", "COUNT", given.total, "Let the full width stand for this count.")
+        .add("factor", "N", svg.factor, "Multiply the counts that are shown by N.")
+        .add("diff", "yes|no", given.differential,
+             "Say whether the lines have two counts, if that is in doubt.");
 }
 
 double in_range(const char* flag, double value, double least, double most) {
@@ -104,10 +113,16 @@ void apply_flame_flags(const FlameFlags& given, SvgOptions& svg) {
     }
 }
 
+constexpr const char* flamegraph_help = R"(Usage: perf-java flamegraph [flags] [FILE]... > out.svg
+
+Examples:
+  perf-java flamegraph --colors java --title Shop out.folded > out.svg
+  perf-java flamegraph --reverse --inverted out.folded > callers.svg
+
+Draws folded stacks as a flame graph, as flamegraph.pl does. With no file, it reads stdin.)";
+
 int flamegraph(Arguments arguments) {
-    Flags flags{
-        "perf-java flamegraph [flags] [FILE]... > out.svg\n\n"
-        "Draws folded stacks, as flamegraph.pl does. Reads stdin if there is no file."};
+    Flags flags{flamegraph_help};
     FlameFlags given;
     SvgOptions svg;
     add_flame_flags(flags, given, svg);
@@ -142,7 +157,7 @@ int flamegraph(Arguments arguments) {
     return 0;
 }
 
-const Command flamegraph_command{"flamegraph", "Draw folded stacks, as flamegraph.pl does", flamegraph};
+const Command flamegraph_command{"flamegraph", flamegraph};
 
 }  // namespace
 }  // namespace perf_java

@@ -152,33 +152,45 @@ void check_request(const HeapRequest& request, bool is_of_file) {
     }
 }
 
+constexpr const char* heap_help = R"(Usage: perf-java heap [flags] PID|FILE
+
+Examples:
+  perf-java heap 1234                             # print the leak suspects
+  perf-java heap 1234 -o heap.html -o heap.hprof  # write a page, and keep the dump
+  perf-java heap 1234 --histogram                 # only count the objects of each class
+  perf-java heap heap.hprof --class Order         # show what keeps these objects alive
+
+Shows what holds the memory of a running JVM, or of a heap dump, gzipped or not. A running JVM is
+paused while it writes its dump, which can take minutes for a large heap.)";
+
 int heap_command_body(Arguments arguments) {
-    Flags flags{
-        "perf-java heap [flags] PID|FILE\n\n"
-        "Tells who holds the memory of a running JVM, or of a heap dump, gzipped or not. A JVM is paused "
-        "while\n"
-        "it writes a dump. Writes .txt, .json, .html or .svg; by default, the leak suspects on stdout.\n"
-        "-o FILE.hprof or FILE.hprof.gz keeps the JVM's dump."};
+    Flags flags{heap_help};
     HeapRequest request;
     std::vector<std::string> paths;
     std::string format;
     std::string view;
-    flags.add("output,o", "FILE", paths, "Where to write; - is stdout. May be repeated.")
-        .add("format", "NAME", format, "text, json, html or svg, whatever the file's ending.")
+    flags.under("What to show")
         .add("view", "NAME", view,
-             "For text and JSON: summary, classes, dominators, paths, reachability, loaders, threads or "
-             "inspections.")
+             "Show this in text or JSON: summary (the default), classes, dominators (the objects that hold "
+             "the most), paths (from the GC roots), reachability, loaders, threads or inspections (wasted "
+             "memory).")
         .add("class", "NAME", request.options.class_name,
-             "The class for paths (the default then), dominators or classes.")
-        .add("limit", "ROWS", request.options.limit, "The most rows in a list; 0 for all.")
+             "Narrow paths, dominators or classes to this class. Without --view, show its paths.")
+        .add("limit", "ROWS", request.options.limit, "Show at most this many rows in a list. 0 shows all.")
         .add("shallow", request.is_shallow,
-             "Only list the classes, without retained sizes. Needs little memory.")
+             "Only list the classes, without what they hold. This needs little memory.")
         .add("contents", request.options.shows_contents,
-             "Show the start of strings and arrays, which may be secrets.")
-        .add("title", "TEXT", request.options.title, "The title of a picture or page.")
-        .add("histogram", request.is_histogram, "Only have the JVM list its classes. It writes no dump.")
-        .add("all", request.keeps_garbage, "Run no collection, so that unreachable objects count too.")
-        .add("dump-dir", "DIR", request.dump_folder, "Where the JVM writes its dump, as the JVM sees it.");
+             "Show the start of strings and arrays, which may be secrets.");
+    add_output_flags(flags, paths, format,
+                     ".txt, .json, .html, .svg, or .hprof and .hprof.gz, which keep a running JVM's dump");
+    flags.add("title", "TEXT", request.options.title, "Set the title of a picture or page.");
+    flags.under("For a running JVM")
+        .add("histogram", request.is_histogram,
+             "Only count the objects of each class. The JVM writes no dump, and its pause is shorter.")
+        .add("all", request.keeps_garbage,
+             "Run no garbage collection first, so that unreachable objects count too.")
+        .add("dump-dir", "DIR", request.dump_folder,
+             "Have the JVM write its dump in this folder, by the path that the JVM sees.");
     const std::vector<std::string> inputs = parse_flags(flags, arguments);
     if (inputs.size() != 1 || request.options.limit.value_or(0) < 0) {
         throw UsageError{inputs.size() != 1 ? "Name one JVM or heap dump" : "--limit is negative",
@@ -202,7 +214,7 @@ int heap_command_body(Arguments arguments) {
     return analyse(heap::Dump{heap::open_dump(inputs.front()), inputs.front()}, request);
 }
 
-const Command heap_command{"heap", "Tell who holds the memory of a heap", heap_command_body};
+const Command heap_command{"heap", heap_command_body};
 
 }  // namespace
 }  // namespace perf_java

@@ -17,7 +17,7 @@ int run_hprof_server(Arguments arguments) {
     return 0;
 }
 
-const Command hprof_server_command{hprof::server_command, {}, run_hprof_server};
+const Command hprof_server_command{hprof::server_command, run_hprof_server};
 
 }  // namespace
 }  // namespace perf_java

@@ -70,10 +70,19 @@ void print_jvms_as_json(const std::vector<ListedJvm>& jvms) {
     fmt::print("{}\n", list.dump(2));
 }
 
+constexpr const char* list_help = R"(Usage: perf-java list [--json]
+
+Examples:
+  perf-java list         # your own JVMs or, as root, all on this host
+  perf-java list --json  # the same, for a program
+
+Lists the JVMs that you may profile, with their pids, users, JDKs and containers. It sends no signal
+and loads nothing into them.)";
+
 int list_jvms(Arguments arguments) {
     bool as_json = false;
-    Flags flags{"perf-java list [--json]\n\nLists the JVMs that you may profile. Signals and loads nothing."};
-    flags.add("json", as_json, "Print a JSON array.");
+    Flags flags{list_help};
+    flags.under("Output").add("json", as_json, "Print a JSON array in place of the table.");
     if (const std::vector<std::string> others = parse_flags(flags, arguments); !others.empty()) {
         throw UsageError{fmt::format("list cannot take '{}'", others.front()),
                          "Usage: perf-java list [--json]"};
@@ -89,7 +98,7 @@ int list_jvms(Arguments arguments) {
     return 0;
 }
 
-const Command list_command{"list", "List the JVMs on this host.", list_jvms};
+const Command list_command{"list", list_jvms};
 
 }  // namespace
 }  // namespace perf_java

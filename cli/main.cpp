@@ -7,15 +7,48 @@
 namespace perf_java {
 namespace {
 
-void print_commands() {
-    fmt::print("Usage: perf-java COMMAND [flags]\n\nProfiles Java on Linux.\n\nCommands:\n");
-    for (const auto& [name, command] : Command::all()) {
-        if (!command->summary.empty()) {
-            fmt::print("  {:<15}{}\n", name, command->summary);
-        }
-    }
-    fmt::print("\n`perf-java COMMAND --help` lists a command's flags.\n");
-}
+// The man page and the bash completion take the commands from here: a name between two pairs of spaces.
+constexpr const char* overview = R"(Usage: perf-java COMMAND [flags]
+
+Profiles Java programs on Linux, with no restart and no JVM flags.
+
+Examples:
+  perf-java list                              # find the pid of your JVM
+  perf-java record 1234 -d 30                 # record 30 s of CPU time into profile-1234.html
+  perf-java record 1234 -e all -d 30 -o -     # also waits, locks and allocations, as text
+  perf-java record -- java -jar app.jar       # record a program from its start to its end
+  perf-java top 1234                          # watch the busiest methods
+  perf-java heap 1234                         # pause the JVM, and show what holds its memory
+
+Find a JVM:
+  list           List the JVMs on this host
+  doctor         Check what would stop or limit a profile, and print the fix
+
+Record:
+  record         Record a JVM, every JVM or a command, and write the profile
+  top            Show a JVM's busiest methods or threads, live
+  trace          Log a JVM's threads, GC pauses, class loads and compilations
+
+Record in the background:
+  start          Start a recording, and return at once
+  status         Show how the recording is going
+  dump           Write what has been recorded so far, and keep recording
+  stop           End the recording, and write it
+
+Analyse:
+  report         Turn recordings into tables, flame graphs and other formats
+  diff           Compare two profiles or two heap dumps, or fail a CI job on a regression
+  heap           Show what holds the memory of a running JVM or of a heap dump
+
+Work with perf and the FlameGraph scripts:
+  map            Write /tmp/perf-PID.map, with which perf can name Java methods
+  stackcollapse  Fold stacks into one line each, as stackcollapse-perf.pl does
+  flamegraph     Draw folded stacks, as flamegraph.pl does
+  difffolded     Join two files of folded stacks, as difffolded.pl does
+
+In place of a pid, you can give a main class or a jar that matches one JVM.
+`perf-java COMMAND --help` has examples and flags, and `perf-java --version` names the release.
+)";
 
 int run_command(Arguments arguments) {
     const std::string see_help = "`perf-java --help` lists the commands.";
@@ -24,7 +57,7 @@ int run_command(Arguments arguments) {
     }
     const std::string& name = arguments.front();
     if (name == "--help" || name == "-h" || name == "help") {
-        print_commands();
+        fmt::print("{}", overview);
         return 0;
     }
     if (name == "--version") {

@@ -4,7 +4,7 @@
 namespace perf_java {
 namespace {
 
-const Command map_command{"map", "Write a JVM's perf map, so that perf names its code.",
+const Command map_command{"map",
                           [](Arguments arguments) { return run_map_command("perf-java map", arguments); }};
 
 }  // namespace

@@ -17,6 +17,10 @@
 namespace perf_java {
 namespace {
 
+constexpr std::string_view profile_endings =
+    ".html (an interactive page), .svg (a flame graph), .txt, .json, .folded, .jfr, .speedscope.json or "
+    ".pb.gz (pprof, which keeps everything)";
+
 /// Sets one of the two.
 void parse_moment(const std::optional<std::string>& text, const char* flag,
                   std::optional<std::chrono::nanoseconds>& offset, std::optional<ClockTime>& clock) {
@@ -43,17 +47,25 @@ bool would_replace(const std::string& first, const std::string& second) {
 }  // namespace
 
 FilterFlags::FilterFlags(Flags& flags) {
-    flags.add("include", "REGEX", filter_.include, "Keep the stacks that have a matching frame.")
+    flags.under("Filters")
+        .add("include", "REGEX", filter_.include, "Keep only the stacks that have a matching frame.")
         .add("exclude", "REGEX", filter_.exclude, "Drop the stacks that have a matching frame.")
-        .add("thread", "REGEX|TID", filter_.threads, "Keep these threads.")
-        .add("from", "TIME", from_, "Drop what is earlier: 2.5, 500ms or 3m from the start, or 14:03:07.250.")
-        .add("to", "TIME", to_, "Drop what is this late or later.")
-        .add("no-idle", filter_.drops_idle, "Drop the waits of threads that have no work.")
-        .add("fold", "REGEX", filter_.fold, "Remove the matching frames, and keep their stacks.")
-        .add("metric", "NAME", filter_.metric, "Weigh by this, such as cpu or alloc_objects.")
+        .add("thread", "REGEX|TID", filter_.threads,
+             "Keep only the threads with a matching name, or with this id.")
+        .add("from", "TIME", from_,
+             "Drop what happened before this time. Give the time since the start, such as 2.5, 500ms or 3m, "
+             "or a clock time, such as 14:03:07.250.")
+        .add("to", "TIME", to_, "Drop what happened at this time or later.")
+        .add("no-idle", filter_.drops_idle, "Drop the time in which threads only wait for work.")
+        .add("metric", "NAME", filter_.metric,
+             "Weigh stacks by another of the event's numbers, such as alloc_objects.");
+    flags.under("Frames and threads")
+        .add("fold", "REGEX", filter_.fold,
+             "Take the matching frames out of their stacks, and keep the rest.")
         .add("raw-names", filter_.spelling.raw,
-             "Keep the counters and addresses in generated classes' names.")
-        .add("group-threads", filter_.group_threads, "Merge threads that differ in their last number.");
+             "Keep the counters and addresses in the names of generated classes.")
+        .add("group-threads", filter_.group_threads,
+             "Merge threads whose names differ only in their last number.");
 }
 
 void FilterFlags::prepare(const std::optional<MapOptions>& map) {
@@ -77,9 +89,14 @@ std::optional<std::string> only_event(const std::vector<std::string>& events) {
     return events.empty() ? std::nullopt : std::optional{events.front()};
 }
 
-void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format) {
-    flags.add("output,o", "FILE", paths, "Write here; - is stdout. The ending gives the format. Repeatable.")
-        .add("format", "NAME", format, "The format, whatever the ending.");
+void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format,
+                      std::string_view endings) {
+    const std::string help = fmt::format(
+        "Write to this file, or to stdout for -. May be repeated. The ending chooses the format: {}.",
+        endings);
+    flags.under("Output")
+        .add("output,o", "FILE", paths, help.c_str())
+        .add("format", "NAME", format, "Write this format, such as text or svg, whatever the file's ending.");
 }
 
 std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const std::string& format) {
@@ -122,16 +139,26 @@ void check_inputs_are_kept(const std::vector<std::string>& inputs, const std::ve
     }
 }
 
-OutputFlags::OutputFlags(Flags& flags) : filter_flags_{(add_output_flags(flags, paths_, format_), flags)} {
-    flags.add("threads", options_.threads, "Put each thread's name at the root of its stacks.")
-        .add("annotate", options_.annotate, "Mark the kinds: _[j], _[i], _[0] (interpreted), _[k].")
-        .add("title", "TEXT", options_.title, "The title of a picture or page.")
+OutputFlags::OutputFlags(Flags& flags)
+    : filter_flags_{(add_output_flags(flags, paths_, format_, profile_endings), flags)} {
+    flags.under("Output")
+        .add("json", is_json_, "Write the tables as JSON, on stdout unless -o names a .json file.")
+        .add("title", "TEXT", options_.title, "Set the title of a picture or page.");
+    flags.under("Frames and threads")
+        .add("threads", options_.threads,
+             "Keep threads apart, by putting each one's name at the root of its stacks.")
+        .add("annotate", options_.annotate,
+             "Mark frames as compiled _[j], inlined _[i], interpreted _[0] or kernel _[k].");
+    flags.under("Tables, in text and JSON")
         .add("view", "NAME", view_,
-             "For text and JSON: summary, hot, tree, callers, threads, lines, sites, waits or calls.")
-        .add("json", is_json_, "Write the view as JSON, on stdout unless -o names a .json.")
-        .add("method", "REGEX", options_.view.method, "The methods for callers, lines and calls.")
-        .add("limit", "ROWS", options_.view.limit, "The most rows in a table; 0 for all.")
-        .add("min-percent", "N", options_.view.min_percent, "Trees leave out what is smaller (0.5).");
+             "Show this table: summary (the default), hot (methods), tree (the call tree), callers, threads, "
+             "lines (of source), sites (of allocation), waits (the longest) or calls (of -e calls).")
+        .add("method", "REGEX", options_.view.method,
+             "Narrow hot, callers, lines or calls to the matching methods. Without --view, show their "
+             "callers.")
+        .add("limit", "ROWS", options_.view.limit, "Show at most this many rows in a table. 0 shows all.")
+        .add("min-percent", "N", options_.view.min_percent,
+             "Leave out of trees what has a smaller share (default 0.5).");
 }
 
 void OutputFlags::prepare(const std::string& default_path, const std::optional<MapOptions>& map) {

@@ -32,8 +32,9 @@ private:
 /// The value of a flag -e that may have been repeated. Throws UsageError if it names several events.
 std::optional<std::string> only_event(const std::vector<std::string>& events);
 
-/// Adds -o and --format.
-void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format);
+/// Adds -o and --format. `endings` lists the formats for the help.
+void add_output_flags(Flags& flags, std::vector<std::string>& paths, std::string& format,
+                      std::string_view endings);
 
 /// The outputs that those flags name. Throws unless each can be written.
 std::vector<Output> checked_outputs(const std::vector<std::string>& paths, const std::string& format);

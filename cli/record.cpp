@@ -96,16 +96,27 @@ int record_command(const RecordJob& job, const std::vector<std::string>& command
     return status != 0 ? status : own_status != 0 ? own_status : push_status;
 }
 
+constexpr const char* record_help = R"(Usage: perf-java record PID|--all [flags]
+       perf-java record [flags] -- COMMAND...
+
+Examples:
+  perf-java record 1234 -d 30                           # CPU time, into profile-1234.html
+  perf-java record 1234 -e wall -d 30 -o -              # where threads wait, as text
+  perf-java record 1234 -e all -d 30 -o incident.pb.gz  # four events, to `report` on later
+  perf-java record 1234 -e alloc --live -d 5m -o -      # who allocates the objects that stay
+  perf-java record 1234 -e calls --instrument 'Cart\.' --slower-than 50ms -d 30 -o -
+  perf-java record --all -d 30 -o 'jvm-%p.svg'          # a flame graph for each JVM
+  perf-java record -o build.html -- mvn package         # a command, from its start to its end
+
+Records one JVM, every JVM, or a command and the JVMs that it starts. The recording ends after -d,
+on Ctrl-C, or when its target exits. A main class or a jar can stand for PID. Without -o, the
+output is profile-PID.html. Besides the formats under --output, record can write perf's .data.)";
+
 int record(Arguments arguments) {
-    Flags flags{
-        "perf-java record PID|--all [flags]\n"
-        "       perf-java record [flags] -- COMMAND...\n\n"
-        "Records a JVM, every JVM, or a command and the JVMs that it starts, until -d, Ctrl-C or their "
-        "exit.\n"
-        "A main class or a jar can stand for PID. The output is profile-PID.html unless -o says otherwise;\n"
-        "it can be .html, .svg, .txt, .json, .folded, .pb.gz, .jfr, .speedscope.json or .data."};
+    Flags flags{record_help};
     bool all = false;
-    flags.add("all", all, "Record every JVM that you may, also those that start later.");
+    flags.under("What to record")
+        .add("all", all, "Record every JVM that you may profile, including those that start later.");
     RecordFlags record_flags{flags};
     RecordOutputs outputs{flags};
     const auto dashes = std::ranges::find(arguments, "--");
@@ -123,7 +134,7 @@ int record(Arguments arguments) {
     return command.empty() ? record_one_jvm(job, names.front()) : record_command(job, command);
 }
 
-const Command record_entry{"record", "Record a JVM, every JVM or a command, and write the profile", record};
+const Command record_entry{"record", record};
 
 }  // namespace
 }  // namespace perf_java

@@ -77,38 +77,49 @@ std::optional<std::chrono::nanoseconds> parse_period(const std::optional<std::st
 }
 
 RecordFlags::RecordFlags(Flags& flags) {
-    flags.add("duration,d", "SECONDS", duration_, "How long to record. Also 500ms, 5m, 1h.")
-        .add("frequency,F", "HZ", options_.frequency_hz, "Samples a second for each running thread (99).")
+    flags.under("What to record")
+        .add("duration,d", "TIME", duration_,
+             "Stop after this long. Give seconds, or a time such as 500ms, 5m or 1h.")
         .add("event,e", "EVENT", events_,
-             "cpu (the default), wall, offcpu, alloc, lock, nativemem, exception, calls, or any event of "
-             "`perf "
-             "list`. "
-             "Give several with commas. `all` is cpu,wall,alloc,lock.")
-        .add("sampler", "auto|bpf|perf|timer", sampler_,
-             "bpf needs root, perf needs perf, and timer loads the agent. auto takes the first that works.")
-        .add("stacks", "auto|full|fp", stacks_,
-             "full walks stack snapshots, and fp frame pointers. auto is full where the JVM can be read.")
-        .add("agent", agent_, "Load the agent, and have it listen for compiled code.")
-        .add("no-agent", no_agent_, "Signal nothing and load nothing, even if the JVM cannot be read.")
-        .add("recompile", options_.recompiles,
-             "Name what shows as [inlined code]: load the agent, and have the JIT compile those methods "
-             "again, which takes about 3 s. "
-             "They run slower meanwhile. Up to JDK 25, a JVM that was started with no agent compiles all its "
-             "code again, once. "
-             "In any other, a call that never returns from a method of their classes goes on interpreted.")
-        .add("interval", "BYTES", interval_,
-             "The mean distance between samples: 512k for alloc and 16k for nativemem, or more in a flood.")
+             "Measure this: cpu (time on a processor, the default), wall (running and waiting time), offcpu "
+             "(blocked time), alloc (heap allocations), lock (waits for locks), nativemem (malloc and mmap), "
+             "exception (throws), calls (exact counts and times), or any event of `perf list`. Separate "
+             "several with commas. `all` means cpu,wall,alloc,lock.")
+        .add("frequency,F", "HZ", options_.frequency_hz,
+             "Sample each running thread this many times a second (default 99).");
+    flags.under("For -e alloc and -e nativemem")
         .add("live", options_.live,
-             "For alloc: keep only the objects that survive. This forces one full collection, and so one "
-             "pause, at the end. For nativemem: keep what is not freed.")
+             "Keep only the memory that is still in use at the end. For alloc, this forces one full garbage "
+             "collection, which pauses the JVM.")
+        .add("interval", "BYTES", interval_,
+             "Take a sample for about every BYTES that are allocated (default 512k for alloc and 16k for "
+             "nativemem, and more while the program allocates very fast).");
+    flags.under("For -e calls")
         .add("instrument", "REGEX", instrument_,
-             "For calls: count and time the methods whose names match, as in 'com.shop.Cart.(add|total)'. "
-             "Their classes are rewritten while it records, which makes the JIT compile again, as "
-             "--recompile does.")
+             "Count and time the methods whose names match, as in 'com.shop.Cart.(add|total)'. Their classes "
+             "are rewritten during the recording, so the JIT compiles them again, as with --recompile.")
         .add("slower-than", "TIME", slower_than_,
-             "For calls: keep each call that takes this long, such as 50ms, with its thread and stack.")
-        .add("map-options", "LIST", map_options_, "Spell Java frames as a map with these options does.")
-        .add("perf-flag", "WORD", options_.perf_arguments, "Pass one word to `perf record`. Repeatable.");
+             "Keep each call that takes at least this long, such as 50ms, with its thread and stack.");
+    flags.under("How stacks are taken and named")
+        .add("sampler", "NAME", sampler_,
+             "Take samples with bpf (needs root), perf (needs perf) or timer (loads the agent). The default, "
+             "auto, uses the first that works.")
+        .add("stacks", "MODE", stacks_,
+             "Walk copies of the stack (full) or frame pointers (fp). The default, auto, is full wherever "
+             "the JVM's memory can be read.")
+        .add("agent", agent_,
+             "Always load the agent, perf-java's library that runs inside the JVM, and have it report "
+             "compiled code.")
+        .add("no-agent", no_agent_,
+             "Never signal the JVM or load the agent, even if the JVM cannot be read from outside.")
+        .add("recompile", options_.recompiles,
+             "Name the methods that show as [inlined code]. This loads the agent and has the JIT compile "
+             "them again, which takes about 3 s, and they run slower meanwhile. Up to JDK 25, a JVM that was "
+             "started with no agent compiles all its code again, once. In any other JVM, a call that never "
+             "returns from a method of their classes stays interpreted.")
+        .add("map-options", "LIST", map_options_, "Spell Java frames as `perf-java map --options LIST` does.")
+        .add("perf-flag", "WORD", options_.perf_arguments,
+             "Pass one word to `perf record`. May be repeated.");
 }
 
 std::optional<std::chrono::nanoseconds> RecordFlags::duration() const {

@@ -38,14 +38,16 @@ void keep_for_report(Tracks tracks, const std::optional<MapOptions>& map, const 
 }
 
 RecordOutputs::RecordOutputs(Flags& flags) : flags_{flags} {
-    flags
-        .add("every", "SECONDS", every_text_,
-             "Write a profile this often. In -o, %t is its time and %p the pid.")
-        .add("keep", "N", keep_, "With --every: remove this run's files once N newer periods have some.")
+    flags.under("Continuous profiling")
+        .add("every", "TIME", every_text_,
+             "Write a profile this often. In -o, %t stands for its time and %p for the pid.")
+        .add("keep", "N", keep_,
+             "With --every, keep the files of the N newest periods, and remove the older ones that this run "
+             "wrote.")
         .add("push", "URL", push_.url, "Send each profile to this Grafana Pyroscope server.")
-        .add("label", "KEY=VALUE", push_.labels, "A label for --push. Repeatable.")
+        .add("label", "KEY=VALUE", push_.labels, "Add a label to what --push sends. May be repeated.")
         .add("push-config", "FILE", push_.curl_config,
-             "A curl config file, with the credentials for --push.");
+             "Read the credentials for --push from this curl config file.");
 }
 
 void RecordOutputs::prepare(const std::string& default_stem, bool has_many_jvms, RecordPlan& plan) {

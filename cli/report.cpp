@@ -9,17 +9,28 @@
 namespace perf_java {
 namespace {
 
+constexpr const char* report_help = R"(Usage: perf-java report [flags] FILE...
+
+Examples:
+  perf-java report shop.pb.gz                        # print a summary
+  perf-java report shop.pb.gz --method Cart.total    # show who calls this method
+  perf-java report shop.pb.gz -e wall --view waits   # list the longest waits
+  perf-java report shop.pb.gz --thread '^http' --from 14:03:07 --to 14:03:09 -o request.html
+  perf-java report app.jfr -e alloc -o alloc.svg     # draw a flame graph from a JFR file
+  perf-java report perf.data -o cpu.html             # make a page from perf's recording
+
+Reads recordings, merges them, and writes tables, pictures or other formats. An input may be pprof
+(.pb.gz), JFR (a file or a folder), perf.data, the text of `perf script` or of HPROF, DTrace stacks
+or folded stacks, gzipped or not. Without -o, it prints a summary.)";
+
 int report(Arguments arguments) {
-    Flags flags{
-        "perf-java report [flags] FILE...\n\n"
-        "Reads perf.data, JFR (a file or a folder), pprof, `perf script` text, HPROF's text, DTrace stacks\n"
-        "or folded stacks, gzipped or not, and merges them. Writes .html, .svg, .txt, .json, .folded,\n"
-        ".pb.gz, .jfr or .speedscope.json; by default, a summary on stdout."};
-    OutputFlags outputs{flags};
+    Flags flags{report_help};
     ReadOptions options;
     std::vector<std::string> events;
-    flags.add("event,e", "EVENT", events, "Report only this event of a recording.")
+    flags.under("Input")
+        .add("event,e", "EVENT", events, "Report only this event of a recording, such as cpu or alloc.")
         .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
+    OutputFlags outputs{flags};
     const std::vector<std::string> paths = parse_flags(flags, arguments);
     options.event = only_event(events).value_or("");
     outputs.prepare();
@@ -40,7 +51,7 @@ int report(Arguments arguments) {
     return 0;
 }
 
-const Command report_command{"report", "Turn recordings into tables, pictures and exports", report};
+const Command report_command{"report", report};
 
 }  // namespace
 }  // namespace perf_java

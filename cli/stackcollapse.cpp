@@ -30,6 +30,15 @@ size_t collapsed_metric(const Profile& profile, bool counts_samples) {
     return found == profile.metrics().end() ? 0 : found - profile.metrics().begin();
 }
 
+constexpr const char* stackcollapse_help = R"(Usage: perf-java stackcollapse [flags] [FILE]...
+
+Examples:
+  perf-java stackcollapse perf.data > out.folded
+  perf-java stackcollapse --all perf-script.txt | perf-java flamegraph --colors java > out.svg
+
+Folds the text of `perf script`, a perf.data or DTrace stacks into one line for each stack, as
+stackcollapse-perf.pl and stackcollapse.pl do. With no file, it reads stdin.)";
+
 int stackcollapse(Arguments arguments) {
     ReadOptions options;
     ScriptStyle& style = options.script.emplace();
@@ -37,21 +46,20 @@ int stackcollapse(Arguments arguments) {
     bool with_tid = false;
     bool marks_all = false;
     bool counts_samples = false;
-    Flags flags{
-        "perf-java stackcollapse [flags] [FILE]...\n\n"
-        "Folds `perf script` text, a perf.data or DTrace stacks into one line for each stack, as\n"
-        "stackcollapse-perf.pl and stackcollapse.pl do. Reads stdin if there is no file."};
-    flags.add("pid", with_pid, "Put the pid after the thread's name.")
-        .add("tid", with_tid, "Put the pid and the tid after it.")
+    Flags flags{stackcollapse_help};
+    flags.under("What to count")
+        .add("event-filter", "EVENT", options.event, "Keep this event (default: the first).")
+        .add("samples", counts_samples, "Count samples in place of their periods.");
+    flags.under("Frames and threads")
+        .add("pid", with_pid, "Put the pid after each thread's name.")
+        .add("tid", with_tid, "Put the pid and the thread's id after each thread's name.")
         .add("kernel", style.mark_kernel, "Mark kernel frames with _[k].")
-        .add("jit", style.mark_jit, "Mark JIT frames with _[j].")
-        .add("all", marks_all, "Both of those.")
+        .add("jit", style.mark_jit, "Mark JIT-compiled frames with _[j].")
+        .add("all", marks_all, "Mark both kernel frames and JIT-compiled frames.")
         .add("addrs", style.addresses, "Show the addresses that have no name.")
         .add("inline", style.native_inlines, "Expand inlined native calls, from debug information.")
         .add("context", style.inline_context, "With --inline, add the source file and line.")
         .add("srcline", style.source_lines, "Add the rows of `perf script -F +srcline` to the names.")
-        .add("event-filter", "EVENT", options.event, "Keep this event, not the first.")
-        .add("samples", counts_samples, "Count samples, not their periods.")
         .add("map", "FILE", options.map_path, "Name the addresses in DTrace stacks from this perf map.");
     const std::vector<std::string> paths = parse_script_flags(flags, arguments);
     style.mark_kernel |= marks_all;
@@ -69,8 +77,7 @@ int stackcollapse(Arguments arguments) {
     return 0;
 }
 
-const Command stackcollapse_command{"stackcollapse", "Fold stacks, as stackcollapse-perf.pl does",
-                                    stackcollapse};
+const Command stackcollapse_command{"stackcollapse", stackcollapse};
 
 }  // namespace
 }  // namespace perf_java

@@ -102,16 +102,23 @@ struct BackgroundJob {
     }
 };
 
+constexpr const char* start_help = R"(Usage: perf-java start PID [flags]
+
+Examples:
+  perf-java start 1234                # record CPU time until `perf-java stop 1234`
+  perf-java start 1234 -e all -d 10m  # record four events, for ten minutes at most
+
+Starts a recording in the background. `status` shows how it is going, `dump` writes what it has so
+far, and `stop` ends it and writes it. If the JVM exits or -d passes first, the profile is kept
+until you run `stop`.)";
+
 int start(Arguments arguments) {
-    Flags flags{
-        "perf-java start PID [flags]\n\n"
-        "Starts a recording in the background. `status` shows it, `dump` writes it so far, and `stop` ends "
-        "and\n"
-        "writes it. If the JVM exits or -d passes first, the profile waits for `stop`."};
+    Flags flags{start_help};
     RecordFlags record_flags{flags};
     bool totals = false;
-    flags.add("totals", totals,
-              "Keep no times, and so no timeline. Memory then does not grow with the samples.");
+    flags.under("What to record")
+        .add("totals", totals,
+             "Keep only totals, with no timeline, so that memory does not grow with the number of samples.");
     const std::vector<std::string> names = parse_flags(flags, arguments);
     RecordPlan plan = record_flags.plan();
     plan.options.detail = totals ? Detail::totals : Detail::times;
@@ -139,7 +146,7 @@ int start(Arguments arguments) {
     });
 }
 
-const Command start_entry{"start", "Start a recording in the background", start};
+const Command start_entry{"start", start};
 
 }  // namespace
 }  // namespace perf_java

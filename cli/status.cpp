@@ -7,10 +7,15 @@
 namespace perf_java {
 namespace {
 
+constexpr const char* status_help = R"(Usage: perf-java status PID
+
+Examples:
+  perf-java status 1234  # show the length of the recording and its number of samples
+
+Shows how the recording that `perf-java start` began is going. Exits with 1 if there is none.)";
+
 int show_background_status(Arguments arguments) {
-    Flags flags{
-        "perf-java status PID\n\n"
-        "Says how the recording that `start` began stands. Exits with 1 if there is none."};
+    Flags flags{status_help};
     const auto background = BackgroundRecording::of(only_jvm_name(parse_flags(flags, arguments)));
     if (const auto answer = background.ask("status")) {
         fmt::print("{}\n", printable(*answer));
@@ -22,7 +27,7 @@ int show_background_status(Arguments arguments) {
     return 0;
 }
 
-const Command status_entry{"status", "Show a background recording", show_background_status};
+const Command status_entry{"status", show_background_status};
 
 }  // namespace
 }  // namespace perf_java

@@ -112,22 +112,32 @@ private:
     std::map<std::string, std::string> warnings_;
 };
 
+constexpr const char* top_help = R"(Usage: perf-java top PID [flags]
+
+Examples:
+  perf-java top 1234                 # the methods that use the most CPU time
+  perf-java top 1234 --threads       # the threads that do
+  perf-java top 1234 -e alloc        # who allocates the most
+  perf-java top 1234 -d 5 > top.txt  # a table each second, for five seconds
+
+Shows where a JVM spends its time, live, until you press q, -d passes or the JVM exits. The last
+line of the screen lists the keys. If stdout is not a terminal, it prints a table at each refresh.)";
+
 int top(Arguments arguments) {
-    Flags flags{
-        "perf-java top PID [flags]\n\n"
-        "Shows where a JVM spends its time, live, until q, -d or its exit. The last line lists the keys.\n"
-        "Off a terminal it prints a snapshot at each refresh."};
+    Flags flags{top_help};
     TopOptions options;
     std::optional<std::string> refresh;
     std::optional<std::string> window;
     std::string order = "self";
     int limit = 20;
-    flags.add("refresh", "SECONDS", refresh, "How often to show new samples (1).")
-        .add("window", "SECONDS", window, "How long a sample stays in the table (30).")
-        .add("sort", "self|total|name", order, "The order of the rows.")
+    flags.under("The table")
+        .add("threads", options.threads, "Show threads in place of methods.")
+        .add("sort", "ORDER", order, "Sort the rows by self (the default), total or name.")
         .add("filter", "REGEX", options.filter, "Show only the rows whose names match.")
-        .add("threads", options.threads, "Show threads, not methods.")
-        .add("limit", "N", limit, "The rows in a snapshot (20). 0 is all.");
+        .add("refresh", "TIME", refresh, "Show new samples this often (default 1 second).")
+        .add("window", "TIME", window, "Keep a sample in the table this long (default 30 seconds).")
+        .add("limit", "ROWS", limit,
+             "Print at most this many rows if stdout is not a terminal (default 20). 0 prints all.");
     const RecordFlags record_flags{flags};
     const std::vector<std::string> names = parse_flags(flags, arguments);
     const RecordPlan plan = record_flags.plan();
@@ -161,7 +171,7 @@ int top(Arguments arguments) {
     return 0;
 }
 
-const Command top_entry{"top", "Show a JVM's hottest methods and threads, live", top};
+const Command top_entry{"top", top};
 
 }  // namespace
 }  // namespace perf_java

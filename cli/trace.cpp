@@ -86,6 +86,16 @@ int trace_command(Trace& trace, const std::vector<std::string>& words) {
     return command.wait();
 }
 
+constexpr const char* trace_help = R"(Usage: perf-java trace PID [flags]
+       perf-java trace [flags] -- COMMAND...
+
+Examples:
+  perf-java trace 1234 -e gc,thread                            # log GC pauses and threads
+  perf-java trace --json -o events.jsonl -- java -jar app.jar  # log a whole run, for a program
+
+Logs a JVM's events as they happen, until -d, Ctrl-C or the JVM's exit. This loads the agent. With
+a command, it logs every JVM that the command starts, and exits with the command's status.)";
+
 int run_trace(Arguments arguments) {
     const auto dashes = std::ranges::find(arguments, "--");
     const std::vector<std::string> command{dashes == arguments.end() ? dashes : dashes + 1, arguments.end()};
@@ -93,15 +103,15 @@ int run_trace(Arguments arguments) {
     std::vector<std::string> events;
     std::optional<std::string> duration;
     std::string output = "-";
-    Flags flags{
-        "perf-java trace PID [flags]\n"
-        "       perf-java trace [flags] -- COMMAND...\n\n"
-        "Logs a JVM's events as they happen, until Ctrl-C or its end. With a command, it logs every\n"
-        "JVM that the command starts, and exits with the command's status."};
-    flags.add("events,e", "LIST", events, "Which of jvm, thread, gc, class and compile to log (all).")
-        .add("json", trace.options.json, "Write JSON Lines.")
-        .add("duration,d", "SECONDS", duration, "How long to log. Also 500ms, 5m, 1h.")
-        .add("output,o", "FILE", output, "Append the log to this file, not to stdout.");
+    Flags flags{trace_help};
+    flags.under("What to log")
+        .add("events,e", "LIST", events,
+             "Log only these, separated by commas: jvm, thread, gc, class or compile.")
+        .add("duration,d", "TIME", duration,
+             "Stop after this long. Give seconds, or a time such as 500ms, 5m or 1h.");
+    flags.under("Output")
+        .add("output,o", "FILE", output, "Append the log to this file (default stdout).")
+        .add("json", trace.options.json, "Write each event as a JSON object on one line.");
     const std::vector<std::string> targets = parse_flags(flags, {arguments.begin(), dashes});
     if (targets.size() + (command.empty() ? 0 : 1) != 1) {
         throw UsageError{"trace takes one JVM, or a command after --", "`perf-java list` shows the JVMs."};
@@ -118,8 +128,7 @@ int run_trace(Arguments arguments) {
     return jvm ? trace_jvm(trace, *jvm) : trace_command(trace, command);
 }
 
-const Command trace_subcommand{"trace", "Log a JVM's threads, GC pauses, class loads and compilations",
-                               run_trace};
+const Command trace_subcommand{"trace", run_trace};
 
 }  // namespace
 }  // namespace perf_java

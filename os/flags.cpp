@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/program_options.hpp>
 #include <cmath>
 #include <functional>
 #include <map>
-#include <sstream>
 
 #include "os/error.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace po = boost::program_options;
@@ -40,29 +41,81 @@ std::string long_flag_name(const std::string& name) {
     return name.substr(0, name.find(','));
 }
 
+/// The flag as in "-d, --duration TIME", and its help in a column beside it.
+std::string flag_help_lines(const std::string& name, std::string_view value_name, std::string_view help) {
+    constexpr size_t column = 26;
+    constexpr size_t width = 100;
+    const std::string letter = contains(name, ",") ? fmt::format("-{},", name.back()) : "";
+    std::string lines;
+    std::string line = fmt::format("  {:3} --{} {}", letter, long_flag_name(name), value_name);
+    const auto end_line = [&] {
+        lines += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+        line.clear();
+    };
+    if (line.size() >= column) {
+        end_line();
+    }
+    for (const std::string_view word : split(help, " ")) {
+        if (line.size() + 1 + word.size() > width) {
+            end_line();
+        }
+        line = fmt::format("{:{}} {}", line, column, word);
+    }
+    end_line();
+    return lines;
+}
+
 }  // namespace
 
 struct Flags::Table {
-    std::string usage;
-    po::options_description described{"Flags", 100};
+    struct Section {
+        std::string heading;
+        std::string lines;
+    };
+
+    std::string introduction;
+    std::vector<Section> sections{{"Flags"}};
+    size_t current_section = 0;
+    po::options_description described;
     std::map<std::string, std::function<void(const std::string&)>> setters;
+
+    void print_help() const {
+        fmt::print("{}\n", introduction);
+        for (const auto& [heading, lines] : sections) {
+            if (!lines.empty()) {
+                fmt::print("\n{}:\n{}", heading, lines);
+            }
+        }
+    }
 };
 
-Flags::Flags(std::string usage) : table_{new Table{std::move(usage)}} {
-    table_->described.add_options()("help,h", "Show this help.");
+Flags::Flags(std::string introduction) : table_{new Table{std::move(introduction)}} {
+    table_->described.add_options()("help,h", "");
 }
 
 Flags::~Flags() = default;
 
+Flags& Flags::under(const char* heading) {
+    std::vector<Table::Section>& sections = table_->sections;
+    table_->current_section =
+        std::ranges::find(sections, heading, &Table::Section::heading) - sections.begin();
+    if (table_->current_section == sections.size()) {
+        sections.push_back({heading});
+    }
+    return *this;
+}
+
 Flags& Flags::add(const char* name, bool& target, const char* help) {
-    table_->described.add_options()(name, help);
+    table_->described.add_options()(name, "");
+    table_->sections[table_->current_section].lines += flag_help_lines(name, "", help);
     table_->setters[long_flag_name(name)] = [&target](const std::string&) { target = true; };
     return *this;
 }
 
 template <typename Target>
 Flags& Flags::add(const char* name, const char* value_name, Target& target, const char* help) {
-    table_->described.add_options()(name, po::value<std::string>()->value_name(value_name), help);
+    table_->described.add_options()(name, po::value<std::string>());
+    table_->sections[table_->current_section].lines += flag_help_lines(name, value_name, help);
     table_->setters[long_flag_name(name)] = [&target](const std::string& text) { assign_flag(target, text); };
     return *this;
 }
@@ -89,9 +142,7 @@ std::optional<std::vector<std::string>> Flags::parse(Arguments arguments) {
     for (const po::option& option : options) {
         const std::string value = option.value.empty() ? "" : option.value.front();
         if (option.string_key == "help") {
-            std::ostringstream flags;
-            flags << table_->described;
-            fmt::print("Usage: {}\n\n{}", table_->usage, flags.str());
+            table_->print_help();
             return std::nullopt;
         }
         if (option.string_key.empty()) {

@@ -15,9 +15,13 @@ using Arguments = std::span<const std::string>;
 /// A name is "long" or "long,s". Flags take `--flag=value`, `--flag value` and any unique prefix.
 class Flags {
 public:
-    /// `usage` follows "Usage: " in the help, and may go on with a description.
-    explicit Flags(std::string usage);
+    /// The help is `introduction`, which has the usage, examples and a description, and then the flags.
+    explicit Flags(std::string introduction);
     ~Flags();
+
+    /// The help lists the flags that are added next under this heading. Headings keep the order of their
+    /// first use.
+    Flags& under(const char* heading);
 
     Flags& add(const char* name, bool& target, const char* help);
     /// `Target` is std::string, int, double, an optional string or int, or a vector of strings for a flag

@@ -17,7 +17,7 @@ _perf_java() {
     esac
 
     case $command:$previous:$word in
-        :*) words="$(perf-java --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p') --help --version" ;;
+        :*) words="$(perf-java --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p') --help --version" ;;
         script:*) ((COMP_CWORD > 1)) || words=$(_perf_java_pids) ;;
         *:--via:*) words='auto agent memory jcmd' ;;
         *:--sampler:*) words='auto bpf perf timer' ;;
@@ -31,7 +31,7 @@ _perf_java() {
         diff:--per:*) words='run second' ;;
         *:--stacks:*) words='auto full fp' ;;
         *:-o:* | *:--output:* | heap:--dump-dir:*) ;;
-        *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | grep -oE '^  (-[[:alpha:]] \[ )?--[[:alnum:]-]+' | sed 's/^[^-]*\(-. \[ \)\?//') ;;
+        *:*:-*) words=$(perf-java "$command" --help 2>/dev/null | sed -n 's/^  \(-.,\|   \) \(--[a-z-]*\).*/\2/p')' --help' ;;
         heap:*:[0-9]*) words=$(_perf_java_pids) ;;
         map:* | doctor:* | record:* | start:* | dump:* | status:* | stop:* | top:* | trace:*) words=$(_perf_java_pids) ;;
     esac

@@ -26,41 +26,6 @@ too. Root reaches every JVM, in containers too, and any other user their own.
 # COMMANDS
 
 @COMMANDS@
-# EXAMPLES
-
-Record for 30 seconds, and write a flame graph:
-
-	perf-java record 1234 -d 30 -o profile.html
-
-Record CPU time, waits, allocations and locks at once, and list the longest waits:
-
-	perf-java record 1234 -e all -d 30 -o incident.pb.gz -o - ++
-perf-java report incident.pb.gz --view waits
-
-Record for Mission Control or the JDK's *jfr*:
-
-	perf-java record 1234 -e all -d 30 -o incident.jfr
-
-Give the hottest methods to a program:
-
-	perf-java report incident.pb.gz -e cpu --view hot --json
-
-Count and time the calls of a class's methods, and keep the slow ones:
-
-	perf-java record 1234 -e calls --instrument 'Cart\\.' --slower-than 50ms -d 30 -o -
-
-Pause a JVM for a heap dump, tell who holds its memory, and keep the dump:
-
-	perf-java heap 1234 -o heap.html -o heap.hprof.gz
-
-Let plain perf name Java code:
-
-	perf-java map 1234 && perf top -p 1234
-
-Find out why something does not work:
-
-	perf-java doctor 1234
-
 # ENVIRONMENT
 
 *PERF*

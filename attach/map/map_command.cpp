@@ -106,6 +106,17 @@ int map_all(const MapRequest& request) {
     return status;
 }
 
+/// {0} is the program, and {1} its usage.
+constexpr const char* map_help = R"(Usage: {1}
+
+Examples:
+  {0} 1234                      # write /tmp/perf-1234.map
+  {0} 1234 --options unfoldall  # name the inlined methods too
+  {0} --all                     # write a map for every JVM
+
+Writes /tmp/perf-PID.map, from which perf names a JVM's compiled code. You need this only for perf's
+own commands, such as `perf top`. `perf-java record` needs no map.)";
+
 }  // namespace
 
 int run_map_command(std::string_view program, Arguments arguments) {
@@ -116,15 +127,20 @@ int run_map_command(std::string_view program, Arguments arguments) {
     std::string via = "auto";
     std::optional<std::string> timeout;
     const std::string usage = fmt::format("{} PID|NAME|--all [flags]", program);
-    const std::string options_help = fmt::format("Map options, between commas: {}.", known_options);
+    const std::string options_help =
+        fmt::format("Apply these map options, separated by commas: {}.", known_options);
     const auto targets =
-        Flags{usage + "\n\nWrites /tmp/perf-PID.map, from which perf names a JVM's compiled code."}
-            .add("all", all, "Map every JVM that you may, in parallel.")
+        Flags{fmt::format(map_help, program, usage)}
+            .under("What to write")
+            .add("all", all, "Write a map for every JVM that you may profile, in parallel.")
             .add("options", "LIST", options, options_help.c_str())
-            .add("via", "SOURCE", via, "auto (the default), agent, memory or jcmd.")
-            .add("follow", follow, "Have the agent keep the map fresh, and a journal of the code.")
-            .add("unfollow", unfollow, "End that.")
-            .add("timeout", "SECONDS", timeout, "How long a JVM may take to answer (default 10).")
+            .add("follow", follow, "Have the agent keep the map up to date, and write a journal of the code.")
+            .add("unfollow", unfollow, "End what --follow began.")
+            .under("How to reach the JVM")
+            .add("via", "SOURCE", via,
+                 "Take the names from memory (read from outside), agent or jcmd. The default, auto, uses the "
+                 "first that works.")
+            .add("timeout", "SECONDS", timeout, "Wait this long for a JVM to answer (default 10).")
             .parse(arguments);
     if (!targets) {
         return 0;
