@@ -96,6 +96,37 @@ TEST_F(Top, GivesTheTerminalBackAfterCtrlC) {
     EXPECT_THAT(terminal.screen(), Not(HasSubstr("q quit")));
 }
 
+TEST_F(Top, NeedsNoTerminfoAndNoLocale) {
+    const Terminal terminal{
+        Words{"env", "-i", "TERM=no-such-terminal", "TERMINFO_DIRS=/none", "LOCPATH=/none"} + top()};
+    terminal.wait_for_text("Callers of Latecomer.early");
+    terminal.press({"/", "workx", "BSpace", "Enter"});
+    terminal.wait_for_text("matching work\n");
+    terminal.press({"Escape"});
+    wait_until(terminal, Not(HasSubstr("matching")));
+    terminal.press({"End"});
+    wait_until(terminal, Not(HasSubstr("Callers of Latecomer.early")));
+    terminal.press({"Home"});
+    terminal.wait_for_text("Callers of Latecomer.early");
+    terminal.press({"t"});
+    terminal.wait_for_text("érker");
+    terminal.press({"q"});
+    EXPECT_EQ(terminal.exit_status(), 0);
+}
+
+TEST_F(Top, GivesTheTerminalBackWhileItIsSuspended) {
+    const std::string job = R"(was=$(stty -g); "$@"; [ $was = $(stty -g) ] && echo as it was; read line; fg)";
+    const Terminal terminal{Words{"sh", "-mc", job, "sh"} + top()};
+    terminal.wait_for_text("Latecomer.early");
+    terminal.press({"C-z"});
+    terminal.wait_for_text("as it was");
+    EXPECT_THAT(terminal.screen(), Not(HasSubstr("q quit")));
+    terminal.press({"Enter"});
+    terminal.wait_for_text("q quit");
+    terminal.press({"q"});
+    EXPECT_EQ(terminal.exit_status(), 0);
+}
+
 TEST_F(Top, PrintsSnapshotsOffATerminalAndOnADumbOne) {
     Background piped{top({"--threads"})};
     piped.wait_for_output("Latecomer.early");
@@ -105,8 +136,8 @@ TEST_F(Top, PrintsSnapshotsOffATerminalAndOnADumbOne) {
     EXPECT_THAT(piped.output(), HasSubstr("w\\x1b[2J"));
     EXPECT_THAT(piped.output(), Not(HasSubstr("\033")));
 
-    for (const std::string name : {"dumb", "no-such-terminal"}) {
-        const Terminal terminal{Words{"env", "TERM=" + name} + top({"--limit=1"})};
+    for (const std::string setting : {"TERM=dumb", "--unset=TERM"}) {
+        const Terminal terminal{Words{"env", setting} + top({"--limit=1"})};
         wait_until(terminal, ContainsRegex("Latecomer.early\n\nJVM [0-9]+ \\(Latecomer\\): cpu"));
         terminal.press({"C-c"});
         EXPECT_EQ(terminal.exit_status(), 0);
