@@ -136,6 +136,8 @@ TEST(Flamegraph, ReadsAndWritesAnotherEncoding) {
                                "e 1\n"),
                          "größe"),
               "größe (1 sample, 100.00%)");
+    EXPECT_EQ(tooltip_of(drawn({"--encoding=Shift_JIS"}, "\x95\x5c\x8e\xa6 1\nmain 1\n"), "表示"),
+              "表示 (1 sample, 50.00%)");
 }
 
 TEST(Flamegraph, TwoCountsMakeADifferentialGraph) {

@@ -20,8 +20,10 @@ public:
     std::string operator()(std::string_view bytes) const { return escaped(decoded(bytes)); }
 
 private:
+    class Converter;
+
     /// Null for UTF-8.
-    std::shared_ptr<void> converter_;
+    std::shared_ptr<Converter> converter_;
 };
 
 }  // namespace perf_java
