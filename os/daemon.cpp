@@ -10,8 +10,23 @@
 
 #include "os/child.h"
 #include "os/error.h"
+#include "os/folder_entries.h"
+#include "os/text.h"
 
 namespace perf_java {
+
+// close_range needs Linux 5.9 and a seccomp profile that knows it.
+void close_inherited_descriptors(int first, int kept) {
+    for (const std::string& name : folder_entries("/proc/self/fd")) {
+        if (const int fd = parse_integer<int>(name).value_or(0); fd >= first && fd != kept) {
+            close(fd);
+        }
+    }
+    if (kept < first) {
+        // This reaches them in a process that has no /proc.
+        close_range(first, ~0U, 0);
+    }
+}
 
 int run_as_daemon(const std::function<void(const Detach&)>& body) {
     Pipe ready = make_pipe();
@@ -26,11 +41,9 @@ int run_as_daemon(const std::function<void(const Detach&)>& body) {
         }
         setsid();
         std::signal(SIGPIPE, SIG_IGN);
-        // A pipe of the caller's that stayed open here would keep its reader waiting.
         const int ready_fd = ready.write_end.get();
         ready.read_end.close();
-        close_range(STDERR_FILENO + 1, ready_fd - 1, 0);
-        close_range(ready_fd + 1, ~0U, 0);
+        close_inherited_descriptors(STDERR_FILENO + 1, ready_fd);
         const auto detach = [&](const Fd& log) {
             const Fd nothing = open_file("/dev/null", O_RDWR);
             if (chdir("/") != 0 || dup2(nothing.get(), STDIN_FILENO) < 0 ||

@@ -14,4 +14,8 @@ using Detach = std::function<void(const Fd& log)>;
 /// status. Call it before any thread starts.
 int run_as_daemon(const std::function<void(const Detach& detach)>& body);
 
+/// Closes every descriptor from `first` on but `kept`. A pipe of the caller's that stayed open in a
+/// background process would keep its reader waiting.
+void close_inherited_descriptors(int first, int kept = -1);
+
 }  // namespace perf_java

@@ -1,26 +1,17 @@
 #include "os/regular_file.h"
 
 #include <fmt/core.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "os/in_root.h"
+
 namespace perf_java {
 
 Fd open_regular_file(const std::string& root, const std::string& path, int flags) {
-    flags |= O_PATH | O_CLOEXEC;
-    if (root.empty()) {
-        return reopen_if_regular(Fd{open(path.c_str(), flags)});
-    }
-    const Fd top{open(root.c_str(), O_PATH | O_CLOEXEC)};
-    if (!top) {
-        return {};
-    }
-    const open_how how{.flags = static_cast<uint64_t>(flags), .resolve = RESOLVE_IN_ROOT};
-    return reopen_if_regular(
-        Fd{static_cast<int>(syscall(SYS_openat2, top.get(), path.c_str(), &how, sizeof how))});
+    return reopen_if_regular(root.empty() ? Fd{open(path.c_str(), flags | O_PATH | O_CLOEXEC)}
+                                          : resolve_in_root(root, path, flags));
 }
 
 Fd reopen_if_regular(const Fd& handle) {

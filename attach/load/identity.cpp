@@ -38,4 +38,16 @@ void as_jvm_user_in_its_groups(const Jvm& jvm, const std::function<void()>& work
     as_user_in_groups(jvm, jvm.groups, work);
 }
 
+bool may_write_in(const Fd& folder) {
+    const bool is_granted = syscall(SYS_faccessat2, folder.get(), ".", W_OK | X_OK, AT_EACCESS) == 0;
+    if (is_granted || (errno != ENOSYS && errno != EPERM)) {
+        return is_granted;
+    }
+    // That call needs Linux 5.8 and a seccomp profile that knows it. Without it glibc would answer for the
+    // real ids, which are root's. The kernel checks the rights before it asks the file system for an unnamed
+    // file (vfs_tmpfile in fs/namei.c).
+    return Fd{openat(folder.get(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)} || errno == EOPNOTSUPP ||
+           errno == ENOSPC || errno == EDQUOT;
+}
+
 }  // namespace perf_java

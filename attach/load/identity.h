@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "attach/find/jvm.h"
+#include "os/fd.h"
 
 namespace perf_java {
 
@@ -16,5 +17,8 @@ void as_jvm_user(const Jvm& jvm, const std::function<void()>& work);
 
 /// The same with the JVM's supplementary groups, through which a pod is given its volumes.
 void as_jvm_user_in_its_groups(const Jvm& jvm, const std::function<void()>& work);
+
+/// Whether the calling thread's effective ids may make a file in the folder. Sets errno if not.
+bool may_write_in(const Fd& folder);
 
 }  // namespace perf_java

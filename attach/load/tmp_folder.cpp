@@ -7,48 +7,16 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <vector>
 
 #include "attach/load/identity.h"
 #include "attach/load/leftovers.h"
 #include "os/folder_entries.h"
+#include "os/in_root.h"
 #include "os/process_rights.h"
 #include "os/process_status.h"
 
 namespace perf_java {
 namespace {
-
-/// Gives an O_PATH descriptor, which opens no FIFO or device. The kernel would resolve an absolute link from
-/// our root, and RESOLVE_IN_ROOT needs Linux 5.6, so this walks the path itself.
-Fd resolve_in_root(const std::string& root, const std::string& path) {
-    constexpr size_t deepest = 128;
-    int links_left = 40;
-    std::vector<Fd> folders;
-    folders.emplace_back(open(root.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    for (std::string rest = path; folders.back() && !rest.empty();) {
-        const std::string name = rest.substr(0, rest.find('/'));
-        rest.erase(0, name.size() + 1);
-        if (name == ".." && folders.size() > 1) {
-            folders.pop_back();
-        }
-        if (name.empty() || name == "." || name == "..") {
-            continue;
-        }
-        Fd next{openat(folders.back().get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC)};
-        if (links_left == 0 || folders.size() == deepest) {
-            errno = ELOOP;
-            return {};
-        }
-        if (next && S_ISLNK(status_of_fd(next).st_mode)) {
-            --links_left;
-            rest = link_target("", next.get()) + "/" + rest;
-            folders.resize(rest.starts_with('/') ? 1 : folders.size());
-        } else {
-            folders.push_back(std::move(next));
-        }
-    }
-    return std::move(folders.back());
-}
 
 std::optional<Fd> if_open(Fd file) {
     return file ? std::optional{std::move(file)} : std::nullopt;
@@ -65,9 +33,7 @@ std::string reachable_root(const Jvm& jvm) {
 bool jvm_may_write(const Jvm& jvm, const Fd& folder) {
     bool may_write = (status_of_fd(folder).st_mode & S_IWOTH) != 0;
     if (!may_write) {
-        as_jvm_user(jvm, [&] {
-            may_write = geteuid() == jvm.uid && faccessat(folder.get(), ".", W_OK, AT_EACCESS) == 0;
-        });
+        as_jvm_user(jvm, [&] { may_write = geteuid() == jvm.uid && may_write_in(folder); });
     }
     return may_write;
 }

@@ -32,7 +32,7 @@ int refusal_to_write(const Jvm& jvm, const DumpFolder& folder) {
                                     user_name(jvm.uid), jvm.pid),
                         "Run it as that user, or as root with CAP_SETUID and CAP_SETGID."};
         }
-        if (faccessat(folder.handle.get(), ".", W_OK | X_OK, AT_EACCESS) != 0) {
+        if (!may_write_in(folder.handle)) {
             refusal = errno;
         }
     });

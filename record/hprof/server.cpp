@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "attach/load/attach.h"
+#include "os/daemon.h"
 #include "os/folder_entries.h"
 #include "os/process_status.h"
 #include "os/text.h"
@@ -15,19 +16,6 @@
 
 namespace perf_java::hprof {
 namespace {
-
-/// A pipe of the JVM's that stayed open here would keep its reader waiting.
-void close_inherited_descriptors() {
-    constexpr int first_foreign = first_channel + channel_count;
-    // Linux has this call from 5.9 on.
-    if (close_range(first_foreign, ~0U, 0) != 0) {
-        for (const std::string& name : folder_entries("/proc/self/fd")) {
-            if (const int fd = parse_integer<int>(name).value_or(0); fd >= first_foreign) {
-                close(fd);
-            }
-        }
-    }
-}
 
 /// A service manager signals each process of a unit, and the JVM then needs this one for its last dump.
 void ignore_signals_for_jvm() {
@@ -104,7 +92,7 @@ void serve_library(pid_t jvm, std::string_view options) {
         throw UsageError{"Only libhprof.so runs this command", "Start the JVM with -agentlib:hprof=help."};
     }
     ignore_signals_for_jvm();
-    close_inherited_descriptors();
+    close_inherited_descriptors(first_channel + channel_count);
     setsid();
     const pid_t orphan = fork();
     if (orphan < 0) {
