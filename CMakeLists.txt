@@ -3,6 +3,9 @@ project(perf-java VERSION 0.1.0 LANGUAGES CXX)
 
 option(PERF_JAVA_TESTS "Build the tests and the benchmarks" OFF)
 set(PERF_JAVA_SANITIZE "" CACHE STRING "`address` for ASan, UBSan and the libFuzzer targets, or `thread` (needs clang)")
+include(CMakeDependentOption)
+# The sanitizers' libraries cannot be linked statically.
+cmake_dependent_option(PERF_JAVA_STATIC "Link the programs statically" ON "NOT PERF_JAVA_SANITIZE" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -32,10 +35,11 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 
+include(cmake/embed_file.cmake)
 include(cmake/embed_text.cmake)
 include(cmake/folder_library.cmake)
+include(cmake/static_program.cmake)
 include(cmake/version.cmake)
 if(PERF_JAVA_SANITIZE STREQUAL thread)
     add_compile_options(-O1 -gline-tables-only -fsanitize=thread)

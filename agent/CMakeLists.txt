@@ -18,7 +18,10 @@ function(agent_library name exports)
         target_compile_options(${name} PRIVATE -fno-sanitize=all)
         target_link_options(${name} PRIVATE -fno-sanitize=all)
     endif()
-    install(TARGETS ${name} LIBRARY DESTINATION lib)
+    # As a plain file it is not stripped: its frames appear in profiles and in a JVM's error reports.
+    install(FILES "$<TARGET_FILE:${name}>" DESTINATION lib)
+    embed_file(lib${name} "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${name}.so")
+    add_dependencies(embedded_lib${name} ${name})
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp ../protocol/*.cpp ../jit/*.cpp)

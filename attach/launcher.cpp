@@ -1,4 +1,4 @@
-// perf-java-map: `perf-java map` alone, as a static program that can be copied to any host or container.
+// perf-java-map: `perf-java map` alone, which starts sooner and is a third of the size.
 #include <cstdio>
 #include <string>
 #include <string_view>

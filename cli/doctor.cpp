@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "attach/load/attach.h"
+#include "attach/load/deliver_agent.h"
 #include "attach/load/tmp_folder.h"
 #include "cli/command.h"
 #include "hotspot/code_listing.h"
@@ -228,7 +229,7 @@ int doctor(Arguments arguments) {
     }
     check_kernel_symbols();
     check_ptrace();
-    problems.add_from([] { ok("The agent is " + agent_path()); });
+    ok("The agent is " + installed_agent().value_or("inside this program"));
     if (!targets.empty()) {
         problems.add_from([&] { check_jvm(problems, find_jvm(targets.front()), samples_from_outside); });
     }

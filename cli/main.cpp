@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "attach/load/library_holder.h"
 #include "cli/command.h"
 #include "os/error.h"
 #include "os/version.h"
@@ -79,6 +80,9 @@ int run_command(Arguments arguments) {
 }  // namespace perf_java
 
 int main(int argc, char** argv) {
+    if (argc == 1 && std::string_view{argv[0]} == perf_java::holder_program_name) {
+        return perf_java::hold_library();
+    }
     return perf_java::report_errors(
         [&] { return perf_java::run_command(std::vector<std::string>{argv + 1, argv + argc}); });
 }

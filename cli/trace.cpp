@@ -64,7 +64,7 @@ int trace_jvm(Trace& trace, const Jvm& jvm) {
 }
 
 int trace_command(Trace& trace, const std::vector<std::string>& words) {
-    std::optional<AgentListener> listener{agent_path()};
+    std::optional<AgentListener> listener{std::in_place};
     HeldCommand command{words, listener->tool_option()};
     catch_stop_requests();
     trace.options.origin = monotonic_now();

@@ -1,4 +1,4 @@
-folder_library(heap LINK attach formats ZLIB::ZLIB UNITS findings live output)
+folder_library(heap LINK attach formats z UNITS findings live output)
 
 # A unit of their own, which builds beside the other findings.
 file(GLOB inspections RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" findings/inspections/*.cpp)

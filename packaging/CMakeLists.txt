@@ -1,4 +1,4 @@
-# Man pages, bash completion, and the .deb and .tar.gz that `./dev package` makes.
+# Man pages, bash completion, the licences, and the .deb, the .tar.gz and the single file that `./dev package` makes.
 set(scripts create-java-perf-map.sh create-links-in dtrace-java-flames dtrace-java-record-stack jmaps
   perf-java-record-stack perf-java-report-stack perf-java-top)
 
@@ -19,6 +19,19 @@ foreach(command perf-java perf-java-map perf-java-flames perf-java-record-stack 
     create-java-perf-map.sh)
   install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${command})
 endforeach()
+
+set(included_code libc.a libgcc.a libstdc++.a libboost_program_options.a libbpf.a libbz2.a libdw.a libelf.a liblzma.a libre2.a
+  libz.a libzstd.a fmt/core.h nlohmann/json.hpp protozero/pbf_writer.hpp tsl/robin_map.h)
+set(licences "${CMAKE_CURRENT_BINARY_DIR}/licences.txt")
+file(GLOB installed_packages /var/lib/dpkg/status "${CMAKE_SYSROOT}/var/lib/dpkg/status")
+add_custom_command(
+  OUTPUT "${licences}"
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/licences" write "${licences}" "${CMAKE_SYSROOT}/" "${CMAKE_CXX_COMPILER}" ${included_code}
+  DEPENDS licences notice.txt ../LICENSE ${installed_packages}
+  VERBATIM)
+embed_file(licences "${licences}")
+
+install(FILES "${licences}" DESTINATION share/doc/perf-java)
 install(FILES ../LICENSE DESTINATION share/doc/perf-java RENAME copyright)
 install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/perf-java)
 install(DIRECTORY ../docs examples DESTINATION share/doc/perf-java)
@@ -28,17 +41,13 @@ set(CPACK_PACKAGE_FILE_NAME "perf-java-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_P
 set(CPACK_PACKAGE_CONTACT "The perf-java project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Java profiler for Linux")
 set(CPACK_PACKAGE_DESCRIPTION "Names and walks the Java code of a running JVM for perf, and draws flame graphs.")
-# Nothing is stripped: the agent's frames appear in profiles and in a JVM's error reports.
+set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
-set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/add_libraries.cmake")
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/finish_tree.cmake")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "linux-perf | linux-tools-common")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS curl)
+set(CPACK_PERF_JAVA_BUILD "${PROJECT_BINARY_DIR}")
+set(CPACK_PERF_JAVA_STATIC "${PERF_JAVA_STATIC}")
 set(CPACK_PERF_JAVA_SYSROOT "${CMAKE_SYSROOT}")
-set(CPACK_PERF_JAVA_TRIPLE "${CMAKE_LIBRARY_ARCHITECTURE}")
-if(CMAKE_SYSROOT)
-  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS
-    "${CMAKE_SYSROOT}/lib/${CMAKE_LIBRARY_ARCHITECTURE}" "${CMAKE_SYSROOT}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}")
-endif()
 include(CPack)

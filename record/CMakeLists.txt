@@ -20,6 +20,6 @@ add_custom_command(
   DEPFILE "${bpf_object}.d"
   VERBATIM)
 
-folder_library(record LINK formats heap "${LIBBPF}" elf ZLIB::ZLIB UNITS samplers hprof)
-set_source_files_properties(samplers/bpf/object.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON OBJECT_DEPENDS "${bpf_object}"
-  COMPILE_DEFINITIONS "BPF_OBJECT=\"${bpf_object}\"")
+embed_file(bpf_object "${bpf_object}")
+
+folder_library(record LINK formats heap embedded_bpf_object "${LIBBPF}" elf z UNITS samplers hprof)

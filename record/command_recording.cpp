@@ -125,7 +125,7 @@ std::string CommandRecording::prepare_events(const RecordPlan& plan) {
         }
         if (options.is_agent_event() || samplers_->of(options).first().is_inside_jvm ||
             options.use_agent == true) {
-            const auto& listener = listeners_[options.event] = std::make_shared<AgentListener>(agent_path());
+            const auto& listener = listeners_[options.event] = std::make_shared<AgentListener>();
             tool_options.push_back(listener->tool_option());
         } else {
             wants_flags |= options.use_agent != false;

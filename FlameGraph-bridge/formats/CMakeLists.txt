@@ -1,5 +1,4 @@
-find_library(ZSTD_LIBRARY zstd REQUIRED)
-folder_library(formats LINK stacks ZLIB::ZLIB ${ZSTD_LIBRARY} UNITS hprof jfr perf_data pprof svg)
+folder_library(formats LINK stacks z zstd UNITS hprof jfr perf_data pprof svg)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   # g++ notes at length that versions before 10.1 passed a pair of floats differently.
   target_compile_options(formats PRIVATE -Wno-psabi)

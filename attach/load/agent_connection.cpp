@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "attach/load/attach.h"
+#include "attach/load/deliver_agent.h"
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/text.h"
@@ -113,7 +113,11 @@ void AgentConnection::handle(AgentMessage message) {
     if (auto* failure = std::get_if<AgentFailure>(&message)) {
         close();
         if (const size_t mark = failure->fix.find(agent_path_mark); mark != std::string::npos) {
-            failure->fix.replace(mark, agent_path_mark.size(), shell_word(agent_path()));
+            if (const std::optional<std::string> installed = installed_agent()) {
+                failure->fix.replace(mark, agent_path_mark.size(), shell_word(*installed));
+            } else {
+                failure->fix += " `perf-java extract /PATH/TO` writes that library.";
+            }
         }
         throw Error{failure->cause, failure->fix};
     }

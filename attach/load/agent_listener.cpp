@@ -35,34 +35,10 @@ std::string tool_option_word(std::string_view option) {
     return word + '"';
 }
 
-bool is_open_to_all(std::string path) {
-    for (mode_t needed = S_IROTH; !path.empty(); needed = S_IXOTH) {
-        struct stat status{};
-        if (!path.starts_with('/') || stat(path.c_str(), &status) != 0 || (status.st_mode & needed) == 0) {
-            return false;
-        }
-        path.resize(path.rfind('/'));
-    }
-    return true;
-}
-
-std::string path_for_any_jvm(const std::string& agent) {
-    // The JVM ends the path at the first '='.
-    if (is_open_to_all(agent) && !contains(agent, "=")) {
-        return agent;
-    }
-    const auto copy = copy_to_tmp({.uid = geteuid()}, TmpFolder{}, AgentLibrary{});
-    if (!copy && contains(agent, "=")) {
-        throw Error{fmt::format("A JVM cannot load {} at start-up, because its path has a '='", agent),
-                    "Move perf-java to another folder."};
-    }
-    return copy.value_or(agent);
-}
-
 }  // namespace
 
-AgentListener::AgentListener(const std::string& agent)
-    : agent_{path_for_any_jvm(agent)},
+AgentListener::AgentListener()
+    : agent_{agent_for_starting_jvms()},
       socket_{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)} {
     uint64_t random = 0;
     if (!socket_ || getrandom(&random, sizeof random, 0) < 0) {

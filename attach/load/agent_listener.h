@@ -20,9 +20,7 @@ struct StartingJvm {
 /// The socket on which the JVMs of a command report as they start. It is removed with this object.
 class AgentListener {
 public:
-    /// `agent` is the path of libperfmap.so. A JVM that cannot open its agent does not start, so unless every
-    /// user can read that file, the JVMs are given a copy in /tmp.
-    explicit AgentListener(const std::string& agent);
+    AgentListener();
     AgentListener(const AgentListener&) = delete;
     AgentListener& operator=(const AgentListener&) = delete;
     ~AgentListener();

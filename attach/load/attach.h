@@ -15,9 +15,6 @@
 /// What we ask of a JVM through HotSpot's attach mechanism. Several threads may call these at once.
 namespace perf_java {
 
-/// libperfmap.so: beside this program, or in ../lib. Throws if it is in neither place.
-std::string agent_path();
-
 /// A JVM may hold the agent of an earlier release. That one follows, or holds what was granted at start-up,
 /// but may not know a newer request.
 enum class AgentCopy : uint8_t { first, own };

@@ -5,14 +5,19 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
-#include "attach/load/attach.h"
 #include "attach/load/library_holder.h"
 #include "os/child.h"
 #include "os/process_status.h"
 #include "os/text.h"
 
 namespace perf_java {
+
+namespace embedded {
+std::string_view libperfmap();
+}  // namespace embedded
+
 namespace {
 
 constexpr std::string_view agent_name_prefix = "perf-java-agent-";
@@ -23,11 +28,10 @@ bool has_content(const std::optional<Fd>& file, std::string_view bytes) {
 }
 
 /// Anyone may have put a file at that name. It serves only if just root or the JVM's user can change it.
-bool is_good_copy(const Jvm& jvm, const TmpFolder& tmp, const std::string& name,
-                  const AgentLibrary& library) {
+bool is_good_copy(const TmpFolder& tmp, uid_t user, const std::string& name, const AgentLibrary& library) {
     const std::optional<struct stat> status = tmp.status_of(name);
     return status && (status->st_mode & 0777) == 0644 &&
-           has_content(tmp.open_regular(name, jvm.uid), library.bytes);
+           has_content(tmp.open_regular(name, user), library.bytes);
 }
 
 /// The target controls its mappings, so only a few of their files are read.
@@ -48,38 +52,93 @@ std::optional<Fd> open_mapped_file(const Jvm& jvm, const Mapping& mapping) {
     return mapping.deleted ? std::nullopt : open_in_jvm_root(jvm, path_in_jvm_root(jvm, mapping.path));
 }
 
+/// Makes or finds a copy in `folder`, and gives its name.
+std::optional<std::string> copy_into(const TmpFolder& folder, uid_t user, const AgentLibrary& library) {
+    if (folder.has_mount_flag(ST_NOEXEC)) {
+        return std::nullopt;
+    }
+    for (const std::string& suffix : {std::to_string(geteuid()), random_name()}) {
+        std::string name = fmt::format(".{}-{}.so", library.name, suffix);
+        try {
+            if (!folder.status_of(name)) {
+                folder.write(name, library.bytes, {.keeps_existing = true});
+            }
+        } catch (const Error&) {
+            return std::nullopt;
+        }
+        if (is_good_copy(folder, user, name, library)) {
+            return name;
+        }
+    }
+    return std::nullopt;
+}
+
+bool is_open_to_all(std::string path) {
+    for (mode_t needed = S_IROTH; !path.empty(); needed = S_IXOTH) {
+        struct stat status{};
+        if (!path.starts_with('/') || stat(path.c_str(), &status) != 0 || (status.st_mode & needed) == 0) {
+            return false;
+        }
+        path.resize(path.rfind('/'));
+    }
+    return true;
+}
+
+/// The JVM ends the path of -agentpath at the first '='.
+bool fits_agentpath(std::string_view path) {
+    return !contains(path, "=");
+}
+
+std::optional<std::string> copy_for_own_jvms(const std::string& folder) {
+    if (!fits_agentpath(folder) || access(folder.c_str(), X_OK) != 0) {
+        return std::nullopt;
+    }
+    const std::optional<std::string> name = copy_into(TmpFolder{folder}, geteuid(), AgentLibrary{});
+    return name ? std::optional{(std::filesystem::path{folder} / *name).string()} : std::nullopt;
+}
+
 }  // namespace
 
-std::string installed_file(const std::string& name) {
-    const std::string folder = own_folder();
-    const std::string parent = folder.substr(0, folder.rfind('/'));
-    for (const std::string& place : {folder, parent + "/lib", parent + "/out"}) {
-        const std::string path = fmt::format("{}/{}", place, name);
-        struct stat link{};
-        struct stat program{};
-        if (lstat(path.c_str(), &link) != 0) {
-            continue;
-        }
-        // This program may have been copied to a folder where anyone can write, such as /tmp.
-        if (link.st_uid != 0 && link.st_uid != geteuid() &&
-            (stat("/proc/self/exe", &program) != 0 || link.st_uid != program.st_uid)) {
-            throw Error{
-                fmt::format("{} belongs to {}, and this program does not", path, user_name(link.st_uid)),
-                "Put the two in a folder that other users cannot write."};
-        }
-        return path;
-    }
-    throw Error{fmt::format("There is no {} in {} or {}/lib", name, folder, parent),
-                "Install perf-java again."};
-}
-
-std::string agent_path() {
-    return installed_file("libperfmap.so");
-}
-
 AgentLibrary::AgentLibrary()
-    : bytes{read_file(agent_path())},
-      name{fmt::format("{}{:016x}", agent_name_prefix, std::hash<std::string>{}(bytes))} {}
+    : bytes{embedded::libperfmap()},
+      name{fmt::format("{}{:016x}", agent_name_prefix, std::hash<std::string_view>{}(bytes))} {}
+
+std::optional<std::string> installed_agent() {
+    const std::filesystem::path folder = own_folder();
+    const uid_t programs_owner = status_of_fd(Fd{open("/proc/self/exe", O_PATH | O_CLOEXEC)}).st_uid;
+    for (const std::filesystem::path& place : {folder, folder.parent_path() / "lib"}) {
+        std::string path = place / "libperfmap.so";
+        std::optional<Fd> file = open_regular_file("", path, O_NOFOLLOW);
+        // This program may have been copied to a folder where anyone can write, such as /tmp.
+        const uid_t owner = status_of_fd(*file).st_uid;
+        if (*file && (owner == 0 || owner == geteuid() || owner == programs_owner) &&
+            has_content(file, embedded::libperfmap())) {
+            return path;
+        }
+    }
+    return std::nullopt;
+}
+
+std::string agent_for_starting_jvms() {
+    std::optional<std::string> installed = installed_agent();
+    if (installed && !fits_agentpath(*installed)) {
+        installed.reset();
+    }
+    if (installed && is_open_to_all(*installed)) {
+        return *installed;
+    }
+    std::optional<std::string> path = copy_for_own_jvms("/tmp");
+    if (!path) {
+        path = installed ? installed : copy_for_own_jvms(own_folder());
+    }
+    if (!path) {
+        throw Error{
+            fmt::format("Neither /tmp nor {} can take a copy of the agent for a starting JVM", own_folder()),
+            "Move perf-java to a folder that you may write and that has no '=' in its path, or give /tmp "
+            "room and mount it without noexec."};
+    }
+    return *path;
+}
 
 bool has_agent(const Jvm& jvm, const std::vector<Mapping>& mappings) {
     return std::ranges::any_of(possible_agents(mappings), [&](const Mapping& mapping) {
@@ -105,23 +164,8 @@ std::optional<std::string> find_loaded_copy(const Jvm& jvm, const AgentLibrary& 
 }
 
 std::optional<std::string> copy_to_tmp(const Jvm& jvm, const TmpFolder& tmp, const AgentLibrary& library) {
-    if (tmp.has_mount_flag(ST_NOEXEC)) {
-        return std::nullopt;
-    }
-    for (const std::string& suffix : {std::to_string(geteuid()), random_name()}) {
-        const std::string name = fmt::format(".{}-{}.so", library.name, suffix);
-        try {
-            if (!tmp.status_of(name)) {
-                tmp.write(name, library.bytes, {.keeps_existing = true});
-            }
-        } catch (const Error&) {
-            return std::nullopt;
-        }
-        if (is_good_copy(jvm, tmp, name, library)) {
-            return "/tmp/" + name;
-        }
-    }
-    return std::nullopt;
+    const std::optional<std::string> name = copy_into(tmp, jvm.uid, library);
+    return name ? std::optional{"/tmp/" + *name} : std::nullopt;
 }
 
 }  // namespace perf_java

@@ -3,7 +3,7 @@
 //
 //   we          prepare a HolderPlan, and keep one end of a socket pair
 //   supervisor  takes the JVM's ids, namespaces and root, and drops every capability
-//   holder      is born among the JVM's pids, makes the file, and runs perf-java-map under a seccomp filter
+//   holder      is born among the JVM's pids, makes the file, and runs our program under a seccomp filter
 //
 // The holder writes its pid to the socket and waits. When our end closes, the supervisor kills it.
 #include "attach/load/library_holder.h"
@@ -158,7 +158,8 @@ void become_the_holder(HolderPlan& plan) {
 
 }  // namespace
 
-LibraryHolder::LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline) {
+LibraryHolder::LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline,
+                             const std::string& program) {
     const std::string cause =
         fmt::format("JVM {} cannot load the agent from its /tmp, nor from memory", jvm.pid);
     const std::string fix = "Give it a /tmp that has room and is not mounted noexec.";
@@ -173,7 +174,7 @@ LibraryHolder::LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const 
                     open_unless_shared(jvm, "ns/user"),
                     open_unless_shared(jvm, "ns/pid"),
                     open_unless_shared(jvm, "root"),
-                    sealed_memory_file(holder_program_name, read_file(installed_file("perf-java-map"))),
+                    sealed_memory_file(holder_program_name, read_file(program)),
                     std::move(holders_end),
                     library.bytes,
                     library.name + "@" + std::string(12, '\0'),

@@ -16,11 +16,13 @@ namespace perf_java {
 ///
 /// For that the holder needs the JVM's ids, pids and user namespace, which also lets the JVM's user trace it.
 /// So it has nothing worth taking: the JVM's root, no capabilities, no descriptors or memory of ours, a
-/// sealed copy of perf-java-map as its program, and hardly any system calls. It ends with this object, or
+/// sealed copy of our program, and hardly any system calls. It ends with this object, or
 /// with us.
 class LibraryHolder {
 public:
-    LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline);
+    /// `program` is perf-java or perf-java-map.
+    LibraryHolder(const Jvm& jvm, const AgentLibrary& library, const Deadline& deadline,
+                  const std::string& program = "/proc/self/exe");
     LibraryHolder(const LibraryHolder&) = delete;
     LibraryHolder& operator=(const LibraryHolder&) = delete;
     ~LibraryHolder();
@@ -40,7 +42,7 @@ private:
 /// library by that path even when the holder is gone.
 std::string held_library_path(std::string_view mapped_name);
 
-/// perf-java-map does `hold_library` when it is started under this name.
+/// Our programs do `hold_library` when they are started under this name.
 constexpr const char* holder_program_name = "perf-java-holder";
 int hold_library();
 

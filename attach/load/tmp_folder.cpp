@@ -57,7 +57,8 @@ TmpFolder::TmpFolder(const Jvm& jvm) : jvm_{jvm} {
     is_open_to_jvm_ = !has_mount_flag(ST_RDONLY) && jvm_may_write(jvm, folder_);
 }
 
-TmpFolder::TmpFolder() : path_{"/tmp"}, folder_{open_file(path_, O_PATH | O_DIRECTORY)} {}
+TmpFolder::TmpFolder(std::string path)
+    : path_{std::move(path)}, folder_{open_file(path_, O_PATH | O_DIRECTORY)} {}
 
 bool TmpFolder::is_same_as(const TmpFolder& other) const {
     return is_same_file(path_of_fd(fd()), path_of_fd(other.fd()));

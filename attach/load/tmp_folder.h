@@ -20,8 +20,8 @@ class TmpFolder {
 public:
     /// The JVM's own. It stays usable after the JVM and its container are gone. Throws if it is out of reach.
     explicit TmpFolder(const Jvm& jvm);
-    /// The caller's.
-    TmpFolder();
+    /// The caller's, or another folder of theirs that is to be treated with the same care.
+    explicit TmpFolder(std::string path = "/tmp");
 
     int fd() const { return folder_.get(); }
     /// For messages, such as "/proc/42/root/tmp/NAME".

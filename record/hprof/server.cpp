@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "attach/load/attach.h"
+#include "attach/load/deliver_agent.h"
 #include "os/daemon.h"
 #include "os/folder_entries.h"
 #include "os/process_status.h"
@@ -47,7 +47,7 @@ Reply first_reply(const Options& options) {
                          .dumps_on_exit = options.dumps_on_exit,
                          .depth = options.depth,
                          .shared_descriptor = descriptor_named(options.file).value_or(0)},
-            .agent_path = needs_agent ? agent_path() : ""};
+            .agent_path = needs_agent ? agent_for_starting_jvms() : ""};
 }
 
 /// It does not return: the recorders' threads may be waiting for a JVM that will not answer.

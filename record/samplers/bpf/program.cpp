@@ -23,7 +23,10 @@
 
 namespace perf_java {
 
-extern "C" const char perf_java_bpf_object[], perf_java_bpf_object_end[];
+namespace embedded {
+/// The compiled sampler.bpf.c, so that the host needs no compiler.
+std::string_view bpf_object();
+}  // namespace embedded
 
 namespace {
 
@@ -151,7 +154,7 @@ BpfProgram::~BpfProgram() = default;
 
 void BpfProgram::load(const std::vector<const char*>& programs, size_t ring_bytes) {
     object_.reset(
-        bpf_object__open_mem(perf_java_bpf_object, perf_java_bpf_object_end - perf_java_bpf_object, nullptr));
+        bpf_object__open_mem(embedded::bpf_object().data(), embedded::bpf_object().size(), nullptr));
     if (!object_) {
         throw refusal_of_program(errno);
     }

@@ -327,7 +327,6 @@ std::optional<Error> mismatch_of_hooks(const RecordOptions& options) {
 
 std::unique_ptr<Sampler> open_native_memory_sampler(const RecordOptions& /*options*/,
                                                     bool /*follows_children*/) {
-    agent_path();
     return std::make_unique<NativeMemorySampler>();
 }
 

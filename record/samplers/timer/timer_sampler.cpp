@@ -226,7 +226,6 @@ public:
 }  // namespace
 
 std::unique_ptr<Sampler> open_timer_sampler(const RecordOptions& /*options*/, bool follows_children) {
-    agent_path();
     if (follows_children) {
         print_note("Sampling with timers, which see the command's JVMs and none of its other programs");
     }

@@ -155,7 +155,7 @@ TEST(HeapSampling, ThatAnotherProfilerHoldsIsRefusedUntilItIsGivenBack) {
     Subject jvm{default_jdk()};
     jvm.listed_map();
     const std::string other = other_version_of_agent(folder);
-    AgentListener listener{other};
+    AgentListener listener;
     const std::string flag = listener.tool_option();
     const size_t socket = flag.find("connect=");
     ASSERT_EQ(jvm.load(flag.substr(socket, flag.find('"', socket) - socket), other), 0);

@@ -197,7 +197,7 @@ TEST(LockRecordings, ShareTheHookWithAnotherProfilerWhicheverLeavesFirst) {
     jvm.listed_map();
     const std::string other = other_version_of_agent(folder);
     const auto start_other = [&] {
-        AgentListener listener{other};
+        AgentListener listener;
         const std::string flag = listener.tool_option();
         const size_t socket = flag.find("connect=");
         EXPECT_EQ(jvm.load(flag.substr(socket, flag.find('"', socket) - socket), other), 0);

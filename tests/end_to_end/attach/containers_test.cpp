@@ -89,7 +89,8 @@ TEST(LibraryHolder, HasNothingThatTheJvmsUserCouldTake) {
     Target target{{}, container_of_kind("noexec")};
     std::string holder;
     {
-        const LibraryHolder held{find_jvm(target.jvm()), AgentLibrary{}, Deadline{std::chrono::seconds{90}}};
+        const LibraryHolder held{find_jvm(target.jvm()), AgentLibrary{}, Deadline{std::chrono::seconds{90}},
+                                 built("perf-java")};
         holder = target.inside(held.path().substr(0, held.path().find("/fd/")));
         EXPECT_THAT(read_file(holder + "/status"),
                     AllOf(HasSubstr("Uid:\t54321\t54321\t54321"), HasSubstr("CapPrm:\t0000000000000000"),

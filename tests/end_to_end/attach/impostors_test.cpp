@@ -185,11 +185,16 @@ TEST(Impostors, OneThatHasOnlyLoadedLibjvmHasNotStarted) {
 TEST(Impostors, AnotherUsersAgentBesideTheLauncherIsNotLoaded) {
     SKIP_UNLESS_ROOT();
     const OpenCopy copy;
+    EXPECT_THAT(run_program({copy / "perf-java", "doctor"}).out,
+                HasSubstr("The agent is " + copy / "libperfmap.so"));
     ASSERT_EQ(chown((copy / "libperfmap.so").c_str(), 54321, 54321), 0);
+    EXPECT_THAT(run_program({copy / "perf-java", "doctor"}).out,
+                HasSubstr("The agent is inside this program"));
+
     Target target;
-    EXPECT_TRUE(
-        failed(run_program({copy / "perf-java-map", target.jvm(), "--via=agent"}), "belongs to 54321"));
-    EXPECT_EQ(target.agent_copies(), 0);
+    write_file(copy / "libperfmap.so", "no library");
+    EXPECT_TRUE(succeeded(run_program({copy / "perf-java-map", target.jvm(), "--via=agent"})));
+    EXPECT_EQ(target.agent_copies(), 1);
 }
 
 TEST(Impostors, RootThatCannotChangeItsUserSendsNoSignal) {

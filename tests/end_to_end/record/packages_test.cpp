@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "tests/end_to_end/record/recording.h"
 #include "tests/support/needs.h"
 
@@ -60,14 +62,17 @@ void expect_working_package(const std::string& generator, const std::string& unp
         EXPECT_THAT(read_file(folder / output), HasSubstr("Waiting.main"));
     }
     expect_working_hprof(folder, generator == "DEB");
+    EXPECT_EQ(read_file(folder / "tree/share/doc/perf-java/licences.txt"), run_perf_java({"licences"}).out);
+    EXPECT_THAT(
+        run_program(user + Words{"perf-java", "doctor"}).out,
+        HasSubstr("The agent is " + std::filesystem::canonical(folder / "tree/lib/libperfmap.so").string()));
+    EXPECT_THAT(run_program({"readelf", "-S", folder / "tree/bin/perf-java"}).out, Not(HasSubstr(".symtab")));
+    EXPECT_THAT(run_program({"readelf", "-S", folder / "tree/lib/libperfmap.so"}).out, HasSubstr(".symtab"));
     if (generator == "TGZ") {
-        const std::string libraries = run_program({"ldd", folder / "tree/bin/perf-java"}).out;
-        for (const std::string_view line : split(libraries, "\n")) {
-            EXPECT_THAT(std::string{line},
-                        testing::ContainsRegex("/tree/|libc\\.so|libm\\.so|ld-linux|vdso"));
-        }
-        EXPECT_TRUE(has_file(folder / "tree/share/doc/perf-java/licences/libelf1"));
-        EXPECT_THAT(read_file(folder / "tree/share/doc/perf-java/requirements"), HasSubstr("glibc 2."));
+        EXPECT_TRUE(ended_well(run_program({"sh", "-ec",
+                                            "for file in packages/*.tar.gz; do test -x ${file%.tar.gz}; cmp "
+                                            "${file%.tar.gz} tree/bin/perf-java; done"},
+                                           "", {.folder = folder.path()})));
     }
 }
 

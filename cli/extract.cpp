@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "attach/load/deliver_agent.h"
+#include "cli/command.h"
+#include "os/output_file.h"
+#include "os/process_status.h"
+
+namespace perf_java {
+
+namespace embedded {
+std::string_view libhprof();
+}  // namespace embedded
+
+namespace {
+
+/// It replaces an older file by renaming, which is safe for a JVM that has loaded that.
+void write_extracted(const std::filesystem::path& path, std::string_view bytes) {
+    OutputFile file{path, 0755};
+    file.write(bytes);
+    file.commit();
+    fmt::print("{}\n", path.string());
+}
+
+int extract(Arguments arguments) {
+    const std::string usage = "perf-java extract FOLDER";
+    Flags flags{
+        usage +
+        "\n\nWrites the libraries that are inside this program, for a JVM's -agentpath: libperfmap.so, "
+        "which\n"
+        "is the agent, and libhprof.so. The second runs perf-java, so a copy of that goes beside them.\n\n"
+        "  perf-java extract /opt/perf-java\n"
+        "  java -agentpath:/opt/perf-java/libperfmap.so=exceptions,unfollow -jar app.jar"};
+    const std::vector<std::string> folders = parse_flags(flags, arguments);
+    if (folders.size() != 1 || folders.front().empty()) {
+        throw UsageError{"Name one folder", "Usage: " + usage};
+    }
+    const std::filesystem::path folder = std::filesystem::absolute(folders.front()).lexically_normal();
+    std::error_code failure;
+    if (std::filesystem::create_directories(folder, failure); failure) {
+        throw Error{fmt::format("Cannot make the folder {}: {}", folder.string(), failure.message()),
+                    "Name one that you may write."};
+    }
+    write_extracted(folder / "libperfmap.so", AgentLibrary{}.bytes);
+    write_extracted(folder / "libhprof.so", embedded::libhprof());
+    if (!is_same_file(folder / "perf-java", "/proc/self/exe")) {
+        write_extracted(folder / "perf-java", read_file("/proc/self/exe"));
+    }
+    return 0;
+}
+
+const Command extract_command{"extract", "Write the agent and libhprof.so into a folder.", extract};
+
+}  // namespace
+}  // namespace perf_java
