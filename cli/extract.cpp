@@ -50,7 +50,7 @@ int extract(Arguments arguments) {
     return 0;
 }
 
-const Command extract_command{"extract", "Write the agent and libhprof.so into a folder.", extract};
+const Command extract_command{"extract", extract};
 
 }  // namespace
 }  // namespace perf_java

@@ -21,7 +21,7 @@ int print_licences(Arguments arguments) {
     return 0;
 }
 
-const Command licences_command{"licences", "Print the licences of the code in this program.", print_licences};
+const Command licences_command{"licences", print_licences};
 
 }  // namespace
 }  // namespace perf_java

@@ -47,6 +47,10 @@ Work with perf and the FlameGraph scripts:
   flamegraph     Draw folded stacks, as flamegraph.pl does
   difffolded     Join two files of folded stacks, as difffolded.pl does
 
+This program:
+  extract        Write the agent and libhprof.so into a folder, for -agentpath
+  licences       Print the licences of the code that it includes
+
 In place of a pid, you can give a main class or a jar that matches one JVM.
 `perf-java COMMAND --help` has examples and flags, and `perf-java --version` names the release.
 )";
