@@ -15,7 +15,7 @@
 ///
 /// A client sends `request` records, and the agent answers each with one `done` or one `error`. After
 /// `subscribe` it also sends the records of the topics, until the connection is closed.
-/// docs/agent.md has the fields of each record, and messages.cpp their order.
+/// docs/agent.md has the texts of each answer, and messages.cpp the order of the fields.
 namespace perf_java {
 
 constexpr uint64_t protocol_version = 1;
