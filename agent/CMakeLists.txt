@@ -1,6 +1,11 @@
 # Only the headers are needed.
 find_package(JNI REQUIRED OPTIONAL_COMPONENTS JVM)
 
+# Those of USE_OLDEST_GLIBC, which only the loader can resolve.
+set(unversioned dladdr dlclose dlerror dlopen dlsym pthread_attr_setstacksize pthread_create pthread_getspecific
+  pthread_key_create pthread_mutex_trylock pthread_setspecific)
+list(TRANSFORM unversioned REPLACE "(.+)" "LINKER:--ignore-unresolved-symbol=\\1@")
+
 # One binary must load into any JVM, under an old glibc and under musl. So it takes protocol/ and jit/ as source,
 # and has no exceptions, no C++ runtime library (see core/runtime.cpp) and none of the fortified calls that musl lacks.
 function(agent_library name exports)
@@ -12,7 +17,7 @@ function(agent_library name exports)
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
       "LINKER:-z,nodelete,-z,now,--as-needed,--version-script=${exports}")
     set_property(TARGET ${name} PROPERTY LINK_DEPENDS "${exports}")
-    target_link_options(${name} PRIVATE LINKER:-z,defs)
+    target_link_options(${name} PRIVATE LINKER:-z,defs ${unversioned})
     # A JVM has no sanitizer's library.
     if(PERF_JAVA_SANITIZE)
         target_compile_options(${name} PRIVATE -fno-sanitize=all)

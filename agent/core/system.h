@@ -12,12 +12,11 @@
 #include "jit/host_clock.h"
 #include "protocol/messages.h"
 
-// glibc 2.34 gave some functions a new version when it moved them into libc. Every JVM has loaded the old
-// ones.
-#if defined(__GLIBC__) && defined(__x86_64__)
-#define USE_OLDEST_GLIBC(name) __asm__(".symver " #name ", " #name "@GLIBC_2.2.5")
-#elif defined(__GLIBC__) && defined(__aarch64__)
-#define USE_OLDEST_GLIBC(name) __asm__(".symver " #name ", " #name "@GLIBC_2.17")
+// glibc 2.34 moved some functions from libpthread and libdl into libc, with a new version. A reference that
+// has a version also names libc, and a loader before 2.30 then refuses the function from anywhere else. One
+// without a version finds the oldest, wherever the JVM has it. CMakeLists.txt lists these names too.
+#ifdef __GLIBC__
+#define USE_OLDEST_GLIBC(name) __asm__(".symver " #name ", " #name "@")
 #else
 #define USE_OLDEST_GLIBC(name) static_assert(true)
 #endif
