@@ -6,7 +6,8 @@ function(static_program target mode)
   install(TARGETS ${target} DESTINATION bin)
   if(PERF_JAVA_STATIC)
     target_link_libraries(${target} PRIVATE static_glibc)
-    target_link_options(${target} PRIVATE ${mode} LINKER:--wrap=dlopen,--wrap=__libc_dlopen_mode,--wrap=__clone3
+    target_link_options(${target} PRIVATE ${mode}
+      LINKER:--wrap=dlopen,--wrap=__libc_dlopen_mode,--wrap=__clone3,--wrap=faccessat
       "LINKER:--dependency-file=${PROJECT_BINARY_DIR}/${target}.inputs")
   endif()
 endfunction()

@@ -1,5 +1,8 @@
-// Stands in for three functions of the glibc that is linked into our programs. cmake/static_program.cmake has
+// Stands in for some functions of the glibc that is linked into our programs. cmake/static_program.cmake has
 // the linker send their callers here.
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <cerrno>
 
 extern "C" {
@@ -20,5 +23,11 @@ void* __wrap___libc_dlopen_mode(const char* /*path*/, int /*flags*/) {
 int __wrap___clone3(void* /*arguments*/, unsigned long /*size*/, int (* /*body*/)(void*), void* /*data*/) {
     errno = ENOSYS;
     return -1;
+}
+
+/// Such a profile refuses faccessat2 too, and libbpf would conclude that the kernel has no BTF. It is the
+/// only caller, and our real and effective ids are the same when it asks.
+int __wrap_faccessat(int folder, const char* path, int mode, int /*flags*/) {
+    return static_cast<int>(syscall(SYS_faccessat, folder, path, mode));
 }
 }
