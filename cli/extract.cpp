@@ -23,18 +23,20 @@ void write_extracted(const std::filesystem::path& path, std::string_view bytes) 
     fmt::print("{}\n", path.string());
 }
 
+constexpr const char* extract_help = R"(Usage: perf-java extract FOLDER
+
+Examples:
+  perf-java extract /opt/perf-java  # then: java -agentpath:/opt/perf-java/libperfmap.so ...
+
+Writes the two libraries that are inside this program, for a JVM that is to load one at its start:
+libperfmap.so, which is the agent, and libhprof.so, which brings back -agentlib:hprof. The second
+runs perf-java, so a copy of this program goes beside them. No other command needs these files.)";
+
 int extract(Arguments arguments) {
-    const std::string usage = "perf-java extract FOLDER";
-    Flags flags{
-        usage +
-        "\n\nWrites the libraries that are inside this program, for a JVM's -agentpath: libperfmap.so, "
-        "which\n"
-        "is the agent, and libhprof.so. The second runs perf-java, so a copy of that goes beside them.\n\n"
-        "  perf-java extract /opt/perf-java\n"
-        "  java -agentpath:/opt/perf-java/libperfmap.so=exceptions,unfollow -jar app.jar"};
+    Flags flags{extract_help};
     const std::vector<std::string> folders = parse_flags(flags, arguments);
     if (folders.size() != 1 || folders.front().empty()) {
-        throw UsageError{"Name one folder", "Usage: " + usage};
+        throw UsageError{"Name one folder", "Usage: perf-java extract FOLDER"};
     }
     const std::filesystem::path folder = std::filesystem::absolute(folders.front()).lexically_normal();
     std::error_code failure;

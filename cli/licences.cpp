@@ -10,10 +10,15 @@ std::string_view licences();
 
 namespace {
 
+constexpr const char* licences_help = R"(Usage: perf-java licences
+
+Examples:
+  perf-java licences | less
+
+Prints the licences of perf-java and of the libraries inside it, and where their source is.)";
+
 int print_licences(Arguments arguments) {
-    Flags flags{
-        "perf-java licences\n\n"
-        "Prints the licences of perf-java and of the libraries inside it, and where their source is."};
+    Flags flags{licences_help};
     if (!parse_flags(flags, arguments).empty()) {
         throw UsageError{"licences takes no arguments", "Usage: perf-java licences"};
     }
