@@ -51,6 +51,10 @@ Words without_call(long number) {
     return {in_build_folder("tests/without_call"), std::to_string(number)};
 }
 
+Words without_calls_from(long number) {
+    return {in_build_folder("tests/without_call"), std::to_string(number) + "+"};
+}
+
 std::string sampler_from_outside() {
     return geteuid() == 0 ? "--sampler=bpf" : "--sampler=perf";
 }

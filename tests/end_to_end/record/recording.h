@@ -35,6 +35,8 @@ std::string stand_in_perf(const TempFolder& folder, const std::string& script);
 
 /// A wrapper under which the system call of this number fails, as in a container.
 Words without_call(long number);
+/// The same for all calls from this number on.
+Words without_calls_from(long number);
 
 /// "--sampler=bpf" for root, and "--sampler=perf" for any other user.
 std::string sampler_from_outside();

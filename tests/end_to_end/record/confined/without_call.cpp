@@ -1,5 +1,6 @@
-// Usage: without_call NUMBER COMMAND...
+// Usage: without_call NUMBER[+] COMMAND...
 // Runs a command for which one system call fails with EPERM, as under a container's seccomp profile.
+// With a plus, all calls of a higher number fail too, as under a profile that is older than they are.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -11,8 +12,10 @@
 #include <string>
 
 int main(int /*argc*/, char** argv) {
+    const __u16 comparison = std::string{argv[1]}.ends_with('+') ? BPF_JGE : BPF_JEQ;
     sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                           BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<__u32>(std::stoi(argv[1])), 1, 0),
+                           BPF_JUMP(static_cast<__u16>(BPF_JMP | comparison | BPF_K),
+                                    static_cast<__u32>(std::stoi(argv[1])), 1, 0),
                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
                            BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)};
     const sock_fprog filter{std::size(rules), rules};
