@@ -138,4 +138,22 @@ Supply Cgroups::memory() const {
     return supply;
 }
 
+std::optional<uint64_t> Cgroups::processors() const {
+    const bool is_version_1 = membership_in(membership_, "cpu").is_version_1;
+    std::optional<uint64_t> fewest;
+    for (const std::string& folder : folders_of("cpu")) {
+        // The quota, which is "max" or -1 if there is none, and its period.
+        const std::string text =
+            is_version_1 ? text_of(folder + "/cpu.cfs_quota_us") + text_of(folder + "/cpu.cfs_period_us")
+                         : text_of(folder + "/cpu.max");
+        const std::vector<std::string_view> words = split(text, " \n");
+        const uint64_t quota = words.size() == 2 ? parse_integer<uint64_t>(words[0]).value_or(0) : 0;
+        const uint64_t period = words.size() == 2 ? parse_integer<uint64_t>(words[1]).value_or(0) : 0;
+        if (quota != 0 && period != 0) {
+            fewest = std::min(fewest.value_or(UINT64_MAX), (quota - 1) / period + 1);
+        }
+    }
+    return fewest;
+}
+
 }  // namespace perf_java

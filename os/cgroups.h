@@ -38,6 +38,8 @@ public:
     /// In bytes. Files in the page cache count as free, unless they are mapped: the kernel drops those before
     /// it kills.
     Supply memory() const;
+    /// How many processors its quota of time would keep busy, rounded up. Nothing if it has no quota.
+    std::optional<uint64_t> processors() const;
 
 private:
     /// The process's own, then those above it.

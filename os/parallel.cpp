@@ -9,12 +9,27 @@
 #include <thread>
 #include <vector>
 
+#include "os/cgroups.h"
+#include "os/fd.h"
+
 namespace perf_java {
+namespace {
+
+uint64_t processors_in_quota() {
+    static const uint64_t count = Cgroups{try_read_file("/proc/self/cgroup").value_or(""),
+                                          try_read_file("/proc/self/mountinfo").value_or(""), ""}
+                                      .processors()
+                                      .value_or(UINT64_MAX);
+    return count;
+}
+
+}  // namespace
 
 size_t usable_processors(size_t most) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::min<size_t>(CPU_COUNT(&allowed), most)
-                                                               : most;
+    if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        most = std::min<size_t>(most, CPU_COUNT(&allowed));
+    }
+    return most > 1 ? std::min<uint64_t>(most, processors_in_quota()) : most;
 }
 
 void run_jobs(size_t jobs, size_t workers, const std::function<void(size_t worker, size_t job)>& work) {

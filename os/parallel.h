@@ -5,7 +5,7 @@
 
 namespace perf_java {
 
-/// How many threads this process may run at once, from 1 to `most`.
+/// How many threads this process may run at once, by its affinity and its cgroups' quota, from 1 to `most`.
 size_t usable_processors(size_t most);
 
 /// Calls `work(worker, job)` for each job, beginning them in order, on up to `workers` threads. The caller's

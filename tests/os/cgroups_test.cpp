@@ -20,6 +20,9 @@ protected:
               {"pod/pids.current", "97\n"},
               {"pod/app/pids.max", "max\n"},
               {"pod/app/pids.current", "40\n"},
+              {"cpu.max", "max 100000\n"},
+              {"pod/cpu.max", "250000 100000\n"},
+              {"pod/app/cpu.max", "400000 100000\n"},
               {"pod/memory.max", "max\n"},
               {"pod/app/memory.max", "1000\n"},
               {"pod/app/memory.current", "990\n"},
@@ -43,6 +46,23 @@ TEST_F(Version2, TheNearestLimitCountsWhereverItIsSet) {
     const Cgroups cgroups = seen("/pod/app", "/", "/cg");
     EXPECT_EQ(cgroups.threads(), (Supply{97, 100, "/cg/pod/pids.max"}));
     EXPECT_EQ(cgroups.memory(), (Supply{730, 1000, "/cg/pod/app/memory.max"}));
+}
+
+TEST_F(Version2, TheSmallestQuotaOfTimeCountsAndIsRoundedUp) {
+    EXPECT_EQ(seen("/pod/app", "/", "/cg").processors(), 3);
+    EXPECT_EQ(seen("/", "/", "/cg").processors(), std::nullopt);
+}
+
+TEST(Version1, HasTheQuotaAndItsPeriodInTwoFiles) {
+    const TempFolder root;
+    const Cgroups cgroups{"3:cpu,cpuacct:/\n0::/\n", "2 1 0:2 / /cg rw - cgroup cgroup rw,cpu,cpuacct\n",
+                          root.path()};
+    std::filesystem::create_directories(root / "cg");
+    write_file(root / "cg/cpu.cfs_period_us", "100000\n");
+    write_file(root / "cg/cpu.cfs_quota_us", "-1\n");
+    EXPECT_EQ(cgroups.processors(), std::nullopt);
+    write_file(root / "cg/cpu.cfs_quota_us", "50000\n");
+    EXPECT_EQ(cgroups.processors(), 1);
 }
 
 TEST_F(Version2, ASidecarSeesThemOnlyThroughTheOtherContainersMount) {
