@@ -57,7 +57,10 @@ pid_t living_thread(pid_t pid) {
     const auto has_memory = [&](pid_t tid) {
         return !read_thread_file(pid, tid, "statm").value_or("0").starts_with('0');
     };
-    if (thread_count(pid) > 1 && !has_memory(pid)) {
+    // A thread that has ended shows no program. That takes one call to see, if the caller may see it.
+    char letter = 0;
+    if (readlink(fmt::format("/proc/{}/exe", pid).c_str(), &letter, 1) < 0 && thread_count(pid) > 1 &&
+        !has_memory(pid)) {
         // Listing thousands of threads takes milliseconds.
         thread_local pid_t last_found = 0;
         if (has_memory(last_found)) {

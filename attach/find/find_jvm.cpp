@@ -92,7 +92,8 @@ Jvm find_jvm(std::string_view text, std::chrono::nanoseconds timeout) {
         if (const std::optional<Jvm> jvm = describe_jvm(process.pid)) {
             refuse_unsupported(*jvm);
             // The counters that describe a JVM are whole only once it has started, so it is read once more.
-            if (was_ready || process.is_stopped || process.age() > std::chrono::minutes{1}) {
+            if (jvm->was_described_after_start || was_ready || process.is_stopped ||
+                process.age() > std::chrono::minutes{1}) {
                 return *jvm;
             }
             was_ready = has_started(*jvm) || !deadline.pause();

@@ -89,6 +89,11 @@ void take_arguments(JvmCounters& counters, const std::string& launcher, Jvm& jvm
                                              : launcher;
 }
 
+bool show_end_of_start(const JvmCounters& counters) {
+    const auto end = counters.find("sun.rt.createVmEndTime");
+    return end != counters.end() && end->second != "0";
+}
+
 }  // namespace
 
 JvmCounters read_counters(const Jvm& jvm) {
@@ -132,6 +137,8 @@ std::optional<Jvm> describe_jvm(pid_t pid) {
         jvm.unsupported_kind = "32-bit";
     }
     JvmCounters counters = read_counters(jvm);
+    // The JVM goes on while its counters are copied. The command is the last that it adds of those used here.
+    jvm.was_described_after_start = show_end_of_start(counters) && counters.contains("sun.rt.javaCommand");
     take_arguments(counters, process->name, jvm);
     jvm.compilations = parse_integer<uint64_t>(counters["sun.ci.totalCompiles"]);
     jvm.release = counters["java.property.java.version"];
@@ -163,8 +170,7 @@ bool is_running(const Jvm& jvm) {
 bool has_started(const Jvm& jvm) {
     using namespace std::chrono_literals;
     const JvmCounters counters = read_counters(jvm);
-    if (const auto end = counters.find("sun.rt.createVmEndTime");
-        end != counters.end() && end->second != "0") {
+    if (show_end_of_start(counters)) {
         return true;
     }
     const std::optional<ProcessStatus> process = read_process_status(jvm.pid);

@@ -43,6 +43,8 @@ struct Jvm {
     JvmFlags flags;
     /// How many methods it has compiled so far, if its counters can be read.
     std::optional<uint64_t> compilations;
+    /// Whether its counters showed that it had finished starting, so that this description is final.
+    bool was_described_after_start = false;
     /// Whether any version of our agent is mapped.
     bool agent_is_loaded = false;
     /// The file of HotSpot's counters, as the JVM sees it, or empty.

@@ -141,14 +141,16 @@ std::string agent_for_starting_jvms() {
 }
 
 bool has_agent(const Jvm& jvm, const std::vector<Mapping>& mappings) {
-    return std::ranges::any_of(possible_agents(mappings), [&](const Mapping& mapping) {
-        if (contains(mapping.path, agent_name_prefix)) {
-            return true;
-        }
-        // perf-map-agent's library has this name too, but lacks the text of our option.
+    const auto has_our_name = [](const Mapping& mapping) {
+        return contains(mapping.path, agent_name_prefix);
+    };
+    // perf-map-agent's library is called libperfmap.so too, but lacks the text of our option.
+    const auto has_our_content = [&](const Mapping& mapping) {
         const std::optional<Fd> file = open_mapped_file(jvm, mapping);
         return file && contains(read_at_most(*file, largest_agent), "journal_kb");
-    });
+    };
+    const std::vector<Mapping> agents = possible_agents(mappings);
+    return std::ranges::any_of(agents, has_our_name) || std::ranges::any_of(agents, has_our_content);
 }
 
 std::optional<std::string> find_loaded_copy(const Jvm& jvm, const AgentLibrary& library) {
