@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hotspot/cached_memory.h"
 #include "jit/stub_name.h"
 #include "os/text.h"
 

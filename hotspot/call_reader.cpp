@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "hotspot/cached_memory.h"
+
 namespace perf_java::hotspot {
 
 /// A process's addresses have 47 bits on x86-64, and 48 on arm64.

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "hotspot/cached_memory.h"
 #include "hotspot/java_classes.h"
 #include "hotspot/z_paths.h"
 #include "jit/method.h"

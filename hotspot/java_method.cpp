@@ -11,15 +11,21 @@ namespace {
 /// A method has under 65,536 bytecodes, and an entry takes eleven bytes at most.
 constexpr uint64_t largest_line_table = 11 << 16;
 
-/// The JVM keeps a hidden class as `Name+0x7f01`, and JVMTI spells it `Name.0x7f01`.
-std::string class_signature_of(std::string name) {
-    if (const size_t plus = name.rfind("+0x"); plus != std::string::npos) {
-        name[plus] = '.';
-    }
-    return clean_name("L" + name + ";");
-}
-
 }  // namespace
+
+std::string class_signature_of(std::string_view name) {
+    if (name.empty()) {
+        return {};
+    }
+    std::string signature;
+    signature.reserve(name.size() + 2);
+    signature.append(1, 'L').append(name).append(1, ';');
+    // The JVM keeps a hidden class as `Name+0x7f01`, and JVMTI spells it `Name.0x7f01`.
+    if (const size_t plus = signature.rfind("+0x"); plus != std::string::npos) {
+        signature[plus] = '.';
+    }
+    return clean_name(signature);
+}
 
 uint32_t JavaMethod::line_at(int32_t bytecode_index) const {
     const LineStart* best = nullptr;
@@ -62,8 +68,7 @@ std::string MethodReader::pool_symbol(uint64_t index) const {
     if (index == 0 || index >= pool_length_) {
         return {};
     }
-    // The entries follow the pool, a word each (ConstantPool::base in oops/constantPool.hpp).
-    const uint64_t offset = layout_.method.pool_size + 8 * index;
+    const uint64_t offset = layout_.method.pool_entry(index);
     const uint64_t symbol =
         offset + 8 <= pool_start_.size() ? load<uint64_t>(pool_start_, offset) : memory_.word(pool_ + offset);
     return read_symbol(memory_, layout_.method, symbol);
@@ -75,8 +80,7 @@ bool MethodReader::read_class(uint64_t pool) {
         pool_ = pool;
         // The rest of its page costs no more to read, and has most of the entries of a small class.
         constexpr uint64_t page_bytes = 4096;
-        pool_start_.resize(wants_details_ ? std::max(page_bytes - pool % page_bytes, fields.pool_size)
-                                          : fields.pool_size);
+        pool_start_.resize(std::max(page_bytes - pool % page_bytes, fields.pool_size));
         pool_start_.resize(memory_.read_some(pool, pool_start_));
         const std::string_view header = pool_start_;
         const uint64_t holder = holder_ = fields.pool_holder.from(header);
@@ -86,12 +90,10 @@ bool MethodReader::read_class(uint64_t pool) {
             return true;
         }
         const std::string name = read_symbol(memory_, fields, fields.class_name.read(memory_, holder));
-        class_.signature = name.empty() ? "" : class_signature_of(name);
-        if (wants_details_) {
-            class_.source_file = clean_name(
-                pool_symbol(fields.pool_source_file ? fields.pool_source_file.from(header)
-                                                    : fields.class_source_file.read(memory_, holder)));
-        }
+        class_.signature = class_signature_of(name);
+        class_.source_file =
+            clean_name(pool_symbol(fields.pool_source_file ? fields.pool_source_file.from(header)
+                                                           : fields.class_source_file.read(memory_, holder)));
         if (known_ != nullptr && !name.empty()) {
             known_->emplace(holder, class_);
         }
@@ -108,8 +110,8 @@ bool MethodReader::read(uint64_t address, JavaMethod& method) {
     }
     method.names.class_signature = class_.signature;
     method.names.name = clean_name(pool_symbol(fields.name_index.from(header_)));
-    if (method.names.name.empty() || !wants_details_) {
-        return !method.names.name.empty();
+    if (method.names.name.empty()) {
+        return false;
     }
 
     method.names.signature = clean_name(pool_symbol(fields.signature_index.from(header_)));

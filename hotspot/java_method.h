@@ -47,6 +47,9 @@ std::vector<LineStart> decode_lines(std::string_view bytes, bool numbers_skip_ze
 /// The bytes of the Symbol at `address`. Empty if it cannot be read.
 std::string read_symbol(const Memory& memory, const MethodLayout& layout, uint64_t address);
 
+/// "Lcom/ex/F;" for the name that a Klass has. Empty for an empty one.
+std::string class_signature_of(std::string_view name);
+
 struct ClassNames {
     std::string signature;
     std::string source_file;
@@ -59,10 +62,8 @@ using KnownClasses = std::unordered_map<uint64_t, ClassNames>;
 /// unloaded, so do not keep a reader for long.
 class MethodReader {
 public:
-    /// Without `wants_details`, only the class and the name are read.
-    MethodReader(const Memory& memory, const Layout& layout, bool wants_details = true,
-                 KnownClasses* known = nullptr)
-        : memory_{memory}, layout_{layout}, wants_details_{wants_details}, known_{known} {}
+    MethodReader(const Memory& memory, const Layout& layout, KnownClasses* known = nullptr)
+        : memory_{memory}, layout_{layout}, known_{known} {}
 
     /// False unless all that `address` leads to looks like a method.
     bool read(uint64_t address, JavaMethod& method);
@@ -73,7 +74,6 @@ private:
 
     const Memory& memory_;
     const Layout& layout_;
-    bool wants_details_;
     KnownClasses* known_;
     std::string header_;
     uint64_t pool_ = 0;

@@ -61,6 +61,9 @@ struct MethodLayout {
     /// The index of the source file's name is in the pool, or else in the class.
     Field pool_source_file, class_source_file;
     Field symbol_length, symbol_body;
+
+    /// The entries follow the pool, a word each (ConstantPool::base in oops/constantPool.hpp).
+    uint64_t pool_entry(uint64_t index) const { return pool_size + 8 * index; }
 };
 
 /// Walking and naming need none of the layouts from here on, so a JVM may lack their fields.

@@ -14,16 +14,32 @@
 #include "os/process_status.h"
 
 namespace perf_java::hotspot {
-namespace {
 
-constexpr int cached_page_bits = 7;
-
-}  // namespace
+size_t Memory::read_pieces(std::span<const iovec> pieces, std::span<char> buffer) const {
+    size_t done = 0;
+    for (const iovec& piece : pieces) {
+        const size_t count =
+            read_some(reinterpret_cast<uint64_t>(piece.iov_base), buffer.subspan(done, piece.iov_len));
+        done += count;
+        if (count < piece.iov_len) {
+            break;
+        }
+    }
+    return done;
+}
 
 void Memory::gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const {
     buffer.assign(addresses.size() * size, '\0');
-    for (size_t i = 0; i < addresses.size(); i++) {
-        read_some(addresses[i], {buffer.data() + i * size, size});
+    std::array<iovec, IOV_MAX> pieces;
+    for (size_t done = 0; done < addresses.size();) {
+        const size_t batch = std::min(pieces.size(), addresses.size() - done);
+        for (size_t i = 0; i < batch; i++) {
+            pieces[i] = {reinterpret_cast<void*>(addresses[done + i]), size};
+        }
+        const size_t count =
+            read_pieces(std::span{pieces}.first(batch), std::span{buffer}.subspan(done * size, batch * size));
+        // Go on after the piece that could not be read.
+        done += std::min(batch, count / size + 1);
     }
 }
 
@@ -37,16 +53,20 @@ std::string Memory::text(uint64_t address) const {
     return {buffer.data(), strnlen(buffer.data(), read_some(address, buffer))};
 }
 
-ssize_t ProcessMemory::read_pieces(const iovec& local, std::span<const iovec> remote) const {
+size_t ProcessMemory::read_pieces(std::span<const iovec> pieces, std::span<char> buffer) const {
+    if (lent_) {
+        return Memory::read_pieces(pieces, buffer);
+    }
+    const iovec local{buffer.data(), buffer.size()};
     for (pid_t thread = living_thread_; !has_exited_; living_thread_ = thread) {
-        const ssize_t count = process_vm_readv(thread, &local, 1, remote.data(), remote.size(), 0);
+        const ssize_t count = process_vm_readv(thread, &local, 1, pieces.data(), pieces.size(), 0);
         if (count >= 0 || errno != ESRCH) {
-            return count;
+            return std::max<ssize_t>(count, 0);
         }
         const pid_t ended = std::exchange(thread, living_thread(pid_));
         has_exited_ = thread == ended || thread == pid_;
     }
-    return -1;
+    return 0;
 }
 
 size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const {
@@ -61,28 +81,8 @@ size_t ProcessMemory::read_some(uint64_t address, std::span<char> buffer) const 
         }
         return std::max<ssize_t>(count, 0);
     }
-    const iovec local{buffer.data(), buffer.size()};
-    const iovec remote{reinterpret_cast<void*>(address), buffer.size()};
-    return std::max<ssize_t>(read_pieces(local, {&remote, 1}), 0);
-}
-
-void ProcessMemory::gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const {
-    if (lent_) {
-        Memory::gather(addresses, size, buffer);
-        return;
-    }
-    buffer.assign(addresses.size() * size, '\0');
-    std::array<iovec, IOV_MAX> remote;
-    for (size_t done = 0; done < addresses.size() && !has_exited_;) {
-        const size_t batch = std::min(remote.size(), addresses.size() - done);
-        for (size_t i = 0; i < batch; i++) {
-            remote[i] = {reinterpret_cast<void*>(addresses[done + i]), size};
-        }
-        const iovec local{buffer.data() + done * size, batch * size};
-        const ssize_t count = read_pieces(local, std::span{remote}.first(batch));
-        // The kernel stops at the first piece that it cannot read, so go on after that one.
-        done += std::min(batch, std::max<ssize_t>(count, 0) / size + 1);
-    }
+    const iovec piece{reinterpret_cast<void*>(address), buffer.size()};
+    return read_pieces({&piece, 1}, buffer);
 }
 
 void ProcessMemory::require_access(uint64_t address) const {
@@ -106,33 +106,6 @@ Error ProcessMemory::refusal() const {
             : inspection_obstacle(*process);
     cause = cause ? cause : yama_obstacle();
     return cause ? Error{fmt::format("{}: {}", what, cause->what()), cause->fix()} : from_errno;
-}
-
-CachedMemory::CachedMemory(const Memory& source, size_t page_size)
-    : source_{source}, page_size_{page_size}, pages_(size_t{1} << cached_page_bits) {}
-
-size_t CachedMemory::read_some(uint64_t address, std::span<char> buffer) const {
-    if (buffer.size() > 2 * page_size_) {
-        return source_.read_some(address, buffer);
-    }
-    size_t done = 0;
-    while (done < buffer.size()) {
-        const uint64_t offset = (address + done) & (page_size_ - 1);
-        const uint64_t start = address + done - offset;
-        // Multiplying by 2^64 over the golden ratio spreads the addresses over the slots.
-        Page& page = pages_[start * 0x9e3779b97f4a7c15 >> (64 - cached_page_bits)];
-        if (page.address != start) {
-            page.address = start;
-            page.bytes.resize(page_size_);
-            page.bytes.resize(source_.read_some(start, page.bytes));
-        }
-        if (offset >= page.bytes.size()) {
-            // A page here may span several of the kernel's, and a mapping may begin at any of those.
-            return done + source_.read_some(address + done, buffer.subspan(done));
-        }
-        done += page.bytes.copy(buffer.data() + done, buffer.size() - done, offset);
-    }
-    return done;
 }
 
 }  // namespace perf_java::hotspot

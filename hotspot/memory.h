@@ -10,7 +10,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "os/error.h"
 #include "os/fd.h"
@@ -34,9 +33,11 @@ public:
 
     /// Fills `buffer` from its start, and returns how far it came before unreadable memory.
     virtual size_t read_some(uint64_t address, std::span<char> buffer) const = 0;
-    /// Reads `size` bytes at each address into `buffer`, one after another. Unreadable bytes come as zeros.
-    virtual void gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const;
+    /// The same for up to IOV_MAX pieces, which come one after another and fill `buffer` exactly.
+    virtual size_t read_pieces(std::span<const iovec> pieces, std::span<char> buffer) const;
 
+    /// Reads `size` bytes at each address into `buffer`, one after another. Unreadable bytes come as zeros.
+    void gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const;
     bool read(uint64_t address, std::span<char> buffer) const {
         return read_some(address, buffer) == buffer.size();
     }
@@ -59,7 +60,7 @@ public:
     explicit ProcessMemory(pid_t pid, Fd lent = {}) : pid_{pid}, lent_{std::move(lent)} {}
 
     size_t read_some(uint64_t address, std::span<char> buffer) const override;
-    void gather(std::span<const uint64_t> addresses, size_t size, std::string& buffer) const override;
+    size_t read_pieces(std::span<const iovec> pieces, std::span<char> buffer) const override;
 
     pid_t pid() const { return pid_; }
     /// Throws, with the cause and the fix, unless the mapped `address` can be read.
@@ -70,32 +71,10 @@ public:
     bool has_exited() const { return has_exited_; }
 
 private:
-    /// As process_vm_readv.
-    ssize_t read_pieces(const iovec& local, std::span<const iovec> remote) const;
-
     pid_t pid_;
     mutable std::atomic<pid_t> living_thread_ = pid_;
     Fd lent_;
     mutable std::atomic<bool> has_exited_ = false;
-};
-
-/// Keeps recent pages, for many small reads of memory that is taken not to change meanwhile.
-class CachedMemory final : public Memory {
-public:
-    /// A reader that passes over much memory is faster with larger pages. The size is a power of two.
-    explicit CachedMemory(const Memory& source, size_t page_size = 4096);
-
-    size_t read_some(uint64_t address, std::span<char> buffer) const override;
-
-private:
-    struct Page {
-        uint64_t address = UINT64_MAX;
-        std::string bytes;
-    };
-
-    const Memory& source_;
-    size_t page_size_;
-    mutable std::vector<Page> pages_;
 };
 
 }  // namespace perf_java::hotspot

@@ -33,7 +33,7 @@ MethodHistory::Entry* MethodHistory::read_again(uint64_t address) {
         classes_ = {};
     }
     JavaMethod method;
-    if (!MethodReader{memory_, vm_.layout, true, is_calm ? &classes_ : nullptr}.read(address, method)) {
+    if (!MethodReader{memory_, vm_.layout, is_calm ? &classes_ : nullptr}.read(address, method)) {
         return nullptr;
     }
     const Time now = clock_();

@@ -1,6 +1,7 @@
 #include "hotspot/stub_list.h"
 
 #include <algorithm>
+#include <array>
 
 #include "hotspot/code_heap.h"
 #include "jit/stub_name.h"
@@ -44,44 +45,68 @@ std::vector<StubList::Entry> StubList::entries_from(uint64_t first, size_t bound
     return entries;
 }
 
+std::vector<StubList::Variable> StubList::possible_heads() const {
+    const std::vector<CodeHeap> heaps = read_code_heaps(memory_, vm_.layout.heap);
+    // An entry comes from malloc.
+    const auto may_be_in_c_heap = [&](uint64_t value) {
+        const auto holds_it = [&](const CodeHeap& heap) { return heap.begin <= value && value < heap.end; };
+        return value > 0x10000 && value % 8 == 0 && value >> 56 == 0 &&
+               std::ranges::none_of(heaps, holds_it) && !is_in_libjvm(value);
+    };
+    // The head starts as null, so it is among the variables that the file has no bytes for.
+    const Elf64_Phdr data = std::ranges::max(vm_.libjvm.segments, {}, zeroed_size);
+    const uint64_t start = (vm_.libjvm.bias + data.p_vaddr + data.p_filesz) / 8 * 8;
+    const uint64_t end = start + std::min(zeroed_size(data), most_variable_bytes);
+    std::vector<Variable> found;
+    std::array<char, 32 << 10> buffer;
+    for (uint64_t address = start; address < end; address += buffer.size()) {
+        const std::span room = std::span{buffer}.first(std::min<uint64_t>(buffer.size(), end - address));
+        const std::string_view variables{room.data(), memory_.read_some(address, room)};
+        for (size_t at = 0; at < variables.size(); at += 8) {
+            if (const auto value = load<uint64_t>(variables, at); may_be_in_c_heap(value)) {
+                found.push_back({address + at, value});
+            }
+        }
+    }
+    // Following a value takes a microsecond, and many are no pointers. The interpreter's queue comes from
+    // malloc at about the same time as the entries, so it usually lies near them.
+    const uint64_t queue = vm_.layout.blob.interpreter.read(memory_);
+    std::ranges::stable_sort(found, {}, [&](const Variable& variable) {
+        return std::max(variable.value, queue) - std::min(variable.value, queue);
+    });
+    return found;
+}
+
 void StubList::find_head() {
     const uint64_t in_call_stub = vm_.layout.blob.call_stub_return.read(memory_);
     if (in_call_stub == 0 || vm_.libjvm.segments.empty() || searches_left_-- <= 0) {
         return;
     }
-    // The head starts as null, so it is among the variables that the file has no bytes for.
-    const Elf64_Phdr data = std::ranges::max(vm_.libjvm.segments, {}, zeroed_size);
-    const uint64_t start = (vm_.libjvm.bias + data.p_vaddr + data.p_filesz) / 8 * 8;
-    std::string variables(std::min(zeroed_size(data), most_variable_bytes), '\0');
-    variables.resize(memory_.read_some(start, variables));
-
-    std::vector<uint64_t> candidates;
-    std::vector<uint64_t> targets;
-    for (size_t at = 0; at < variables.size(); at += 8) {
-        // An entry comes from malloc, so keep the values that could point into the C heap.
-        const auto value = load<uint64_t>(variables, at);
-        if (value > 0x10000 && value % 8 == 0 && value >> 56 == 0 && !is_in_libjvm(value)) {
-            candidates.push_back(start + at);
-            targets.push_back(value);
-        }
-    }
-    constexpr size_t start_size = stub_name_offset + 8;
-    std::string starts;
-    memory_.gather(targets, start_size, starts);
-
     const auto is_call_stub = [&](const Entry& entry) {
         constexpr uint64_t longest_call_stub = 16 << 10;
         return entry.begin < in_call_stub && in_call_stub < entry.end &&
                entry.end - entry.begin < longest_call_stub;
     };
-    for (size_t index = 0; index < targets.size(); index++) {
-        if (!is_in_libjvm(load<uint64_t>(starts, index * start_size + stub_group_offset)) ||
-            !is_in_libjvm(load<uint64_t>(starts, index * start_size + stub_name_offset))) {
+    constexpr size_t batch = 64;
+    constexpr size_t start_size = stub_name_offset + 8;
+    const std::vector<Variable> variables = possible_heads();
+    std::vector<uint64_t> targets;
+    std::string starts;
+    for (size_t index = 0; index < variables.size(); index++) {
+        if (index % batch == 0) {
+            targets.resize(std::min(batch, variables.size() - index));
+            std::ranges::transform(std::span{variables}.subspan(index, targets.size()), targets.begin(),
+                                   &Variable::value);
+            memory_.gather(targets, start_size, starts);
+        }
+        const std::string_view start = std::string_view{starts}.substr(index % batch * start_size);
+        if (!is_in_libjvm(load<uint64_t>(start, stub_group_offset)) ||
+            !is_in_libjvm(load<uint64_t>(start, stub_name_offset))) {
             continue;
         }
         for (const size_t offset : stub_bounds_offsets) {
-            if (std::ranges::any_of(entries_from(targets[index], offset), is_call_stub)) {
-                head_ = candidates[index];
+            if (std::ranges::any_of(entries_from(variables[index].value, offset), is_call_stub)) {
+                head_ = variables[index].address;
                 bounds_offset_ = offset;
                 return;
             }

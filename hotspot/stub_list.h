@@ -28,6 +28,13 @@ private:
         uint64_t end = 0;
     };
 
+    struct Variable {
+        uint64_t address = 0;
+        uint64_t value = 0;
+    };
+
+    /// The likeliest come first.
+    std::vector<Variable> possible_heads() const;
     void find_head();
     bool is_in_libjvm(uint64_t address) const;
     std::vector<Entry> entries_from(uint64_t first, size_t bounds_offset) const;

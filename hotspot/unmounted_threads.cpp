@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "hotspot/cached_memory.h"
 #include "hotspot/java_classes.h"
 
 namespace perf_java::hotspot {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "hotspot/cached_memory.h"
 #include "os/error.h"
 #include "os/mappings.h"
 

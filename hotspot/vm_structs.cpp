@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "hotspot/cached_memory.h"
 #include "os/error.h"
 
 namespace perf_java::hotspot {

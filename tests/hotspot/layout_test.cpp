@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "hotspot/cached_memory.h"
 #include "hotspot/live_jvm.h"
 #include "os/child.h"
 #include "os/error.h"
