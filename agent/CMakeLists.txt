@@ -15,7 +15,7 @@ function(agent_library name exports)
       -fno-omit-frame-pointer -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS)
     set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${exports}")
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
-      "LINKER:-z,nodelete,-z,now,--as-needed,--version-script=${exports}")
+      "LINKER:-z,now,--as-needed,--version-script=${exports}")
     set_property(TARGET ${name} PROPERTY LINK_DEPENDS "${exports}")
     target_link_options(${name} PRIVATE LINKER:-z,defs ${unversioned})
     # A JVM has no sanitizer's library.
@@ -35,4 +35,4 @@ agent_library(perfmap exports.map ${sources})
 
 file(GLOB sources CONFIGURE_DEPENDS hprof/*.cpp ../protocol/hprof*.cpp)
 agent_library(hprof hprof/exports.map ${sources} core/daemon_thread.cpp core/guard.cpp core/java.cpp core/runtime.cpp
-  core/system.cpp core/vm_structs.cpp events/java_thread.cpp ../jit/host_clock.cpp ../jit/method.cpp ../jit/records.cpp)
+  core/stay_loaded.cpp core/system.cpp core/vm_structs.cpp events/java_thread.cpp ../jit/host_clock.cpp ../jit/method.cpp ../jit/records.cpp)

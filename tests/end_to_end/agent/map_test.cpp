@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <map>
 #include <set>
 
@@ -192,9 +194,17 @@ TEST(AgentLibrary, NeedsOnlyAnOldLibcAndCannotEndTheJvm) {
         }
     }
     EXPECT_GT(versions, 0);
-    EXPECT_THAT(output_of({"readelf", "-d", built("libperfmap.so")}), HasSubstr("NODELETE"));
     EXPECT_THAT(output_of({"nm", "-Du", built("libperfmap.so")}),
                 Not(testing::ContainsRegex(" (_?exit|abort|raise|f?printf|__assert_fail|__cxa_atexit)@")));
+}
+
+TEST(AgentLibrary, StaysLoadedOnceItHasBeen) {
+    for (const std::string& library : {built("libperfmap.so"), built("libhprof.so")}) {
+        void* handle = dlopen(library.c_str(), RTLD_LAZY);
+        ASSERT_NE(handle, nullptr) << dlerror();
+        EXPECT_EQ(dlclose(handle), 0);
+        EXPECT_THAT(read_file("/proc/self/maps"), HasSubstr(library.substr(library.rfind('/'))));
+    }
 }
 
 TEST(AgentLibrary, OpensUnderMusl) {
