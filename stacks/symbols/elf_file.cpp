@@ -89,6 +89,10 @@ public:
         found_.reserve(found_.size() + (data != nullptr ? data->d_size / sizeof(GElf_Sym) : 0));
         GElf_Sym entry{};
         for (int index = 1; gelf_getsym(data, index, &entry) != nullptr; ++index) {
+            // Functions without a symbol may follow it, as they do musl's memset, so its end is unknown.
+            if (type == SHT_DYNSYM && entry.st_size == 0) {
+                continue;
+            }
             const int kind = GELF_ST_TYPE(entry.st_info);
             const bool is_label = kind == STT_NOTYPE && GELF_ST_VISIBILITY(entry.st_other) != STV_HIDDEN;
             if ((kind == STT_FUNC || kind == STT_GNU_IFUNC || kind == STT_OBJECT || is_label) &&

@@ -182,6 +182,28 @@ TEST_F(SingleFileRoot, ExtractsAnHprofThatFindsItsListenerWithoutTheHostsModules
     EXPECT_EQ(jvm->child().wait(), 0);
 }
 
+TEST_F(SingleFileRoot, LeavesAJvmWholeWhoseGlibcCannotLoadTheAgent) {
+    ASSERT_NO_FATAL_FAILURE(
+        make("old_glibc", "sed -i s/pthread_key_create/pthread_key_future/g mine/profiler"));
+    start_jvm();
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        EXPECT_TRUE(refused(run_program(as_root() + Words{"/mine/profiler", "map", pid, "--via=agent"}),
+                            "pthread_key_future"));
+    }
+    let_run(innermost_process(jvm->pid()), 0.1);
+}
+
+TEST_F(SingleFileRoot, DoesNotNameMuslsHiddenFunctionsAfterTheirNeighbour) {
+    ASSERT_NO_FATAL_FAILURE(make("musl"));
+    start_jvm();
+    record(as_root(), {"-e", "wall", "-o", "wall.folded"});
+    // Most threads wait in __syscall_cp_asm, which follows memset and has no symbol.
+    const Folded stacks{read_file(inside("/mine/wall.folded"))};
+    EXPECT_GT(
+        stacks.count_if([](const std::string& stack) { return stack.ends_with(";[ld-musl-x86_64.so.1]"); }),
+        0.5 * stacks.total());
+}
+
 TEST_F(SingleFileRoot, KeepsItsCareUnderAnOldSeccompProfile) {
     ASSERT_NO_FATAL_FAILURE(make("old_glibc", "chown 54321 tmp; chmod 755 tmp"));
     start_jvm();
