@@ -35,6 +35,12 @@ Jvm starting_jvm(pid_t pid) {
             .start_ticks = read_process_status(pid).value_or(ProcessStatus{}).start_ticks});
 }
 
+/// The JVM has our ids and has found this program, so it can read what is installed beside that.
+std::string agent_for_own_jvm() {
+    const std::optional<std::string> installed = installed_agent();
+    return installed ? *installed : agent_for_starting_jvms();
+}
+
 Reply first_reply(const Options& options) {
     const bool needs_agent = options.cpu_samples || options.cpu_times || options.monitor;
     return {.settings = {.heap_sites = options.heap_sites,
@@ -47,7 +53,7 @@ Reply first_reply(const Options& options) {
                          .dumps_on_exit = options.dumps_on_exit,
                          .depth = options.depth,
                          .shared_descriptor = descriptor_named(options.file).value_or(0)},
-            .agent_path = needs_agent ? agent_for_starting_jvms() : ""};
+            .agent_path = needs_agent ? agent_for_own_jvm() : ""};
 }
 
 /// It does not return: the recorders' threads may be waiting for a JVM that will not answer.

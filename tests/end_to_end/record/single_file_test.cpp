@@ -48,7 +48,8 @@ protected:
     /// The old root also has an old container's seccomp profile, which refuses every call since Linux 5.1.
     Words as_root() const {
         return sandbox_->enter() + (is_old_ ? without_calls_from(424) : Words{}) +
-               Words{"env", "-i", "/usr/bin/unshare", "--root=/tmp/root", "--wd=/mine"};
+               Words{"env",       "-i", "--default-signal=INT", "/usr/bin/unshare", "--root=/tmp/root",
+                     "--wd=/mine"};
     }
     Words as_lodger() const { return as_root() + Words{"--setuid=54321", "--setgid=54321"}; }
 
@@ -60,7 +61,7 @@ protected:
 
     /// Records until the JVM has run for a while, and gives what the command printed.
     std::string record(const Words& user, const Words& flags) const {
-        // nsenter's own process would die of the Ctrl-C. The program catches it whatever it has inherited.
+        // nsenter's own process would die of the Ctrl-C.
         Recording recording{Words{"env", "--ignore-signal=INT"} + user +
                             Words{"/mine/profiler", "record", pid} + flags};
         const Finished run = recording.end_after(innermost_process(jvm->pid()), 0.3);
@@ -202,6 +203,22 @@ TEST_F(SingleFileRoot, DoesNotNameMuslsHiddenFunctionsAfterTheirNeighbour) {
     EXPECT_GT(
         stacks.count_if([](const std::string& stack) { return stack.ends_with(";[ld-musl-x86_64.so.1]"); }),
         0.5 * stacks.total());
+}
+
+TEST_F(SingleFileRoot, TheTarballsScriptsRunUnderBusyBox) {
+    ASSERT_NO_FATAL_FAILURE(
+        make("musl", "cp /bin/busybox .; mkdir bin tree; chroot . /busybox --install -s /bin; cp " +
+                         shell_word(in_checkout("bin")) + "/* tree; cp " + shell_word(built("")) +
+                         "/perf-java-map tree; cp mine/profiler tree/perf-java"));
+    start_jvm();
+    const std::string script = R"(export PATH=/mine:/bin PERF_RECORD_SECONDS=250; /tree/create-links-in /mine
+        jmaps -u; create-java-perf-map.sh $0 dottedclass; exec perf-java-flames $0)";
+    Recording recording{Words{"env", "--ignore-signal=INT"} + as_lodger() +
+                        Words{"/bin/sh", "-ec", script, pid}};
+    const Finished run = recording.end_after(innermost_process(jvm->pid()), 0.3);
+    EXPECT_TRUE(ended_well(run));
+    EXPECT_THAT(run.out, HasSubstr(pid + " Lodger: /tmp/perf-"));
+    EXPECT_THAT(read_file(inside("/mine/flamegraph-" + pid + ".svg")), HasSubstr("<title>Lodger.work"));
 }
 
 TEST_F(SingleFileRoot, KeepsItsCareUnderAnOldSeccompProfile) {
