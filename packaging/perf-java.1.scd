@@ -21,7 +21,8 @@ writes flame graphs, text, pprof, JFR and other formats.
 Wherever a command takes a _PID_, a main class or jar that matches one JVM works
 too. Root reaches every JVM, in containers too, and any other user their own.
 
-*perf-java-map* is *perf-java map* alone, as a static program.
+*perf-java-map* is *perf-java map* alone. Both programs are static and have the
+agent inside, so either can be copied to any host or container.
 
 # COMMANDS
 
