@@ -6,6 +6,9 @@
 
 namespace perf_java {
 
+/// Stands for the class of a monitor at which a thread waited before the recording began.
+constexpr std::string_view unknown_monitor_signature = "L(unknown monitor);";
+
 /// The signature of the lock that a synchronizer of this class belongs to, or nothing if it is no lock's.
 ///
 /// By custom a lock keeps its AbstractQueuedSynchronizer in a nested class whose name ends with `Sync`. So do

@@ -4,6 +4,7 @@
 //   for a synchronizer, keeping its native thread          the hook in Unsafe.park
 //   for a synchronizer, as a virtual thread that unmounts  HotSpot's events for switches
 
+#include "agent/events/earlier_waits.h"
 #include "agent/events/lock_waits.h"
 #include "agent/events/park_hook.h"
 #include "agent/events/stack_samples.h"
@@ -43,9 +44,13 @@ public:
                 "This JVM does not show the waits of virtual threads for the locks of java.util.concurrent. "
                 "-e wall shows those.");
         }
+        earlier_waits_.find(jni);
     }
 
-    void refresh(JNIEnv* jni) override { waits_.post_lasting_waits(jni); }
+    void refresh(JNIEnv* jni) override {
+        earlier_waits_.look_again(jni);
+        waits_.post_lasting_waits(jni);
+    }
 
 private:
     static LockEvents& self() { return static_cast<LockEvents&>(source_of(Topic::locks)); }
@@ -101,11 +106,13 @@ private:
     void clean_up(JNIEnv* jni) override {
         unhook_park(jni);
         unwatch_switches();
+        earlier_waits_.forget(jni);
         waits_.close(jni);
     }
 
     Synchronizers synchronizers_;
     LockWaits waits_{mailbox};
+    EarlierWaits earlier_waits_{waits_, synchronizers_};
 };
 
 [[maybe_unused]] const LockEvents& lock_source = immortal<LockEvents>();

@@ -73,7 +73,7 @@ void LockWaits::begin(JNIEnv* jni, const WaitEvent& event, std::string lock_sign
             std::swap(wait, shard.waits[java_id]);
         }
     }
-    let_go(jni, wait, has_room ? event.time : wait.start);
+    let_go(jni, wait, has_room ? wait.last_seen.value_or(event.time) : wait.start);
     if (!has_room) {
         mailbox_.count_dropped();
     }
@@ -110,6 +110,56 @@ void LockWaits::end(JNIEnv* jni, const WaitEvent& event) {
         thinning_.note_length(length, weight);
     }
     let_go(jni, wait, event.time);
+}
+
+void LockWaits::adopt(int64_t java_id, int32_t tid, WaitEvent::Kind kind, std::string lock_signature) {
+    std::optional<Release> cut;
+    {
+        Shard& shard = shard_of(java_id);
+        const Lock lock{shard.mutex};
+        const Time time = now();
+        if (const auto found = shard.waits.find(java_id); found == shard.waits.end()) {
+            if (shard.waits.size() < most_waits_of_a_shard) {
+                shard.waits[java_id] = {.kind = kind,
+                                        .is_resumed = true,
+                                        .start = time,
+                                        .last_seen = time,
+                                        .tid = tid,
+                                        .lock_signature = std::move(lock_signature)};
+            }
+        } else if (Wait& wait = found->second; wait.stage == Wait::Stage::posted && wait.kind == kind) {
+            cut = Release{time, wait.id};
+            wait = {.kind = kind,
+                    .is_resumed = true,
+                    .start = time,
+                    .last_seen = wait.last_seen ? std::optional{time} : std::nullopt,
+                    .tid = tid,
+                    .lock_signature = std::move(wait.lock_signature)};
+        }
+    }
+    if (cut) {
+        mailbox_.post_always(*cut);
+    }
+}
+
+bool LockWaits::note_look(JNIEnv* jni, int64_t java_id, std::optional<Time> seen_waiting) {
+    Wait ended;
+    {
+        Shard& shard = shard_of(java_id);
+        const Lock lock{shard.mutex};
+        const auto found = shard.waits.find(java_id);
+        if (found == shard.waits.end() || !found->second.last_seen) {
+            return false;
+        }
+        if (seen_waiting) {
+            found->second.last_seen = seen_waiting;
+            return true;
+        }
+        ended = std::move(found->second);
+        shard.waits.erase(found);
+    }
+    let_go(jni, ended, ended.last_seen.value_or(ended.start));
+    return false;
 }
 
 void LockWaits::open() {
@@ -216,7 +266,11 @@ void LockWaits::post_lasting_waits(JNIEnv* jni) {
         const Lock lock{thinning_mutex_};
         thinning_.note_time(time);
     }
-    std::vector<Lasting> all = take_lasting_waits(time - shortest_lasting_wait);
+    post_waits_from_before(jni, time - shortest_lasting_wait);
+}
+
+void LockWaits::post_waits_from_before(JNIEnv* jni, Time time) {
+    std::vector<Lasting> all = take_lasting_waits(time);
     const auto weight = static_cast<uint32_t>(1 + all.size() / most_stacks_of_a_look);
     std::vector<Lasting> chosen;
     for (uint64_t turn = time.count(); const Lasting& lasting : all) {

@@ -39,6 +39,14 @@ public:
     /// Frees all, and ignores the waits from now on.
     void close(JNIEnv* jni);
     void post_lasting_waits(JNIEnv* jni);
+    /// Decides, and posts, the waits that began before this time.
+    void post_waits_from_before(JNIEnv* jni, Time time);
+
+    /// Takes up a thread that was just seen to wait, from now on. A wait that has been posted already is cut
+    /// here, so that a new subscriber gets its rest.
+    void adopt(int64_t java_id, int32_t tid, WaitEvent::Kind kind, std::string lock_signature);
+    /// Says when the thread was seen to wait, or that it does not. False if it has no adopted wait any more.
+    bool note_look(JNIEnv* jni, int64_t java_id, std::optional<Time> seen_waiting);
 
 private:
     struct Wait {
@@ -49,6 +57,8 @@ private:
         bool is_resumed = false;
         bool was_looked_at = false;
         Time start{};
+        /// Only an adopted wait has it.
+        std::optional<Time> last_seen;
         int32_t tid = 0;
         /// Of its sample.
         uint64_t id = 0;

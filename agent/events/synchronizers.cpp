@@ -73,8 +73,12 @@ const Synchronizers::Queue* Synchronizers::queue_of(JNIEnv* jni, jobject object)
 }
 
 jobject Synchronizers::blocker_of(JNIEnv* jni, jthread thread) const {
-    jobject blocker = thread != nullptr ? jni->GetObjectField(thread, park_blocker_) : nullptr;
-    return blocker != nullptr && queue_of(jni, blocker) != nullptr ? blocker : nullptr;
+    jobject blocker =
+        thread != nullptr && is_complete_ ? jni->GetObjectField(thread, park_blocker_) : nullptr;
+    if (blocker != nullptr && queue_of(jni, blocker) == nullptr) {
+        jni->DeleteLocalRef(std::exchange(blocker, nullptr));
+    }
+    return blocker;
 }
 
 uint32_t Synchronizers::ticket_of(JNIEnv* jni, jobject synchronizer, jthread thread) const {

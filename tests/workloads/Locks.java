@@ -27,6 +27,8 @@ import java.util.concurrent.locks.StampedLock;
 public final class Locks {
     private static final long HOLD_MILLIS = 200;
     private static final ReentrantLock NEVER_FREE = new ReentrantLock();
+    private static final Semaphore SERVICE = new Semaphore(0);
+    private static final List<Thread> QUEUED = new ArrayList<>();
     private static boolean isVirtual;
     private static volatile Object sink;
 
@@ -101,6 +103,15 @@ public final class Locks {
                 break;
             case "stick":
                 stick();
+                break;
+            case "queue":
+                queue();
+                break;
+            case "serve":
+                serve();
+                break;
+            case "pause":
+                Thread.sleep(HOLD_MILLIS);
                 break;
             case "flood":
                 flood();
@@ -280,6 +291,42 @@ public final class Locks {
         }));
         Thread.sleep(HOLD_MILLIS);
         System.out.println("stuck is " + thread.getId());
+    }
+
+    /** Leaves threads that wait for a monitor and for a lock until the job "serve", and one that was notified. */
+    static void queue() throws Exception {
+        Gate gate = new Gate();
+        Thread notified = start("notified", () -> {
+            synchronized (gate) {
+                gate.wait();
+            }
+        });
+        awaitState(notified, Thread.State.WAITING);
+        QUEUED.add(parked(start("queued", () -> {
+            synchronized (gate) {
+                gate.notify();
+                SERVICE.acquire();
+            }
+        })));
+        QUEUED.add(start("queued", () -> {
+            synchronized (gate) {
+                sink = gate;
+            }
+        }));
+        awaitState(QUEUED.get(1), Thread.State.BLOCKED);
+    }
+
+    static void awaitState(Thread thread, Thread.State state) throws InterruptedException {
+        while (thread.getState() != state) {
+            Thread.sleep(1);
+        }
+    }
+
+    static void serve() throws InterruptedException {
+        SERVICE.release();
+        for (Thread thread : QUEUED) {
+            thread.join();
+        }
     }
 
     /** Tens of thousands of short waits, and amid them one that never ends. */

@@ -32,6 +32,7 @@ bool waits_for_work(const Method& method) {
     };
     return (method.class_signature.ends_with("Synchronizer$ConditionObject;") &&
             method.name.starts_with("await")) ||
+           (method.class_signature == "Ljava/lang/Object;" && method.name == "wait") ||
            std::ranges::any_of(idle_methods, [&](const auto& idle) {
                return contains(method.class_signature, idle.first) && method.name == idle.second;
            });

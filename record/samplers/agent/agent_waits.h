@@ -9,7 +9,7 @@
 namespace perf_java {
 
 /// Whether a thread that waits for a lock within this method has nothing to do in any case: it asks a pool
-/// for its next task, or takes back the lock of a condition.
+/// for its next task, or takes back the lock of a condition or of `Object.wait`.
 bool waits_for_work(const Method& method);
 
 /// Joins the beginnings and ends of waits for locks into samples with a length, whose values are the delay

@@ -135,6 +135,38 @@ TEST_P(LockWaits, OfEveryKindCountOnceAndIdleThreadsDoNot) {
     expect_every_kind(jdk(), "");
 }
 
+JDK_SUITE(LockWaitsFromBefore, 8, 17, 27);
+
+TEST_P(LockWaitsFromBefore, CountFromTheStartAndForNoLongerThanTheyLast) {
+    Subject jvm{jdk(), locks_program};
+    jvm.run("stick");
+    jvm.run("queue");
+    const std::chrono::nanoseconds before = monotonic_now();
+    RunningRecord first{jvm.pid(), {"-e", "lock"}};
+    jvm.run("stick");
+    RunningRecord second{jvm.pid(), {"-e", "lock"}};
+    jvm.run("pause");
+    const Profile later = second.finish();
+    jvm.run("serve");
+    const auto longest_queued = static_cast<double>((monotonic_now() - before).count());
+    jvm.run("pause");
+    const Profile earlier = first.finish();
+
+    for (const Profile* profile : {&earlier, &later}) {
+        const auto duration = static_cast<double>(profile->info.duration.count());
+        EXPECT_THAT(lock_totals(*profile, stuck_thread, reentrant_lock).delay,
+                    testing::AllOf(testing::Ge(2 * least_held_wait), testing::Le(2 * duration)));
+        for (const char* lock : {"(unknown monitor)", "java.util.concurrent.Semaphore"}) {
+            EXPECT_THAT(lock_totals(*profile, "queued", lock).delay,
+                        testing::AllOf(testing::Ge(least_held_wait), testing::Le(longest_queued)))
+                << lock;
+        }
+        EXPECT_EQ(lock_totals(*profile, "notified", "(unknown monitor)").delay, 0);
+    }
+    EXPECT_EQ(lock_totals(earlier, stuck_thread, reentrant_lock).contentions, 1);
+    EXPECT_EQ(lock_totals(later, stuck_thread, reentrant_lock).contentions, 0);
+}
+
 JDK_SUITE(LockWaitsOfVirtualThreads, 21, 25, 28);
 
 TEST_P(LockWaitsOfVirtualThreads, OfEveryKindCountOnceAndIdleThreadsDoNot) {
