@@ -11,6 +11,7 @@
 #include "heap/live/kept_dump.h"
 #include "heap/live/live_dump.h"
 #include "heap/output/write.h"
+#include "os/own_memory.h"
 #include "os/status.h"
 #include "os/text.h"
 
@@ -62,8 +63,7 @@ int analyse(const heap::Dump& dump, const HeapRequest& request) {
     }
     try {
         heap::LabelTable labels;
-        heap::Analysis analysis{
-            dump, labels, {heap::free_memory(), heap::memory_for_outputs(request.outputs)}};
+        heap::Analysis analysis{dump, labels, {free_memory(), heap::memory_for_outputs(request.outputs)}};
         const auto whole = [&](const heap::ReportOptions& options) {
             heap::HeapReport report = analysis.report(options);
             warn(report.dump);

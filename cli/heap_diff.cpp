@@ -7,6 +7,7 @@
 #include "heap/output/class_list.h"
 #include "heap/output/write.h"
 #include "os/error.h"
+#include "os/own_memory.h"
 #include "os/status.h"
 
 namespace perf_java {
@@ -41,7 +42,7 @@ heap::Snapshot snapshot_of_dump(const std::string& path, heap::LabelTable& label
     heap::Snapshot snapshot = snapshot_of_classes(heap::shallow_report(dump, {.nodes = SIZE_MAX}), path);
     try {
         if (wants_holders) {
-            snapshot.holders.emplace(heap::Analysis{dump, labels, {heap::free_memory()}}.holders());
+            snapshot.holders.emplace(heap::Analysis{dump, labels, {free_memory()}}.holders());
         }
     } catch (const heap::TooLarge& error) {
         print_error(error.what(), error.fix());

@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "attach/load/library_holder.h"
 #include "cli/command.h"
 #include "os/error.h"
+#include "os/own_memory.h"
 #include "os/version.h"
 
 namespace perf_java {
@@ -72,6 +75,10 @@ int run_command(Arguments arguments) {
     const auto found = Command::all().find(name);
     if (found == Command::all().end()) {
         throw UsageError{fmt::format("There is no command '{}'", name), see_help};
+    }
+    // A command of the user's, after `--`, must not inherit this, so HeldCommand does it once it has forked.
+    if (std::ranges::count(arguments, "--") == 0) {
+        be_killed_first();
     }
     try {
         return found->second->body(arguments.subspan(1));

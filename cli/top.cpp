@@ -15,6 +15,7 @@
 #include "os/stop_request.h"
 #include "profile/filter.h"
 #include "record/background.h"
+#include "record/memory_guard.h"
 #include "record/recorder.h"
 
 namespace perf_java {
@@ -31,7 +32,7 @@ public:
         screen_ = Screen::open();
         draw();
         bool has_quit = false;
-        for (int64_t period = 0; !has_quit && recorder_.pump() && !schedule.is_over();) {
+        for (int64_t period = 0; !has_quit && has_memory() && recorder_.pump() && !schedule.is_over();) {
             if (const int64_t now = schedule.current_period(); std::exchange(period, now) != now) {
                 add(recorder_.take());
                 screen_ ? draw() : print_snapshot();
@@ -52,7 +53,16 @@ public:
         }
     }
 
+    std::optional<Error> early_end() const {
+        return memory_.shortage() ? memory_.shortage() : recorder_.early_end();
+    }
+
 private:
+    /// No profile is written at the end, so none needs room.
+    bool has_memory() {
+        return memory_.may_go_on([] { return 0; });
+    }
+
     void add(Profile stretch) {
         for (const std::string& warning : stretch.info.warnings) {
             warn_once(warning);
@@ -106,6 +116,7 @@ private:
     TopView& view_;
     const size_t snapshot_rows_;
     const Filter filter_;
+    MemoryGuard memory_;
     std::unique_ptr<Screen> screen_;
     std::chrono::nanoseconds stretch_start_ = monotonic_now();
     /// By their words without numbers.
@@ -159,13 +170,14 @@ int top(Arguments arguments) {
     const Jvm jvm = find_jvm(only_jvm_name(names));
     view.set_title(fmt::format("JVM {} ({}): {}", jvm.pid, jvm.main_class, record_options.event));
     catch_stop_requests();
+    require_memory_to_record();
     const auto recorder = start_recording(jvm, record_options);
-    TopSession{*recorder, view, static_cast<size_t>(limit), {.map = record_options.map_options}}.run(
-        {duration, every});
+    TopSession session{*recorder, view, static_cast<size_t>(limit), {.map = record_options.map_options}};
+    session.run({duration, every});
     if (!is_running(jvm)) {
         print_note(fmt::format("JVM {} has exited", jvm.pid));
     }
-    if (const std::optional<Error> failure = recorder->early_end()) {
+    if (const std::optional<Error> failure = session.early_end()) {
         throw Error{*failure};
     }
     return 0;

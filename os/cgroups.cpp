@@ -118,6 +118,8 @@ Supply Cgroups::threads() const {
 Supply Cgroups::memory() const {
     // Version 1 says "no limit" with a number near 2^63.
     constexpr uint64_t no_limit = uint64_t{1} << 62;
+    // A JVM's own code is within this. More is mapped data, with which a search index fills any limit.
+    constexpr uint64_t mapped_code = 64 << 20;
     Supply supply;
     for (const std::string& folder : folders_of("memory")) {
         for (const MemoryFiles& files : memory_files) {
@@ -129,8 +131,8 @@ Supply Cgroups::memory() const {
             const auto amount = [&](const char* key) { return number_after(statistics, key).value_or(0); };
             // The mapped pages are on either list, or are shared memory and on neither.
             const uint64_t cached = amount(files.inactive_files) + amount(files.active_files);
-            const uint64_t droppable =
-                cached - std::min(amount(files.mapped_files), cached) + amount("slab_reclaimable");
+            const uint64_t droppable = cached - std::min({amount(files.mapped_files), cached, mapped_code}) +
+                                       amount("slab_reclaimable");
             const uint64_t used = number_in(text_of(folder + files.used)).value_or(0);
             supply = scarcer(supply, {used - std::min(used, droppable), limit, folder + files.limit});
         }

@@ -35,8 +35,8 @@ public:
     /// Whether any cgroup of the process is in sight.
     bool are_visible() const { return !folders_of("memory").empty(); }
     Supply threads() const;
-    /// In bytes. Files in the page cache count as free, unless they are mapped: the kernel drops those before
-    /// it kills.
+    /// In bytes. Files in the page cache count as free, since the kernel drops them before it kills, except
+    /// for 64 MiB of mapped ones.
     Supply memory() const;
     /// How many processors its quota of time would keep busy, rounded up. Nothing if it has no quota.
     std::optional<uint64_t> processors() const;

@@ -59,21 +59,32 @@ Supply memory_of_host() {
                : Supply{};
 }
 
+/// The first number on each line is the limit in force.
+std::string limits_of(pid_t pid) {
+    return try_read_file(proc_path(pid, "limits")).value_or("");
+}
+
+Supply memory_under(const Cgroups& cgroups, const std::string& limits, const ProcessStatus& process) {
+    const Supply memory = scarcer(cgroups.memory(), memory_of_host());
+    const auto addresses = number_after(limits, "Max address space");
+    return addresses ? scarcer(memory, {process.address_space_bytes, *addresses, "RLIMIT_AS"}) : memory;
+}
+
 }  // namespace
+
+Supply read_memory_headroom(const ProcessStatus& process) {
+    return memory_under(cgroups_of(process.pid), limits_of(process.pid), process);
+}
 
 Headroom read_headroom(const ProcessStatus& process) {
     const Cgroups cgroups = cgroups_of(process.pid);
-    // The first number on each line is the limit in force.
-    const std::string limits = try_read_file(proc_path(process.pid, "limits")).value_or("");
+    const std::string limits = limits_of(process.pid);
     Headroom room{.threads = scarcer(cgroups.threads(),
                                      threads_of_user(process, number_after(limits, "Max processes"))),
-                  .memory = scarcer(cgroups.memory(), memory_of_host()),
+                  .memory = memory_under(cgroups, limits, process),
                   .sees_cgroups = cgroups.are_visible()};
     if (const auto limit = number_after(limits, "Max open files")) {
         room.descriptors = {open_descriptors(process), *limit, "RLIMIT_NOFILE"};
-    }
-    if (const auto limit = number_after(limits, "Max address space")) {
-        room.memory = scarcer(room.memory, {process.address_space_bytes, *limit, "RLIMIT_AS"});
     }
     return room;
 }

@@ -17,5 +17,6 @@ struct Headroom {
 
 /// Needs no more than any user may read.
 Headroom read_headroom(const ProcessStatus& process);
+Supply read_memory_headroom(const ProcessStatus& process);
 
 }  // namespace perf_java

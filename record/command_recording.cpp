@@ -82,6 +82,13 @@ public:
     }
 
     const Profile& profile() override { return so_far_ = gather(&Recorder::profile, ended_); }
+    uint64_t profile_bytes() override {
+        uint64_t bytes = ended_ ? bytes_of(*ended_) : 0;
+        for (const auto& jvm : jvms_) {
+            bytes += jvm->profile_bytes();
+        }
+        return bytes;
+    }
     Profile snapshot() override { return gather(&Recorder::snapshot, ended_); }
     Profile take() override { return gather(&Recorder::take, std::exchange(ended_, {})); }
     Profile finish() override { return gather(&Recorder::finish, std::exchange(ended_, {})); }

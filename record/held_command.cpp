@@ -11,6 +11,7 @@
 
 #include "os/child.h"
 #include "os/error.h"
+#include "os/own_memory.h"
 #include "os/stop_request.h"
 
 namespace perf_java {
@@ -44,6 +45,7 @@ HeldCommand::HeldCommand(const std::vector<std::string>& command, const std::str
     if (pid_ < 0) {
         throw errno_error("Cannot run " + program_);
     }
+    be_killed_first();
 }
 
 HeldCommand::~HeldCommand() {

@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "profile/profile.h"
+#include "record/memory_guard.h"
 #include "record/record_options.h"
 
 namespace perf_java {
@@ -28,6 +29,8 @@ public:
     /// The samples since the start or the last `take`, for a progress line. They lag the target by a fraction
     /// of a second, and lack what is known only at an end: open waits, GC pauses, and what is garbage.
     virtual const Profile& profile() = 0;
+    /// About how much memory those samples hold. It must be cheap.
+    virtual uint64_t profile_bytes() { return bytes_of(profile()); }
     /// All that `take` would give, while the recording keeps its samples.
     virtual Profile snapshot() = 0;
 

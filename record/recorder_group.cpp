@@ -48,6 +48,7 @@ RecorderGroup::RecorderGroup(RecordPlan plan, const Start& start) : plan_{std::m
         changed_.notify_one();
     };
     const auto missing = plan_.start_each([&](const RecordOptions& options) {
+        require_memory_to_record();
         if (plan_.events.size() == 1) {
             only_ = start(options);
         } else {
@@ -69,6 +70,16 @@ RecorderGroup::RecorderGroup(RecordPlan plan, const Start& start) : plan_{std::m
 }
 
 bool RecorderGroup::pump() {
+    const auto profile_bytes = [this] {
+        uint64_t bytes = only_ ? only_->profile_bytes() : 0;
+        for (const Member& member : members_) {
+            bytes += member.thread->profile_bytes();
+        }
+        return bytes;
+    };
+    if (!memory_.may_go_on(profile_bytes)) {
+        return false;
+    }
     if (only_) {
         return only_->pump();
     }
@@ -90,13 +101,14 @@ std::optional<Error> RecorderGroup::early_end() {
     for (const Member& member : members_) {
         member.thread->ask([&](Recorder& recorder) { cause = cause ? cause : recorder.early_end(); }).get();
     }
-    return cause;
+    return cause ? cause : memory_.shortage();
 }
 
 std::vector<Profile> RecorderGroup::gather(Profile (Recorder::*give)(), decltype(&RecorderThread::ask) ask) {
     std::vector<Profile> profiles;
     if (only_) {
         profiles.push_back(std::invoke(give, only_));
+        warn_of_shortage(profiles.front());
         return profiles;
     }
     profiles.resize(members_.size());
@@ -127,8 +139,15 @@ std::vector<Profile> RecorderGroup::gather(Profile (Recorder::*give)(), decltype
         if (failure) {
             profiles[index].info.warn(fmt::format("{}: {}", cut_short_warning, failure->what()));
         }
+        warn_of_shortage(profiles[index]);
     }
     return as_tracks(std::move(profiles));
+}
+
+void RecorderGroup::warn_of_shortage(Profile& profile) const {
+    if (memory_.shortage()) {
+        profile.info.warn(fmt::format("{}: memory was running out", cut_short_warning));
+    }
 }
 
 std::vector<Profile> RecorderGroup::as_tracks(std::vector<Profile> profiles) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "record/memory_guard.h"
 #include "record/record_plan.h"
 #include "record/recorder_thread.h"
 
@@ -18,7 +19,7 @@ public:
     /// Throws if no event starts.
     RecorderGroup(RecordPlan plan, const Start& start);
 
-    /// False once every event has ended.
+    /// False once every event has ended, or memory runs short.
     bool pump();
     /// Calls `look` with each recorder's `profile`, in turn.
     void look_at_progress(const std::function<void(const Profile&)>& look);
@@ -35,10 +36,12 @@ private:
     };
 
     std::vector<Profile> gather(Profile (Recorder::*give)(), decltype(&RecorderThread::ask) ask);
+    void warn_of_shortage(Profile& profile) const;
     std::vector<Profile> as_tracks(std::vector<Profile> profiles) const;
 
     const RecordPlan plan_;
     std::vector<std::string> missing_events_;
+    MemoryGuard memory_;
     std::mutex mutex_;
     std::condition_variable changed_;
     size_t ended_ = 0;

@@ -98,6 +98,7 @@ void RecorderThread::serve(std::unique_ptr<Recorder> recorder) {
         std::optional<Error> failure;
         try {
             is_pumping_ = recorder->pump();
+            profile_bytes_ = recorder->profile_bytes();
         } catch (const std::exception& thrown) {
             failure = as_error(thrown);
             is_pumping_ = false;

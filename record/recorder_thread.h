@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <future>
@@ -25,6 +26,8 @@ public:
     std::future<void> ask(std::function<void(Recorder&)> work);
     /// The same for work that finishes the recorder, which is not pumped after it.
     std::future<void> ask_last(std::function<void(Recorder&)> work);
+    /// As of the recorder's last step. It does not wait for the next.
+    uint64_t profile_bytes() const { return profile_bytes_; }
 
 private:
     void serve(std::unique_ptr<Recorder> recorder);
@@ -36,6 +39,7 @@ private:
     bool must_stop_ = false;
     /// Only the thread uses it.
     bool is_pumping_ = true;
+    std::atomic<uint64_t> profile_bytes_ = 0;
     std::thread thread_;
 };
 

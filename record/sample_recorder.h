@@ -31,6 +31,7 @@ public:
 
     bool pump() override;
     const Profile& profile() override { return converter_.so_far().completed(0); }
+    uint64_t profile_bytes() override { return bytes_of(converter_.unsettled_track()); }
     Profile snapshot() override;
     Profile take() override;
     Profile finish() override;

@@ -49,6 +49,11 @@ public:
 
     /// The samples since the start or the last `take`, with the times, counts and warnings of that period.
     Recording& so_far();
+    /// The first track, without the waits that are still open.
+    const Profile& unsettled_track() {
+        namer().flush();
+        return namer().recording.tracks.front();
+    }
     /// Gives them away, and goes on with none.
     Recording take();
 

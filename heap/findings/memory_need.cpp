@@ -1,12 +1,10 @@
 #include "heap/findings/memory_need.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "heap/findings/inspections/inspections.h"
 #include "heap/findings/suspects.h"
 #include "heap/graph/dominators.h"
-#include "os/headroom.h"
 #include "os/text.h"
 
 namespace perf_java::heap {
@@ -48,11 +46,6 @@ void check_memory(const Dump& dump, uint64_t least_edges, uint64_t likely_edges,
 }
 
 }  // namespace
-
-Supply free_memory() {
-    const std::optional<ProcessStatus> own = read_process_status(getpid());
-    return own ? read_headroom(*own).memory : Supply{};
-}
 
 size_t steps_that_fit(const Dump& dump, const MemoryBudget& memory) {
     const uint64_t room = memory.free.left() / 10 * 9;

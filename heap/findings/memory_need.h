@@ -17,9 +17,6 @@ struct MemoryBudget {
     uint64_t for_outputs = 0;
 };
 
-/// The memory that this process may take, under its cgroups' limits, its own and the host's.
-Supply free_memory();
-
 /// For a MergedTree: as many as a heap of this size usually has, or fewer where memory is short.
 size_t steps_that_fit(const Dump& dump, const MemoryBudget& memory);
 

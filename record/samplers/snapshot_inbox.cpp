@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "os/clock.h"
+#include "os/own_memory.h"
 
 namespace perf_java {
 
@@ -15,7 +16,7 @@ void Snapshot::append(uint64_t address, std::string_view bytes) {
 }
 
 void SnapshotInbox::post(Snapshot snapshot) {
-    constexpr size_t most_waiting_bytes = 256 << 20;
+    static const size_t most_waiting_bytes = fitting_buffer_bytes(256 << 20);
     const std::scoped_lock lock{mutex_};
     const bool is_full = CountedBytes::total > most_waiting_bytes;
     // A wait this long may have been credited in part, which only its sample can show. A thread has few of

@@ -55,7 +55,8 @@ struct Snapshot {
 };
 
 /// Carries snapshots from the thread that empties a ring to the one that records, which may be busy for
-/// seconds. While the snapshots of all JVMs take over 256 MB, it drops and counts.
+/// seconds. While the snapshots of all JVMs take over 256 MiB, or a quarter of the memory that was free, it
+/// drops and counts.
 class SnapshotInbox {
 public:
     struct Delivery {

@@ -65,6 +65,13 @@ TEST(Version1, HasTheQuotaAndItsPeriodInTwoFiles) {
     EXPECT_EQ(cgroups.processors(), 1);
 }
 
+TEST_F(Version2, MappedDataThatFillsTheLimitCountsAsFree) {
+    write_file(root_ / "cg/pod/app/memory.max", "8000000000\n");
+    write_file(root_ / "cg/pod/app/memory.current", "8000000000\n");
+    write_file(root_ / "cg/pod/app/memory.stat", "file_mapped 5000000000\nactive_file 5000000000\n");
+    EXPECT_EQ(seen("/pod/app", "/", "/cg").memory().left(), 5'000'000'000 - (64 << 20));
+}
+
 TEST_F(Version2, ASidecarSeesThemOnlyThroughTheOtherContainersMount) {
     EXPECT_FALSE(seen("/../app", "/", "/cg").are_visible());
     EXPECT_FALSE(seen("/pod/application", "/pod/app", "/cg/pod/app").are_visible());

@@ -57,6 +57,7 @@ public:
     }
 
     const Profile& profile() override { return profile_.so_far(); }
+    uint64_t profile_bytes() override { return bytes_of(profile_.unsettled()); }
 
     Profile snapshot() override { return after_catching_up(&AgentProfile::snapshot); }
     Profile take() override { return after_catching_up(&AgentProfile::take); }

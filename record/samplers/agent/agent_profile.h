@@ -27,6 +27,7 @@ public:
 
     /// Up to the agent's last tick. Objects count as live unless they are known to be freed.
     const Profile& so_far();
+    const Profile& unsettled() const { return profile_; }
     /// What `take` would give, and the calls that have not returned.
     Profile snapshot();
     Profile take();

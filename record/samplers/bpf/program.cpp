@@ -15,6 +15,7 @@
 #include <cstring>
 
 #include "os/error.h"
+#include "os/own_memory.h"
 #include "os/process_rights.h"
 #include "os/process_status.h"
 #include "os/text.h"
@@ -69,12 +70,14 @@ bool is_in_outermost_pid_namespace() {
     return stat("/proc/self/ns/pid", &space) == 0 && space.st_ino == 0xEFFFFFFC;
 }
 
-/// Room for a quarter of a second of usual stacks from every processor.
+/// Room for a quarter of a second of usual stacks from every processor, where memory allows.
 size_t ring_bytes_for(int frequency_hz, bool has_waits) {
     constexpr uint64_t usual_sample_bytes = 16 << 10;
     const uint64_t samples =
         uint64_t(frequency_hz) * (sysconf(_SC_NPROCESSORS_ONLN) + (has_waits ? 50 : 0)) / 4;
-    return std::bit_ceil(std::clamp<uint64_t>(samples * usual_sample_bytes, 16 << 20, 256 << 20));
+    const uint64_t wanted =
+        std::bit_ceil(std::clamp<uint64_t>(samples * usual_sample_bytes, 16 << 20, 256 << 20));
+    return std::bit_floor(std::max<uint64_t>(fitting_buffer_bytes(wanted), 8 << 20));
 }
 
 /// The compiler gives the function a suffix when it changes its arguments.

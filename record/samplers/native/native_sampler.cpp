@@ -10,6 +10,7 @@
 #include "os/bytes.h"
 #include "os/clock.h"
 #include "os/mappings.h"
+#include "os/own_memory.h"
 #include "os/status.h"
 #include "os/text.h"
 #include "record/samplers/native/live_profile.h"
@@ -28,15 +29,16 @@ constexpr std::chrono::milliseconds time_to_be_freed{200};
 
 FeedOptions native_feed_options(const RecordOptions& options) {
     // Allocations come in bursts, which nothing announces.
+    const size_t wanted_ring = std::clamp<size_t>(sysconf(_SC_NPROCESSORS_ONLN), 16, 32) << 20;
     return {.request = {.verb = Verb::sample_native_memory,
                         .interval =
                             static_cast<uint32_t>(options.interval_bytes.value_or(default_native_interval)),
                         .live = options.live,
                         .may_thin = !options.interval_bytes},
-            .capacity = std::clamp<size_t>(sysconf(_SC_NPROCESSORS_ONLN), 16, 32) << 20,
+            .capacity = std::max<size_t>(fitting_buffer_bytes(wanted_ring), 8 << 20),
             .bytes_after_ring = AllocationBoard::bytes(options.live),
             .longest_pause = std::chrono::milliseconds{10},
-            .most_waiting_bytes = 64 << 20};
+            .most_waiting_bytes = fitting_buffer_bytes(64 << 20)};
 }
 
 class NativeMemorySource final : public SnapshotSource {

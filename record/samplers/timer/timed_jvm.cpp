@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "os/own_memory.h"
 #include "os/process_status.h"
 
 namespace perf_java {
@@ -15,8 +16,8 @@ using namespace std::chrono_literals;
 /// Room for a quarter of a second of usual stacks from every processor, and for a few of the longest.
 size_t ring_capacity(std::chrono::nanoseconds interval) {
     constexpr uint64_t usual_sample_bytes = 16 << 10;
-    return std::clamp<uint64_t>(sysconf(_SC_NPROCESSORS_ONLN) * (250ms / interval) * usual_sample_bytes,
-                                4 << 20, 32 << 20);
+    const uint64_t wanted = sysconf(_SC_NPROCESSORS_ONLN) * (250ms / interval) * usual_sample_bytes;
+    return std::clamp<uint64_t>(fitting_buffer_bytes(wanted), 4 << 20, 32 << 20);
 }
 
 }  // namespace
