@@ -37,14 +37,15 @@ void settle_rivalry(hotspot::FoundBlob& found, uint64_t address) {
 AddressInfo info_in(const hotspot::FoundBlob& found, uint64_t address) {
     const CodeBlob& blob = *found.blob;
     const hotspot::BlobPart* part = blob.kind == BlobKind::interpreter ? blob.part_at(address) : nullptr;
+    const bool is_deopt_entry = part != nullptr && contains(part->name, "deoptimization entry");
     return {.span = found.span,
             .blob = found.blob,
             .frame_bytes = blob.frame_bytes,
             .kind = blob.kind,
             .has_record = has_record_at(blob, address),
             .is_deopt_handler = address == blob.deopt_handler || address == blob.method_handle_deopt_handler,
-            .is_return_entry = part != nullptr && (contains(part->name, "return entry") ||
-                                                   contains(part->name, "deoptimization entry")),
+            .is_return_entry = is_deopt_entry || (part != nullptr && contains(part->name, "return entry")),
+            .is_deopt_entry = is_deopt_entry,
             .is_uncertain = found.rival != nullptr || found.is_in_doubt};
 }
 

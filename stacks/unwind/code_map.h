@@ -35,6 +35,8 @@ struct AddressInfo {
     bool is_deopt_handler = false;
     /// In the interpreter, where Java methods return to.
     bool is_return_entry = false;
+    /// The kind of return entry at which a deoptimised frame goes on.
+    bool is_deopt_entry = false;
     /// Another method lay here at about that time, or may have, and it is not known which one ran.
     bool is_uncertain = false;
 
@@ -74,6 +76,7 @@ public:
     /// pointer comes from a frame that has made a call, so one outside the method shows that the frame is not
     /// what it seems.
     JvmFrameId interpreted(uint64_t method, uint64_t bytecode, bool is_saved);
+    JvmFrameId unknown_interpreted() { return java_frame(FrameKind::interpreted, nullptr, std::nullopt); }
     /// Null unless `method` is a Method*.
     hotspot::JavaMethodRef method_at(uint64_t method) { return code_.method_at(time_, method).method; }
 

@@ -33,6 +33,13 @@ bool may_block_by_choice(const Cursor& frame) {
            contains(name, "_synchronized");
 }
 
+/// These push empty interpreted frames, whose slots hold whatever lay there, and then call the JVM to fill
+/// them (Deoptimization::unpack_frames in runtime/deoptimization.cpp).
+bool pushes_empty_frames(const AddressInfo& code) {
+    return code.kind == BlobKind::stub &&
+           (code.blob->name == "DeoptimizationBlob" || code.blob->name == "UncommonTrapBlob");
+}
+
 }  // namespace
 
 void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const StackMemory& memory,
@@ -52,6 +59,7 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
     Step result = Step::found;
     bool has_all_java_frames = false;
     bool has_left_native_code = false;
+    bool may_be_empty = false;
     uint64_t fetched = frame.sp;
     while (result == Step::found && stack.frames.size() < most_frames) {
         // Each frame's place follows from the one before, so the processor cannot fetch ahead by itself.
@@ -62,7 +70,12 @@ void Walker::walk(const Registers& registers, CodeAddress::Kind pc_kind, const S
             stack.is_in_own_call =
                 (!is_sampled || is_in_system_call(leaf, registers)) && may_block_by_choice(frame);
         }
-        add_frames(frame, stack);
+        if (may_be_empty && frame.code->is_deopt_entry) {
+            stack.frames.push_back({frame.address(), code_map_.unknown_interpreted()});
+        } else {
+            add_frames(frame, stack);
+            may_be_empty = pushes_empty_frames(*frame.code);
+        }
         if (frame.code->kind == BlobKind::stub_group && frame.pc == code_map_.facts().call_stub_return) {
             has_all_java_frames = is_first_entry(frame);
         }

@@ -102,10 +102,14 @@ struct X86Code {
          // pop rax; push 0; push rax; push rbp; mov rbp, rsp; push r13
          {"method entry point (kind = zerolocals)", from_hex("58 6a 00 50 55 48 8b ec 41 55 f4")},
          // leave; pop r13; mov rsp, rbx; jmp r13
-         {"return", from_hex("c9 41 5d 48 8b e3 41 ff e5")}});
+         {"return", from_hex("c9 41 5d 48 8b e3 41 ff e5")},
+         {"deoptimization entry points", from_hex("90 90 90 90")}});
     uint64_t return_entry = codelets[0];
     uint64_t method_entry = codelets[1];
     uint64_t method_exit = codelets[2];
+    uint64_t deopt_entry = codelets[3];
+    /// Its frame has two words, and its call returns to +5.
+    uint64_t unpacking = jvm.stub("UncommonTrapBlob", from_hex("e8 00 00 00 00 5d c3"), 16);
     /// push rbp; sub rsp, 16; a thousand of nop; add rsp, 16; pop rbp; ret
     uint64_t lengthy = jvm.compile(
         {.method = jvm.method("A", "lengthy"),

@@ -114,6 +114,18 @@ TEST_F(X86Walk, NamesAnInterpretedCallerAndItsLine) {
               "leaf < [unknown Java method]:0 < " + from_outer);
 }
 
+TEST_F(X86Walk, TrustsNoSlotOfAFrameThatDeoptimisationHasYetToFill) {
+    const uint64_t bytecode = jvm.bytecode(slow, 7);
+    EXPECT_EQ(
+        frames(at(library.function), under_outer({junk, junk, unpacking + 5, slot(13), deopt_entry, bytecode,
+                                                  0, 0, 0, 0, slow, 0, slot(16), junk, into_outer, junk})),
+        "native < UncommonTrapBlob < [unknown Java method]:0 < " + from_outer);
+    // A caller that was deoptimised earlier returns to the same place.
+    EXPECT_EQ(frames(at(leaf + 23), under_outer({slot(10), deopt_entry, bytecode, 0, 0, 0, 0, slow, 0,
+                                                 slot(13), junk, into_outer, junk})),
+              "leaf < slow:10 < " + from_outer);
+}
+
 TEST_F(X86Walk, NamesAnInterpretedMethodWhileItsFrameIsBuilt) {
     const auto entering = [&](int offset, StackWords words, uint64_t fp = junk) {
         const uint64_t sender_sp = slot(words.size());
