@@ -82,7 +82,7 @@ Outcome JitdumpFile::begin(const std::string& folder, const MapOptions& options)
     options_ = options;
     options_.unfold = Unfold::none;
     // It holds the JVM's instructions and the addresses in them, so it is for the JVM's user and root.
-    NewFile file{path_, 0600};
+    NewFile file{path_};
     constexpr uint32_t magic = 0x4A695444;
     constexpr uint32_t version = 1;
     constexpr uint32_t header_size = 40;

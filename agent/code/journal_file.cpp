@@ -43,7 +43,7 @@ Outcome JournalFile::begin(const std::string& folder, const CodeTimeline& timeli
     next.header_ = own_journal_header(time);
     next.header_.end = time;
     next.flushed_until_ = time;
-    NewFile file{journal_path_in(folder), 0644};
+    NewFile file{journal_path_in(folder)};
     std::string bytes = encode_journal_header(next.header_);
     const auto write_bytes = [&] {
         file.append(bytes);

@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+
+#include "jit/file_privacy.h"
 
 namespace perf_java::agent {
 namespace {
@@ -23,9 +26,16 @@ Failure write_failure(const std::string& path) {
     return {AgentStatus::cannot_write, "The JVM cannot write " + path + ": " + std::strerror(error), fix};
 }
 
+mode_t mode_in_place_of(const std::string& path) {
+    struct stat old{};
+    // glibc has had a function of this name only since 2.33.
+    const bool exists = syscall(SYS_newfstatat, AT_FDCWD, path.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0;
+    return exists && was_opened_to_all(old, geteuid()) ? 0644 : 0600;
+}
+
 }  // namespace
 
-NewFile::NewFile(std::string path, mode_t mode)
+NewFile::NewFile(std::string path)
     : path_{std::move(path)},
       draft_path_{path_ + ".tmp" + std::to_string(now().count())},
       file_{open(draft_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)} {
@@ -34,7 +44,7 @@ NewFile::NewFile(std::string path, mode_t mode)
         draft_path_.clear();
     } else {
         // Whatever the JVM's umask is. A file system without modes is no reason to fail.
-        fchmod(file_.get(), mode);
+        fchmod(file_.get(), mode_in_place_of(path_));
     }
 }
 
@@ -65,7 +75,7 @@ std::string map_path_in(const std::string& folder) {
 }
 
 Outcome write_map_file(const std::string& folder, std::string_view text) {
-    NewFile file{map_path_in(folder), 0644};
+    NewFile file{map_path_in(folder)};
     file.append(text);
     return file.publish();
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <string>
 #include <string_view>
 
@@ -10,10 +8,11 @@
 namespace perf_java::agent {
 
 /// A file that appears whole or not at all. It is written under a new name beside its place and then renamed,
-/// so a link that someone planted there is replaced and never followed.
+/// so a link that someone planted there is replaced and never followed. Only the JVM's user may read it,
+/// unless that user has opened the file before it to all.
 class NewFile {
 public:
-    NewFile(std::string path, mode_t mode);
+    explicit NewFile(std::string path);
     NewFile(const NewFile&) = delete;
     NewFile& operator=(const NewFile&) = delete;
     ~NewFile();

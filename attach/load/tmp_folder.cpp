@@ -10,6 +10,7 @@
 
 #include "attach/load/identity.h"
 #include "attach/load/leftovers.h"
+#include "os/file_readers.h"
 #include "os/folder_entries.h"
 #include "os/in_root.h"
 #include "os/process_rights.h"
@@ -124,7 +125,7 @@ bool TmpFolder::change_folder(const std::function<bool()>& call) const {
     return succeeded;
 }
 
-void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOptions options) const {
+void TmpFolder::write(const std::string& name, std::string_view bytes, const WriteOptions& options) const {
     // An unnamed file leaves nothing behind after kill -9, but not every file system has them. And in a mount
     // of a user namespace that lacks the caller, Linux 6.1 makes one that nobody may then give a name.
     if (!try_write(name, bytes, options, Draft::unnamed) && !try_write(name, bytes, options, Draft::named)) {
@@ -132,7 +133,7 @@ void TmpFolder::write(const std::string& name, std::string_view bytes, WriteOpti
     }
 }
 
-bool TmpFolder::try_write(const std::string& name, std::string_view bytes, WriteOptions options,
+bool TmpFolder::try_write(const std::string& name, std::string_view bytes, const WriteOptions& options,
                           Draft draft) const {
     const std::string part = scratch_name(".part");
     const bool is_unnamed = draft == Draft::unnamed;
@@ -140,9 +141,12 @@ bool TmpFolder::try_write(const std::string& name, std::string_view bytes, Write
     if (!change_folder([&] {
             file = Fd{is_unnamed ? openat(fd(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)
                                  : openat(fd(), part.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600)};
-            return file && fchmod(file.get(), 0644) == 0;
+            return file && fchmod(file.get(), options.readers ? 0600 : 0644) == 0;
         })) {
         return false;
+    }
+    if (options.readers && !options.readers->empty()) {
+        allow_readers(file, *options.readers);
     }
     const auto link_as = [&](const std::string& target) {
         const std::string source = is_unnamed ? path_of_fd(file.get()) : part;

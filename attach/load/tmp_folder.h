@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -47,10 +48,12 @@ public:
         bool keeps_existing = false;
         /// Lets the JVM replace the file later.
         bool is_for_jvm_user = false;
+        /// Who may read it beside its owner. Nothing means everyone.
+        std::optional<std::set<uid_t>> readers;
     };
-    /// Makes a file that anyone may read, whole or not at all. It is the caller's where the folder allows
+    /// Makes a file, whole or not at all. It is the caller's where the folder allows
     /// that, and else the JVM's user's. Throws, and leaves what was there.
-    void write(const std::string& name, std::string_view bytes, WriteOptions options) const;
+    void write(const std::string& name, std::string_view bytes, const WriteOptions& options) const;
 
     /// What errno means for a user who wanted to write `name`.
     Error write_failure(const std::string& name) const;
@@ -64,7 +67,8 @@ private:
     enum class Draft : uint8_t { unnamed, named };
 
     /// False, with errno set, if the folder does not take such a draft. Throws on other failures.
-    bool try_write(const std::string& name, std::string_view bytes, WriteOptions options, Draft draft) const;
+    bool try_write(const std::string& name, std::string_view bytes, const WriteOptions& options,
+                   Draft draft) const;
     /// Runs a system call that changes the folder, and again as the JVM's user if it is refused to the
     /// caller.
     bool change_folder(const std::function<bool()>& call) const;

@@ -143,7 +143,7 @@ std::string map_from_jcmd(const Jvm& jvm, const MapOptions& options, const Deadl
     const bool takes_a_name = jvm.version >= 23;
     const std::string name = takes_a_name ? scratch_name(".part") : map_name(jvm.nspid);
     const JcmdFile file{tmp, name};
-    tmp.write(name, "", {.is_for_jvm_user = true});
+    tmp.write(name, "", {.is_for_jvm_user = true, .readers = std::set{geteuid()}});
     const std::string said =
         run_jcmd(jvm, takes_a_name ? "Compiler.perfmap /tmp/" + name : "Compiler.perfmap", deadline);
 

@@ -1,12 +1,16 @@
 #include "attach/map/publish_map.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <optional>
 
 #include "attach/load/tmp_folder.h"
+#include "jit/file_privacy.h"
 #include "jit/journal.h"
 #include "os/error.h"
+#include "os/text.h"
 
 namespace perf_java {
 namespace {
@@ -19,12 +23,29 @@ bool agent_may_follow(const Jvm& jvm, const TmpFolder& inner) {
     return header && header->start_ticks == jvm.start_ticks && header->reason == JournalEnd::open;
 }
 
+/// A map tells the JVM's methods and where its code lies, so it is for the JVM's user and for whoever asked
+/// for it. One that its owner has opened to all stays open.
+void write_private_map(const Jvm& jvm, const TmpFolder& folder, const std::string& name, std::string_view map,
+                       bool is_followed) {
+    const uid_t owner = is_followed ? jvm.uid : geteuid();
+    std::set<uid_t> readers{jvm.uid, geteuid()};
+    if (const char* sudo_user = std::getenv("SUDO_UID"); sudo_user != nullptr && geteuid() == 0) {
+        readers.insert(parse_integer<uid_t>(sudo_user).value_or(0));
+    }
+    readers.erase(owner);
+    const std::optional<struct stat> old = folder.status_of(name);
+    const bool stays_open = old && (was_opened_to_all(*old, geteuid()) || was_opened_to_all(*old, jvm.uid));
+    folder.write(
+        name, map,
+        {.is_for_jvm_user = is_followed, .readers = stays_open ? std::nullopt : std::optional{readers}});
+}
+
 /// perf needs no inner map, so failing to write one is an error only if an old one stays to hide the outer.
 /// Returns notes for the user.
-std::vector<std::string> publish_inside(const TmpFolder& inner, const std::string& name, std::string_view map,
-                                        bool is_followed) {
+std::vector<std::string> publish_inside(const Jvm& jvm, const TmpFolder& inner, const std::string& name,
+                                        std::string_view map, bool is_followed) {
     try {
-        inner.write(name, map, {.is_for_jvm_user = is_followed});
+        write_private_map(jvm, inner, name, map, is_followed);
         return {};
     } catch (const Error& error) {
         if (!inner.status_of(name)) {
@@ -61,12 +82,12 @@ std::vector<std::string> publish_map(const Jvm& jvm, std::string_view map) {
             inner->remove(inner_name);
         }
     } else if (is_shared && is_followed) {
-        inner->write(inner_name, map, {.is_for_jvm_user = true});
+        write_private_map(jvm, *inner, inner_name, map, is_followed);
         return notes;
     } else if (inner && !is_shared) {
-        notes = publish_inside(*inner, inner_name, map, is_followed);
+        notes = publish_inside(jvm, *inner, inner_name, map, is_followed);
     }
-    outer.write(map_name(jvm.pid), map, {});
+    write_private_map(jvm, outer, map_name(jvm.pid), map, /*is_followed=*/false);
     return notes;
 }
 

@@ -13,6 +13,40 @@
 namespace perf_java::test {
 namespace {
 
+bool may_read(const Words& user, const std::string& path) {
+    return run_program(user + Words{"head", "-c1", path}).status == 0;
+}
+
+TEST(MapReaders, AreTheUserWhoCalledSudoOrAllOnceItsOwnerSaysSo) {
+    SKIP_UNLESS_ROOT();
+    const Target target{{}, stranger};
+    const Words third_user = as_user(54322, 54322);
+    EXPECT_TRUE(succeeded(target.map({}, Words{"env", "SUDO_UID=54322"})));
+    EXPECT_TRUE(may_read(third_user, target.map_path()));
+    for (const char* source : {"--via=memory", "--via=jcmd"}) {
+        EXPECT_TRUE(succeeded(target.map({source})));
+        EXPECT_FALSE(may_read(third_user, target.map_path()));
+    }
+    chmod(target.map_path().c_str(), 0644);
+    EXPECT_TRUE(succeeded(target.map({})));
+    EXPECT_TRUE(may_read(third_user, target.map_path()));
+}
+
+TEST(MapReaders, OfAFollowedJvmAreItsUserOrAllOnceThatUserSaysSo) {
+    SKIP_UNLESS_ROOT();
+    const Target target{{}, stranger};
+    const Words third_user = as_user(54322, 54322);
+    EXPECT_TRUE(succeeded(target.map({"--follow"})));
+    EXPECT_FALSE(may_read(third_user, target.map_path()));
+    EXPECT_FALSE(may_read(third_user, "/tmp/perf-" + target.jvm() + ".journal"));
+    chmod(target.map_path().c_str(), 0644);
+    const ino_t opened = status_of_path(target.map_path()).st_ino;
+    const Fd keeps_its_number = open_file(target.map_path(), O_RDONLY);
+    EXPECT_TRUE(succeeded(target.map({"--unfollow"})));
+    EXPECT_NE(status_of_path(target.map_path()).st_ino, opened);
+    EXPECT_TRUE(may_read(third_user, target.map_path()));
+}
+
 EVERY_JDK_SUITE(MapOfAnotherUser);
 
 TEST_P(MapOfAnotherUser, IsWrittenByRootAndByTheOwnerAndNobodyElse) {
@@ -23,7 +57,8 @@ TEST_P(MapOfAnotherUser, IsWrittenByRootAndByTheOwnerAndNobodyElse) {
 
     EXPECT_TRUE(succeeded(target.map({"--via=agent"}, Words{"sh", "-c", "umask 0; exec \"$@\"", "sh"})));
     EXPECT_TRUE(is_map(target.map_path()));
-    EXPECT_EQ(status_of_path(target.map_path()).st_mode & 0777, 0644);
+    EXPECT_TRUE(may_read(stranger, target.map_path()));
+    EXPECT_FALSE(may_read(as_user(54322, 54321), target.map_path()));
     EXPECT_TRUE(
         failed(target.map({}, stranger), "Cannot replace " + target.map_path() + ", which belongs to root"));
     EXPECT_TRUE(is_map(target.map_path()));
