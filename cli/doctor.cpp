@@ -192,7 +192,8 @@ void check_jvm(Problems& problems, const Jvm& jvm, bool samples_from_outside) {
     } else if (const auto no_agent = samples_from_outside ? std::nullopt : agent_obstacle(jvm)) {
         problems.add(Error{"Only timers could sample it, and they need the agent", no_agent->fix()});
     }
-    const std::optional<Error> no_memory = failure_of([&] { hotspot::list_code(jvm.pid, ""); });
+    const std::optional<Error> no_memory =
+        failure_of([&] { hotspot::list_code(hotspot::ProcessMemory{jvm.pid}, jvm.libjvm_parts, ""); });
     if (no_memory) {
         note(no_memory->what(), no_memory->fix());
     } else {

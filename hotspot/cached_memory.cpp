@@ -5,15 +5,16 @@
 
 namespace perf_java::hotspot {
 
-CachedMemory::CachedMemory(const Memory& source, size_t page_size)
+CachedMemory::CachedMemory(const Memory& source, CacheSize size)
     : source_{source},
-      page_size_{page_size},
-      ring_{std::make_unique_for_overwrite<char[]>(slot_count * page_size)} {}
+      page_size_{size.page_bytes},
+      ring_{std::make_unique_for_overwrite<char[]>(size.pages * size.page_bytes)},
+      slots_(size.pages) {}
 
 size_t CachedMemory::claim_slot(uint64_t page) const {
     slots_[oldest_slot_] = {page, page_size_};
     slot_of(page) = oldest_slot_;
-    return std::exchange(oldest_slot_, (oldest_slot_ + 1) % slot_count);
+    return std::exchange(oldest_slot_, oldest_slot_ + 1 < slots_.size() ? oldest_slot_ + 1 : 0);
 }
 
 size_t CachedMemory::read_some(uint64_t address, std::span<char> buffer) const {
@@ -45,18 +46,30 @@ std::string_view CachedMemory::view_of_copy(uint64_t address, size_t size) const
     return {copy_.data(), read_some(address, copy_)};
 }
 
+std::string_view CachedMemory::text_view(uint64_t address) const {
+    std::string_view bytes = view(address, std::min(longest_text, page_of(address) + page_size_ - address));
+    if (bytes.find('\0') == std::string_view::npos) {
+        bytes = view(address, longest_text);
+    }
+    return bytes.substr(0, bytes.find('\0'));
+}
+
 void CachedMemory::prefetch(std::span<const uint64_t> addresses, size_t size) const {
     size_t first = oldest_slot_;
-    const auto want = [&](uint64_t address) {
-        const uint64_t page = address & ~(page_size_ - 1);
-        if (page != 0 && !has(page) && claim_slot(page) == slot_count - 1) {
-            fill_slots(first, slot_count - first);
+    const auto want = [&](uint64_t page) {
+        if (page != 0 && !has(page) && claim_slot(page) == slots_.size() - 1) {
+            fill_slots(first, slots_.size() - first);
             first = 0;
         }
     };
+    uint64_t last_page = 0;
     for (const uint64_t address : addresses) {
-        want(address);
-        want(address + size - 1);
+        for (const uint64_t page : {page_of(address), page_of(address + size - 1)}) {
+            if (page != last_page) {
+                want(page);
+                last_page = page;
+            }
+        }
     }
     if (oldest_slot_ > first) {
         fill_slots(first, oldest_slot_ - first);
@@ -66,7 +79,7 @@ void CachedMemory::prefetch(std::span<const uint64_t> addresses, size_t size) co
 void CachedMemory::fill_slots(size_t first, size_t count) const {
     const std::span slots = std::span{slots_}.subspan(first, count);
     // The kernel takes neighbouring pages faster as one piece.
-    std::array<iovec, slot_count> pieces;
+    std::array<iovec, UINT8_MAX> pieces;
     size_t piece_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || slots[i].page != slots[i - 1].page + page_size_) {

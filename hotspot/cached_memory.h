@@ -6,10 +6,18 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "hotspot/memory.h"
 
 namespace perf_java::hotspot {
+
+struct CacheSize {
+    /// A power of two.
+    size_t page_bytes = 4096;
+    /// The first use of each costs a page fault, which takes as long as to read the page.
+    uint8_t pages = 128;
+};
 
 /// Keeps recent pages, for many small reads of memory that is taken not to change meanwhile.
 ///
@@ -17,8 +25,7 @@ namespace perf_java::hotspot {
 /// together, one call to the kernel fills them all, and none of them pushes out another.
 class CachedMemory final : public Memory {
 public:
-    /// `page_size` is a power of two.
-    explicit CachedMemory(const Memory& source, size_t page_size = 4096);
+    explicit CachedMemory(const Memory& source, CacheSize size = {});
 
     size_t read_some(uint64_t address, std::span<char> buffer) const override;
 
@@ -32,12 +39,16 @@ public:
     }
     uint64_t word(uint64_t address) const { return load<uint64_t>(view(address, 8), 0); }
 
+    /// As Memory::text, and it lasts as a view does.
+    std::string_view text_view(uint64_t address) const;
+    size_t page_count() const { return slots_.size(); }
+    uint64_t page_of(uint64_t address) const { return address & ~(page_size_ - 1); }
+
     /// Makes later reads of `size` bytes at these addresses faster, and changes no result. A call to the
     /// kernel costs more than the copy of a page, so this asks for all pages that are missing at once.
     void prefetch(std::span<const uint64_t> addresses, size_t size) const;
 
 private:
-    static constexpr size_t slot_count = 128;
     static constexpr int index_bits = 12;
 
     struct Slot {
@@ -62,7 +73,7 @@ private:
     const Memory& source_;
     size_t page_size_;
     std::unique_ptr<char[]> ring_;
-    mutable std::array<Slot, slot_count> slots_;
+    mutable std::vector<Slot> slots_;
     mutable std::array<uint8_t, 1 << index_bits> index_{};
     mutable size_t oldest_slot_ = 0;
     mutable std::string copy_;

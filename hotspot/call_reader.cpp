@@ -72,7 +72,7 @@ const CallReader::Body* CallReader::body_of(uint64_t method) {
     const auto [entry, is_new] = bodies_.try_emplace(method);
     std::optional<Body>& body = entry->second;
     if (is_new) {
-        const CachedMemory memory{memory_, 1024};
+        const CachedMemory memory{memory_, {.page_bytes = 1024}};
         const MethodLayout& fields = layout_.method;
         const uint64_t const_method = fields.const_method.read(memory, method);
         const auto code = const_method != 0

@@ -88,9 +88,10 @@ std::string list_in_parts(const Memory& memory, const Vm& vm, const MapOptions& 
 
 }  // namespace
 
-std::string list_code(pid_t pid, std::string_view map_options, Fd lent_memory) {
-    const ProcessMemory memory{pid, std::move(lent_memory)};
-    const Vm vm = Vm::open(memory);
+std::string list_code(const ProcessMemory& memory, std::vector<Mapping> mappings,
+                      std::string_view map_options) {
+    const pid_t pid = memory.pid();
+    const Vm vm = Vm::open(memory, std::move(mappings));
     std::string map = list_in_parts(memory, vm, parse_map_options(map_options));
     if (memory.has_exited()) {
         throw Error{fmt::format("JVM {} exited while its code was being read", pid)};

@@ -8,8 +8,6 @@ namespace perf_java::hotspot {
 namespace {
 
 constexpr size_t window_size = 128 << 10;
-/// The pages of one step of MethodNames should fit in CachedMemory, even if each method has its own.
-constexpr size_t most_blocks_in_window = 128;
 /// Copying more than this between two headers costs more than another call to the kernel.
 constexpr uint64_t largest_gap_in_window = 16 << 10;
 
@@ -19,6 +17,7 @@ MapLister::MapLister(const Memory& process, const Vm& vm, const MapOptions& opti
     : process_{process},
       options_{options},
       wants_details_{options.signatures || options.source_position},
+      memory_{process, {.pages = 64}},
       blobs_{memory_, vm},
       window_names_{memory_, vm.layout.method},
       inlined_names_{memory_, vm.layout.method},
@@ -31,8 +30,6 @@ std::string_view MapLister::list(std::span<const uint64_t> blocks, uint64_t limi
     listed_until_ = 0;
     while (!blocks.empty()) {
         blocks = blocks.subspan(read_window(blocks));
-        // MethodReader gains by this too, since it leaves the pages in the cache.
-        window_names_.read(window_methods_);
         for (const Block& block : window_blocks_) {
             add(block, limit);
         }
@@ -44,8 +41,7 @@ size_t MapLister::read_window(std::span<const uint64_t> blocks) {
     const uint64_t start = blocks.front();
     const size_t header_size = blobs_.header_size();
     size_t count = 1;
-    while (count < std::min(blocks.size(), most_blocks_in_window) &&
-           blocks[count] - blocks[count - 1] <= largest_gap_in_window &&
+    while (count < blocks.size() && blocks[count] - blocks[count - 1] <= largest_gap_in_window &&
            blocks[count] - start + header_size <= window_size) {
         ++count;
     }
@@ -57,6 +53,7 @@ size_t MapLister::read_window(std::span<const uint64_t> blocks) {
     }
     window_blocks_.clear();
     window_methods_.clear();
+    first_named_ = named_until_ = 0;
     for (const uint64_t address : blocks.first(count)) {
         const std::string_view bytes = window.substr(address - start, header_size);
         const Block& block =
@@ -83,10 +80,19 @@ void MapLister::add(const Block& block, uint64_t limit) {
     }
 }
 
+bool MapLister::read_window_method(size_t index) {
+    // MethodReader gains by this too, since it leaves the pages in the cache.
+    if (index >= named_until_) {
+        first_named_ = index;
+        named_until_ = index + window_names_.read_some(std::span{window_methods_}.subspan(index));
+    }
+    return wants_details_ ? methods_.read(window_methods_[index], *method_)
+                          : window_names_.get(index - first_named_, method_->names);
+}
+
 void MapLister::add_method(const Block& block) {
     // The JVM clears the method of code that it is about to free.
-    if (wants_details_ ? !methods_.read(window_methods_[block.method], *method_)
-                       : !window_names_.get(block.method, method_->names)) {
+    if (!read_window_method(block.method)) {
         return;
     }
     code_.start = block.header.code_begin;
@@ -135,7 +141,7 @@ JavaMethodRef MapLister::inlined_method(uint64_t address) {
         return place->second;
     }
     if (!wants_details_) {
-        inlined_names_.read({&address, 1});
+        inlined_names_.read_some({&address, 1});
     }
     if (JavaMethod method;
         wants_details_ ? methods_.read(address, method) : inlined_names_.get(0, method.names)) {

@@ -44,6 +44,8 @@ private:
     /// Reads the headers of the first blocks, and returns how many.
     size_t read_window(std::span<const uint64_t> blocks);
     void add(const Block& block, uint64_t limit);
+    /// Into `method_`. The indexes of a window come in rising order.
+    bool read_window_method(size_t index);
     void add_method(const Block& block);
     void add_inline_ranges(const Block& block);
     JavaMethodRef inlined_method(uint64_t address);
@@ -54,7 +56,7 @@ private:
     MapOptions options_;
     /// Whether the map has more of a method than its class and name.
     bool wants_details_;
-    CachedMemory memory_{process_};
+    CachedMemory memory_;
     BlobReader blobs_;
     MethodNames window_names_;
     MethodNames inlined_names_;
@@ -63,6 +65,9 @@ private:
     std::unique_ptr<char[]> window_;
     std::vector<Block> window_blocks_;
     std::vector<uint64_t> window_methods_;
+    /// The range of those that `window_names_` holds.
+    size_t first_named_ = 0;
+    size_t named_until_ = 0;
 
     std::string text_;
     uint64_t listed_until_ = 0;

@@ -49,7 +49,7 @@ std::optional<std::string> Memory::bytes(uint64_t address, size_t size) const {
 }
 
 std::string Memory::text(uint64_t address) const {
-    std::array<char, 255> buffer;
+    std::array<char, longest_text> buffer;
     return {buffer.data(), strnlen(buffer.data(), read_some(address, buffer))};
 }
 

@@ -50,7 +50,8 @@ public:
         return read(address, {reinterpret_cast<char*>(&result), sizeof result}) ? result : Value{};
     }
     uint64_t word(uint64_t address) const { return value<uint64_t>(address); }
-    /// A C string, cut at 255 bytes. Empty if it cannot be read.
+    static constexpr size_t longest_text = 255;
+    /// A C string, cut at `longest_text`. Empty if it cannot be read.
     std::string text(uint64_t address) const;
 };
 

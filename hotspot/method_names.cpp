@@ -10,7 +10,8 @@ constexpr size_t usual_symbol_size = 64;
 
 }  // namespace
 
-void MethodNames::read(std::span<const uint64_t> methods) {
+size_t MethodNames::read_some(std::span<const uint64_t> methods) {
+    methods = methods.first(count_with_room(methods));
     entry_places_.assign(methods.begin(), methods.end());
     for (uint64_t& place : entry_places_) {
         place = place != 0 && place % 8 == 0 ? place + fields_.const_method.offset : 0;
@@ -30,6 +31,16 @@ void MethodNames::read(std::span<const uint64_t> methods) {
     for (size_t i = 0; i < classes_.size(); i++) {
         classes_[i].signature = class_signature_of(symbol_at(class_places_[i]));
     }
+    return methods.size();
+}
+
+/// A later step seldom has many more pages than the first, and often needs the same ones.
+size_t MethodNames::count_with_room(std::span<const uint64_t> methods) const {
+    size_t count = 0;
+    for (size_t pages = 0; count < methods.size() && 2 * pages < memory_.page_count(); ++count) {
+        pages += count == 0 || memory_.page_of(methods[count]) != memory_.page_of(methods[count - 1]) ? 1 : 0;
+    }
+    return count;
 }
 
 bool MethodNames::get(size_t index, Method& method) const {

@@ -24,8 +24,9 @@ class MethodNames {
 public:
     MethodNames(const CachedMemory& memory, const MethodLayout& fields) : memory_{memory}, fields_{fields} {}
 
-    /// Takes the addresses of Methods, in place of those of the last call.
-    void read(std::span<const uint64_t> methods);
+    /// Takes the addresses of Methods, in place of those of the last call. It reads as many of the first as
+    /// have room in the cache, at least one, and returns their number.
+    size_t read_some(std::span<const uint64_t> methods);
 
     /// Fills in `class_signature` and `name`. False unless all that the address at `index` led to looks like
     /// a method.
@@ -43,6 +44,7 @@ private:
         std::string name;
     };
 
+    size_t count_with_room(std::span<const uint64_t> methods) const;
     void read_const_methods();
     void read_pools();
     /// Replaces each place with the pointer that lies there. 0 stays 0.

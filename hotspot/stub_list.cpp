@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <queue>
 
 #include "hotspot/code_heap.h"
 #include "jit/stub_name.h"
@@ -57,6 +58,7 @@ std::vector<StubList::Variable> StubList::possible_heads() const {
     const Elf64_Phdr data = std::ranges::max(vm_.libjvm.segments, {}, zeroed_size);
     const uint64_t start = (vm_.libjvm.bias + data.p_vaddr + data.p_filesz) / 8 * 8;
     const uint64_t end = start + std::min(zeroed_size(data), most_variable_bytes);
+    const uint64_t queue = vm_.layout.blob.interpreter.read(memory_);
     std::vector<Variable> found;
     std::array<char, 32 << 10> buffer;
     for (uint64_t address = start; address < end; address += buffer.size()) {
@@ -64,16 +66,10 @@ std::vector<StubList::Variable> StubList::possible_heads() const {
         const std::string_view variables{room.data(), memory_.read_some(address, room)};
         for (size_t at = 0; at < variables.size(); at += 8) {
             if (const auto value = load<uint64_t>(variables, at); may_be_in_c_heap(value)) {
-                found.push_back({address + at, value});
+                found.push_back({std::max(value, queue) - std::min(value, queue), address + at, value});
             }
         }
     }
-    // Following a value takes a microsecond, and many are no pointers. The interpreter's queue comes from
-    // malloc at about the same time as the entries, so it usually lies near them.
-    const uint64_t queue = vm_.layout.blob.interpreter.read(memory_);
-    std::ranges::stable_sort(found, {}, [&](const Variable& variable) {
-        return std::max(variable.value, queue) - std::min(variable.value, queue);
-    });
     return found;
 }
 
@@ -87,28 +83,32 @@ void StubList::find_head() {
         return entry.begin < in_call_stub && in_call_stub < entry.end &&
                entry.end - entry.begin < longest_call_stub;
     };
-    constexpr size_t batch = 64;
+    constexpr size_t batch = 16;
     constexpr size_t start_size = stub_name_offset + 8;
-    const std::vector<Variable> variables = possible_heads();
+    // Following a value takes up to a microsecond, and there are thousands. So the likeliest come first.
+    std::priority_queue untried{std::greater{}, possible_heads()};
+    std::vector<uint64_t> addresses;
     std::vector<uint64_t> targets;
     std::string starts;
-    for (size_t index = 0; index < variables.size(); index++) {
-        if (index % batch == 0) {
-            targets.resize(std::min(batch, variables.size() - index));
-            std::ranges::transform(std::span{variables}.subspan(index, targets.size()), targets.begin(),
-                                   &Variable::value);
-            memory_.gather(targets, start_size, starts);
+    while (!untried.empty()) {
+        addresses.clear();
+        targets.clear();
+        for (; !untried.empty() && targets.size() < batch; untried.pop()) {
+            addresses.push_back(untried.top().address);
+            targets.push_back(untried.top().value);
         }
-        const std::string_view start = std::string_view{starts}.substr(index % batch * start_size);
-        if (!is_in_libjvm(load<uint64_t>(start, stub_group_offset)) ||
-            !is_in_libjvm(load<uint64_t>(start, stub_name_offset))) {
-            continue;
-        }
-        for (const size_t offset : stub_bounds_offsets) {
-            if (std::ranges::any_of(entries_from(variables[index].value, offset), is_call_stub)) {
-                head_ = variables[index].address;
-                bounds_offset_ = offset;
-                return;
+        memory_.gather(targets, start_size, starts);
+        for (size_t index = 0; index < targets.size(); index++) {
+            if (!is_in_libjvm(load<uint64_t>(starts, index * start_size + stub_group_offset)) ||
+                !is_in_libjvm(load<uint64_t>(starts, index * start_size + stub_name_offset))) {
+                continue;
+            }
+            for (const size_t offset : stub_bounds_offsets) {
+                if (std::ranges::any_of(entries_from(targets[index], offset), is_call_stub)) {
+                    head_ = addresses[index];
+                    bounds_offset_ = offset;
+                    return;
+                }
             }
         }
     }

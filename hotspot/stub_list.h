@@ -29,11 +29,15 @@ private:
     };
 
     struct Variable {
+        /// From its value to the interpreter's queue. That comes from malloc at about the same time as the
+        /// entries, and so usually lies near them.
+        uint64_t distance = 0;
         uint64_t address = 0;
         uint64_t value = 0;
+
+        auto operator<=>(const Variable&) const = default;
     };
 
-    /// The likeliest come first.
     std::vector<Variable> possible_heads() const;
     void find_head();
     bool is_in_libjvm(uint64_t address) const;

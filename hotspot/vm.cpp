@@ -10,9 +10,11 @@
 
 namespace perf_java::hotspot {
 
-Vm Vm::open(const ProcessMemory& memory) {
+Vm Vm::open(const ProcessMemory& memory, std::vector<Mapping> mappings) {
     const pid_t pid = memory.pid();
-    const std::vector<Mapping> mappings = read_mappings(pid).value_or(std::vector<Mapping>{});
+    if (mappings.empty()) {
+        mappings = read_mappings(pid).value_or(std::vector<Mapping>{});
+    }
     for (const Mapping& mapping : mappings) {
         if (mapping.file_offset != 0 || !mapping.path.ends_with("/libjvm.so")) {
             continue;

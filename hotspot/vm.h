@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "hotspot/layout.h"
 #include "hotspot/loaded_elf.h"
@@ -26,7 +27,8 @@ struct Vm {
     LoadedElf libjvm;
 
     /// Throws if the process has no libjvm, may not be read, or has an unknown layout.
-    static Vm open(const ProcessMemory& memory);
+    /// A caller that has the process's `mappings`, or only libjvm's, saves the time to read them.
+    static Vm open(const ProcessMemory& memory, std::vector<Mapping> mappings = {});
 
     /// The value of a boolean -XX flag.
     std::optional<bool> flag(const Memory& memory, std::string_view name) const;

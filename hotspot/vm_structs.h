@@ -22,7 +22,7 @@ struct Field {
     explicit operator bool() const { return size != 0; }
 
     /// From a copy of the object. A signed value is extended.
-    uint64_t from(std::string_view object) const {
+    [[gnu::always_inline]] uint64_t from(std::string_view object) const {
         switch (size) {
             case 1:
                 return is_signed ? uint64_t(load<int8_t>(object, offset)) : load<uint8_t>(object, offset);

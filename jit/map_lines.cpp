@@ -6,16 +6,20 @@
 namespace perf_java {
 namespace {
 
-void append_digits(std::string& text, uint64_t number, int base) {
-    char digits[20];
-    text.append(digits, std::to_chars(digits, digits + sizeof digits, number, base).ptr - digits);
+void append_decimal(std::string& text, uint32_t number) {
+    char digits[10];
+    text.append(digits, std::to_chars(digits, std::end(digits), number).ptr - digits);
 }
 
 void append_extent(std::string& text, uint64_t start, uint64_t size) {
-    append_digits(text, start, 16);
-    text += ' ';
-    append_digits(text, size, 16);
-    text += ' ';
+    constexpr size_t most_digits = 16;
+    char extent[2 * (most_digits + 1)];
+    char* end = extent;
+    for (const uint64_t number : {start, size}) {
+        end = std::to_chars(end, end + most_digits, number, 16).ptr;
+        *end++ = ' ';
+    }
+    text.append(extent, end - extent);
 }
 
 /// An empty chain stands for the code as a whole.
@@ -72,7 +76,7 @@ void append_map_name(std::string& text, const Method& method, const MapOptions& 
         text += '(';
         text += method.source_file;
         text += ':';
-        append_digits(text, method.first_line, 10);
+        append_decimal(text, method.first_line);
         text += ')';
     }
     if (options.annotate) {

@@ -118,6 +118,9 @@ std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
     if (!maps) {
         return std::nullopt;
     }
+    if (thread_count(pid) <= 500) {
+        return mappings_in(maps);
+    }
     // Several parts ask as a recording starts, and with thousands of threads each answer takes many
     // milliseconds. So there it serves again for a moment, unless a library has come or gone.
     static struct {
@@ -133,12 +136,10 @@ std::optional<std::vector<Mapping>> read_mappings(pid_t pid) {
         return last.mappings;
     }
     std::vector<Mapping> mappings = mappings_in(maps);
-    if (thread_count(pid) > 500) {
-        const std::scoped_lock lock{last.mutex};
-        last.mappings = mappings;
-        last.process_and_library_bytes = state;
-        last.good_until = start + 20 * (monotonic_now() - start);
-    }
+    const std::scoped_lock lock{last.mutex};
+    last.mappings = mappings;
+    last.process_and_library_bytes = state;
+    last.good_until = start + 20 * (monotonic_now() - start);
     return mappings;
 }
 

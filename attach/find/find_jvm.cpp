@@ -89,7 +89,7 @@ Jvm find_jvm(std::string_view text, std::chrono::nanoseconds timeout) {
     const Deadline deadline{timeout};
     for (bool was_ready = false;;) {
         const ProcessStatus process = live_process(id);
-        if (const std::optional<Jvm> jvm = describe_jvm(process.pid)) {
+        if (const std::optional<Jvm> jvm = describe_jvm(process)) {
             refuse_unsupported(*jvm);
             // The counters that describe a JVM are whole only once it has started, so it is read once more.
             if (jvm->was_described_after_start || was_ready || process.is_stopped ||

@@ -27,6 +27,9 @@ bool take_mappings(const std::vector<Mapping>& mappings, Jvm& jvm) {
     const std::string counters_ending = fmt::format("/{}", jvm.nspid);
     for (const Mapping& mapping : mappings) {
         const std::string_view file = std::string_view{mapping.path}.substr(mapping.path.rfind('/') + 1);
+        if (file == "libjvm.so") {
+            jvm.libjvm_parts.push_back(mapping);
+        }
         if (file == "libjvm.so" && mapping.executable) {
             jvm.libjvm = mapping.path;
             libjvm_is_current = !mapping.deleted;
@@ -107,15 +110,17 @@ JvmCounters read_counters(const Jvm& jvm) {
 
 std::optional<Jvm> describe_jvm(pid_t pid) {
     const std::optional<ProcessStatus> process = read_process_status(pid);
-    if (!process || process->has_exited || process->pid != pid) {
-        return std::nullopt;
-    }
+    return process && !process->has_exited && process->pid == pid ? describe_jvm(*process) : std::nullopt;
+}
+
+std::optional<Jvm> describe_jvm(const ProcessStatus& process) {
+    const pid_t pid = process.pid;
     Jvm jvm{.pid = pid,
-            .nspid = process->nspid,
-            .uid = process->uid,
-            .gid = process->gid,
-            .groups = process->groups,
-            .start_ticks = process->start_ticks};
+            .nspid = process.nspid,
+            .uid = process.uid,
+            .gid = process.gid,
+            .groups = process.groups,
+            .start_ticks = process.start_ticks};
     bool libjvm_is_current = false;
     if (const std::optional<std::vector<Mapping>> mappings = read_mappings(pid)) {
         if (std::ranges::none_of(*mappings,
@@ -139,14 +144,14 @@ std::optional<Jvm> describe_jvm(pid_t pid) {
     JvmCounters counters = read_counters(jvm);
     // The JVM goes on while its counters are copied. The command is the last that it adds of those used here.
     jvm.was_described_after_start = show_end_of_start(counters) && counters.contains("sun.rt.javaCommand");
-    take_arguments(counters, process->name, jvm);
+    take_arguments(counters, process.name, jvm);
     jvm.compilations = parse_integer<uint64_t>(counters["sun.ci.totalCompiles"]);
     jvm.release = counters["java.property.java.version"];
     if (jvm.release.empty() && libjvm_is_current) {
         jvm.release = read_installed_release(jvm);
     }
     jvm.version = parse_jvm_release(jvm.release).version;
-    jvm.container = describe_container(*process);
+    jvm.container = describe_container(process);
     return jvm;
 }
 

@@ -11,6 +11,8 @@
 
 #include "attach/find/jvm_counters.h"
 #include "attach/find/jvm_flags.h"
+#include "os/mappings.h"
+#include "os/process_status.h"
 
 /// Finds and describes JVMs. Nothing here sends a signal or loads anything.
 namespace perf_java {
@@ -32,6 +34,8 @@ struct Jvm {
     std::string root;
     /// The path of libjvm.so in /proc/PID/maps. Empty if the kernel keeps that from the caller.
     std::string libjvm;
+    /// Its mappings, or none in that case.
+    std::vector<Mapping> libjvm_parts;
     /// 8, 11, 17 and so on, or 0 if it is not known.
     int version = 0;
     /// Such as "17.0.15" or "1.8.0_472", or empty.
@@ -59,6 +63,8 @@ Jvm find_jvm(std::string_view text, std::chrono::nanoseconds timeout = default_a
 
 /// Nothing unless `pid` is, at this moment, a JVM that the caller may look into. Never waits or throws.
 std::optional<Jvm> describe_jvm(pid_t pid);
+/// The same for a living process whose status has just been read.
+std::optional<Jvm> describe_jvm(const ProcessStatus& process);
 
 /// Throws for a JVM with an `unsupported_kind`.
 void refuse_unsupported(const Jvm& jvm);

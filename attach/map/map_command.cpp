@@ -1,6 +1,7 @@
 #include "attach/map/map_command.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -53,6 +54,14 @@ void check_map_options(const MapRequest& request) {
     if (options.follow && request.via != MapSource::automatic && request.via != MapSource::agent) {
         throw UsageError{"Only the agent can follow a JVM", "Leave out --via."};
     }
+}
+
+/// A tenth of a small map's time would go into getting memory from the kernel and giving it back. So each
+/// step takes the memory that the one before has freed.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TOP_PAD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
 }
 
 std::string map_summary(const WrittenMap& map) {
@@ -165,6 +174,7 @@ int run_map_command(std::string_view program, Arguments arguments) {
     check_map_options(request);
     // With `ulimit -f`, a write that is too long must fail and not kill us.
     std::signal(SIGXFSZ, SIG_IGN);
+    keep_freed_memory();
     return all ? map_all(request) : map_one(targets->front(), request);
 }
 

@@ -30,8 +30,9 @@ std::string map_through_agent(Jvm jvm, const std::string& options, const Deadlin
     Fd connection = connect_agent(jvm, AttachJob::watch, deadline);
     std::string map;
     if (failure_of([&] {
-            map =
-                hotspot::list_code(jvm.pid, options, request_memory(std::move(connection), deadline.left()));
+            const hotspot::ProcessMemory memory{jvm.pid,
+                                                request_memory(std::move(connection), deadline.left())};
+            map = hotspot::list_code(memory, jvm.libjvm_parts, options);
         })) {
         jvm.agent_is_loaded = true;
         connection = connect_agent(jvm, AttachJob::list_code, deadline);
@@ -46,7 +47,7 @@ std::string map_text_via(MapSource via, const Jvm& jvm, const MapRequest& reques
         return map_through_agent(jvm, request.options, deadline);
     }
     if (via == MapSource::memory) {
-        return hotspot::list_code(jvm.pid, request.options);
+        return hotspot::list_code(hotspot::ProcessMemory{jvm.pid}, jvm.libjvm_parts, request.options);
     }
     const MapOptions options = parse_map_options(request.options);
     std::string map = map_from_jcmd(jvm, options, deadline);

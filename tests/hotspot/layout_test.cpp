@@ -70,7 +70,7 @@ TEST(CachedMemory, ReadsAMappingThatBeginsInsideOneOfItsPages) {
     ASSERT_EQ(mprotect(odd_page, page, PROT_READ | PROT_WRITE), 0);
     *odd_page = 'x';
     const ProcessMemory memory{getpid()};
-    EXPECT_EQ(CachedMemory(memory, 2 * page).text(reinterpret_cast<uint64_t>(odd_page)), "x");
+    EXPECT_EQ(CachedMemory(memory, {.page_bytes = 2 * page}).text(reinterpret_cast<uint64_t>(odd_page)), "x");
     munmap(pages, 3 * page);
 }
 

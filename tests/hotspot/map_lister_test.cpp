@@ -63,7 +63,7 @@ TEST(CachedMemory, ReadsRightAfterFetchingAHoleOrMoreThanItHolds) {
 std::vector<std::string> names_of(const test::FakeJvm& jvm, const std::vector<uint64_t>& methods) {
     const CachedMemory memory{jvm};
     MethodNames names{memory, jvm.vm.layout.method};
-    names.read(methods);
+    EXPECT_EQ(names.read_some(methods), methods.size());
     std::vector<std::string> texts(methods.size());
     for (size_t i = 0; i < methods.size(); ++i) {
         if (Method method; names.get(i, method)) {
