@@ -41,7 +41,6 @@ public:
 
     /// As Memory::text, and it lasts as a view does.
     std::string_view text_view(uint64_t address) const;
-    size_t page_count() const { return slots_.size(); }
     uint64_t page_of(uint64_t address) const { return address & ~(page_size_ - 1); }
 
     /// Makes later reads of `size` bytes at these addresses faster, and changes no result. A call to the

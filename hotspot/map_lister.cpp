@@ -11,13 +11,23 @@ constexpr size_t window_size = 128 << 10;
 /// Copying more than this between two headers costs more than another call to the kernel.
 constexpr uint64_t largest_gap_in_window = 16 << 10;
 
+bool wants_details(const MapOptions& options) {
+    return options.signatures || options.source_position;
+}
+
+/// A small cache is the fastest for names alone. Details and scopes are read after them, from the same pages.
+CacheSize cache_size_for(const MapOptions& options) {
+    const bool has_only_names = !wants_details(options) && options.unfold == Unfold::none;
+    return {.pages = uint8_t(has_only_names ? 2 * MethodNames::most_pages_in_step : UINT8_MAX)};
+}
+
 }  // namespace
 
 MapLister::MapLister(const Memory& process, const Vm& vm, const MapOptions& options)
     : process_{process},
       options_{options},
-      wants_details_{options.signatures || options.source_position},
-      memory_{process, {.pages = 64}},
+      wants_details_{wants_details(options)},
+      memory_{process, cache_size_for(options)},
       blobs_{memory_, vm},
       window_names_{memory_, vm.layout.method},
       inlined_names_{memory_, vm.layout.method},

@@ -34,10 +34,9 @@ size_t MethodNames::read_some(std::span<const uint64_t> methods) {
     return methods.size();
 }
 
-/// A later step seldom has many more pages than the first, and often needs the same ones.
 size_t MethodNames::count_with_room(std::span<const uint64_t> methods) const {
     size_t count = 0;
-    for (size_t pages = 0; count < methods.size() && 2 * pages < memory_.page_count(); ++count) {
+    for (size_t pages = 0; count < methods.size() && pages < most_pages_in_step; ++count) {
         pages += count == 0 || memory_.page_of(methods[count]) != memory_.page_of(methods[count - 1]) ? 1 : 0;
     }
     return count;

@@ -22,10 +22,14 @@ namespace perf_java::hotspot {
 /// time, and fetches the pages of each step together.
 class MethodNames {
 public:
+    /// The methods of one call lie in at most this many pages. A later step seldom has many more pages than
+    /// the first, and often needs the same ones, so the cache should hold twice as many.
+    static constexpr size_t most_pages_in_step = 32;
+
     MethodNames(const CachedMemory& memory, const MethodLayout& fields) : memory_{memory}, fields_{fields} {}
 
     /// Takes the addresses of Methods, in place of those of the last call. It reads as many of the first as
-    /// have room in the cache, at least one, and returns their number.
+    /// one step has room for, at least one, and returns their number.
     size_t read_some(std::span<const uint64_t> methods);
 
     /// Fills in `class_signature` and `name`. False unless all that the address at `index` led to looks like
