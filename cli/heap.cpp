@@ -11,6 +11,7 @@
 #include "heap/live/kept_dump.h"
 #include "heap/live/live_dump.h"
 #include "heap/output/write.h"
+#include "os/output_file.h"
 #include "os/own_memory.h"
 #include "os/status.h"
 #include "os/text.h"
@@ -133,6 +134,25 @@ void add_outputs(HeapRequest& request, const std::vector<std::string>& paths, co
     }
 }
 
+/// --json leaves alone a file whose ending names a format. If all are such, the JSON goes to stdout.
+void add_json_outputs(HeapRequest& request, const std::vector<std::string>& paths) {
+    std::vector<std::string> others;
+    for (const std::string& path : paths) {
+        if (!heap::is_dump_name(path) &&
+            (is_stream_path(path) || failure_of([&] { heap::heap_output(path, ""); }))) {
+            request.outputs.push_back(heap::heap_output(path, "json"));
+        } else {
+            others.push_back(path);
+        }
+    }
+    if (!others.empty()) {
+        add_outputs(request, others, "", false);
+    }
+    if (std::ranges::count(request.outputs, heap::HeapFormat::json, &heap::HeapOutput::format) == 0) {
+        request.outputs.push_back(heap::heap_output("-", "json"));
+    }
+}
+
 void check_request(const HeapRequest& request, bool is_of_file) {
     const bool has_dump_flags = !request.dump_folder.empty() || !request.kept_path.empty();
     if (is_of_file && (has_dump_flags || request.is_histogram || request.keeps_garbage)) {
@@ -168,6 +188,7 @@ int heap_command_body(Arguments arguments) {
     HeapRequest request;
     std::vector<std::string> paths;
     std::string format;
+    bool wants_json = false;
     std::string view;
     flags.under("What to show")
         .add("view", "NAME", view,
@@ -183,7 +204,8 @@ int heap_command_body(Arguments arguments) {
              "Show the start of strings and arrays, which may be secrets.");
     add_output_flags(flags, paths, format,
                      ".txt, .json, .html, .svg, or .hprof and .hprof.gz, which keep a running JVM's dump");
-    flags.add("title", "TEXT", request.options.title, "Set the title of a picture or page.");
+    flags.add("json", wants_json, "Write the findings as JSON, on stdout unless -o names a .json file.")
+        .add("title", "TEXT", request.options.title, "Set the title of a picture or page.");
     flags.under("For a running JVM")
         .add("histogram", request.is_histogram,
              "Only count the objects of each class. The JVM writes no dump, and its pause is shorter.")
@@ -200,9 +222,17 @@ int heap_command_body(Arguments arguments) {
                                             : request.is_shallow || request.is_histogram ? "classes"
                                             : request.options.class_name.empty()         ? "summary"
                                                                                          : "paths");
-    add_outputs(
-        request, paths, format,
-        !view.empty() || !format.empty() || !request.options.class_name.empty() || request.is_shallow);
+    if (wants_json && !format.empty() && format != "json") {
+        throw UsageError{fmt::format("--json and --format {} ask for two formats", format),
+                         "Give one of them."};
+    }
+    if (wants_json && format.empty()) {
+        add_json_outputs(request, paths);
+    } else {
+        add_outputs(
+            request, paths, format,
+            !view.empty() || !format.empty() || !request.options.class_name.empty() || request.is_shallow);
+    }
     const bool is_of_file = names_dump_file(inputs.front());
     check_request(request, is_of_file);
     if (!is_of_file) {

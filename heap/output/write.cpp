@@ -101,7 +101,8 @@ void write_report(const ReportSource& source, const HeapOutput& output, const He
     const auto limit_to = [&](size_t usual) {
         asked.rows = asked.nodes = options.limit == 0 ? all_rows : options.limit.value_or(usual);
     };
-    OutputFile file{output.path};
+    // The contents of strings and arrays are as secret as the dump.
+    OutputFile file{output.path, options.shows_contents ? mode_t{0600} : mode_t{0666}};
     switch (output.format) {
         case HeapFormat::text:
             limit_to(view.usual_rows);

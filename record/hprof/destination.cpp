@@ -17,6 +17,7 @@
 #include "os/clock.h"
 #include "os/error.h"
 #include "os/process_status.h"
+#include "os/regular_file.h"
 #include "os/text.h"
 
 namespace perf_java::hprof {
@@ -68,8 +69,19 @@ std::string spare_file_name(const Options& options, pid_t jvm, int attempt) {
     return fmt::format("{}.{}{}{}", stem, jvm, attempt > 1 ? fmt::format("-{}", attempt) : "", suffix);
 }
 
+/// Leaves a file that is there already to its owner alone. A device or a pipe stays as it is.
+void make_private(const Fd& file, const std::string& name) {
+    if (const struct stat status = status_of_fd(file);
+        S_ISREG(status.st_mode) && (status.st_mode & 077) != 0 && fchmod(file.get(), 0600) != 0) {
+        throw errno_error(fmt::format("Cannot keep others from reading the heap dump in {}", name),
+                          "Give file= a new file, or one that the JVM's user owns.");
+    }
+}
+
 /// Sets `name` to the file's. A link in its place is replaced, and never followed.
 Fd create_profile_file(const Options& options, pid_t jvm, std::string& name) {
+    // A heap dump has every secret of the program.
+    const mode_t mode = options.heap_dump ? 0600 : 0666;
     name = options.file;
     if (const std::optional<uint32_t> number = descriptor_named(name)) {
         return Fd{open(proc_path(jvm, fmt::format("fd/{}", *number)).c_str(), output_flags | O_APPEND)};
@@ -81,10 +93,17 @@ Fd create_profile_file(const Options& options, pid_t jvm, std::string& name) {
     if (options.force) {
         // A file that cannot be removed, such as one that is mounted into a container, may yet be writable.
         const bool stays = unlink(name.c_str()) != 0 && errno != ENOENT;
-        return Fd{open(name.c_str(), output_flags | O_NOFOLLOW | O_CREAT | (stays ? O_TRUNC : 0), 0666)};
+        Fd file{open(name.c_str(), output_flags | O_NOFOLLOW | O_CREAT, mode)};
+        if (file && options.heap_dump) {
+            make_private(file, name);
+        }
+        if (file && stays && ftruncate(file.get(), 0) != 0) {
+            throw errno_error(fmt::format("Cannot write to {}", name));
+        }
+        return file;
     }
     for (int attempt = 1;; name = spare_file_name(options, jvm, attempt++)) {
-        if (Fd file{open(name.c_str(), output_flags | O_CREAT | O_EXCL, 0666)}; file || errno != EEXIST) {
+        if (Fd file{open(name.c_str(), output_flags | O_CREAT | O_EXCL, mode)}; file || errno != EEXIST) {
             return file;
         }
     }

@@ -68,6 +68,18 @@ TEST_F(HeapCommand, ShowsNoContentsUnlessAsked) {
         }
     }
     EXPECT_THAT(output_of({"heap", dump, "--view", "dominators", "--contents"}), HasSubstr(" \"hunter2..."));
+    output_of({"heap", dump, "--contents", "-o", folder / "x.html"});
+    EXPECT_EQ(run_program({"stat", "-c%a", folder / "x.html"}).out, "600\n");
+}
+
+TEST_F(HeapCommand, TakesJsonAsReportDoes) {
+    const std::string expected = output_of({"heap", dump, "--format=json"});
+    EXPECT_EQ(output_of({"heap", dump, "--json"}), expected);
+    EXPECT_EQ(output_of({"heap", dump, "--json", "-o", folder / "x.txt"}), expected);
+    EXPECT_THAT(read_file(folder / "x.txt"), Not(testing::StartsWith("{")));
+    EXPECT_EQ(output_of({"heap", dump, "--json", "-o", folder / "x"}), "");
+    EXPECT_EQ(read_file(folder / "x"), expected);
+    EXPECT_EQ(run_perf_java({"heap", dump, "--json", "--format=svg"}).status, 2);
 }
 
 TEST_F(HeapCommand, KeepsNamesAsText) {

@@ -88,6 +88,17 @@ TEST_P(HprofCollector, TellsLiveFromDeadOnSigquitAndAtExit) {
     EXPECT_EQ(text.objects_of("Allocator$Dropped"), (LiveOf{0, 20'000}));
 }
 
+TEST(HprofHeapFile, IsForItsOwnerAlone) {
+    const AllocatorRun run;
+    const auto mode_after = [&](const std::string& options) {
+        run_program(Words{"sh", "-c", R"(umask 022; exec "$@")", "sh"} +
+                    run.command(default_jdk(), options, {"-version"}));
+        return run_program({"stat", "-c%a", run.file}).out;
+    };
+    EXPECT_EQ(mode_after("cpu=samples"), "644\n");
+    EXPECT_EQ(mode_after("heap=dump,format=b"), "600\n");
+}
+
 TEST(HprofHeapTrouble, AFullHeapIsDumped) {
     for (const char* collector : {"-XX:+UseG1GC", "-XX:+UseZGC"}) {
         const AllocatorRun run;
