@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/diff_flags.h"
@@ -7,6 +9,7 @@
 #include "formats/read_profiles.h"
 #include "os/error.h"
 #include "os/status.h"
+#include "profile/sampling_rates.h"
 
 namespace perf_java {
 namespace {
@@ -64,15 +67,26 @@ void spell_alike(std::span<const NamedProfile> runs, const Spelling& spelling) {
     }
 }
 
-int gate_status(const Comparison& comparison, double percent) {
+/// Whether the text, which has the verdict, goes where the messages go, as on a terminal.
+bool shows_text_among_messages(std::span<const Output> outputs) {
+    struct stat out{};
+    struct stat err{};
+    return std::ranges::any_of(outputs,
+                               [](const Output& output) { return output.path == "-" && output.is_text(); }) &&
+           fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
+           out.st_ino == err.st_ino;
+}
+
+int gate_status(const Comparison& comparison, double percent, std::span<const Output> outputs) {
+    const bool is_shown = shows_text_among_messages(outputs);
     const GateVerdict verdict = gate_verdict(comparison, percent);
     const std::string text = verdict_text(comparison, verdict);
     if (verdict.is_undecided()) {
-        throw Error{text, verdict_fix(verdict)};
+        throw Error{is_shown ? "The gate has no verdict" : text, verdict_fix(verdict)};
     }
     if (verdict.outcome == GateOutcome::passed_roughly || verdict.is_blind_to_throughput) {
-        print_warning(text + " " + verdict_fix(verdict));
-    } else if (verdict.outcome == GateOutcome::failed) {
+        print_warning((is_shown ? "" : text + " ") + verdict_fix(verdict));
+    } else if (verdict.outcome == GateOutcome::failed && !is_shown) {
         print_status(text);
     }
     return verdict.outcome == GateOutcome::failed ? gate_failed_status : 0;
@@ -92,6 +106,8 @@ int diff(Arguments arguments) {
         !doubt.empty() && (request.options.normalize || !std::ranges::all_of(outputs, &Output::is_text))) {
         print_warning(doubt);
     }
+    weigh_alike(profiles_of(runs));
+    request.comparing.is_for_gate = request.options.fail_above.has_value();
     spell_alike(runs, request.filter.spelling);
     const Comparison comparison = compare_runs(std::span{runs}.first(request.before.size()),
                                                std::span{runs}.last(request.after.size()), request.comparing);
@@ -102,7 +118,7 @@ int diff(Arguments arguments) {
         output.format->write_diff(comparison, request.options, file);
         file.commit();
     }
-    return request.options.fail_above ? gate_status(comparison, *request.options.fail_above) : 0;
+    return request.options.fail_above ? gate_status(comparison, *request.options.fail_above, outputs) : 0;
 }
 
 const Command diff_command{"diff", diff};

@@ -11,6 +11,7 @@
 #include "profile/calls.h"
 #include "profile/changes.h"
 #include "profile/copier.h"
+#include "profile/sampling_rates.h"
 #include "profile/totals.h"
 
 namespace perf_java {
@@ -51,28 +52,10 @@ Basis basis_of(const AllRuns& all, const ComparisonOptions& options) {
     return count(Extent::unknown) > 0 ? Basis::unknown : Basis::run;
 }
 
-/// The nanoseconds that a sample stands for, or 0.
-double period_of(const Profile& profile) {
-    const auto time = std::ranges::find(profile.metrics(), Metric{"cpu", "nanoseconds"});
-    if (time != profile.metrics().end() && profile.total() > 0) {
-        return static_cast<double>(profile.total(time - profile.metrics().begin())) /
-               (static_cast<double>(profile.total()) * unit_of_weights(profile));
-    }
-    return profile.info.frequency_hz > 1e-6 ? 1e9 / profile.info.frequency_hz : 0;
-}
-
 bool must_convert_to_time(const AllRuns& all) {
-    const Profile& first = all.front().get().profile;
-    bool differ = false;
-    for (const NamedProfile& run : all) {
-        if (run.profile.metrics()[0].unit != "samples" || period_of(run.profile) == 0) {
-            return false;
-        }
-        const bool names_rates = first.info.frequency_hz > 0 && run.profile.info.frequency_hz > 0;
-        differ |= names_rates ? rates_differ(first.info, run.profile.info)
-                              : std::abs(period_of(run.profile) / period_of(first) - 1) > 0.01;
-    }
-    return differ;
+    std::vector<const Profile*> profiles(all.size());
+    std::ranges::transform(all, profiles.begin(), [](const NamedProfile& run) { return &run.profile; });
+    return periods_differ(profiles);
 }
 
 /// With all but its profile.
@@ -177,7 +160,7 @@ Comparison compare_runs(Runs before, Runs after, const ComparisonOptions& option
                                          std::chrono::duration<double>{profile.info.duration}
                                    : 1;
         factors.push_back(unit_of_weights(profile) * stretch *
-                          (comparison.is_converted_to_time ? period_of(profile) : 1));
+                          (comparison.is_converted_to_time ? mean_period_of(profile) : 1));
         sums.push_back(run_sums(profile, factors.back()));
         comparison.metric.decimals = std::max(comparison.metric.decimals, profile.metrics()[0].decimals);
         comparison.lacks_counts |=
@@ -189,6 +172,11 @@ Comparison compare_runs(Runs before, Runs after, const ComparisonOptions& option
     find_changes(comparison, std::span{sums}.first(before.size()), std::span{sums}.subspan(before.size()),
                  is_exact ? Counting::exact : Counting::sampled);
     comparison.latencies = latency_changes(before, after, options.drift.value_or(usual_drift));
+    if (options.is_for_gate && comparison.basis == Basis::unknown && comparison.lengths_differ()) {
+        ComparisonOptions by_the_second = options;
+        by_the_second.basis = Basis::second;
+        comparison.per_second = std::make_shared<Comparison>(compare_runs(before, after, by_the_second));
+    }
     return comparison;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,8 @@ struct ComparisonOptions {
     std::optional<double> drift;
     /// An input covered a whole run until its start was cut off.
     bool has_cut_runs = false;
+    /// A verdict is wanted, which may need `Comparison::per_second`.
+    bool is_for_gate = false;
 };
 
 struct Side {
@@ -94,6 +97,14 @@ struct Comparison {
     std::vector<MethodChange> methods;
     std::vector<LatencyChange> latencies;
 
+    /// For the gate, if the basis is unknown and the lengths differ: the other way to read the inputs.
+    std::shared_ptr<const Comparison> per_second;
+
+    /// Both durations are known, and are over 5% apart.
+    bool lengths_differ() const {
+        const auto [shorter, longer] = std::minmax(before.duration, after.duration);
+        return shorter.count() > 0 && longer - shorter > shorter / 20;
+    }
     bool has_noise() const { return visible_growth > 0 || total.noise > 0; }
 };
 

@@ -190,7 +190,8 @@ std::vector<StackId> as_in_a_map(StackTables tables, Unfold unfold) {
     return shown;
 }
 
-/// For each stack, the one without the frames that are to be folded.
+/// For each stack, the one without the frames that are to be folded. The mark of inlined code goes with the
+/// method that holds it, or it would seem to be in that method's caller.
 std::vector<StackId> without_folded_frames(const Profile& profile, const std::vector<bool>& is_folded) {
     StackTables tables = profile;
     const bool keeps_leaves = counts_calls(profile);
@@ -198,6 +199,12 @@ std::vector<StackId> without_folded_frames(const Profile& profile, const std::ve
     std::vector<StackId> shown(rests.size());
     for (StackId id = 1; id < shown.size(); ++id) {
         const auto [parent, frame] = tables.stacks()[id];
+        if (parent != empty_stack && is_folded[tables.stacks()[parent].frame] &&
+            tables.name(frame) == inlined_code_frame_name) {
+            rests[id] = rests[parent];
+            shown[id] = shown[parent];
+            continue;
+        }
         rests[id] = is_folded[frame] ? rests[parent] : tables.push(rests[parent], frame);
         shown[id] = keeps_leaves || rests[id] == empty_stack ? tables.push(rests[parent], frame) : rests[id];
     }

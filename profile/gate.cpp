@@ -56,6 +56,19 @@ GateVerdict gate_verdict(const Comparison& comparison, double percent) {
     if (fails(comparison.total)) {
         verdict.regressions.insert(verdict.regressions.begin(), {"", "total", comparison.total});
     }
+    if (comparison.per_second) {
+        const std::vector<Regression> others = gate_verdict(*comparison.per_second, percent).regressions;
+        const bool fails_one_way = !verdict.regressions.empty() || !others.empty();
+        std::erase_if(verdict.regressions, [&](const Regression& regression) {
+            return std::ranges::none_of(others, [&](const Regression& other) {
+                return other.method == regression.method &&
+                       other.is_of_latency() == regression.is_of_latency();
+            });
+        });
+        if (fails_one_way && verdict.regressions.empty()) {
+            return {percent, GateOutcome::unknown_basis};
+        }
+    }
     verdict.outcome =
         verdict.regressions.empty() ? outcome_without_regressions(comparison, percent) : GateOutcome::failed;
     verdict.is_blind_to_throughput =

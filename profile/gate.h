@@ -27,6 +27,8 @@ enum class GateOutcome : uint8_t {
     lacks_counts,
     mixed_basis,
     cut_runs,
+    /// The inputs do not say whether to compare them per run or per second, and the verdict depends on it.
+    unknown_basis,
 };
 
 struct GateVerdict {

@@ -8,6 +8,7 @@
 #include "os/text.h"
 #include "profile/copier.h"
 #include "profile/events.h"
+#include "profile/sampling_rates.h"
 #include "profile/totals.h"
 #include "profile/units.h"
 
@@ -56,9 +57,6 @@ void merge_origins(ProfileInfo& sum, const ProfileInfo& part, nanoseconds shift)
         }
     }
     sum.extent = sum.extent == part.extent ? sum.extent : Extent::unknown;
-    if (rates_differ(sum, part)) {
-        sum.warn(std::string{different_rates_warning});
-    }
     sum.frequency_hz = sum.frequency_hz == part.frequency_hz ? sum.frequency_hz : 0;
 }
 
@@ -112,7 +110,27 @@ std::string event_family(std::string_view event) {
     return event_named(event).weighing == Weighing::cpu_time ? "" : bare_event(event);
 }
 
+/// False if samples of different rates stay as they are, because a part does not give its rate.
+bool put_on_one_scale(std::span<NamedProfile> parts) {
+    const std::vector<Profile*> profiles = profiles_of(parts);
+    if (periods_differ(profiles)) {
+        *profiles.front() = weighed_by_time(*profiles.front());
+    }
+    weigh_alike(profiles);
+    const ProfileInfo& fastest =
+        std::ranges::max(profiles, {}, [](const Profile* one) { return one->info.frequency_hz; })->info;
+    return std::ranges::none_of(profiles, [&](const Profile* one) {
+        return counts_samples(*one) && rates_differ(one->info, fastest);
+    });
+}
+
 }  // namespace
+
+std::vector<Profile*> profiles_of(std::span<NamedProfile> parts) {
+    std::vector<Profile*> profiles(parts.size());
+    std::ranges::transform(parts, profiles.begin(), [](NamedProfile& part) { return &part.profile; });
+    return profiles;
+}
 
 void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb) {
     const std::string& first_event = first.profile.info.event;
@@ -147,6 +165,7 @@ Profile merged(std::vector<NamedProfile> parts, Placing placing, StackTables tab
     if (parts.size() == 1) {
         return std::move(parts.front().profile);
     }
+    const bool weigh_the_same = put_on_one_scale(parts);
     Detail detail = Detail::times;
     const NamedProfile* with_event = &parts.front();
     for (const NamedProfile& part : parts) {
@@ -155,6 +174,11 @@ Profile merged(std::vector<NamedProfile> parts, Placing placing, StackTables tab
         detail = std::min(detail, part.profile.detail());
     }
     Profile sum = empty_sum(parts.front().profile, shared_metrics(parts), detail, std::move(tables));
+    if (!weigh_the_same) {
+        sum.info.warn(
+            "The inputs were sampled at different rates, and one does not give its rate. So their samples do "
+            "not weigh the same.");
+    }
     bool keeps_dates = std::ranges::all_of(
         parts, [](const NamedProfile& part) { return part.profile.info.start_since_epoch.count() != 0; });
     for (const NamedProfile& named : parts) {

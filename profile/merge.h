@@ -17,12 +17,8 @@ struct NamedProfile {
 /// Throws unless the two first metrics count the same thing. `verb` is what was to be done with them.
 void check_same_unit(const NamedProfile& first, const NamedProfile& second, std::string_view verb);
 
-inline bool rates_differ(const ProfileInfo& first, const ProfileInfo& second) {
-    return first.frequency_hz > 0 && second.frequency_hz > 0 && first.frequency_hz != second.frequency_hz;
-}
-constexpr std::string_view different_rates_warning =
-    "The inputs were sampled at different rates, so their samples do not weigh the same. "
-    "--metric cpu weighs by time.";
+/// The profiles alone, in their order.
+std::vector<Profile*> profiles_of(std::span<NamedProfile> parts);
 
 /// Whether the samples of these two events can be added up.
 bool are_alike(std::string_view event, std::string_view other);
@@ -36,7 +32,7 @@ enum class Placing : uint8_t {
 };
 
 /// All the samples in one profile, with the metrics that every part has. Unless there is only one part, it is
-/// on `tables`. Throws if the units differ.
+/// on `tables`. Samples of different rates are weighed by time. Throws if the units differ.
 Profile merged(std::vector<NamedProfile> parts, Placing placing = Placing::in_a_row, StackTables tables = {});
 
 /// Adds to `all` the profile of another process that was recorded beside it, with the same event and clock.

@@ -59,8 +59,6 @@ std::string ratio_words(const Comparison& comparison) {
 }
 
 std::string basis_sentence(const Comparison& comparison) {
-    const std::chrono::nanoseconds earlier = comparison.before.duration;
-    const std::chrono::nanoseconds later = comparison.after.duration;
     switch (comparison.basis) {
         case Basis::run:
             return comparison.has_cut_runs
@@ -70,14 +68,13 @@ std::string basis_sentence(const Comparison& comparison) {
             return "Amounts are as recorded, and do not compare: --from cuts less work off a slower run.";
         case Basis::second:
             return fmt::format("Equal times are compared: amounts are for {} of recording.",
-                               duration_words(later));
+                               duration_words(comparison.after.duration));
         case Basis::mixed:
             return "Amounts are as recorded, though some inputs cover a whole run and some a chosen time.";
         case Basis::unknown:
             break;
     }
-    const auto [shorter, longer] = std::minmax(earlier, later);
-    return shorter.count() > 0 && longer - shorter > shorter / 20
+    return comparison.lengths_differ()
                ? "Amounts are as recorded. If the lengths of the recordings were chosen, give --per second."
                : "Amounts are as recorded, so the inputs should cover the same work or the same time.";
 }
@@ -110,6 +107,11 @@ std::string outcome_text(const Comparison& comparison, const GateVerdict& verdic
         case GateOutcome::cut_runs:
             return "The gate cannot judge: --from cuts whole runs by the clock, and so leaves more of the "
                    "work of a slower run.";
+        case GateOutcome::unknown_basis:
+            return fmt::format(
+                "The gate cannot judge: the recordings last {} and {}, and do not say whether they cover the "
+                "same work or a chosen time. The verdict depends on which.",
+                duration_words(comparison.before.duration), duration_words(comparison.after.duration));
         case GateOutcome::failed:
             break;
     }
@@ -243,6 +245,9 @@ std::string verdict_fix(const GateVerdict& verdict) {
         case GateOutcome::cut_runs:
             return "Leave out --from, and choose the measured code with --include. Or give --per second if "
                    "the load is steady, or --per run.";
+        case GateOutcome::unknown_basis:
+            return "Give --per run if each covers the same work, or --per second if their lengths were "
+                   "chosen.";
         case GateOutcome::passed:
         case GateOutcome::failed:
             break;

@@ -122,6 +122,29 @@ TEST_F(DiffNoise, DoesNotGuessWhatTheInputsCover) {
     EXPECT_EQ(findings(whole + Words{"--to=5"}).at("per"), "second");
 }
 
+TEST_F(DiffNoise, JudgesInputsOfUnknownExtentOnlyIfBothReadingsAgree) {
+    const std::string before = cpu(Extent::unknown, 10s, {{"parse", 500}, {"render", 500}});
+    const auto against = [&](std::chrono::seconds duration, int parse, int render) {
+        return gate({before, cpu(Extent::unknown, duration, {{"parse", parse}, {"render", render}})});
+    };
+    const Finished longer = against(30s, 1500, 1500);
+    EXPECT_EQ(longer.status, 1);
+    EXPECT_THAT(longer.err,
+                AllOf(HasSubstr("the recordings last 10.0 s and 30.0 s"), HasSubstr("--per run")));
+    EXPECT_EQ(against(3s, 450, 450).status, 1) << "Three times as much in each second";
+    EXPECT_EQ(against(3s, 150, 150).status, 0);
+    EXPECT_EQ(against(10s, 1500, 1500).status, 3);
+    EXPECT_THAT(against(30s, 1500, 9000).err, HasSubstr("and 1 method grew"));
+}
+
+TEST_F(DiffNoise, GivesTheVerdictOnceWhereTheTextAndTheMessagesMeet) {
+    const std::string all = run_program({"sh", "-c", R"("$@" 2>&1)", "sh", built("perf-java"), "diff",
+                                         "--fail-above=10", two_methods(500, 500), two_methods(1500, 1500)})
+                                .out;
+    EXPECT_THAT(all, HasSubstr("The gate failed"));
+    EXPECT_EQ(all.find("The gate failed"), all.rfind("The gate failed"));
+}
+
 TEST_F(DiffNoise, DoesNotJudgeWholeRunsThatLostTheirStart) {
     const Words whole{cpu(Extent::run, 1s, {{"work", 5000}}), cpu(Extent::run, 1s, {{"work", 5000}})};
     const Words cut = whole + Words{"--from=100ms"};

@@ -105,6 +105,12 @@ TEST(Filters, KeepAndDropStacksByTheirFrames) {
               "com.shop.Shop$$Lambda$14/0x0000000800c03000.run 1\n");
 }
 
+TEST(Filters, FoldInlinedCodeWithTheMethodThatHoldsIt) {
+    EXPECT_EQ(folded_report("Shop.check;java.Pattern.atom;[inlined code] 5\nShop.sum;[inlined code] 2\n",
+                            {"--fold=^java"}),
+              "Shop.check 5\nShop.sum;[inlined code] 2\n");
+}
+
 TEST(Filters, ChooseAndGroupThreads) {
     EXPECT_EQ(shop_stacks({"--thread=43", "--thread=^GC"}),
               "G1ParScanThreadState::trim_queue 1\ncom.shop.Shop$$Lambda.run 1\n");
@@ -159,6 +165,29 @@ TEST(Merging, PutsALaterRecordingAfterAnEarlierOne) {
         files.add("b", replaced(replaced(shop_text(), "] 10", "] 50"), "trim", "drain"));
     EXPECT_EQ(folded_report("", {files.add("a", shop_text()), later, "--thread=GC", "--from=10"}),
               "G1ParScanThreadState::drain_queue 1\n");
+}
+
+TEST(Merging, WeighsDifferentRatesByTime) {
+    const InputFiles files;
+    const auto saved = [&](const std::string& method, uint64_t rate, uint64_t samples) {
+        Profile profile{{{"samples", "samples"}, {"cpu", "nanoseconds"}}};
+        profile.info = {.event = "cpu", .frequency_hz = static_cast<double>(rate)};
+        profile.add({profile.push(empty_stack, profile.intern_frame(method, FrameKind::label))},
+                    std::array{samples, samples * 1'000'000'000 / rate});
+        write_profile(profile, output_for(files / (method + ".pb.gz")));
+        return files / (method + ".pb.gz");
+    };
+    const Words inputs{saved("pay", 100, 100), saved("ship", 1'000, 2'000)};
+    const std::string by_time = "pay 1000000000\nship 2000000000\n";
+    EXPECT_EQ(folded_report("", inputs), by_time);
+    EXPECT_EQ(folded_report("", inputs + Words{"--metric=cpu"}), by_time);
+    EXPECT_EQ(folded_report("", inputs + Words{"--metric=samples"}), "pay 100\nship 2000\n");
+    EXPECT_EQ(folded_report("", {inputs[0], inputs[0]}), "pay 200\n");
+
+    run_perf_java(Words{"report", "-o", files / "sum.pb.gz"} + inputs);
+    EXPECT_EQ(folded_report("", {inputs[0], files / "sum.pb.gz"}), "pay 2000000000\nship 2000000000\n");
+    EXPECT_THAT(run_perf_java(Words{"report", files.add("folded", "pay 1\n")} + inputs).err,
+                HasSubstr("one does not give its rate"));
 }
 
 TEST(Merging, DoesNotAddAllocatedBytesToThoseInUse) {
