@@ -99,8 +99,9 @@ public:
     }
 
     /// One second after the start.
-    void event(const std::string& type, const std::string& fields) {
-        events_ += record(id_of(type), varint(2'000'001'000) + fields);
+    void event(const std::string& type, const std::string& fields) { event_at(1, type, fields); }
+    void event_at(uint64_t second, const std::string& type, const std::string& fields) {
+        events_ += record(id_of(type), varint(second * 2'000'000'000 + 1'000) + fields);
     }
     void samples(int count, uint64_t stack, uint64_t state = 0) {
         const uint64_t main = thread("main", 41);

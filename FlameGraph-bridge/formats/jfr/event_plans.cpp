@@ -37,6 +37,7 @@ constexpr KnownEvent known_events[] = {
     {"profiler.LiveObject", Meaning::old_object, "live", "allocationSize"},
     {"jdk.OldObjectSample", Meaning::old_object, "live", "objectSize", "profiler.LiveObject"},
     {"profiler.Malloc", Meaning::malloc, "nativemem", "size"},
+    {"profiler.Free", Meaning::free, "nativemem"},
     {"jdk.JavaMonitorEnter", Meaning::wait, "lock"},
     {"jdk.ThreadPark", Meaning::wait, "wait", "", "", "parks"},
     {"jdk.JavaMonitorWait", Meaning::wait, "wait", "", "", "object_waits"},
@@ -103,6 +104,12 @@ private:
         if (event == "wall" || event == "alloc") {
             metrics.push_back({"samples", "samples"});
         }
+        if (event == "nativemem") {
+            std::ranges::copy(event_named(event).live_metrics, std::back_inserter(metrics));
+        }
+        if (event == "native") {
+            metrics.push_back({"native", "nanoseconds"});
+        }
         // Older JDKs give no sizes, and their files can still be merged with others.
         if (event == "live") {
             std::ranges::reverse(metrics);
@@ -148,10 +155,10 @@ private:
             // A period is whole nanoseconds, so 99 Hz would come back as 99.000001.
             plan.track->frequencies_hz.insert(std::round(1e12 / static_cast<double>(period)) / 1e3);
         }
-        // The JVM samples only a few threads in each period, so its samples do not add up to their time.
-        if (metrics.size() > 1 && (period == 0 || is_by_jvm_)) {
+        if (metrics.size() > 1 && period == 0) {
             plan.track->unknown_metrics |= metrics[0].unit == "samples" ? 2 : 1;
         }
+        plan.track->has_rough_time |= is_by_jvm_ || plan.type->name == "jdk.NativeMethodSample";
     }
 
     void note_gaps(const EventPlan& plan) const {
@@ -211,12 +218,17 @@ private:
                     plan.shows_class = true;
                 }
                 break;
+            case Meaning::malloc:
+            case Meaning::free:
+                plan.address = type.field_named("address");
+                break;
             case Meaning::wait:
                 plan.other_track = type.name == "jdk.ThreadPark" ? track("lock") : nullptr;
                 plan.parks_only_on_locks = !is_by_jvm_;
                 plan.kind_metric = std::ranges::find(metrics, known.kind, &Metric::name) - metrics.begin();
                 [[fallthrough]];
             case Meaning::occurrence:
+                plan.has_errors_twice = is_by_jvm_ && type.name == "jdk.JavaExceptionThrow";
                 note_gaps(plan);
                 break;
             default:

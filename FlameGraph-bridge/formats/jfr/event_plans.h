@@ -17,6 +17,7 @@ enum class Meaning : uint8_t {
     allocation,
     old_object,
     malloc,
+    free,
     /// Its length, and maybe its bytes.
     wait,
     occurrence,
@@ -40,6 +41,8 @@ struct EventPlan {
     bool shows_class = false;
     /// The writer has only such parks as wait for a lock.
     bool parks_only_on_locks = false;
+    /// The JVM has two such events for an Error: from its constructor, and from that of Throwable.
+    bool has_errors_twice = false;
     /// Of a wait: the metric that counts its kind, or the number of metrics.
     size_t kind_metric = 0;
 
@@ -55,6 +58,7 @@ struct EventPlan {
     size_t amount = most_fields;
     /// Of one object.
     size_t size = most_fields;
+    size_t address = most_fields;
     size_t time_span = most_fields;
     size_t allocation_time = most_fields;
     size_t age = most_fields;

@@ -21,12 +21,12 @@ Age age_of(std::chrono::nanoseconds span) {
 }  // namespace
 
 EventSamples::EventSamples(const Metadata& metadata, const ChunkClock& clock, const Constants& constants,
-                           const Settings& settings, TrackSet& tracks, NameBudget& budget, FileCounts& counts)
+                           const Settings& settings, TrackSet& tracks, NameBudget& budget, FileState& file)
     : clock_{clock},
       constants_{constants},
       settings_{settings},
       tracks_{tracks},
-      counts_{counts},
+      file_{file},
       stacks_{metadata, constants, tracks, settings.pid, budget},
       input_name_{budget.input_name} {}
 
@@ -35,7 +35,7 @@ void EventSamples::add(const EventPlan& plan, std::string_view fields, uint64_t 
     Cursor cursor{fields};
     constants_.reader().fields(cursor, *plan.type, values_);
     if (!cursor.is_good()) {
-        counts_.damaged_events += repeats;
+        file_.damaged_events += repeats;
         return;
     }
     switch (plan.meaning) {
@@ -46,20 +46,20 @@ void EventSamples::add(const EventPlan& plan, std::string_view fields, uint64_t 
                         std::array<uint64_t, 2>{1, static_cast<uint64_t>(span(plan, plan.amount).count())});
         case Meaning::wall_sample:
             return add_wall_sample(plan, *plan.track);
-        case Meaning::allocation: {
-            // async-profiler may give a buffer no size. The objects of a whole buffer are an estimate.
-            const uint64_t size = amount(plan.size);
-            const uint64_t bytes = amount(plan.amount) > 0 ? amount(plan.amount) : size;
-            const uint64_t objects = size > 0 ? std::max<uint64_t>(bytes / size, 1) : 1;
-            return keep(plan, *plan.track, at_start(plan), std::array<uint64_t, 3>{bytes, objects, 1});
-        }
+        case Meaning::allocation:
+            return add_allocation(plan);
         case Meaning::old_object:
             return add_old_object(plan);
         case Meaning::malloc:
-            return keep(plan, *plan.track, at_start(plan), std::array<uint64_t, 2>{amount(plan.amount), 1});
+            return add_malloc(plan);
+        case Meaning::free:
+            return file_.native_blocks.add_free(settings_.pid, number(plan.address), time(plan.time));
         case Meaning::wait:
             return add_wait(plan);
         case Meaning::occurrence:
+            if (plan.has_errors_twice && is_from_errors_constructor(plan)) {
+                return;
+            }
             return keep(plan, *plan.track, at_start(plan), std::array<uint64_t, 1>{1});
         case Meaning::gc_pause:
             if (tracks_.info().markers.size() == most_markers) {
@@ -72,7 +72,7 @@ void EventSamples::add(const EventPlan& plan, std::string_view fields, uint64_t 
             tracks_.info().lost_samples += amount(plan.amount);
             return;
         case Meaning::lost_bytes:
-            counts_.lost_bytes += amount(plan.amount);
+            file_.lost_bytes += amount(plan.amount);
             return;
         case Meaning::own:
             return add_own(plan);
@@ -153,6 +153,34 @@ void EventSamples::add_wall_sample(const EventPlan& plan, OpenTrack& track) {
     sample.length =
         std::chrono::nanoseconds{length + (length == weight && sample.state != RunState::running ? 1 : 0)};
     keep(plan, track, sample, std::array{weight, count}, count);
+}
+
+void EventSamples::add_allocation(const EventPlan& plan) {
+    const uint64_t weight =
+        file_.first_allocations.weight_of(number(plan.thread), number(plan.time), amount(plan.amount));
+    // async-profiler may give a buffer no size. The objects of a whole buffer are an estimate.
+    const uint64_t size = amount(plan.size);
+    const uint64_t bytes = weight > 0 ? weight : size;
+    const uint64_t objects = size > 0 ? std::max<uint64_t>(bytes / size, 1) : 1;
+    keep(plan, *plan.track, at_start(plan), std::array<uint64_t, 3>{bytes, objects, 1});
+}
+
+void EventSamples::add_malloc(const EventPlan& plan) {
+    keep(plan, *plan.track, at_start(plan), std::array<uint64_t, 4>{amount(plan.amount), 1});
+    file_.native_blocks.add_malloc(
+        *plan.track, settings_.pid, number(plan.address),
+        {stacks_.stack(number(plan.stack)).id, stacks_.thread(number(plan.thread)), time(plan.time)},
+        amount(plan.amount));
+}
+
+bool EventSamples::is_from_errors_constructor(const EventPlan& plan) {
+    const StackId stack = stacks_.stack(number(plan.stack)).id;
+    const StackTables& tables = tracks_.tables();
+    const Frame& leaf = tables.frames()[tables.stacks()[stack].frame];
+    // Oracle's JDK 7 and 8 show the method that the constructor calls.
+    return tables.text(leaf.class_signature) == "Ljava/lang/Error;" ||
+           (tables.text(leaf.class_signature).ends_with("/ThrowableTracer;") &&
+            tables.text(leaf.method) == "traceError");
 }
 
 void EventSamples::add_old_object(const EventPlan& plan) {

@@ -2,20 +2,24 @@
 
 #include "formats/jfr/chunk_stacks.h"
 #include "formats/jfr/event_plans.h"
+#include "formats/jfr/first_allocations.h"
+#include "formats/jfr/native_blocks.h"
 
 namespace perf_java::jfr {
 
-/// What is counted over all chunks, and is in no track.
-struct FileCounts {
+/// What goes on from chunk to chunk, and is in no track.
+struct FileState {
     uint64_t damaged_events = 0;
     uint64_t lost_bytes = 0;
+    FirstAllocations first_allocations;
+    NativeBlocks native_blocks;
 };
 
 /// Turns one chunk's events into samples and markers.
 class EventSamples {
 public:
     EventSamples(const Metadata& metadata, const ChunkClock& clock, const Constants& constants,
-                 const Settings& settings, TrackSet& tracks, NameBudget& budget, FileCounts& counts);
+                 const Settings& settings, TrackSet& tracks, NameBudget& budget, FileState& file);
 
     /// `repeats` counts the samples that differ from this one only in their time.
     void add(const EventPlan& plan, std::string_view fields, uint64_t repeats = 1);
@@ -35,6 +39,9 @@ private:
 
     void add_sample(const EventPlan& plan);
     void add_wall_sample(const EventPlan& plan, OpenTrack& track);
+    void add_allocation(const EventPlan& plan);
+    void add_malloc(const EventPlan& plan);
+    bool is_from_errors_constructor(const EventPlan& plan);
     void add_old_object(const EventPlan& plan);
     void add_wait(const EventPlan& plan);
     void add_own(const EventPlan& plan);
@@ -48,7 +55,7 @@ private:
     const Constants& constants_;
     const Settings& settings_;
     TrackSet& tracks_;
-    FileCounts& counts_;
+    FileState& file_;
     ChunkStacks stacks_;
     std::string input_name_;
     tsl::robin_map<uint64_t, RunState, IdHash> states_;

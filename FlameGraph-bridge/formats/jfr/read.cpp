@@ -54,6 +54,7 @@ private:
                                   whole_chunks_ == 1 ? "chunk was" : "chunks were"));
         }
         warn_of_counts();
+        file_.native_blocks.finish();
         Recording recording = tracks_.finish();
         if (recording.tracks.empty() && (surveys_.shared_chunks == 0 || is_first_input_)) {
             throw Error{
@@ -86,8 +87,15 @@ private:
             std::max(info.age_span, std::chrono::nanoseconds{settings.span("jdk.JVMInformation", "ageSpan")});
 
         const std::vector<EventPlan> plans = plan_events(*survey.metadata, settings, survey.present, tracks_);
-        EventSamples samples{*survey.metadata, clock_, survey.constants, settings, tracks_, budget_, counts_};
+        EventSamples samples{*survey.metadata, clock_, survey.constants, settings, tracks_, budget_, file_};
+        for (const EventPlan& plan : plans) {
+            if (plan.type->name == "jdk.ObjectAllocationSample" && survey.metadata->is_by_jvm() &&
+                tracks_.is_needed(*plan.track)) {
+                file_.first_allocations.review(survey, plan);
+            }
+        }
         add_events(survey.chunk, plans, samples, tracks_);
+        file_.native_blocks.settle();
     }
 
     void warn_of_counts() {
@@ -100,14 +108,14 @@ private:
             info.warn(fmt::format("{} repeats its own chunks, {} in all. They count again, as for `jfr`.",
                                   surveys_.name(), with_commas(surveys_.repeated_chunks)));
         }
-        if (counts_.damaged_events > 0) {
+        if (file_.damaged_events > 0) {
             info.warn(fmt::format("{} has {} damaged events, which are left out.", surveys_.name(),
-                                  with_commas(counts_.damaged_events)));
+                                  with_commas(file_.damaged_events)));
         }
-        if (counts_.lost_bytes > 0) {
+        if (file_.lost_bytes > 0) {
             info.warn(
                 fmt::format("JFR dropped {} bytes of events, which came faster than it could write them.",
-                            with_commas(counts_.lost_bytes)));
+                            with_commas(file_.lost_bytes)));
         }
         if (info.lost_samples > 0) {
             info.warn(fmt::format("JFR lost {} CPU-time samples.", with_commas(info.lost_samples)));
@@ -118,7 +126,7 @@ private:
     TrackSet tracks_;
     NameBudget budget_;
     bool is_first_input_;
-    FileCounts counts_;
+    FileState file_;
     ChunkClock clock_;
     size_t whole_chunks_ = 0;
 };

@@ -6,6 +6,7 @@
 
 #include "os/error.h"
 #include "os/text.h"
+#include "profile/sampling_rates.h"
 #include "profile/spelling.h"
 #include "profile/thread_groups.h"
 
@@ -168,10 +169,20 @@ Recording TrackSet::finish() {
             }
             return event_of(entry) == event;
         });
-        if (rates.size() > 1 && is_chosen_by(options_.event, event)) {
-            all.warn(fmt::format("The rate of {} changes, so its samples do not weigh the same.", event));
+        for (OpenTrack* part : parts) {
+            part->unknown_metrics |= part->has_rough_time && rates.size() < 2 ? 2 : 0;
         }
-        ProfileInfo& own = recording_.tracks.emplace_back(joined(parts)).info;
+        Profile& track = recording_.tracks.emplace_back(joined(parts));
+        if (rates.size() > 1 && counts_samples(track)) {
+            if (has_time_of_samples(track)) {
+                track = weighed_by_time(track);
+            } else if (is_chosen_by(options_.event, track.info.event)) {
+                all.warn(fmt::format(
+                    "The rate of {} changes and is not always given, so its samples do not weigh the same.",
+                    track.info.event));
+            }
+        }
+        ProfileInfo& own = track.info;
         own.frequency_hz = rates.size() == 1 ? *rates.begin() : 0;
         std::erase_if(own.jvms, [](const RecordedJvm& jvm) { return jvm.pid < 0; });
     }

@@ -13,6 +13,9 @@ struct OpenTrack {
     Profile profile;
     /// A bit for each metric that some event lacked.
     uint64_t unknown_metrics = 0;
+    /// The JVM samples only a few threads in each period, so the second metric, which has the periods, does
+    /// not add up to their time. It is kept only to weigh samples of different rates.
+    bool has_rough_time = false;
     /// The rates that its chunks were sampled at.
     std::set<double> frequencies_hz;
     /// How many chunks list old objects. Each lists all that are alive then.

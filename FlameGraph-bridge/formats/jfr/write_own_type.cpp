@@ -112,12 +112,17 @@ TypeDeclaration write_own_type(const Profile& track, std::span<const TypeDeclara
                                const std::set<uint64_t>& replaced, EventSink& events) {
     const OptionalFields optional = optional_fields_of(track);
     const std::string word = camel_case(track.info.event, "Unnamed");
-    const TypeDeclaration type{first_own_type + earlier.size(),
-                               unused_name("perfjava." + word + "Track", earlier),
-                               TypeRole::event,
-                               word + " Track",
-                               fields_of_track(track, optional),
-                               annotations_of_track(track.info, replaced)};
+    TypeDeclaration type{first_own_type + earlier.size(),
+                         unused_name("perfjava." + word + "Track", earlier),
+                         TypeRole::event,
+                         word + " Track",
+                         fields_of_track(track, optional),
+                         annotations_of_track(track.info, replaced)};
+    // Tools add up the stacks of all events that have a field of the usual name, and a standard event has
+    // these already. Our reader goes by the field's type.
+    if (!replaced.empty()) {
+        std::ranges::find(type.fields, "stackTrace", &FieldDeclaration::name)->name = "sampledStack";
+    }
     std::vector<uint64_t> values;
     for (size_t index = 0; index < track.samples().size(); ++index) {
         const Sample& sample = track.samples()[index];

@@ -96,6 +96,11 @@ EventSums printed_by(const Jdk& jdk, const std::string& path) {
         } else if (track != "wait" && !name.empty()) {
             place += name.starts_with('[') ? ';' + name : ";L" + name + ';';
         }
+        // An Error has a second event, from the constructor of Throwable.
+        if (track == "exception" && !values["stackTrace"].is_null() &&
+            values["stackTrace"]["frames"][0]["method"]["type"]["name"] == "java/lang/Error") {
+            continue;
+        }
         auto& [count, amount] = sums[track][place];
         ++count;
         if (const json& bytes = field({"tlabSize", "allocationSize", "objectSize"}); !bytes.is_null()) {

@@ -79,6 +79,9 @@ TEST_P(JfrTool, PrintsEveryKindOfTrack) {
          }) {
         EXPECT_TRUE(contains(text, part)) << part;
     }
+    // Only an event that has no standard twin has a stack for tools to add up.
+    EXPECT_THAT(text, ContainsRegex("perfjava.AllocTrack \\{[^}]* sampledStack = "));
+    EXPECT_THAT(text, ContainsRegex("perfjava.OffcpuTrack \\{[^}]* stackTrace = "));
     EXPECT_THAT(text, ContainsRegex("jdk.JavaMonitorEnter \\{[^}]* duration = 4.0+ ms"));
     EXPECT_THAT(text, ContainsRegex("jdk.MethodTrace \\{[^}]* duration = 52.0+ ms"));
     EXPECT_THAT(text, ContainsRegex("average = 6.0+ ms maximum = 52.0+ ms"));
