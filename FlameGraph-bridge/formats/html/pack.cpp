@@ -151,6 +151,7 @@ public:
           places_{preorder_places(tracks)},
           stacks_(std::ranges::max(places_)),
           start_{tracks.front().info.start} {
+        nanoseconds earliest = start_;
         for (StackId id = 1; id < places_.size(); ++id) {
             if (places_[id] > 0) {
                 stacks_[places_[id] - 1] = id;
@@ -159,10 +160,12 @@ public:
         for (const Profile& track : tracks) {
             for (const Sample& sample : track.samples()) {
                 if (track.detail() == Detail::times || sample.is_slow_call) {
-                    start_ = std::min(start_, sample.time);
+                    earliest = std::min(earliest, sample.time);
                 }
             }
         }
+        const uint64_t lead = static_cast<uint64_t>(start_.count()) - earliest.count();
+        lead_microseconds_ = lead / 1000 + (lead % 1000 > 0 ? 1 : 0);
         texts_.number(empty_text);
     }
 
@@ -263,7 +266,8 @@ private:
         const bool has_doings = kind_ == PageKind::recording && measures_waits(track);
         // Unsigned, since an input's times can be further apart than a signed number holds.
         const auto offset_of = [&](uint32_t index) {
-            return static_cast<uint64_t>(samples[index].time.count()) - start_.count();
+            return static_cast<uint64_t>(samples[index].time.count()) - start_.count() +
+                   lead_microseconds_ * 1000;
         };
         // So that a wait ends where the next begins, though both are rounded.
         const auto length_from = [&](uint32_t index, nanoseconds length) {
@@ -302,12 +306,12 @@ private:
                 return samples[index].is_slow_call ? offset_of(index) / 1000 + 1 : 0;
             });
         }
-        return fmt::format(R"({{"info":{},"metrics":{},"sampleCount":{},"hasTimes":{},"hasLengths":{},)"
-                           R"("hasSites":{},"measuresWaits":{},"measuresSwitches":{},"countsCalls":{}}})",
-                           info_json(track.info, start_), json_array(track.metrics(), metric_json),
-                           samples.size(), has_times, has_lengths, has_sites(track), has_doings,
-                           has_doings && event_named(track.info.event).measures_switches(),
-                           counts_calls(track));
+        return fmt::format(
+            R"({{"info":{},"lead":{},"metrics":{},"sampleCount":{},"hasTimes":{},"hasLengths":{},)"
+            R"("hasSites":{},"measuresWaits":{},"measuresSwitches":{},"countsCalls":{}}})",
+            info_json(track.info, start_), lead_microseconds_, json_array(track.metrics(), metric_json),
+            samples.size(), has_times, has_lengths, has_sites(track), has_doings,
+            has_doings && event_named(track.info.event).measures_switches(), counts_calls(track));
     }
 
     Tracks tracks_;
@@ -316,8 +320,11 @@ private:
     /// By StackId, and the way back.
     std::vector<uint32_t> places_;
     std::vector<StackId> stacks_;
-    /// The page's time 0.
+    /// The page's time 0, from which `--from` counts too.
     nanoseconds start_;
+    /// A call or a wait may begin before that. The columns have no sign, so their times count from this much
+    /// earlier.
+    uint64_t lead_microseconds_ = 0;
     UsedIds frames_;
     UsedIds texts_;
     UsedIds threads_;

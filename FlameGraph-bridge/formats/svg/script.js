@@ -109,8 +109,9 @@ function search(expression) {
     try {
         const names = boxes.slice(1).map((box) => box.name);
         const share = markMatches(expression ? namePattern(expression, names, state.ignoresCase) : null);
-        const caveat = container.getAttribute('data-omits') === 'true' ? ' (of the frames drawn)' : '';
-        result = expression ? `Matched: ${share.toFixed(1)}%${caveat}` : '';
+        // Frames that are too narrow to draw may match too.
+        const bound = container.getAttribute('data-omits') === 'true' ? 'at least ' : '';
+        result = expression ? `Matched: ${bound}${share.toFixed(1)}%` : '';
     } catch (error) {
         markMatches(null);
         result = /** @type {Error} */ (error).message;

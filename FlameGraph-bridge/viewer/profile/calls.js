@@ -28,7 +28,7 @@ export class CallSamples {
         this.lengthSums = valuesOf('latency');
         /** In nanoseconds, or 0 if the calls were not timed. */
         this.longest = reader.fill(new Float64Array(track.count));
-        /** One more than a slow call's start, or 0. */
+        /** One more than a slow call's packed start, or 0. */
         this.slowStarts = reader.fill(new Float64Array(track.count));
     }
 
@@ -38,7 +38,7 @@ export class CallSamples {
         const calls = [];
         for (let sample = 0; sample < track.count; sample++) {
             if (this.slowStarts[sample] > 0) {
-                const [start, length] = [this.slowStarts[sample] - 1, this.longest[sample]];
+                const [start, length] = [this.slowStarts[sample] - 1 - track.lead, this.longest[sample]];
                 const end = start + (track.lengthOf(sample) || Math.ceil(length / 1000));
                 calls.push({
                     track,

@@ -89,7 +89,12 @@ export function foldedStacks(profile, { startUp, proxies, fold, keepsLeaves }) {
     let count = 1;
     for (let stack = 1; stack < stacks.count; stack++) {
         const caller = rests[stacks.parent[stack]];
-        const isFolded = goes[stack] || names[stacks.name[stack]];
+        // The mark of inlined code goes with its holder, or it would seem to be in the holder's caller.
+        const followsHolder =
+            names[stacks.name[stacks.parent[stack]]] &&
+            stacks.parent[stack] > 0 &&
+            texts[stacks.name[stack]].startsWith('[inlined code]');
+        const isFolded = goes[stack] || names[stacks.name[stack]] || followsHolder;
         rests[stack] = isFolded ? caller : count;
         if (isFolded && !keepsLeaves) {
             places[stack] = caller;

@@ -78,7 +78,7 @@ export function stateFromFragment(fragment, profile) {
     const { text, texts, oneOf, numbers, flag } = fragmentReader(fragment, first);
     const span = (/** @type {string} */ key) => {
         const [from, to] = numbers(key);
-        return profile.hasTimes && from >= 0 && to - from >= 1e-6 && to < 1e12 ? [from, to] : [];
+        return profile.hasTimes && from > -1e12 && to - from >= 1e-6 && to < 1e12 ? [from, to] : [];
     };
     const track = Number(oneOf('track', [String(first.track), ...Object.keys(profile.tracks)]));
     const [site] = numbers('site');

@@ -10,8 +10,9 @@ import { CallSamples, overlappingMetrics } from './calls.js';
  * @typedef {{event: string, jvm: string, command: string, host: string, frequency: number, date: number,
  *     duration: number, lost: number, cut: number, unnamed: number, warnings: string[],
  *     markers: Marker[]}} Info
- * @typedef {{info: Info, metrics: Metric[], sampleCount: number, hasTimes: boolean, hasLengths: boolean,
- *     hasSites: boolean, measuresWaits: boolean, measuresSwitches: boolean, countsCalls: boolean}} TrackHead
+ * @typedef {{info: Info, lead: number, metrics: Metric[], sampleCount: number, hasTimes: boolean,
+ *     hasLengths: boolean, hasSites: boolean, measuresWaits: boolean, measuresSwitches: boolean,
+ *     countsCalls: boolean}} TrackHead
  */
 
 /**
@@ -46,10 +47,12 @@ export class Track {
         this.measuresWaits = head.measuresWaits;
         this.measuresSwitches = head.measuresSwitches;
 
-        /** Ascending, or empty if the input had none. */
+        /** How long before the recording's start the packed times count from. */
+        this.lead = head.lead;
+        /** Ascending, or empty if the input had none. Negative for what began before the recording. */
         this.times = reader.fill(new Float64Array(head.hasTimes ? count : 0));
-        for (let sample = 1; sample < this.times.length; sample++) {
-            this.times[sample] += this.times[sample - 1];
+        for (let sample = 0; sample < this.times.length; sample++) {
+            this.times[sample] += sample > 0 ? this.times[sample - 1] : -this.lead;
         }
         /** Empty if every sample is an instant. */
         this.lengths = reader.fill(new Float64Array(head.hasLengths ? count : 0));

@@ -65,6 +65,11 @@ function drawn(name, text) {
     return file;
 }
 
+test('a search says that frames too narrow to draw may match too', () =>
+    withPage(browser, drawn('narrow.svg', 'scan 50000\ndraw 50000\nx;scan 1\n'), async (page) => {
+        assert.equal(await search(page, 'scan'), 'Matched: at least 50.0%');
+    }));
+
 test('a pasted name is found, and Back undoes a search and a zoom', () =>
     withPage(browser, drawn('names.svg', 'main;Shop.lambda$main$0 1\nmain;long[] 3\n'), async (page) => {
         assert.equal(

@@ -1,11 +1,13 @@
 // Checks the viewer's sums, without a browser, against plain counting over random recursive stacks.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { fixed, shortAmount } from '../../../FlameGraph-bridge/viewer/shell/format.js';
+import { foldedStacks } from '../../../FlameGraph-bridge/viewer/profile/folding.js';
 import { unpackProfile } from '../../../FlameGraph-bridge/viewer/profile/profile.js';
 import { Selected } from '../../../FlameGraph-bridge/viewer/profile/selection.js';
 import { calleeTree, callerTree } from '../../../FlameGraph-bridge/viewer/profile/tree.js';
-import { perfJava } from '../../support/browser.js';
+import { checkout, perfJava } from '../../support/browser.js';
 
 let seed = 1;
 const random = (limit) => (seed = (seed * 48271) % 2147483647) % limit;
@@ -28,7 +30,11 @@ function profileOf(samples) {
                 .map((name) => `\t1 ${name} (/lib${random(2)}.so)\n`)
                 .join(''),
     );
-    const page = perfJava(['report', '-', '--format', 'html', '-o', '-'], `${script.join('\n')}\n`);
+    return reported(['-'], `${script.join('\n')}\n`);
+}
+
+function reported(args, input = '') {
+    const page = perfJava(['report', ...args, '--format', 'html', '-o', '-'], input);
     return unpackProfile(page.match(/octet-stream">([^<]*)/)[1]);
 }
 
@@ -148,4 +154,24 @@ test('numbers round as in the text views', () => {
     assert.equal(amount(999, 'nanoseconds'), '999 ns');
     assert.equal(amount(12_900_000, 'bytes'), '12.3 MiB');
     assert.equal(amount(123_450, 'samples', 2), '1,234.5');
+});
+
+test('a call that began before the recording does not move its time 0', async () => {
+    const calls = fileURLToPath(new URL('tests/calls/samples/calls.pb.gz', checkout));
+    const whole = await reported([calls]);
+    const rest = await reported([calls, '--from=3.2']);
+    const starts = ({ slowCalls }) => slowCalls.map(({ start }) => start / 1e6);
+    assert.deepEqual(starts(whole), [3, 3.1, 6]);
+    assert.deepEqual(starts(rest), [-0.2, -0.1, 2.8]);
+    assert.equal(rest.slowCalls[0].track.times[0], -200_000);
+    assert.equal(rest.info.date, whole.info.date + 3200);
+});
+
+test('inlined code is folded with the method that holds it', async () => {
+    const profile = await reported(['-'], 'check;java.atom;[inlined code] 5\n');
+    const choices = { startUp: true, proxies: true, fold: ['^java'], keepsLeaves: false };
+    const { stacks } = foldedStacks(profile, choices);
+    const names = [...stacks.name].map((name) => profile.texts[name]);
+    assert(names.includes('check'));
+    assert(!names.some((name) => name.startsWith('[inlined code]')), String(names));
 });
