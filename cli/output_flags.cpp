@@ -12,6 +12,7 @@
 #include "os/status.h"
 #include "os/text.h"
 #include "profile/pattern.h"
+#include "profile/tracks.h"
 #include "record/output_names.h"
 
 namespace perf_java {
@@ -114,7 +115,7 @@ std::vector<std::pair<Output, Tracks>> files_of(const Output& output, Tracks tra
     }
     std::vector<std::pair<Output, Tracks>> files;
     for (const Profile& track : tracks) {
-        if (track.total() > 0) {
+        if (has_result({&track, 1})) {
             files.push_back({{expand_event(output.path, track.info.event), output.format}, {&track, 1}});
         }
     }

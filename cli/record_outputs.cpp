@@ -162,7 +162,7 @@ void RecordOutputs::write(const Delivery& delivery, const Jvm* jvm) {
             part.tracks.push_back(part_of_process(track, pid));
         }
         // A filter need not find something in each.
-        if (has_weight(part.tracks)) {
+        if (has_result(part.tracks)) {
             const std::optional<Error> nothing_left =
                 failure_of([&] { filtered_tracks(part.tracks, flags_.filter()); });
             failure = nothing_left ? nothing_left : failure;
@@ -230,7 +230,7 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
     if (std::ranges::any_of(outputs_, shares)) {
         shared_.add(delivery.tracks);
     }
-    if (!has_weight(delivery.tracks)) {
+    if (!has_result(delivery.tracks)) {
         if (profile.info.lost_samples > 0) {
             print_warning(fmt::format("{} samples of JVM {} were lost, and no others came",
                                       with_commas(profile.info.lost_samples), jvm.pid));
@@ -244,6 +244,9 @@ void RecordOutputs::deliver(Delivery delivery, const Jvm& jvm) {
         return;
     }
     has_samples_ = true;
+    if (!every_) {
+        note_lack_of_leaks(delivery.tracks, jvm.pid);
+    }
     try {
         if (pusher_ || !std::ranges::all_of(outputs_, shares)) {
             write(delivery, &jvm);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "os/status.h"
 #include "os/text.h"
+#include "profile/tracks.h"
 #include "profile/units.h"
 
 namespace perf_java {
@@ -40,19 +42,21 @@ std::string describe_counts(Tracks tracks) {
                        with_commas(tracks.front().info.lost_samples), with_commas(cut), with_commas(unnamed));
 }
 
+void note_lack_of_leaks(Tracks tracks, pid_t pid) {
+    for (const Profile& track : tracks) {
+        if (shows_no_leak(track)) {
+            print_note(fmt::format(
+                "{}, so no leak shows. For a slower leak, record for longer or lower --interval.",
+                event_named(track.info.event).hooks_allocator
+                    ? fmt::format("Process {} has freed every sampled block", pid)
+                    : fmt::format("No sampled object of process {} survived the collection", pid)));
+        }
+    }
+}
+
 Error no_samples_error(Tracks tracks, const std::string& subject) {
     const Profile& profile = tracks.front();
     const std::string& event = profile.info.event;
-    if (profile.metrics().front().name == "inuse_space" && !profile.samples().empty()) {
-        return Error{
-            fmt::format("No sampled object of {} survived the collection, so no leak shows", subject),
-            "For a slower leak, record for longer or lower --interval. For the garbage, drop --live."};
-    }
-    if (event_named(event).hooks_allocator && !profile.samples().empty()) {
-        return Error{
-            fmt::format("{} has freed every sampled block, so no leak shows", subject),
-            "For a slower leak, record for longer or lower --interval. For all blocks, drop --live."};
-    }
     if (tracks.size() == 1 && event_named(event).weighing == Weighing::calls) {
         return Error{fmt::format("No instrumented method of {} was called", subject),
                      "Check --instrument, or record for longer or under load. A call that began before does "

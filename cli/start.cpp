@@ -44,7 +44,7 @@ struct BackgroundJob {
     RequestListener listener{background.socket_path()};
 
     void save(std::vector<Profile>& tracks, const std::string& path) const {
-        if (!has_weight(tracks)) {
+        if (!has_result(tracks)) {
             throw no_samples_error(tracks, fmt::format("JVM {}", jvm.pid));
         }
         for (Profile& track : tracks) {
@@ -83,7 +83,7 @@ struct BackgroundJob {
     void save_at_the_end(std::vector<Profile>& tracks, std::optional<Request> request) {
         do {
             std::optional<Error> failure = failure_of([&] { save(tracks, background.profile_path()); });
-            const bool may_try_again = failure && has_weight(tracks);
+            const bool may_try_again = failure && has_result(tracks);
             if (may_try_again) {
                 failure =
                     Error{failure->what(), fmt::format("Process {} still holds the recording. Make room "

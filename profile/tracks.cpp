@@ -132,4 +132,12 @@ bool has_weight(Tracks tracks) {
     return std::ranges::any_of(tracks, [](const Profile& track) { return track.total() > 0; });
 }
 
+bool shows_no_leak(const Profile& track) {
+    return track.total() == 0 && !track.samples().empty() && contains(track.metrics()[0].name, "inuse_");
+}
+
+bool has_result(Tracks tracks) {
+    return has_weight(tracks) || std::ranges::any_of(tracks, shows_no_leak);
+}
+
 }  // namespace perf_java

@@ -37,4 +37,10 @@ private:
 /// Whether any track has weight.
 bool has_weight(Tracks tracks);
 
+/// Whether it is weighed by what is still in use, and all that it has sampled is gone.
+bool shows_no_leak(const Profile& track);
+
+/// Whether any track has weight, or shows that there is no leak.
+bool has_result(Tracks tracks);
+
 }  // namespace perf_java

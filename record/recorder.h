@@ -38,6 +38,8 @@ public:
     virtual Profile take() = 0;
     /// Ends the recording, and gives the samples since the last `take`.
     virtual Profile finish() = 0;
+    /// After `finish`: the other tracks of a perf.data that has several events.
+    virtual std::vector<Profile> other_tracks() { return {}; }
     /// After `finish`: why the recording ended before its target did, and before it was asked to.
     virtual std::optional<Error> early_end() const { return std::nullopt; }
 

@@ -109,6 +109,7 @@ std::vector<Profile> RecorderGroup::gather(Profile (Recorder::*give)(), decltype
     if (only_) {
         profiles.push_back(std::invoke(give, only_));
         warn_of_shortage(profiles.front());
+        std::ranges::move(only_->other_tracks(), std::back_inserter(profiles));
         return profiles;
     }
     profiles.resize(members_.size());

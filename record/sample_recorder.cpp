@@ -39,7 +39,8 @@ SampleRecorder::SampleRecorder(std::unique_ptr<SampleSource> source, RecordedTar
       source_{std::move(source)},
       converter_{source_->info(),
                  {options.detail, {.marks_short_chains = true, .chains = source_->chain_writer()}}},
-      audit_{options, source_->info(), std::bind_front(&Converter::add_unsampled, &converter_)} {
+      audit_{options, source_->info(), std::bind_front(&Converter::add_unsampled, &converter_)},
+      keeps_every_track_{!options.data_path.empty()} {
     source_->give_to(std::bind_front(&SampleRecorder::convert, this),
                      std::bind_front(&Converter::preview, &converter_));
     keep_up_with_jvms();
@@ -178,7 +179,7 @@ void SampleRecorder::drop_ended_jvms(std::chrono::nanoseconds converted_until) {
     });
 }
 
-/// Every period has the same event, even one in which only others have samples.
+/// Every period has the same event, even one in which only others have samples. A perf.data is one period.
 Profile SampleRecorder::first_track(Recording recording) {
     for (const auto& [pid, watch] : target_.watches) {
         collect_from(*watch);
@@ -188,18 +189,24 @@ Profile SampleRecorder::first_track(Recording recording) {
         std::chrono::system_clock::now().time_since_epoch() - monotonic_now() + info.start;
     info.markers = pauses_and_warnings_.markers;
     source_->add_warnings(info);
-    recording.warn_of_all_but(0);
+    if (!keeps_every_track_) {
+        recording.warn_of_all_but(0);
+        recording.tracks.resize(1);
+    }
     for (const std::string& warning : pauses_and_warnings_.warnings) {
         info.warn(warning);
     }
-    Profile profile = std::move(recording.completed(0));
-    for (RecordedJvm& jvm : profile.info.jvms) {
-        jvm.command = jvms_[jvm.pid].command;
-        jvm.release = jvms_[jvm.pid].release;
+    std::vector<Profile> tracks = all_tracks(std::move(recording));
+    for (Profile& track : tracks) {
+        for (RecordedJvm& jvm : track.info.jvms) {
+            jvm.command = jvms_[jvm.pid].command;
+            jvm.release = jvms_[jvm.pid].release;
+        }
+        source_->complete(track);
+        warn_of_marks(track);
     }
-    source_->complete(profile);
-    warn_of_marks(profile);
-    return profile;
+    other_tracks_.assign(std::move_iterator{tracks.begin() + 1}, std::move_iterator{tracks.end()});
+    return std::move(tracks.front());
 }
 
 Profile SampleRecorder::snapshot() {

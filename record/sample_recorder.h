@@ -35,6 +35,7 @@ public:
     Profile snapshot() override;
     Profile take() override;
     Profile finish() override;
+    std::vector<Profile> other_tracks() override { return std::exchange(other_tracks_, {}); }
     std::optional<Error> early_end() const override { return early_end_; }
     std::optional<Error> data_failure() const override;
 
@@ -61,6 +62,9 @@ private:
     std::chrono::nanoseconds next_look_at_target_{};
     /// For the next profile.
     ProfileInfo pauses_and_warnings_;
+    /// A perf.data has all the events that perf was given, and so must the other outputs.
+    bool keeps_every_track_;
+    std::vector<Profile> other_tracks_;
     bool is_in_haste_ = false;
     /// Earlier samples are from before the recording. Under a command, they are of our own code before its
     /// exec.

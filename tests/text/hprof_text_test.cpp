@@ -42,7 +42,8 @@ TEST(HprofText, TakesAMainThatHasACallerForACutTrace) {
 
 TEST(HprofText, GivesTheSitesOfItsLastDump) {
     EXPECT_THAT(run_perf_java({"report", "--view=sites"}, hprof_seed()).out,
-                AllOf(testing::ContainsRegex("60.0% +600 +6 +900 +9 +1 +byte\\[\\]\n"),
+                AllOf(HasSubstr("Sites by inuse_space\n"),
+                      testing::ContainsRegex("60.0% +600 +6 +900 +9 +1 +byte\\[\\]\n"),
                       testing::ContainsRegex("20.0% +[0-9.]+% +200 +0 +200 +0 +2 +\\[unlisted rows\\]\n"),
                       HasSubstr("Trace 1\n    com.shop.Cart.total(Cart.java:20)\n")));
 }

@@ -38,6 +38,14 @@ share  samples  tid  thread           hottest method
 10.0%        1   43  pool-1-thread-2  com.shop.Shop$$Lambda.run
 10.0%        1   44  GC Thread#0      G1ParScanThreadState::trim_queue
 
+Call sites
+share  samples  what                              call site
+50.0%        5                                    com.shop.Item.price (from com.shop.Cart.total)
+20.0%        2  clock_gettime                     com.shop.Shop.main
+10.0%        1  G1ParScanThreadState::trim_queue  [GC Thread#*]
+10.0%        1  Shop$$Lambda.run                  [pool-1-thread-*]
+10.0%        1                                    com.shop.Shop.main
+
 Warnings
 - With so few samples, the shares are rough.
 )");
@@ -117,7 +125,32 @@ TEST(Views, AMethodHasTheKindThatWeighsMostOverAllItsLines) {
 TEST(Views, SitesAreNamedAfterTheirMetric) {
     Profile profile{{{"alloc_space", "bytes"}}};
     profile.add({profile.push(empty_stack, profile.intern_frame("byte[]", FrameKind::label))}, 64);
-    EXPECT_THAT(table_of({"--view=sites"}, pprof_bytes(profile)), StartsWith("\nSites by alloc_space, "));
+    profile.info.duration = std::chrono::seconds{1};
+    EXPECT_THAT(table_of({"--view=sites"}, pprof_bytes(profile)),
+                StartsWith("\nSites by alloc_space, estimated"));
+}
+
+TEST(Views, TheSummaryOfCpuTimeNamesTheProgramsMethodsAboveTheJdks) {
+    const std::string stacks =
+        "com.shop.Shop.handle_[j];com.shop.Shop.check_[j];java.lang.String.matches_[j];java.util.regex."
+        "Pattern.atom_[j] 9\n";
+    EXPECT_THAT(
+        table_of({}, stacks),
+        testing::ContainsRegex(
+            "Call sites\n.*100.0% +9  String.matches  com.shop.Shop.check \\(from com.shop.Shop.handle"));
+    EXPECT_THAT(table_of({"--json"}, stacks),
+                testing::ContainsRegex("\"call_site\": ?\"com.shop.Shop.check\""));
+}
+
+TEST(Views, NothingStillInUseIsAResultInEveryFormat) {
+    Profile profile{{{"inuse_space", "bytes"}, {"alloc_space", "bytes"}}};
+    profile.info.event = "alloc";
+    profile.add({profile.push(empty_stack, profile.intern_frame("byte[]", FrameKind::label))},
+                std::array<uint64_t, 2>{0, 64});
+    EXPECT_THAT(table_of({}, pprof_bytes(profile)), HasSubstr("so no leak shows"));
+    for (const char* format : {"json", "svg", "html", "folded", "pprof", "jfr", "speedscope"}) {
+        EXPECT_EQ(run_perf_java({"report", "--format", format}, pprof_bytes(profile)).status, 0) << format;
+    }
 }
 
 TEST(Views, SayWhatTheyLeaveOut) {

@@ -99,10 +99,6 @@ std::string without_site(const Profile& profile, ThreadId thread) {
     return name.starts_with('[') ? name : fmt::format("[{}]", name);
 }
 
-bool has_application_code(const Profile& profile) {
-    return std::ranges::count(frame_origins(profile), Origin::application, &FrameOrigin::origin) > 0;
-}
-
 /// A library's sites are added up under the application's method that calls it. With `joins_libraries`, so
 /// are those that no such method calls, under one name.
 Row overview_row(const Profile& profile, bool joins_libraries, const CallSite& call, ThreadId thread) {
@@ -164,6 +160,10 @@ std::string mostly_cell(const OverviewRow& row) {
 }
 
 }  // namespace
+
+bool has_application_code(const Profile& profile) {
+    return std::ranges::count(frame_origins(profile), Origin::application, &FrameOrigin::origin) > 0;
+}
 
 Rows<CallSiteRow> heaviest_call_sites(const Profile& profile, std::optional<int> limit) {
     const Ranking ranking = ranked(profile, [&](const CallSite& call, ThreadId thread) {

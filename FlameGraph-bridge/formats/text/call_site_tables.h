@@ -6,6 +6,8 @@
 /// The summary's tables of call sites. Idle time is in none of them.
 namespace perf_java::views {
 
+bool has_application_code(const Profile& profile);
+
 Rows<CallSiteRow> heaviest_call_sites(const Profile& profile, std::optional<int> limit);
 /// Under a heading. Empty if there is none.
 std::string call_site_section(const TrackSummary& summary);

@@ -224,6 +224,8 @@ struct SitesView {
     /// What the ranges of age add up to.
     std::optional<std::chrono::nanoseconds> age_span_ns;
     std::vector<Trace> traces;
+    /// Recordings are sampled. HPROF's tables, which have no duration, count every object.
+    bool is_of_a_recording = false;
 };
 
 struct WaitsView {

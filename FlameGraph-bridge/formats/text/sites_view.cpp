@@ -79,7 +79,8 @@ SitesView sites_view(const Profile& profile, const WriteOptions& options) {
     std::ranges::stable_sort(sites, std::greater{}, &std::pair<Site, SiteCounts>::second);
 
     SitesView view{.track = track_facts(profile),
-                   .age_span_ns = survivors.empty() ? std::nullopt : std::optional{profile.info.age_span}};
+                   .age_span_ns = survivors.empty() ? std::nullopt : std::optional{profile.info.age_span},
+                   .is_of_a_recording = profile.info.duration.count() > 0};
     std::map<Site, size_t> trace_numbers;
     uint64_t running = 0;
     view.sites = first_rows(sites, options.view.limit, 20, [&](const std::pair<Site, SiteCounts>& one) {
@@ -127,7 +128,8 @@ std::string text_of(const SitesView& view) {
             traces += fmt::format("    {}\n", frame_text(frame));
         }
     }
-    return fmt::format("Sites by {}, estimated from samples\n{}{}{}", printable(view.track.metric.name),
+    return fmt::format("Sites by {}{}\n{}{}{}", printable(view.track.metric.name),
+                       view.is_of_a_recording ? ", estimated from samples" : "",
                        table.text(view.sites.omitted),
                        survivor_section(view.age_span_ns, {"rank", "trace", "class"}, ages), traces);
 }

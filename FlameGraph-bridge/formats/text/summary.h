@@ -80,6 +80,8 @@ struct TrackSummary {
     Rows<ThreadRow> threads;
     /// The event has all waits, so the shares of threads and of call sites leave the idle ones out.
     bool leaves_out_idle = false;
+    /// The event has what is still in use, and that is nothing.
+    bool shows_no_leak = false;
     std::optional<Pinning> pinned;
     std::vector<InlinedCode> inlined_code;
 };

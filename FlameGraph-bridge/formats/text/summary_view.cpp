@@ -13,6 +13,7 @@
 #include "profile/clock_time.h"
 #include "profile/doing.h"
 #include "profile/events.h"
+#include "profile/tracks.h"
 #include "profile/units.h"
 
 namespace perf_java::views {
@@ -56,7 +57,9 @@ TrackSummary track_summary(const Profile& profile, const WriteOptions& options) 
             summary.activities.push_back({std::string{activity.name}, share_of(profile, activity.total)});
         }
     }
-    if (has_sites) {
+    summary.shows_no_leak = shows_no_leak(profile);
+    // The top methods of CPU time are often all the JDK's.
+    if (has_sites || (event.weighing == Weighing::cpu_time && has_application_code(profile))) {
         summary.call_sites = heaviest_call_sites(profile, options.view.limit);
     }
     summary.survivors = survivors_by_call_site(profile, options.view.limit);
@@ -83,7 +86,12 @@ std::string activity_section(const TrackSummary& summary) {
 
 std::string track_sections(const TrackSummary& summary) {
     const Metric& metric = summary.track.metric;
-    std::string text = activity_section(summary) + call_site_section(summary);
+    if (summary.shows_no_leak) {
+        return "\nNothing that was sampled is still in use, so no leak shows.\n";
+    }
+    // Where there are top methods, they come first.
+    const bool ends_with_sites = !summary.methods.shown.empty();
+    std::string text = activity_section(summary) + (ends_with_sites ? "" : call_site_section(summary));
     std::vector<SurvivorCells> survivors;
     survivors.reserve(summary.survivors.shown.size());
     for (const SurvivorRow& row : summary.survivors.shown) {
@@ -103,7 +111,8 @@ std::string track_sections(const TrackSummary& summary) {
         text += fmt::format("\nTop threads{}\n{}", summary.leaves_out_idle ? ", without their idle time" : "",
                             threads_table(summary.threads.shown, metric).text());
     }
-    return text + pinned_section(summary) + inlined_code_section(summary);
+    return text + pinned_section(summary) + inlined_code_section(summary) +
+           (ends_with_sites ? call_site_section(summary) : "");
 }
 
 std::string totals_text(const TrackFacts& track) {

@@ -120,7 +120,7 @@ TEST(AllocationsOfGarbageAlone, SayThatNothingSurvived) {
     recorder.wait_for_output("Recording");
     jvm.run("alloc");
     recorder.child().signal(SIGINT);
-    EXPECT_EQ(recorder.child().wait(), 1);
+    EXPECT_EQ(recorder.child().wait(), 0);
     EXPECT_THAT(recorder.output(), HasSubstr("survived the collection, so no leak shows"));
 }
 

@@ -33,6 +33,19 @@ TEST_P(RecordACommand, NamesTheMethodsOfAJvmThatHasExited) {
                 HasSubstr("Split.spin"));
 }
 
+TEST(Record, GivesEveryOutputAllTheEventsOfAPerfData) {
+    const TempFolder folder;
+    // The first event never happens.
+    const Finished run =
+        run_program(record_command({"-e", "alignment-faults,page-faults,cpu-clock", "-F", "999", "-o",
+                                    folder / "x.data", "-o", folder / "%e.folded", "--"}) +
+                    java_command(default_jdk(), {"-version"}));
+    ASSERT_TRUE(ended_well(run));
+    EXPECT_THAT(run.err, AllOf(Not(HasSubstr("dropped")),
+                               testing::ContainsRegex("page-faults[:u]* [0-9,]+ events, cpu-clock")));
+    EXPECT_THAT(run.err, testing::ContainsRegex("page-faults[:u]*.folded and .*cpu-clock[:u]*.folded"));
+}
+
 TEST(Record, CoversTheJvmsThatACommandStartsAndPassesOnItsStatus) {
     const TempFolder folder;
     const Words script{"sh", "-c", R"("$@" Split 1 & "$@" Churn 1; wait; exit 7)", "sh"};
