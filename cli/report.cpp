@@ -4,6 +4,7 @@
 #include "cli/output_flags.h"
 #include "formats/read_profiles.h"
 #include "os/error.h"
+#include "os/short_run.h"
 #include "record/output_names.h"
 
 namespace perf_java {
@@ -47,6 +48,7 @@ int report(Arguments arguments) {
     options.needs_each_thread = options.detail != Detail::totals || !outputs.filter().threads.empty();
     options.placing = outputs.placing();
 
+    tune_malloc_for_short_run();
     outputs.write(read_tracks(paths, options));
     return 0;
 }

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/script_flags.h"
 #include "formats/folded/write.h"
+#include "os/short_run.h"
 #include "profile/spelling.h"
 
 namespace perf_java {
@@ -65,6 +66,7 @@ int stackcollapse(Arguments arguments) {
     style.mark_kernel |= marks_all;
     style.mark_jit |= marks_all;
 
+    tune_malloc_for_short_run();
     const Profile profile = read_and_warn(paths, options);
 
     OutputFile output{"-"};

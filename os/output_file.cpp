@@ -49,9 +49,20 @@ OutputFile::~OutputFile() {
     }
 }
 
+void OutputFile::write_now(std::string_view bytes) {
+    write_all(fd_.get(), bytes, path_ == "-" ? "the standard output" : path_);
+}
+
 void OutputFile::flush() {
-    write_all(fd_.get(), buffer_, path_ == "-" ? "the standard output" : path_);
+    write_now(buffer_);
     buffer_.clear();
+}
+
+void OutputFile::write_past_buffer(std::string_view bytes) {
+    const bool is_worth_a_call = bytes.size() >= buffer_size / 2;
+    buffer_ += is_worth_a_call ? "" : bytes;
+    flush();
+    write_now(is_worth_a_call ? bytes : "");
 }
 
 void OutputFile::overwrite_start(std::string_view bytes) {

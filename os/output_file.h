@@ -20,9 +20,10 @@ public:
     ~OutputFile();
 
     void write(std::string_view bytes) {
-        buffer_ += bytes;
-        if (buffer_.size() >= buffer_size) {
-            flush();
+        if (buffer_.size() + bytes.size() < buffer_size) {
+            buffer_ += bytes;
+        } else {
+            write_past_buffer(bytes);
         }
     }
 
@@ -35,6 +36,8 @@ private:
     static constexpr size_t buffer_size = 1 << 18;
 
     void flush();
+    void write_past_buffer(std::string_view bytes);
+    void write_now(std::string_view bytes);
 
     std::string path_;
     std::string temporary_path_;

@@ -2,11 +2,17 @@
 
 #include <cstddef>
 #include <functional>
+#include <future>
 
 namespace perf_java {
 
 /// How many threads this process may run at once, by its affinity and its cgroups' quota, from 1 to `most`.
 size_t usable_processors(size_t most);
+
+/// For std::async: on a thread of its own, if there is a processor for it and the system gives one.
+inline std::launch launch_beside() {
+    return usable_processors(2) > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
+}
 
 /// Calls `work(worker, job)` for each job, beginning them in order, on up to `workers` threads. The caller's
 /// is worker 0. Threads that the system refuses are done without.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "os/fresh_pages.h"
 #include "os/in_root.h"
 
 namespace perf_java {
@@ -23,7 +24,10 @@ Fd reopen_if_regular(const Fd& handle) {
 }
 
 std::string read_at_most(const Fd& file, size_t limit) {
-    std::string bytes(std::min<size_t>(limit, status_of_fd(file).st_size), '\0');
+    limit = std::min<size_t>(limit, status_of_fd(file).st_size);
+    std::string bytes;
+    reserve_pages(bytes, limit);
+    bytes.resize(limit);
     size_t size = 0;
     while (size < bytes.size()) {
         const ssize_t more = pread(file.get(), bytes.data() + size, bytes.size() - size, size);

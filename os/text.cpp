@@ -29,8 +29,9 @@ size_t printable_length(std::string_view bytes) {
 }  // namespace
 
 std::string printable(std::string_view bytes) {
-    std::string text;
-    text.reserve(bytes.size());
+    const auto plain = std::ranges::find_if(bytes, [](char byte) { return byte < ' ' || byte > '~'; });
+    std::string text{bytes.begin(), plain};
+    bytes.remove_prefix(text.size());
     while (!bytes.empty()) {
         const size_t length = printable_length(bytes);
         if (length == 0) {

@@ -17,9 +17,9 @@ void Profile::add(const Sample& sample, std::span<const uint64_t> values) {
     size_t index = samples_.size();
     const bool keeps_time = detail_ != Detail::totals || sample.is_slow_call;
     if (!keeps_time && sample.age == Age{}) {
-        const uint64_t key = pack_ids(sample.stack, sample.thread << 3 | static_cast<uint32_t>(sample.state));
+        const uint64_t key = key_of(sample);
         index = sample.latency.count() == 0
-                    ? sample_ids_.try_emplace(key, index).first->second
+                    ? sample_ids_.find_or_set(key, index)
                     : call_sample_ids_.try_emplace({key, latency_class(sample.latency.count())}, index)
                           .first->second;
     }
@@ -29,8 +29,9 @@ void Profile::add(const Sample& sample, std::span<const uint64_t> values) {
             kept.time = kept.length = {};
         }
         values_.resize(samples_.size() * metrics_.size());
+    } else if (sample.latency.count() != 0) {
+        samples_[index].latency = std::max(samples_[index].latency, sample.latency);
     }
-    samples_[index].latency = std::max(samples_[index].latency, sample.latency);
     for (size_t metric = 0; metric < metrics_.size(); ++metric) {
         if (__builtin_add_overflow(totals_[metric], values[metric], &totals_[metric])) {
             throw Error{fmt::format("The profile's {} add up to more than 2^64", metrics_[metric].unit),

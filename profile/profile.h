@@ -73,6 +73,9 @@ public:
         add(sample, std::span{values}.first(metrics_.size()));
     }
 
+    /// Makes an `add` that follows soon faster.
+    void prefetch(const Sample& sample) const { sample_ids_.prefetch(key_of(sample)); }
+
     /// The same tables and info, without samples.
     Profile emptied(std::vector<Metric> metrics, Detail detail) const;
 
@@ -88,13 +91,17 @@ public:
     ProfileInfo info;
 
 private:
+    static uint64_t key_of(const Sample& sample) {
+        return pack_ids(sample.stack, sample.thread << 3 | static_cast<uint32_t>(sample.state));
+    }
+
     std::vector<Metric> metrics_;
     Detail detail_;
     std::vector<Sample> samples_;
     std::vector<uint64_t> values_;
     std::vector<uint64_t> totals_;
     /// For `Detail::totals`: by stack, thread and state, and for timed calls by that and their class.
-    tsl::robin_map<uint64_t, uint32_t, IdHash> sample_ids_;
+    IdIndex sample_ids_;
     tsl::robin_map<std::pair<uint64_t, uint64_t>, uint32_t, IdHash> call_sample_ids_;
 };
 

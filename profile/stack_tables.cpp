@@ -54,24 +54,18 @@ ThreadId StackTables::intern(const Thread& thread) {
     return find_or_append(tables_->thread_ids, thread, tables_->threads, thread);
 }
 
-StackId StackTables::push(StackId callers, FrameId leaf) {
+StackId StackTables::push_other(StackId callers, FrameId leaf) {
     Tables& all = *tables_;
     LastCallee& last = all.last_callees[callers];
-    if (last.stack == empty_stack) {
-        last = {leaf, static_cast<StackId>(all.stacks.size())};
-        all.stacks.push_back({callers, leaf});
-    } else if (last.frame == leaf) {
-        return last.stack;
-    } else {
-        if (!last.has_forked) {
-            all.stack_ids.emplace(pack_ids(callers, last.frame), last.stack);
-        }
-        last = {leaf,
-                find_or_append(all.stack_ids, pack_ids(callers, leaf), all.stacks, StackNode{callers, leaf}),
-                true};
+    const auto new_stack = static_cast<StackId>(all.stacks.size());
+    const bool forks = last.frame != LastCallee::none;
+    if (forks && !last.has_forked) {
+        all.stack_ids.set(pack_ids(callers, last.frame), last.stack);
     }
-    const StackId stack = last.stack;
-    if (stack == all.last_callees.size()) {
+    const StackId stack = forks ? all.stack_ids.find_or_set(pack_ids(callers, leaf), new_stack) : new_stack;
+    last = {leaf, forks, stack};
+    if (stack == new_stack) {
+        all.stacks.push_back({callers, leaf});
         all.last_callees.emplace_back();
     }
     return stack;

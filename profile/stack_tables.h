@@ -9,6 +9,7 @@
 
 #include "jit/method.h"
 #include "profile/frame.h"
+#include "profile/id_index.h"
 #include "profile/text_index.h"
 
 namespace perf_java {
@@ -76,7 +77,10 @@ public:
     FrameId intern(const Method& method, Frame frame);
     ThreadId intern(const Thread& thread);
     /// The stack in which `callers` calls `leaf`. One thread may do this while another interns.
-    StackId push(StackId callers, FrameId leaf);
+    StackId push(StackId callers, FrameId leaf) {
+        const LastCallee& last = tables_->last_callees[callers];
+        return last.frame == leaf ? last.stack : push_other(callers, leaf);
+    }
     /// Frames that get the same name stay apart here, and a writer adds them up.
     void rename(FrameId id, std::string_view name) { tables_->frames[id].name = intern(name); }
 
@@ -100,9 +104,11 @@ private:
     /// last, and only the callees of stacks that fork are in `stack_ids`, which would not fit the cache
     /// otherwise.
     struct LastCallee {
-        FrameId frame = 0;
+        static constexpr FrameId none = INT32_MAX;
+
+        FrameId frame : 31 = none;
+        bool has_forked : 1 = false;
         StackId stack = empty_stack;
-        bool has_forked = false;
     };
     struct Tables {
         TextIndex texts;
@@ -113,8 +119,10 @@ private:
         /// The thread that pushes writes to cache lines of its own.
         alignas(64) std::vector<StackNode> stacks{1};
         std::vector<LastCallee> last_callees{1};
-        tsl::robin_map<uint64_t, StackId, IdHash> stack_ids;
+        IdIndex stack_ids;
     };
+
+    StackId push_other(StackId callers, FrameId leaf);
 
     std::shared_ptr<Tables> tables_;
 };

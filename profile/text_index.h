@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory_resource>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -18,7 +19,10 @@ public:
         bool is_new;
     };
 
-    Entry intern(std::string_view text);
+    Entry intern(std::string_view text) { return intern(text, hash_of(text)); }
+    /// Sets one id for each text. Their cache misses overlap, so it is faster than one at a time.
+    void intern_all(std::span<const std::string_view> texts, std::span<uint32_t> ids);
+    static uint32_t hash_of(std::string_view text);
     /// The view lasts as long as the index.
     std::string_view text(uint32_t id) const { return texts_[id]; }
     const std::vector<std::string_view>& texts() const { return texts_; }
@@ -30,6 +34,7 @@ private:
         uint32_t id_plus_one = 0;
     };
 
+    Entry intern(std::string_view text, uint32_t hash);
     void grow();
 
     std::pmr::monotonic_buffer_resource storage_;

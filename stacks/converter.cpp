@@ -21,6 +21,12 @@ static void tell_unwinder(const RecordedProcess& process, const MappedRange& ran
     }
 }
 
+static bool has_generated_code(const RecordedProcess& process) {
+    return std::ranges::any_of(process.mappings, [](const auto& entry) {
+        return entry.second.module->kind == ModuleKind::generated;
+    });
+}
+
 void Converter::begin(std::chrono::nanoseconds time) {
     period_start_ = time.count();
     if (waits_) {
@@ -91,6 +97,10 @@ void Converter::add(const RawSample& sample, uint64_t time) {
     // The kernel is slow to list its symbols, so it begins while the first sample's other files are read.
     if (source_.samples_kernel) {
         modules_.prepare_kernel();
+    }
+    if (options_.reads_maps_early && !std::exchange(thread.process->was_sampled, true) &&
+        has_generated_code(*thread.process) && modules_.saved_names() == nullptr) {
+        thread.process->code.files().prepare_map(std::chrono::nanoseconds{time});
     }
     StackNamer& namer = this->namer();
     Profile& track = namer.recording.tracks[sample.track];

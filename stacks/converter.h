@@ -11,6 +11,8 @@ namespace perf_java {
 struct ConverterOptions {
     Detail detail = Detail::totals;
     NamingOptions naming;
+    /// The recording is over, so a map may be read before a sample needs it.
+    bool reads_maps_early = false;
 };
 
 /// Turns a SampleSource's records into a Recording: it follows the processes, walks and names each sample's

@@ -14,11 +14,19 @@ uint64_t unsigned_return_address(uint64_t saved) {
 #endif
 }
 
+void take_chain(std::span<const uint64_t> chain, WalkedStack& stack) {
+    stack.user.assign(chain.size(), {{0, CodeAddress::return_address}});
+    for (size_t depth = 0; depth < chain.size(); ++depth) {
+        stack.user[depth].address.value = chain[depth];
+    }
+    if (!chain.empty()) {
+        stack.user.front().address.kind = CodeAddress::pc;
+    }
+}
+
 void follow_frame_pointers(const Registers& registers, const unwind::StackMemory& memory,
                            WalkedStack& stack) {
-    for (const uint64_t value : chain_of_frame_pointers(registers, memory)) {
-        stack.user.push_back({{value, stack.user.empty() ? CodeAddress::pc : CodeAddress::return_address}});
-    }
+    take_chain(chain_of_frame_pointers(registers, memory), stack);
     stack.end = StackEnd::cut;
     stack.follows_frame_pointers = true;
 }
@@ -71,10 +79,15 @@ void JvmCode::walk(const RawSample& sample, std::chrono::nanoseconds time, Walke
         }
         return;
     }
-    for (const uint64_t value : sample.user_chain) {
-        const CodeAddress address{value, stack.user.empty() ? CodeAddress::pc : CodeAddress::return_address};
-        if (memory == nullptr || !memory->append_frames_at(time, address, stack.user)) {
-            stack.user.push_back({address});
+    if (memory == nullptr) {
+        take_chain(sample.user_chain, stack);
+    } else {
+        for (const uint64_t value : sample.user_chain) {
+            const CodeAddress address{value,
+                                      stack.user.empty() ? CodeAddress::pc : CodeAddress::return_address};
+            if (!memory->append_frames_at(time, address, stack.user)) {
+                stack.user.push_back({address});
+            }
         }
     }
     stack.end = sample.chain_end;

@@ -9,16 +9,20 @@
 #include <vector>
 
 #include "profile/frame.h"
-#include "stacks/address_cache.h"
+#include "profile/id_index.h"
 #include "stacks/jvm_code.h"
 #include "stacks/symbols/modules.h"
 
 namespace perf_java {
 
+/// What one address stands for, as an index into a Symbolizer's table.
+using LocationId = uint32_t;
+constexpr LocationId no_location = IdIndex::none;
+
 /// The addresses of a process that the Symbolizer has looked up. Anyone may empty it.
 struct KnownLocations {
     /// By `CodeAddress::key`.
-    AddressCache by_address;
+    IdIndex by_address;
     /// By a timeline's code id and an address.
     tsl::robin_map<std::pair<uint64_t, uint64_t>, LocationId, IdHash> in_code;
     /// By JvmFrameId.
@@ -39,6 +43,7 @@ struct RecordedProcess {
     /// The executable ones, by their end.
     std::map<uint64_t, MappedRange> mappings;
     size_t thread_count = 0;
+    bool was_sampled = false;
     KnownLocations known;
     /// Up to when the time of its unmounted virtual threads has been credited, or 0.
     uint64_t unmounted_until = 0;

@@ -16,41 +16,51 @@ StackNamer::StackNamer(Modules& modules, const NamingOptions& options)
 
 /// Such a stack cannot be whole, since every thread begins in a file's code.
 bool StackNamer::begins_in_generated_code() const {
-    const auto outermost = std::ranges::find_if(stack_, [&](const LocatedAddress& entry) {
-        return symbolizer_[entry.location].is_generated || symbolizer_[entry.location].is_in_a_file;
-    });
-    return outermost == stack_.end() || symbolizer_[outermost->location].is_generated;
+    const auto outermost = std::ranges::find_if(
+        stack_, [&](LocationId id) { return symbolizer_[id].is_generated || symbolizer_[id].is_in_a_file; });
+    return outermost == stack_.end() || symbolizer_[*outermost].is_generated;
 }
 
 void StackNamer::name(RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
                       const WalkedStack& walked, ProfileInfo& faults) {
+    name_user(thread, time, is_monotonic_clock, walked, faults);
+    name_kernel(walked.kernel, faults);
+}
+
+/// Each pass waits for the cache misses of a whole stack at once.
+void StackNamer::name_user(RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
+                           const WalkedStack& walked, ProfileInfo& faults) {
     symbolizer_.begin_sample(*thread.process, std::chrono::nanoseconds{time}, is_monotonic_clock);
-    for (const UnwoundFrame& frame : walked.user) {
-        symbolizer_.prefetch(frame.address);
-    }
-    stack_.clear();
+    stack_.resize(walked.user.size());
+    symbolizer_.find_known(walked.user, stack_);
+    addresses_.clear();
+    size_t depth = 0;
+    uint64_t unnamed = 0;
     for (auto frame = walked.user.rbegin(); frame != walked.user.rend(); ++frame) {
-        stack_.push_back({frame->id == native_frame ? symbolizer_.at_user_address(frame->address)
-                                                    : symbolizer_.of_jvm_frame(*frame),
-                          frame->address.for_lookup()});
-        if (const Location& location = symbolizer_[stack_.back().location]; location.is_park_hook) {
-            stack_.pop_back();
-        } else if (location.is_park_watcher) {
-            stack_.pop_back();
+        const LocationId id = symbolizer_.locate(*frame, stack_[frame - walked.user.rbegin()]);
+        const Location& location = symbolizer_[id];
+        if (location.is_park_watcher) {
             break;
         }
+        if (location.is_park_hook) {
+            continue;
+        }
+        stack_[depth++] = id;
+        unnamed += location.is_unnamed ? 1 : 0;
+        if (options_.chains != nullptr) {
+            addresses_.push_back(frame->address.for_lookup());
+        }
     }
+    stack_.resize(depth);
     const bool is_cut =
         walked.end != StackEnd::root || (walked.follows_frame_pointers && begins_in_generated_code());
     if (walked.end == StackEnd::cut || (is_cut && options_.marks_short_chains)) {
-        stack_.insert(stack_.begin(), {symbolizer_.of_label(truncated_frame_name), 0});
+        stack_.insert(stack_.begin(), symbolizer_.of_label(truncated_frame_name));
+        addresses_.insert(addresses_.begin(), 0);
     }
     user_depth_ = stack_.size();
     thread_ = threads_.id_of(thread, time, walked.thread);
-    const uint64_t cut =
-        is_cut || (!stack_.empty() && symbolizer_[stack_.front().location].is_truncation) ? 1 : 0;
-    const uint64_t unnamed = std::ranges::count_if(
-        stack_, [&](const LocatedAddress& entry) { return symbolizer_[entry.location].is_unnamed; });
+    const uint64_t cut = is_cut || (!stack_.empty() && symbolizer_[stack_.front()].is_truncation) ? 1 : 0;
     faults.cut_stacks += cut;
     faults.unnamed_frames += unnamed;
     if (thread.process->code.source) {
@@ -58,13 +68,13 @@ void StackNamer::name(RecordedThread& thread, uint64_t time, bool is_monotonic_c
         jvm.cut_stacks += cut;
         jvm.unnamed_frames += unnamed;
     }
-    name_kernel(walked.kernel, faults);
 }
 
 void StackNamer::name_kernel(std::span<const uint64_t> chain, ProfileInfo& faults) {
     for (auto address = chain.rbegin(); address != chain.rend(); ++address) {
-        stack_.push_back({symbolizer_.at_kernel_address(*address), *address});
-        faults.unnamed_frames += symbolizer_[stack_.back().location].is_unnamed ? 1 : 0;
+        stack_.push_back(symbolizer_.at_kernel_address(*address));
+        addresses_.push_back(*address);
+        faults.unnamed_frames += symbolizer_[stack_.back()].is_unnamed ? 1 : 0;
     }
 }
 
@@ -80,8 +90,8 @@ void StackNamer::drop_plain_sleep() {
         "do_wait",         "sigtimedwait",      "sched_yield",
         "irqentry_exit",   "exit_to_user_mode", "preempt_schedule",
         "do_notify_resume"};
-    const auto is_plain_sleep = [&](const LocatedAddress& entry) {
-        const auto frames = symbolizer_.frames(entry.location);
+    const auto is_plain_sleep = [&](LocationId id) {
+        const auto frames = symbolizer_.frames(id);
         const std::string_view name = frames.empty() ? "" : recording.name(frames.front());
         return std::ranges::any_of(plain_sleeps, [&](std::string_view part) { return contains(name, part); });
     };
@@ -91,31 +101,55 @@ void StackNamer::drop_plain_sleep() {
 }
 
 void StackNamer::name_label(std::string_view text) {
-    stack_.assign(1, {symbolizer_.of_label(text), 0});
+    stack_.assign(1, symbolizer_.of_label(text));
+    addresses_.assign(1, 0);
     user_depth_ = 1;
     thread_ = 0;
 }
 
 void StackNamer::add_sample(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
-                            uint64_t period, WalkedStack& walked) {
-    // Asking is not free, so it is done for every 64th sample.
-    const bool parks =
-        options_.chains == nullptr && (parked_.size() % 64 != 0 || modules_.is_reading_kernel());
-    const auto kernel = parks ? std::exchange(walked.kernel, {}) : walked.kernel;
+                            uint64_t period, const WalkedStack& walked) {
+    // Asking is not free, so it is done once for each part.
+    const bool has_room = !parked_.empty() && parked_.back().samples.size() < Parked::capacity;
+    const bool parks = options_.chains == nullptr && (has_room || modules_.is_reading_kernel());
     if (!parks) {
         add_parked();
+    } else if (!has_room) {
+        parked_.emplace_back().samples.reserve(Parked::capacity);
     }
-    name(thread, time, is_monotonic_clock, walked, track.info);
-    const SampleQueue::Entry entry{
-        .track = &track, .thread = thread_, .time = std::chrono::nanoseconds{time}, .period = period};
-    parks ? parked_.push_back({entry, stack_, {kernel.begin(), kernel.end()}}) : enqueue(entry);
+    name_user(thread, time, is_monotonic_clock, walked, track.info);
+    const SampleQueue::Entry entry{&track, thread_, std::chrono::nanoseconds{time}, period};
+    parks ? park(entry, walked.kernel) : enqueue(entry, walked.kernel);
+}
+
+void StackNamer::park(const SampleQueue::Entry& entry, std::span<const uint64_t> kernel) {
+    Parked& part = parked_.back();
+    part.samples.push_back(
+        {entry, static_cast<uint32_t>(stack_.size()), static_cast<uint32_t>(kernel.size())});
+    part.user.insert(part.user.end(), stack_.begin(), stack_.end());
+    part.kernel.insert(part.kernel.end(), kernel.begin(), kernel.end());
+}
+
+/// Puts `kernel` on top of the current stack. A step of the queue is a location.
+void StackNamer::enqueue(const SampleQueue::Entry& entry, std::span<const uint64_t> kernel) {
+    name_kernel(kernel, entry.track->info);
+    while (queue_.step_count() < symbolizer_.location_count()) {
+        queue_.define_step(symbolizer_.frames(queue_.step_count()));
+    }
+    queue_.add(entry, stack_);
 }
 
 void StackNamer::add_parked() {
-    for (Parked& sample : std::exchange(parked_, {})) {
-        stack_ = std::move(sample.stack);
-        name_kernel(sample.kernel, sample.entry.track->info);
-        enqueue(sample.entry);
+    for (; !parked_.empty(); parked_.pop_front()) {
+        auto user = parked_.front().user.begin();
+        std::span<const uint64_t> kernel = parked_.front().kernel;
+        for (const auto& [entry, user_depth, kernel_depth] : parked_.front().samples) {
+            stack_.assign(user, user + user_depth);
+            addresses_.clear();
+            enqueue(entry, kernel.first(kernel_depth));
+            user += user_depth;
+            kernel = kernel.subspan(kernel_depth);
+        }
     }
 }
 
@@ -124,30 +158,11 @@ void StackNamer::flush() {
     queue_.flush();
 }
 
-void StackNamer::enqueue(SampleQueue::Entry entry) {
-    last_stacks_.resize(std::max<size_t>(last_stacks_.size(), entry.thread + 1));
-    auto& last = last_stacks_[entry.thread];
-    const size_t shared = std::ranges::mismatch(stack_, last, {}, &LocatedAddress::location,
-                                                &std::pair<LocationId, uint32_t>::first)
-                              .in1 -
-                          stack_.begin();
-    entry.shared_frames = shared == 0 ? 0 : last[shared - 1].second;
-    last.resize(stack_.size());
-    for (size_t depth = shared; depth < stack_.size(); ++depth) {
-        for (const FrameId frame : symbolizer_.frames(stack_[depth].location)) {
-            queue_.add_frame(frame);
-            ++entry.new_frames;
-        }
-        last[depth] = {stack_[depth].location, entry.shared_frames + entry.new_frames};
-    }
-    queue_.add(entry);
-}
-
 NamedStack StackNamer::keep() {
     queue_.flush();
     NamedStack kept{.thread = thread_, .chain = options_.chains != nullptr ? chain() : SavedChain{}};
-    for (const LocatedAddress& entry : stack_) {
-        for (const FrameId frame : symbolizer_.frames(entry.location)) {
+    for (const LocationId id : stack_) {
+        for (const FrameId frame : symbolizer_.frames(id)) {
             kept.id = recording.push(kept.id, frame);
         }
     }
@@ -158,17 +173,17 @@ SavedChain StackNamer::chain() {
     SavedChain chain{.kernel_count = stack_.size() - user_depth_};
     std::vector<FrameId> run;
     bool is_unnamed = false;
-    for (const LocatedAddress& entry : stack_) {
-        const Location& location = symbolizer_[entry.location];
+    for (size_t depth = 0; depth < stack_.size(); ++depth) {
+        const Location& location = symbolizer_[stack_[depth]];
         if (!location.is_kept_by_name || location.is_unnamed != is_unnamed) {
             options_.chains->append_addresses(recording, run, std::exchange(is_unnamed, location.is_unnamed),
                                               chain.addresses);
             run.clear();
         }
         if (location.is_kept_by_name) {
-            std::ranges::copy(symbolizer_.frames(entry.location), std::back_inserter(run));
+            std::ranges::copy(symbolizer_.frames(stack_[depth]), std::back_inserter(run));
         } else {
-            chain.addresses.push_back(entry.address);
+            chain.addresses.push_back(addresses_[depth]);
         }
     }
     options_.chains->append_addresses(recording, run, is_unnamed, chain.addresses);

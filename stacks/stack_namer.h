@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "profile/recording.h"
 #include "profile/sample_queue.h"
 #include "stacks/saved_chains.h"
@@ -45,7 +47,7 @@ public:
     /// Names `walked` and adds its sample, which is in its track after `flush`. Unless chains are kept, this
     /// does not wait while the kernel lists its symbols.
     void add_sample(Profile& track, RecordedThread& thread, uint64_t time, bool is_monotonic_clock,
-                    uint64_t period, WalkedStack& walked);
+                    uint64_t period, const WalkedStack& walked);
     void flush();
     /// Keeps the current stack, to be weighed later.
     NamedStack keep();
@@ -56,36 +58,41 @@ public:
     Recording recording;
 
 private:
-    struct LocatedAddress {
-        LocationId location;
-        /// The byte that was looked up.
-        uint64_t address;
-    };
-
-    /// A sample whose kernel frames have no names yet.
+    /// Samples that wait for the kernel's names, with their user stacks and their kernel chains, end to end.
     struct Parked {
-        SampleQueue::Entry entry;
-        std::vector<LocatedAddress> stack;
+        struct Sample {
+            SampleQueue::Entry entry;
+            uint32_t user_depth;
+            uint32_t kernel_depth;
+        };
+
+        static constexpr size_t capacity = 512;
+
+        std::vector<Sample> samples;
+        std::vector<LocationId> user;
         std::vector<uint64_t> kernel;
     };
 
     bool begins_in_generated_code() const;
+    void name_user(RecordedThread& thread, uint64_t time, bool is_monotonic_clock, const WalkedStack& walked,
+                   ProfileInfo& faults);
     void name_kernel(std::span<const uint64_t> chain, ProfileInfo& faults);
-    void enqueue(SampleQueue::Entry entry);
+    void park(const SampleQueue::Entry& entry, std::span<const uint64_t> kernel);
+    void enqueue(const SampleQueue::Entry& entry, std::span<const uint64_t> kernel);
     void add_parked();
 
     Modules& modules_;
     const NamingOptions& options_;
     Symbolizer symbolizer_;
     /// The current stack, root first.
-    std::vector<LocatedAddress> stack_;
+    std::vector<LocationId> stack_;
+    /// If chains are kept, the byte that was looked up for each.
+    std::vector<uint64_t> addresses_;
     size_t user_depth_ = 0;
     ThreadNamer threads_{recording, modules_, options_.script.has_value()};
     ThreadId thread_ = 0;
-    /// Each thread's last stack, since its next mostly begins the same: the locations, each with the count of
-    /// frames up to it.
-    std::vector<std::vector<std::pair<LocationId, uint32_t>>> last_stacks_;
-    std::vector<Parked> parked_;
+    /// In parts, so that nothing large is copied as they grow.
+    std::deque<Parked> parked_;
     SampleQueue queue_{recording};
 };
 

@@ -10,6 +10,12 @@ LocationId find_or_make(Index& index, const Key& key, const Make& make) {
     return found != index.end() ? found->second : index.emplace(key, make()).first->second;
 }
 
+template <typename Make>
+LocationId find_or_make(IdIndex& index, uint64_t key, const Make& make) {
+    const LocationId found = index.find(key);
+    return found != no_location ? found : index.find_or_set(key, make());
+}
+
 }  // namespace
 
 std::string_view label_of(const JvmFrame& frame) {
@@ -24,6 +30,28 @@ void Symbolizer::begin_sample(RecordedProcess& process, std::chrono::nanoseconds
     if (process.code.set_time(time, is_monotonic_clock)) {
         process.known.by_address.clear();
     }
+}
+
+void Symbolizer::find_known(std::span<const UnwoundFrame> frames, std::span<LocationId> known) const {
+    const IdIndex& index = process_->known.by_address;
+    // Those nearer to the root are mostly in the cache from the thread's last sample.
+    constexpr size_t likely_misses = 16;
+    for (const UnwoundFrame& frame : frames.first(std::min(frames.size(), likely_misses))) {
+        index.prefetch(frame.address.key());
+    }
+    auto next = known.begin();
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame, ++next) {
+        *next = frame->id == native_frame ? index.find(frame->address.key()) : no_location;
+        if (*next != no_location && static_cast<size_t>(known.end() - next) <= likely_misses) {
+            __builtin_prefetch(&locations_[*next]);
+        }
+    }
+}
+
+/// A recursive stack may have taught it the address since `find_known`.
+LocationId Symbolizer::at_user_address(CodeAddress address) {
+    const LocationId known = process_->known.by_address.find(address.key());
+    return is_good(known) ? known : look_up(address);
 }
 
 LocationId Symbolizer::remember(CodeAddress address, LocationId location) {
@@ -70,14 +98,18 @@ LocationId Symbolizer::in_module(Module& module, uint64_t offset) {
                               .address = offset,
                               .start = module.kind == ModuleKind::kernel ? 0 : symbol->start});
     };
-    const LocationId location = symbol == nullptr ? without_name(module.file.path, offset)
-                                : symbol_frames_.depends_on_address({symbol->name, module.file.path})
-                                    ? make()
-                                    : find_or_make(by_symbol_, table.key_of(*symbol), make);
-    locations_[location].is_in_a_file = true;
-    locations_[location].is_park_hook = symbol != nullptr && symbol->name == "perf_java_park";
-    locations_[location].is_park_watcher = symbol != nullptr && symbol->name == "perf_java_watch_park";
-    return location;
+    const auto in_a_file = [&](LocationId location) {
+        locations_[location].is_in_a_file = true;
+        locations_[location].is_park_hook = symbol != nullptr && symbol->name == "perf_java_park";
+        locations_[location].is_park_watcher = symbol != nullptr && symbol->name == "perf_java_watch_park";
+        return location;
+    };
+    if (symbol == nullptr) {
+        return in_a_file(without_name(module.file.path, offset));
+    }
+    return is_script_ && symbol_frames_.depends_on_address({symbol->name, module.file.path})
+               ? in_a_file(make())
+               : find_or_make(by_symbol_, table.key_of(*symbol), [&] { return in_a_file(make()); });
 }
 
 /// A JIT's ranges are made so that a return address is looked up as it is. See InlineRangeBuilder.

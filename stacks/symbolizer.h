@@ -40,27 +40,30 @@ public:
 
     /// The calls below are about this process at this time.
     void begin_sample(RecordedProcess& process, std::chrono::nanoseconds time, bool is_monotonic_clock);
-    void prefetch(CodeAddress address) const { process_->known.by_address.prefetch(address.key()); }
-
-    LocationId at_user_address(CodeAddress address) {
-        const LocationId known = process_->known.by_address.find(address.key());
-        if (known == no_location || (has_expiring_locations_ && time_ >= locations_[known].good_until)) {
-            return look_up(address);
-        }
-        __builtin_prefetch(&locations_[known]);
-        return known;
+    /// Sets what is known of each frame's address, or `no_location`, in the reverse order.
+    void find_known(std::span<const UnwoundFrame> frames, std::span<LocationId> known) const;
+    /// `known` is what `find_known` gave for the frame.
+    LocationId locate(const UnwoundFrame& frame, LocationId known) {
+        return frame.id != native_frame ? of_jvm_frame(frame)
+               : is_good(known)         ? known
+                                        : at_user_address(frame.address);
     }
     LocationId at_kernel_address(uint64_t address);
-    LocationId of_jvm_frame(const UnwoundFrame& frame);
     LocationId of_label(std::string_view label);
 
     const Location& operator[](LocationId id) const { return locations_[id]; }
+    size_t location_count() const { return locations_.size(); }
     /// Outermost first.
     std::span<const FrameId> frames(LocationId id) const {
         return std::span{frames_}.subspan(locations_[id].first_frame, locations_[id].frame_count);
     }
 
 private:
+    bool is_good(LocationId known) const {
+        return known != no_location && (!has_expiring_locations_ || time_ < locations_[known].good_until);
+    }
+    LocationId at_user_address(CodeAddress address);
+    LocationId of_jvm_frame(const UnwoundFrame& frame);
     LocationId look_up(CodeAddress address);
     LocationId in_module(Module& module, uint64_t offset);
     LocationId in_generated_code(CodeAddress address);
@@ -80,8 +83,8 @@ private:
     std::vector<Location> locations_;
     std::vector<FrameId> frames_;
     bool has_expiring_locations_ = false;
-    tsl::robin_map<uint64_t, LocationId, IdHash> by_symbol_;
-    tsl::robin_map<uint64_t, LocationId, IdHash> by_kernel_address_;
+    IdIndex by_symbol_;
+    IdIndex by_kernel_address_;
     std::map<std::string, LocationId, std::less<>> by_label_;
     std::map<std::string, LocationId, std::less<>> unnamed_by_module_;
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "os/fresh_pages.h"
 #include "profile/spelling.h"
 
 namespace perf_java {
@@ -11,6 +12,8 @@ namespace perf_java {
 CallTree::CallTree(const Profile& profile, const TreeOptions& options) {
     make_labels(profile, options);
     nodes_.reserve(profile.stacks().size() + 2 * profile.threads().size());
+    // A filter may have left most stacks without samples, and then few samples.
+    reserve_pages(nodes_, std::min(profile.stacks().size(), 16 * profile.samples().size()));
     nodes_.emplace_back();
     if (options.reverse || options.keep_order) {
         add_separate_stacks(profile, options);
@@ -30,6 +33,7 @@ CallTree::CallTree(const Profile& profile, const TreeOptions& options) {
 
 void CallTree::make_labels(const Profile& profile, const TreeOptions& options) {
     std::vector<std::string> texts;
+    texts.reserve(profile.frames().size() + profile.threads().size() + 1);
     for (const Frame& frame : profile.frames()) {
         texts.push_back(options.spell(profile.text(frame.name)));
         texts.back() += options.annotate ? kind_suffix(frame.kind) : "";

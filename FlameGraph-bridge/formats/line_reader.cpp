@@ -36,6 +36,11 @@ std::optional<std::string_view> LineReader::next() {
 }
 
 size_t LineReader::read_to_line_end() {
+    if (next_lines_) {
+        // A rest is a line without an end.
+        rest_ = rest_.empty() ? next_lines_() : rest_;
+        return rest_.empty() ? 0 : std::min(rest_.find('\n'), rest_.size() - 1) + 1;
+    }
     input_.skip(shown_ - rest_.size());
     for (size_t searched = rest_.size();; searched = rest_.size()) {
         rest_ = input_.peek(searched + 1 + searched / 2);

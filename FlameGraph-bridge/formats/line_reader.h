@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ constexpr size_t max_text_stack_depth = 100'000;
 class LineReader {
 public:
     explicit LineReader(Input& input) : input_{input} {}
+    /// Takes the text of `input` from `next_lines`, which gives whole lines, and none at the end.
+    LineReader(Input& input, std::function<std::string_view()> next_lines)
+        : input_{input}, next_lines_{std::move(next_lines)} {}
 
     /// The next line, without the white space at its end. It lasts until the next call.
     /// Throws if it is longer than `max_line_length`.
@@ -24,14 +28,12 @@ public:
     /// The last line as it was, with its end.
     std::string_view raw_line() const { return raw_line_; }
 
-    /// Passes over the next line if it is `raw`, which is faster than finding its end. It may miss one.
-    bool skip_if_next(std::string_view raw) {
-        if (!rest_.starts_with(raw)) {
-            return false;
-        }
-        rest_.remove_prefix(raw.size());
-        ++number_;
-        return true;
+    /// Where the next line begins, if it has been read.
+    const char* place() const { return rest_.data(); }
+    /// Passes over `lines`, which begin there.
+    void skip(std::string_view lines, size_t count) {
+        rest_.remove_prefix(lines.size());
+        number_ += count;
     }
 
     /// Counts the last line as one that could not be read.
@@ -53,6 +55,7 @@ private:
     [[noreturn]] void throw_too_deep() const;
 
     Input& input_;
+    std::function<std::string_view()> next_lines_;
     /// What `input_` last showed, and the part of it that is still to come.
     size_t shown_ = 0;
     std::string_view rest_;

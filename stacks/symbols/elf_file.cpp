@@ -4,10 +4,12 @@
 #include <gelf.h>
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <tuple>
 #include <vector>
 
 #include "os/bytes.h"
+#include "os/fresh_pages.h"
 #include "stacks/symbols/arm64_plt.h"
 
 namespace perf_java {
@@ -64,6 +66,16 @@ std::vector<LinkageStub> stubs_in_order(const GElf_Shdr& section, const std::vec
                         slots[index].r_offset};
     }
     return stubs;
+}
+
+/// Most aliases are a constructor's `C1` and `C2` or a destructor's `D1` and `D2`, which read the same.
+bool read_the_same(std::string_view left, std::string_view right) {
+    const size_t at = std::ranges::mismatch(left, right).in1 - left.begin();
+    const auto is_variant = [&](std::string_view name) { return name[at] == '1' || name[at] == '2'; };
+    return left.size() == right.size() &&
+           (at == left.size() ||
+            (at > 0 && (left[at - 1] == 'C' || left[at - 1] == 'D') && is_variant(left) &&
+             is_variant(right) && left.substr(at + 1) == right.substr(at + 1)));
 }
 
 class SymbolCollector {
@@ -135,9 +147,12 @@ public:
     }
 
     SymbolTable finish() {
-        std::ranges::stable_sort(found_, {}, [](const Found& one) { return one.symbol.start; });
+        // Without branches, it takes a third of std::stable_sort's time.
+        boost::sort::pdqsort_branchless(
+            found_.begin(), found_.end(),
+            [](const Found& left, const Found& right) { return left.order() < right.order(); });
         std::vector<Symbol> symbols;
-        symbols.reserve(found_.size());
+        reserve_pages(symbols, found_.size());
         for (auto first = found_.begin(); first != found_.end();) {
             const auto next = std::find_if(first, found_.end(), [&](const Found& other) {
                 return other.symbol.start != first->symbol.start;
@@ -157,9 +172,12 @@ public:
 private:
     struct Found {
         Symbol symbol;
+        uint32_t index;
         bool has_size;
         uint8_t binding;
         bool ranks_as_sized = has_size;
+
+        __uint128_t order() const { return __uint128_t{symbol.start} << 64 | index; }
     };
 
     static bool is_worse(const Found& left, const Found& right) {
@@ -172,7 +190,7 @@ private:
         };
         return by_kind(left) != by_kind(right)
                    ? by_kind(left) < by_kind(right)
-                   : left.symbol.name != right.symbol.name && by_name(left) < by_name(right);
+                   : !read_the_same(left.symbol.name, right.symbol.name) && by_name(left) < by_name(right);
     }
 
     void add(const GElf_Sym& entry, std::string_view name, uint64_t section_end) {
@@ -185,6 +203,7 @@ private:
                 const uint64_t shift = segment.p_offset - segment.p_vaddr;
                 const uint64_t end = entry.st_size != 0 ? entry.st_value + entry.st_size : section_end;
                 found_.push_back({{entry.st_value + shift, end + shift, name},
+                                  static_cast<uint32_t>(found_.size()),
                                   entry.st_size != 0,
                                   static_cast<uint8_t>(GELF_ST_BIND(entry.st_info))});
                 return;

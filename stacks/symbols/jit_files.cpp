@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/parallel.h"
 #include "os/regular_file.h"
 #include "os/text.h"
 
@@ -87,7 +88,25 @@ bool JitFiles::forget_if_changed() {
     return true;
 }
 
+void JitFiles::prepare_map(std::chrono::nanoseconds time) {
+    if (map_ || prepared_.valid() || (journal_ && !journal_->files.empty())) {
+        return;
+    }
+    prepared_ =
+        std::async(launch_beside(), [twin = std::make_unique<JitFiles>(pid_, start_), time]() mutable {
+            twin->sample_time_ = time;
+            twin->map();
+            return std::move(twin);
+        });
+}
+
 const SymbolTable& JitFiles::map() {
+    if (prepared_.valid()) {
+        const std::unique_ptr<JitFiles> twin = prepared_.get();
+        map_ = std::move(twin->map_);
+        state_when_read_ = state_when_read_.empty() ? twin->state_when_read_ : state_when_read_;
+        refused_file_ = twin->refused_file_.empty() ? refused_file_ : twin->refused_file_;
+    }
     if (!map_) {
         state_when_read_ = state_when_read_.empty() ? state_of_files() : state_when_read_;
         map_.emplace();

@@ -3,6 +3,8 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <future>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +28,9 @@ public:
     /// The same question, which reads no file.
     bool is_known_to_cover(std::chrono::nanoseconds time) const { return journal_ && journal_->covers(time); }
     const SymbolTable& map();
+    /// Begins to read the map on another thread, for a sample at `time`. Unless `map` follows, it has no
+    /// effect.
+    void prepare_map(std::chrono::nanoseconds time);
     /// The path that perf prints as the module.
     const std::string& map_path() const { return map_path_; }
 
@@ -55,6 +60,8 @@ private:
     std::string map_path_;
     std::string state_when_read_;
     std::optional<SymbolTable> map_;
+    /// Gives a twin of this object that has read the map.
+    std::future<std::unique_ptr<JitFiles>> prepared_;
     std::optional<Journal> journal_;
     bool has_checked_owner_ = false;
     /// Why samples got their names from the map although there is a journal.

@@ -6,7 +6,6 @@
 
 #include "os/text.h"
 #include "profile/spelling.h"
-#include "stacks/symbols/symbol_text.h"
 
 namespace perf_java {
 namespace {
@@ -120,12 +119,23 @@ FrameId SymbolFrames::jvm_frame(const Method& method, Frame frame) {
         is_method ? method : Method{.signature = method.signature, .source_file = method.source_file}, frame);
 }
 
+std::optional<FrameId>& SymbolFrames::known_frame_of(JitName name) {
+    const auto [id, is_new] = jit_names_.intern(name.text);
+    return (is_new ? frames_of_jit_name_.emplace_back() : frames_of_jit_name_[id])[name.place];
+}
+
 void SymbolFrames::append_parsed(const SymbolText& text, FrameKind kind, std::vector<FrameId>& frames) {
     if (kind == FrameKind::compiled && !text.symbol.empty()) {
-        for (const JitFrame& frame : parse_jit_symbol(text.symbol)) {
-            frames.push_back(jvm_frame(frame.method, {.kind = frame.kind,
-                                                      .line = frame.method.first_line,
-                                                      .parts_overloads = frame.has_signature}));
+        split_jit_symbol(text.symbol, chain_);
+        for (const JitName name : chain_) {
+            std::optional<FrameId>& known = known_frame_of(name);
+            if (!known) {
+                const JitFrame frame = parse_jit_name(name);
+                known = jvm_frame(frame.method, {.kind = frame.kind,
+                                                 .line = frame.method.first_line,
+                                                 .parts_overloads = frame.has_signature});
+            }
+            frames.push_back(*known);
         }
         return;
     }
@@ -157,33 +167,46 @@ void SymbolFrames::append_script(const SymbolText& text, FrameKind kind, std::ve
         return;
     }
     const std::string_view file = text.module.empty() ? "unknown" : last_path_part(text.module);
-    const std::string unknown =
-        script_->addresses ? fmt::format("[{} <{:x}>]", file, text.address) : fmt::format("[{}]", file);
-    const bool is_marked = kind == FrameKind::kernel ? script_->mark_kernel : script_->mark_jit;
+    const std::string unknown = !text.symbol.empty() ? ""
+                                : script_->addresses ? fmt::format("[{} <{:x}>]", file, text.address)
+                                                     : fmt::format("[{}]", file);
+    const bool is_plain_jit = kind == FrameKind::compiled && text.source.empty() && !text.keeps_descriptor;
 
     std::string_view rest = text.symbol.empty() ? unknown : text.symbol;
     for (bool is_first = true; !rest.empty(); is_first = false) {
         const size_t end = std::min(kind == FrameKind::compiled ? rest.find("->") : rest.size(), rest.size());
-        std::string_view piece = rest.substr(0, end);
+        const std::string_view piece = rest.substr(0, end);
         rest.remove_prefix(std::min(end + 2, rest.size()));
-        if (kind == FrameKind::compiled && starts_with_java_package(piece)) {
-            piece.remove_prefix(1);
+        std::optional<FrameId> not_kept;
+        std::optional<FrameId>& known =
+            is_plain_jit ? known_frame_of({piece, is_first ? JitName::outermost : JitName::inner}) : not_kept;
+        if (!known) {
+            known = script_frame(piece, is_first, text, kind);
         }
-        std::string name = script_name(piece, text.keeps_descriptor);
-        std::string_view bare = name;
-        const std::optional<FrameKind> own_kind = take_kind_suffix(bare);
-        const FrameKind piece_kind = is_first ? own_kind.value_or(kind) : FrameKind::inlined;
-        if (own_kind == FrameKind::interpreted) {
-            // flamegraph.pl has no such kind, and would show the suffix.
-            name = std::string{bare}.append(is_marked ? "_[j]" : "");
-        } else if (!own_kind && (is_marked || !is_first)) {
-            name += kind_suffix(piece_kind);
-        }
-        if (!text.source.empty() && !text.symbol.empty()) {
-            name.append(":").append(text.source);
-        }
-        frames.push_back(tables_.intern_frame(name, piece_kind));
+        frames.push_back(*known);
     }
+}
+
+FrameId SymbolFrames::script_frame(std::string_view piece, bool is_first, const SymbolText& text,
+                                   FrameKind kind) {
+    const bool is_marked = kind == FrameKind::kernel ? script_->mark_kernel : script_->mark_jit;
+    if (kind == FrameKind::compiled && starts_with_java_package(piece)) {
+        piece.remove_prefix(1);
+    }
+    std::string name = script_name(piece, text.keeps_descriptor);
+    std::string_view bare = name;
+    const std::optional<FrameKind> own_kind = take_kind_suffix(bare);
+    const FrameKind piece_kind = is_first ? own_kind.value_or(kind) : FrameKind::inlined;
+    if (own_kind == FrameKind::interpreted) {
+        // flamegraph.pl has no such kind, and would show the suffix.
+        name = std::string{bare}.append(is_marked ? "_[j]" : "");
+    } else if (!own_kind && (is_marked || !is_first)) {
+        name += kind_suffix(piece_kind);
+    }
+    if (!text.source.empty() && !text.symbol.empty()) {
+        name.append(":").append(text.source);
+    }
+    return tables_.intern_frame(name, piece_kind);
 }
 
 bool SymbolFrames::append_native_inlines(const SymbolText& text, std::vector<FrameId>& frames) {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "profile/stack_tables.h"
 #include "stacks/symbols/native_inlines.h"
+#include "stacks/symbols/symbol_text.h"
 
 namespace perf_java {
 
@@ -60,12 +62,18 @@ public:
 private:
     void append_parsed(const SymbolText& text, FrameKind kind, std::vector<FrameId>& frames);
     void append_script(const SymbolText& text, FrameKind kind, std::vector<FrameId>& frames);
+    FrameId script_frame(std::string_view piece, bool is_first, const SymbolText& text, FrameKind kind);
+    std::optional<FrameId>& known_frame_of(JitName name);
     bool append_native_inlines(const SymbolText& text, std::vector<FrameId>& frames);
     bool expands_inlines(const SymbolText& text) const;
 
     StackTables tables_;
     std::optional<ScriptStyle> script_;
     NativeInlines native_inlines_;
+    /// A method is inlined into many chains, and its name is taken apart once for each place.
+    TextIndex jit_names_;
+    std::vector<std::array<std::optional<FrameId>, JitName::place_count>> frames_of_jit_name_;
+    std::vector<JitName> chain_;
 };
 
 /// Kernel, compiled (for any JIT's map) or native.

@@ -1,30 +1,92 @@
 #include "stacks/symbols/symbol_table.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <boost/core/demangle.hpp>
-#include <charconv>
+#include <functional>
 #include <optional>
 #include <ranges>
+#include <utility>
+
+#include "os/fresh_pages.h"
+#include "os/prefetch.h"
 
 namespace perf_java {
 namespace {
 
-constexpr size_t symbols_in_a_block = 16;
+constexpr size_t symbols_in_a_block = 8;
 
-/// Takes a number and the blanks after it from the front of `line`.
-std::optional<uint64_t> take_hex_field(std::string_view& line) {
-    line.remove_prefix(line.starts_with("0x") ? 2 : 0);
+/// 16 for a byte that is no digit.
+constexpr std::array<uint8_t, 256> hex_digit_values = [] {
+    std::array<uint8_t, 256> values{};
+    values.fill(16);
+    for (uint8_t value = 0; value < 16; ++value) {
+        values["0123456789abcdef"[value]] = values["0123456789ABCDEF"[value]] = value;
+    }
+    return values;
+}();
+
+/// Takes a number and the blanks after it from the front of `line`. std::from_chars is twice as slow.
+inline std::optional<uint64_t> take_hex_field(std::string_view& line) {
+    const char* const end = line.data() + line.size();
+    const char* const digits = line.data() + (line.starts_with("0x") ? 2 : 0);
+    const char* at = digits;
     uint64_t value = 0;
-    const auto [digits_end, error] = std::from_chars(line.data(), line.data() + line.size(), value, 16);
-    line.remove_prefix(digits_end - line.data());
-    const size_t blanks =
-        std::ranges::find_if(line, [](char c) { return c != ' ' && c != '\t'; }) - line.begin();
-    line.remove_prefix(blanks);
-    return error == std::errc{} && blanks > 0 ? std::optional{value} : std::nullopt;
+    uint64_t lost_bits = 0;
+    for (; at != end && hex_digit_values[static_cast<uint8_t>(*at)] < 16; ++at) {
+        lost_bits |= value;
+        value = value << 4 | hex_digit_values[static_cast<uint8_t>(*at)];
+    }
+    const char* const blanks = at;
+    while (at != end && (*at == ' ' || *at == '\t')) {
+        ++at;
+    }
+    line = {at, end};
+    return digits != blanks && blanks != at && lost_bits >> 60 == 0 ? std::optional{value} : std::nullopt;
 }
 
-std::string_view take_symbol_line(std::string_view& text) {
+/// Where the block of the next level begins that has `address`, from the block at `first` in this one. No
+/// branch depends on the starts, since the processor could not predict it.
+inline size_t descend(const std::vector<uint64_t>& starts, size_t first, uint64_t address) {
+    const uint64_t* const block = &starts[first];
+    size_t count = 0;
+    if (first + symbols_in_a_block <= starts.size()) {
+#pragma GCC unroll 8
+        for (size_t index = 0; index < symbols_in_a_block; ++index) {
+            count += block[index] <= address ? 1 : 0;
+        }
+    } else {
+        count = std::upper_bound(block, starts.data() + starts.size(), address) - block;
+    }
+    return (first + count - 1) * symbols_in_a_block;
+}
+
+/// How many of the symbols start at or before `address`, which lies in the block at `first`.
+size_t count_up_to(std::span<const Symbol> symbols, size_t first, uint64_t address) {
+    size_t count = first;
+    for (const Symbol& symbol :
+         symbols.subspan(first, std::min(symbols_in_a_block, symbols.size() - first))) {
+        count += symbol.start <= address ? 1 : 0;
+    }
+    return count;
+}
+
+template <typename Item, typename StartOf>
+std::vector<uint64_t> starts_of_blocks(const std::vector<Item>& items, StartOf start_of) {
+    std::vector<uint64_t> starts((items.size() + symbols_in_a_block - 1) / symbols_in_a_block);
+    for (size_t block = 0; block < starts.size(); ++block) {
+        starts[block] = std::invoke(start_of, items[block * symbols_in_a_block]);
+    }
+    return starts;
+}
+
+inline std::string_view take_symbol_line(std::string_view& text) {
+    // A large map has left the cache by now, and the search for a line's end would wait for it.
+    constexpr size_t ahead = 2048;
+    if (text.size() > 2 * ahead) {
+        prefetch_bytes(text.data() + ahead, 128);
+    }
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     return line;
@@ -77,16 +139,21 @@ SymbolTable::SymbolTable(std::vector<Symbol> symbols, SymbolTexts texts)
     : symbols_{std::move(symbols)}, texts_{std::move(texts)} {
     static std::atomic<uint64_t> next_key = 1;
     first_key_ = next_key.fetch_add(symbols_.size());
-    for (size_t index = 0; index < symbols_.size(); index += symbols_in_a_block) {
-        block_starts_.push_back(symbols_[index].start);
+    levels_.push_back(starts_of_blocks(symbols_, &Symbol::start));
+    while (levels_.front().size() > symbols_in_a_block) {
+        levels_.insert(levels_.begin(), starts_of_blocks(levels_.front(), std::identity{}));
     }
 }
 
 const Symbol* SymbolTable::find(uint64_t address) const {
-    const size_t blocks = std::ranges::upper_bound(block_starts_, address) - block_starts_.begin();
-    auto next =
-        symbols_.begin() + static_cast<ptrdiff_t>(blocks == 0 ? 0 : (blocks - 1) * symbols_in_a_block);
-    next = std::find_if(next, symbols_.end(), [&](const Symbol& symbol) { return symbol.start > address; });
+    if (symbols_.empty() || address < symbols_.front().start) {
+        return nullptr;
+    }
+    size_t first = 0;
+    for (const std::vector<uint64_t>& starts : levels_) {
+        first = descend(starts, first, address);
+    }
+    auto next = symbols_.begin() + static_cast<ptrdiff_t>(count_up_to(symbols_, first, address));
     for (int tries = 0; tries < 2 && next != symbols_.begin(); ++tries) {
         if (address < (--next)->end) {
             return &*next;
@@ -100,21 +167,29 @@ SymbolTable parse_jit_map(std::string text) {
     std::string_view rest = texts.emplace_front(std::move(text));
     rest.remove_prefix(rest.starts_with("\xef\xbb\xbf") ? 3 : 0);
     std::vector<Symbol> symbols;
+    // Of the room for short lines, only what long ones need is sure to be touched.
     symbols.reserve(rest.size() / 64);
-    while (!rest.empty()) {
+    reserve_pages(symbols, rest.size() / 256);
+    bool is_in_order = true;
+    for (uint64_t last_end = 0; !rest.empty();) {
         std::string_view line = take_symbol_line(rest);
         const auto start = take_hex_field(line);
         const auto size = take_hex_field(line);
-        line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+        while (line.ends_with(' ') || line.ends_with('\t') || line.ends_with('\r')) {
+            line.remove_suffix(1);
+        }
         if (start && size && *start + *size > *start && !line.empty()) {
-            symbols.push_back({*start, *start + *size, line});
+            symbols.emplace_back() = {*start, *start + *size, line};
+            is_in_order &= std::exchange(last_end, *start + *size) <= *start;
         }
     }
-    sort_by_start(symbols);
-    const auto overlap = [](const Symbol& left, const Symbol& right) { return left.end > right.start; };
-    if (std::ranges::adjacent_find(symbols, overlap) != symbols.end()) {
-        std::ranges::sort(symbols, {}, [](const Symbol& symbol) { return symbol.name.data(); });
-        symbols = without_overlaps(symbols);
+    if (!is_in_order) {
+        sort_by_start(symbols);
+        const auto overlap = [](const Symbol& left, const Symbol& right) { return left.end > right.start; };
+        if (std::ranges::adjacent_find(symbols, overlap) != symbols.end()) {
+            std::ranges::sort(symbols, {}, [](const Symbol& symbol) { return symbol.name.data(); });
+            symbols = without_overlaps(symbols);
+        }
     }
     return {std::move(symbols), std::move(texts)};
 }
@@ -126,6 +201,7 @@ SymbolTable parse_kallsyms(std::string text) {
     std::string_view rest = texts.emplace_front(std::move(text));
     std::vector<Symbol> symbols;
     symbols.reserve(rest.size() / 32);
+    reserve_pages(symbols, rest.size() / 48);
     while (!rest.empty()) {
         std::string_view line = take_symbol_line(rest);
         const uint64_t start = take_hex_field(line).value_or(0);

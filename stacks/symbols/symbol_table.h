@@ -36,8 +36,8 @@ public:
 
 private:
     std::vector<Symbol> symbols_;
-    /// The start of every 16th symbol, which is little enough to stay in the processor's cache.
-    std::vector<uint64_t> block_starts_;
+    /// A search tree. The last level has the start of every 8th symbol, and each other every 8th of the next.
+    std::vector<std::vector<uint64_t>> levels_;
     SymbolTexts texts_;
     uint64_t first_key_ = 0;
 };

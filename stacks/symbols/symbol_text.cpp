@@ -46,7 +46,7 @@ size_t semicolon_delimiter(std::string_view chain) {
     return no_position;
 }
 
-JitFrame parse_jit_name(std::string_view name, FrameKind usual_kind) {
+JitFrame parse_name_of_kind(std::string_view name, FrameKind usual_kind) {
     const std::optional<FrameKind> marked = take_kind_suffix(name);
     const FrameKind kind = marked.value_or(usual_kind);
     if (name == "Interpreter") {
@@ -99,23 +99,27 @@ std::string_view without_details(std::string_view name, Method& method) {
     return name;
 }
 
-std::vector<JitFrame> parse_jit_symbol(std::string_view symbol) {
-    const size_t in = symbol.rfind(" in ", symbol.rfind("::"));
-    if (in != no_position && !contains(symbol, "->") && contains(symbol.substr(0, in), "::")) {
-        JitFrame leaf = parse_jit_name(symbol.substr(0, in), FrameKind::inlined);
-        leaf.kind = FrameKind::inlined;
-        return {parse_jit_name(symbol.substr(in + 4), FrameKind::compiled), leaf};
-    }
+void split_jit_symbol(std::string_view symbol, std::vector<JitName>& names) {
     const bool has_arrows = contains(symbol, "->");
-    std::vector<JitFrame> frames;
-    while (!symbol.empty()) {
+    const size_t in =
+        !has_arrows && contains(symbol, " in ") ? symbol.rfind(" in ", symbol.rfind("::")) : no_position;
+    if (in != no_position && contains(symbol.substr(0, in), "::")) {
+        names = {{symbol.substr(in + 4), JitName::outermost}, {symbol.substr(0, in), JitName::named_first}};
+        return;
+    }
+    for (names.clear(); !symbol.empty();) {
         const size_t end =
             std::min(has_arrows ? symbol.find("->") : semicolon_delimiter(symbol), symbol.size());
-        frames.push_back(
-            parse_jit_name(symbol.substr(0, end), frames.empty() ? FrameKind::compiled : FrameKind::inlined));
+        names.push_back({symbol.substr(0, end), names.empty() ? JitName::outermost : JitName::inner});
         symbol.remove_prefix(std::min(end + (has_arrows ? 2 : 1), symbol.size()));
     }
-    return frames;
+}
+
+JitFrame parse_jit_name(JitName name) {
+    JitFrame frame = parse_name_of_kind(
+        name.text, name.place == JitName::outermost ? FrameKind::compiled : FrameKind::inlined);
+    frame.kind = name.place == JitName::named_first ? FrameKind::inlined : frame.kind;
+    return frame;
 }
 
 std::optional<Method> parse_folded_name(std::string_view name, bool is_known_java) {

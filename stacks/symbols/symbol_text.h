@@ -22,8 +22,24 @@ struct JitFrame {
 /// Takes the descriptor and the source position off the end of a map's name, and puts them in `method`.
 std::string_view without_details(std::string_view name, Method& method);
 
-/// The frames in a map's name, outermost first. It knows every format of perf-map-agent's and the JDK's own.
-std::vector<JitFrame> parse_jit_symbol(std::string_view symbol);
+/// The part of a map's name that stands for one frame.
+struct JitName {
+    enum Place : uint8_t {
+        outermost,
+        inner,
+        /// The `A` of `A in B`, which is inlined whatever its suffix says.
+        named_first,
+    };
+    static constexpr size_t place_count = named_first + 1;
+
+    std::string_view text;
+    Place place = outermost;
+};
+
+/// Sets `names`, outermost first. With `parse_jit_name` it knows every format of perf-map-agent's and the
+/// JDK's own.
+void split_jit_symbol(std::string_view symbol, std::vector<JitName>& names);
+JitFrame parse_jit_name(JitName name);
 
 /// The method that folded text calls `Lcom/shop/Cart:::total` or `com/shop/Cart.total`, if it is in either
 /// form.

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
@@ -120,6 +121,24 @@ TEST(PerfDataProperty, AnyChangedBytesAreReadOrRefused) {
             RC_ASSERT(read_as_file(bytes).samples().size() <= bytes.size() / 8);
         }
     }));
+}
+
+TEST(JitMapProperty, EveryLineIsFoundWhateverTheirNumber) {
+    for (const size_t count : {1, 7, 8, 9, 64, 65, 513, 4100}) {
+        std::string text;
+        for (size_t line = 1; line <= count; ++line) {
+            text += fmt::format("{:X} 8 f{}\n", 16 * line, line);
+        }
+        const SymbolTable table = parse_jit_map(text + "10000000000000010 8 too_large\n");
+        EXPECT_EQ(table.find(15), nullptr);
+        EXPECT_EQ(table.find(UINT64_MAX), nullptr);
+        for (size_t line = 1; line <= count; ++line) {
+            const Symbol* found = table.find(16 * line + line % 8);
+            ASSERT_NE(found, nullptr);
+            ASSERT_EQ(found->name, fmt::format("f{}", line));
+            ASSERT_EQ(table.find(16 * line + 8), nullptr);
+        }
+    }
 }
 
 TEST(JitMapProperty, TheLastLineThatCoversAnAddressNamesIt) {

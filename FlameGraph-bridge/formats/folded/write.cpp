@@ -1,7 +1,10 @@
 #include "formats/folded/write.h"
 
 #include <algorithm>
+#include <array>
 
+#include "formats/piece_writer.h"
+#include "os/work_ahead.h"
 #include "profile/comparison.h"
 #include "profile/units.h"
 
@@ -41,6 +44,64 @@ std::vector<uint32_t> folded_ranks(const std::vector<std::string>& labels) {
     return ranks;
 }
 
+/// A label, and what follows it in its line.
+struct FoldedWord {
+    std::string_view label;
+    size_t offset;
+    bool goes_on;
+    uint64_t weight;
+    uint64_t baseline;
+};
+
+/// Gives a tree's labels in the order of their lines.
+class FoldedWalk {
+public:
+    FoldedWalk(CallTree& tree, bool has_baseline)
+        : tree_{tree}, has_baseline_{has_baseline}, ranks_{folded_ranks(tree.labels())} {
+        add_children(CallTree::root, 0);
+    }
+
+    /// Sets some of the next words, or none at the end. Gives whether there are more.
+    bool take(std::vector<FoldedWord>& words) {
+        constexpr size_t most_words = 4096;
+        for (words.clear(); !pending_.empty() && words.size() < most_words;) {
+            const FoldedPart part = pending_.back();
+            pending_.pop_back();
+            const std::string_view label = tree_.label(part.node);
+            words.push_back({label, part.offset, part.goes_on, tree_.weights(part.node).self,
+                             tree_.baseline(part.node).self});
+            if (part.goes_on) {
+                add_children(part.node, part.offset + label.size() + 1);
+            }
+        }
+        return !pending_.empty();
+    }
+
+private:
+    void add_children(CallTree::NodeId parent, size_t offset) {
+        const size_t first = pending_.size();
+        tree_.take_children(parent, children_);
+        for (const CallTree::NodeId child : children_) {
+            if (tree_.has_children(child)) {
+                pending_.push_back({child, ranks_[2 * tree_.label_id(child) + 1], offset, true});
+            }
+            // difffolded.pl keeps a line whose earlier count it has scaled to nothing.
+            if (has_baseline_ ? tree_.ends_a_stack(child) : tree_.weights(child).self > 0) {
+                pending_.push_back({child, ranks_[2 * tree_.label_id(child)], offset, false});
+            }
+        }
+        if (pending_.size() - first > 1) {
+            std::ranges::sort(std::span{pending_}.subspan(first), std::greater{}, &FoldedPart::rank);
+        }
+    }
+
+    CallTree& tree_;
+    bool has_baseline_;
+    std::vector<uint32_t> ranks_;
+    std::vector<FoldedPart> pending_;
+    std::vector<CallTree::NodeId> children_;
+};
+
 }  // namespace
 
 void write_folded(const Profile& profile, TreeOptions options, OutputFile& output) {
@@ -50,44 +111,34 @@ void write_folded(const Profile& profile, TreeOptions options, OutputFile& outpu
         return label;
     };
     CallTree tree{profile, options};
-    const std::vector<uint32_t> ranks = folded_ranks(tree.labels());
     const int decimals = profile.metrics()[options.metric].decimals;
 
-    std::vector<FoldedPart> pending;
-    std::vector<CallTree::NodeId> children;
-    const auto add_children = [&](CallTree::NodeId parent, size_t offset) {
-        const size_t first = pending.size();
-        tree.take_children(parent, children);
-        for (const CallTree::NodeId child : children) {
-            if (tree.has_children(child)) {
-                pending.push_back({child, ranks[2 * tree.label_id(child) + 1], offset, true});
-            }
-            // difffolded.pl keeps a line whose earlier count it has scaled to nothing.
-            if (options.has_baseline ? tree.ends_a_stack(child) : tree.weights(child).self > 0) {
-                pending.push_back({child, ranks[2 * tree.label_id(child)], offset, false});
-            }
-        }
-        if (pending.size() - first > 1) {
-            std::ranges::sort(std::span{pending}.subspan(first), std::greater{}, &FoldedPart::rank);
-        }
+    // Walking the tree takes nearly as long as writing its lines, so it runs ahead on a second thread.
+    FoldedWalk walk{tree, options.has_baseline};
+    struct alignas(64) Slot {
+        std::vector<FoldedWord> words;
     };
+    std::array<Slot, 4> slots;
+    WorkAhead walking{slots.size(), [&](size_t slot) { return walk.take(slots[slot].words); }};
+    PieceWriter out{output};
     std::string line;
-    for (add_children(CallTree::root, 0); !pending.empty();) {
-        const FoldedPart part = pending.back();
-        pending.pop_back();
-        line.resize(part.offset);
-        line += tree.label(part.node);
-        if (part.goes_on) {
-            line += ';';
-            add_children(part.node, line.size());
-            continue;
+    for (std::span<const FoldedWord> words = slots[walking.next()].words; !words.empty();
+         words = slots[walking.next()].words) {
+        for (const FoldedWord& word : words) {
+            line.resize(word.offset);
+            line += word.label;
+            line += word.goes_on ? ';' : ' ';
+            if (word.goes_on) {
+                continue;
+            }
+            out.append(line);
+            if (options.has_baseline) {
+                out.append(exact_amount(word.baseline, decimals, false)).append(" ");
+            }
+            out.append(exact_amount(word.weight, decimals, false)).append("\n");
         }
-        if (options.has_baseline) {
-            line.append(" ").append(exact_amount(tree.baseline(part.node).self, decimals, false));
-        }
-        line.append(" ").append(exact_amount(tree.weights(part.node).self, decimals, false)).append("\n");
-        output.write(line);
     }
+    out.flush();
 }
 
 void write_folded_stacks(const Profile& profile, const WriteOptions& options, OutputFile& file) {

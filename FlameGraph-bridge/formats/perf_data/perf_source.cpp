@@ -196,8 +196,10 @@ void PerfSource::give_sample(const SampleRecord& sample) {
     if (!is_wanted(sample.pid)) {
         return;
     }
-    RawRecord record{sample.time, RawSample{.pid = sample.pid, .tid = sample.tid}};
+    RawRecord record{sample.time};
     auto& raw = std::get<RawSample>(record.content);
+    raw.pid = sample.pid;
+    raw.tid = sample.tid;
     split_chain(sample, raw);
     // That is the one register that perf takes with `-g`, and only on arm64.
     if (sample.event->attr.sample_regs_user == 1 << 30 && !sample.registers.empty()) {

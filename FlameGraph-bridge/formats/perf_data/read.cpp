@@ -72,7 +72,7 @@ PerfDataFile::PerfDataFile(Input& input, PerfSourceOptions options)
 }
 
 SampleSource::Progress PerfDataFile::take_in(std::chrono::nanoseconds /*timeout*/) {
-    buffer_.resize(std::min<uint64_t>(256 << 10, file_ < 0 ? UINT64_MAX : data_.size - bytes_read_));
+    buffer_.resize(std::min<uint64_t>(64 << 10, file_ < 0 ? UINT64_MAX : data_.size - bytes_read_));
     const std::string_view bytes =
         file_ < 0 ? std::string_view{buffer_.data(), input_.read(buffer_)}
                   : read_file_part(file_, data_.offset + bytes_read_, buffer_, info_.name);
@@ -103,8 +103,10 @@ std::vector<std::string> PerfDataFile::warnings() const {
 
 Recording read_perf_data(Input& input, const ReadOptions& options) {
     PerfDataFile file{input, {.name = input.name(), .event = options.event}};
-    Converter converter{
-        file.info(), {options.detail == Detail::totals ? Detail::totals : Detail::times, {options.script}}};
+    Converter converter{file.info(),
+                        {.detail = options.detail == Detail::totals ? Detail::totals : Detail::times,
+                         .naming = {options.script},
+                         .reads_maps_early = true}};
     file.give_to(std::bind_front(&Converter::handle, &converter));
     while (!file.take_in({}).has_ended) {
     }

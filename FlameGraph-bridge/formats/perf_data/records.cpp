@@ -107,7 +107,11 @@ void append_record_end(std::string& body, const PerfEvent& event, pid_t pid, pid
 }  // namespace
 
 std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEvent& event) {
-    SampleRecord sample{.event = &event, .misc = record.misc};
+    // Made in place, since a copy of it would take as long as the rest.
+    std::optional<SampleRecord> parsed{std::in_place};
+    SampleRecord& sample = *parsed;
+    sample.event = &event;
+    sample.misc = record.misc;
     sample.period = event.attr.freq ? 1 : event.attr.sample_period;
     ByteReader reader{record.body};
     for_each_fixed_field(sample, [&]<typename Field>(Field& field) { field = reader.read<Field>(); });
@@ -124,7 +128,10 @@ std::optional<SampleRecord> parse_sample(const PerfRecord& record, const PerfEve
     sample.after_chain = passed_since(after_chain, reader);
     read_snapshot(reader, sample);
     sample.after_stack = reader.rest();
-    return sample.time > INT64_MAX ? std::nullopt : if_good(reader, sample);
+    if (sample.time > INT64_MAX || !reader.is_good()) {
+        parsed.reset();
+    }
+    return parsed;
 }
 
 void append_sample_body(std::string& bytes, const SampleRecord& sample) {

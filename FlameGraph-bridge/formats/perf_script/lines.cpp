@@ -4,6 +4,7 @@
 #include <array>
 
 #include "os/text.h"
+#include "profile/text_index.h"
 
 namespace perf_java {
 namespace {
@@ -21,7 +22,7 @@ struct Word {
     size_t end() const { return start + text.size(); }
 };
 
-Word word_after(std::string_view line, size_t from) {
+inline Word word_after(std::string_view line, size_t from) {
     const auto is_blank = [&](size_t at) { return line[at] == ' ' || line[at] == '\t'; };
     size_t start = from;
     while (start < line.size() && is_blank(start)) {
@@ -31,7 +32,7 @@ Word word_after(std::string_view line, size_t from) {
     while (end < line.size() && !is_blank(end)) {
         ++end;
     }
-    return {line.substr(start, end - start), start, end - from};
+    return {{line.data() + start, end - start}, start, end - from};
 }
 
 bool is_digits(std::string_view text) {
@@ -142,10 +143,12 @@ void read_thread(std::string_view line, const HeadingWords& words, size_t end, P
 }
 
 std::string_view without_offset(std::string_view text) {
-    const size_t plus = text.find_last_not_of("0123456789abcdef");
-    const bool has_offset =
-        plus != std::string_view::npos && plus + 1 < text.size() && text.substr(0, plus + 1).ends_with("+0x");
-    return has_offset ? text.substr(0, plus - 2) : text;
+    std::string_view rest = text;
+    while (!rest.empty() &&
+           ((rest.back() >= '0' && rest.back() <= '9') || (rest.back() >= 'a' && rest.back() <= 'f'))) {
+        rest.remove_suffix(1);
+    }
+    return rest.size() < text.size() && rest.ends_with("+0x") ? rest.substr(0, rest.size() - 3) : text;
 }
 
 /// Where the " (" before the module is, or npos. Symbols and paths both may hold parentheses.
@@ -153,9 +156,13 @@ size_t module_start(std::string_view text) {
     if (!text.ends_with(')')) {
         return std::string_view::npos;
     }
+    // A search for one letter is far faster than one for several.
     for (const std::string_view opening : {" (/", " (["}) {
-        if (const size_t start = text.rfind(opening); start != std::string_view::npos) {
-            return start;
+        for (size_t at = text.rfind('('); at != std::string_view::npos && at > 0;
+             at = text.rfind('(', at - 1)) {
+            if (text.substr(at - 1).starts_with(opening)) {
+                return at - 1;
+            }
         }
     }
     const size_t start = text.rfind(" (");
@@ -175,7 +182,8 @@ PerfHeading parse_perf_heading(std::string_view line) {
     size_t next = 0;
     if (const auto time =
             words.find([&](size_t index) { return parse_time(words[index].text).has_value(); })) {
-        heading.time = parse_time(words[*time].text);
+        heading.time_text = words[*time].text;
+        heading.time = parse_time(heading.time_text);
         first = *time;
         next = first + 1;
         if (is_digits(words[next].text) && (is_event(words[next + 1].text) || !is_address(words[next]))) {
@@ -205,6 +213,29 @@ PerfHeading parse_perf_heading(std::string_view line) {
     heading.rest = next == 0 ? line : line.substr(words[next - 1].end());
     read_thread(line, words, first, heading);
     return heading;
+}
+
+PerfHeading PerfHeadings::parse(std::string_view line) {
+    Known& known = known_[thread_hint(line) % known_.size()];
+    const std::string_view last = known.line;
+    const std::string_view last_time = known.heading.time_text;
+    if (!last_time.empty() && line.size() == last.size()) {
+        const size_t start = last_time.data() - last.data();
+        if (line.starts_with(last.substr(0, start)) &&
+            line.ends_with(last.substr(start + last_time.size()))) {
+            if (const auto time = parse_time(line.substr(start, last_time.size()))) {
+                known.heading.time = time;
+                return known.heading;
+            }
+        }
+    }
+    constexpr size_t longest_kept = 512;
+    return line.size() > longest_kept ? parse_perf_heading(line)
+                                      : known.heading = parse_perf_heading(known.line = line);
+}
+
+uint32_t thread_hint(std::string_view heading) {
+    return TextIndex::hash_of(heading.substr(0, heading.find('.')));
 }
 
 std::optional<SymbolText> parse_perf_row(std::string_view line) {

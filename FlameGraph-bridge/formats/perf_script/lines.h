@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "stacks/symbols/symbol_frames.h"
@@ -20,6 +22,7 @@ struct PerfHeading {
     int32_t pid = -1;
     int32_t tid = -1;
     std::optional<std::chrono::nanoseconds> time;
+    std::string_view time_text;
     std::optional<uint64_t> period;
     std::string_view event;
     /// What follows the event: a tracepoint's arguments, or the frame.
@@ -30,6 +33,24 @@ struct PerfHeading {
 
 /// Any line gives a heading: at worst, all of it is the thread's name.
 PerfHeading parse_perf_heading(std::string_view line);
+
+/// The same for one heading after another. One that differs from its thread's last in its time alone is not
+/// parsed again, and has that one's `time_text`. The views last until the next call.
+class PerfHeadings {
+public:
+    PerfHeading parse(std::string_view line);
+
+private:
+    struct Known {
+        std::string line;
+        PerfHeading heading;
+    };
+
+    std::array<Known, 256> known_;
+};
+
+/// A hash that is mostly the same for a thread's headings within one second. It does not parse them.
+uint32_t thread_hint(std::string_view heading);
 
 /// `ADDRESS [SYMBOL[+OFFSET]] [(MODULE)]`, or nothing if the line does not start with an address.
 std::optional<SymbolText> parse_perf_row(std::string_view line);

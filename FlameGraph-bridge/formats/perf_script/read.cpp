@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "formats/line_reader.h"
 #include "formats/perf_script/lines.h"
+#include "formats/perf_script/numbered_text.h"
 #include "formats/perf_script/rows.h"
 #include "formats/readers.h"
 #include "os/error.h"
@@ -32,12 +32,14 @@ bool starts_with_timed_headings(Input& input) {
 class PerfScriptReader {
 public:
     PerfScriptReader(Input& input, const ReadOptions& options)
-        : input_{input}, options_{options}, lines_{input}, rows_{recording_, options.script} {}
+        : input_{input}, options_{options}, rows_{recording_, options.script, queue_} {}
 
     Recording read() {
         has_times_ = starts_with_timed_headings(input_);
         while (const std::optional<std::string_view> line = lines_.next()) {
             read_line(*line);
+            while (read_rows_at_once()) {
+            }
         }
         end_sample();
         queue_.flush();
@@ -70,6 +72,12 @@ private:
         uint64_t period = 1;
     };
 
+    std::string_view next_block() {
+        const std::string_view block = text_.next_block();
+        rows_.add_numbered(text_.new_lines());
+        return block;
+    }
+
     void read_line(std::string_view line) {
         const bool follows_blank = std::exchange(follows_blank_, line.empty());
         if (line.empty()) {
@@ -99,7 +107,7 @@ private:
             throw Error{fmt::format("The user frames in {} stand apart from their samples", input_.name()),
                         "Run `perf script` without --no-merge-callchains, or give the perf.data itself."};
         }
-        const PerfHeading heading = parse_perf_heading(line);
+        const PerfHeading heading = headings_.parse(line);
         if (is_heading(heading, line, follows_blank) && !is_cut_heading(heading)) {
             start_sample(heading);
         } else if (is_source_row(line)) {
@@ -169,17 +177,27 @@ private:
         if (!sample_) {
             sample_ = OpenSample{};
         }
-        if (!stack_.empty() && is_ended) {
-            rows_.set_likely_caller(stack_.back(), *row);
+        stack_.push_back(*row);
+        lines_.check_depth(stack_.size());
+        return true;
+    }
+
+    /// Nearly all of the text is read here, a stack at a time. Lines among which anything is amiss are left
+    /// to `read_line`.
+    bool read_rows_at_once() {
+        const NumberedText::Run* run = text_.run_at(lines_.place());
+        if (run == nullptr || (has_times_ && !has_headings_) ||
+            stack_.size() + run->count > max_text_stack_depth ||
+            !rows_.append_numbered(text_.numbers_of(*run), stack_)) {
+            return false;
         }
-        for (PerfRows::RowId next = *row;;) {
-            stack_.push_back(next);
-            lines_.check_depth(stack_.size());
-            next = rows_.likely_caller(next);
-            if (!is_ended || !lines_.skip_if_next(rows_.raw_line(next))) {
-                return true;
-            }
+        lines_.skip(run->lines, run->count);
+        if (!sample_) {
+            sample_ = OpenSample{};
         }
+        has_modules_ = rows_.has_module(stack_.back());
+        follows_blank_ = false;
+        return true;
     }
 
     void read_comment(std::string_view line) {
@@ -222,12 +240,12 @@ private:
     }
 
     TextId thread_name_for(std::string_view kernel_name) {
-        const TextId given = recording_.intern(kernel_name);
-        const auto [known, is_new] = thread_names_.try_emplace(given, given);
-        if (is_new && !options_.script) {
-            known->second = recording_.intern(jvm_thread_name(kernel_name));
+        const auto [given, is_new] = kernel_names_.intern(kernel_name);
+        if (is_new) {
+            const TextId name = recording_.intern(kernel_name);
+            thread_names_.push_back(options_.script ? name : recording_.intern(jvm_thread_name(kernel_name)));
         }
-        return known->second;
+        return thread_names_[given];
     }
 
     /// A sample that names no event goes with the first.
@@ -255,18 +273,16 @@ private:
             stack_.push_back(*heading_row_);
         }
         if (sample_ && sample_->is_kept && (has_certain_headings_ || !stack_.empty())) {
-            SampleQueue::Entry entry{.track = sample_->track != nullptr ? sample_->track : &track_for({}),
-                                     .thread = sample_->thread,
-                                     .time = sample_->time,
-                                     .period = sample_->period};
-            for (; !stack_.empty(); stack_.pop_back()) {
-                for (const FrameId frame : rows_.frames(stack_.back())) {
-                    queue_.add_frame(frame);
-                    ++entry.new_frames;
-                }
-                entry.track->info.unnamed_frames += rows_.is_unnamed(stack_.back()) ? 1 : 0;
+            const SampleQueue::Entry entry{
+                .track = sample_->track != nullptr ? sample_->track : &track_for({}),
+                .thread = sample_->thread,
+                .time = sample_->time,
+                .period = sample_->period};
+            // The queue's thread reads what lies beside the count, so it is not written needlessly.
+            if (const size_t unnamed = rows_.take_steps(stack_, steps_); unnamed > 0) {
+                entry.track->info.unnamed_frames += unnamed;
             }
-            queue_.add(entry);
+            queue_.add(entry, steps_);
         }
         sample_.reset();
         heading_row_.reset();
@@ -275,18 +291,23 @@ private:
 
     Input& input_;
     const ReadOptions& options_;
-    LineReader lines_;
+    NumberedText text_{input_};
+    LineReader lines_{input_, [this] { return next_block(); }};
     Recording recording_;
+    PerfHeadings headings_;
+    /// Reading the text keeps one processor busy, and this thread the second.
+    SampleQueue queue_{recording_, usable_processors(3) == 3 ? launch_beside() : std::launch::deferred};
     PerfRows rows_;
-    SampleQueue queue_{recording_};
 
-    /// By the kernel's name.
-    std::unordered_map<TextId, TextId> thread_names_;
+    TextIndex kernel_names_;
+    /// For each of those.
+    std::vector<TextId> thread_names_;
     std::optional<OpenSample> sample_;
     /// Leaf first.
     std::vector<PerfRows::RowId> stack_;
     /// Stands in for the stack if no rows follow.
     std::optional<PerfRows::RowId> heading_row_;
+    std::vector<SampleQueue::Step> steps_;
 
     // What the lines so far had.
     bool has_headings_ = false;

@@ -11,6 +11,7 @@
 #include <random>
 
 #include "formats/comparison_words.h"
+#include "formats/piece_writer.h"
 #include "formats/svg/label.h"
 #include "formats/svg/page.h"
 #include "profile/spelling.h"
@@ -30,15 +31,18 @@ struct SvgBox {
 };
 
 /// Appends a number with up to 2 decimals. Most of a graph's bytes are such numbers, and fmt is slower.
-void append_rounded(std::string& out, double number, size_t decimals) {
+inline void append_rounded(PieceWriter& out, double number, size_t decimals) {
     constexpr double scales[] = {1, 10, 100};
-    const auto scaled = static_cast<uint64_t>(std::nearbyint(std::max(number, 0.0) * scales[decimals]));
-    char digits[24] = "00";
-    const char* end = std::to_chars(digits + 2, std::end(digits), scaled).ptr;
-    const char* start = std::min<const char*>(digits + 2, end - decimals - 1);
-    out.append(start, end - decimals - start)
-        .append(decimals > 0 ? "." : "")
-        .append(end - decimals, decimals);
+    auto rest = static_cast<uint64_t>(std::rint(std::max(number, 0.0) * scales[decimals]));
+    char text[24];
+    char* start = std::end(text);
+    for (size_t digits = 0; rest != 0 || digits <= decimals; ++digits, rest /= 10) {
+        if (digits == decimals && decimals > 0) {
+            *--start = '.';
+        }
+        *--start = static_cast<char>('0' + rest % 10);
+    }
+    out.append({start, std::end(text)});
 }
 
 /// "+1.25%", and no sign for what rounds to nothing.
@@ -62,14 +66,12 @@ public:
     void write(OutputFile& output) {
         const std::vector<SvgBox> boxes = lay_out();
         const SvgPage page{options_, xml_, std::ranges::max(boxes, {}, &SvgBox::depth).depth + size_t{1}};
-        output.write(page.opening(full_weight_, has_omitted_frames_));
-        std::string element;
+        PieceWriter out{output};
+        out.append(page.opening(full_weight_, has_omitted_frames_));
         for (const SvgBox& box : boxes) {
-            element.clear();
-            append_box(element, box, page.row_top(box.depth));
-            output.write(element);
+            append_box(out, box, page.row_top(box.depth));
         }
-        output.write(page.closing(hues_));
+        out.append(page.closing(hues_)).flush();
     }
 
 private:
@@ -222,54 +224,55 @@ private:
     }
 
     /// "1,234 samples, 5.67%", and for a comparison what changed.
-    void append_numbers(std::string& out, const SvgBox& box) const {
+    void append_numbers(PieceWriter& out, const SvgBox& box) {
         const uint64_t weight = tree_.weights(box.node).total;
         if (draws_both()) {
             const uint64_t before = tree_.baseline(box.node).total;
             const uint64_t whole_before = tree_.baseline(CallTree::root).total;
-            out += fmt::format("before {}, {:.2f}%; after {}, {:.2f}%; {}", amount(before),
-                               percent_of(before, whole_before), amount(weight),
-                               percent_of(weight, tree_.weights(CallTree::root).total),
-                               signed_percent(100 * change_of(box.node) /
-                                              static_cast<double>(std::max<uint64_t>(whole_before, 1))));
+            out.append(fmt::format("before {}, {:.2f}%; after {}, {:.2f}%; {}", amount(before),
+                                   percent_of(before, whole_before), amount(weight),
+                                   percent_of(weight, tree_.weights(CallTree::root).total),
+                                   signed_percent(100 * change_of(box.node) /
+                                                  static_cast<double>(std::max<uint64_t>(whole_before, 1)))));
             if (is_drawn_change_noise(box.node)) {
                 const Difference own = amount_change(box.node);
-                out += own.is_beyond_noise() ? "; amount " + growth_text(own) : ", within the noise";
+                out.append(own.is_beyond_noise() ? "; amount " + growth_text(own) : ", within the noise");
             }
             return;
         }
-        out.append(amount(weight)).append(", ");
+        const auto [known, is_new] = amounts_.try_emplace(weight);
+        out.append(is_new ? known.value() = amount(weight) : known->second).append(", ");
         append_rounded(out, 100 * box.width / full_weight_,
                        box.depth == 0 && box.width == full_weight_ ? 0 : 2);
-        out += '%';
+        out.append("%");
         if (options_.tree.has_baseline && box.depth > 0) {
-            out += "; " + signed_percent(100 * change_of(box.node) / full_weight_);
+            out.append("; " + signed_percent(100 * change_of(box.node) / full_weight_));
         }
     }
 
-    void append_box(std::string& out, const SvgBox& box, double top) {
+    void append_box(PieceWriter& out, const SvgBox& box, double top) {
         const Look& look = look_of(box);
         const bool is_link = look.extras != nullptr && look.extras->attributes.contains("xlink:href");
-        out += is_link ? "<a" : "<g";
+        out.append(is_link ? "<a" : "<g");
         if (look.extras != nullptr) {
             for (const auto& [name, value] : look.extras->attributes) {
-                out += fmt::format(" {}=\"{}\"", name, xml_(value));
+                out.append(fmt::format(" {}=\"{}\"", name, xml_(value)));
             }
         }
         // The script takes the name from before the tooltip's last " (", unless it is told here.
         if (look.extras != nullptr || contains(unit_, " (")) {
             out.append(" data-name=\"").append(look.escaped_name).append("\"");
         }
-        out += " data-at=\"";
+        out.append(" data-at=\"");
         append_rounded(out, std::min(box.start, 1.8e19), 0);
-        out += ' ';
+        out.append(" ");
         append_rounded(out, std::min(box.width, 1.8e19), 0);
-        out += "\"><title>";
+        out.append("\"><title>");
         if (look.extras != nullptr && look.extras->title) {
-            out += xml_(*look.extras->title);
+            out.append(xml_(*look.extras->title));
         } else {
             append_numbers(out.append(look.escaped_name).append(" ("), box);
-            out += ')';
+            out.append(")");
         }
         const double left = SvgPage::margin + box.start * pixels_per_weight_;
         const double width = box.width * pixels_per_weight_;
@@ -280,7 +283,7 @@ private:
                        1);
         out.append("\" fill=\"")
             .append(options_.tree.has_baseline ? comparison_colour(box.node) : look.colour);
-        out += "\" rx=\"2\"/>";
+        out.append("\" rx=\"2\"/>");
         if (const double letters = (width - 3) / (options_.font_size * options_.font_width); letters >= 3) {
             append_rounded(out.append("<text x=\""), left + 3, 1);
             append_rounded(out.append("\" y=\""),
@@ -289,7 +292,7 @@ private:
                 .append(xml_.escaped(fitted_label(look.name, static_cast<size_t>(letters))))
                 .append("</text>");
         }
-        out += is_link ? "</a>\n" : "</g>\n";
+        out.append(is_link ? "</a>\n" : "</g>\n");
     }
 
     const SvgOptions& options_;
@@ -304,6 +307,8 @@ private:
     std::string unit_;
     double largest_change_ = 0;
     bool has_omitted_frames_ = false;
+    /// Most frames have one of a few small weights.
+    tsl::robin_map<uint64_t, std::string, IdHash> amounts_;
     std::set<Palette> hues_;
     std::minstd_rand random_{std::random_device{}()};
 };

@@ -91,7 +91,7 @@ TEST(Threads, OfSeveralJvmsShareTheOutputsAndThePusher) {
     EXPECT_GT(Folded{run.out}.count("Restless.main"), 0);
 }
 
-TEST(Threads, BuildTheStacksOfALongInputBesideItsReading) {
+TEST(Threads, ReadBuildAndWriteTheStacksOfALongInput) {
     std::string text;
     for (int sample = 0; sample < 40'000; ++sample) {
         text += fmt::format("a {} 1.000000: 1 {}:\n\t1 f{} (/a)\n\t2 main (/a)\n\n", sample % 7,
@@ -102,6 +102,20 @@ TEST(Threads, BuildTheStacksOfALongInputBesideItsReading) {
 
     ASSERT_EQ(run.status, 0) << run.err;
     EXPECT_EQ(Folded{run.out}.count("main;f"), 20'000);
+}
+
+TEST(Threads, ReadAMapBesideAReport) {
+    const Workload jvm{default_jdk(), {"-Xint", "Deep", "100"}};
+    const TempFolder folder;
+    const Finished recorded = run_program({"perf", "record", "-e", "cpu-clock", "-F", "5000", "-g", "-o",
+                                           folder / "x.data", "-p", jvm.pid_text(), "--", "sleep", "0.5"});
+    ASSERT_EQ(recorded.status, 0) << recorded.err;
+    ASSERT_EQ(run_perf_java({"map", jvm.pid_text()}).status, 0);
+
+    const Finished run = run_perf_java({"report", folder / "x.data", "--format=folded"});
+
+    ASSERT_EQ(run.status, 0) << run.err;
+    EXPECT_GT(Folded{run.out}.count("Interpreter"), 0);
 }
 
 TEST(Threads, ThatAbandonAStepLeaveTheAgentsMailboxToTheOthers) {
