@@ -15,7 +15,8 @@
 // glibc 2.34 moved some functions from libpthread and libdl into libc, with a new version. A reference that
 // has a version also names libc, and a loader before 2.30 then refuses the function from anywhere else. One
 // without a version finds the oldest, wherever the JVM has it. CMakeLists.txt lists these names too.
-#ifdef __GLIBC__
+// A test's program that has some of these files needs none of it, and its linker would refuse it.
+#if defined(__GLIBC__) && defined(__PIC__) && !defined(__PIE__)
 #define USE_OLDEST_GLIBC(name) __asm__(".symver " #name ", " #name "@")
 #else
 #define USE_OLDEST_GLIBC(name) static_assert(true)
