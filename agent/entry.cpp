@@ -1,8 +1,13 @@
 // The ways into the agent: -agentpath or libhprof.so at start-up, and `load` through the attach mechanism.
+//
+// From JDK 21 on, a JVM's first JVMTI environment slows each switch of a virtual thread for good
+// (JvmtiExport::get_jvmti_interface in prims/jvmtiExport.cpp). So none is made for a client that needs none.
 
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "agent/core/agent_thread.h"
 #include "agent/core/event_source.h"
@@ -46,9 +51,11 @@ void on_jvm_start(JNIEnv* jni) {
     }
 }
 
-void on_jvm_exit(JNIEnv* jni) {
-    if (agent_thread_runs()) {
-        ask_agent_thread(jni, {.verb = Verb::jvm_exit}, longest_wait_at_exit);
+/// JVMTI tells of the exit while its calls still work. Without it, Agent_OnUnload does, once for each load.
+void on_jvm_exit() {
+    static constinit std::atomic<bool> has_exited{false};
+    if (!has_exited.exchange(true) && agent_thread_runs()) {
+        ask_agent_thread(nullptr, {.verb = Verb::jvm_exit}, longest_wait_at_exit);
     }
 }
 
@@ -64,7 +71,7 @@ AgentStatus set_up_jvmti(JavaVM* jvm) {
     constexpr jvmtiCapabilities names{.can_get_source_file_name = 1, .can_get_line_numbers = 1};
     jvmtiEventCallbacks callbacks{
         .VMInit = [](jvmtiEnv*, JNIEnv* jni, jthread) { run_guarded([&] { on_jvm_start(jni); }); },
-        .VMDeath = [](jvmtiEnv*, JNIEnv* jni) { run_guarded([&] { on_jvm_exit(jni); }); }};
+        .VMDeath = [](jvmtiEnv*, JNIEnv*) { run_guarded([] { on_jvm_exit(); }); }};
     for (EventSource* source : event_sources()) {
         source->install(callbacks);
     }
@@ -115,6 +122,10 @@ void load_at_start(JavaVM* jvm, std::string_view text) {
     }
     const bool follows = !options.unfollow && (options.follow || options.socket.empty());
     const bool sees_exceptions = options.exceptions || (request && request->topics.has(Topic::exceptions));
+    if (request && request->options == no_jvmti_word) {
+        hand_over(nullptr, std::move(connection));
+        request.reset();
+    }
     if (!(request || follows || sees_exceptions) || set_up_jvmti(jvm) != AgentStatus::ok) {
         return;
     }
@@ -136,6 +147,14 @@ void take_client_at_start(JavaVM* jvm, Descriptor connection) {
     }
 }
 
+/// Those JDKs load an agent while they are still starting. Only JVMTI tells of that, and there it costs
+/// nothing.
+bool is_before_jdk_21(JavaVM* jvm) {
+    constexpr jint jni_version_21 = 0x00150000;
+    void* jni = nullptr;
+    return jvm->GetEnv(&jni, jni_version_21) != JNI_OK;
+}
+
 AgentStatus load_on_attach(JavaVM* jvm, std::string_view text) {
     const AgentOptions options = parse_agent_options(text);
     // First of all, so that a request that a stopped JVM runs too late does nothing.
@@ -149,14 +168,22 @@ AgentStatus load_on_attach(JavaVM* jvm, std::string_view text) {
             return AgentStatus::bad_option;
         }
     }
-    if (const AgentStatus status = set_up_jvmti(jvm); status != AgentStatus::ok) {
-        return status;
+    const auto has_word = [&](std::string_view word) {
+        return std::ranges::count(options.unknown, word) != 0;
+    };
+    if (has_word(no_new_jvmti_word) && jvmti == nullptr) {
+        return AgentStatus::has_no_jvmti;
     }
-    jvmtiPhase phase{};
     JNIEnv* jni = nullptr;
-    if (jvmti->GetPhase(&phase) != JVMTI_ERROR_NONE || phase != JVMTI_PHASE_LIVE ||
-        jvm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) != JNI_OK) {
-        return AgentStatus::not_live;
+    const bool needs_jvmti = connection ? !has_word(no_jvmti_word) : !options.unfollow;
+    if (needs_jvmti || is_before_jdk_21(jvm)) {
+        if (const AgentStatus status = set_up_jvmti(jvm); status != AgentStatus::ok) {
+            return status;
+        }
+        if (jvmtiPhase phase{}; jvmti->GetPhase(&phase) != JVMTI_ERROR_NONE || phase != JVMTI_PHASE_LIVE ||
+                                jvm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) != JNI_OK) {
+            return AgentStatus::not_live;
+        }
     }
     if (connection) {
         // A failure goes to the client, with its cause.
@@ -171,6 +198,7 @@ AgentStatus load_on_attach(JavaVM* jvm, std::string_view text) {
 
 jint enter(JavaVM* jvm, const char* options, bool is_start_up) {
     const std::string_view text = options != nullptr ? options : "";
+    java_vm = jvm;
     // At start-up any other result would stop the JVM.
     AgentStatus status = is_start_up ? AgentStatus::ok : AgentStatus::refused;
     run_guarded([&] { is_start_up ? load_at_start(jvm, text) : void(status = load_on_attach(jvm, text)); });
@@ -211,5 +239,9 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM* jvm, char* options, void* /*reserved
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM* jvm, char* options, void* /*reserved*/) {
     return perf_java::agent::enter_first_copy(jvm, options, false);
+}
+
+JNIEXPORT void JNICALL Agent_OnUnload(JavaVM* /*jvm*/) {
+    perf_java::agent::run_guarded([] { perf_java::agent::on_jvm_exit(); });
 }
 }

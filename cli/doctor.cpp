@@ -158,10 +158,8 @@ void check_attaching(const Jvm& jvm) {
     }
     ok(fmt::format("{}, and has {}", jvm.agent_is_loaded ? "It has the agent loaded" : "It accepts the agent",
                    describe_headroom(jvm)));
-    if (const std::string cost = lasting_cost_of_agent(jvm); !cost.empty()) {
-        note(cost,
-             "If it uses them, record cpu or wall as root, which loads nothing. --no-agent makes sure of "
-             "that.");
+    if (const std::string cost = lasting_cost_of_jvmti(jvm); !cost.empty()) {
+        note(cost, "cpu and wall do not use it, unless you add --agent or --recompile. alloc and lock do.");
     }
 }
 

@@ -73,7 +73,7 @@ int trace_command(Trace& trace, const std::vector<std::string>& words) {
     while (!command.has_ended() && !trace.time_is_up()) {
         command.pass_on_stop_request();
         while (std::optional<StartingJvm> jvm = listener->accept()) {
-            trace.logs.emplace_back(std::move(jvm->connection), jvm->pid, true, trace.options);
+            trace.logs.emplace_back(jvm->connection_for_jvmti(), jvm->pid, true, trace.options);
             saw_jvm = true;
         }
         trace.print_new_lines(listener->fd());

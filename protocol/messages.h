@@ -30,6 +30,8 @@ enum class AgentStatus : uint8_t {
     cannot_write = 5,
     other_follows = 6,
     timed_out = 7,
+    /// Only for a load with `no_new_jvmti_word`.
+    has_no_jvmti = 8,
 };
 
 /// Stands in an error's fix for the place where the agent is installed, which only the client knows.
@@ -71,6 +73,15 @@ enum class Verb : uint8_t {
 
 /// At the start of the options of a load: this very library is to serve, and not an earlier copy in the JVM.
 constexpr std::string_view own_copy_option = "itself,";
+
+/// Among the options of a load, for the sake of virtual threads, which a JVM's first JVMTI environment slows
+/// for good. An earlier release ignores both words, and makes an environment.
+///
+/// The connection will ask for nothing that `needs_jvmti`. At the JVM's start, the first request has this as
+/// its options instead.
+constexpr std::string_view no_jvmti_word = "no_jvmti";
+/// The load is to fail unless the agent has its environment already.
+constexpr std::string_view no_new_jvmti_word = "no_new_jvmti";
 
 /// The answer to `locate_thread` for the thread that answers, which is never blocked when it is asked.
 constexpr std::string_view the_agent_itself = "agent";
@@ -131,6 +142,11 @@ struct AgentRequest {
     std::chrono::nanoseconds slower_than{};
     /// For `instrument`, unless it is 0: take every method, keep so many frames of a context, and no latency.
     uint32_t call_depth = 0;
+
+    bool needs_jvmti() const {
+        return verb == Verb::map || verb == Verb::write_map || verb == Verb::follow ||
+               verb == Verb::retransform || verb == Verb::instrument || topics.bits != 0;
+    }
 };
 
 std::string encode_request(const AgentRequest& request);

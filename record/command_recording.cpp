@@ -59,7 +59,7 @@ public:
         while (auto jvm = listener_->accept(std::chrono::milliseconds{jvms_.empty() ? 100 : 0})) {
             const std::optional<Error> refusal = failure_of([&] {
                 jvms_.push_back(record_agent_events(
-                    std::move(jvm->connection),
+                    jvm->connection_for_jvmti(),
                     recorded_jvm(describe_jvm(jvm->pid).value_or(Jvm{.pid = jvm->pid})), options_));
             });
             if (refusal && !owner_.has_several_events_) {
@@ -121,6 +121,13 @@ CommandRecording::CommandRecording(const std::vector<std::string>& command, cons
       command_{command, prepare_events(plan)},
       subject_{.pid = command_.pid(), .main_class = name_of_command(command, read_options_file)} {}
 
+/// Whether the agent is to tell of each JVM's code even where its memory can be read. That takes JVMTI, which
+/// alone can also put off the hooks on malloc until the JVM has started.
+bool CommandRecording::follows_code(const RecordOptions& options) {
+    return options.is_agent_event() || options.use_agent == true ||
+           (samplers_->of(options).first().is_inside_jvm && samplers_->of(options).first().name != "timer");
+}
+
 /// Gives what to add to JAVA_TOOL_OPTIONS. An event that fails here fails again at its start, and is named
 /// then.
 std::string CommandRecording::prepare_events(const RecordPlan& plan) {
@@ -134,9 +141,8 @@ std::string CommandRecording::prepare_events(const RecordPlan& plan) {
             options.use_agent == true) {
             const auto& listener = listeners_[options.event] = std::make_shared<AgentListener>();
             tool_options.push_back(listener->tool_option());
-        } else {
-            wants_flags |= options.use_agent != false;
         }
+        wants_flags |= options.use_agent != false && !follows_code(options);
     });
     if (wants_flags) {
         tool_options.emplace_back(exact_inlining_flags);
@@ -165,6 +171,7 @@ std::unique_ptr<Recorder> CommandRecording::start_event(const RecordOptions& opt
 
 std::unique_ptr<Recorder> CommandRecording::record_with_sampler(
     RecordOptions options, const std::shared_ptr<AgentListener>& listener) {
+    const bool follows = follows_code(options);
     options.use_agent = listener ? std::optional{true} : options.use_agent;
     RecordedTarget target;
     target.is_hurried = !listener;
@@ -174,15 +181,20 @@ std::unique_ptr<Recorder> CommandRecording::record_with_sampler(
         return jvm ? watch_started_jvm(*jvm, options) : nullptr;
     };
     if (listener) {
-        target.admit_jvms = [listener, options](RecordedTarget& recorded, SampleSource& source) {
+        target.admit_jvms = [listener, options, follows](RecordedTarget& recorded, SampleSource& source) {
             while (std::optional<StartingJvm> starting = listener->accept()) {
                 // A launcher may run another JVM in its own place, under the same pid.
                 const auto known = recorded.watches.find(starting->pid);
                 const bool is_new = known == recorded.watches.end() || known->second->has_agent();
                 if (const std::optional<Jvm> jvm = describe_jvm(starting->pid)) {
                     const auto watch = is_new ? watch_started_jvm(*jvm, options) : known->second;
-                    source.add_starting_jvm(*jvm, starting->connection);
-                    watch->follow_starting(std::move(starting->connection));
+                    if (follows || !watch->reads_memory()) {
+                        source.add_starting_jvm(*jvm, starting->connection);
+                        watch->follow_starting(starting->connection_for_jvmti());
+                    } else {
+                        // The first request tells the agent whether it needs JVMTI.
+                        source.add_starting_jvm(*jvm, watch->hold_starting(std::move(starting->connection)));
+                    }
                     recorded.watches[starting->pid] = watch;
                 }
             }

@@ -35,6 +35,7 @@ public:
 private:
     class AgentsRecorder;
 
+    bool follows_code(const RecordOptions& options);
     std::string prepare_events(const RecordPlan& plan);
     std::unique_ptr<Recorder> start_event(const RecordOptions& options);
     std::unique_ptr<Recorder> record_with_sampler(RecordOptions options,

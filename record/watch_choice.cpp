@@ -30,7 +30,8 @@ void note_frame_pointers(const Jvm& jvm, const std::string& why) {
 /// Gives why the agent could not be loaded. The watch then shows whether it has lent the memory.
 std::optional<Error> borrow_memory(JvmWatch& watch, Jvm& jvm) {
     Fd connection;
-    if (std::optional<Error> no_agent = failure_of([&] { connection = connect_own_agent(jvm); })) {
+    if (std::optional<Error> no_agent =
+            failure_of([&] { connection = connect_own_agent(jvm, AttachJob::sample); })) {
         return no_agent;
     }
     jvm.agent_is_loaded = true;

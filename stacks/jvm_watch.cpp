@@ -38,11 +38,21 @@ void JvmWatch::follow_starting(Fd agent) {
     source_.timeline = &agent_->timeline();
 }
 
+const Fd& JvmWatch::hold_starting(Fd agent) {
+    exit_hold_.emplace(std::move(agent))
+        .send({.verb = Verb::subscribe, .options = std::string{no_jvmti_word}, .hold_at_exit = true});
+    return exit_hold_->socket();
+}
+
 void JvmWatch::step() {
     const auto now = monotonic_now();
-    if (agent_ && !exit_time_) {
+    if (has_agent() && !exit_time_) {
         try {
-            exit_time_ = agent_->pump() ? std::nullopt : std::optional{now};
+            if (exit_hold_) {
+                exit_hold_->receive();
+            }
+            exit_time_ =
+                (exit_hold_ ? exit_hold_->is_open() : agent_->pump()) ? std::nullopt : std::optional{now};
         } catch (const Error& error) {
             warnings_.push_back(fmt::format("The agent in JVM {} gave up: {}", jvm_.pid, error.what()));
             exit_time_ = now;
@@ -72,6 +82,9 @@ void JvmWatch::catch_up() {
 void JvmWatch::let_go() {
     if (agent_) {
         agent_->close();
+    }
+    if (exit_hold_) {
+        exit_hold_->close();
     }
 }
 

@@ -23,11 +23,14 @@ public:
     void follow_running(Fd agent);
     /// For a JVM that waits at its start. It will also wait at its exit, until `let_go`.
     void follow_starting(Fd agent);
+    /// The same for one whose memory is read. The agent tells of nothing but the exit, and so needs no JVMTI.
+    /// Gives the connection, to branch from.
+    const Fd& hold_starting(Fd agent);
 
     const Jvm& jvm() const { return jvm_; }
     void note_loaded_agent() { jvm_.agent_is_loaded = true; }
     bool reads_memory() const { return memory_.has_value(); }
-    bool has_agent() const { return agent_.has_value(); }
+    bool has_agent() const { return agent_ || exit_hold_; }
     bool sees_gc_pauses() const;
     const JavaSource& source() const { return source_; }
 
@@ -56,6 +59,7 @@ private:
 
     Jvm jvm_;
     std::optional<AgentSession> agent_;
+    std::optional<AgentConnection> exit_hold_;
     std::optional<hotspot::LiveJvm> memory_;
     std::optional<JvmUnwinder> unwinder_;
     JavaSource source_;

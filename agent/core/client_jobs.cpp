@@ -3,8 +3,6 @@
 #include <cerrno>
 #include <cstring>
 
-#include "agent/core/event_source.h"
-
 namespace perf_java::agent {
 namespace {
 
@@ -26,9 +24,8 @@ void lend_memory(Client& client) {
 }
 
 Outcome start_timers(Client& client, const AgentRequest& request) {
-    Outcome failure = source_of(Topic::threads).turn_on();
     client.timers = std::make_unique<ThreadTimers>();
-    failure = failure ? failure : client.timers->start(client.take_descriptor(), request.interval);
+    Outcome failure = client.timers->start(client.take_descriptor(), request.interval);
     if (failure) {
         client.timers.reset();
     }

@@ -12,7 +12,7 @@
 /// The agent's JVMTI environment, and the questions that several parts ask of it.
 namespace perf_java::agent {
 
-/// Both are set once, before any event is turned on.
+/// Both are set once. `jvmti` stays null until a job needs it, which is before any event is turned on.
 inline JavaVM* java_vm = nullptr;
 inline jvmtiEnv* jvmti = nullptr;
 

@@ -121,6 +121,10 @@ void Service::wait(int wake_fd) {
 }
 
 void Service::serve(Client& client, const AgentRequest& request) {
+    if (jni_ == nullptr && request.needs_jvmti()) {
+        return client.send(Failure{AgentStatus::bad_option, "The connection was made without JVMTI",
+                                   "Load the agent without the option no_jvmti."});
+    }
     Outcome failure;
     Answer answer;
     switch (request.verb) {
@@ -333,10 +337,7 @@ std::optional<Demand> Service::demand_for(const EventSource& source) const {
     const bool is_prerequisite = std::ranges::any_of(event_sources(), [&](const EventSource* other) {
         return other->is_on() && other->prerequisite() == &source;
     });
-    const bool has_timers =
-        std::ranges::any_of(clients_, [](const Client& client) { return client.timers != nullptr; });
-    if (is_prerequisite || (&source == &source_of(Topic::code) && follower_) ||
-        (&source == &source_of(Topic::threads) && has_timers)) {
+    if (is_prerequisite || (&source == &source_of(Topic::code) && follower_)) {
         demand.emplace();
     }
     for (const Client& client : clients_) {

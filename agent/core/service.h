@@ -14,7 +14,8 @@ namespace perf_java::agent {
 /// Events are on exactly while a client or the follower needs them, so a closed connection needs no goodbye.
 class Service {
 public:
-    explicit Service(JNIEnv* jni) : jni_{jni} {}
+    /// Call it on each thread that takes the service over. Null for a thread that the JVM does not know.
+    void move_to(JNIEnv* jni) { jni_ = jni; }
 
     void add_client(Descriptor&& socket) { clients_.emplace_back(std::move(socket)); }
     /// Waits until there is work or `wake_fd` is readable, and does the work.
@@ -49,7 +50,7 @@ private:
     void match_demand();
     std::optional<Demand> demand_for(const EventSource& source) const;
 
-    JNIEnv* jni_;
+    JNIEnv* jni_ = nullptr;
     std::list<Client> clients_;
     std::unique_ptr<Follower> follower_;
     Time next_tick_{};

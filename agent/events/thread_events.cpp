@@ -1,7 +1,6 @@
 #include "agent/core/event_source.h"
 #include "agent/events/java_thread.h"
 #include "agent/events/thread_ids.h"
-#include "agent/events/thread_timers.h"
 
 namespace perf_java::agent {
 namespace {
@@ -12,11 +11,6 @@ constexpr int listing_cost_divisor = 2000;
 template <typename Message>
 void JNICALL on_thread_event(jvmtiEnv* /*env*/, JNIEnv* jni, jthread thread) {
     source_of(Topic::threads).mailbox.post(Message{{now(), current_tid(), name_of_thread(jni, thread)}});
-}
-
-void JNICALL on_thread_start(jvmtiEnv* env, JNIEnv* jni, jthread thread) {
-    ThreadTimers::add_current_thread();
-    on_thread_event<ThreadStart>(env, jni, thread);
 }
 
 void post_all_thread_names(JNIEnv* jni) {
@@ -37,7 +31,7 @@ public:
                       {JVMTI_EVENT_THREAD_END, JVMTI_EVENT_THREAD_START}} {}
 
     void install(jvmtiEventCallbacks& callbacks) override {
-        callbacks.ThreadStart = guarded<Topic::threads, on_thread_start>;
+        callbacks.ThreadStart = guarded<Topic::threads, on_thread_event<ThreadStart>>;
         callbacks.ThreadEnd = guarded<Topic::threads, on_thread_event<ThreadEnd>>;
     }
 

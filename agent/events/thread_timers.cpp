@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "agent/core/guard.h"
+#include "agent/events/thread_start_hook.h"
 
 namespace perf_java::agent {
 
@@ -118,6 +119,9 @@ ThreadTimers::~ThreadTimers() {
             }
         }
     }
+    if (first_timers == nullptr) {
+        unhook_thread_starts();
+    }
     delete_all();
     if (close_outlet(*outlet_)) {
         outlet_->writer.close();
@@ -210,6 +214,7 @@ Outcome ThreadTimers::keep_up() {
     }
     if (now() >= next_listing_) {
         const Time start = thread_cpu_time();
+        hook_thread_starts(add_current_thread);
         list_threads();
         next_listing_ = now() + std::min<Time>(200 * (thread_cpu_time() - start), std::chrono::seconds{2});
     }

@@ -9,8 +9,8 @@ namespace perf_java::agent {
 /// A timer on the CPU time of each of the JVM's threads, for one client.
 ///
 /// One timer for the whole process would wake blocked threads, and make their calls fail. A thread's own
-/// expires while it runs. Java threads get theirs as they start, and the JVM's other threads when the list of
-/// threads is read next.
+/// expires while it runs. HotSpot's threads get theirs as they start, and those of native libraries when the
+/// list of threads is read next.
 class ThreadTimers {
 public:
     ThreadTimers() = default;
@@ -23,9 +23,6 @@ public:
     /// Call it several times a second.
     Outcome keep_up();
 
-    /// For each thread that starts, on that thread.
-    static void add_current_thread();
-
 private:
     struct Timer {
         int id = -1;
@@ -33,6 +30,8 @@ private:
         uint32_t listing = 0;
     };
 
+    /// For each thread that starts, on that thread.
+    static void add_current_thread();
     void add(int32_t tid);
     void list_threads();
     void delete_all();

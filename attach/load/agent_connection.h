@@ -40,6 +40,7 @@ public:
     /// The descriptor that came last, if any did.
     Fd take_descriptor() { return std::move(passed_); }
     void close() { socket_.close(); }
+    const Fd& socket() const { return socket_; }
     int fd() const { return socket_.get(); }
 
 private:

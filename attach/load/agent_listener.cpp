@@ -37,6 +37,13 @@ std::string tool_option_word(std::string_view option) {
 
 }  // namespace
 
+Fd StartingJvm::connection_for_jvmti() {
+    if (const std::optional<Jvm> jvm = describe_jvm(pid)) {
+        note_lasting_cost(*jvm);
+    }
+    return std::move(connection);
+}
+
 AgentListener::AgentListener()
     : agent_{agent_for_starting_jvms()},
       socket_{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)} {
@@ -73,11 +80,6 @@ std::optional<StartingJvm> AgentListener::accept(std::chrono::nanoseconds timeou
             break;
         }
         if (peer.uid == geteuid() || descends_from_this_process(peer.pid)) {
-            // The library is mapped by now, but has asked nothing of the JVM yet.
-            if (std::optional<Jvm> jvm = describe_jvm(peer.pid)) {
-                jvm->agent_is_loaded = false;
-                note_lasting_cost(*jvm);
-            }
             return StartingJvm{peer.pid, std::move(connection)};
         }
         timeout = {};

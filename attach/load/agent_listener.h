@@ -15,6 +15,9 @@ namespace perf_java {
 struct StartingJvm {
     pid_t pid = 0;
     Fd connection;
+
+    /// Gives the connection away, after a note on the lasting cost of JVMTI.
+    Fd connection_for_jvmti();
 };
 
 /// The socket on which the JVMs of a command report as they start. It is removed with this object.

@@ -216,25 +216,34 @@ Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline, AgentC
     }
     const AgentLibrary library;
     Attachment attachment{jvm, job, deadline};
-    note_lasting_cost(jvm);
+    std::string_view jvmti_word = takes_jvmti(job) ? "" : no_jvmti_word;
+    if (takes_jvmti(job) && !jvm.agent_is_loaded) {
+        note_lasting_cost(jvm);
+    } else if (takes_jvmti(job) && !lasting_cost_of_jvmti(jvm).empty()) {
+        // Only the agent knows whether the JVM bears that cost already.
+        jvmti_word = no_new_jvmti_word;
+    }
     remove_leftovers(jvm, attachment.tmp);
     while (true) {
         // An agent that finds the JVM not live has connected already, so each try has its own socket.
         const CallbackSocket callback{jvm, attachment.tmp};
         const AttachReply reply =
             load_agent(attachment, library,
-                       std::string{copy == AgentCopy::own ? own_copy_option : ""} + callback.option());
+                       fmt::format("{}{},{}", copy == AgentCopy::own ? own_copy_option : "", jvmti_word,
+                                   callback.option()));
         if (agent_status_in(reply) == AgentStatus::ok) {
             return callback.accept(deadline);
         }
-        if (agent_status_in(reply) != AgentStatus::not_live || !deadline.pause()) {
+        if (agent_status_in(reply) == AgentStatus::has_no_jvmti && !std::exchange(jvmti_word, "").empty()) {
+            note_lasting_cost(jvm);
+        } else if (agent_status_in(reply) != AgentStatus::not_live || !deadline.pause()) {
             throw load_failure(jvm, reply);
         }
     }
 }
 
-Fd connect_own_agent(const Jvm& jvm) {
-    return connect_agent(jvm, AttachJob::watch, Deadline{default_attach_timeout}, AgentCopy::own);
+Fd connect_own_agent(const Jvm& jvm, AttachJob job) {
+    return connect_agent(jvm, job, Deadline{default_attach_timeout}, AgentCopy::own);
 }
 
 std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline& deadline) {

@@ -22,11 +22,11 @@ enum class AgentCopy : uint8_t { first, own };
 /// Loads the agent, unless it is loaded, and gives a new connection to it on which nothing has been read or
 /// written. The socket blocks, and its peer is the JVM. Closing it ends whatever was asked on it.
 ///
-/// It refuses a JVM that cannot bear the job, and prints a note before a load that has a lasting cost.
+/// It refuses a JVM that cannot bear the job, and prints a note before the first job that has a lasting cost.
 Fd connect_agent(const Jvm& jvm, AttachJob job, const Deadline& deadline = Deadline{default_attach_timeout},
                  AgentCopy copy = AgentCopy::first);
-/// For watching, with `AgentCopy::own`.
-Fd connect_own_agent(const Jvm& jvm);
+/// The same with `AgentCopy::own`.
+Fd connect_own_agent(const Jvm& jvm, AttachJob job = AttachJob::watch);
 
 /// Runs a diagnostic command, such as "Compiler.perfmap", and gives what it printed.
 std::string run_jcmd(const Jvm& jvm, const std::string& command, const Deadline& deadline);

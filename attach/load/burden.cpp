@@ -86,16 +86,16 @@ std::string describe_headroom(const Jvm& jvm) {
 
 // JvmtiExport::get_jvmti_interface in prims/jvmtiExport.cpp makes the JVM tell JVMTI of each mount and
 // unmount of a virtual thread, and nothing turns that off.
-std::string lasting_cost_of_agent(const Jvm& jvm) {
-    return jvm.version < 21 || jvm.agent_is_loaded
-               ? ""
-               : fmt::format(
-                     "Loading the agent slows the switches of virtual threads in JVM {} until it exits",
-                     jvm.pid);
+std::string lasting_cost_of_jvmti(const Jvm& jvm) {
+    return jvm.version < 21 ? ""
+                            : fmt::format(
+                                  "The agent's use of JVMTI slows the switches of virtual threads in JVM {} "
+                                  "until it exits",
+                                  jvm.pid);
 }
 
 void note_lasting_cost(const Jvm& jvm) {
-    if (const std::string cost = lasting_cost_of_agent(jvm); !cost.empty()) {
+    if (const std::string cost = lasting_cost_of_jvmti(jvm); !cost.empty()) {
         print_note(cost);
     }
 }

@@ -17,7 +17,9 @@ namespace perf_java {
 enum class AttachJob {
     /// A question to an agent that is at work already, or the end of that work.
     brief,
-    /// Events, or lending its memory: the cost does not grow with the JVM's code.
+    /// Lending its memory, or sampling with timers or hooks on malloc.
+    sample,
+    /// Events: the cost does not grow with the JVM's code. This job and those below take JVMTI.
     watch,
     /// Having the JVM list its code, for a map or a recording.
     list_code,
@@ -31,8 +33,12 @@ std::optional<Error> burden_obstacle(const Jvm& jvm, AttachJob job);
 /// What the JVM has left, on one line.
 std::string describe_headroom(const Jvm& jvm);
 
-/// What loading the agent would cost this JVM for the rest of its life. Empty if it costs nothing.
-std::string lasting_cost_of_agent(const Jvm& jvm);
+constexpr bool takes_jvmti(AttachJob job) {
+    return job >= AttachJob::watch;
+}
+
+/// What the agent's first use of JVMTI costs this JVM for the rest of its life. Empty if it costs nothing.
+std::string lasting_cost_of_jvmti(const Jvm& jvm);
 /// Prints that as a note.
 void note_lasting_cost(const Jvm& jvm);
 

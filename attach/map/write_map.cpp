@@ -27,7 +27,7 @@ std::string jcmd_limits(const MapOptions& options) {
 /// Listing its code stalls a JVM, and leaves it an id for each method. So the agent's first job is to lend
 /// the JVM's memory, and it lists the code only if that fails.
 std::string map_through_agent(Jvm jvm, const std::string& options, const Deadline& deadline) {
-    Fd connection = connect_agent(jvm, AttachJob::watch, deadline);
+    Fd connection = connect_agent(jvm, AttachJob::sample, deadline);
     std::string map;
     if (failure_of([&] {
             const hotspot::ProcessMemory memory{jvm.pid,

@@ -50,7 +50,7 @@ public:
           is_for_one_jvm_{process.jvm != nullptr},
           live_{event_named(options.event).live_metrics} {
         if (process.jvm != nullptr) {
-            add(*process.jvm, connect_own_agent(*process.jvm), {}).await_start();
+            add(*process.jvm, connect_own_agent(*process.jvm, AttachJob::sample), {}).await_start();
         }
     }
 

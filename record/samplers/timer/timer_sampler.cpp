@@ -44,7 +44,7 @@ public:
             print_note(fmt::format("Sampling at {} Hz, since this kernel's timers go no faster", rate));
         }
         if (process.jvm != nullptr) {
-            add(*process.jvm, connect_own_agent(*process.jvm), true);
+            add(*process.jvm, connect_own_agent(*process.jvm, AttachJob::sample), true);
             info_.start = monotonic_now();
         }
     }

@@ -162,8 +162,7 @@ TEST_P(CallerWhoMayNotRead, GetsWholeStacksFromTheMemoryThatTheAgentLends) {
     ASSERT_TRUE(ended_well(recording.end_after(jvm.pid(), 1)));
     EXPECT_GE(whole_share(Folded{read_file(folder / "x.folded")}, "Waiting.main"), 0.99);
     EXPECT_THAT(recording.output(), HasSubstr("a seccomp filter forbids process_vm_readv"));
-    EXPECT_EQ(recording.output().starts_with("note: Loading the agent slows the switches of virtual threads"),
-              GetParam() >= 21);
+    EXPECT_THAT(recording.output(), Not(HasSubstr("virtual threads")));
 
     const Finished map = run_program(confined + Words{built("perf-java"), "map", jvm.pid_text()});
     EXPECT_THAT(map.err, AllOf(HasSubstr("via agent"), Not(HasSubstr("virtual threads"))));
