@@ -18,6 +18,13 @@ void SampleQueue::add(const Entry& entry, std::span<const Step> steps) {
     filling_.steps.insert(filling_.steps.end(), steps.begin(), steps.end());
     const size_t count = filling_.entries_and_depths.size();
     const size_t size = filling_.steps.size() + cost_of_an_entry * count;
+    if (launch_ == std::launch::deferred) {
+        // A small batch stays in the cache, and does not hold up whoever feeds the caller.
+        if (size >= batch_size / 16) {
+            flush();
+        }
+        return;
+    }
     // A batch grows for a while rather than wait. Asking is not free, so it is done for every 64th entry.
     const auto is_idle = [&] {
         return !adding_.valid() ||
@@ -25,11 +32,7 @@ void SampleQueue::add(const Entry& entry, std::span<const Step> steps) {
     };
     if (size >= 8 * batch_size || (size >= batch_size && is_idle())) {
         take_batch();
-        if (launch_ == std::launch::deferred) {
-            add_taken_batch();
-        } else {
-            adding_ = std::async(launch_, &SampleQueue::add_taken_batch, this);
-        }
+        adding_ = std::async(launch_, &SampleQueue::add_taken_batch, this);
     }
 }
 
