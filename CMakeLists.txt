@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(perf-java VERSION 0.1.0 LANGUAGES CXX)
+project(perf-java VERSION 0.2.0 LANGUAGES CXX)
 
 option(PERF_JAVA_TESTS "Build the tests and the benchmarks" OFF)
 set(PERF_JAVA_SANITIZE "" CACHE STRING "`address` for ASan, UBSan and the libFuzzer targets, or `thread` (needs clang)")

@@ -31,7 +31,7 @@ spec:
         - operator: Exists
       containers:
         - name: perf-java
-          image: registry.example/perf-java:0.1.0
+          image: registry.example/perf-java:0.2.0
           command: [perf-java]
           args:
             - record
