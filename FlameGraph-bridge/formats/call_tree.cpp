@@ -78,11 +78,14 @@ void CallTree::add_weight(NodeId node, std::span<const uint64_t> values, const T
 
 /// Under each thread's root, a stack of the profile becomes at most one node.
 void CallTree::add_shared_stacks(const Profile& profile, const TreeOptions& options) {
-    // One more than the label of the sample's thread, or 0 if that has no root frame.
-    const auto root_label = [&](uint32_t sample) {
-        const std::optional<uint32_t> entry = thread_entries_[profile.samples()[sample].thread];
-        return entry ? entries_[*entry].label + 1 : 0;
-    };
+    // One more than the label of each sample's thread, or 0 if that has no root frame.
+    std::vector<LabelId> root_labels;
+    root_labels.reserve(profile.samples().size());
+    for (const Sample& sample : profile.samples()) {
+        const std::optional<uint32_t> entry = thread_entries_[sample.thread];
+        root_labels.push_back(entry ? entries_[*entry].label + 1 : 0);
+    }
+    const auto root_label = [&](uint32_t sample) { return root_labels[sample]; };
     std::vector<uint32_t> order(profile.samples().size());
     std::iota(order.begin(), order.end(), 0);
     if (options.thread_root) {

@@ -87,7 +87,12 @@ std::string_view common_last_lines(std::string_view lines, std::string_view othe
 std::string_view NumberedText::next_block() {
     given_ = reading_.next();
     next_run_ = 0;
-    return blocks_[given_].text;
+    // The second thread has more to do than this one, so it leaves the last step.
+    Block& block = blocks_[given_];
+    for (uint32_t& number : block.numbers) {
+        number = block.unshared_numbers[number];
+    }
+    return block.text;
 }
 
 const NumberedText::Run* NumberedText::run_at(const char* place) {
@@ -111,11 +116,11 @@ const NumberedText::Run* NumberedText::run_at(const char* place) {
 bool NumberedText::read(Block& block) {
     constexpr size_t piece_size = size_t{1} << 17;
     // Each block is small the first time, since most inputs are.
-    const size_t block_size = block.buffer.empty() ? piece_size : 6 * piece_size;
+    const size_t block_size = block.buffer.empty() ? piece_size : 4 * piece_size;
     block.runs.clear();
     block.numbers.clear();
     unshared_.clear();
-    unshared_numbers_.clear();
+    block.unshared_numbers.clear();
     last_by_heading_.fill(SIZE_MAX);
     const size_t known = index_.texts().size();
 
@@ -142,9 +147,6 @@ bool NumberedText::read(Block& block) {
     block.text = {buffer.data(), done};
     carried_.assign(buffer, done, size - done);
     block.new_lines.assign(index_.texts().begin() + static_cast<ptrdiff_t>(known), index_.texts().end());
-    for (uint32_t& number : block.numbers) {
-        number = unshared_numbers_[number];
-    }
     return !has_ended_;
 }
 
@@ -173,9 +175,9 @@ void NumberedText::number(Block& block, std::string_view text) {
         add_run(block, lines, earlier);
         text.remove_prefix(lines.size());
     }
-    const size_t first = unshared_numbers_.size();
-    unshared_numbers_.resize(unshared_.size());
-    index_.intern_all(std::span{unshared_}.subspan(first), std::span{unshared_numbers_}.subspan(first));
+    const size_t first = block.unshared_numbers.size();
+    block.unshared_numbers.resize(unshared_.size());
+    index_.intern_all(std::span{unshared_}.subspan(first), std::span{block.unshared_numbers}.subspan(first));
 }
 
 /// For now, each line's number is the place in `unshared_` of a line that is the same.

@@ -45,6 +45,8 @@ private:
         std::string_view text;
         std::vector<Run> runs;
         std::vector<uint32_t> numbers;
+        /// The numbers of the lines that had to be looked up.
+        std::vector<uint32_t> unshared_numbers;
         std::vector<std::string_view> new_lines;
     };
 
@@ -54,7 +56,7 @@ private:
     void add_run(Block& block, std::string_view lines, const Run& earlier);
 
     Input& input_;
-    std::array<Block, 4> blocks_;
+    std::array<Block, 6> blocks_;
     size_t given_ = 0;
     size_t next_run_ = 0;
 
@@ -65,9 +67,8 @@ private:
     bool has_ended_ = false;
     /// For each `thread_hint`, the last run in the block.
     std::array<size_t, 256> last_by_heading_{};
-    /// The block's lines that had to be looked up, and their numbers.
+    /// The block's lines that had to be looked up.
     std::vector<std::string_view> unshared_;
-    std::vector<uint32_t> unshared_numbers_;
     /// Last, so that its end is awaited before the others go.
     WorkAhead reading_{blocks_.size(), [this](size_t slot) { return read(blocks_[slot]); }};
 };
