@@ -34,5 +34,5 @@ list(FILTER sources EXCLUDE REGEX "/(agent/hprof/|protocol/hprof)[^/]*$")
 agent_library(perfmap exports.map ${sources})
 
 file(GLOB sources CONFIGURE_DEPENDS hprof/*.cpp ../protocol/hprof*.cpp)
-agent_library(hprof hprof/exports.map ${sources} core/daemon_thread.cpp core/guard.cpp core/java.cpp core/runtime.cpp
-  core/stay_loaded.cpp core/system.cpp core/vm_structs.cpp events/java_thread.cpp ../jit/host_clock.cpp ../jit/method.cpp ../jit/records.cpp)
+agent_library(hprof hprof/exports.map ${sources} core/daemon_thread.cpp core/guard.cpp core/heap_walk.cpp core/java.cpp
+  core/runtime.cpp core/stay_loaded.cpp core/system.cpp core/vm_structs.cpp events/java_thread.cpp ../jit/host_clock.cpp ../jit/method.cpp ../jit/records.cpp)

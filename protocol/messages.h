@@ -259,7 +259,8 @@ struct StackSample {
     std::string thread_name;
     /// Of the object, the monitor or the exception.
     std::string class_signature;
-    /// For an allocation: the object's size, and the interval at which it was sampled.
+    /// For an allocation: the object's size, and the interval at which it was sampled. Without a class, it
+    /// has the bytes that the thread allocated and the agent could not sample.
     uint64_t size = 0;
     uint32_t interval = 0;
     bool is_cut = false;

@@ -365,6 +365,9 @@ void Service::begin_exit(Client& waiter) {
     for (Client& client : clients_) {
         report_calls(client, Reading::last);
     }
+    if (EventSource& allocations = source_of(Topic::allocations); allocations.is_on()) {
+        allocations.refresh(jni_);
+    }
     catch_up();
     end_following(JournalEnd::jvm_exited);
     if (demand_for(source_of(Topic::allocations)).value_or(Demand{}).live) {

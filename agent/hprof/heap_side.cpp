@@ -1,11 +1,11 @@
 #include "agent/hprof/heap_side.h"
 
 #include "agent/core/guard.h"
+#include "agent/core/heap_walk.h"
 #include "agent/core/java.h"
 #include "agent/hprof/heap_collector.h"
 #include "agent/hprof/heap_dumper.h"
 #include "agent/hprof/heap_link.h"
-#include "agent/hprof/heap_liveness.h"
 #include "agent/hprof/sites_counter.h"
 #include "agent/hprof/thread_numbers.h"
 
@@ -71,10 +71,17 @@ private:
 
     void drop_garbage(JNIEnv* jni, Garbage garbage) {
         counts_.objects.drop_collected(jni);
-        if (garbage == Garbage::left) {
-            warn(drop_unreachable(jni, counts_.objects)
-                     ? "The JVM ran no collection, so objects that are held only weakly count as live"
-                     : "The JVM ran no collection and refused to walk its heap, so garbage counts as live");
+        if (garbage != Garbage::left) {
+            return;
+        }
+        HeapWalk walk;
+        counts_.objects.for_each([&](const TrackedObject& tracked) { walk.ask_about(tracked.object); });
+        if (const auto survives = walk.survivors(jni)) {
+            size_t index = 0;
+            counts_.objects.drop(jni,
+                                 [&](const TrackedObject& /*tracked*/) { return !(*survives)[index++]; });
+        } else {
+            warn("The JVM ran no collection and refused to walk its heap, so garbage counts as live");
         }
     }
 

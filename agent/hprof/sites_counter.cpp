@@ -6,8 +6,8 @@
 #include <bit>
 
 #include "agent/core/guard.h"
+#include "agent/core/heap_walk.h"
 #include "agent/core/java.h"
-#include "agent/hprof/heap_liveness.h"
 #include "agent/hprof/sites_flags.h"
 #include "agent/hprof/thread_numbers.h"
 
@@ -103,7 +103,7 @@ void count_early_objects(JNIEnv* jni) {
         jni->ExceptionClear();
         return;
     }
-    for (jobject object : reachable_objects(jni)) {
+    for (jobject object : HeapWalk{}.reachable_objects(jni)) {
         jlong size = 0;
         jvmti->GetObjectSize(object, &size);
         jclass type = jni->GetObjectClass(object);

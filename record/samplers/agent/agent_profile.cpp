@@ -154,6 +154,9 @@ void AgentProfile::add_sample(const StackSample& sample) {
     if (event_.weighing == Weighing::calls) {
         return add_call(sample);
     }
+    if (event_.weighing == Weighing::allocation && sample.class_signature.empty()) {
+        return add_unsampled(sample);
+    }
     const Sample placed{stack_of(sample), thread_of(sample), sample.time};
     if (event_.weighing == Weighing::allocation) {
         add_allocation(sample, placed);
@@ -179,6 +182,14 @@ void AgentProfile::add_allocation(const StackSample& allocation, const Sample& s
     } else {
         profile_.add(sample, std::array{object.bytes, object.objects});
     }
+}
+
+void AgentProfile::add_unsampled(const StackSample& bytes) {
+    const Sample sample{
+        profile_.push(empty_stack, profile_.intern_frame(unsampled_frame_name, FrameKind::label)),
+        thread_of(bytes), bytes.time};
+    const std::array<uint64_t, 4> values{0, 0, std::min(bytes.size, uint64_t{1} << 40), 0};
+    profile_.add(sample, std::span{values}.last(options_.live ? 4 : 2));
 }
 
 void AgentProfile::add_wait(const StackSample& wait) {
@@ -252,8 +263,7 @@ Profile AgentProfile::snapshot() {
     Profile profile = profile_;
     if (options_.live && !collected_at) {
         profile.info.warnings.emplace_back(
-            "The JVM ran no collection at the end, so some objects that count as live may be garbage. "
-            "ZGC and Shenandoah run none once the JVM exits, so end the recording before that.");
+            "The JVM ran no collection at the end, so some objects that count as live may be garbage");
     }
     waits_.add_open(last_tick_, profile);
     if (event_.weighing == Weighing::calls) {

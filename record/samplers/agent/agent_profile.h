@@ -55,6 +55,7 @@ private:
     ThreadId thread_of(const StackSample& sample);
     void add_sample(const StackSample& sample);
     void add_allocation(const StackSample& allocation, const Sample& sample);
+    void add_unsampled(const StackSample& bytes);
     void add_wait(const StackSample& wait);
     void add_call(const StackSample& call);
     void handle_calls(const AgentMessage& message);

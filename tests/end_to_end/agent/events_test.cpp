@@ -42,6 +42,32 @@ TEST_P(Allocations, AreSplitThreeToOneAndAddUp) {
     RecordProperty("megabytes", std::to_string(stacks.total() / megabyte));
 }
 
+// The tiny objects get 500 samples, so the bounds lie at 5 sigma or more. A thread's first round may be
+// unsampled.
+TEST_P(Allocations, OfMixedSizesAreRightAcrossCollectionsAndNewThreads) {
+    Subject jvm{jdk(), {"Requests", "100"}};
+    jvm.run("pool 1 8");
+    for (const char* job : {"pool 10 4", "fresh 500 8"}) {
+        const Folded stacks = jvm.record_folded({"-e", "alloc", "--interval=16k"}, job);
+        constexpr double kib_of_each_request = 4000 * 1024;
+        for (const auto& [site, kib] : {std::pair{"tiny", 2}, {"small", 10}, {"medium", 40}, {"large", 64}}) {
+            EXPECT_NEAR(stacks.count(std::string{"Requests."} + site) / kib_of_each_request / kib, 0.97, 0.28)
+                << job << ", " << site;
+        }
+        EXPECT_NEAR(stacks.total() / kib_of_each_request / 116, 1, 0.03) << job;
+    }
+}
+
+TEST_P(Allocations, ThatStayInAThreadsOldBufferAreCountedAsUnsampled) {
+    Subject jvm{jdk(), {"-Xmx256m", "-Xmn128m", "-XX:TLABSize=256k", "-XX:-ResizeTLAB", "Requests", "20"}};
+    jvm.run("quiet 1 1");
+    const Folded stacks = jvm.record_folded({"-e", "alloc", "--interval=1k"}, "quiet 1 32");
+    // A few threads get a short buffer, from the end of a region, and use it up.
+    constexpr double allocated = 20 * 32 * 2048;
+    EXPECT_GT(stacks.count("[unsampled]") / allocated, 0.25);
+    EXPECT_NEAR((stacks.count("[unsampled]") + stacks.count("Requests.tiny")) / allocated, 1, 0.15);
+}
+
 // Thinning leaves about 100 samples a second, which it spreads evenly over those that the JVM offers.
 TEST(AllocationsWithTheDefaultThinning, AreSplitThreeToOneAndAddUp) {
     Subject jvm{default_jdk()};
@@ -126,18 +152,42 @@ TEST(AllocationsOfGarbageAlone, SayThatNothingSurvived) {
 
 TEST(AllocationsWithoutACollector, AreNotSilentlyCalledLive) {
     const TempFolder folder;
-    const Finished run =
-        record_command(default_jdk(), {"-e", "alloc", "--live", "-o", folder / "live.folded"},
-                       {"-Xmx256m", "-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"}, "leak\n");
-    EXPECT_THAT(run.err, HasSubstr("ran no collection"));
+    Subject jvm{default_jdk(),
+                {"-XX:-UseSerialGC", "-Xmx256m", "-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC",
+                 "-Xlog:disable", "Events"}};
+    Background recorder{{built("perf-java"), "record", jvm.pid_text(), "-e", "alloc", "--live", "-o",
+                         folder / "live.folded"}};
+    recorder.wait_for_output("Recording");
+    jvm.run("leak");
+    recorder.child().signal(SIGINT);
+    EXPECT_EQ(recorder.child().wait(), 0);
+    EXPECT_THAT(recorder.output(), HasSubstr("ran no collection"));
 }
 
-TEST_P(Allocations, UnderZgcLetTheJvmExitAndSayThatNothingWasCollected) {
+TEST_P(Allocations, UnderZgcAreToldFromGarbageAtTheExit) {
     const TempFolder folder;
-    const Finished run = record_command(jdk(), {"-e", "alloc", "--live", "-o", folder / "live.folded"},
-                                        {"-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"}, "leak\n");
-    EXPECT_THAT(run.err, HasSubstr("ran no collection"));
+    const Finished run =
+        record_command(jdk(), {"-e", "alloc", "--live", "--interval=8k", "-o", folder / "live.folded"},
+                       {"-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC"}, "leak\n");
+    EXPECT_THAT(run.err, Not(HasSubstr("no collection")));
     EXPECT_THAT(run.err, Not(HasSubstr("ends early")));
+    const Folded stacks{read_file(folder / "live.folded")};
+    EXPECT_NEAR(stacks.count("leakMegabyte;int[]") / megabyte, 32, 5);
+    EXPECT_LT(stacks.count("threeMegabytes") / megabyte, 0.1);
+}
+
+TEST_P(Allocations, ThatOnlyWeakReferencesHoldAreNotLiveUnderZgcAtTheExit) {
+    const Finished run = run_perf_java(
+        Words{"record", "-e", "alloc", "--live", "--interval=1k", "--format=folded", "-o", "-", "--"} +
+        java_command(jdk(),
+                     checked_jvm_flags + Words{"-XX:+UnlockExperimentalVMOptions", "-XX:+UseZGC", "Weakly"}));
+    const Folded stacks{run.out};
+    for (const char* site : {"Weakly.weak;byte[]", "Weakly.phantom;byte[]", "Weakly.subclassed;byte[]"}) {
+        EXPECT_EQ(stacks.count(site), 0) << site;
+    }
+    for (const char* site : {"Weakly.soft;byte[]", "Weakly.beside;byte[]"}) {
+        EXPECT_GT(stacks.count(site) / megabyte, 1) << site << run.err;
+    }
 }
 
 JDK_SUITE(AllocationsOnAnOldJdk, 8);

@@ -2,6 +2,8 @@
 #include <mutex>
 
 #include "agent/core/guard.h"
+#include "agent/core/heap_walk.h"
+#include "agent/events/alloc/object_sampler.h"
 #include "agent/events/stack_samples.h"
 #include "agent/events/thinning.h"
 
@@ -35,9 +37,7 @@ public:
     }
 
     void adjust(const Demand& demand) override {
-        if (jvmti->SetHeapSamplingInterval(static_cast<jint>(demand.interval)) == JVMTI_ERROR_NONE) {
-            interval_ = demand.interval;
-        }
+        sampler_.set_interval(demand.interval);
         const bool may_thin = demand.may_thin && demand.interval <= default_allocation_interval;
         if (std::exchange(may_thin_, may_thin) != may_thin) {
             thinning_.adapt(now(), false);
@@ -50,6 +50,7 @@ public:
     }
 
     void refresh(JNIEnv* jni) override {
+        sampler_.refresh(jni);
         thinning_.adapt(now(), may_thin_);
         if (const Time start = now(); start >= next_sweep_) {
             sweep(jni);
@@ -63,7 +64,7 @@ public:
         const bool has_collected =
             !(is_exiting && collector_stops_first_.value_or(false)) && force_collection(jni);
         sweep(jni);
-        if (has_collected) {
+        if (has_collected || (is_exiting && release_unreachable(jni))) {
             mailbox.post_always(Collected{{start}});
         }
     }
@@ -84,8 +85,24 @@ private:
         return has_collected;
     }
 
+    /// Does for the watched objects what a collection would.
+    bool release_unreachable(JNIEnv* jni) {
+        HeapWalk walk;
+        for (const WatchedObject& watched : watched_) {
+            walk.ask_about(watched.object);
+        }
+        const std::optional<std::vector<bool>> survives = walk.survivors(jni);
+        for (size_t index = 0; survives && index < watched_.size(); ++index) {
+            if (!(*survives)[index]) {
+                mailbox.post_always(Release{now(), watched_[index].sample_id});
+            }
+        }
+        return survives.has_value();
+    }
+
     void sample(JNIEnv* jni, jthread thread, jobject object, jclass type, uint64_t size) {
-        const std::optional<uint32_t> interval = thinning_.keep(size, interval_);
+        const std::optional<uint32_t> drawn_at = sampler_.judge(jni, thread, size);
+        const std::optional<uint32_t> interval = drawn_at ? thinning_.keep(size, *drawn_at) : std::nullopt;
         if (!interval) {
             return;
         }
@@ -133,7 +150,15 @@ private:
             std::erase_if(watched_, [](const WatchedObject& one) { return one.object == nullptr; });
     }
 
+    void set_up() override {
+        if (JNIEnv* jni = nullptr;
+            java_vm->GetEnv(reinterpret_cast<void**>(&jni), JNI_VERSION_1_6) == JNI_OK) {
+            sampler_.open(jni);
+        }
+    }
+
     void clean_up(JNIEnv* jni) override {
+        sampler_.close(jni);
         adjust({});
         sweep(jni);
         watched_ = std::vector<WatchedObject>{};
@@ -152,7 +177,7 @@ private:
         return EventSource::explain_missing_capability(error);
     }
 
-    std::atomic<uint32_t> interval_{default_allocation_interval};
+    ObjectSampler sampler_{mailbox};
     Thinning thinning_;
     /// Changed under the lock, so that no object is added after the last sweep.
     std::atomic<bool> is_watching_{false};
