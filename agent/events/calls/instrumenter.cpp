@@ -33,6 +33,9 @@ uint32_t Instrumenter::count_matches(JNIEnv* jni, const LoadedClass& loaded) {
     if (is_glue_class(class_name)) {
         return 0;
     }
+    if (loaded.key.loader == 0 && loaded.is_linked && jvmti_version() < 9) {
+        learn_intrinsics(loaded);
+    }
     if (takes_all_ || !loaded.is_linked) {
         const auto may_match = [&](std::string_view text) {
             return text.find_first_of("./;[( ") == std::string_view::npos && wants(class_name, text, 0);
@@ -91,7 +94,9 @@ std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, std::string_view 
             continue;
         }
         // HPROF promises nothing of the methods that cannot be seen.
-        if (const std::string_view reason = reason_to_leave_alone(*file, method, loader == nullptr);
+        if (const std::string_view reason = loader == nullptr && is_known_intrinsic(file->name(), method)
+                                                ? intrinsic_reason
+                                                : reason_to_leave_alone(*file, method, loader == nullptr);
             reason.empty()) {
             chosen.push_back(&method);
         } else if (!takes_all_) {
@@ -102,7 +107,7 @@ std::string Instrumenter::rewrite(JNIEnv* jni, jobject loader, std::string_view 
         return {};
     }
     if (loader == nullptr && jvmti_version() < 9) {
-        warn_of_intrinsics();
+        warn_of_intrinsics(file->name());
     }
     uint32_t count = 0;
     bytecode::RewrittenClass result =
@@ -178,13 +183,43 @@ void Instrumenter::note_left_alone(Method method, std::string_view reason) {
     }
 }
 
-void Instrumenter::warn_of_intrinsics() {
+void Instrumenter::learn_intrinsics(const LoadedClass& loaded) {
+    jint count = 0;
+    JvmtiArray<jmethodID> methods;
+    if (jvmti->GetClassMethods(loaded.type, &count, methods.target()) != JVMTI_ERROR_NONE) {
+        return;
+    }
+    std::set<std::string> found;
+    for (jmethodID method : std::span{methods.get(), static_cast<size_t>(count)}) {
+        const std::optional<bool> is_intrinsic = is_intrinsic_in_jdk_8(method);
+        if (!is_intrinsic) {
+            return;
+        }
+        JvmtiArray<char> name;
+        JvmtiArray<char> descriptor;
+        if (*is_intrinsic &&
+            jvmti->GetMethodName(method, name.target(), descriptor.target(), nullptr) == JVMTI_ERROR_NONE) {
+            found.insert(std::string{name.get()} + descriptor.get());
+        }
+    }
     const Lock lock{mutex_};
-    if (!std::exchange(has_warned_of_intrinsics_, true)) {
+    intrinsics_[loaded.key.name] = std::move(found);
+}
+
+bool Instrumenter::is_known_intrinsic(std::string_view class_name, const bytecode::MethodInfo& method) {
+    const Lock lock{mutex_};
+    const auto known = intrinsics_.find(class_name);
+    return known != intrinsics_.end() &&
+           known->second.contains(std::string{method.name}.append(method.descriptor));
+}
+
+void Instrumenter::warn_of_intrinsics(std::string_view class_name) {
+    const Lock lock{mutex_};
+    if (!intrinsics_.contains(class_name) && !std::exchange(has_warned_of_intrinsics_, true)) {
         notices_.emplace_back(Dropped{
             .topic = Topic::calls,
-            .warning = "JDK 8 does not say which of its own methods the JIT replaces, such as Math.min and "
-                       "String.equals. Calls of those from compiled code are not counted."});
+            .warning = "JDK 8 does not say which methods the JIT replaces in those of its own classes that "
+                       "were not in use yet. Calls of such methods from compiled code are not counted."});
     }
 }
 

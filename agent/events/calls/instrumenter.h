@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "agent/bytecode/rewrite_class.h"
@@ -52,7 +53,10 @@ private:
                                            const bytecode::MethodInfo& method, bool is_of_boot_loader);
     void note_left_alone(const bytecode::ClassFile& file, const bytecode::MethodInfo& method,
                          std::string_view reason);
-    void warn_of_intrinsics();
+    /// These three are for JDK 8, which tells the intrinsics only of a class that is linked.
+    void learn_intrinsics(const LoadedClass& loaded);
+    bool is_known_intrinsic(std::string_view class_name, const bytecode::MethodInfo& method);
+    void warn_of_intrinsics(std::string_view class_name);
 
     const MethodPattern pattern_;
     const bool takes_all_;
@@ -66,6 +70,8 @@ private:
     CallMethods new_methods_;
     std::vector<AgentMessage> notices_;
     size_t notice_count_ = 0;
+    /// Names with their descriptors, by class.
+    std::map<std::string, std::set<std::string>, std::less<>> intrinsics_;
     bool has_warned_of_intrinsics_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "agent/bytecode/code.h"
 #include "agent/classes/loaded_classes.h"
+#include "agent/core/vm_structs.h"
 #include "agent/events/calls/probe_class.h"
 
 namespace perf_java::agent {
@@ -27,7 +28,7 @@ std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const by
         return {};
     }
     if (name == "java/lang/Object" || file.is_annotated(method, "IntrinsicCandidate;")) {
-        return "the JVM runs code of its own in its place";
+        return intrinsic_reason;
     }
     if (name.starts_with("java/lang/VirtualThread") || name.starts_with("jdk/internal/vm/Continuation") ||
         (name == "java/lang/Thread" && (method.name == "threadId" || method.name == "getName")) ||
@@ -35,6 +36,15 @@ std::string_view reason_to_leave_alone(const bytecode::ClassFile& file, const by
         return "it is part of telling threads apart";
     }
     return {};
+}
+
+std::optional<bool> is_intrinsic_in_jdk_8(jmethodID method) {
+    static const std::optional<uint64_t> offset = vm_field("Method", "_intrinsic_id");
+    if (!offset) {
+        return std::nullopt;
+    }
+    // A jmethodID points at the address of HotSpot's Method. The id takes a byte, and 0 is none.
+    return vm_value<uint8_t>(vm_value<uint64_t>(reinterpret_cast<uint64_t>(method)) + *offset) != 0;
 }
 
 bool may_run_in_switch(std::string_view class_name) {

@@ -200,6 +200,16 @@ TEST_P(AllocationsOnAnOldJdk, AreRefused) {
     EXPECT_TRUE(jvm.agent_goes_idle());
 }
 
+JDK_SUITE(IntrinsicsOfAnOldJdk, 8);
+
+TEST_P(IntrinsicsOfAnOldJdk, AreLeftAlone) {
+    const Subject jvm{jdk()};
+    const Finished run = run_perf_java({"record", jvm.pid_text(), "-e", "calls",
+                                        R"(--instrument=^java\.lang\.Math\.sqrt$)", "-d", "1", "-o", "-"});
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.err, HasSubstr("code of its own"));
+}
+
 TEST(HeapSampling, ThatAnotherProfilerHoldsIsRefusedUntilItIsGivenBack) {
     const TempFolder folder;
     Subject jvm{default_jdk()};
