@@ -127,8 +127,9 @@ void LockWaits::adopt(int64_t java_id, int32_t tid, WaitEvent::Kind kind, std::s
                                         .tid = tid,
                                         .lock_signature = std::move(lock_signature)};
             }
-        } else if (Wait& wait = found->second; wait.stage == Wait::Stage::posted && wait.kind == kind) {
-            cut = Release{time, wait.id};
+        } else if (Wait& wait = found->second; wait.stage != Wait::Stage::undecided && wait.kind == kind) {
+            // Those that were passed over are decided again too, since the others stood for them.
+            cut = wait.stage == Wait::Stage::posted ? std::optional{Release{time, wait.id}} : std::nullopt;
             wait = {.kind = kind,
                     .is_resumed = true,
                     .start = time,

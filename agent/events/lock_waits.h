@@ -42,7 +42,7 @@ public:
     /// Decides, and posts, the waits that began before this time.
     void post_waits_from_before(JNIEnv* jni, Time time);
 
-    /// Takes up a thread that was just seen to wait, from now on. A wait that has been posted already is cut
+    /// Takes up a thread that was just seen to wait, from now on. A wait that has been decided already is cut
     /// here, so that a new subscriber gets its rest.
     void adopt(int64_t java_id, int32_t tid, WaitEvent::Kind kind, std::string lock_signature);
     /// Says when the thread was seen to wait, or that it does not. False if it has no adopted wait any more.

@@ -107,6 +107,9 @@ public final class Locks {
             case "queue":
                 queue();
                 break;
+            case "pile":
+                pileUp();
+                break;
             case "serve":
                 serve();
                 break;
@@ -314,6 +317,17 @@ public final class Locks {
             }
         }));
         awaitState(QUEUED.get(1), Thread.State.BLOCKED);
+    }
+
+    /** Leaves more threads waiting than the agent takes stacks of at once. */
+    static void pileUp() throws Exception {
+        List<Thread> threads = new ArrayList<>();
+        for (int i = 0; i < 1500; i++) {
+            threads.add(start("piled up", NEVER_FREE::lock));
+        }
+        for (Thread thread : threads) {
+            awaitState(thread, Thread.State.WAITING);
+        }
     }
 
     static void awaitState(Thread thread, Thread.State state) throws InterruptedException {

@@ -167,6 +167,23 @@ TEST_P(LockWaitsFromBefore, CountFromTheStartAndForNoLongerThanTheyLast) {
     EXPECT_EQ(lock_totals(later, stuck_thread, reentrant_lock).contentions, 0);
 }
 
+TEST(LockRecordings, EachHaveAllOfAPileUpFromBefore) {
+    Subject jvm{default_jdk(), locks_program};
+    jvm.run("pile");
+    RunningRecord first{jvm.pid(), {"-e", "lock"}};
+    RunningRecord second{jvm.pid(), {"-e", "lock"}};
+    for (int pause = 0; pause < 5; ++pause) {
+        jvm.run("pause");
+    }
+    for (RunningRecord* record : {&second, &first}) {
+        const Profile profile = record->finish();
+        const double waiting = lock_totals(profile, "piled up", reentrant_lock).delay /
+                               static_cast<double>(profile.info.duration.count());
+        // Taking up the waits is a part of the duration.
+        EXPECT_THAT(waiting, testing::AllOf(testing::Gt(0.6 * 1500), testing::Le(1500)));
+    }
+}
+
 JDK_SUITE(LockWaitsOfVirtualThreads, 21, 25, 28);
 
 TEST_P(LockWaitsOfVirtualThreads, OfEveryKindCountOnceAndIdleThreadsDoNot) {
