@@ -25,6 +25,9 @@ constexpr std::string_view clear_screen = "\033[m\033[2J";
 /// In the order of `TopLine::Style`: plain, bold, bold and underlined, and reversed.
 constexpr std::string_view attributes_of_style[] = {"0", "0;1", "0;1;4", "0;7"};
 
+/// Set by a SIGTSTP from another process.
+volatile std::sig_atomic_t is_told_to_stop = 0;
+
 /// A terminal that has hung up takes nothing, and the recording still has to end in order.
 void send_to_terminal(std::string_view bytes) {
     failure_of([&] { write_all(STDOUT_FILENO, bytes, "the terminal"); });
@@ -93,6 +96,7 @@ void Screen::take_terminal() {
     // Ctrl-Z comes as a key, so that the terminal can be given back first.
     settings.c_cc[VSUSP] = _POSIX_VDISABLE;
     tcsetattr(STDIN_FILENO, TCSANOW, &settings);
+    std::signal(SIGTSTP, [](int) { is_told_to_stop = 1; });
     send_to_terminal(enter_full_screen);
     shown_.clear();
 }
@@ -100,6 +104,13 @@ void Screen::take_terminal() {
 void Screen::give_terminal_back() const {
     send_to_terminal(leave_full_screen);
     tcsetattr(STDIN_FILENO, TCSANOW, &users_settings_);
+    std::signal(SIGTSTP, SIG_DFL);
+}
+
+void Screen::suspend(pid_t processes) {
+    give_terminal_back();
+    kill(processes, SIGTSTP);
+    take_terminal();
 }
 
 void Screen::draw(TopView& view) {
@@ -145,6 +156,11 @@ std::string Screen::take_escape_sequence() {
 }
 
 std::optional<std::string> Screen::next_key() {
+    if (is_told_to_stop != 0) {
+        is_told_to_stop = 0;
+        suspend(getpid());
+        return "";
+    }
     if (input_.empty() && !read_input(0)) {
         if (const Size size = size_of_terminal(); size != size_) {
             size_ = size;
@@ -168,9 +184,7 @@ std::optional<std::string> Screen::next_key() {
             shown_.clear();
             return "";
         case CTRL('Z'):
-            give_terminal_back();
-            kill(0, SIGTSTP);
-            take_terminal();
+            suspend(0);
             return "";
         default:
             return std::string(1, key);

@@ -38,6 +38,8 @@ private:
     static Size size_of_terminal();
     void take_terminal();
     void give_terminal_back() const;
+    /// Stops those processes, as `kill` counts them, with the terminal given back meanwhile.
+    void suspend(pid_t processes);
     bool read_input(int milliseconds);
     std::string take_escape_sequence();
 

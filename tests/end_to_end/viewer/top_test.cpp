@@ -116,15 +116,23 @@ TEST_F(Top, NeedsNoTerminfoAndNoLocale) {
 
 TEST_F(Top, GivesTheTerminalBackWhileItIsSuspended) {
     const std::string job = R"(was=$(stty -g); "$@"; [ $was = $(stty -g) ] && echo as it was; read line; fg)";
-    const Terminal terminal{Words{"sh", "-mc", job, "sh"} + top()};
-    terminal.wait_for_text("Latecomer.early");
-    terminal.press({"C-z"});
-    terminal.wait_for_text("as it was");
-    EXPECT_THAT(terminal.screen(), Not(HasSubstr("q quit")));
-    terminal.press({"Enter"});
-    terminal.wait_for_text("q quit");
-    terminal.press({"q"});
-    EXPECT_EQ(terminal.exit_status(), 0);
+    const TempFolder folder;
+    const Words noting_its_pid{"sh", "-c", R"(echo $$ >"$0"; exec "$@")", folder / "pid"};
+    for (const bool is_by_key : {true, false}) {
+        const Terminal terminal{Words{"sh", "-mc", job, "sh"} + noting_its_pid + top()};
+        terminal.wait_for_text("Latecomer.early");
+        if (is_by_key) {
+            terminal.press({"C-z"});
+        } else {
+            kill(std::stoi(read_file(folder / "pid")), SIGTSTP);
+        }
+        terminal.wait_for_text("as it was");
+        EXPECT_THAT(terminal.screen(), Not(HasSubstr("q quit")));
+        terminal.press({"Enter"});
+        terminal.wait_for_text("q quit");
+        terminal.press({"q"});
+        EXPECT_EQ(terminal.exit_status(), 0);
+    }
 }
 
 TEST_F(Top, PrintsSnapshotsOffATerminalAndOnADumbOne) {
