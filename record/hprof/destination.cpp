@@ -95,6 +95,10 @@ Fd create_profile_file(const Options& options, pid_t jvm, std::string& name) {
         const bool stays = unlink(name.c_str()) != 0 && errno != ENOENT;
         Fd file{open(name.c_str(), output_flags | O_NOFOLLOW | O_CREAT, mode)};
         if (file && options.heap_dump) {
+            if (!stays && status_of_fd(file).st_uid != geteuid()) {
+                throw Error{fmt::format("Another user has just made {}, which is for the heap dump", name),
+                            "Give file= a folder that only the JVM's user can write."};
+            }
             make_private(file, name);
         }
         if (file && stays && ftruncate(file.get(), 0) != 0) {
