@@ -170,7 +170,7 @@ int top(Arguments arguments) {
     const Jvm jvm = find_jvm(only_jvm_name(names));
     view.set_title(fmt::format("JVM {} ({}): {}", jvm.pid, jvm.main_class, record_options.event));
     catch_stop_requests();
-    require_memory_to_record();
+    const MemoryToBegin claim;
     const auto recorder = start_recording(jvm, record_options);
     TopSession session{*recorder, view, static_cast<size_t>(limit), {.map = record_options.map_options}};
     session.run({duration, every});

@@ -13,8 +13,8 @@ Supply free_memory();
 /// `wanted` bytes for a buffer, or a quarter of the free memory, in whole mebibytes, if that is less.
 uint64_t fitting_buffer_bytes(uint64_t wanted);
 
-/// Has the kernel kill this process, and those that it starts from now on, before any other when memory runs
-/// out.
+/// Gives this process, and those that it starts from now on, the highest score for being killed when memory
+/// runs out. A large process whose own score is nearly as high still comes first.
 void be_killed_first();
 
 }  // namespace perf_java

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <mutex>
 
 #include "os/clock.h"
 #include "os/own_memory.h"
@@ -14,6 +16,10 @@ namespace {
 
 std::atomic<uint64_t> bytes_of_all_profiles;
 
+std::mutex beginners_mutex;
+std::condition_variable beginner_has_finished;
+uint64_t beginners = 0;
+
 std::string describe_supply(const Supply& supply) {
     return fmt::format("{} of {} MiB are in use ({})", with_commas(supply.used >> 20),
                        with_commas(supply.limit >> 20), supply.source);
@@ -21,15 +27,28 @@ std::string describe_supply(const Supply& supply) {
 
 }  // namespace
 
-void require_memory_to_record() {
+MemoryToBegin::MemoryToBegin() {
     // The smallest ring, the JVM's symbols and tables, and what `may_go_on` keeps free.
     constexpr uint64_t least_bytes = 48 << 20;
-    if (const Supply supply = free_memory(); supply.left() < least_bytes) {
+    std::unique_lock lock{beginners_mutex};
+    Supply supply;
+    beginner_has_finished.wait(lock, [&] {
+        supply = free_memory();
+        return beginners == 0 || supply.left() >= (beginners + 1) * least_bytes;
+    });
+    if (supply.left() < least_bytes) {
         throw Error{
             fmt::format("There is too little memory to record: {}, and a recorder needs {} free",
                         describe_supply(supply), least_bytes >> 20),
             "Raise that limit, or run perf-java outside it: on the host, or in a container of its own."};
     }
+    ++beginners;
+}
+
+MemoryToBegin::~MemoryToBegin() {
+    const std::scoped_lock lock{beginners_mutex};
+    --beginners;
+    beginner_has_finished.notify_all();
 }
 
 uint64_t bytes_of(const Profile& profile) {

@@ -10,8 +10,16 @@
 
 namespace perf_java {
 
-/// Throws if there is too little memory for a recorder to begin.
-void require_memory_to_record();
+/// Claims the memory that a recorder takes to begin, for as long as it is beginning. Recorders of many JVMs
+/// begin at once, so where the free memory does not cover them all, they take turns.
+class MemoryToBegin {
+public:
+    /// Throws if there is too little even for one.
+    MemoryToBegin();
+    MemoryToBegin(const MemoryToBegin&) = delete;
+    MemoryToBegin& operator=(const MemoryToBegin&) = delete;
+    ~MemoryToBegin();
+};
 
 /// About how much memory a profile holds.
 uint64_t bytes_of(const Profile& profile);

@@ -48,7 +48,7 @@ RecorderGroup::RecorderGroup(RecordPlan plan, const Start& start) : plan_{std::m
         changed_.notify_one();
     };
     const auto missing = plan_.start_each([&](const RecordOptions& options) {
-        require_memory_to_record();
+        const MemoryToBegin claim;
         if (plan_.events.size() == 1) {
             only_ = start(options);
         } else {
