@@ -64,7 +64,8 @@ TEST(AgentProfile, HasTheClassAsItsLeafAndCountsWhatIsMissing) {
 TEST(AgentProfile, WeighsAnObjectByItsChanceOfBeingSampled) {
     const auto totals_of = [](uint64_t size) {
         AgentProfile allocations{42, {.event = "alloc"}, 0s};
-        feed(allocations, encode_message(StackSample{.size = size, .interval = 10'000}));
+        feed(allocations,
+             encode_message(StackSample{.class_signature = "[B", .size = size, .interval = 10'000}));
         const Profile profile = allocations.take();
         return std::vector{profile.total(0), profile.total(1)};
     };

@@ -45,13 +45,14 @@ TEST_P(Allocations, AreSplitThreeToOneAndAddUp) {
 // The tiny objects get 500 samples, so the bounds lie at 5 sigma or more. A thread's first round may be
 // unsampled.
 TEST_P(Allocations, OfMixedSizesAreRightAcrossCollectionsAndNewThreads) {
-    Subject jvm{jdk(), {"Requests", "100"}};
+    Subject jvm{jdk(), {"MixedSizes", "100"}};
     jvm.run("pool 1 8");
     for (const char* job : {"pool 10 4", "fresh 500 8"}) {
         const Folded stacks = jvm.record_folded({"-e", "alloc", "--interval=16k"}, job);
         constexpr double kib_of_each_request = 4000 * 1024;
         for (const auto& [site, kib] : {std::pair{"tiny", 2}, {"small", 10}, {"medium", 40}, {"large", 64}}) {
-            EXPECT_NEAR(stacks.count(std::string{"Requests."} + site) / kib_of_each_request / kib, 0.97, 0.28)
+            EXPECT_NEAR(stacks.count(std::string{"MixedSizes."} + site) / kib_of_each_request / kib, 0.97,
+                        0.28)
                 << job << ", " << site;
         }
         EXPECT_NEAR(stacks.total() / kib_of_each_request / 116, 1, 0.03) << job;
@@ -59,13 +60,13 @@ TEST_P(Allocations, OfMixedSizesAreRightAcrossCollectionsAndNewThreads) {
 }
 
 TEST_P(Allocations, ThatStayInAThreadsOldBufferAreCountedAsUnsampled) {
-    Subject jvm{jdk(), {"-Xmx256m", "-Xmn128m", "-XX:TLABSize=256k", "-XX:-ResizeTLAB", "Requests", "20"}};
+    Subject jvm{jdk(), {"-Xmx256m", "-Xmn128m", "-XX:TLABSize=256k", "-XX:-ResizeTLAB", "MixedSizes", "20"}};
     jvm.run("quiet 1 1");
     const Folded stacks = jvm.record_folded({"-e", "alloc", "--interval=1k"}, "quiet 1 32");
     // A few threads get a short buffer, from the end of a region, and use it up.
     constexpr double allocated = 20 * 32 * 2048;
     EXPECT_GT(stacks.count("[unsampled]") / allocated, 0.25);
-    EXPECT_NEAR((stacks.count("[unsampled]") + stacks.count("Requests.tiny")) / allocated, 1, 0.15);
+    EXPECT_NEAR((stacks.count("[unsampled]") + stacks.count("MixedSizes.tiny")) / allocated, 1, 0.15);
 }
 
 // Thinning leaves about 100 samples a second, which it spreads evenly over those that the JVM offers.
