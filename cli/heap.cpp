@@ -7,6 +7,7 @@
 #include "cli/output_flags.h"
 #include "heap/findings/class_rows.h"
 #include "heap/findings/dump_facts.h"
+#include "heap/live/collection_need.h"
 #include "heap/live/histogram.h"
 #include "heap/live/kept_dump.h"
 #include "heap/live/live_dump.h"
@@ -93,7 +94,8 @@ bool names_dump_file(const std::string& argument) {
 }
 
 int look_into_jvm(const Jvm& jvm, HeapRequest request) {
-    const heap::Objects objects = request.keeps_garbage ? heap::Objects::all : heap::Objects::reachable;
+    const heap::Objects objects =
+        heap::affordable_objects(jvm, request.keeps_garbage ? heap::Objects::all : heap::Objects::reachable);
     if (request.is_histogram) {
         const heap::HeapReport histogram = heap::take_histogram(jvm, objects);
         write_class_list(std::bind_front(heap::narrowed_histogram, histogram), request);

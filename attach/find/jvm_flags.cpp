@@ -24,6 +24,8 @@ JvmFlags parse_jvm_flags(const std::vector<std::string>& arguments) {
             flags.dynamic_agent_loading = is_on;
         } else if (name == "DisableAttachMechanism") {
             flags.attach_is_disabled = is_on;
+        } else if (name == "AlwaysPreTouch") {
+            flags.pretouches_heap = is_on;
         } else if (name == "ReduceSignalUsage") {
             flags.reduces_signals = is_on;
         }

@@ -16,6 +16,8 @@ struct JvmFlags {
     bool attach_is_disabled = false;
     /// -Xrs or -XX:+ReduceSignalUsage
     bool reduces_signals = false;
+    /// -XX:+AlwaysPreTouch
+    bool pretouches_heap = false;
     /// -XX:HeapDumpPath, or empty.
     std::string heap_dump_path;
 };

@@ -93,6 +93,22 @@ TEST_F(HeapInContainer, IsNotPutIntoMemoryThatTheJvmLacks) {
     EXPECT_TRUE(exited(jvm.heap({"--shallow"}), 0, "4,000,000"));
 }
 
+// All 100 MB are in the young generation, and a full collection would copy them into the old one.
+TEST_F(HeapInContainer, IsNotCollectedIntoMemoryThatTheJvmLacks) {
+    const Cgroup cgroup{"memory"};
+    if (!cgroup.is_usable()) {
+        CANNOT_RUN("A memory cgroup cannot be made here");
+    }
+    const Hoarder jvm{{"-XX:+UseSerialGC", "-XX:+DisableExplicitGC", "-Xms1g", "-Xmx1g", "Hoard", "5000000"},
+                      cgroup.enter() + unshared(pids_and_mounts, own_tmp())};
+    cgroup.leave_room(60 << 20);
+    const Finished tight = jvm.heap({"--histogram"});
+    EXPECT_TRUE(exited(tight, 0, "5,000,000"));
+    EXPECT_THAT(tight.err, testing::HasSubstr("So none is run"));
+    cgroup.leave_room(600 << 20);
+    EXPECT_THAT(jvm.heap({"--histogram"}).err, testing::HasSubstr("runs a full collection"));
+}
+
 TEST_F(HeapInContainer, IsGivenUpIfOthersFillItsFolder) {
     const Hoarder jvm{{"-XX:+UseSerialGC", "Hoard", "6000000"}, read_only_container("size=400m")};
     Background command{jvm.command({})};
