@@ -62,6 +62,11 @@ Error no_samples_error(Tracks tracks, const std::string& subject) {
                      "Check --instrument, or record for longer or under load. A call that began before does "
                      "not count."};
     }
+    if (std::ranges::any_of(tracks, may_hide_survivors)) {
+        return Error{
+            fmt::format("Too little of what {} allocated was sampled to tell whether it leaks", subject),
+            "Record for longer. The JVM samples a thread once that has used up its allocation buffer."};
+    }
     const bool is_cpu = tracks.size() == 1 && event_named(event).weighing == Weighing::cpu_time;
     return Error{fmt::format("The recording of {} has no samples", subject),
                  is_cpu ? "It was idle, or ended at once. Record for longer or under load, or use -e wall."

@@ -132,8 +132,25 @@ bool has_weight(Tracks tracks) {
     return std::ranges::any_of(tracks, [](const Profile& track) { return track.total() > 0; });
 }
 
+bool may_hide_survivors(const Profile& track) {
+    const auto allocated = std::ranges::find(track.metrics(), "alloc_space", &Metric::name);
+    if (allocated == track.metrics().end() || !contains(track.metrics()[0].name, "inuse_")) {
+        return false;
+    }
+    const size_t metric = allocated - track.metrics().begin();
+    uint64_t unsampled = 0;
+    for (size_t index = 0; index < track.samples().size(); ++index) {
+        const StackId stack = track.samples()[index].stack;
+        if (stack != empty_stack && track.name(track.stacks()[stack].frame) == unsampled_frame_name) {
+            unsampled += track.values(index)[metric];
+        }
+    }
+    return unsampled > track.total(metric) / 10;
+}
+
 bool shows_no_leak(const Profile& track) {
-    return track.total() == 0 && !track.samples().empty() && contains(track.metrics()[0].name, "inuse_");
+    return track.total() == 0 && !track.samples().empty() && contains(track.metrics()[0].name, "inuse_") &&
+           !may_hide_survivors(track);
 }
 
 bool has_result(Tracks tracks) {

@@ -37,6 +37,10 @@ private:
 /// Whether any track has weight.
 bool has_weight(Tracks tracks);
 
+/// Whether a profile of live objects has over a tenth of its allocated bytes as `[unsampled]`, of which
+/// nothing tells whether they survive.
+bool may_hide_survivors(const Profile& track);
+
 /// Whether it is weighed by what is still in use, and all that it has sampled is gone.
 bool shows_no_leak(const Profile& track);
 

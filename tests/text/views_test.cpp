@@ -142,6 +142,17 @@ TEST(Views, TheSummaryOfCpuTimeNamesTheProgramsMethodsAboveTheJdks) {
                 testing::ContainsRegex("\"call_site\": ?\"com.shop.Shop.check\""));
 }
 
+TEST(Views, UnsampledBytesAreNoSignThatNothingLeaks) {
+    Profile profile{{{"inuse_space", "bytes"}, {"alloc_space", "bytes"}}};
+    for (const std::string_view leaf : {std::string_view{"byte[]"}, unsampled_frame_name}) {
+        profile.add({profile.push(empty_stack, profile.intern_frame(leaf, FrameKind::label))},
+                    std::array<uint64_t, 2>{0, 64});
+    }
+    const Finished run = run_perf_java({"report"}, pprof_bytes(profile));
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.out, testing::Not(HasSubstr("no leak")));
+}
+
 TEST(Views, NothingStillInUseIsAResultInEveryFormat) {
     Profile profile{{{"inuse_space", "bytes"}, {"alloc_space", "bytes"}}};
     profile.info.event = "alloc";

@@ -9,6 +9,7 @@
 #include "os/text.h"
 #include "profile/copier.h"
 #include "profile/spelling.h"
+#include "profile/tracks.h"
 
 namespace perf_java {
 AgentProfile::AgentProfile(pid_t pid, const RecordOptions& options, std::chrono::nanoseconds start)
@@ -264,6 +265,11 @@ Profile AgentProfile::snapshot() {
     if (options_.live && !collected_at) {
         profile.info.warnings.emplace_back(
             "The JVM ran no collection at the end, so some objects that count as live may be garbage");
+    }
+    if (may_hide_survivors(profile)) {
+        profile.info.warnings.emplace_back(
+            "Over a tenth of the allocated bytes are [unsampled], and may have survived too. Record for "
+            "longer.");
     }
     waits_.add_open(last_tick_, profile);
     if (event_.weighing == Weighing::calls) {
