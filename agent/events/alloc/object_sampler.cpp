@@ -1,6 +1,7 @@
 #include "agent/events/alloc/object_sampler.h"
 
 #include "agent/core/guard.h"
+#include "agent/events/stack_samples.h"
 
 USE_OLDEST_GLIBC(pthread_key_create);
 USE_OLDEST_GLIBC(pthread_getspecific);
@@ -9,8 +10,6 @@ USE_OLDEST_GLIBC(pthread_setspecific);
 namespace perf_java::agent {
 namespace {
 
-/// In a later one, nothing is written until a report has shown where the countdown is.
-constexpr int last_known_jdk = 28;
 /// After an object that did not fit into the buffer, JDK 11 leaves the rest of the buffer without an alarm.
 constexpr int first_jdk_that_keeps_its_alarm = 17;
 constexpr int first_jdk_that_counts_exactly = 25;
@@ -21,6 +20,17 @@ struct SampledThread {
     uint64_t count = 0;
     SamplePoints points;
 };
+
+/// A thread whose reports never reach us would stay at the JVM's interval of one byte, and be slow. That
+/// holds for compiler threads (JvmtiSampledObjectAllocEventCollector::start in prims/jvmtiExport.cpp), and
+/// before JDK 21.0.2 for virtual threads that were parked when the agent came (JDK-8312174).
+bool withholds_reports() {
+    JvmtiArray<char> text;
+    const std::string_view version =
+        jvmti->GetSystemProperty("java.vm.version", text.target()) == JVMTI_ERROR_NONE ? text.get() : "";
+    const std::string_view release = version.substr(0, version.find_first_of("+-"));
+    return release == "21" || release == "21.0.1" || thread_named({"JVMCI C"}) != 0;
+}
 
 }  // namespace
 
@@ -34,8 +44,11 @@ void ObjectSampler::open(JNIEnv* jni) {
     }
     has_warned_ = false;
     doubts_ = 0;
-    if (heap_ && jvmti->SetHeapSamplingInterval(1) == JVMTI_ERROR_NONE) {
-        unsampled_.open(jni, *heap_, has_found_countdown_ || jdk_version_ <= last_known_jdk);
+    if (heap_ && !withholds_reports() && jvmti->SetHeapSamplingInterval(1) == JVMTI_ERROR_NONE) {
+        unsampled_.open(jni, *heap_);
+        if (has_found_countdown_) {
+            unsampled_.clear_countdowns(jni);
+        }
         round_ = new_number();
     }
 }
@@ -58,21 +71,27 @@ void ObjectSampler::refresh(JNIEnv* jni) {
         unsampled_.refresh(jni);
     } else if (!std::exchange(has_warned_, true)) {
         unsampled_.close(jni);
-        mailbox_.post_always(Dropped{.topic = Topic::allocations,
-                                     .warning =
-                                         "This JVM's threads are laid out in an unknown way, so it chooses "
-                                         "the samples itself. It favours a thread's first objects."});
+        mailbox_.post_always(Dropped{
+            .topic = Topic::allocations,
+            .warning =
+                "This JVM has to choose the samples itself, and it favours a thread's first objects."});
     }
 }
 
-/// At an interval of 1, HotSpot has just drawn a number from 1 to 1 + 26 ln 2.
-bool ObjectSampler::is_countdown(uint64_t value) {
+/// A vendor may have put another field there, so nothing is written until reports have shown what it is. At
+/// an interval of 1, HotSpot has just drawn a number from 1 to 1 + 26 ln 2, and draws another for each
+/// report.
+bool ObjectSampler::is_countdown(JNIEnv* jni, uint64_t value) {
     constexpr int most_doubts = 100;
     if (has_found_countdown_) {
         return true;
     }
-    if (value >= 1 && value <= 19) {
-        has_found_countdown_ = true;
+    const uint64_t drawn = value <= 19 ? value : 0;
+    if (const uint64_t earlier = last_drawn_.exchange(drawn);
+        drawn != 0 && earlier != 0 && drawn != earlier) {
+        if (!has_found_countdown_.exchange(true)) {
+            unsampled_.clear_countdowns(jni);
+        }
     } else if (++doubts_ == most_doubts) {
         round_ = 0;
         set_interval(interval_);
@@ -87,8 +106,8 @@ std::optional<uint32_t> ObjectSampler::judge(JNIEnv* jni, jthread thread, uint64
         return interval;
     }
     const uint64_t address = heap_->current(jni);
-    const std::optional<uint64_t> after = heap_->allocated_bytes(address);
-    if (!is_countdown(heap_->countdown(address)) || !after || *after < size) {
+    const std::optional<uint64_t> after = heap_->allocated_bytes(jni, address);
+    if (!is_countdown(jni, heap_->countdown(address)) || !after || *after < size) {
         return std::nullopt;
     }
     auto* own = static_cast<SampledThread*>(pthread_getspecific(key_));
@@ -117,10 +136,7 @@ std::optional<uint32_t> ObjectSampler::judge(JNIEnv* jni, jthread thread, uint64
         heap_->countdown(address) = early_countdown(distance, tlab);
     }
     if (verdict.missed_bytes != 0) {
-        mailbox_.post(StackSample{.time = now(),
-                                  .tid = current_tid(),
-                                  .thread_name = name_of_thread(jni, thread),
-                                  .size = verdict.missed_bytes});
+        post_sample_of(mailbox_, jni, thread, {.tid = current_tid(), .size = verdict.missed_bytes});
     }
     return verdict.interval;
 }

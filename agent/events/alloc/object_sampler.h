@@ -29,7 +29,7 @@ public:
     std::optional<uint32_t> judge(JNIEnv* jni, jthread thread, uint64_t size);
 
 private:
-    bool is_countdown(uint64_t value);
+    bool is_countdown(JNIEnv* jni, uint64_t value);
 
     Mailbox& mailbox_;
     UnsampledThreads unsampled_;
@@ -41,6 +41,7 @@ private:
     /// Differs for each `open`. 0 while the JVM chooses the samples.
     std::atomic<uint64_t> round_{0};
     std::atomic<bool> has_found_countdown_{false};
+    std::atomic<uint64_t> last_drawn_{0};
     std::atomic<int> doubts_{0};
     bool has_warned_ = false;
 };

@@ -11,8 +11,7 @@
 /// that (runtime/threadHeapSampler.cpp and gc/shared/memAllocator.cpp):
 ///
 /// - Before JDK 25 it counts the bytes of a thread's allocation buffer (TLAB) in advance, and keeps that
-/// count
-///   when a collection takes the buffer away. So the first object after a collection is sampled far too
+///   count when a collection takes the buffer away. So the first object after a collection is sampled far too
 ///   often. An object that is placed outside the buffer is sampled too seldom.
 /// - From 25 on it also counts while nobody samples, so a thread's first sample is nearly certain.
 /// - Each new thread seeds the random numbers with its address, so threads that follow one another are all

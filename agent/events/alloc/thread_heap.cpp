@@ -43,14 +43,21 @@ std::optional<ThreadHeap> ThreadHeap::find(JNIEnv* jni) {
     return heap.jni_ < vm_type_size("JavaThread").value_or(0) ? std::optional{heap} : std::nullopt;
 }
 
-std::optional<uint64_t> ThreadHeap::allocated_bytes(uint64_t thread) const {
-    const uint64_t retired = thread_word(thread + retired_bytes_);
-    const uint64_t start = thread_word(thread + start_);
-    const uint64_t top = thread_word(thread + top_);
-    const bool is_steady = start <= top && (start != 0 || top == 0) &&
-                           start == thread_word(thread + start_) &&
-                           retired == thread_word(thread + retired_bytes_);
-    return is_steady ? std::optional{retired + (top - start)} : std::nullopt;
+// A collection adds a buffer's bytes to the retired ones some time before it clears the buffer
+// (ThreadLocalAllocBuffer::retire). A call into the JVM waits for its end, so the reading must hold across
+// one.
+std::optional<uint64_t> ThreadHeap::allocated_bytes(JNIEnv* jni, uint64_t thread) const {
+    for (int attempt = 0; attempt < 2; ++attempt) {
+        const uint64_t retired = thread_word(thread + retired_bytes_);
+        const uint64_t start = thread_word(thread + start_);
+        const uint64_t top = thread_word(thread + top_);
+        jni->ExceptionCheck();
+        if (start <= top && (start != 0 || top == 0) && start == thread_word(thread + start_) &&
+            retired == thread_word(thread + retired_bytes_)) {
+            return retired + (top - start);
+        }
+    }
+    return std::nullopt;
 }
 
 Tlab ThreadHeap::tlab(uint64_t thread) const {

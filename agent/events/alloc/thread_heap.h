@@ -15,8 +15,8 @@ public:
     /// 0 once it has ended.
     uint64_t address_of(JNIEnv* jni, jthread thread) const { return jni->GetLongField(thread, eetop_); }
 
-    /// All that it has ever allocated. Nothing while a collection is taking its buffer away.
-    std::optional<uint64_t> allocated_bytes(uint64_t thread) const;
+    /// All that it has ever allocated. Nothing if its buffer kept changing.
+    std::optional<uint64_t> allocated_bytes(JNIEnv* jni, uint64_t thread) const;
     Tlab tlab(uint64_t thread) const;
 
     /// The bytes until HotSpot's next sample. The tables lack this field, which has followed

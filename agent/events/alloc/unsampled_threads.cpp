@@ -18,7 +18,7 @@ std::optional<StackSample> UnsampledThreads::Listed::advance(std::optional<uint6
                        .size = *new_count - std::exchange(count, *new_count)};
 }
 
-void UnsampledThreads::open(JNIEnv* jni, const ThreadHeap& heap, bool may_set_countdown) {
+void UnsampledThreads::open(JNIEnv* jni, const ThreadHeap& heap) {
     if (env_ == nullptr) {
         heap_ = heap;
         env_ = new_environment({}, {.ThreadEnd = on_thread_end});
@@ -37,13 +37,7 @@ void UnsampledThreads::open(JNIEnv* jni, const ThreadHeap& heap, bool may_set_co
             if (address == 0 || address == heap_.current(jni) || ended_while_listing_->contains(address)) {
                 return;
             }
-            std::atomic_ref countdown{heap_.countdown(address)};
-            uint64_t old_countdown = countdown;
-            const std::optional<uint64_t> count = heap_.allocated_bytes(address);
-            // A thread that was ending already sends no event, but clears the address before it is freed.
-            if (may_set_countdown && heap_.address_of(jni, thread) == address) {
-                countdown.compare_exchange_strong(old_countdown, 0);
-            }
+            const std::optional<uint64_t> count = heap_.allocated_bytes(jni, address);
             if (listed.object = count ? jni->NewGlobalRef(thread) : nullptr; listed.object != nullptr) {
                 listed.count = *count;
                 listed_.emplace(address, std::move(listed));
@@ -54,13 +48,38 @@ void UnsampledThreads::open(JNIEnv* jni, const ThreadHeap& heap, bool may_set_co
     ended_while_listing_.reset();
 }
 
+uint64_t UnsampledThreads::swap_countdown(JNIEnv* jni, uint64_t address, const Listed& listed,
+                                          uint64_t value) const {
+    // A thread that was ending already sends no event, but clears the address before it is freed.
+    const auto is_alive = [&] { return heap_.address_of(jni, listed.object) == address; };
+    if (!is_alive()) {
+        return 0;
+    }
+    std::atomic_ref countdown{heap_.countdown(address)};
+    uint64_t old = countdown;
+    return is_alive() && countdown.compare_exchange_strong(old, value) ? old : 0;
+}
+
+void UnsampledThreads::clear_countdowns(JNIEnv* jni) {
+    const Lock lock{mutex_};
+    for (auto& [address, listed] : listed_) {
+        listed.own_countdown = swap_countdown(jni, address, listed, 0);
+    }
+}
+
 void UnsampledThreads::close(JNIEnv* jni) {
+    {
+        const Lock lock{mutex_};
+        for (const auto& [address, listed] : std::exchange(listed_, {})) {
+            // Or the next profiler would sample the first object of each idle thread.
+            if (listed.own_countdown != 0) {
+                swap_countdown(jni, address, listed, listed.own_countdown);
+            }
+            jni->DeleteGlobalRef(listed.object);
+        }
+    }
     if (env_ != nullptr) {
         env_->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_THREAD_END, nullptr);
-    }
-    const Lock lock{mutex_};
-    for (const auto& [address, listed] : std::exchange(listed_, {})) {
-        jni->DeleteGlobalRef(listed.object);
     }
 }
 
@@ -70,7 +89,7 @@ void UnsampledThreads::refresh(JNIEnv* jni) {
         const Lock lock{mutex_};
         for (auto& [address, listed] : listed_) {
             const bool is_alive = heap_.address_of(jni, listed.object) == address;
-            if (auto sample = listed.advance(is_alive ? heap_.allocated_bytes(address) : std::nullopt)) {
+            if (auto sample = listed.advance(is_alive ? heap_.allocated_bytes(jni, address) : std::nullopt)) {
                 samples.push_back(std::move(*sample));
             }
         }
@@ -100,7 +119,8 @@ void UnsampledThreads::remove_current(JNIEnv* jni, std::optional<uint64_t> count
 void JNICALL UnsampledThreads::on_thread_end(jvmtiEnv* env, JNIEnv* jni, jthread /*thread*/) {
     if (void* storage = nullptr; env->GetEnvironmentLocalStorage(&storage) == JVMTI_ERROR_NONE) {
         auto& self = *static_cast<UnsampledThreads*>(storage);
-        run_guarded([&] { self.remove_current(jni, self.heap_.allocated_bytes(self.heap_.current(jni))); });
+        run_guarded(
+            [&] { self.remove_current(jni, self.heap_.allocated_bytes(jni, self.heap_.current(jni))); });
     }
 }
 

@@ -18,8 +18,10 @@ class UnsampledThreads {
 public:
     explicit UnsampledThreads(Mailbox& mailbox) : mailbox_{mailbox} {}
 
-    /// Call it before the JVM samples. With `may_set_countdown`, each thread is reported as early as can be.
-    void open(JNIEnv* jni, const ThreadHeap& heap, bool may_set_countdown);
+    /// Call it before the JVM samples.
+    void open(JNIEnv* jni, const ThreadHeap& heap);
+    /// Has each of them reported as early as can be. Any Java thread may call it.
+    void clear_countdowns(JNIEnv* jni);
     void close(JNIEnv* jni);
     /// Posts what they have allocated since the last call.
     void refresh(JNIEnv* jni);
@@ -31,6 +33,8 @@ private:
     struct Listed {
         jthread object = nullptr;
         uint64_t count = 0;
+        /// What `clear_countdowns` has replaced, or 0.
+        uint64_t own_countdown = 0;
         int32_t tid = 0;
         std::string name;
 
@@ -38,6 +42,8 @@ private:
         std::optional<StackSample> advance(std::optional<uint64_t> new_count);
     };
 
+    /// Gives the old value, or 0 if the thread has ended or is changing it. The caller has the lock.
+    uint64_t swap_countdown(JNIEnv* jni, uint64_t address, const Listed& listed, uint64_t value) const;
     static void JNICALL on_thread_end(jvmtiEnv* env, JNIEnv* jni, jthread thread);
 
     Mailbox& mailbox_;
