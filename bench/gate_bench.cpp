@@ -12,13 +12,15 @@ void count_gate_failures() {
     const auto print_row = [&](const std::string& title, double spread, double later_share, double limit) {
         fmt::print("  {:<28}", title);
         for (const RunCounts runs : columns) {
-            fmt::print("{:>8.1f}", failures_at(
-                                       limit, [&] { return program.plain_run_at(0.1, spread); },
-                                       [&] { return program.plain_run_at(later_share, spread); }, runs, trials));
+            fmt::print("{:>8.1f}",
+                       failures_at(
+                           limit, [&] { return program.plain_run_at(0.1, spread); },
+                           [&] { return program.plain_run_at(later_share, spread); }, runs, trials));
         }
         fmt::print("\n");
     };
-    fmt::print("Failures in 100 comparisons, by the runs before and after\n  {:<28}", "deviation of the speed");
+    fmt::print("Failures in 100 comparisons, by the runs before and after\n  {:<28}",
+               "deviation of the speed");
     for (const RunCounts runs : columns) {
         fmt::print("{:>8}", fmt::format("{}, {}", runs.before, runs.after));
     }

@@ -15,7 +15,8 @@ public:
 
     pid_t add(const std::string& name) {
         names_.push_back(name);
-        return jvms_.emplace_back(jdk_, Words{in_checkout("tests/workloads/uncompiled/Switching.java")}).pid();
+        return jvms_.emplace_back(jdk_, Words{in_checkout("tests/workloads/uncompiled/Switching.java")})
+            .pid();
     }
 
     void add_after_recording(const Words& flags) {
@@ -26,11 +27,12 @@ public:
         std::vector<Contender> contenders;
         contenders.reserve(jvms_.size());
         for (Workload& jvm : jvms_) {
-            contenders.push_back({names_[contenders.size()], [&] {
-                                      const size_t before = jvm.output().size();
-                                      jvm.type(job + "\n");
-                                      eventually([&] { return jvm.output().find("done", before) != std::string::npos; });
-                                  }});
+            contenders.push_back(
+                {names_[contenders.size()], [&] {
+                     const size_t before = jvm.output().size();
+                     jvm.type(job + "\n");
+                     eventually([&] { return jvm.output().find("done", before) != std::string::npos; });
+                 }});
         }
         for (int warming = 0; warming < 3; ++warming) {
             std::ranges::for_each(contenders, [](const Contender& contender) { contender.run(); });

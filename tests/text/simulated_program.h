@@ -106,18 +106,17 @@ struct RunCounts {
 
 using MakeRun = std::function<NamedProfile()>;
 
-    /// In how many of 100 comparisons the gate fails.
+/// In how many of 100 comparisons the gate fails.
 inline double failures_at(double limit, const MakeRun& before, const MakeRun& after, RunCounts runs,
-                              int trials) {
-        int failed = 0;
-        for (int trial = 0; trial < trials; ++trial) {
-            std::vector<NamedProfile> earlier, later;
-            std::generate_n(std::back_inserter(earlier), runs.before, before);
-            std::generate_n(std::back_inserter(later), runs.after, after);
-            failed +=
-                gate_verdict(compare_runs(earlier, later), limit).outcome == GateOutcome::failed ? 1 : 0;
-        }
-        return 100.0 * failed / trials;
+                          int trials) {
+    int failed = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+        std::vector<NamedProfile> earlier, later;
+        std::generate_n(std::back_inserter(earlier), runs.before, before);
+        std::generate_n(std::back_inserter(later), runs.after, after);
+        failed += gate_verdict(compare_runs(earlier, later), limit).outcome == GateOutcome::failed ? 1 : 0;
     }
+    return 100.0 * failed / trials;
+}
 
 }  // namespace perf_java::test

@@ -148,9 +148,7 @@ TEST(Views, UnsampledBytesAreNoSignThatNothingLeaks) {
         profile.add({profile.push(empty_stack, profile.intern_frame(leaf, FrameKind::label))},
                     std::array<uint64_t, 2>{0, 64});
     }
-    const Finished run = run_perf_java({"report"}, pprof_bytes(profile));
-    EXPECT_EQ(run.status, 1);
-    EXPECT_THAT(run.out, testing::Not(HasSubstr("no leak")));
+    EXPECT_THAT(table_of({}, pprof_bytes(profile)), testing::Not(HasSubstr("no leak")));
 }
 
 TEST(Views, NothingStillInUseIsAResultInEveryFormat) {

@@ -10,6 +10,8 @@ USE_OLDEST_GLIBC(pthread_setspecific);
 namespace perf_java::agent {
 namespace {
 
+/// The shortest at which every JDK draws its countdowns at random. For 1, JDK 11 always takes 1.
+constexpr int jvms_interval = 2;
 /// After an object that did not fit into the buffer, JDK 11 leaves the rest of the buffer without an alarm.
 constexpr int first_jdk_that_keeps_its_alarm = 17;
 constexpr int first_jdk_that_counts_exactly = 25;
@@ -21,7 +23,7 @@ struct SampledThread {
     SamplePoints points;
 };
 
-/// A thread whose reports never reach us would stay at the JVM's interval of one byte, and be slow. That
+/// A thread whose reports never reach us would stay at the JVM's tiny interval, and be slow. That
 /// holds for compiler threads (JvmtiSampledObjectAllocEventCollector::start in prims/jvmtiExport.cpp), and
 /// before JDK 21.0.2 for virtual threads that were parked when the agent came (JDK-8312174).
 bool withholds_reports() {
@@ -44,7 +46,7 @@ void ObjectSampler::open(JNIEnv* jni) {
     }
     has_warned_ = false;
     doubts_ = 0;
-    if (heap_ && !withholds_reports() && jvmti->SetHeapSamplingInterval(1) == JVMTI_ERROR_NONE) {
+    if (heap_ && !withholds_reports() && jvmti->SetHeapSamplingInterval(jvms_interval) == JVMTI_ERROR_NONE) {
         unsampled_.open(jni, *heap_);
         if (has_found_countdown_) {
             unsampled_.clear_countdowns(jni);
@@ -78,15 +80,14 @@ void ObjectSampler::refresh(JNIEnv* jni) {
     }
 }
 
-/// A vendor may have put another field there, so nothing is written until reports have shown what it is. At
-/// an interval of 1, HotSpot has just drawn a number from 1 to 1 + 26 ln 2, and draws another for each
-/// report.
+/// A vendor may have put another field there, so nothing is written until reports have shown what it is. For
+/// each report, HotSpot has just drawn a new number from 1 to 1 + 26 ln 2 intervals.
 bool ObjectSampler::is_countdown(JNIEnv* jni, uint64_t value) {
     constexpr int most_doubts = 100;
     if (has_found_countdown_) {
         return true;
     }
-    const uint64_t drawn = value <= 19 ? value : 0;
+    const uint64_t drawn = value <= 1 + 19 * jvms_interval ? value : 0;
     if (const uint64_t earlier = last_drawn_.exchange(drawn);
         drawn != 0 && earlier != 0 && drawn != earlier) {
         if (!has_found_countdown_.exchange(true)) {

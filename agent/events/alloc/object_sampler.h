@@ -11,7 +11,7 @@ namespace perf_java::agent {
 /// Has the JVM report the objects at each thread's SamplePoints, and tells them from the others that it
 /// reports.
 ///
-/// The JVM's own interval is one byte meanwhile. So it reports a new thread's first object, and each report
+/// The JVM's own interval is two bytes meanwhile. So it reports a new thread's first object, and each report
 /// leaves a tiny countdown, which is then replaced. A JVM whose countdown is not found chooses the samples
 /// itself.
 class ObjectSampler {
