@@ -123,7 +123,7 @@ void load_at_start(JavaVM* jvm, std::string_view text) {
     const bool follows = !options.unfollow && (options.follow || options.socket.empty());
     const bool sees_exceptions = options.exceptions || (request && request->topics.has(Topic::exceptions));
     if (request && request->options == no_jvmti_word) {
-        hand_over(nullptr, std::move(connection));
+        hand_over(nullptr, std::exchange(connection, {}));
         request.reset();
     }
     if (!(request || follows || sees_exceptions) || set_up_jvmti(jvm) != AgentStatus::ok) {
