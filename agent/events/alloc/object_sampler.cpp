@@ -100,6 +100,18 @@ bool ObjectSampler::is_countdown(JNIEnv* jni, uint64_t value) {
     return has_found_countdown_;
 }
 
+void ObjectSampler::set_alarm(JNIEnv* jni, uint64_t distance, uint64_t size) const {
+    const uint64_t address = heap_->current(jni);
+    if (jdk_version_ >= first_jdk_that_counts_exactly) {
+        heap_->countdown(address) = distance;
+    } else if (const Tlab tlab = heap_->tlab(address);
+               jdk_version_ < first_jdk_that_keeps_its_alarm && size > tlab.free && distance < tlab.free) {
+        heap_->report_next_object(jni);
+    } else {
+        heap_->countdown(address) = early_countdown(distance, tlab);
+    }
+}
+
 std::optional<uint32_t> ObjectSampler::judge(JNIEnv* jni, jthread thread, uint64_t size) {
     const uint64_t round = round_;
     const uint32_t interval = interval_;
@@ -108,7 +120,9 @@ std::optional<uint32_t> ObjectSampler::judge(JNIEnv* jni, jthread thread, uint64
     }
     const uint64_t address = heap_->current(jni);
     const std::optional<uint64_t> after = heap_->allocated_bytes(jni, address);
-    if (!is_countdown(jni, heap_->countdown(address)) || !after || *after < size) {
+    // Until it may be set, the JVM reports nearly every object, so no point is passed.
+    const bool may_set_countdown = is_countdown(jni, heap_->countdown(address));
+    if (!after || *after < size) {
         return std::nullopt;
     }
     auto* own = static_cast<SampledThread*>(pthread_getspecific(key_));
@@ -127,14 +141,8 @@ std::optional<uint32_t> ObjectSampler::judge(JNIEnv* jni, jthread thread, uint64
     }
     own->count = *after;
     const SamplePoints::Verdict verdict = own->points.judge(before, *after, interval);
-    const uint64_t distance = own->points.distance_from(*after);
-    if (jdk_version_ >= first_jdk_that_counts_exactly) {
-        heap_->countdown(address) = distance;
-    } else if (const Tlab tlab = heap_->tlab(address);
-               jdk_version_ < first_jdk_that_keeps_its_alarm && size > tlab.free && distance < tlab.free) {
-        heap_->report_next_object(jni);
-    } else {
-        heap_->countdown(address) = early_countdown(distance, tlab);
+    if (may_set_countdown) {
+        set_alarm(jni, own->points.distance_from(*after), size);
     }
     if (verdict.missed_bytes != 0) {
         post_sample_of(mailbox_, jni, thread, {.tid = current_tid(), .size = verdict.missed_bytes});

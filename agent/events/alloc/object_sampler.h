@@ -30,6 +30,9 @@ public:
 
 private:
     bool is_countdown(JNIEnv* jni, uint64_t value);
+    /// Has the JVM report the current thread at most `distance` bytes on. It has just reported an object of
+    /// `size`.
+    void set_alarm(JNIEnv* jni, uint64_t distance, uint64_t size) const;
 
     Mailbox& mailbox_;
     UnsampledThreads unsampled_;
