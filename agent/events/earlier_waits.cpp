@@ -6,11 +6,19 @@
 
 namespace perf_java::agent {
 
-std::optional<EarlierWaits::AwaitedLock> EarlierWaits::lock_awaited_by(JNIEnv* jni, jthread thread) const {
-    jint state = 0;
-    if (thread == nullptr || jvmti->GetThreadState(thread, &state) != JVMTI_ERROR_NONE) {
-        return std::nullopt;
+// Before JDK 10, GetThreadState locks a mutex of HotSpot's thread, which may have ended and been freed
+// meanwhile. That hangs the JVM. Up to JDK 18 the Java object has the same bits in a field.
+jint EarlierWaits::state_of(JNIEnv* jni, jthread thread) const {
+    if (thread_status_ != nullptr) {
+        return jni->GetIntField(thread, thread_status_);
     }
+    jint state = 0;
+    jvmti->GetThreadState(thread, &state);
+    return state;
+}
+
+std::optional<EarlierWaits::AwaitedLock> EarlierWaits::lock_awaited_by(JNIEnv* jni, jthread thread) const {
+    const jint state = thread != nullptr ? state_of(jni, thread) : 0;
     if ((state & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER) != 0) {
         // HotSpot grants can_get_current_contended_monitor only at start-up.
         return AwaitedLock{WaitEvent::Kind::monitor, std::string{unknown_monitor_signature}};
@@ -26,6 +34,11 @@ std::optional<EarlierWaits::AwaitedLock> EarlierWaits::lock_awaited_by(JNIEnv* j
 }
 
 void EarlierWaits::find(JNIEnv* jni) {
+    if (jclass type = jni->FindClass("java/lang/Thread")) {
+        thread_status_ = jni->GetFieldID(type, "threadStatus", "I");
+        jni->DeleteLocalRef(type);
+    }
+    jni->ExceptionClear();
     const ThreadIds ids{jni};
     for_each_thread(jni, [&](jthread thread) {
         if (std::optional<AwaitedLock> lock = lock_awaited_by(jni, thread)) {

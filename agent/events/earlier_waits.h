@@ -27,10 +27,12 @@ private:
         std::string signature;
     };
 
+    jint state_of(JNIEnv* jni, jthread thread) const;
     std::optional<AwaitedLock> lock_awaited_by(JNIEnv* jni, jthread thread) const;
 
     LockWaits& waits_;
     const Synchronizers& synchronizers_;
+    jfieldID thread_status_ = nullptr;
     /// By Java's id.
     std::unordered_map<int64_t, jweak> threads_;
 };

@@ -38,14 +38,14 @@ void post_stacks_of_open_calls(JNIEnv* jni, std::vector<LongOpenCall> calls) {
     if (calls.empty()) {
         return;
     }
-    std::vector<jvmtiFrameInfo> frames(frames_to_ask_for);
     for_each_thread(jni, [&](jthread thread) {
         const auto call = std::ranges::find(calls, java_id_of(jni, thread), &LongOpenCall::java_id);
-        if (jint count = 0;
-            call != calls.end() &&
-            jvmti->GetStackTrace(thread, 0, frames_to_ask_for, frames.data(), &count) == JVMTI_ERROR_NONE) {
+        // Before JDK 10, GetStackTrace touches HotSpot's thread outside the safepoint, when it may be freed.
+        if (JvmtiArray<jvmtiStackInfo> stack;
+            call != calls.end() && jvmti->GetThreadListStackTraces(1, &thread, frames_to_ask_for,
+                                                                   stack.target()) == JVMTI_ERROR_NONE) {
             StackSample sample{.tid = call->tid, .timed_call = TimedCall{.has_stack = true}};
-            set_stack(sample, std::span{frames}.first(count));
+            set_stack(sample, {stack.get()->frame_buffer, static_cast<size_t>(stack.get()->frame_count)});
             post_sample_of(source_of(Topic::calls).mailbox, jni, thread, std::move(sample));
         }
     });
