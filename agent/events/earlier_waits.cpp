@@ -34,11 +34,7 @@ std::optional<EarlierWaits::AwaitedLock> EarlierWaits::lock_awaited_by(JNIEnv* j
 }
 
 void EarlierWaits::find(JNIEnv* jni) {
-    if (jclass type = jni->FindClass("java/lang/Thread")) {
-        thread_status_ = jni->GetFieldID(type, "threadStatus", "I");
-        jni->DeleteLocalRef(type);
-    }
-    jni->ExceptionClear();
+    thread_status_ = field_of_thread(jni, "threadStatus", "I");
     const ThreadIds ids{jni};
     for_each_thread(jni, [&](jthread thread) {
         if (std::optional<AwaitedLock> lock = lock_awaited_by(jni, thread)) {

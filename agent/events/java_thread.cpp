@@ -33,6 +33,16 @@ int64_t java_id_of(JNIEnv* jni, jthread thread) {
     return field != nullptr ? jni->GetLongField(thread, field) : 0;
 }
 
+jfieldID field_of_thread(JNIEnv* jni, const char* name, const char* type) {
+    jfieldID field = nullptr;
+    if (jclass thread = jni->FindClass("java/lang/Thread")) {
+        field = jni->GetFieldID(thread, name, type);
+        jni->DeleteLocalRef(thread);
+    }
+    jni->ExceptionClear();
+    return field;
+}
+
 void for_each_thread(JNIEnv* jni, const std::function<void(jthread)>& visit) {
     jint count = 0;
     JvmtiArray<jthread> threads;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/core/vm_structs.h"
+#include "agent/events/java_thread.h"
 
 namespace perf_java::agent {
 namespace {
@@ -33,11 +34,7 @@ ThreadIds::ThreadIds(JNIEnv* jni) : jni_{jni} {
     }
     read_end_ = Descriptor{ends[0]};
     write_end_ = Descriptor{ends[1]};
-    if (jclass type = jni->FindClass("java/lang/Thread")) {
-        eetop_ = jni->GetFieldID(type, "eetop", "J");
-        jni->DeleteLocalRef(type);
-    }
-    jni->ExceptionClear();
+    eetop_ = field_of_thread(jni, "eetop", "J");
 }
 
 template <typename Value>

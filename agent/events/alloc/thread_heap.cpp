@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "agent/core/vm_structs.h"
+#include "agent/events/java_thread.h"
 
 namespace perf_java::agent {
 namespace {
@@ -28,11 +29,7 @@ std::optional<ThreadHeap> ThreadHeap::find(JNIEnv* jni) {
     heap.end_ = tlab + offset("ThreadLocalAllocBuffer", "_end");
     heap.desired_words_ = tlab + offset("ThreadLocalAllocBuffer", "_desired_size");
     heap.waste_limit_words_ = tlab + offset("ThreadLocalAllocBuffer", "_refill_waste_limit");
-    if (jclass type = jni->FindClass("java/lang/Thread")) {
-        heap.eetop_ = jni->GetFieldID(type, "eetop", "J");
-        jni->DeleteLocalRef(type);
-    }
-    jni->ExceptionClear();
+    heap.eetop_ = field_of_thread(jni, "eetop", "J");
     jthread self = nullptr;
     if (!is_whole || heap.eetop_ == nullptr || jvmti->GetCurrentThread(&self) != JVMTI_ERROR_NONE) {
         return std::nullopt;
